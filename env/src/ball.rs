@@ -1,0 +1,148 @@
+//! The tracking game: a one-pixel ball on a black 24×24 field.
+
+use std::f32::consts::PI;
+
+use rand::RngExt;
+use serde::{Deserialize, Serialize};
+
+use crate::stream::Stream;
+use crate::world::{Clip, FrameShape, Frames, Point, World};
+
+const SIDE: usize = 24;
+const EDGE: f32 = SIDE as f32;
+const STATIC_STEPS: usize = 50;
+
+/// How the ball moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Motion {
+    /// Falls at speed 1 and bounces off the sides.
+    Constant,
+    /// Starts as `Constant` does, and is pushed at random after each move.
+    Variable,
+    /// Rests at a random place for 50 scored frames.
+    Static,
+    /// One of the other three, with equal odds.
+    Mixed,
+}
+
+/// The ball game.
+#[derive(Clone, Copy, Debug)]
+pub struct Ball {
+    motion: Motion,
+    max_steps: usize,
+}
+
+impl Ball {
+    /// A game whose episodes are cut after `max_steps` scored frames. None is longer than 78.
+    pub fn new(motion: Motion, max_steps: usize) -> Self {
+        Self { motion, max_steps }
+    }
+}
+
+impl World for Ball {
+    fn shape(&self) -> FrameShape {
+        FrameShape { channels: 1, height: SIDE, width: SIDE }
+    }
+
+    fn clip(&self, rng: &mut Stream) -> Clip {
+        let mut path = path(self.motion, rng);
+        path.truncate(self.max_steps + 1);
+        let lit = path.iter().map(|&[x, y]| y as u32 * SIDE as u32 + x as u32).collect();
+        Clip { path, frames: Frames::Stored(lit) }
+    }
+
+    /// Frame `i` has pixel `i` lit.
+    fn gallery(&self) -> Vec<f32> {
+        let pixels = SIDE * SIDE;
+        (0..pixels * pixels).map(|at| f32::from(at / pixels == at % pixels)).collect()
+    }
+
+    fn is_search(&self) -> bool {
+        self.motion == Motion::Static
+    }
+}
+
+fn path(motion: Motion, rng: &mut Stream) -> Vec<Point> {
+    match motion {
+        Motion::Constant => fall(rng, |_| [0.0, 0.0]),
+        Motion::Variable => fall(rng, |rng| [rng.random_range(-0.5..0.5), rng.random_range(0.0..0.2)]),
+        Motion::Static => vec![[coordinate(rng), coordinate(rng)]; STATIC_STEPS + 1],
+        Motion::Mixed => {
+            path([Motion::Constant, Motion::Variable, Motion::Static][rng.random_range(0..3)], rng)
+        }
+    }
+}
+
+fn coordinate(rng: &mut Stream) -> f32 {
+    rng.random_range(0.0..EDGE.next_down())
+}
+
+fn fall(rng: &mut Stream, push: impl Fn(&mut Stream) -> [f32; 2]) -> Vec<Point> {
+    let (mut x, mut y) = (coordinate(rng), 0.0);
+    let (mut vx, mut vy) = rng.random_range(-0.4 * PI..0.4 * PI).sin_cos();
+    let mut path = Vec::new();
+    while y < EDGE {
+        // A ball exactly on the right wall would light a pixel of the next row.
+        path.push([x.min(EDGE.next_down()), y]);
+        (x, y) = (x + vx, y + vy);
+        if !(0.0..=EDGE).contains(&x) {
+            x = if x < 0.0 { -x } else { 2.0 * EDGE - x };
+            vx = -vx;
+        }
+        let [dvx, dvy] = push(rng);
+        (vx, vy) = (vx + dvx, vy + dvy);
+    }
+    path
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::stream::{Purpose, stream};
+
+    fn clips(motion: Motion) -> Vec<Clip> {
+        (0..5000).map(|i| Ball::new(motion, 100).clip(&mut stream(0, Purpose::Test, i))).collect()
+    }
+
+    #[test]
+    fn episodes_have_the_published_mean_lengths() {
+        let expected = [
+            (Motion::Constant, 34.8),
+            (Motion::Variable, 15.6),
+            (Motion::Static, 50.0),
+            (Motion::Mixed, (34.8 + 15.6 + 50.0) / 3.0),
+        ];
+        for (motion, mean) in expected {
+            let steps: Vec<usize> = clips(motion).iter().map(|clip| clip.path.len() - 1).collect();
+            let measured = steps.iter().sum::<usize>() as f64 / steps.len() as f64;
+            assert!((measured / mean - 1.0).abs() < 0.02, "{motion:?}: {measured}");
+            assert!(steps.iter().all(|&n| n <= 78));
+        }
+    }
+
+    #[test]
+    fn each_frame_lights_only_the_pixel_under_the_ball() {
+        let gallery = Ball::new(Motion::Mixed, 100).gallery();
+        for clip in &clips(Motion::Mixed)[..100] {
+            let Frames::Stored(frames) = &clip.frames else { panic!("the ball uses its gallery") };
+            for (&[x, y], &frame) in clip.path.iter().zip(frames) {
+                assert!((0.0..24.0).contains(&x) && (0.0..24.0).contains(&y));
+                let pixels = &gallery[frame as usize * 576..][..576];
+                assert_eq!(pixels[y as usize * 24 + x as usize], 1.0);
+                assert_eq!(pixels.iter().sum::<f32>(), 1.0);
+            }
+        }
+    }
+
+    #[test]
+    fn the_constant_ball_keeps_speed_one_between_bounces() {
+        for clip in clips(Motion::Constant) {
+            for pair in clip.path.windows(2).filter(|pair| (1.0..23.0).contains(&pair[0][0])) {
+                let speed = (pair[1][0] - pair[0][0]).hypot(pair[1][1] - pair[0][1]);
+                assert!((speed - 1.0).abs() < 1e-4);
+            }
+        }
+    }
+}

@@ -31,13 +31,12 @@ pub enum Motion {
 #[derive(Clone, Copy, Debug)]
 pub struct Ball {
     motion: Motion,
-    max_steps: usize,
 }
 
 impl Ball {
-    /// A game whose episodes are cut after `max_steps` scored frames. None is longer than 78.
-    pub fn new(motion: Motion, max_steps: usize) -> Self {
-        Self { motion, max_steps }
+    /// A game with this motion. No episode has more than 78 scored frames.
+    pub fn new(motion: Motion) -> Self {
+        Self { motion }
     }
 }
 
@@ -47,8 +46,7 @@ impl World for Ball {
     }
 
     fn clip(&self, rng: &mut Stream) -> Clip {
-        let mut path = path(self.motion, rng);
-        path.truncate(self.max_steps + 1);
+        let path = path(self.motion, rng);
         let lit = path.iter().map(|&[x, y]| y as u32 * SIDE as u32 + x as u32).collect();
         Clip { path, frames: Frames::Stored(lit) }
     }
@@ -103,7 +101,7 @@ mod tests {
     use crate::stream::{Purpose, stream};
 
     fn clips(motion: Motion) -> Vec<Clip> {
-        (0..5000).map(|i| Ball::new(motion, 100).clip(&mut stream(0, Purpose::Test, i))).collect()
+        (0..5000).map(|i| Ball::new(motion).clip(&mut stream(0, Purpose::Test, i))).collect()
     }
 
     #[test]
@@ -124,7 +122,7 @@ mod tests {
 
     #[test]
     fn each_frame_lights_only_the_pixel_under_the_ball() {
-        let gallery = Ball::new(Motion::Mixed, 100).gallery();
+        let gallery = Ball::new(Motion::Mixed).gallery();
         for clip in &clips(Motion::Mixed)[..100] {
             let Frames::Stored(frames) = &clip.frames else { panic!("the ball uses its gallery") };
             for (&[x, y], &frame) in clip.path.iter().zip(frames) {

@@ -10,10 +10,8 @@ use sha2::{Digest, Sha256};
 use crate::download::fetch;
 
 /// Where the four gzipped files are published.
-pub const MIRRORS: [&str; 2] = [
-    "https://ossci-datasets.s3.amazonaws.com/mnist",
-    "https://storage.googleapis.com/cvdf-datasets/mnist",
-];
+pub const MIRRORS: [&str; 2] =
+    ["https://ossci-datasets.s3.amazonaws.com/mnist", "https://storage.googleapis.com/cvdf-datasets/mnist"];
 
 /// The most that one file may unpack to.
 const MAX_BYTES: u64 = 256 << 20;
@@ -54,6 +52,17 @@ impl Images {
     pub fn image(&self, index: usize) -> &[u8] {
         &self.pixels[index * self.side * self.side..][..self.side * self.side]
     }
+
+    /// Paints image `index` on a black `canvas` of its own size, moved by `[right, down]`. White is 1.
+    pub fn paint(&self, index: usize, [right, down]: [isize; 2], canvas: &mut [f32]) {
+        let cut = |shift: isize| shift.max(0).unsigned_abs().min(self.side);
+        let from = self.image(index).chunks(self.side).skip(cut(-down));
+        for (to, from) in canvas.chunks_mut(self.side).skip(cut(down)).zip(from) {
+            for (value, &byte) in to[cut(right)..].iter_mut().zip(&from[cut(-right)..]) {
+                *value = f32::from(byte) * (1.0 / 255.0);
+            }
+        }
+    }
 }
 
 /// The two parts of the data set.
@@ -70,7 +79,10 @@ impl Mnist {
     ///
     /// Well-formed files that are not the published ones, such as a subset, load with a warning.
     pub fn load(folder: &Path) -> Result<Self, DataError> {
-        Ok(Self { train: read_pair(folder, FILES[0], FILES[1])?, test: read_pair(folder, FILES[2], FILES[3])? })
+        Ok(Self {
+            train: read_pair(folder, FILES[0], FILES[1])?,
+            test: read_pair(folder, FILES[2], FILES[3])?,
+        })
     }
 
     /// Downloads the files that `folder` lacks. A file appears only once its checksum is right.
@@ -79,7 +91,12 @@ impl Mnist {
     }
 }
 
-fn download_file(folder: &Path, mirrors: &[impl AsRef<str>], name: &str, sha256: &str) -> Result<(), DataError> {
+fn download_file(
+    folder: &Path,
+    mirrors: &[impl AsRef<str>],
+    name: &str,
+    sha256: &str,
+) -> Result<(), DataError> {
     if find(folder, name).is_some() {
         return Ok(());
     }
@@ -133,8 +150,13 @@ fn read_pair(folder: &Path, images: (&str, &str), labels: (&str, &str)) -> Resul
     Ok(Images { side: 28, pixels, labels })
 }
 
-fn read_idx(folder: &Path, (name, sha256): (&str, &str), item: &[usize]) -> Result<(PathBuf, Vec<u8>), DataError> {
-    let path = find(folder, name).ok_or_else(|| fault(&folder.join(name), "no such file, with or without .gz"))?;
+fn read_idx(
+    folder: &Path,
+    (name, sha256): (&str, &str),
+    item: &[usize],
+) -> Result<(PathBuf, Vec<u8>), DataError> {
+    let path =
+        find(folder, name).ok_or_else(|| fault(&folder.join(name), "no such file, with or without .gz"))?;
     let file = File::open(&path).map_err(|error| fault(&path, error))?;
     let gzipped = path.extension().is_some_and(|extension| extension == "gz");
     let bytes = if gzipped { read_limited(MultiGzDecoder::new(file)) } else { read_limited(file) };
@@ -153,7 +175,8 @@ fn idx_values<'a>(bytes: &'a [u8], item: &[usize]) -> Result<&'a [u8], String> {
     if header[..4] != [0, 0, 8, rank as u8] {
         return Err(format!("not an idx{rank} file of bytes: its magic number is {:02x?}", &header[..4]));
     }
-    let sizes: Vec<usize> = header[4..].as_chunks().0.iter().map(|&word| u32::from_be_bytes(word) as usize).collect();
+    let sizes: Vec<usize> =
+        header[4..].as_chunks().0.iter().map(|&word| u32::from_be_bytes(word) as usize).collect();
     if sizes[1..] != *item {
         return Err(format!("its header gives items of size {:?}, not {item:?}", &sizes[1..]));
     }

@@ -55,8 +55,7 @@ mod tests {
 
     #[test]
     fn the_inner_square_covers_three_pixels_before_and_two_after() {
-        let hits: Vec<usize> =
-            (0..24).filter(|&x| is_hit([x as f32 + 0.9, 5.0], [9.6, 5.0], 6)).collect();
+        let hits: Vec<usize> = (0..24).filter(|&x| is_hit([x as f32 + 0.9, 5.0], [9.6, 5.0], 6)).collect();
         assert_eq!(hits, [7, 8, 9, 10, 11, 12]);
     }
 

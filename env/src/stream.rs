@@ -28,6 +28,8 @@ pub enum Purpose {
     Baseline = 6,
     /// Bootstrap resamples.
     Bootstrap = 7,
+    /// The spread of gazes, and other noise of one update.
+    Noise = 8,
 }
 
 /// Opens stream number `index` of `purpose` under `seed`.

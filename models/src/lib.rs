@@ -1,1 +1,16 @@
+//! Burn modules, losses, optimizers and kernels for foveate. Nothing here knows a game or a file.
 
+pub mod agent;
+pub mod backend;
+pub mod cell;
+pub mod dqn;
+pub mod episodes;
+pub mod glimpse;
+mod init;
+mod kernels;
+pub mod loss;
+pub mod optim;
+pub mod record;
+pub mod retina;
+
+pub use kernels::Kernels;

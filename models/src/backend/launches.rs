@@ -1,0 +1,25 @@
+//! Counts kernel launches.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use burn::prelude::Device;
+use cubecl::logging::{LaunchObservation, LaunchObserver};
+
+#[derive(Default)]
+struct Counter(AtomicUsize);
+
+impl LaunchObserver for Counter {
+    fn launched(&self, kernel: &'static str) {
+        tracing::debug!("launched {kernel}");
+        self.0.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
+/// The count covers the whole process, so nothing else may use a GPU meanwhile.
+pub(super) fn count<T>(device: &Device, work: impl FnOnce() -> T) -> (T, Option<usize>) {
+    let (counter, idle) = (Arc::new(Counter::default()), device.sync());
+    let _observation = LaunchObservation::new(counter.clone());
+    let result = work();
+    (result, idle.and(device.sync()).ok().map(|()| counter.0.load(Ordering::Relaxed)))
+}

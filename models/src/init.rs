@@ -1,0 +1,39 @@
+//! Initial weights. They come from the caller's generator, so every backend starts alike.
+
+use burn::module::Param;
+use burn::nn::Linear;
+use burn::prelude::*;
+use rand::{Rng, RngExt};
+
+/// The gain that keeps a signal's size through a ReLU (He et al. 2015).
+pub(crate) const RELU_GAIN: f32 = std::f32::consts::SQRT_2;
+
+/// Uniform weights with the standard deviation `gain / √fan_in`.
+pub(crate) fn weights<const D: usize>(
+    shape: [usize; D],
+    fan_in: usize,
+    gain: f32,
+    rng: &mut impl Rng,
+    device: &Device,
+) -> Param<Tensor<D>> {
+    let bound = gain * (3.0 / fan_in as f32).sqrt();
+    let values: Vec<f32> = (0..shape.iter().product()).map(|_| bound * rng.random_range(-1.0..1.0)).collect();
+    Param::from_tensor(Tensor::from_data(TensorData::new(values, shape), device))
+}
+
+pub(crate) fn zeros(size: usize, device: &Device) -> Param<Tensor<1>> {
+    Param::from_tensor(Tensor::zeros([size], device))
+}
+
+pub(crate) fn linear(
+    inputs: usize,
+    outputs: usize,
+    gain: f32,
+    rng: &mut impl Rng,
+    device: &Device,
+) -> Linear {
+    Linear {
+        weight: weights([inputs, outputs], inputs, gain, rng, device),
+        bias: Some(zeros(outputs, device)),
+    }
+}

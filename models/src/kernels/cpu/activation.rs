@@ -1,0 +1,68 @@
+//! Element-wise functions, written so that the compiler turns their loops into vector code.
+
+use std::f32::consts::LOG2_E;
+
+/// `eˣ` to two units in the last place. libm's is a call for each element.
+#[inline(always)]
+fn exp(x: f32) -> f32 {
+    // Adding 1.5·2²³ rounds to a whole number, and leaves it in the low bits.
+    const ROUND: f32 = 12_582_912.0;
+    // Past ±30 the sigmoid is flat in float32, and its products would become denormal.
+    let x = x.clamp(-30.0, 30.0);
+    let shifted = x * LOG2_E + ROUND;
+    let n = shifted - ROUND;
+    // ln 2 in two parts, of which the first multiplies exactly.
+    let r = x - n * (355.0 / 512.0) + n * 2.121_944_4e-4;
+    let series = 1.0
+        + r * (1.0 + r * (0.5 + r * (1.0 / 6.0 + r * (1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0))))));
+    series * f32::from_bits(shifted.to_bits().wrapping_add(127) << 23)
+}
+
+#[inline(always)]
+pub(super) fn sigmoid(x: f32) -> f32 {
+    1.0 / (1.0 + exp(-x))
+}
+
+#[inline(always)]
+pub(super) fn tanh(x: f32) -> f32 {
+    2.0 * sigmoid(2.0 * x) - 1.0
+}
+
+#[inline(always)]
+pub(super) fn relu(values: &mut [f32]) {
+    for value in values {
+        *value = if *value < 0.0 { 0.0 } else { *value };
+    }
+}
+
+/// Zeroes the gradient wherever the ReLU that gave `outputs` was off.
+#[inline(always)]
+pub(super) fn relu_backward(gradients: &mut [f32], outputs: &[f32]) {
+    for (gradient, &output) in gradients.iter_mut().zip(outputs) {
+        *gradient = if output > 0.0 { *gradient } else { 0.0 };
+    }
+}
+
+/// Splits an LSTM's row into its input, forget, candidate and output gates.
+#[inline(always)]
+pub(super) fn quarters(gates: &mut [f32]) -> [&mut [f32]; 4] {
+    let size = gates.len() / 4;
+    let (input, rest) = gates.split_at_mut(size);
+    let (forget, rest) = rest.split_at_mut(size);
+    let (candidate, output) = rest.split_at_mut(size);
+    [input, forget, candidate, &mut output[..size]]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sigmoid_and_tanh_match_f64() {
+        for x in (-5000..5000).map(|i| i as f32 * 0.0137).chain([f32::MAX, f32::MIN]) {
+            assert!((f64::from(sigmoid(x)) - 1.0 / (1.0 + f64::from(-x).exp())).abs() < 2e-7, "{x}");
+            assert!((f64::from(tanh(x)) - f64::from(x).tanh()).abs() < 4e-7, "{x}");
+        }
+        assert!(sigmoid(f32::NAN).is_nan());
+    }
+}

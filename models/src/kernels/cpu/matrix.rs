@@ -1,0 +1,45 @@
+//! A view of memory as a matrix.
+
+/// The matrix whose element `(i, j)` is `values[rows[i] + columns[j]]`.
+///
+/// Tables of offsets make a transpose, a choice of rows and a convolution's windows all free of copies.
+#[derive(Clone)]
+pub(super) struct Matrix<'a> {
+    values: &'a [f32],
+    rows: Vec<usize>,
+    columns: Vec<usize>,
+}
+
+impl<'a> Matrix<'a> {
+    /// The products skip bounds checks on the strength of the one made here.
+    pub(super) fn new(values: &'a [f32], rows: Vec<usize>, columns: Vec<usize>) -> Self {
+        let last = |offsets: &[usize]| offsets.iter().copied().max().expect("a matrix is not empty");
+        assert!(last(&rows).saturating_add(last(&columns)) < values.len(), "a matrix lies inside its memory");
+        Self { values, rows, columns }
+    }
+
+    /// All of `values`, in rows of `width`.
+    pub(super) fn dense(values: &'a [f32], width: usize) -> Self {
+        Self::new(values, offsets(values.len() / width, width), offsets(width, 1))
+    }
+
+    pub(super) fn transposed(self) -> Self {
+        Self { values: self.values, rows: self.columns, columns: self.rows }
+    }
+
+    pub(super) fn values(&self) -> &'a [f32] {
+        self.values
+    }
+
+    pub(super) fn rows(&self) -> &[usize] {
+        &self.rows
+    }
+
+    pub(super) fn columns(&self) -> &[usize] {
+        &self.columns
+    }
+}
+
+pub(super) fn offsets(count: usize, stride: usize) -> Vec<usize> {
+    (0..count).map(|index| index * stride).collect()
+}

@@ -1,0 +1,69 @@
+//! Kernels for tensors in host memory. Their results do not depend on the number of threads.
+
+mod activation;
+mod backward;
+mod eye;
+mod forward;
+mod layer;
+mod matrix;
+mod product;
+mod sheet;
+mod step;
+
+use burn::prelude::*;
+
+pub(crate) use eye::Eye;
+pub(crate) use layer::{Windows, layer};
+
+use super::program::Program;
+use super::{Engine, Network, Sizes, UnrollPullback};
+use crate::backend::Host;
+use crate::episodes::Episodes;
+
+pub(super) struct Cpu;
+
+impl Engine for Cpu {
+    fn obstacle(&self, _: Sizes, _: &Device) -> Option<String> {
+        None
+    }
+
+    fn unroll(&self, network: &Network, episodes: &Episodes) -> (Tensor<2>, UnrollPullback) {
+        let device = episodes.images.device().without_autodiff();
+        let (states, tape) = forward::play(network, episodes);
+        let [_, _, mix, core] = network.layers.each_ref().map(|layer| Host::new(layer.weight.clone()));
+        let states = tensor(states, [episodes.picks.len(), network.sizes.hidden], &device);
+        (
+            states,
+            Box::new(move |upstream| backward::gradients(tape, &mix, &core, &Host::new(upstream), &device)),
+        )
+    }
+
+    fn gate(&self, gradients: &[Tensor<1>], limit: f32, last: Tensor<1>) -> Tensor<1> {
+        step::gate(gradients, limit, last)
+    }
+
+    fn apply(
+        &self,
+        program: &Program,
+        values: Vec<Tensor<1>>,
+        gradient: Tensor<1>,
+        gate: Tensor<1>,
+    ) -> Vec<Tensor<1>> {
+        step::apply(program, values, gradient, gate)
+    }
+}
+
+fn tensor<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Device) -> Tensor<D> {
+    Tensor::from_data(TensorData::new(values, shape), device)
+}
+
+/// Runs `work` compiled for this CPU's widest vectors. What it calls must be `#[inline(always)]`.
+macro_rules! vectorised {
+    ($work:expr) => {
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || $work,
+        )
+    };
+}
+use vectorised;

@@ -1,0 +1,114 @@
+//! Tables with a row for each step of each episode.
+
+use std::ops::Range;
+
+use super::matrix::Matrix;
+use super::product::Packed;
+
+/// Rows of `width` values, in memory that is owned or borrowed.
+pub(super) struct Sheet<S = Vec<f32>> {
+    values: S,
+    width: usize,
+    stride: usize,
+}
+
+/// Some consecutive rows of a sheet, lent to one thread.
+pub(super) type Part<'a> = Sheet<&'a mut [f32]>;
+
+impl Sheet {
+    pub(super) fn new(rows: usize, width: usize) -> Self {
+        // An odd number of cache lines spreads the rows of a tile over the cache's sets.
+        let stride = (width.div_ceil(16) | 1) * 16;
+        Self { values: vec![0.0; rows * stride], width, stride }
+    }
+
+    /// A sheet without padding, which can become a tensor.
+    pub(super) fn tight(rows: usize, width: usize) -> Self {
+        Self { values: vec![0.0; rows * width], width, stride: width }
+    }
+
+    pub(super) fn into_values(self) -> Vec<f32> {
+        self.values
+    }
+
+    pub(super) fn whole(&mut self) -> Part<'_> {
+        Sheet { values: &mut self.values, width: self.width, stride: self.stride }
+    }
+}
+
+impl<'a> Part<'a> {
+    /// Splits off the first `rows` rows.
+    pub(super) fn take(&mut self, rows: usize) -> Part<'a> {
+        let values = self.values.split_off_mut(..rows * self.stride).expect("the sheet has these rows");
+        Sheet { values, width: self.width, stride: self.stride }
+    }
+}
+
+impl<S: AsRef<[f32]> + AsMut<[f32]>> Sheet<S> {
+    #[inline(always)]
+    pub(super) fn row(&self, row: usize) -> &[f32] {
+        &self.values.as_ref()[row * self.stride..][..self.width]
+    }
+
+    #[inline(always)]
+    pub(super) fn row_mut(&mut self, row: usize) -> &mut [f32] {
+        &mut self.values.as_mut()[row * self.stride..][..self.width]
+    }
+
+    pub(super) fn matrix(&self, rows: &[usize], columns: Range<usize>) -> Matrix<'_> {
+        Matrix::new(
+            self.values.as_ref(),
+            rows.iter().map(|row| row * self.stride).collect(),
+            columns.collect(),
+        )
+    }
+
+    /// Adds `left × right` to the given rows, from `column` on.
+    pub(super) fn accumulate(&mut self, rows: &[usize], column: usize, left: &Matrix, right: &Packed) {
+        let starts: Vec<usize> = rows.iter().map(|row| row * self.stride + column).collect();
+        right.accumulate(left, self.values.as_mut(), &starts);
+    }
+}
+
+/// Consecutive episodes that one thread plays together.
+pub(super) struct Group {
+    pub(super) episodes: Range<usize>,
+    pub(super) first_row: usize,
+    /// The start of each episode, and then the end, counted from `first_row`.
+    pub(super) starts: Vec<usize>,
+}
+
+impl Group {
+    /// Beyond this many episodes, a step's rows push the weights out of the cache.
+    const MAX_EPISODES: usize = 96;
+
+    /// Splits episodes into groups of about equal rows, at least one for each thread.
+    pub(super) fn split(starts: &[usize]) -> Vec<Self> {
+        let (episodes, rows) = (starts.len() - 1, starts[starts.len() - 1]);
+        let count = episodes.div_ceil(Self::MAX_EPISODES).next_multiple_of(rayon::current_num_threads());
+        let middles: Vec<usize> = starts.windows(2).map(|ends| ends[0].midpoint(ends[1])).collect();
+        let mut cuts: Vec<usize> =
+            (0..=count).map(|k| middles.partition_point(|&middle| middle * count < k * rows)).collect();
+        cuts.dedup();
+        let group = |cut: &[usize]| Self {
+            episodes: cut[0]..cut[1],
+            first_row: starts[cut[0]],
+            starts: starts[cut[0]..=cut[1]].iter().map(|start| start - starts[cut[0]]).collect(),
+        };
+        cuts.windows(2).map(group).collect()
+    }
+
+    pub(super) fn rows(&self) -> usize {
+        self.starts[self.starts.len() - 1]
+    }
+
+    pub(super) fn steps(&self) -> usize {
+        self.starts.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0)
+    }
+
+    /// The episodes that reach step `t`, counted within the group, and their rows at that step.
+    pub(super) fn active(&self, t: usize) -> (Vec<usize>, Vec<usize>) {
+        let rows = self.starts.windows(2).map(|ends| (ends[0] + t, ends[1])).enumerate();
+        rows.filter(|&(_, (row, end))| row < end).map(|(episode, (row, _))| (episode, row)).unzip()
+    }
+}

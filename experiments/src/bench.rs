@@ -1,0 +1,180 @@
+//! Times training updates of fixed shapes, through the code that training runs.
+
+use std::str::FromStr;
+use std::time::Instant;
+
+use anyhow::{Result, anyhow};
+use burn::prelude::*;
+use foveate_env::mnist::{Images, Mnist};
+use foveate_env::stream::{Purpose, stream};
+use rand::{Rng, RngExt};
+use serde::Serialize;
+
+use crate::config::Config;
+use crate::digits::Digits;
+use crate::dqn::{Dqn, Transition};
+use crate::error::require;
+use crate::experiment::{self, Experiment};
+use crate::report::Table;
+use crate::setup::Setup;
+use crate::trainer::Trainer;
+
+/// Images or frames that a batch is drawn from.
+const STORED: usize = 4096;
+const DIGITS: [&str; 7] = [
+    "env.glimpses=6",
+    "env.first_gaze=random",
+    "env.shift=0",
+    "model.patch=12",
+    "model.scales=3",
+    "eval.episodes=1",
+    "eval.validation=1",
+];
+
+/// A workload and a batch size, written `track:128`.
+#[derive(Clone, Copy, Debug)]
+pub struct Job {
+    workload: &'static str,
+    batch: usize,
+}
+
+impl FromStr for Job {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (name, batch) = text.split_once(':').ok_or("expected WORKLOAD:BATCH, such as track:128")?;
+        let workload = ["track", "digits", "dqn"].into_iter().find(|known| known.eq_ignore_ascii_case(name));
+        let workload = workload.ok_or("the workloads are track, digits and dqn")?;
+        Ok(Self { workload, batch: batch.parse().map_err(|error| format!("the batch size: {error}"))? })
+    }
+}
+
+/// The speed of one job.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Timing {
+    /// `track`, `digits` or `dqn`.
+    pub workload: &'static str,
+    /// Episodes, images or transitions in an update.
+    pub batch: usize,
+    /// The median of five rounds, each of which ends with a device sync.
+    pub ms_per_update: f64,
+    /// Building the model and making the first update, which compiles kernels.
+    pub first_update_s: f64,
+    /// Kernel launches in one update, on wgpu.
+    pub launches: Option<usize>,
+}
+
+type Update = Box<dyn FnMut(u64) -> Result<Tensor<1>>>;
+
+/// Times `job`. The `overrides` change its config; `dqn` reads only `optimizer.*` and `model.kernels`.
+pub fn measure(job: Job, overrides: &[String], setup: &Setup) -> Result<Timing> {
+    let sync = || setup.device.sync().map_err(|error| anyhow!("the device failed: {error}"));
+    let start = Instant::now();
+    let mut update = prepare(job, overrides, setup)?;
+    update(0)?;
+    sync()?;
+    let first_update_s = start.elapsed().as_secs_f64();
+
+    let mut numbers = 1..;
+    let mut next = || update(numbers.next().expect("the range is endless"));
+    next()?;
+    let (loss, launches) = foveate_models::backend::count_launches(&setup.device, &mut next);
+    loss?;
+    let mut rounds = Vec::new();
+    for _ in 0..5 {
+        sync()?;
+        let (start, mut count) = (Instant::now(), 0);
+        while count == 0 || (count < 200 && start.elapsed().as_secs_f64() < 0.3) {
+            next()?;
+            count += 1;
+        }
+        sync()?;
+        rounds.push(start.elapsed().as_secs_f64() * 1e3 / f64::from(count));
+    }
+    // After a non-finite gradient the optimizer does no work, which would flatter the figure.
+    anyhow::ensure!(next()?.into_scalar::<f32>().is_finite(), "the loss of {} is not finite", job.workload);
+    rounds.sort_by(f64::total_cmp);
+    Ok(Timing {
+        workload: job.workload,
+        batch: job.batch,
+        ms_per_update: rounds[2],
+        first_update_s,
+        launches,
+    })
+}
+
+/// The timings, for people.
+pub fn table(timings: &[Timing]) -> Table {
+    let mut table = Table::new(["workload", "ms per update", "first update, s", "launches"]);
+    for timing in timings {
+        table.push([
+            format!("{}:{}", timing.workload, timing.batch),
+            format!("{:.2}", timing.ms_per_update),
+            format!("{:.2}", timing.first_update_s),
+            timing.launches.map_or("-".to_owned(), |count| count.to_string()),
+        ]);
+    }
+    table
+}
+
+fn prepare(job: Job, overrides: &[String], setup: &Setup) -> Result<Update> {
+    let batch = format!("train.batch={}", job.batch);
+    let config = |preset, shape: &[&str]| {
+        let constant = ["optimizer.lr=1e-4", "optimizer.schedule=constant", "optimizer.clip=0"];
+        Config::load(preset, &[shape, &constant].concat())?.with(overrides)
+    };
+    let mut trainer = match job.workload {
+        "track" => experiment::trainer(&config("track", &["env.max_steps=24", &batch])?, 0, setup)?,
+        "digits" => {
+            let settings = config("mnist", &[&DIGITS[..], &[&batch]].concat())?.0;
+            let data = Mnist { train: noise_images(STORED + 1), test: noise_images(1) };
+            Trainer::new(
+                Box::new(Digits::new(data, &settings, 0, &setup.device)?),
+                &settings,
+                0,
+                &setup.device,
+            )?
+        }
+        _ => return prepare_dqn(job.batch, &config("track", &[])?, &setup.device),
+    };
+    trainer.log_path();
+    Ok(Box::new(move |update| trainer.advance(update)))
+}
+
+fn noise_bytes(count: usize) -> Vec<u8> {
+    let mut bytes = vec![0; count];
+    stream(0, Purpose::Train, 0).fill_bytes(&mut bytes);
+    bytes
+}
+
+fn noise_images(count: usize) -> Images {
+    Images {
+        side: 60,
+        pixels: noise_bytes(count * 60 * 60),
+        labels: noise_bytes(count).iter().map(|byte| byte % 10).collect(),
+    }
+}
+
+fn prepare_dqn(batch: usize, config: &Config, device: &Device) -> Result<Update> {
+    const FRAME: usize = 84 * 84;
+    require!((1..=4096).contains(&batch), "the batch of dqn must be from 1 to 4096, but is {batch}");
+    let (optimizer, mut rng) = (config.0.optimizer, stream(0, Purpose::Weights, 0));
+    let mut dqn = Dqn::new(([4, 84, 84], 6), config.0.model.kernels, &optimizer, &mut rng, device)?;
+    let frames = noise_bytes(STORED * FRAME);
+    let steps: Vec<(usize, f32)> =
+        (0..STORED).map(|_| (rng.random_range(0..6), rng.random_range(-1.0..1.0))).collect();
+    Ok(Box::new(move |update| {
+        let mut rng = stream(0, Purpose::Replay, update);
+        let stack = |first: usize| &frames[first * FRAME..][..4 * FRAME];
+        let transition = |t: usize| Transition {
+            o_t: stack(t),
+            a_t: steps[t].0,
+            r_t: steps[t].1,
+            discount_t: 0.99,
+            o_next: stack(t + 1),
+        };
+        let batch: Vec<_> = (0..batch).map(|_| transition(rng.random_range(0..STORED - 4))).collect();
+        Ok(dqn.update(optimizer.lr, &batch))
+    }))
+}

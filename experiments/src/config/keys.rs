@@ -1,0 +1,80 @@
+//! Dotted keys such as `train.batch`, and which of them a task has.
+
+use anyhow::Result;
+use toml::{Table, Value};
+
+use super::{Settings, TaskKind};
+use crate::error::require;
+
+/// Keys with their values, in order. A later entry overrides an earlier one.
+pub(super) type Entries = Vec<(String, Value)>;
+
+/// Flattens sections. Letter case carries no meaning in a config, so all becomes lower case.
+pub(super) fn flatten(table: Table) -> Entries {
+    let entries = |(key, value): (String, Value)| match value {
+        Value::Table(section) => {
+            flatten(section).into_iter().map(|(inner, value)| (format!("{key}.{inner}"), value)).collect()
+        }
+        Value::String(word) => vec![(key, Value::String(word.trim().to_lowercase()))],
+        value => vec![(key, value)],
+    };
+    table.into_iter().flat_map(entries).map(|(key, value)| (key.to_lowercase(), value)).collect()
+}
+
+pub(super) fn nest(entries: Entries) -> Table {
+    let mut table = Table::new();
+    for (key, value) in entries {
+        match key.split_once('.') {
+            Some((section, inner)) => {
+                let section = table.entry(section).or_insert_with(|| Table::new().into());
+                section.as_table_mut().expect("checked keys name no section").insert(inner.to_owned(), value)
+            }
+            None => table.insert(key, value),
+        };
+    }
+    table
+}
+
+pub(super) fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> &'a str {
+    // A key may be right but for its section, so the last part alone counts too.
+    let last = |key: &str| key.rsplit('.').next().unwrap_or_default().to_owned();
+    let likeness = |key: &str| {
+        strsim::normalized_damerau_levenshtein(word, key) + strsim::jaro_winkler(&last(word), &last(key))
+    };
+    known.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
+}
+
+impl TaskKind {
+    pub(super) fn has(self, key: &str) -> bool {
+        match key {
+            "env.motion" => self == Self::Track,
+            "env.glimpses" | "env.first_gaze" | "env.shift" => self == Self::Digits,
+            "env.max_steps" | "train.method" | "train.discount" | "train.pool" => self != Self::Digits,
+            _ => true,
+        }
+    }
+}
+
+impl Settings {
+    /// The keys of this task that have a value.
+    pub(super) fn entries(&self) -> Entries {
+        let table = Table::try_from(self).expect("settings are TOML");
+        flatten(table).into_iter().filter(|(key, _)| self.task.has(key)).collect()
+    }
+
+    pub(super) fn check_key(&self, key: &str) -> Result<()> {
+        // TOML leaves out the options that are unset, and JSON does not.
+        let all = serde_json::to_value(self)?;
+        let sections =
+            all.as_object().into_iter().flatten().filter_map(|(name, keys)| Some((name, keys.as_object()?)));
+        let keys = sections.flat_map(|(name, keys)| keys.keys().map(move |key| format!("{name}.{key}")));
+        let known: Vec<String> = keys.filter(|key| self.task.has(key)).chain(["task".to_owned()]).collect();
+        require!(self.task.has(key), "`{key}` does not apply to the task {}", all["task"]);
+        let closest = nearest(key, known.iter().map(String::as_str));
+        require!(
+            known.iter().any(|known| known == key),
+            "unknown key `{key}`; the nearest valid one is `{closest}`"
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,94 @@
+//! The limits of a config's values.
+
+use std::fmt::Debug;
+use std::ops::RangeInclusive;
+
+use anyhow::Result;
+use foveate_models::optim::Rule;
+
+use super::{Method, Settings, TaskKind};
+use crate::error::require;
+
+const MAX_UNITS: usize = 4096;
+const MAX_UPDATES: u64 = 1_000_000_000_000;
+/// The most memory that a batch's activations, or the pool, may need.
+const MAX_GIB: f64 = 4.0;
+
+fn within<T: PartialOrd + Debug>(key: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
+    require!(
+        range.contains(&value),
+        "`{key}` must be from {:?} to {:?}, but is {value:?}",
+        range.start(),
+        range.end()
+    );
+    Ok(())
+}
+
+fn fits(keys: &str, floats: usize) -> Result<()> {
+    let gib = floats as f64 * 4.0 / f64::from(1 << 30);
+    require!(gib <= MAX_GIB, "{keys} would need {gib:.1} GiB, and the limit is {MAX_GIB} GiB");
+    Ok(())
+}
+
+impl Settings {
+    pub(super) fn validate(&self) -> Result<()> {
+        let Self { env, model, train, eval, .. } = self;
+        within("env.max_steps", env.max_steps, 1..=10_000)?;
+        within("env.glimpses", env.glimpses, 2..=100)?;
+        within("env.shift", env.shift, 0..=14)?;
+        within("model.patch", model.patch, 1..=64)?;
+        within("model.scales", model.scales, 1..=6)?;
+        within("model.patch_units", model.patch_units, 1..=MAX_UNITS)?;
+        within("model.gaze_units", model.gaze_units, 1..=MAX_UNITS)?;
+        within("model.glimpse_units", model.glimpse_units, 1..=MAX_UNITS)?;
+        within("model.hidden_units", model.hidden_units, 1..=MAX_UNITS)?;
+        within("model.patch_gain", model.patch_gain, 1e-3..=1e3)?;
+        within("model.location_std", model.location_std, 1e-3..=10.0)?;
+        within("train.episodes", train.episodes, 1..=MAX_UPDATES)?;
+        within("train.batch", train.batch, 1..=65_536)?;
+        within("train.examples", train.examples, 0..=10_000_000)?;
+        within("train.discount", train.discount, 0.0..=1.0)?;
+        within("train.reinforce_weight", train.reinforce_weight, 0.0..=1e3)?;
+        within("eval.episodes", eval.episodes, 1..=1_000_000)?;
+        within("eval.validation", eval.validation, 1..=1_000_000)?;
+        within("eval.every", eval.every, 1..=MAX_UPDATES)?;
+        within("log.every", self.log.every, 1..=MAX_UPDATES)?;
+        within("checkpoint.every", self.checkpoint.every, 1..=MAX_UPDATES)?;
+        self.optimizer.validate()?;
+
+        let rows = train.batch * self.longest_episode();
+        fits("`train.batch` with this model", rows * self.floats_per_row())?;
+        if train.method == Method::Pool {
+            within("train.pool", train.pool, 1..=10_000)?;
+            fits("`train.pool` with this batch", train.pool * rows * 4)?;
+        }
+        let finite = if self.task == TaskKind::Digits { env.shift == 0 } else { train.examples > 0 };
+        let remedy = if self.task == TaskKind::Digits { "env.shift=0" } else { "train.examples" };
+        require!(
+            finite || self.optimizer.rule != Rule::Gd,
+            "`optimizer.rule` gd needs a finite data set, but these scenes are generated: use sgd, or set `{remedy}`"
+        );
+        Ok(())
+    }
+
+    /// How many episodes an evaluation plays at once, within about 256 MiB.
+    pub(crate) fn eval_batch(&self) -> usize {
+        ((1 << 26) / (self.longest_episode() * self.floats_per_row())).clamp(1, 250)
+    }
+
+    fn longest_episode(&self) -> usize {
+        match self.task {
+            TaskKind::Track => self.env.max_steps.min(78),
+            TaskKind::Digits => self.env.glimpses,
+            TaskKind::Custom => self.env.max_steps,
+        }
+    }
+
+    /// The activations of one step, and their gradients.
+    fn floats_per_row(&self) -> usize {
+        let model = &self.model;
+        let glimpse =
+            model.retina().outputs(1) + 2 * (model.patch_units + model.gaze_units + model.glimpse_units);
+        glimpse + (4 + model.core.gates()) * model.hidden_units
+    }
+}

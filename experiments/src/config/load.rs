@@ -1,0 +1,123 @@
+//! Builds a config in layers: its task's preset, its `base`, its own keys, then overrides.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use toml::{Table, Value};
+
+use super::keys::{Entries, flatten, nest};
+use super::{Config, Preset, Settings, TaskKind};
+use crate::error::{bad_input, require};
+use crate::files::read_text;
+
+impl Config {
+    /// Loads a preset by name or a TOML file by path, and applies overrides of the form `a.b=value`.
+    pub fn load(source: &str, overrides: &[impl AsRef<str>]) -> Result<Self> {
+        let path = Path::new(source);
+        let settings = match Preset::named(source) {
+            Ok(preset) => parse(preset.text)?,
+            Err(error) if !path.exists() && path.extension().is_none() => {
+                return Err(error.context(format!("no file {source}")));
+            }
+            Err(_) => parse(&read_text(path, 1)?).with_context(|| source.to_owned())?,
+        };
+        Self(settings).with(overrides).with_context(|| source.to_owned())
+    }
+
+    /// Reads a config from TOML text.
+    pub fn from_toml(text: &str) -> Result<Self> {
+        Self(parse(text)?).with(&[""; 0])
+    }
+
+    /// A copy with overrides of the form `a.b=value`.
+    pub fn with(&self, overrides: &[impl AsRef<str>]) -> Result<Self> {
+        let entries = overrides.iter().map(|text| parse_override(text.as_ref())).collect::<Result<_>>()?;
+        let settings = self.0.changed(entries)?;
+        settings.validate()?;
+        Ok(Self(settings))
+    }
+
+    /// The complete config, as valid input to [`load`](Self::load).
+    pub fn to_toml(&self) -> String {
+        nest(self.0.entries()).to_string()
+    }
+
+    /// The keys in which `other` differs, each with both values in words.
+    pub(crate) fn differences(&self, other: &Self) -> Vec<(String, String, String)> {
+        let (ours, theirs) = (self.0.entries(), other.0.entries());
+        let show =
+            |entries: &Entries, key: &str| last(entries, key).map_or("unset".to_owned(), Value::to_string);
+        let keys = ours.iter().chain(theirs.iter().filter(|(key, _)| last(&ours, key).is_none()));
+        keys.map(|(key, _)| (key.clone(), show(&ours, key), show(&theirs, key)))
+            .filter(|(_, a, b)| a != b)
+            .collect()
+    }
+}
+
+impl Settings {
+    fn changed(&self, changes: Entries) -> Result<Self> {
+        let mut entries = self.entries();
+        for (key, value) in changes {
+            self.check_key(&key)?;
+            let current = last(&entries, &key);
+            require!(
+                key != "task" || current == Some(&value),
+                "`task` cannot change: start from a preset of that task"
+            );
+            // People write 1e5 for a count.
+            let value = match (current, value) {
+                (Some(Value::Integer(_)), Value::Float(x)) if x.fract() == 0.0 => Value::Integer(x as i64),
+                (_, value) => value,
+            };
+            entries.push((key, value));
+        }
+        deserialize(entries)
+    }
+}
+
+fn last<'a>(entries: &'a Entries, key: &str) -> Option<&'a Value> {
+    entries.iter().rev().find(|(name, _)| name == key).map(|(_, value)| value)
+}
+
+fn deserialize(entries: Entries) -> Result<Settings> {
+    serde_path_to_error::deserialize(nest(entries))
+        .map_err(|error| bad_input!("`{}`: {}", error.path(), error.inner().message()))
+}
+
+fn read_entries(text: &str) -> Result<Entries> {
+    let entries =
+        flatten(text.parse::<Table>().map_err(|error| bad_input!("{}", error.to_string().trim_end()))?);
+    require!(!entries.is_empty(), "it sets no key");
+    let mut seen = std::collections::HashSet::new();
+    for (key, _) in &entries {
+        require!(seen.insert(key), "`{key}` is set twice");
+    }
+    Ok(entries)
+}
+
+fn parse(text: &str) -> Result<Settings> {
+    let (base, entries): (Entries, Entries) =
+        read_entries(text)?.into_iter().partition(|(key, _)| key == "base");
+    let task: Option<TaskKind> = (last(&entries, "task").cloned().map(Value::try_into).transpose())
+        .map_err(|error: toml::de::Error| bad_input!("`task`: {}", error.message()))?;
+    let mut settings = match last(&base, "base") {
+        Some(name) => parse(Preset::named(name.as_str().unwrap_or_default()).context("`base`")?.text)?,
+        None => deserialize(read_entries(
+            Preset::named(if task == Some(TaskKind::Digits) { "mnist" } else { "track" })?.text,
+        )?)?,
+    };
+    if (settings.task, task) == (TaskKind::Track, Some(TaskKind::Custom)) {
+        settings.task = TaskKind::Custom;
+    }
+    settings.changed(entries)
+}
+
+/// A value that is no TOML is a string.
+fn parse_override(text: &str) -> Result<(String, Value)> {
+    let (key, value) =
+        text.split_once('=').ok_or_else(|| bad_input!("`{text}` is not of the form key=value"))?;
+    let value = value.trim().to_lowercase();
+    let number = || value.parse::<f64>().map(Value::Float);
+    let value = value.parse().or_else(|_| number()).unwrap_or_else(|_| Value::String(value.clone()));
+    Ok((key.trim().to_lowercase(), value))
+}

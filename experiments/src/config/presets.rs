@@ -1,0 +1,42 @@
+//! The presets, which are compiled into the program.
+
+use anyhow::Result;
+
+use super::keys::nearest;
+use crate::error::bad_input;
+
+/// A named config.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Preset {
+    /// What to pass as CONFIG.
+    pub name: &'static str,
+    /// Its commented TOML.
+    pub text: &'static str,
+}
+
+macro_rules! presets {
+    ($($name:literal),*) => {
+        &[$(Preset { name: $name, text: include_str!(concat!("../../presets/", $name, ".toml")) }),*]
+    };
+}
+
+/// Every preset.
+pub const PRESETS: &[Preset] =
+    presets!["track", "track-lstm", "track-ram", "track-pool", "track-mixed", "mnist"];
+
+impl Preset {
+    /// Finds a preset, or names the nearest one.
+    pub fn named(name: &str) -> Result<Self> {
+        let found = PRESETS.iter().find(|preset| preset.name.eq_ignore_ascii_case(name));
+        let names = PRESETS.iter().map(|preset| preset.name);
+        found.copied().ok_or_else(|| {
+            bad_input!("there is no preset `{name}`; the nearest is `{}`", nearest(name, names))
+        })
+    }
+
+    /// What it does, in one line.
+    pub fn summary(&self) -> &'static str {
+        self.text.lines().next().unwrap_or_default().trim_start_matches("# ")
+    }
+}

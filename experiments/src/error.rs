@@ -1,0 +1,34 @@
+//! Tells the user's mistakes from other failures.
+
+use foveate_env::mnist::DataError;
+use foveate_models::optim::InvalidOption;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct BadInput(pub(crate) String);
+
+/// An error in arguments, config or input, from a format string.
+macro_rules! bad_input {
+    ($($format:tt)*) => {
+        anyhow::Error::new($crate::error::BadInput(format!($($format)*)))
+    };
+}
+pub(crate) use bad_input;
+
+/// Returns a [`bad_input`] unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($format:tt)*) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::error::bad_input!($($format)*));
+        }
+    };
+}
+pub(crate) use require;
+
+/// Whether arguments, a config or an input file caused `error`.
+pub fn is_bad_input(error: &anyhow::Error) -> bool {
+    error
+        .chain()
+        .any(|cause| cause.is::<BadInput>() || cause.is::<DataError>() || cause.is::<InvalidOption>())
+}

@@ -1,0 +1,48 @@
+//! The result of an evaluation.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::report::{Table, percent};
+
+/// A score on test episodes, beside those of baselines on the same episodes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// The value of `metric`.
+    pub score: f64,
+    /// `tracking_rate`, `detection_rate` or `error_rate`: fractions from 0 to 1.
+    pub metric: String,
+    /// The number of episodes or images.
+    pub episodes: usize,
+    /// How often each was played.
+    pub rollouts: usize,
+    /// `metric` for each baseline.
+    pub baselines: BTreeMap<String, f64>,
+    /// Further measures of the agent. All are fractions but `mean_distance`, which is in pixels.
+    #[serde(flatten)]
+    pub details: BTreeMap<String, f64>,
+}
+
+impl Evaluation {
+    /// The score, the baselines and the details, for people.
+    pub fn table(&self) -> Table {
+        let mut table =
+            Table::new([format!("{} test episodes", self.episodes), self.metric.replace('_', " ")]);
+        table.push(["agent".to_owned(), percent(self.score)]);
+        for (name, &score) in &self.baselines {
+            table.push([format!("baseline: {name} gaze"), percent(score)]);
+        }
+        for (name, &value) in self.details.iter().filter(|(name, _)| **name != self.metric) {
+            let value = if name == "mean_distance" { format!("{value:.2} px") } else { percent(value) };
+            table.push([format!("agent's {}", name.replace('_', " ")), value]);
+        }
+        table
+    }
+}
+
+/// A score turned so that more is better.
+pub(crate) fn merit(metric: &str, score: f64) -> f64 {
+    if metric == "error_rate" { -score } else { score }
+}

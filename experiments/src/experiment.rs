@@ -1,0 +1,81 @@
+//! What the runner asks of an experiment.
+
+use anyhow::Result;
+use burn::prelude::*;
+use foveate_env::world::{FrameShape, Point};
+use foveate_models::record::Record;
+use foveate_models::retina::Retina;
+
+use crate::config::{Config, TaskKind};
+use crate::digits::Digits;
+use crate::evaluation::Evaluation;
+use crate::setup::Setup;
+use crate::tracking::Tracking;
+use crate::trainer::{Task, Trainer};
+
+/// Something that learns. Logging, checkpoints, signals and reports belong to the runner.
+pub(crate) trait Experiment {
+    /// The number of updates in the budget, and the episodes in each.
+    fn budget(&self) -> (u64, usize);
+
+    /// Logs which code will compute the updates.
+    fn log_path(&self);
+
+    /// Makes update number `update`, counted from 0, and leaves its loss on the device.
+    fn advance(&mut self, update: u64) -> Result<Tensor<1>>;
+
+    /// Fails if one of the `done` updates met a non-finite gradient.
+    fn check(&mut self, done: u64) -> Result<()>;
+
+    fn metric(&self) -> &'static str;
+
+    /// The score on validation episodes.
+    fn validate(&self) -> Result<f64>;
+
+    /// The score on the test episodes of `seed`. Each one's path and gazes go to `trace`.
+    fn evaluate(&self, seed: u64, trace: &mut Tracer) -> Result<Evaluation>;
+
+    /// The first few test episodes, to be drawn.
+    fn films(&self, count: usize) -> Result<Vec<Film>>;
+
+    fn save(&self) -> State;
+
+    fn restore(&mut self, state: State) -> Result<()>;
+}
+
+pub(crate) type Tracer<'a> = dyn FnMut(&[Point], &[Point]) + 'a;
+
+/// All that an experiment needs to go on. Random streams follow from the seed and the update.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct State {
+    pub(crate) weights: Record,
+    pub(crate) optimizer: Record,
+    pub(crate) replay: Record,
+}
+
+/// An episode as a spectator sees it.
+pub(crate) struct Film {
+    pub(crate) shape: FrameShape,
+    pub(crate) retina: Retina,
+    pub(crate) shots: Vec<Shot>,
+}
+
+pub(crate) struct Shot {
+    pub(crate) image: Vec<f32>,
+    pub(crate) gaze: [f32; 2],
+    /// Digits and `/`: the hits so far, or the current guess.
+    pub(crate) caption: String,
+    pub(crate) success: bool,
+}
+
+pub(crate) fn trainer(config: &Config, seed: u64, setup: &Setup) -> Result<Trainer> {
+    let task: Box<dyn Task> = match config.0.task {
+        TaskKind::Track | TaskKind::Custom => Box::new(Tracking::new(&config.0, seed, setup)?),
+        TaskKind::Digits => Box::new(Digits::mnist(&config.0, seed, setup)?),
+    };
+    Trainer::new(task, &config.0, seed, &setup.device)
+}
+
+pub(crate) fn build(config: &Config, seed: u64, setup: &Setup) -> Result<Box<dyn Experiment>> {
+    Ok(Box::new(trainer(config, seed, setup)?))
+}

@@ -1,0 +1,59 @@
+//! Episodes side by side as a GIF: the scene with the retina's squares, and below it what the agent sees.
+
+use anyhow::Result;
+use gif::{Encoder, Frame, Repeat};
+
+use super::canvas::{Canvas, GREEN, RED, palette, ring};
+use crate::experiment::{Film, Shot};
+
+const SCENE: isize = 240;
+const GAP: isize = 12;
+const CAPTION: isize = 20;
+const PANEL: isize = 76;
+const MAX_FRAMES: usize = 200;
+
+pub(super) fn encode(films: &[Film]) -> Result<Vec<u8>> {
+    let (width, height) = (films.len() as isize * (SCENE + GAP) + GAP, 4 * GAP + CAPTION + SCENE + PANEL);
+    let frames = films.iter().map(|film| film.shots.len()).max().unwrap_or(0).min(MAX_FRAMES);
+    let mut encoder = Encoder::new(Vec::new(), width as u16, height as u16, &palette())?;
+    encoder.set_repeat(Repeat::Infinite)?;
+    for t in 0..frames {
+        let mut canvas = Canvas::new(width as usize, height as usize);
+        for (film, column) in films.iter().zip(0..) {
+            draw(&mut canvas, GAP + column * (SCENE + GAP), film, &film.shots[t.min(film.shots.len() - 1)]);
+        }
+        let mut frame = Frame::from_indexed_pixels(width as u16, height as u16, canvas.pixels, None);
+        // In hundredths of a second: short episodes play slowly, and the end holds.
+        frame.delay = if t + 1 == frames { 150 } else { (500 / frames as u16).clamp(12, 70) };
+        encoder.write_frame(&frame)?;
+    }
+    Ok(encoder.into_inner()?)
+}
+
+fn draw(canvas: &mut Canvas, left: isize, film: &Film, shot: &Shot) {
+    let (Film { shape, retina, .. }, top) = (film, 2 * GAP + CAPTION);
+    let dimensions = [shape.channels, shape.height, shape.width];
+    let zoom = |pixels: isize| pixels * SCENE / shape.width.max(shape.height) as isize;
+    let scene = [left, top, zoom(shape.width as isize), zoom(shape.height as isize)];
+    canvas.write([left, GAP, SCENE, CAPTION], &shot.caption, if shot.success { GREEN } else { RED });
+    canvas.image(scene, &shot.image, dimensions);
+
+    let [x, y] = shape.to_pixels(shot.gaze).map(|value| (value + 0.5).floor() as isize);
+    let seen = retina.view(&shot.image, dimensions, shot.gaze);
+    let pitch = (PANEL + 6).min((SCENE + 6) / retina.scales as isize);
+    for (scale, square) in seen.chunks(seen.len() / retina.scales).enumerate() {
+        let side = (retina.patch << scale) as isize;
+        canvas.outline(
+            [left + zoom(x - side / 2), top + zoom(y - side / 2), zoom(side), zoom(side)],
+            scene,
+            ring(scale),
+        );
+        let panel = [left + scale as isize * pitch, top + SCENE + GAP, pitch - 6, pitch - 6];
+        canvas.image(
+            [panel[0] + 2, panel[1] + 2, pitch - 10, pitch - 10],
+            square,
+            [shape.channels, retina.patch, retina.patch],
+        );
+        canvas.outline(panel, panel, ring(scale));
+    }
+}

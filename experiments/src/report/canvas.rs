@@ -1,0 +1,91 @@
+//! A picture in a fixed palette, with the few shapes that an animation needs.
+
+const GREYS: u8 = 64;
+const COLOURS: [[u8; 3]; 9] = [
+    [255, 196, 0],
+    [64, 190, 255],
+    [235, 110, 235],
+    [255, 130, 70],
+    [150, 150, 255],
+    [120, 220, 200],
+    [44, 48, 56],
+    [90, 230, 110],
+    [255, 90, 90],
+];
+pub(super) const BACKGROUND: u8 = GREYS + 6;
+pub(super) const GREEN: u8 = GREYS + 7;
+pub(super) const RED: u8 = GREYS + 8;
+
+/// The digits and `/` in 3×5 dots. Each octal digit is a row.
+const GLYPHS: [u16; 11] =
+    [0o75557, 0o26227, 0o71747, 0o71717, 0o55711, 0o74717, 0o74757, 0o71111, 0o75757, 0o75717, 0o11244];
+
+pub(super) fn palette() -> Vec<u8> {
+    let greys = (0..u32::from(GREYS)).flat_map(|level| [(level * 255 / u32::from(GREYS - 1)) as u8; 3]);
+    greys.chain(COLOURS.into_iter().flatten()).collect()
+}
+
+/// The colour of the retina's square number `scale`.
+pub(super) fn ring(scale: usize) -> u8 {
+    GREYS + (scale % 6) as u8
+}
+
+/// `[x, y, width, height]`.
+pub(super) type Area = [isize; 4];
+
+pub(super) struct Canvas {
+    width: usize,
+    pub(super) pixels: Vec<u8>,
+}
+
+impl Canvas {
+    pub(super) fn new(width: usize, height: usize) -> Self {
+        Self { width, pixels: vec![BACKGROUND; width * height] }
+    }
+
+    /// Fills the part of `area` that lies inside `clip`.
+    fn fill(&mut self, [x, y, width, height]: Area, clip: Area, colour: u8) {
+        for y in y.max(clip[1])..(y + height).min(clip[1] + clip[3]) {
+            for x in x.max(clip[0])..(x + width).min(clip[0] + clip[2]) {
+                self.pixels[y as usize * self.width + x as usize] = colour;
+            }
+        }
+    }
+
+    pub(super) fn outline(&mut self, [x, y, width, height]: Area, clip: Area, colour: u8) {
+        for edge in [
+            [x, y, width, 2],
+            [x, y + height - 2, width, 2],
+            [x, y, 2, height],
+            [x + width - 2, y, 2, height],
+        ] {
+            self.fill(edge, clip, colour);
+        }
+    }
+
+    /// Stretches an image over `area`. Its channels are averaged, and 1 is white.
+    pub(super) fn image(&mut self, area: Area, values: &[f32], [channels, height, width]: [usize; 3]) {
+        let [left, top, across, down] = area.map(|value| value as usize);
+        for (y, x) in (0..down).flat_map(|y| (0..across).map(move |x| (y, x))) {
+            let first = y * height / down * width + x * width / across;
+            let mean = values[first..].iter().step_by(height * width).sum::<f32>() / channels as f32;
+            self.pixels[(top + y) * self.width + left + x] =
+                (mean.clamp(0.0, 1.0) * f32::from(GREYS - 1)).round() as u8;
+        }
+    }
+
+    /// Writes digits and `/` at the full height of `area`.
+    pub(super) fn write(&mut self, area: Area, text: &str, colour: u8) {
+        let dot = area[3] / 5;
+        for (character, place) in text.chars().zip(0..) {
+            let glyph = GLYPHS[character.to_digit(10).unwrap_or(10) as usize];
+            for bit in (0..15).filter(|bit| glyph >> (14 - bit) & 1 == 1) {
+                self.fill(
+                    [area[0] + (4 * place + bit % 3) * dot, area[1] + bit / 3 * dot, dot, dot],
+                    area,
+                    colour,
+                );
+            }
+        }
+    }
+}

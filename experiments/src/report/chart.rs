@@ -1,0 +1,123 @@
+//! Line charts as SVG.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use plotters::prelude::*;
+
+/// Okabe and Ito's colours, which colour-blind readers can tell apart, and two more.
+const COLOURS: [RGBColor; 9] = [
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(230, 159, 0),
+    RGBColor(86, 180, 233),
+    RGBColor(0, 0, 0),
+    RGBColor(117, 70, 170),
+    RGBColor(140, 110, 60),
+];
+/// Longer lines are thinned, which keeps a page small.
+const MAX_POINTS: usize = 600;
+
+type Line = Vec<(f64, f64)>;
+
+#[derive(Clone, Default)]
+pub(crate) struct Series {
+    pub(crate) name: String,
+    pub(crate) points: Line,
+    /// The outline of an interval around the line.
+    pub(crate) band: Line,
+}
+
+impl Series {
+    pub(crate) fn new(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        let points = points.into_iter().filter(|(x, y)| x.is_finite() && y.is_finite()).collect();
+        Self { name: name.into(), points, band: Vec::new() }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Chart {
+    pub(crate) title: String,
+    pub(crate) axes: [String; 2],
+    pub(crate) series: Vec<Series>,
+    /// Grey lines behind the series.
+    pub(crate) contours: Vec<Line>,
+    /// The part of the plane to show. Without one, the chart fits its series.
+    pub(crate) window: Option<[Range<f64>; 2]>,
+}
+
+impl Chart {
+    pub(crate) const MAX_SERIES: usize = COLOURS.len();
+
+    pub(crate) fn new(title: &str, axes: [&str; 2], series: Vec<Series>) -> Self {
+        Self { title: title.to_owned(), axes: axes.map(str::to_owned), series, ..Self::default() }
+    }
+
+    pub(super) fn svg(&self) -> Result<String> {
+        let [x, y] = self
+            .window
+            .clone()
+            .unwrap_or_else(|| [self.extent(|point| point.0, 0.0), self.extent(|point| point.1, 0.04)]);
+        let mut svg = String::new();
+        {
+            let area = SVGBackend::with_string(&mut svg, (1040, 420)).into_drawing_area();
+            let (plot, legend) = area.split_horizontally(760);
+            let mut builder = ChartBuilder::on(&plot);
+            builder
+                .caption(&self.title, ("sans-serif", 22))
+                .margin(14)
+                .x_label_area_size(44)
+                .y_label_area_size(72);
+            let mut chart = builder.build_cartesian_2d(x.clone(), y.clone())?;
+            let mut mesh = chart.configure_mesh();
+            mesh.x_desc(&self.axes[0])
+                .y_desc(&self.axes[1])
+                .label_style(("sans-serif", 16))
+                .x_labels(8)
+                .y_labels(8);
+            mesh.x_label_formatter(&label)
+                .y_label_formatter(&label)
+                .max_light_lines(0)
+                .bold_line_style(BLACK.mix(0.07))
+                .draw()?;
+            chart.draw_series(
+                self.contours.iter().map(|line| PathElement::new(line.clone(), BLACK.mix(0.25))),
+            )?;
+            for ((series, colour), row) in self.series.iter().zip(COLOURS.iter().cycle()).zip(0..) {
+                let stride = series.points.len().div_ceil(MAX_POINTS).max(1);
+                let points: Line =
+                    series.points.iter().step_by(stride).chain(series.points.last()).copied().collect();
+                chart.draw_series([Polygon::new(series.band.clone(), colour.mix(0.18))])?;
+                chart.draw_series(points.last().map(|&end| Circle::new(end, 3, colour.filled())))?;
+                chart.draw_series(LineSeries::new(points, colour.stroke_width(2)))?;
+                let top = 50 + 22 * row;
+                legend.draw(&Rectangle::new([(0, top + 4), (18, top + 8)], colour.filled()))?;
+                legend.draw(&Text::new(series.name.as_str(), (24, top), ("sans-serif", 16)))?;
+            }
+            area.present()?;
+        }
+        Ok(svg)
+    }
+
+    fn extent(&self, coordinate: fn(&(f64, f64)) -> f64, margin: f64) -> Range<f64> {
+        let values =
+            || self.series.iter().flat_map(|series| series.points.iter().chain(&series.band)).map(coordinate);
+        let (low, high) =
+            (values().reduce(f64::min).unwrap_or(0.0), values().reduce(f64::max).unwrap_or(0.0));
+        let pad =
+            if high - low > 1e-9 * high.abs() { margin * (high - low) } else { (0.1 * high.abs()).max(1e-9) };
+        low - pad..high + pad
+    }
+}
+
+fn label(value: &f64) -> String {
+    // Ticks carry rounding error, which five digits hide.
+    let value: f64 = format!("{value:.4e}").parse().unwrap_or(*value);
+    match value.abs() {
+        ..1e-15 => "0".to_owned(),
+        1e-3..1e7 => value.to_string(),
+        _ => format!("{value:e}"),
+    }
+}

@@ -1,0 +1,73 @@
+//! Self-contained HTML pages. All text is escaped on its way in.
+
+use std::path::Path;
+
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use html_escape::encode_safe;
+
+use super::{Chart, Table};
+use crate::files;
+
+const STYLE: &str = "body{font:16px/1.5 system-ui,sans-serif;max-width:66rem;margin:2rem auto;padding:0 1rem;color:#1c2128;background:#fff}\
+    table{border-collapse:collapse;margin:1rem 0;font-variant-numeric:tabular-nums}\
+    th,td{padding:.25rem .8rem;border-bottom:1px solid #d0d7de;text-align:left}\
+    svg,img{max-width:100%;height:auto}pre{background:#f6f8fa;padding:1rem;overflow:auto}";
+
+pub(crate) struct Page(String);
+
+impl Page {
+    pub(crate) fn new(title: &str) -> Self {
+        let mut page = Self(format!(
+            "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
+             <meta name=\"viewport\" content=\"width=device-width\">\n<style>{STYLE}</style>\n"
+        ));
+        page.element("title", title).element("h1", title);
+        page
+    }
+
+    pub(crate) fn heading(&mut self, text: &str) -> &mut Self {
+        self.element("h2", text)
+    }
+
+    pub(crate) fn text(&mut self, text: &str) -> &mut Self {
+        self.element("p", text)
+    }
+
+    pub(crate) fn code(&mut self, text: &str) -> &mut Self {
+        self.element("pre", text)
+    }
+
+    pub(crate) fn table(&mut self, table: &Table) -> &mut Self {
+        self.0 += "<table>\n";
+        for (index, row) in table.rows.iter().enumerate() {
+            self.0 += "<tr>";
+            for cell in row {
+                self.element(if index == 0 { "th" } else { "td" }, cell);
+            }
+            self.0 += "</tr>\n";
+        }
+        self.0 += "</table>\n";
+        self
+    }
+
+    pub(crate) fn chart(&mut self, chart: &Chart) -> Result<&mut Self> {
+        self.0 += &chart.svg()?;
+        Ok(self)
+    }
+
+    pub(crate) fn gif(&mut self, description: &str, bytes: &[u8]) -> &mut Self {
+        let (description, data) = (encode_safe(description), BASE64_STANDARD.encode(bytes));
+        self.0 += &format!("<img alt=\"{description}\" src=\"data:image/gif;base64,{data}\">\n");
+        self
+    }
+
+    pub(crate) fn write(&self, path: &Path) -> Result<()> {
+        files::write(path, &self.0)
+    }
+
+    fn element(&mut self, tag: &str, text: &str) -> &mut Self {
+        self.0 += &format!("<{tag}>{}</{tag}>\n", encode_safe(text));
+        self
+    }
+}

@@ -1,0 +1,40 @@
+//! Tables of text.
+
+use std::fmt;
+
+/// A header and rows. It prints as aligned Markdown.
+#[derive(Clone, Debug)]
+pub struct Table {
+    pub(super) rows: Vec<Vec<String>>,
+}
+
+impl Table {
+    /// A table with only its header.
+    pub fn new(header: impl IntoIterator<Item = impl ToString>) -> Self {
+        let mut table = Self { rows: Vec::new() };
+        table.push(header);
+        table
+    }
+
+    /// Adds a row.
+    pub fn push(&mut self, row: impl IntoIterator<Item = impl ToString>) {
+        self.rows.push(row.into_iter().map(|cell| cell.to_string()).collect());
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let width = |column: usize| {
+            self.rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max()
+        };
+        let widths: Vec<usize> = (0..).map_while(width).collect();
+        let rule: Vec<String> = widths.iter().map(|&width| "-".repeat(width)).collect();
+        for row in [&self.rows[0], &rule].into_iter().chain(&self.rows[1..]) {
+            for (cell, width) in row.iter().zip(&widths) {
+                write!(formatter, "| {cell:width$} ")?;
+            }
+            writeln!(formatter, "|")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,115 @@
+//! The checkpoint file: a header with a version and a checksum, then safetensors.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use burn::tensor::{DType, TensorData};
+use foveate_models::record::Record;
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::folder::{FORMAT, check_format};
+use crate::config::Config;
+use crate::error::{bad_input, require};
+use crate::experiment::State;
+use crate::files;
+
+const MAGIC: &[u8; 8] = b"FOVEATE\n";
+/// The magic, the format as a `u32`, the body's length as a `u64`, and its SHA-256.
+const HEADER: usize = 8 + 4 + 8 + 32;
+
+/// How far the runner has come.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Progress {
+    pub(super) updates: u64,
+    pub(super) seconds: f64,
+    /// The sum and the number of the losses since the last row of metrics.
+    pub(super) window: (f32, u64),
+    pub(super) best_score: Option<f64>,
+    /// The lengths of `metrics.jsonl` and the event file. A resume drops what came later.
+    pub(super) log_bytes: [u64; 2],
+}
+
+pub(super) struct Checkpoint {
+    pub(super) config: Config,
+    pub(super) seed: u64,
+    pub(super) progress: Progress,
+    pub(super) state: State,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Metadata {
+    config: String,
+    seed: u64,
+    progress: Progress,
+}
+
+impl Checkpoint {
+    pub(super) fn write(self, path: &Path) -> Result<()> {
+        let State { weights, optimizer, replay } = self.state;
+        let parts = [("weights", weights), ("optimizer", optimizer), ("replay", replay)];
+        let prefixed = |(part, record): (&'static str, Record)| {
+            record.into_iter().map(move |(name, data)| (format!("{part}/{name}"), data))
+        };
+        let metadata = Metadata { config: self.config.to_toml(), seed: self.seed, progress: self.progress };
+        let body = to_safetensors(
+            &parts.into_iter().flat_map(prefixed).collect(),
+            ("run", serde_json::to_string(&metadata)?),
+        )?;
+        let (format, length) = (FORMAT.to_le_bytes(), (body.len() as u64).to_le_bytes());
+        files::write(path, [&MAGIC[..], &format, &length, &Sha256::digest(&body), &body].concat())
+    }
+
+    pub(super) fn read(path: &Path) -> Result<Self> {
+        require!(path.exists(), "no such checkpoint yet: `foveate resume` trains the run");
+        let bytes = std::fs::read(path)?;
+        let (header, body) =
+            bytes.split_at_checked(HEADER).ok_or_else(|| bad_input!("truncated inside its header"))?;
+        require!(
+            header.starts_with(MAGIC),
+            "damaged, or not a foveate checkpoint: its first bytes are wrong"
+        );
+        check_format(u32::from_le_bytes(header[8..12].try_into()?).into())?;
+        let length = u64::from_le_bytes(header[12..20].try_into()?);
+        require!(
+            body.len() as u64 == length,
+            "truncated or damaged: it should hold {length} bytes, and holds {}",
+            body.len()
+        );
+        require!(Sha256::digest(body)[..] == header[20..], "damaged: its checksum does not match");
+        Self::decode(body).map_err(|error| bad_input!("{error:#}"))
+    }
+
+    fn decode(body: &[u8]) -> Result<Self> {
+        let (_, header) = SafeTensors::read_metadata(body)?;
+        let metadata = header
+            .metadata()
+            .as_ref()
+            .and_then(|entries| entries.get("run"))
+            .context("it has no metadata")?;
+        let Metadata { config, seed, progress } = serde_json::from_str(metadata)?;
+        let mut state = State::default();
+        for (name, view) in SafeTensors::deserialize(body)?.iter() {
+            let dtype = if view.dtype() == Dtype::I64 { DType::I64 } else { DType::F32 };
+            let data = TensorData::from_bytes_vec(view.data().to_vec(), view.shape().to_vec(), dtype);
+            match name.split_once('/') {
+                Some(("weights", name)) => state.weights.insert(name.to_owned(), data),
+                Some(("optimizer", name)) => state.optimizer.insert(name.to_owned(), data),
+                Some(("replay", name)) => state.replay.insert(name.to_owned(), data),
+                _ => bail!("it has the unknown tensor `{name}`"),
+            };
+        }
+        Ok(Self { config: Config::from_toml(&config)?, seed, progress, state })
+    }
+}
+
+pub(super) fn to_safetensors(record: &Record, (key, value): (&str, String)) -> Result<Vec<u8>> {
+    let mut views = Vec::new();
+    for (name, data) in record {
+        let dtype = if data.dtype() == DType::I64 { Dtype::I64 } else { Dtype::F32 };
+        views.push((name, TensorView::new(dtype, data.shape().to_vec(), data.as_bytes())?));
+    }
+    Ok(safetensors::serialize(views, Some([(key.to_owned(), value)].into()))?)
+}

@@ -1,0 +1,176 @@
+//! The files of a run folder, and its lock.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{Outcome, Weights};
+use crate::config::Config;
+use crate::device::DeviceChoice;
+use crate::error::{bad_input, require};
+use crate::files;
+use crate::setup::Setup;
+
+/// The version of the run folder and its checkpoints.
+pub(super) const FORMAT: u32 = 1;
+
+/// The content of `run.json`. A folder is a run once this file exists.
+#[derive(Debug, Serialize, Deserialize)]
+struct Manifest {
+    format: u32,
+    command: Vec<String>,
+    versions: BTreeMap<String, String>,
+    device: String,
+    seed: u64,
+    data: Option<PathBuf>,
+}
+
+/// A folder that holds one training run.
+#[derive(Debug)]
+pub struct Run {
+    path: PathBuf,
+    manifest: Manifest,
+    pub(super) config: Config,
+}
+
+impl Run {
+    /// Opens an existing run.
+    pub fn open(path: &Path) -> Result<Self> {
+        let file = path.join("run.json");
+        require!(file.exists(), "{} is not a run folder: it has no run.json", path.display());
+        let manifest: serde_json::Value = files::read_json(&file)?;
+        check_format(manifest["format"].as_u64().unwrap_or_default())
+            .with_context(|| file.display().to_string())?;
+        let manifest =
+            serde_json::from_value(manifest).map_err(|error| bad_input!("{}: {error}", file.display()))?;
+        let file = path.join("config.toml");
+        let config =
+            Config::from_toml(&files::read_text(&file, 1)?).with_context(|| file.display().to_string())?;
+        Ok(Self { path: path.to_owned(), manifest, config })
+    }
+
+    /// The folder.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The config in `config.toml`.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// The seed of all the run's random streams.
+    pub fn seed(&self) -> u64 {
+        self.manifest.seed
+    }
+
+    /// The result, if the run has finished.
+    pub fn outcome(&self) -> Result<Option<Outcome>> {
+        self.result_path().exists().then(|| files::read_json(&self.result_path())).transpose()
+    }
+
+    /// Makes a run that has not started, and returns it with its lock.
+    pub(crate) fn create(
+        path: &Path,
+        config: &Config,
+        seed: u64,
+        device: DeviceChoice,
+        data: Option<&Path>,
+    ) -> Result<(Self, File)> {
+        let manifest = Manifest {
+            format: FORMAT,
+            command: std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect(),
+            versions: [("foveate", env!("CARGO_PKG_VERSION")), ("burn", "0.22.1")]
+                .map(|(k, v)| (k.into(), v.into()))
+                .into(),
+            device: device.to_string(),
+            seed,
+            data: data.map(std::path::absolute).transpose()?,
+        };
+        let run = Self { path: path.to_owned(), manifest, config: config.clone() };
+        require!(!path.is_file(), "{} is a file, not a folder", path.display());
+        fs::create_dir_all(path).with_context(|| format!("cannot create {}", path.display()))?;
+        run.require_vacant()?;
+        let lock = run.lock()?;
+        // Another process may have filled the folder before we held the lock.
+        run.require_vacant()?;
+        files::write(&path.join("config.toml"), config.to_toml())?;
+        files::write_json(&path.join("run.json"), &run.manifest)?;
+        Ok((run, lock))
+    }
+
+    /// Accepts an empty folder, or what a kill left of this very creation.
+    fn require_vacant(&self) -> Result<()> {
+        let path = self.path.display();
+        require!(
+            !self.path.join("run.json").exists(),
+            "{path} already holds a run: `foveate resume` continues it"
+        );
+        for entry in fs::read_dir(&self.path)? {
+            let entry = entry?;
+            let ours = match entry.file_name().to_str() {
+                Some("config.toml") => fs::read(entry.path())? == self.config.to_toml().as_bytes(),
+                name => matches!(name, Some(".lock" | "config.toml.partial" | "run.json.partial")),
+            };
+            require!(ours, "{path} is not empty, and a run needs a folder of its own");
+        }
+        Ok(())
+    }
+
+    /// The system frees the lock when its process ends, however it ends.
+    pub(super) fn lock(&self) -> Result<File> {
+        let path = self.path.join(".lock");
+        let file = File::create(&path).with_context(|| format!("cannot write {}", path.display()))?;
+        match file.try_lock() {
+            Ok(()) => Ok(file),
+            Err(TryLockError::WouldBlock) => {
+                Err(bad_input!("{} is in use: another process holds its lock", self.path.display()))
+            }
+            Err(TryLockError::Error(error)) => Err(error).context(format!("cannot lock {}", path.display())),
+        }
+    }
+
+    /// A result belongs to the config that gave it, so it goes first.
+    pub(super) fn reconfigure(&mut self, config: Config) -> Result<()> {
+        if config != self.config {
+            self.discard_result()?;
+            files::write(&self.path.join("config.toml"), config.to_toml())?;
+            self.config = config;
+        }
+        Ok(())
+    }
+
+    pub(super) fn discard_result(&self) -> Result<()> {
+        let file = self.result_path();
+        if file.exists() {
+            fs::remove_file(&file).with_context(|| format!("cannot remove {}", file.display()))?;
+        }
+        Ok(())
+    }
+
+    /// `setup`, with the run's own data folder if it names none and that one is still there.
+    pub(super) fn remember_data(&self, setup: &Setup) -> Setup {
+        let remembered = self.manifest.data.clone().filter(|folder| folder.exists());
+        setup.clone().with_data(setup.data.clone().or(remembered))
+    }
+
+    pub(super) fn checkpoint_path(&self, weights: Weights) -> PathBuf {
+        self.path.join("checkpoint").join(if weights == Weights::Last { "last.ckpt" } else { "best.ckpt" })
+    }
+
+    pub(super) fn result_path(&self) -> PathBuf {
+        self.path.join("result.json")
+    }
+}
+
+pub(super) fn check_format(format: u64) -> Result<()> {
+    require!(
+        format <= u64::from(FORMAT),
+        "its format {format} is newer than this foveate, which reads {FORMAT}: upgrade foveate"
+    );
+    require!(format > 0, "it has no format version");
+    Ok(())
+}

@@ -1,0 +1,199 @@
+//! Run folders: training in one, and using what it holds.
+
+mod checkpoint;
+mod folder;
+mod metrics;
+mod runner;
+mod tensorboard;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+pub use folder::Run;
+
+use crate::config::{Config, TaskKind};
+use crate::error::{bad_input, require};
+use crate::evaluation::Evaluation;
+use crate::experiment::{self, Experiment};
+use crate::setup::Setup;
+use crate::{files, report};
+use checkpoint::Checkpoint;
+
+/// Keys that leave the meaning of a checkpoint's tensors alone, and so may change on a resume.
+const ADJUSTABLE: [&str; 10] = [
+    "train.episodes",
+    "optimizer.lr",
+    "optimizer.schedule",
+    "optimizer.warmup",
+    "optimizer.clip",
+    "model.kernels",
+    "eval.episodes",
+    "eval.every",
+    "log.every",
+    "checkpoint.every",
+];
+
+/// What a finished run reports, and keeps in `result.json`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The run folder.
+    pub run: PathBuf,
+    /// The device that finished the run.
+    pub device: String,
+    /// The run's seed.
+    pub seed: u64,
+    /// Time spent on training and validation, over all resumes.
+    pub seconds: f64,
+    /// Updates made.
+    pub updates: u64,
+    /// The last weights on the test episodes.
+    pub eval: Evaluation,
+}
+
+/// Which of a run's two checkpoints to use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Weights {
+    /// The latest.
+    Last,
+    /// The one with the best validation score.
+    Best,
+}
+
+impl Run {
+    /// Trains in a new run folder, then evaluates and writes the report.
+    pub fn train(path: &Path, config: &Config, seed: u64, setup: &Setup) -> Result<Outcome> {
+        // Bad data must fail before the folder exists, or the next try would find it taken.
+        let experiment = experiment::build(config, seed, setup)?;
+        let (run, _lock) = Self::create(path, config, seed, setup.choice, setup.data.as_deref())?;
+        run.finish(experiment, None, setup)
+    }
+
+    /// Continues to the configured end. An override such as `train.episodes=N` extends a finished run.
+    pub fn resume(mut self, overrides: &[impl AsRef<str>], setup: &Setup) -> Result<Outcome> {
+        let _lock = self.lock()?;
+        let config = self.config.with(overrides)?;
+        let mut experiment = experiment::build(&config, self.seed(), &self.remember_data(setup))?;
+        let file = self.checkpoint_path(Weights::Last);
+        let mut progress = None;
+        if file.exists() {
+            let checkpoint = self.checkpoint(Weights::Last, &config, |key| ADJUSTABLE.contains(&key))?;
+            let done = checkpoint.progress.updates;
+            require!(
+                done <= experiment.budget().0,
+                "`train.episodes` is below the {done} updates of {}",
+                file.display()
+            );
+            experiment
+                .restore(checkpoint.state)
+                .map_err(|error| bad_input!("{}: {error}", file.display()))?;
+            progress = Some(checkpoint.progress);
+        }
+        self.reconfigure(config)?;
+        self.finish(experiment, progress, setup)
+    }
+
+    /// Scores saved weights on the test episodes of `seed`, which defaults to the run's own.
+    ///
+    /// The `overrides` may change the environment. `trace` gets a JSON line for each tracking episode.
+    pub fn evaluate(
+        &self,
+        weights: Weights,
+        overrides: &[impl AsRef<str>],
+        seed: Option<u64>,
+        trace: Option<&Path>,
+        setup: &Setup,
+    ) -> Result<Evaluation> {
+        require!(
+            trace.is_none() || self.config.0.task != TaskKind::Digits,
+            "only tracking runs have a trace"
+        );
+        let experiment = self.load(weights, &self.config.with(overrides)?, setup)?;
+        let mut lines = String::new();
+        let evaluation = experiment.evaluate(seed.unwrap_or(self.seed()), &mut |ball, gaze| {
+            if trace.is_some() {
+                lines += &format!("{}\n", serde_json::json!({ "ball": ball, "gaze": gaze }));
+            }
+        })?;
+        trace.map_or(Ok(()), |path| files::write(path, lines))?;
+        Ok(evaluation)
+    }
+
+    /// Redraws `report.html` and `episodes.gif` from the last checkpoint, and returns their paths.
+    pub fn show(&self, setup: &Setup) -> Result<Vec<PathBuf>> {
+        let experiment = self.load(Weights::Last, &self.config, setup)?;
+        report::run::write(self, experiment.as_ref(), &experiment.evaluate(self.seed(), &mut |_, _| ())?)
+    }
+
+    /// Writes saved weights as safetensors, with the config in the metadata.
+    pub fn export(&self, weights: Weights, file: &Path) -> Result<()> {
+        let checkpoint = self.checkpoint(weights, &self.config, |_| true)?;
+        let metadata = ("config", checkpoint.config.to_toml());
+        files::write(file, checkpoint::to_safetensors(&checkpoint.state.weights, metadata)?)
+    }
+
+    fn finish(
+        &self,
+        mut experiment: Box<dyn Experiment>,
+        progress: Option<checkpoint::Progress>,
+        setup: &Setup,
+    ) -> Result<Outcome> {
+        let progress = runner::train(self, experiment.as_mut(), progress.unwrap_or_default(), setup)?;
+        let eval = experiment.evaluate(self.seed(), &mut |_, _| ())?;
+        report::run::write(self, experiment.as_ref(), &eval)?;
+        let (run, device) = (self.path().to_owned(), setup.choice.to_string());
+        let outcome = Outcome {
+            run,
+            device,
+            seed: self.seed(),
+            seconds: progress.seconds,
+            updates: progress.updates,
+            eval,
+        };
+        files::write_json(&self.result_path(), &outcome)?;
+        Ok(outcome)
+    }
+
+    /// An experiment under `config` with saved weights.
+    fn load(&self, weights: Weights, config: &Config, setup: &Setup) -> Result<Box<dyn Experiment>> {
+        let harmless = ["model.kernels", "model.location_std", "model.pooling"];
+        let checkpoint = self.checkpoint(weights, config, |key| {
+            harmless.contains(&key) || !(key.starts_with("model.") || key == "task")
+        })?;
+        let mut experiment = experiment::build(config, self.seed(), &self.remember_data(setup))?;
+        let state = experiment::State { weights: checkpoint.state.weights, ..Default::default() };
+        experiment
+            .restore(state)
+            .map_err(|error| bad_input!("{}: {error}", self.checkpoint_path(weights).display()))?;
+        Ok(experiment)
+    }
+
+    /// Reads a checkpoint, and refuses it if `config` differs from its own in a key that may not change.
+    fn checkpoint(
+        &self,
+        weights: Weights,
+        config: &Config,
+        may_change: impl Fn(&str) -> bool,
+    ) -> Result<Checkpoint> {
+        let file = self.checkpoint_path(weights);
+        let checkpoint = Checkpoint::read(&file).with_context(|| file.display().to_string())?;
+        require!(
+            checkpoint.seed == self.seed(),
+            "{} belongs to a run with the seed {}",
+            file.display(),
+            checkpoint.seed
+        );
+        match checkpoint.config.differences(config).into_iter().find(|(key, ..)| !may_change(key)) {
+            Some((key, saved, now)) => {
+                let what = if key.starts_with("model.") { "the architecture" } else { "that" };
+                Err(bad_input!(
+                    "{} was trained with `{key}` = {saved}, not {now}, and {what} cannot change within a run",
+                    file.display()
+                ))
+            }
+            None => Ok(checkpoint),
+        }
+    }
+}

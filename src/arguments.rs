@@ -1,0 +1,213 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use foveate::experiments::Weights;
+use foveate::experiments::bench::Job;
+use foveate::experiments::device::DeviceChoice;
+
+/// Trains agents that choose where to look.
+#[derive(Parser)]
+#[command(name = "foveate", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Global {
+    /// Print one JSON object on stdout
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// auto, wgpu, wgpu:N, cpu, ndarray or flex
+    #[arg(long, global = true, default_value = "auto")]
+    pub device: DeviceChoice,
+    /// The folder that holds mnist/; without it, MNIST is downloaded once
+    #[arg(long, global = true, env = "FOVEATE_DATA", value_name = "DIR")]
+    pub data: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Overrides {
+    /// Override one key of the config, such as train.batch=32; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Saved {
+    /// A run folder
+    pub run: PathBuf,
+    /// Use the weights with the best validation score, not the last ones
+    #[arg(long)]
+    best: bool,
+}
+
+impl Saved {
+    pub fn weights(&self) -> Weights {
+        if self.best { Weights::Best } else { Weights::Last }
+    }
+}
+
+#[derive(Args)]
+pub struct Trials {
+    /// Train each setting with the seeds 0 to N-1
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u64).range(1..=1000))]
+    pub seeds: u64,
+    /// Trials at a time [default: one for each GPU, or each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=1024))]
+    pub jobs: Option<u64>,
+    /// Submit the trials as a Slurm job array, and wait for it
+    #[arg(long)]
+    pub slurm: bool,
+    /// An option for sbatch, such as --sbatch=--gres=gpu:1; may be repeated
+    #[arg(long, value_name = "OPTION", requires = "slurm", allow_hyphen_values = true)]
+    pub sbatch: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Study {
+    /// The seed of weights and episodes
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+    /// Updates that each contender makes
+    #[arg(long, default_value_t = 200, value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
+    pub steps: u64,
+    /// The folder for the report [default: a new one under runs/]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub overrides: Overrides,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Published {
+    /// The slides' table of two methods on three motions
+    Tracking,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Train, evaluate, and write a run folder
+    Train {
+        /// A preset's name or a TOML file
+        config: String,
+        /// The seed of weights and episodes
+        #[arg(long, default_value_t = 0)]
+        seed: u64,
+        /// The run folder [default: a new one under runs/]
+        #[arg(long, value_name = "RUN")]
+        out: Option<PathBuf>,
+        #[command(flatten)]
+        overrides: Overrides,
+    },
+    /// Continue a run, or extend it with --set train.episodes=N
+    Resume {
+        /// A run folder
+        run: PathBuf,
+        #[command(flatten)]
+        overrides: Overrides,
+        /// Save and stop when stdin closes, which is how a sweep's trials end with it
+        #[arg(long, hide = true)]
+        watch_stdin: bool,
+    },
+    /// Score a saved model, in another environment too
+    Eval {
+        #[command(flatten)]
+        saved: Saved,
+        /// The seed of the test episodes [default: the run's]
+        #[arg(long)]
+        seed: Option<u64>,
+        /// Write the ball and the gaze of each episode as JSON lines
+        #[arg(long, value_name = "FILE")]
+        trace: Option<PathBuf>,
+        #[command(flatten)]
+        overrides: Overrides,
+    },
+    /// Redraw a run's report.html and episodes.gif
+    Show {
+        /// A run folder
+        run: PathBuf,
+    },
+    /// Write a run's weights as safetensors
+    Export {
+        #[command(flatten)]
+        saved: Saved,
+        /// The file to write
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+    },
+    /// Train seeds × a grid of settings, and summarise them; run it again to resume
+    Sweep {
+        /// A preset's name or a TOML file
+        config: String,
+        /// The values to try for one key; may be repeated
+        #[arg(long, value_name = "KEY=A,B")]
+        grid: Vec<String>,
+        /// The folder for the trials and the report
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+        #[command(flatten)]
+        overrides: Overrides,
+        #[command(flatten)]
+        trials: Trials,
+    },
+    /// Train and print a published table beside ours; run it again to resume
+    Reproduce {
+        /// Which table
+        table: Published,
+        /// The folder for the trials and the report
+        #[arg(long, value_name = "DIR", default_value = "runs/reproduce-tracking")]
+        out: PathBuf,
+        #[command(flatten)]
+        overrides: Overrides,
+        #[command(flatten)]
+        trials: Trials,
+    },
+    /// Hold one of our optimizers against Burn's
+    Compare {
+        /// gd, sgd, momentum, nesterov, adagrad, rmsprop, adam or adamw
+        rule: String,
+        /// The preset or TOML file whose model gives the gradients [default: track-lstm]
+        #[arg(long, value_name = "CONFIG")]
+        on: Option<String>,
+        #[command(flatten)]
+        study: Study,
+    },
+    /// Plot all optimizers on one problem
+    Race {
+        /// quadratic, rosenbrock, saddle, a preset or a TOML file [default: all three surfaces]
+        problem: Option<String>,
+        #[command(flatten)]
+        study: Study,
+    },
+    /// Apply an optimizer to given gradients
+    Optimize {
+        /// gd, sgd, momentum, nesterov, adagrad, rmsprop, adam or adamw
+        rule: String,
+        /// JSON: {"params": [n numbers], "gradients": [[n numbers], …]}
+        #[arg(long, value_name = "FILE")]
+        gradients: PathBuf,
+        #[command(flatten)]
+        overrides: Overrides,
+    },
+    /// Time training updates
+    Bench {
+        /// track, digits or dqn, with a batch size
+        #[arg(value_name = "WORKLOAD:BATCH", default_values = ["track:8", "track:128", "digits:128", "dqn:32"])]
+        jobs: Vec<Job>,
+        #[command(flatten)]
+        overrides: Overrides,
+    },
+    /// List the presets, or print one as TOML
+    Presets {
+        /// The preset to print
+        name: Option<String>,
+    },
+    /// List the devices of this machine
+    Devices,
+}

@@ -1,0 +1,168 @@
+//! Calls the library for each command, and words the result.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::Result;
+use foveate::experiments::config::{PRESETS, Preset};
+use foveate::experiments::sweep::{self, Launcher};
+use foveate::experiments::{
+    Config, Outcome, Run, Setup, Table, bench, compare, device, optimize, race, reproduce,
+};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::arguments::{Command, Global, Published, Trials};
+
+/// What a command prints, in both forms.
+pub struct Reply {
+    pub json: Value,
+    pub text: String,
+    /// Why the exit status is 1 although there is a result.
+    pub failure: Option<String>,
+}
+
+fn reply(json: impl Serialize, text: impl ToString) -> Result<Reply> {
+    Ok(Reply { json: serde_json::to_value(json)?, text: text.to_string(), failure: None })
+}
+
+fn with_report(json: impl Serialize, table: impl std::fmt::Display, report: &Path) -> Result<Reply> {
+    reply(json, format!("{table}\nReport: {}\n", report.display()))
+}
+
+pub fn run(command: Command, global: &Global) -> Result<Reply> {
+    let setup = || anyhow::Ok(Setup::new(global.device)?.with_data(global.data.clone()));
+    match command {
+        Command::Train { config: source, seed, out, overrides } => {
+            let (config, stop) = (Config::load(&source, &overrides.set)?, stop_on_signal()?);
+            let out = out.unwrap_or_else(|| {
+                new_folder(&Path::new(&source).file_stem().unwrap_or_default().to_string_lossy())
+            });
+            finished(&Run::train(&out, &config, seed, &setup()?.with_stop(stop))?)
+        }
+        Command::Resume { run, overrides, watch_stdin } => {
+            let stop = stop_on_signal()?;
+            if watch_stdin {
+                stop_with_stdin(stop.clone());
+            }
+            finished(&Run::open(&run)?.resume(&overrides.set, &setup()?.with_stop(stop))?)
+        }
+        Command::Eval { saved, seed, trace, overrides } => {
+            let evaluation = Run::open(&saved.run)?.evaluate(
+                saved.weights(),
+                &overrides.set,
+                seed,
+                trace.as_deref(),
+                &setup()?,
+            )?;
+            reply(&evaluation, evaluation.table())
+        }
+        Command::Show { run } => {
+            let files = Run::open(&run)?.show(&setup()?)?;
+            reply(
+                json!({ "files": files }),
+                files.iter().map(|file| format!("{}\n", file.display())).collect::<String>(),
+            )
+        }
+        Command::Export { saved, out } => {
+            Run::open(&saved.run)?.export(saved.weights(), &out)?;
+            reply(json!({ "file": out }), format!("{}\n", out.display()))
+        }
+        Command::Sweep { config, grid, out, overrides, trials } => {
+            let settings = sweep::grid(&Config::load(&config, &overrides.set)?, &grid)?;
+            let result = sweep::run(&settings, trials.seeds, &out, &launcher(&trials, global)?)?;
+            Ok(Reply { failure: result.failure(), ..with_report(&result, result.table(), &result.report)? })
+        }
+        Command::Reproduce { table: Published::Tracking, out, overrides, trials } => {
+            let result =
+                reproduce::tracking(trials.seeds, &overrides.set, &out, &launcher(&trials, global)?)?;
+            with_report(&result, &result, &result.report)
+        }
+        Command::Compare { rule, on, study } => {
+            let config = compare::config(&rule, on.as_deref(), &study.overrides.set)?;
+            let out = study.out.unwrap_or_else(|| new_folder(&format!("compare-{rule}")));
+            let result = compare::run(&config, study.seed, study.steps, &out, &setup()?)?;
+            let failure =
+                (!result.pass).then(|| format!("our {rule} differs from Burn's by more than the tolerance"));
+            Ok(Reply { failure, ..with_report(&result, &result, &result.report)? })
+        }
+        Command::Race { problem, study } => {
+            let out = study.out.unwrap_or_else(|| new_folder("race"));
+            let result = race::run(
+                problem.as_deref(),
+                &study.overrides.set,
+                study.seed,
+                study.steps,
+                &out,
+                &setup()?,
+            )?;
+            with_report(&result, result.table(), &result.report)
+        }
+        Command::Optimize { rule, gradients, overrides } => {
+            let params = optimize::run(&rule, &overrides.set, &gradients, &setup()?)?;
+            reply(
+                json!({ "params": params }),
+                params.iter().map(|step| format!("{step:?}\n")).collect::<String>(),
+            )
+        }
+        Command::Bench { jobs, overrides } => {
+            let setup = setup()?;
+            let rows = jobs
+                .into_iter()
+                .map(|job| bench::measure(job, &overrides.set, &setup))
+                .collect::<Result<Vec<_>>>()?;
+            reply(json!({ "device": setup.device().to_string(), "rows": rows }), bench::table(&rows))
+        }
+        Command::Presets { name } => presets(name.as_deref()),
+        Command::Devices => {
+            let (devices, mut table) = (device::devices(), Table::new(["--device", "kind", "description"]));
+            devices.iter().for_each(|device| table.push([&device.name, device.kind, &device.description]));
+            reply(json!({ "devices": devices }), table)
+        }
+    }
+}
+
+fn finished(outcome: &Outcome) -> Result<Reply> {
+    let summary = format!("{} updates took {:.0} s on {}.", outcome.updates, outcome.seconds, outcome.device);
+    with_report(outcome, format!("{}\n{summary}", outcome.eval.table()), &outcome.run.join("report.html"))
+}
+
+fn presets(name: Option<&str>) -> Result<Reply> {
+    let describe = |preset: &Preset| json!({ "name": preset.name, "description": preset.summary(), "toml": preset.text });
+    if let Some(preset) = name.map(Preset::named).transpose()? {
+        return reply(json!({ "presets": [describe(&preset)] }), preset.text);
+    }
+    let mut table = Table::new(["preset", "description"]);
+    PRESETS.iter().for_each(|preset| table.push([preset.name, preset.summary()]));
+    reply(json!({ "presets": PRESETS.iter().map(describe).collect::<Vec<_>>() }), table)
+}
+
+fn launcher(trials: &Trials, global: &Global) -> Result<Launcher> {
+    let mut launcher = Launcher::new(std::env::current_exe()?, global.device, stop_on_signal()?);
+    launcher.data = global.data.clone();
+    launcher.jobs = trials.jobs.map(|jobs| jobs as usize);
+    launcher.slurm = trials.slurm.then(|| trials.sbatch.clone());
+    Ok(launcher)
+}
+
+/// The first of `runs/NAME`, `runs/NAME-2`, … that does not exist.
+fn new_folder(name: &str) -> PathBuf {
+    let names = (1..).map(|number| if number == 1 { name.to_owned() } else { format!("{name}-{number}") });
+    names.map(|name| Path::new("runs").join(name)).find(|path| !path.exists()).expect("the names are endless")
+}
+
+/// A flag that Ctrl-C and SIGTERM set.
+fn stop_on_signal() -> Result<Arc<AtomicBool>> {
+    let stop = Arc::new(AtomicBool::new(false));
+    let flag = stop.clone();
+    ctrlc::set_handler(move || flag.store(true, Ordering::Relaxed))?;
+    Ok(stop)
+}
+
+fn stop_with_stdin(stop: Arc<AtomicBool>) {
+    std::thread::spawn(move || {
+        std::io::stdin().lines().map_while(Result::ok).for_each(drop);
+        stop.store(true, Ordering::Relaxed);
+    });
+}

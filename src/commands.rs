@@ -32,7 +32,7 @@ fn with_report(json: impl Serialize, table: impl std::fmt::Display, report: &Pat
 }
 
 pub fn run(command: Command, global: &Global) -> Result<Reply> {
-    let setup = || anyhow::Ok(Setup::new(global.device)?.with_data(global.data.clone()));
+    let setup = || setup(global);
     match command {
         Command::Train { config: source, seed, out, overrides } => {
             let (config, stop) = (Config::load(&source, &overrides.set)?, stop_on_signal()?);
@@ -121,6 +121,14 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
             reply(json!({ "devices": devices }), table)
         }
     }
+}
+
+fn setup(global: &Global) -> Result<Setup> {
+    let setup = Setup::new(global.device)?.with_data(global.data.clone());
+    if !matches!(setup.device(), device::DeviceChoice::Wgpu(_)) {
+        crate::threads::keep_awake()?;
+    }
+    Ok(setup)
 }
 
 fn finished(outcome: &Outcome) -> Result<Reply> {

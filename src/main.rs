@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod threads;
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -99,6 +99,11 @@ pub(crate) fn layer(
             (Matrix::dense(&d_output, outputs), Matrix::dense(&weights, outputs).transposed());
         let d_input = input_learns.then(|| match &windows {
             Some(windows) => windows.fold(&d_output, &weight, batch, size),
+            // Transposing the gradient costs less than transposing a weight that is larger.
+            None if 2 * batch < outputs.min(cells) => {
+                let swapped = product(&weight.clone().transposed(), &d_rows.clone().transposed(), None);
+                (0..batch).flat_map(|row| swapped[row..].iter().step_by(batch)).copied().collect()
+            }
             None => product(&d_rows, &weight, None),
         });
         let d_weight = product(&unfold(&windows, &values, size).transposed(), &d_rows, None);

@@ -203,6 +203,8 @@ pub enum Command {
         #[command(flatten)]
         overrides: Overrides,
     },
+    /// Check that the device gives the losses and gradients of plain Burn on the CPU
+    Check,
     /// List the presets, or print one as TOML
     Presets {
         /// The preset to print

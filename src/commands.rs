@@ -8,7 +8,7 @@ use anyhow::Result;
 use foveate::experiments::config::{PRESETS, Preset};
 use foveate::experiments::sweep::{self, Launcher};
 use foveate::experiments::{
-    Config, Outcome, Run, Setup, Table, bench, compare, device, optimize, race, reproduce,
+    Config, Outcome, Run, Setup, Table, bench, check, compare, device, optimize, race, reproduce,
 };
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -113,6 +113,13 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
                 .map(|job| bench::measure(job, &overrides.set, &setup))
                 .collect::<Result<Vec<_>>>()?;
             reply(json!({ "device": setup.device().to_string(), "rows": rows }), bench::table(&rows))
+        }
+        Command::Check => {
+            let rows = check::run(&setup()?);
+            let pass = rows.iter().all(|row| row.pass);
+            let json = json!({ "rows": rows, "tolerance": check::TOLERANCE, "pass": pass });
+            let failure = (!pass).then(|| "this device's results differ from the reference".to_owned());
+            Ok(Reply { failure, ..reply(json, check::table(&rows))? })
         }
         Command::Presets { name } => presets(name.as_deref()),
         Command::Devices => {

@@ -21,7 +21,10 @@ use crate::trainer::Trainer;
 
 /// Images or frames that a batch is drawn from.
 const STORED: usize = 4096;
-const DIGITS: [&str; 7] = [
+const DIGITS: &[&str] = &[
+    "model.core=rnn",
+    "model.hidden_units=256",
+    "train.reward=correct",
     "env.glimpses=6",
     "env.first_gaze=random",
     "env.shift=0",
@@ -127,7 +130,7 @@ fn prepare(job: Job, overrides: &[String], setup: &Setup) -> Result<Update> {
     let mut trainer = match job.workload {
         "track" => experiment::trainer(&config("track", &["env.max_steps=24", &batch])?, 0, setup)?,
         "digits" => {
-            let settings = config("mnist", &[&DIGITS[..], &[&batch]].concat())?.0;
+            let settings = config("mnist", &[DIGITS, &[&batch]].concat())?.0;
             let data = Mnist { train: noise_images(STORED + 1), test: noise_images(1) };
             Trainer::new(
                 Box::new(Digits::new(data, &settings, 0, &setup.device)?),

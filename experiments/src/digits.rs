@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 use burn::prelude::*;
+use burn::tensor::activation::softmax;
 use foveate_env::mnist::{Images, MIRRORS, Mnist};
 use foveate_env::stream::{Purpose, Stream, stream};
 use foveate_env::world::FrameShape;
@@ -13,7 +14,7 @@ use foveate_models::episodes::{Episodes, Steering, indices, points, values};
 use foveate_models::loss;
 use rand::RngExt;
 
-use crate::config::{FirstGaze, Settings};
+use crate::config::{FirstGaze, Reward, Settings};
 use crate::error::{bad_input, require};
 use crate::evaluation::Evaluation;
 use crate::experiment::{Film, Shot, Tracer};
@@ -153,7 +154,7 @@ impl Task for Digits {
         })
     }
 
-    /// Cross-entropy for the classifier, and REINFORCE for the gazes with a reward of 1 for the right class.
+    /// Cross-entropy for the classifier, and REINFORCE for the gazes.
     fn loss(&mut self, agent: &Agent, examples: &[u64], rng: &mut Stream) -> Result<Tensor<1>> {
         let (batch, glimpses, std) =
             (examples.len(), self.settings.env.glimpses, self.settings.model.location_std as f32);
@@ -171,7 +172,11 @@ impl Task for Digits {
 
         let states = agent.unroll(&episodes);
         let logits = self.verdict(agent, states.clone());
-        let reward = logits.clone().without_autodiff().argmax(1).equal(labels.clone()).float();
+        let judged = logits.clone().without_autodiff();
+        let reward = match self.settings.train.reward {
+            Reward::Correct => judged.argmax(1).equal(labels.clone()).float(),
+            Reward::Probability => softmax(judged, 1).gather(1, labels.clone()),
+        };
         let returns = reward.repeat_dim(1, glimpses).reshape([batch * glimpses, 1]);
         let mean = agent.mean_gaze(states.clone());
         let log_p = loss::log_density(mean.clone().without_autodiff() + noise, mean, std);

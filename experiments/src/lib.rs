@@ -4,6 +4,7 @@
 //! implement [`foveate_env::world::World`] and pass it to [`Setup::with_world`].
 
 pub mod bench;
+pub mod check;
 pub mod compare;
 pub mod config;
 pub mod device;

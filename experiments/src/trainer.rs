@@ -62,7 +62,8 @@ impl Trainer {
         Ok(Self {
             agent: task.agent().init(&mut stream(seed, Purpose::Weights, 0), &device.clone().autodiff()),
             learner: Learner::new(&optimizer, device)?,
-            order: Order::new(seed, task.examples()),
+            // Under `gd` the parts stay the same, so that every step descends the same function.
+            order: Order::new(seed, task.examples().filter(|_| optimizer.rule != Rule::Gd)),
             updates: settings.train.episodes.div_ceil(episodes as u64),
             task,
             optimizer,
@@ -79,7 +80,7 @@ impl Trainer {
 
     /// The loss of update number `update`, and its gradient.
     pub(crate) fn gradient(&mut self, update: u64) -> Result<(Tensor<1>, Gradient)> {
-        let first = update * self.episodes as u64;
+        let first = if self.optimizer.rule == Rule::Gd { 0 } else { update * self.episodes as u64 };
         let examples: Vec<u64> = (first..first + self.episodes as u64).map(|at| self.order.at(at)).collect();
         let mut noise = stream(self.seed, Purpose::Noise, update);
         let mut sum: Option<(Tensor<1>, Gradient)> = None;

@@ -36,6 +36,8 @@ pub struct AgentConfig {
     pub actions: usize,
     /// Scales the first weights that read the retina. Sparse images learn faster with more than 1.
     pub patch_gain: f32,
+    /// Scales the location head's output. Below 1, an optimizer's steps shake the gaze less.
+    pub gaze_scale: f32,
     /// Which code computes the network.
     pub kernels: Kernels,
 }
@@ -52,6 +54,7 @@ impl Default for AgentConfig {
             hidden_units: 256,
             actions: 0,
             patch_gain: 1.0,
+            gaze_scale: 1.0,
             kernels: Kernels::Fused,
         }
     }
@@ -120,7 +123,7 @@ impl Agent {
 
     /// The mean of the next gaze: `[rows, hidden]` to `[rows, 2]`.
     pub fn mean_gaze(&self, states: Tensor<2>) -> Tensor<2> {
-        self.config.kernels.linear(&self.location, states)
+        self.config.kernels.linear(&self.location, states) * self.config.gaze_scale
     }
 
     /// The expected return: `[rows, hidden]` to `[rows, 1]`. Its loss does not reach the core.
@@ -154,7 +157,7 @@ impl Agent {
             memory = core.step(&self.core, self.glimpse.forward(seen, gaze), memory);
             gaze = cues.clone().select(0, indices(rows(), &device));
             if free {
-                gaze = gaze + self.location.forward(memory.hidden.clone()).detach();
+                gaze = gaze + self.mean_gaze(memory.hidden.clone()).detach();
             }
             gaze = gaze.clamp(-1.0, 1.0);
             states.push(memory.hidden.clone());

@@ -43,6 +43,7 @@ impl Settings {
         within("model.glimpse_units", model.glimpse_units, 1..=MAX_UNITS)?;
         within("model.hidden_units", model.hidden_units, 1..=MAX_UNITS)?;
         within("model.patch_gain", model.patch_gain, 1e-3..=1e3)?;
+        within("model.gaze_scale", model.gaze_scale, 1e-3..=1e3)?;
         within("model.location_std", model.location_std, 1e-3..=10.0)?;
         within("train.episodes", train.episodes, 1..=MAX_UPDATES)?;
         within("train.batch", train.batch, 1..=65_536)?;

@@ -80,6 +80,7 @@ pub(crate) struct Model {
     pub(crate) core: Core,
     pub(crate) hidden_units: usize,
     pub(crate) patch_gain: f64,
+    pub(crate) gaze_scale: f64,
     pub(crate) location_std: f64,
     pub(crate) kernels: Kernels,
 }
@@ -95,7 +96,8 @@ impl Model {
         (agent.patch_units, agent.gaze_units, agent.glimpse_units) =
             (self.patch_units, self.gaze_units, self.glimpse_units);
         (agent.core, agent.hidden_units) = (self.core, self.hidden_units);
-        (agent.patch_gain, agent.kernels) = (self.patch_gain as f32, self.kernels);
+        (agent.patch_gain, agent.gaze_scale) = (self.patch_gain as f32, self.gaze_scale as f32);
+        agent.kernels = self.kernels;
         agent
     }
 }
@@ -110,6 +112,8 @@ pub(crate) struct Train {
     pub(crate) examples: usize,
     #[serde(default)]
     pub(crate) discount: f64,
+    #[serde(default)]
+    pub(crate) reward: Reward,
     pub(crate) reinforce_weight: f64,
     #[serde(default)]
     pub(crate) pool: usize,
@@ -122,6 +126,17 @@ pub(crate) enum Method {
     Distance,
     Reinforce,
     Pool,
+}
+
+/// What a classifier's gazes are rewarded with.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Reward {
+    /// 1 for the right class, as in the paper.
+    #[default]
+    Correct,
+    /// The probability given to the right class, which is far less noisy.
+    Probability,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

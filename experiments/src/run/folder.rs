@@ -157,6 +157,20 @@ impl Run {
         setup.clone().with_data(setup.data.clone().or(remembered))
     }
 
+    /// Refuses an output path that would replace a file which the run needs.
+    pub(super) fn require_foreign(&self, output: &Path) -> Result<()> {
+        let Ok(target) = output.canonicalize() else { return Ok(()) };
+        let records =
+            ["run.json", "config.toml", "metrics.jsonl", "result.json"].map(|name| self.path.join(name));
+        let mut own = records
+            .into_iter()
+            .chain([Weights::Last, Weights::Best].map(|which| self.checkpoint_path(which)));
+        let taken = own.any(|path| path.canonicalize().is_ok_and(|path| path == target));
+        require!(!taken, "{} is one of the run's own files", output.display());
+        require!(target.is_file(), "{} is not a plain file", output.display());
+        Ok(())
+    }
+
     pub(super) fn checkpoint_path(&self, weights: Weights) -> PathBuf {
         self.path.join("checkpoint").join(if weights == Weights::Last { "last.ckpt" } else { "best.ckpt" })
     }

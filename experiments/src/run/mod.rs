@@ -72,7 +72,7 @@ impl Run {
     }
 
     /// Continues to the configured end. An override such as `train.episodes=N` extends a finished run.
-    pub fn resume(mut self, overrides: &[impl AsRef<str>], setup: &Setup) -> Result<Outcome> {
+    pub fn resume(mut self, overrides: &[String], setup: &Setup) -> Result<Outcome> {
         let _lock = self.lock()?;
         let config = self.config.with(overrides)?;
         let mut experiment = experiment::build(&config, self.seed(), &self.remember_data(setup))?;
@@ -101,7 +101,7 @@ impl Run {
     pub fn evaluate(
         &self,
         weights: Weights,
-        overrides: &[impl AsRef<str>],
+        overrides: &[String],
         seed: Option<u64>,
         trace: Option<&Path>,
         setup: &Setup,
@@ -111,6 +111,7 @@ impl Run {
             "only tracking runs have a trace"
         );
         let experiment = self.load(weights, &self.config.with(overrides)?, setup)?;
+        trace.map_or(Ok(()), |path| self.require_foreign(path))?;
         let mut lines = String::new();
         let evaluation = experiment.evaluate(seed.unwrap_or(self.seed()), &mut |ball, gaze| {
             if trace.is_some() {
@@ -129,6 +130,7 @@ impl Run {
 
     /// Writes saved weights as safetensors, with the config in the metadata.
     pub fn export(&self, weights: Weights, file: &Path) -> Result<()> {
+        self.require_foreign(file)?;
         let checkpoint = self.checkpoint(weights, &self.config, |_| true)?;
         let metadata = ("config", checkpoint.config.to_toml());
         files::write(file, checkpoint::to_safetensors(&checkpoint.state.weights, metadata)?)

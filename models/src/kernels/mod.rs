@@ -83,6 +83,7 @@ struct Network {
     /// Patch, gaze, mix and core, which get their gradients from the unroll.
     layers: [Affine; 4],
     location: Affine,
+    gaze_scale: f32,
 }
 
 /// From the gradient of the states to those of [`Network::layers`].
@@ -125,7 +126,12 @@ pub(crate) fn unroll_obstacle(agent: &Agent) -> Option<String> {
 pub(crate) fn unroll(agent: &Agent, episodes: &Episodes) -> Tensor<2> {
     let layers = [&agent.glimpse.patch, &agent.glimpse.gaze, &agent.glimpse.mix, &agent.core].map(Affine::of);
     let device = layers[0].weight.device();
-    let network = Network { sizes: Sizes::of(agent.config()), layers, location: Affine::of(&agent.location) };
+    let network = Network {
+        sizes: Sizes::of(agent.config()),
+        layers,
+        location: Affine::of(&agent.location),
+        gaze_scale: agent.config().gaze_scale,
+    };
     let (states, pullback) = engine(&device).unroll(&network, episodes);
     if !device.is_autodiff() {
         return states;

@@ -51,6 +51,7 @@ struct Player<'a> {
     sizes: Sizes,
     layers: [Layer; 4],
     location: Layer,
+    gaze_scale: f32,
     images: Host,
     shape: [usize; 3],
     picks: &'a [u32],
@@ -67,6 +68,7 @@ pub(super) fn play(network: &Network, episodes: &Episodes) -> (Vec<f32>, Tape) {
         sizes,
         layers: network.layers.each_ref().map(Layer::new),
         location: Layer::new(&network.location),
+        gaze_scale: network.gaze_scale,
         images: Host::new(episodes.images.clone()),
         shape: [channels, height, width],
         picks: &episodes.picks,
@@ -152,7 +154,7 @@ impl Player<'_> {
             for (&e, &row) in active.iter().zip(&rows) {
                 for (gaze, cue) in gazes.row_mut(e).iter_mut().zip(&self.cues[2 * (group.first_row + row)..])
                 {
-                    *gaze = (if self.free { *gaze + cue } else { *cue }).clamp(-1.0, 1.0);
+                    *gaze = (if self.free { *gaze * self.gaze_scale + cue } else { *cue }).clamp(-1.0, 1.0);
                 }
             }
         }

@@ -9,6 +9,7 @@ mod matrix;
 mod product;
 mod sheet;
 mod step;
+mod tile;
 
 use burn::prelude::*;
 

@@ -1,40 +1,28 @@
 //! Matrix products.
 //!
-//! The right factor is packed into panels a few vectors wide, and a tile of six rows by one panel
-//! stays in registers. Each element sums its terms in order, however the work is split.
+//! The right factor is packed into panels a few vectors wide. Each element sums its terms in the
+//! same order, however the work is split.
 
 use std::ops::Range;
 
-use pulp::{Arch, Simd, WithSimd};
+use pulp::Arch;
 use rayon::prelude::*;
 
 use super::matrix::{Matrix, offsets};
+use super::tile::{Block, TILE_ROWS, panel_width};
 use super::vectorised;
 
-const TILE_ROWS: usize = 6;
 /// The depth of a panel that fits the first-level cache.
 const DEPTH: usize = 128;
 /// The rows whose inputs and outputs fit the second-level cache.
 const BAND_ROWS: usize = 384;
+const FEW_ROWS: usize = 64;
 const MAX_WIDTH: usize = 64;
 
 /// Sixteen values on one cache line, so that no vector load straddles two.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 struct Line([f32; 16]);
-
-/// The width of the panels of a right factor with `columns` columns.
-fn panel_width(columns: usize) -> usize {
-    struct Width(usize);
-    impl WithSimd for Width {
-        type Output = usize;
-        fn with_simd<S: Simd>(self, _: S) -> usize {
-            let most = if S::REGISTER_COUNT >= 32 { 4 } else { 2 };
-            self.0.div_ceil(S::F32_LANES).next_power_of_two().min(most) * S::F32_LANES
-        }
-    }
-    Arch::new().dispatch(Width(columns))
-}
 
 /// A right factor, packed once for many products.
 pub(super) struct Packed {
@@ -78,33 +66,44 @@ impl Packed {
 
 /// `left × right` with `bias` added to each row, on all threads.
 pub(super) fn product(left: &Matrix, right: &Matrix, bias: Option<&[f32]>) -> Vec<f32> {
-    let (height, depth, count) = (left.rows().len(), right.rows().len(), right.columns().len());
-    assert_eq!(left.columns().len(), depth);
+    let (height, count, threads) = (left.rows().len(), right.columns().len(), rayon::current_num_threads());
+    assert_eq!(left.columns().len(), right.rows().len());
     let mut result = bias.map_or_else(|| vec![0.0; height * count], |bias| bias.repeat(height));
-    let bands = height.div_ceil(BAND_ROWS).next_multiple_of(rayon::current_num_threads());
-    let band_rows = height.div_ceil(bands).next_multiple_of(TILE_ROWS).max(3 * TILE_ROWS);
-    let width = panel_width(count);
-    result.par_chunks_mut(band_rows * count).enumerate().for_each(|(index, output)| {
-        let rows = &offsets(output.len() / count, count);
-        let band = index * band_rows..index * band_rows + rows.len();
-        let mut lines = [Line([0.0; 16]); DEPTH * MAX_WIDTH / 16];
-        for steps in ranges(depth, DEPTH) {
-            for columns in ranges(count, width) {
-                let panel = &mut bytemuck::cast_slice_mut(&mut lines)[..steps.len() * width];
-                pack(right, steps.clone(), columns.clone(), width, panel);
-                Arch::new().dispatch(Block {
-                    left,
-                    band: band.clone(),
-                    steps: steps.clone(),
-                    panel,
-                    output,
-                    rows,
-                    columns,
-                });
+    if height < FEW_ROWS && count > MAX_WIDTH {
+        // Threads that split the rows would each pack all of `right`, which then is most of the work.
+        let shares: Vec<_> = ranges(count, count.div_ceil(threads).next_multiple_of(MAX_WIDTH)).collect();
+        let compute = |columns: &Range<usize>| {
+            let mut part: Vec<f32> =
+                result.chunks(count).flat_map(|row| &row[columns.clone()]).copied().collect();
+            add_product(left, 0, right, columns.clone(), &mut part);
+            part
+        };
+        for (part, columns) in shares.par_iter().map(compute).collect::<Vec<_>>().iter().zip(shares) {
+            for (row, values) in result.chunks_mut(count).zip(part.chunks(columns.len())) {
+                row[columns.clone()].copy_from_slice(values);
             }
         }
-    });
+    } else {
+        let bands = height.div_ceil(BAND_ROWS).next_multiple_of(threads);
+        let rows = height.div_ceil(bands).next_multiple_of(TILE_ROWS).max(3 * TILE_ROWS);
+        let bands = result.par_chunks_mut(rows * count).enumerate();
+        bands.for_each(|(index, output)| add_product(left, index * rows, right, 0..count, output));
+    }
     result
+}
+
+/// Adds `left[first.., ..] × right[.., share]` to `output`, whose rows are as wide as `share`.
+fn add_product(left: &Matrix, first: usize, right: &Matrix, share: Range<usize>, output: &mut [f32]) {
+    let (rows, width) = (&offsets(output.len() / share.len(), share.len()), panel_width(share.len()));
+    let mut lines = [Line([0.0; 16]); DEPTH * MAX_WIDTH / 16];
+    for steps in ranges(right.rows().len(), DEPTH) {
+        for columns in ranges(share.len(), width) {
+            let panel = &mut bytemuck::cast_slice_mut(&mut lines)[..steps.len() * width];
+            pack(right, steps.clone(), share.start + columns.start..share.start + columns.end, width, panel);
+            let (band, steps) = (first..first + rows.len(), steps.clone());
+            Arch::new().dispatch(Block { left, band, steps, panel, output, rows, columns });
+        }
+    }
 }
 
 /// The sum of the rows of `matrix`, whose columns must be adjacent in memory.
@@ -140,86 +139,6 @@ fn pack(right: &Matrix, steps: Range<usize>, columns: Range<usize>, width: usize
     }
 }
 
-/// Adds `left[band, steps] × panel` to `output[rows, columns]`.
-struct Block<'a> {
-    left: &'a Matrix<'a>,
-    band: Range<usize>,
-    steps: Range<usize>,
-    panel: &'a [f32],
-    output: &'a mut [f32],
-    rows: &'a [usize],
-    columns: Range<usize>,
-}
-
-impl WithSimd for Block<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(mut self, simd: S) {
-        match self.panel.len() / self.steps.len() / S::F32_LANES {
-            1 => self.tiles::<S, 1>(simd),
-            2 => self.tiles::<S, 2>(simd),
-            _ => self.tiles::<S, 4>(simd),
-        }
-    }
-}
-
-impl Block<'_> {
-    #[inline(always)]
-    fn tiles<S: Simd, const VECTORS: usize>(&mut self, simd: S) {
-        let mut first = 0;
-        while first < self.rows.len() {
-            first += match self.rows.len() - first {
-                1 => self.tile::<S, 1, VECTORS>(simd, first),
-                2 => self.tile::<S, 2, VECTORS>(simd, first),
-                3 => self.tile::<S, 3, VECTORS>(simd, first),
-                // Two tiles of four keep the multipliers busier than one of six and one of two.
-                4 | 5 | 7 | 8 => self.tile::<S, 4, VECTORS>(simd, first),
-                _ => self.tile::<S, TILE_ROWS, VECTORS>(simd, first),
-            };
-        }
-    }
-
-    #[inline(always)]
-    #[allow(unsafe_code, clippy::needless_range_loop)]
-    fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(&mut self, simd: S, first: usize) -> usize {
-        let count = self.columns.len();
-        let whole = count == VECTORS * S::F32_LANES;
-        let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
-        let mut left = [self.left.values(); ROWS];
-        for i in 0..ROWS {
-            left[i] = &left[i][self.left.rows()[self.band.start + first + i]..];
-        }
-
-        let lines = S::as_simd_f32s(self.panel).0.as_chunks::<VECTORS>().0;
-        for (line, &step) in lines.iter().zip(&self.left.columns()[self.steps.clone()]) {
-            for i in 0..ROWS {
-                // SAFETY: `Matrix::new` checked that every row offset plus every column offset is in bounds.
-                let factor = simd.splat_f32s(unsafe { *left[i].get_unchecked(step) });
-                for j in 0..VECTORS {
-                    sums[i][j] = simd.mul_add_e_f32s(factor, line[j], sums[i][j]);
-                }
-            }
-        }
-
-        for i in 0..ROWS {
-            let output = &mut self.output[self.rows[first + i] + self.columns.start..][..count];
-            if whole {
-                let output = S::as_mut_simd_f32s(output).0;
-                for j in 0..VECTORS {
-                    output[j] = simd.add_f32s(output[j], sums[i][j]);
-                }
-            } else {
-                let spilled = sums[i];
-                for (value, sum) in output.iter_mut().zip(bytemuck::cast_slice::<_, f32>(&spilled)) {
-                    *value += sum;
-                }
-            }
-        }
-        ROWS
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -230,7 +149,9 @@ mod tests {
         let numbers = |count: usize, salt: usize| {
             (0..count).map(|i| ((i * i + salt) % 7) as f32 - 3.0).collect::<Vec<_>>()
         };
-        for (m, k, n) in [(1, 1, 1), (5, 3, 2), (7, 129, 17), (13, 300, 33), (400, 5, 131), (9, 128, 64)] {
+        for (m, k, n) in
+            [(1, 1, 1), (5, 3, 2), (7, 129, 17), (13, 300, 33), (400, 5, 131), (9, 128, 64), (3, 9, 200)]
+        {
             let (a, b, bias) = (numbers(m * k, 1), numbers(n * k, 2), numbers(n, 3));
             let element =
                 |at: usize| bias[at % n] + (0..k).map(|s| a[at / n * k + s] * b[at % n * k + s]).sum::<f32>();

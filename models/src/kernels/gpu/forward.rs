@@ -117,6 +117,7 @@ pub(super) fn play(
     gates_tape: &mut [f32],
     cells_tape: &mut [f32],
     states: &mut [f32],
+    gaze_scale: f32,
     #[comptime] free: bool,
     #[comptime] plan: Plan,
 ) {
@@ -200,10 +201,11 @@ pub(super) fn play(
         if axis < 2 && my_start + t < my_end {
             let mut next = cues[(my_start + t) * 2 + axis];
             if free {
-                next += location.bias[axis];
+                let mut mean = location.bias[axis];
                 for i in 0..plan.hidden {
-                    next += location.weight[i * 2 + axis] * memory[(state + i) * team + mine];
+                    mean += location.weight[i * 2 + axis] * memory[(state + i) * team + mine];
                 }
+                next += mean * gaze_scale;
             }
             memory[gaze * team + unit] = f32::clamp(next, -1.0, 1.0);
         }

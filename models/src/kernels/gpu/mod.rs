@@ -162,6 +162,7 @@ impl Engine for Gpu {
             arg(&gates),
             arg(&cells),
             arg(&states),
+            network.gaze_scale,
             free,
             plan,
         );

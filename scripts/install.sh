@@ -1,0 +1,34 @@
+#!/bin/bash
+# Installs foveate from this folder, from its git URL and from its packages, and trains with each elsewhere.
+#
+#   scripts/install.sh
+#
+# Set CARGO_TARGET_DIR to an earlier release build, or Burn is built afresh.
+set -euo pipefail
+repository=$(dirname "$(dirname "$(realpath "$0")")")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$repository/target}
+
+try() {
+    local name=$1
+    shift
+    cargo install --quiet --root "$work/$name" "$@"
+    (cd "$work/$name" && bin/foveate train track --device cpu --set train.episodes=64 --set eval.episodes=10 >/dev/null)
+    test -f "$work/$name/runs/track/report.html"
+    echo "install from $name: ok"
+}
+
+try path --locked --path "$repository"
+try git --locked --git "file://$repository" foveate
+
+cargo package --quiet --manifest-path "$repository/Cargo.toml" --workspace --locked --no-verify --target-dir "$work/target"
+patches=()
+for package in "$work"/target/package/*.crate; do
+    tar -xzf "$package" -C "$work"
+done
+# The packages name each other by version, and no registry has them.
+for name in env experiments models; do
+    patches+=(--config "patch.crates-io.foveate-$name.path='$(echo "$work/foveate-$name"-*)'")
+done
+try packages --path "$work"/foveate-[0-9]* "${patches[@]}"

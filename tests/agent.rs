@@ -1,0 +1,133 @@
+use burn::module::Param;
+use burn::nn::{Linear, LstmConfig};
+use burn::prelude::*;
+use foveate::models::agent::{Agent, AgentConfig};
+use foveate::models::cell::{Core, Memory};
+use foveate::models::dqn::QNetwork;
+use foveate::models::episodes::{Episodes, Steering, indices, values};
+use foveate::models::optim::{Gradient, Learner, OptimizerConfig};
+use foveate::models::{Kernels, backend, loss, record};
+
+use crate::support::{Desk, assert_close, cpus, rng, uniform};
+
+/// The parameters in visiting order.
+const LAYERS: [&str; 7] =
+    ["glimpse.patch", "glimpse.gaze", "glimpse.mix", "core", "location", "baseline", "action"];
+
+fn small(core: Core, device: &Device) -> (Agent, Episodes) {
+    let (mut config, rng) = (AgentConfig::default(), &mut rng(1));
+    (config.patch_units, config.gaze_units, config.glimpse_units) = (5, 3, 7);
+    (config.hidden_units, config.actions, config.core) = (11, 13, core);
+    let episodes = Episodes {
+        images: uniform([3, 1, 17, 19], rng, device),
+        picks: vec![0, 1, 2, 2, 1, 0],
+        lengths: vec![4, 2],
+        first_gaze: uniform([2, 2], rng, device),
+        steering: Steering::Given(uniform([6, 2], rng, device)),
+    };
+    (config.init(rng, &device.clone().autodiff()), episodes)
+}
+
+#[test]
+fn fused_and_plain_agree_on_both_cpu_backends() {
+    for device in ["flex", "ndarray"] {
+        let reply = Desk::new().run(&format!("check --device {device}"));
+        assert_eq!((&reply["pass"], &reply["tolerance"]), (&true.into(), &1e-4.into()), "{reply}");
+    }
+}
+
+#[test]
+fn the_one_product_cell_is_burns_lstm() {
+    let (device, rng) = (backend::flex(), &mut rng(2));
+    let lstm = LstmConfig::new(3, 5, true).init(&device);
+    let gates = [&lstm.input_gate, lstm.forget_gate.as_ref().unwrap(), &lstm.cell_gate, &lstm.output_gate];
+    let weights = gates.map(|gate| {
+        Tensor::cat(vec![gate.input_transform.weight.val(), gate.hidden_transform.weight.val()], 0)
+    });
+    let bias = |layer: &Linear| layer.bias.as_ref().map_or(Tensor::zeros([5], &device), Param::val);
+    let biases = gates.map(|gate| bias(&gate.input_transform) + bias(&gate.hidden_transform));
+    let (weight, bias) = (Tensor::cat(weights.into(), 1), Tensor::cat(biases.into(), 0));
+    let layer = Linear { weight: Param::from_tensor(weight), bias: Some(Param::from_tensor(bias)) };
+
+    let inputs = uniform([2, 4, 3], rng, &device);
+    let blank = Memory { hidden: Tensor::zeros([2, 5], &device), cell: Tensor::zeros([2, 5], &device) };
+    let ours = (0..4).fold(blank, |memory, t| {
+        Core::Lstm.step(&layer, inputs.clone().narrow(1, t, 1).flatten(1, 2), memory)
+    });
+    let (_, theirs) = lstm.forward(inputs, None);
+    assert_close(&values(ours.hidden), &values(theirs.hidden), 1e-6);
+    assert_close(&values(ours.cell), &values(theirs.cell), 1e-6);
+}
+
+#[test]
+fn the_fused_gradient_matches_finite_differences() {
+    for core in [Core::Lstm, Core::Rnn] {
+        let (agent, episodes) = small(core, &backend::flex());
+        let loss = |agent: &Agent| agent.mean_gaze(agent.unroll(&episodes)).square().sum();
+        let names = LAYERS[..5].iter().flat_map(|layer| [format!("{layer}.weight"), format!("{layer}.bias")]);
+        for (name, gradient) in names.zip(Gradient::of(loss(&agent), &agent).0) {
+            let gradient = values(gradient.unwrap());
+            let (at, &slope) =
+                gradient.iter().enumerate().max_by(|a, b| a.1.abs().total_cmp(&b.1.abs())).unwrap();
+            let moved = |by: f32| {
+                let mut weights = record::save(&agent);
+                weights.get_mut(&name).unwrap().as_mut_slice::<f32>().unwrap()[at] += by;
+                values(loss(&record::load(agent.valid(), weights).unwrap()))[0]
+            };
+            let estimate = (moved(1e-3) - moved(-1e-3)) / 2e-3;
+            assert!((estimate / slope - 1.0).abs() < 0.01, "{core:?} {name}: {estimate} against {slope}");
+        }
+    }
+}
+
+#[test]
+fn each_loss_reaches_only_its_modules() {
+    let device = backend::flex();
+    let (agent, episodes) = small(Core::Lstm, &device);
+    let reached = |loss: &dyn Fn(Tensor<2>) -> Tensor<1>| -> Vec<&str> {
+        let gradient = Gradient::of(loss(agent.unroll(&episodes)), &agent).0;
+        let moves = |tensor: &Option<Tensor<1>>| {
+            tensor.clone().is_some_and(|tensor| values(tensor).iter().any(|&x| x != 0.0))
+        };
+        LAYERS
+            .into_iter()
+            .zip(gradient.chunks(2))
+            .filter(|(_, pair)| pair.iter().all(moves))
+            .map(|(name, _)| name)
+            .collect()
+    };
+    let (ones, zeros) = (Tensor::<2>::ones([6, 1], &device), Tensor::<2>::zeros([6, 1], &device));
+    let log_p = |states| loss::log_density(Tensor::ones([6, 2], &device), agent.mean_gaze(states), 0.1);
+    let labels = indices(0..6, &device).unsqueeze_dim(1);
+
+    let policy = reached(&|states| loss::reinforce(log_p(states), ones.clone(), zeros.clone(), 1.0).mean());
+    assert_eq!(policy, LAYERS[..5]);
+    let baseline =
+        reached(&|states| loss::reinforce(zeros.clone(), ones.clone(), agent.baseline(states), 1.0).mean());
+    assert_eq!(baseline, ["baseline"]);
+    let classifier = reached(&|states| loss::cross_entropy(agent.logits(states), labels.clone()));
+    assert_eq!(classifier, [&LAYERS[..4], &["action"]].concat());
+}
+
+#[test]
+fn a_target_network_starts_equal_and_stays_behind() {
+    for device in cpus() {
+        let rng = &mut rng(3);
+        let mut online = QNetwork::new([1, 36, 36], 2, Kernels::Fused, rng, &device.clone().autodiff());
+        let (target, frames) = (online.valid(), uniform([2, 1, 36, 36], rng, &device));
+        let before = values(online.forward(frames.clone()));
+        assert_eq!(values(target.forward(frames.clone())), before);
+
+        let gradient = Gradient::of(online.forward(frames.clone()).sum(), &online);
+        Learner::new(&OptimizerConfig::default(), &device).unwrap().step(1e-3, &mut online, gradient);
+        assert_ne!(values(online.forward(frames.clone())), before);
+        assert_eq!(values(target.forward(frames)), before);
+    }
+}
+
+#[test]
+fn weights_of_another_shape_are_refused_by_name() {
+    let weights = record::save(&small(Core::Rnn, &backend::flex()).0);
+    let message = record::load(small(Core::Lstm, &backend::flex()).0, weights).unwrap_err().to_string();
+    assert_eq!(message, "its `core.weight` is [18, 11], and the model's is [18, 44]");
+}

@@ -1,0 +1,88 @@
+use foveate::experiments::config::PRESETS;
+use foveate::experiments::{Config, is_bad_input};
+
+use crate::support::Desk;
+
+fn load(bytes: impl AsRef<[u8]>) -> anyhow::Result<Config> {
+    let desk = Desk::new();
+    desk.write("配置 1.toml", bytes);
+    Config::load(desk.path("配置 1.toml").to_str().unwrap(), &[""; 0])
+}
+
+#[track_caller]
+fn assert_refused(result: anyhow::Result<Config>, words: &[&str]) {
+    let error = result.unwrap_err();
+    assert!(
+        is_bad_input(&error) && words.iter().all(|word| format!("{error:#}").contains(word)),
+        "{error:#}"
+    );
+}
+
+#[test]
+fn every_preset_survives_being_printed_and_saved() {
+    for preset in PRESETS {
+        let config = Config::load(preset.name, &[""; 0]).unwrap();
+        assert_eq!(load(preset.text).unwrap(), config);
+        assert_eq!(load(config.to_toml()).unwrap(), config);
+    }
+}
+
+#[test]
+fn files_as_people_save_them_equal_the_clean_file() {
+    let clean =
+        Config::load("track", &["env.motion=static", "train.episodes=2000", "optimizer.lr=1"]).unwrap();
+    let variants = [
+        "[env]\nmotion = \"static\"\n[train]\nepisodes = 2000\n[optimizer]\nlr = 1.0\n",
+        "\u{feff}# 我的实验\r\n\r\n[env]\r\nmotion = 'static'\r\n\r\n[train]\r\nepisodes = 2_000\r\n[optimizer]\r\nlr = 1",
+        "[Env]\n\tMotion = \"Static\"  \n[TRAIN]\nEPISODES = 2e3\n[optimizer]\nLR = 1e0\n",
+        "base = \"Track\"\nenv.motion = \"static\"\ntrain = { episodes = 2000.0 }\noptimizer.lr = 1\n",
+    ];
+    for text in variants {
+        assert_eq!(load(text).unwrap(), clean, "{text}");
+    }
+}
+
+#[test]
+fn a_bad_file_is_named_with_its_cause() {
+    let cases: [(&[u8], &str); 9] = [
+        (b"[trian]\nbatch = 4", "`train.batch`"),
+        (b"batch = 4", "`train.batch`"),
+        (b"My experiment\n[train]\nbatch = 4", "line 1"),
+        (b"[train]\nbatch = 4\nBatch = 8", "twice"),
+        (b"[train]\nbatch = 4.5", "train.batch"),
+        (b"base = \"trak\"", "`track`"),
+        (b"task = \"catch\"", "`task`"),
+        (b"\xff\xfe[\0t\0", "UTF-8"),
+        (b"", "no key"),
+    ];
+    for (bytes, cause) in cases {
+        assert_refused(load(bytes), &["配置 1.toml", cause]);
+    }
+    assert_refused(load(vec![b'#'; 2 << 20]), &["1 MiB"]);
+}
+
+#[test]
+fn a_bad_value_is_refused_by_name() {
+    let cases: [(&str, &[&str]); 17] = [
+        ("train.bacth=4", &["train.bacth", "`train.batch`"]),
+        ("optimizer.beta_1=0.5", &["`optimizer.beta1`"]),
+        ("train.batch", &["key=value"]),
+        ("train.batch=0", &["train.batch"]),
+        ("train.batch=-1", &["train.batch"]),
+        ("train.batch=60000", &["train.batch", "GiB"]),
+        ("model.hidden_units=1000000000", &["model.hidden_units", "4096"]),
+        ("model.scales=64", &["model.scales"]),
+        ("model.location_std=nan", &["model.location_std"]),
+        ("env.motion=wobbly", &["env.motion", "variable"]),
+        ("env.glimpses=3", &["env.glimpses", "does not apply"]),
+        ("optimizer.beta2=1", &["optimizer.beta2"]),
+        ("optimizer.lr=-0.1", &["optimizer.lr"]),
+        ("optimizer.lr=NaN", &["optimizer.lr"]),
+        ("optimizer.eps=0", &["optimizer.eps"]),
+        ("optimizer.rule=gd", &["gd", "finite data set"]),
+        ("optimizer.builtin=true optimizer.convention=textbook", &["optimizer.eps_root", "builtin"]),
+    ];
+    for (overrides, words) in cases {
+        assert_refused(Config::load("track", &overrides.split(' ').collect::<Vec<_>>()), words);
+    }
+}

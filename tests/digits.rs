@@ -1,0 +1,59 @@
+use crate::support::{Desk, number};
+
+const CONFIG: &str = "task = 'digits'
+model = { patch_units = 16, gaze_units = 4, glimpse_units = 16, hidden_units = 16 }
+train = { episodes = 3200, batch = 16 }
+optimizer.lr = 0.01
+eval = { episodes = 50, validation = 20 }
+env = { shift = 0, glimpses = 3 }";
+
+/// Made-up data in which class `k` is a bar in one of eight rows near the centre.
+pub fn desk_with_bars() -> Desk {
+    let desk = Desk::new();
+    desk.write("bars.toml", CONFIG);
+    let labels: Vec<u8> = (0..100).map(|index| index % 8).collect();
+    let pixels = labels
+        .iter()
+        .flat_map(|&label| (0..784).map(move |at| if at / 28 == 10 + usize::from(label) { 255 } else { 0 }));
+    let images: Vec<u8> =
+        [0x803_u32, 100, 28, 28].into_iter().flat_map(u32::to_be_bytes).chain(pixels).collect();
+    for part in ["train", "t10k"] {
+        desk.write(&format!("data/mnist/{part}-images-idx3-ubyte"), &images);
+        desk.write(
+            &format!("data/mnist/{part}-labels-idx1-ubyte"),
+            [&[0, 0, 8, 1, 0, 0, 0, 100], &labels[..]].concat(),
+        );
+    }
+    desk
+}
+
+#[test]
+fn made_up_digits_are_learnt_with_one_rollout() {
+    let desk = desk_with_bars();
+    let eval = &desk.run("train bars.toml --data data --out run")["eval"];
+    assert_eq!((&eval["metric"], number(&eval["score"])), (&"error_rate".into(), 0.0));
+    assert_eq!((number(&eval["episodes"]), number(&eval["rollouts"])), (50.0, 1.0));
+    desk.fails("eval run --data data --set eval.episodes=101", 2, &["eval.episodes", "100"]);
+}
+
+#[test]
+fn bad_data_ends_with_status_2_and_leaves_no_run() {
+    let (desk, name) = (desk_with_bars(), "data/mnist/t10k-images-idx3-ubyte");
+    desk.write(name, &desk.read(name)[..5000]);
+    desk.fails("train bars.toml --data data --out run", 2, &[name, "truncated"]);
+    desk.fails("train bars.toml --data elsewhere --out run", 2, &["elsewhere/mnist", "no such file"]);
+    assert!(!desk.path("run").exists());
+}
+
+#[test]
+#[ignore = "needs MNIST in FOVEATE_DATA"]
+fn on_real_mnist_the_learnt_gaze_beats_a_random_and_a_fixed_one() {
+    assert!(std::env::var_os("FOVEATE_DATA").is_some(), "set FOVEATE_DATA");
+    let eval = &Desk::new().run("train mnist --set train.episodes=220000")["eval"];
+    let error = number(&eval["score"]);
+    assert!(error < 0.06 && eval["episodes"] == 10_000, "{eval}");
+    assert!(
+        error < number(&eval["baselines"]["random"]) && error < number(&eval["baselines"]["fixed"]),
+        "{eval}"
+    );
+}

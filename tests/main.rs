@@ -1,0 +1,18 @@
+//! The integration tests. They are one binary, since each binary links all of Burn.
+
+mod agent;
+mod checkpoints;
+mod command_line;
+mod config;
+mod digits;
+mod learner;
+mod losses;
+mod resume;
+mod retina;
+mod rules;
+mod studies;
+mod support;
+mod sweep;
+mod tracking;
+#[cfg(feature = "wgpu")]
+mod wgpu;

@@ -1,0 +1,79 @@
+//! `compare`, `race` and `optimize`.
+
+use crate::support::{Desk, number, reply};
+
+#[test]
+fn compare_passes_for_every_rule() {
+    let desk = Desk::new();
+    for rule in
+        ["gd --set train.examples=8", "sgd", "momentum", "nesterov", "adagrad", "rmsprop", "adam", "adamw"]
+    {
+        let result = desk.run(&format!("compare {rule} --on tiny.toml --steps 30 --out out"));
+        assert!(
+            result["pass"] == true && number(&result["max_abs_diff"]) <= number(&result["tolerance"]),
+            "{result}"
+        );
+        let defaults_differ = ["momentum", "nesterov", "rmsprop"].contains(&rule);
+        assert_eq!(
+            number(&result["burn_defaults_diff"]) > number(&result["tolerance"]),
+            defaults_differ,
+            "{result}"
+        );
+    }
+    assert!(desk.text("out/report.html").contains("textbook"));
+}
+
+#[test]
+fn compare_fails_where_the_rules_really_differ() {
+    // Burn applies the rate after the momentum, and the chapter before.
+    let line = "compare momentum --on tiny.toml --steps 30 --set optimizer.schedule=linear";
+    assert_eq!(reply(Desk::new().command(line).output().unwrap(), 1)["pass"], false);
+}
+
+#[test]
+fn races_cover_every_rule() {
+    let desk = Desk::new();
+    let surfaces = desk.run("race")["rows"].as_array().unwrap().clone();
+    assert_eq!(surfaces.len(), 24);
+    assert!(
+        surfaces[..8].iter().all(|row| row["problem"] == "quadratic" && number(&row["loss"]) < 0.1),
+        "{surfaces:?}"
+    );
+    let heats = desk.run("race tiny.toml --steps 16")["rows"].as_array().unwrap().clone();
+    let rules: Vec<_> = heats.iter().map(|row| row["rule"].as_str().unwrap()).collect();
+    assert_eq!(rules.join(" "), "sgd momentum nesterov adagrad rmsprop adam adamw gd sgd adamw adam");
+    assert!(heats.iter().all(|row| number(&row["loss"]) > 0.0));
+}
+
+#[test]
+fn the_place_of_epsilon_decides_adams_first_step() {
+    let desk = Desk::new();
+    desk.write("g.json", "\u{feff}{\r\n\"params\": [0],\r\n\"gradients\": [[1e-6]]\r\n}\r\n");
+    let first = |options| {
+        number(
+            &desk.run(&format!("optimize adam --gradients g.json --set optimizer.lr=1 {options}"))["params"]
+                [0][0],
+        )
+    };
+    assert!((first("") + 0.01).abs() < 1e-5);
+    assert!((first("--set optimizer.convention=pytorch") + 0.990_099).abs() < 1e-5);
+    assert!((first("--set optimizer.builtin=true") + 1.0 / 11.0).abs() < 1e-5);
+}
+
+#[test]
+fn optimize_refuses_bad_input() {
+    let desk = Desk::new();
+    let cases = [
+        (r#"{"params": [1, 2], "gradients": [[1, 2], [3]]}"#, "gradient 2 has 1"),
+        (r#"{"params": [1], "gradients": [[1e39]]}"#, "out of range"),
+        (r#"{"params": [1], "gradients": [[NaN]]}"#, "line 1"),
+        (r#"{"params": [], "gradients": []}"#, "empty"),
+        (r#"{"params": [1]}"#, "gradients"),
+    ];
+    for (text, cause) in cases {
+        desk.write("g.json", text);
+        desk.fails("optimize adam --gradients g.json", 2, &["g.json", cause]);
+    }
+    desk.fails("optimize adamm --gradients g.json", 2, &["adamm", "adamw"]);
+    desk.fails("optimize adam --gradients g.json --set train.batch=3", 2, &["train.batch"]);
+}

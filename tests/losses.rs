@@ -32,6 +32,11 @@ fn cases_worked_by_hand() {
         let entropy = loss::cross_entropy(points(&[[0.0, 3.0_f32.ln()], [5.0, 5.0]], device), labels.clone());
         assert_close(&values(entropy), &[-(0.75_f32.ln() + 0.5_f32.ln()) / 2.0], 1e-6);
 
+        // Step 0 returns to the one place seen. Step 1 is one radius from both places, and 0.5 too far out.
+        let [mean, seen] = [[[0.0, 0.0], [1.0, 0.0]], [[0.0, 0.0], [1.0, 1.0]]]
+            .map(|rows| points(&rows, device).unsqueeze());
+        assert_close(&values(loss::crowding(mean, seen, 1.0, 0.5)), &[0.5 + (-0.5_f32).exp() + 1.25], 1e-6);
+
         // The targets are 1 + 0.5·3 and, as that episode is done, 4. The errors are 0.5 and 3.
         let [q_t, q_next] =
             [[[9.0, 2.0], [1.0, 9.0]], [[3.0, 1.0], [7.0, 7.0]]].map(|rows| points(&rows, device));

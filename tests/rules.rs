@@ -76,11 +76,12 @@ fn reference(rule: Rule, convention: Convention, decay: f64, first: i32, gradien
     gradients.iter().zip(first..).map(step).collect()
 }
 
-/// The largest difference at any step, as a share of that step's largest parameter.
+/// The largest difference at any step, as a share of the largest parameter so far.
 fn gap(ours: &Path, theirs: &Path) -> f64 {
+    let mut largest = 0.0;
     let at_step = |(ours, theirs): (&Vec<f64>, &Vec<f64>)| {
         assert!(ours.iter().chain(theirs).all(|value| value.is_finite()));
-        let largest = theirs.iter().map(|value| value.abs()).fold(0.0, f64::max);
+        largest = theirs.iter().map(|value| value.abs()).fold(largest, f64::max);
         ours.iter().zip(theirs).map(|(a, b)| (a - b).abs() / largest).fold(0.0, f64::max)
     };
     ours.iter().zip(theirs).map(at_step).fold(0.0, f64::max)

@@ -59,5 +59,5 @@ fn reproduce_tests_each_agent_on_each_motion() {
         number(&desk.run(&format!("eval out/ram-constant/seed-{seed} --set env.motion=variable"))["score"])
     };
     assert!((number(&rows[2]["ours"]["variable"]) - (score(0) + score(1)) / 2.0).abs() < 1e-12);
-    assert_eq!(rows[10]["name"], "reflex gaze");
+    assert_eq!(rows[9]["name"], "reflex gaze");
 }

@@ -25,6 +25,7 @@ const DIGITS: &[&str] = &[
     "model.core=rnn",
     "model.hidden_units=256",
     "train.reward=correct",
+    "train.spread_weight=0",
     "env.glimpses=6",
     "env.first_gaze=random",
     "env.shift=0",
@@ -124,7 +125,13 @@ pub fn table(timings: &[Timing]) -> Table {
 fn prepare(job: Job, overrides: &[String], setup: &Setup) -> Result<Update> {
     let batch = format!("train.batch={}", job.batch);
     let config = |preset, shape: &[&str]| {
-        let constant = ["optimizer.lr=1e-4", "optimizer.schedule=constant", "optimizer.clip=0"];
+        let constant = [
+            "optimizer.rule=adam",
+            "optimizer.weight_decay=0",
+            "optimizer.lr=1e-4",
+            "optimizer.schedule=constant",
+            "optimizer.clip=0",
+        ];
         Config::load(preset, &[shape, &constant].concat())?.with(overrides)
     };
     let mut trainer = match job.workload {

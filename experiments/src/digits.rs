@@ -104,6 +104,12 @@ impl Digits {
         agent.logits(states).select(0, indices((glimpses - 1..rows).step_by(glimpses), &self.device))
     }
 
+    /// `[rows, n]` as `[episodes, glimpses − 1, n]`: the gaze chosen after the last glimpse is never taken.
+    fn taken(&self, rows: Tensor<2>) -> Tensor<3> {
+        let ([count, width], glimpses) = (rows.dims(), self.settings.env.glimpses);
+        rows.reshape([count / glimpses, glimpses, width]).narrow(1, 0, glimpses - 1)
+    }
+
     fn steering(&self, looker: Looker, images: usize, rng: &mut Stream) -> Steering {
         let rows = images * self.settings.env.glimpses;
         match looker {
@@ -170,25 +176,28 @@ impl Task for Digits {
             rng,
         );
 
-        let states = agent.unroll(&episodes);
+        let (states, train) = (agent.unroll(&episodes), &self.settings.train);
         let logits = self.verdict(agent, states.clone());
         let judged = logits.clone().without_autodiff();
-        let reward = match self.settings.train.reward {
+        let reward = match train.reward {
             Reward::Correct => judged.argmax(1).equal(labels.clone()).float(),
             Reward::Probability => softmax(judged, 1).gather(1, labels.clone()),
         };
         let returns = reward.repeat_dim(1, glimpses).reshape([batch * glimpses, 1]);
         let mean = agent.mean_gaze(states.clone());
-        let log_p = loss::log_density(mean.clone().without_autodiff() + noise, mean, std);
-        let gaze_loss = loss::reinforce(
-            log_p,
-            returns,
-            agent.baseline(states),
-            self.settings.train.reinforce_weight as f32,
-        );
-        // The gaze chosen after the last glimpse is never taken.
-        Ok(loss::cross_entropy(logits, labels)
-            + gaze_loss.reshape([batch, glimpses]).narrow(1, 0, glimpses - 1).mean())
+        let sample = mean.clone().without_autodiff() + noise;
+        let log_p = loss::log_density(sample.clone(), mean.clone(), std);
+        let gaze_loss =
+            loss::reinforce(log_p, returns, agent.baseline(states), train.reinforce_weight as f32);
+        let mut total = loss::cross_entropy(logits, labels) + self.taken(gaze_loss).mean();
+        if train.spread_weight > 0.0 {
+            let seen = vec![episodes.first_gaze.unsqueeze_dim(1), self.taken(sample.clamp(-1.0, 1.0))];
+            let seen = Tensor::cat(seen, 1).narrow(1, 0, glimpses - 1);
+            let radius = self.settings.model.patch as f32 / self.data.train.side as f32;
+            let crowding = loss::crowding(self.taken(mean), seen, radius, train.spread_reach as f32);
+            total = total + crowding * train.spread_weight as f32;
+        }
+        Ok(total)
     }
 
     fn metric(&self) -> &'static str {

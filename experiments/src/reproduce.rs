@@ -20,7 +20,7 @@ const MOTIONS: [&str; 3] = ["constant", "variable", "static"];
 /// A row's name, its preset, its overrides, and the percentages in Quan Gan's slides of 2015.
 type Line = (&'static str, &'static str, &'static [&'static str], Option<[f64; 3]>);
 
-const LINES: [Line; 8] = [
+const LINES: [Line; 7] = [
     ("lstm-constant", "track-lstm", &[], Some([92.22, 83.14, 50.3])),
     ("lstm-variable", "track-lstm", &["env.motion=variable"], Some([86.73, 84.87, 46.8])),
     ("ram-constant", "track-ram", &[], Some([72.10, 44.66, 71.0])),
@@ -28,7 +28,6 @@ const LINES: [Line; 8] = [
     ("pool-constant", "track-pool", &[], None),
     ("pool-variable", "track-pool", &["env.motion=variable"], None),
     ("ram-constant-std-0.07", "track-ram", &["model.location_std=0.07"], None),
-    ("ram-constant-std-0.265", "track-ram", &["model.location_std=0.265"], None),
 ];
 
 const CAUTIONS: &str = "Figures are percentages and means over seeds; the slides' are in brackets. \

@@ -50,6 +50,8 @@ impl Settings {
         within("train.examples", train.examples, 0..=10_000_000)?;
         within("train.discount", train.discount, 0.0..=1.0)?;
         within("train.reinforce_weight", train.reinforce_weight, 0.0..=1e3)?;
+        within("train.spread_weight", train.spread_weight, 0.0..=1e3)?;
+        within("train.spread_reach", train.spread_reach, 0.0..=1.0)?;
         within("eval.episodes", eval.episodes, 1..=1_000_000)?;
         within("eval.validation", eval.validation, 1..=1_000_000)?;
         within("eval.every", eval.every, 1..=MAX_UPDATES)?;

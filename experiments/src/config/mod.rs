@@ -116,6 +116,10 @@ pub(crate) struct Train {
     pub(crate) reward: Reward,
     pub(crate) reinforce_weight: f64,
     #[serde(default)]
+    pub(crate) spread_weight: f64,
+    #[serde(default)]
+    pub(crate) spread_reach: f64,
+    #[serde(default)]
     pub(crate) pool: usize,
 }
 

@@ -107,7 +107,8 @@ impl Surface {
         };
         page.heading(&format!("{}: {}", self.name, self.formula))
             .text(&format!(
-                "{steps} steps from {:?}, at the rate with the lowest mean logarithm of the value. \
+                "{steps} steps from {:?}, at the rate with the lowest mean logarithm of the value \
+                 among those that stay in the picture. \
                  gd gets the exact gradient, and sgd the same plus noise of spread {SGD_NOISE}.",
                 self.start
             ))
@@ -117,7 +118,7 @@ impl Surface {
         Ok(rows)
     }
 
-    /// The path, unless it diverges. Two numbers are quickest on the CPU, whatever the device.
+    /// The path, unless it leaves the picture. Two numbers are quickest on the CPU, whatever the device.
     fn descend(&self, config: &OptimizerConfig, seed: u64, steps: u64) -> Result<Option<Vec<Point>>> {
         let mut descent =
             Descent::new(config, &[self.start.0 as f32, self.start.1 as f32], steps, &backend::flex())?;
@@ -129,19 +130,30 @@ impl Surface {
                 return Ok(None);
             };
             path.push((position[0].into(), position[1].into()));
+            if self.is_outside(&path[path.len() - 1]) {
+                return Ok(None);
+            }
         }
         Ok(Some(path))
     }
 
+    fn is_outside(&self, (x, y): &Point) -> bool {
+        !(self.window[0].contains(x) && self.window[1].contains(y))
+    }
+
     fn contours(&self) -> Vec<Vec<Point>> {
-        let outside = |(x, y): &Point| !(self.window[0].contains(x) && self.window[1].contains(y));
         let mut lines = Vec::new();
         for (branch, radius) in
             self.branches.iter().flat_map(|branch| self.radii.iter().map(move |radius| (branch, radius)))
         {
             let circle = (0..=1500).map(|step| (TAU * f64::from(step) / 1500.0).sin_cos());
             let contour: Vec<Point> = circle.map(|(sin, cos)| branch((radius * cos, radius * sin))).collect();
-            lines.extend(contour.split(outside).filter(|line| line.len() > 1).map(<[Point]>::to_vec));
+            lines.extend(
+                contour
+                    .split(|point| self.is_outside(point))
+                    .filter(|line| line.len() > 1)
+                    .map(<[Point]>::to_vec),
+            );
         }
         lines
     }

@@ -19,6 +19,9 @@ const COLOURS: [RGBColor; 9] = [
 ];
 /// Longer lines are thinned, which keeps a page small.
 const MAX_POINTS: usize = 600;
+const WIDTH: i32 = 900;
+const HEIGHT: i32 = 440;
+const MARGIN: i32 = 72;
 
 type Line = Vec<(f64, f64)>;
 
@@ -60,16 +63,21 @@ impl Chart {
             .window
             .clone()
             .unwrap_or_else(|| [self.extent(|point| point.0, 0.0), self.extent(|point| point.1, 0.04)]);
+        // The legend goes below, in as many columns as its longest name allows.
+        let pitch =
+            44 + 8 * self.series.iter().map(|series| series.name.chars().count()).max().unwrap_or(0) as i32;
+        let columns = ((WIDTH - MARGIN) / pitch).max(1);
+        let height = HEIGHT + 22 * (self.series.len() as i32 / columns + 2);
         let mut svg = String::new();
         {
-            let area = SVGBackend::with_string(&mut svg, (1040, 420)).into_drawing_area();
-            let (plot, legend) = area.split_horizontally(760);
+            let area = SVGBackend::with_string(&mut svg, (WIDTH as u32, height as u32)).into_drawing_area();
+            let (plot, legend) = area.split_vertically(HEIGHT);
             let mut builder = ChartBuilder::on(&plot);
             builder
                 .caption(&self.title, ("sans-serif", 22))
                 .margin(14)
                 .x_label_area_size(44)
-                .y_label_area_size(72);
+                .y_label_area_size(MARGIN);
             let mut chart = builder.build_cartesian_2d(x.clone(), y.clone())?;
             let mut mesh = chart.configure_mesh();
             mesh.x_desc(&self.axes[0])
@@ -85,16 +93,16 @@ impl Chart {
             chart.draw_series(
                 self.contours.iter().map(|line| PathElement::new(line.clone(), BLACK.mix(0.25))),
             )?;
-            for ((series, colour), row) in self.series.iter().zip(COLOURS.iter().cycle()).zip(0..) {
+            for ((series, colour), place) in self.series.iter().zip(COLOURS.iter().cycle()).zip(0..) {
                 let stride = series.points.len().div_ceil(MAX_POINTS).max(1);
                 let points: Line =
                     series.points.iter().step_by(stride).chain(series.points.last()).copied().collect();
                 chart.draw_series([Polygon::new(series.band.clone(), colour.mix(0.18))])?;
                 chart.draw_series(points.last().map(|&end| Circle::new(end, 3, colour.filled())))?;
                 chart.draw_series(LineSeries::new(points, colour.stroke_width(2)))?;
-                let top = 50 + 22 * row;
-                legend.draw(&Rectangle::new([(0, top + 4), (18, top + 8)], colour.filled()))?;
-                legend.draw(&Text::new(series.name.as_str(), (24, top), ("sans-serif", 16)))?;
+                let (left, top) = (MARGIN + place % columns * pitch, place / columns * 22);
+                legend.draw(&Rectangle::new([(left, top + 4), (left + 18, top + 8)], colour.filled()))?;
+                legend.draw(&Text::new(series.name.as_str(), (left + 24, top), ("sans-serif", 16)))?;
             }
             area.present()?;
         }

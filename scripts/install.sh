@@ -12,15 +12,15 @@ export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$repository/target}
 
 try() {
     local name=$1
-    shift
-    cargo install --quiet --root "$work/$name" "$@"
     (cd "$work/$name" && bin/foveate train track --device cpu --set train.episodes=64 --set eval.episodes=10 >/dev/null)
     test -f "$work/$name/runs/track/report.html"
     echo "install from $name: ok"
 }
 
-try path --locked --path "$repository"
-try git --locked --git "file://$repository" foveate
+cargo install --quiet --locked --root "$work/path" --path "$repository"
+try path
+cargo install --quiet --locked --root "$work/git" --git "file://$repository" foveate
+try git
 
 cargo package --quiet --manifest-path "$repository/Cargo.toml" --workspace --locked --no-verify --target-dir "$work/target"
 patches=()
@@ -31,4 +31,6 @@ done
 for name in env experiments models; do
     patches+=(--config "patch.crates-io.foveate-$name.path='$(echo "$work/foveate-$name"-*)'")
 done
-try packages --path "$work"/foveate-[0-9]* "${patches[@]}"
+cargo build --quiet --release --manifest-path "$work"/foveate-[0-9]*/Cargo.toml "${patches[@]}"
+install -D "$CARGO_TARGET_DIR/release/foveate" "$work/packages/bin/foveate"
+try packages

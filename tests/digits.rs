@@ -1,4 +1,4 @@
-use crate::support::{Desk, number};
+use crate::support::{Desk, number, reply};
 
 const CONFIG: &str = "task = 'digits'
 model = { patch_units = 16, gaze_units = 4, glimpse_units = 16, hidden_units = 16 }
@@ -37,6 +37,17 @@ fn made_up_digits_are_learnt_with_one_rollout() {
 }
 
 #[test]
+fn every_digit_preset_trains_and_draws_new_scenes_for_a_new_seed() {
+    let desk = desk_with_bars();
+    for preset in ["mnist-translated", "mnist-cluttered", "mnist-cluttered-100"] {
+        let small = "--set train.episodes=256 --set eval.episodes=100 --set eval.validation=10";
+        let reply = desk.run(&format!("train {preset} --data data --out {preset} {small}"));
+        assert_eq!(desk.run(&format!("eval {preset}")), reply["eval"]);
+        assert_ne!(desk.run(&format!("eval {preset} --seed 1")), reply["eval"]);
+    }
+}
+
+#[test]
 fn bad_data_ends_with_status_2_and_leaves_no_run() {
     let (desk, name) = (desk_with_bars(), "data/mnist/t10k-images-idx3-ubyte");
     desk.write(name, &desk.read(name)[..5000]);
@@ -48,8 +59,9 @@ fn bad_data_ends_with_status_2_and_leaves_no_run() {
 #[test]
 #[ignore = "needs MNIST in FOVEATE_DATA"]
 fn on_real_mnist_the_learnt_gaze_beats_a_random_and_a_fixed_one() {
-    assert!(std::env::var_os("FOVEATE_DATA").is_some(), "set FOVEATE_DATA");
-    let eval = &Desk::new().run("train mnist --set train.episodes=220000")["eval"];
+    let (desk, data) = (Desk::new(), std::env::var_os("FOVEATE_DATA").expect("set FOVEATE_DATA"));
+    let output = desk.command("train mnist --set train.episodes=220000").env("FOVEATE_DATA", data).output();
+    let eval = &reply(output.unwrap(), 0)["eval"];
     let error = number(&eval["score"]);
     assert!(error < 0.06 && eval["episodes"] == 10_000, "{eval}");
     assert!(

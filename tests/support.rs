@@ -53,7 +53,11 @@ impl Desk {
     /// The program on the CPU, unless `line` names a device.
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_foveate"));
-        command.current_dir(self.0.path()).args(line.split_whitespace()).arg("--json");
+        command
+            .current_dir(self.0.path())
+            .args(line.split_whitespace())
+            .arg("--json")
+            .env_remove("FOVEATE_DATA");
         if !line.contains("--device") {
             command.arg("--device=cpu");
         }

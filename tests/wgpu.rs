@@ -28,7 +28,8 @@ fn optimizers_match_clip_and_refuse() {
 #[ignore = "needs a wgpu adapter"]
 fn an_update_takes_at_most_100_launches_at_any_length() {
     let desk = Desk::new();
-    for options in ["env.max_steps=4", "env.max_steps=78", "env.max_steps=78 --set train.method=reinforce"] {
+    for options in ["env.max_steps=4", "env.max_steps=78", "train.method=reinforce --set train.discount=0.5"]
+    {
         let reply =
             desk.run(&format!("bench track:4 --device wgpu --set model.hidden_units=16 --set {options}"));
         assert!((10.0..=100.0).contains(&number(&reply["rows"][0]["launches"])), "{options}: {reply}");

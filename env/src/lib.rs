@@ -3,6 +3,7 @@
 pub mod ball;
 mod download;
 pub mod mnist;
+pub mod scenes;
 pub mod scoring;
 pub mod statistics;
 pub mod stream;

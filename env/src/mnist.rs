@@ -52,17 +52,6 @@ impl Images {
     pub fn image(&self, index: usize) -> &[u8] {
         &self.pixels[index * self.side * self.side..][..self.side * self.side]
     }
-
-    /// Paints image `index` on a black `canvas` of its own size, moved by `[right, down]`. White is 1.
-    pub fn paint(&self, index: usize, [right, down]: [isize; 2], canvas: &mut [f32]) {
-        let cut = |shift: isize| shift.max(0).unsigned_abs().min(self.side);
-        let from = self.image(index).chunks(self.side).skip(cut(-down));
-        for (to, from) in canvas.chunks_mut(self.side).skip(cut(down)).zip(from) {
-            for (value, &byte) in to[cut(right)..].iter_mut().zip(&from[cut(-right)..]) {
-                *value = f32::from(byte) * (1.0 / 255.0);
-            }
-        }
-    }
 }
 
 /// The two parts of the data set.

@@ -26,6 +26,7 @@ const DIGITS: &[&str] = &[
     "model.hidden_units=256",
     "train.reward=correct",
     "train.spread_weight=0",
+    "env.canvas=60",
     "env.glimpses=6",
     "env.first_gaze=random",
     "env.shift=0",

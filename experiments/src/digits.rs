@@ -7,12 +7,12 @@ use anyhow::Result;
 use burn::prelude::*;
 use burn::tensor::activation::softmax;
 use foveate_env::mnist::{Images, MIRRORS, Mnist};
+use foveate_env::scenes::Layout;
 use foveate_env::stream::{Purpose, Stream, stream};
 use foveate_env::world::FrameShape;
 use foveate_models::agent::{Agent, AgentConfig};
 use foveate_models::episodes::{Episodes, Steering, indices, points, values};
 use foveate_models::loss;
-use rand::RngExt;
 
 use crate::config::{FirstGaze, Reward, Settings};
 use crate::error::{bad_input, require};
@@ -56,6 +56,7 @@ impl Digits {
     }
 
     pub(crate) fn new(data: Mnist, settings: &Settings, seed: u64, device: &Device) -> Result<Self> {
+        require!(settings.env.canvas >= data.train.side, "`env.canvas` is smaller than the images");
         let (train, test, eval) = (data.train.labels.len(), data.test.labels.len(), &settings.eval);
         require!(
             eval.episodes <= test,
@@ -73,7 +74,7 @@ impl Digits {
         self.data.train.labels.len() - self.settings.eval.validation..self.data.train.labels.len()
     }
 
-    /// The chosen images, each moved by up to `shift` pixels, ready to be played.
+    /// Scenes of the chosen images, ready to be played.
     fn episodes(
         &self,
         images: &Images,
@@ -82,10 +83,12 @@ impl Digits {
         steering: Steering,
         rng: &mut Stream,
     ) -> Episodes {
-        let (side, glimpses, reach) = (images.side, self.settings.env.glimpses, shift as i32);
+        let (side, glimpses) = (self.settings.env.canvas, self.settings.env.glimpses);
+        let mut layout = Layout::new(side);
+        (layout.shift, layout.clutter) = (shift, self.settings.env.clutter);
         let mut pixels = vec![0.0; chosen.len() * side * side];
         for (canvas, &index) in pixels.chunks_mut(side * side).zip(chosen) {
-            images.paint(index, [(); 2].map(|()| rng.random_range(-reach..=reach) as isize), canvas);
+            layout.paint(images, index, rng, canvas);
         }
         let first =
             |_| if self.settings.env.first_gaze == FirstGaze::Random { random_gaze(rng) } else { [0.0, 0.0] };
@@ -122,22 +125,22 @@ impl Digits {
         }
     }
 
+    /// Every looker meets the same scenes, which `scenes` draws.
     fn error_rate(
         &self,
         agent: &Agent,
         images: &Images,
         range: Range<usize>,
         looker: Looker,
-        mut rng: Stream,
+        mut scenes: Stream,
     ) -> f64 {
         let (all, mut errors) = (range.collect::<Vec<_>>(), 0);
+        let mut gazes = stream(self.seed, Purpose::Baseline, 0);
         for chosen in all.chunks(self.settings.eval_batch()) {
-            let steering = self.steering(looker, chosen.len(), &mut rng);
-            let guesses = guesses(
-                self.verdict(agent, agent.unroll(&self.episodes(images, chosen, 0, steering, &mut rng))),
-            );
-            errors +=
-                chosen.iter().zip(guesses).filter(|&(&index, guess)| images.labels[index] != guess).count();
+            let steering = self.steering(looker, chosen.len(), &mut gazes);
+            let states = agent.unroll(&self.episodes(images, chosen, 0, steering, &mut scenes));
+            let verdicts = chosen.iter().zip(guesses(self.verdict(agent, states)));
+            errors += verdicts.filter(|&(&index, guess)| images.labels[index] != guess).count();
         }
         errors as f64 / all.len() as f64
     }
@@ -193,7 +196,7 @@ impl Task for Digits {
         if train.spread_weight > 0.0 {
             let seen = vec![episodes.first_gaze.unsqueeze_dim(1), self.taken(sample.clamp(-1.0, 1.0))];
             let seen = Tensor::cat(seen, 1).narrow(1, 0, glimpses - 1);
-            let radius = self.settings.model.patch as f32 / self.data.train.side as f32;
+            let radius = self.settings.model.patch as f32 / self.settings.env.canvas as f32;
             let crowding = loss::crowding(self.taken(mean), seen, radius, train.spread_reach as f32);
             total = total + crowding * train.spread_weight as f32;
         }
@@ -238,7 +241,8 @@ impl Task for Digits {
             agent.mean_gaze(states.clone()),
         );
         let (guesses, images) = (guesses(agent.logits(states)), values(episodes.images));
-        let shape = FrameShape { channels: 1, height: test.side, width: test.side };
+        let side = self.settings.env.canvas;
+        let shape = FrameShape { channels: 1, height: side, width: side };
         let film = |index: usize| {
             let shot = |(&guess, &gaze): (&u8, &[f32; 2])| Shot {
                 image: images[index * shape.values()..][..shape.values()].to_vec(),

@@ -4,12 +4,14 @@ use anyhow::{Result, anyhow};
 use burn::prelude::*;
 use foveate_env::stream::{Purpose, Stream, stream};
 use foveate_models::agent::{Agent, AgentConfig};
+use foveate_models::backend;
 use foveate_models::optim::{Gradient, Learner, OptimizerConfig, Rule};
 use foveate_models::record::{self, Record};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use crate::config::Settings;
+use crate::error::require;
 use crate::evaluation::Evaluation;
 use crate::experiment::{Experiment, Film, State, Tracer};
 use crate::order::Order;
@@ -57,6 +59,13 @@ pub(crate) struct Trainer {
 
 impl Trainer {
     pub(crate) fn new(task: Box<dyn Task>, settings: &Settings, seed: u64, device: &Device) -> Result<Self> {
+        let (needed, limit) = (4 * settings.largest_buffer() as u64, backend::largest_buffer(device));
+        require!(
+            needed <= limit,
+            "`train.batch` with this model needs a buffer of {} MiB, and the adapter's largest is {} MiB",
+            needed.div_ceil(1 << 20),
+            limit >> 20
+        );
         let (optimizer, batch) = (settings.optimizer, settings.train.batch);
         let episodes = task.examples().filter(|_| optimizer.rule == Rule::Gd).unwrap_or(batch);
         Ok(Self {

@@ -123,7 +123,8 @@ impl Agent {
 
     /// The mean of the next gaze: `[rows, hidden]` to `[rows, 2]`.
     pub fn mean_gaze(&self, states: Tensor<2>) -> Tensor<2> {
-        self.config.kernels.linear(&self.location, states) * self.config.gaze_scale
+        let (mean, scale) = (self.config.kernels.linear(&self.location, states), self.config.gaze_scale);
+        if scale == 1.0 { mean } else { mean * scale }
     }
 
     /// The expected return: `[rows, hidden]` to `[rows, 1]`. Its loss does not reach the core.

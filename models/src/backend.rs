@@ -41,6 +41,15 @@ pub fn is_cpu(device: &Device) -> bool {
     )
 }
 
+/// The most bytes that one tensor on `device` may have.
+pub fn largest_buffer(device: &Device) -> u64 {
+    match is_cpu(device) {
+        #[cfg(feature = "wgpu")]
+        false => into_gpu(Tensor::<1>::empty([1], device)).client.properties().memory.max_page_size,
+        _ => u64::MAX,
+    }
+}
+
 /// Runs `work`, and counts the kernels that it launches if `device` is a GPU.
 pub fn count_launches<T>(device: &Device, work: impl FnOnce() -> T) -> (T, Option<usize>) {
     match is_cpu(device) {

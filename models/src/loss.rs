@@ -3,8 +3,7 @@
 use burn::prelude::*;
 use burn::tensor::activation::log_softmax;
 
-use crate::episodes::indices;
-use crate::retina::centre;
+use crate::episodes::{indices, points};
 
 /// The mean distance between the rows of two `[rows, 2]` arrays.
 pub fn distance(gaze: Tensor<2>, target: Tensor<2>) -> Tensor<1> {
@@ -72,10 +71,10 @@ pub fn q_learning(
 
 /// 1 where the inner square at `gaze` holds the pixel `target`, else 0: `[rows, 2]` to `[rows, 1]`.
 pub fn hits(gaze: Tensor<2>, target: Tensor<2>, patch: usize, [width, height]: [usize; 2]) -> Tensor<2> {
-    let gaze = gaze.detach().clamp(-1.0, 1.0);
-    let centres = vec![centre(gaze.clone().narrow(1, 0, 1), width), centre(gaze.narrow(1, 1, 1), height)];
+    let halves = points(&[[width as f32 / 2.0, height as f32 / 2.0]], &target.device());
+    let centres = ((gaze.detach().clamp(-1.0, 1.0) + 1.0) * halves + 0.5).floor();
     let middle = (patch - 1) as f32 / 2.0 - (patch / 2) as f32;
-    let offset = target.floor() - Tensor::cat(centres, 1) - middle;
+    let offset = target.floor() - centres - middle;
     offset.abs().max_dim(1).lower_elem(patch as f32 / 2.0).float()
 }
 

@@ -76,12 +76,8 @@ impl Retina {
 /// The coordinates that a square covers along one axis, and 1 where they are inside the image.
 fn span(gaze: Tensor<2>, side: usize, size: usize) -> (Tensor<2, Int>, Tensor<2>) {
     let steps = Tensor::<1, Int>::arange(0..side as i64, &gaze.device()).reshape([1, side]);
-    let wanted = centre(gaze, size).int() + steps - (side / 2) as i32;
+    let centre = ((gaze + 1.0) * (size as f32 / 2.0) + 0.5).floor();
+    let wanted = centre.int() + steps - (side / 2) as i32;
     let held = wanted.clone().clamp(0, size as i32 - 1);
     (held.clone(), held.equal(wanted).float())
-}
-
-/// The pixel on which a gaze is centred, along an axis of `size` pixels.
-pub(crate) fn centre(gaze: Tensor<2>, size: usize) -> Tensor<2> {
-    ((gaze + 1.0) * (size as f32 / 2.0) + 0.5).floor()
 }

@@ -38,14 +38,6 @@ fn plain_and_gzipped_files_read_alike() {
 }
 
 #[test]
-fn a_moved_image_loses_what_leaves_the_canvas() {
-    let images = Images { side: 3, pixels: (1..=9).collect(), labels: vec![0] };
-    let mut canvas = [0.0; 9];
-    images.paint(0, [1, -1], &mut canvas);
-    assert_eq!(canvas.map(|value| (value * 255.0).round() as u8), [0, 4, 5, 0, 7, 8, 0, 0, 0]);
-}
-
-#[test]
 fn a_bad_file_is_named_with_its_cause() {
     let cases = [
         ("train-images-idx3-ubyte", idx(&[2, 28, 28], &[0; 1000]), "truncated"),

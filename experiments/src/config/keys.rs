@@ -48,7 +48,9 @@ impl TaskKind {
     pub(super) fn has(self, key: &str) -> bool {
         match key {
             "env.motion" => self == Self::Track,
-            "env.glimpses" | "env.first_gaze" | "env.shift" => self == Self::Digits,
+            "env.canvas" | "env.clutter" | "env.glimpses" | "env.first_gaze" | "env.shift" => {
+                self == Self::Digits
+            }
             "train.reward" | "train.spread_weight" | "train.spread_reach" => self == Self::Digits,
             "env.max_steps" | "train.method" | "train.discount" | "train.pool" => self != Self::Digits,
             _ => true,

@@ -34,6 +34,8 @@ impl Settings {
     pub(super) fn validate(&self) -> Result<()> {
         let Self { env, model, train, eval, .. } = self;
         within("env.max_steps", env.max_steps, 1..=10_000)?;
+        within("env.canvas", env.canvas, 28..=1000)?;
+        within("env.clutter", env.clutter, 0..=1000)?;
         within("env.glimpses", env.glimpses, 2..=100)?;
         within("env.shift", env.shift, 0..=14)?;
         within("model.patch", model.patch, 1..=64)?;
@@ -60,23 +62,27 @@ impl Settings {
         self.optimizer.validate()?;
 
         let rows = train.batch * self.longest_episode();
-        fits("`train.batch` with this model", rows * self.floats_per_row())?;
+        fits("`train.batch` with this model", train.batch * self.floats_per_episode())?;
         if train.method == Method::Pool {
             within("train.pool", train.pool, 1..=10_000)?;
             fits("`train.pool` with this batch", train.pool * rows * 4)?;
         }
-        let finite = if self.task == TaskKind::Digits { env.shift == 0 } else { train.examples > 0 };
-        let remedy = if self.task == TaskKind::Digits { "env.shift=0" } else { "train.examples" };
+        let (finite, remedy) = match self.task {
+            TaskKind::Digits => {
+                ((env.canvas, env.clutter, env.shift) == (28, 0, 0), "plain digits with `env.shift=0`")
+            }
+            _ => (train.examples > 0, "a fixed set of `train.examples`"),
+        };
         require!(
             finite || self.optimizer.rule != Rule::Gd,
-            "`optimizer.rule` gd needs a finite data set, but these scenes are generated: use sgd, or set `{remedy}`"
+            "`optimizer.rule` gd needs a finite data set, but these scenes are generated: use sgd, or {remedy}"
         );
         Ok(())
     }
 
-    /// How many episodes an evaluation plays at once, within about 256 MiB.
+    /// How many episodes an evaluation plays at once, within about 128 MiB.
     pub(crate) fn eval_batch(&self) -> usize {
-        ((1 << 26) / (self.longest_episode() * self.floats_per_row())).clamp(1, 250)
+        ((1 << 25) / self.floats_per_episode()).clamp(1, 250)
     }
 
     fn longest_episode(&self) -> usize {
@@ -87,11 +93,27 @@ impl Settings {
         }
     }
 
-    /// The activations of one step, and their gradients.
-    fn floats_per_row(&self) -> usize {
+    /// The values in the largest single buffer of an update: the scenes, or the widest layer.
+    pub(crate) fn largest_buffer(&self) -> usize {
+        let model = &self.model;
+        let layers = [
+            model.retina().outputs(1) + 2,
+            model.patch_units + model.gaze_units,
+            model.glimpse_units + model.hidden_units,
+            model.core.gates() * model.hidden_units,
+        ];
+        self.train.batch
+            * layers
+                .iter()
+                .fold(self.env.canvas.pow(2), |most, width| most.max(width * self.longest_episode()))
+    }
+
+    /// The scene, the activations of every step, and their gradients.
+    fn floats_per_episode(&self) -> usize {
         let model = &self.model;
         let glimpse =
             model.retina().outputs(1) + 2 * (model.patch_units + model.gaze_units + model.glimpse_units);
-        glimpse + (4 + model.core.gates()) * model.hidden_units
+        self.env.canvas.pow(2)
+            + self.longest_episode() * (glimpse + (4 + model.core.gates()) * model.hidden_units)
     }
 }

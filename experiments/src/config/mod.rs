@@ -48,6 +48,8 @@ pub(crate) enum TaskKind {
 pub(crate) struct Env {
     pub(crate) motion: Motion,
     pub(crate) max_steps: usize,
+    pub(crate) canvas: usize,
+    pub(crate) clutter: usize,
     pub(crate) glimpses: usize,
     pub(crate) first_gaze: FirstGaze,
     pub(crate) shift: usize,
@@ -56,7 +58,15 @@ pub(crate) struct Env {
 /// These fill the keys of other tasks, which are never read.
 impl Default for Env {
     fn default() -> Self {
-        Self { motion: Motion::Constant, max_steps: 78, glimpses: 2, first_gaze: FirstGaze::Random, shift: 0 }
+        Self {
+            motion: Motion::Constant,
+            max_steps: 78,
+            canvas: 28,
+            clutter: 0,
+            glimpses: 2,
+            first_gaze: FirstGaze::Random,
+            shift: 0,
+        }
     }
 }
 

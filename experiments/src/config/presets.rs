@@ -22,8 +22,17 @@ macro_rules! presets {
 }
 
 /// Every preset.
-pub const PRESETS: &[Preset] =
-    presets!["track", "track-lstm", "track-ram", "track-pool", "track-mixed", "mnist"];
+pub const PRESETS: &[Preset] = presets![
+    "track",
+    "track-lstm",
+    "track-ram",
+    "track-pool",
+    "track-mixed",
+    "mnist",
+    "mnist-translated",
+    "mnist-cluttered",
+    "mnist-cluttered-100"
+];
 
 impl Preset {
     /// Finds a preset, or names the nearest one.

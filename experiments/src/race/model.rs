@@ -39,7 +39,7 @@ pub(super) fn race(
     let (examples, passes) = (SET_BATCHES * config.0.train.batch as u64, steps.div_ceil(SET_BATCHES));
     let mut fixed = config.with(&[format!("train.examples={examples}")])?;
     if fixed.0.task == TaskKind::Digits {
-        fixed = fixed.with(&["env.shift=0"])?;
+        fixed = fixed.with(&["env.canvas=28", "env.clutter=0", "env.shift=0"])?;
     }
     let heats = [
         Heat {

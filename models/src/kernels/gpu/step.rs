@@ -1,4 +1,4 @@
-//! The optimizer's step: a launch for each gradient's norm, one for the gate, and one for each parameter.
+//! The optimizer's step: a few launches for the norm and the gate, and one for each parameter.
 
 use burn::prelude::Tensor as BurnTensor;
 use cubecl::prelude::*;
@@ -9,21 +9,18 @@ use crate::kernels::program::{Code, NEGLIGIBLE, Op, Program};
 
 /// A workgroup size that every adapter allows.
 const UNITS: usize = 128;
-/// Workgroups that share one gradient's sum of squares.
+/// Gradients in one launch. Every adapter binds this many buffers and two more.
+const BUNDLE: usize = 6;
+/// Workgroups that share one bundle's sum of squares.
 const SHARES: usize = 32;
 
 pub(super) fn gate(gradients: &[BurnTensor<1>], limit: f32, last: BurnTensor<1>) -> BurnTensor<1> {
     let (last, units) = (into_gpu(last), CubeDim::new_1d(UNITS as u32));
-    let (sums, next) = (empty(&last, [gradients.len() * SHARES]), empty(&last, [2]));
-    for (index, gradient) in gradients.iter().enumerate() {
-        sum_squares::launch(
-            &last.client,
-            groups(SHARES),
-            units,
-            arg(&into_gpu(gradient.clone())),
-            arg(&sums),
-            index * SHARES,
-        );
+    let bundles = gradients.chunks(BUNDLE);
+    let (sums, next) = (empty(&last, [bundles.len() * SHARES]), empty(&last, [2]));
+    for (index, bundle) in bundles.enumerate() {
+        let bundle = bundle.iter().map(|gradient| arg(&into_gpu(gradient.clone()))).collect();
+        sum_squares::launch(&last.client, groups(SHARES), units, bundle, arg(&sums), index * SHARES);
     }
     decide::launch(&last.client, groups(1), units, arg(&sums), arg(&last), arg(&next), limit);
     from_gpu(next)
@@ -43,10 +40,14 @@ fn total(value: f32) -> f32 {
 }
 
 #[cube(launch)]
-fn sum_squares(gradient: &[f32], sums: &mut [f32], first: usize) {
+fn sum_squares(gradients: &Sequence<Box<[f32]>>, sums: &mut [f32], first: usize) {
     let mut sum = 0.0f32;
-    for i in range_stepped(ABSOLUTE_POS, gradient.len(), comptime!(UNITS * SHARES)) {
-        sum += gradient[i] * gradient[i];
+    #[unroll]
+    for index in 0..gradients.len() {
+        let gradient = gradients.index(index);
+        for i in range_stepped(ABSOLUTE_POS, gradient.len(), comptime!(UNITS * SHARES)) {
+            sum += gradient[i] * gradient[i];
+        }
     }
     let sum = total(sum);
     if UNIT_POS == 0 {

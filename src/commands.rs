@@ -1,8 +1,6 @@
 //! Calls the library for each command, and words the result.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use foveate::experiments::config::{PRESETS, Preset};
@@ -14,6 +12,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::arguments::{Command, Global, Published, Trials};
+use crate::signals::{stop_on_signal, stop_with_stdin};
 
 /// What a command prints, in both forms.
 pub struct Reply {
@@ -165,19 +164,4 @@ fn launcher(trials: &Trials, global: &Global) -> Result<Launcher> {
 fn new_folder(name: &str) -> PathBuf {
     let names = (1..).map(|number| if number == 1 { name.to_owned() } else { format!("{name}-{number}") });
     names.map(|name| Path::new("runs").join(name)).find(|path| !path.exists()).expect("the names are endless")
-}
-
-/// A flag that Ctrl-C and SIGTERM set.
-fn stop_on_signal() -> Result<Arc<AtomicBool>> {
-    let stop = Arc::new(AtomicBool::new(false));
-    let flag = stop.clone();
-    ctrlc::set_handler(move || flag.store(true, Ordering::Relaxed))?;
-    Ok(stop)
-}
-
-fn stop_with_stdin(stop: Arc<AtomicBool>) {
-    std::thread::spawn(move || {
-        std::io::stdin().lines().map_while(Result::ok).for_each(drop);
-        stop.store(true, Ordering::Relaxed);
-    });
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod signals;
 mod threads;
 
 use std::io::Write;
@@ -18,6 +19,11 @@ use tracing_subscriber::prelude::*;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    // Paths go into JSON, which can hold only text.
+    if let Some(word) = std::env::args_os().skip(1).find(|word| word.to_str().is_none()) {
+        eprintln!("error: the argument {word:?} is not UTF-8");
+        return ExitCode::from(2);
+    }
     let arguments = arguments::Arguments::parse();
     let log = tracing_subscriber::fmt::layer().without_time().with_target(false).with_writer(std::io::stderr);
     tracing_subscriber::registry().with(log).with(Targets::new().with_target("foveate", Level::INFO)).init();

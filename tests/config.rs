@@ -34,7 +34,7 @@ fn files_as_people_save_them_equal_the_clean_file() {
     let variants = [
         "[env]\nmotion = \"static\"\n[train]\nepisodes = 2000\n[optimizer]\nlr = 1.0\n",
         "\u{feff}# 我的实验\r\n\r\n[env]\r\nmotion = 'static'\r\n\r\n[train]\r\nepisodes = 2_000\r\n[optimizer]\r\nlr = 1",
-        "[Env]\n\tMotion = \"Static\"  \n[TRAIN]\nEPISODES = 2e3\n[optimizer]\nLR = 1e0\n",
+        "[Env]\n\tMotion = \"Static\"  \n[TRAIN]\nEPISODES = 2e3\n[optimizer]\nLR = \"1e0\"\n",
         "base = \"Track\"\nenv.motion = \"static\"\ntrain = { episodes = 2000.0 }\noptimizer.lr = 1\n",
     ];
     for text in variants {

@@ -15,10 +15,16 @@ pub(super) fn flatten(table: Table) -> Entries {
         Value::Table(section) => {
             flatten(section).into_iter().map(|(inner, value)| (format!("{key}.{inner}"), value)).collect()
         }
-        Value::String(word) => vec![(key, Value::String(word.trim().to_lowercase()))],
+        Value::String(word) => vec![(key, read_word(&word))],
         value => vec![(key, value)],
     };
     table.into_iter().flat_map(entries).map(|(key, value)| (key.to_lowercase(), value)).collect()
+}
+
+/// A number or truth value if `word` spells one, else the word in lower case.
+pub(super) fn read_word(word: &str) -> Value {
+    let word = word.trim().to_lowercase();
+    word.parse().or_else(|_| word.parse::<f64>().map(Value::Float)).unwrap_or(Value::String(word))
 }
 
 pub(super) fn nest(entries: Entries) -> Table {

@@ -108,12 +108,13 @@ impl Settings {
                 .fold(self.env.canvas.pow(2), |most, width| most.max(width * self.longest_episode()))
     }
 
-    /// The scene, the activations of every step, and their gradients.
+    /// The scene, the retina's widest crop with its indices, the activations of every step, and their gradients.
     fn floats_per_episode(&self) -> usize {
         let model = &self.model;
         let glimpse =
             model.retina().outputs(1) + 2 * (model.patch_units + model.gaze_units + model.glimpse_units);
         self.env.canvas.pow(2)
+            + 4 * (model.patch << (model.scales - 1)).pow(2)
             + self.longest_episode() * (glimpse + (4 + model.core.gates()) * model.hidden_units)
     }
 }

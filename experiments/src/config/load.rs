@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use toml::{Table, Value};
 
-use super::keys::{Entries, flatten, nest};
+use super::keys::{Entries, flatten, nest, read_word};
 use super::{Config, Preset, Settings, TaskKind};
 use crate::error::{bad_input, require};
 use crate::files::read_text;
@@ -21,7 +21,8 @@ impl Config {
             }
             Err(_) => parse(&read_text(path, 1)?).with_context(|| source.to_owned())?,
         };
-        Self(settings).with(overrides).with_context(|| source.to_owned())
+        let suffix = if overrides.is_empty() { "" } else { " with its overrides" };
+        Self(settings).with(overrides).with_context(|| format!("{source}{suffix}"))
     }
 
     /// Reads a config from TOML text.
@@ -112,12 +113,8 @@ fn parse(text: &str) -> Result<Settings> {
     settings.changed(entries)
 }
 
-/// A value that is no TOML is a string.
 fn parse_override(text: &str) -> Result<(String, Value)> {
     let (key, value) =
         text.split_once('=').ok_or_else(|| bad_input!("`{text}` is not of the form key=value"))?;
-    let value = value.trim().to_lowercase();
-    let number = || value.parse::<f64>().map(Value::Float);
-    let value = value.parse().or_else(|_| number()).unwrap_or_else(|_| Value::String(value.clone()));
-    Ok((key.trim().to_lowercase(), value))
+    Ok((key.trim().to_lowercase(), read_word(value)))
 }

@@ -61,10 +61,16 @@ fn tensor<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Device) 
 /// Runs `work` compiled for this CPU's widest vectors. What it calls must be `#[inline(always)]`.
 macro_rules! vectorised {
     ($work:expr) => {
-        pulp::Arch::new().dispatch(
+        $crate::kernels::cpu::dispatch(
             #[inline(always)]
             || $work,
         )
     };
 }
 use vectorised;
+
+/// The bound makes the closure a plain `FnOnce`. Any other kind is called through a shim that does not inline.
+#[inline(always)]
+fn dispatch<T>(work: impl FnOnce() -> T) -> T {
+    pulp::Arch::new().dispatch(work)
+}

@@ -26,7 +26,7 @@ pub struct Global {
     /// auto, wgpu, wgpu:N, cpu, ndarray or flex
     #[arg(long, global = true, default_value = "auto")]
     pub device: DeviceChoice,
-    /// The folder that holds mnist/; without it, MNIST is downloaded once
+    /// The folder that holds mnist/ and svhn/; without it, MNIST is downloaded once
     #[arg(long, global = true, env = "FOVEATE_DATA", value_name = "DIR")]
     pub data: Option<PathBuf>,
 }
@@ -84,10 +84,16 @@ pub struct Study {
     pub overrides: Overrides,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Debug, ValueEnum)]
 pub enum Published {
     /// The slides' table of two methods on three motions
     Tracking,
+    /// RAM and its baselines on plain, translated and cluttered MNIST
+    Digits,
+    /// DRAM on pairs of digits, their sums, and house numbers
+    Dram,
+    /// The time to label an image as it grows, for RAM and a convolutional network
+    Cost,
 }
 
 #[derive(Subcommand)]
@@ -128,6 +134,17 @@ pub enum Command {
         #[command(flatten)]
         overrides: Overrides,
     },
+    /// Label images with a classifier, and draw where it looked
+    Predict {
+        #[command(flatten)]
+        saved: Saved,
+        /// PNG or JPEG files
+        #[arg(value_name = "IMAGE", required = true)]
+        images: Vec<PathBuf>,
+        /// The folder for the drawings [default: a new one under runs/]
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
     /// Redraw a run's report.html and episodes.gif
     Show {
         /// A run folder
@@ -160,9 +177,12 @@ pub enum Command {
     Reproduce {
         /// Which table
         table: Published,
-        /// The folder for the trials and the report
-        #[arg(long, value_name = "DIR", default_value = "runs/reproduce-tracking")]
-        out: PathBuf,
+        /// The folder for the trials and the report [default: runs/reproduce-TABLE]
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+        /// Of digits and dram, only the rows whose names contain this
+        #[arg(long, value_name = "TEXT")]
+        only: Option<String>,
         #[command(flatten)]
         overrides: Overrides,
         #[command(flatten)]

@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use clap::error::ErrorKind;
 use foveate::experiments::config::{PRESETS, Preset};
+use foveate::experiments::reproduce::{cost, papers, tracking};
 use foveate::experiments::sweep::{self, Launcher};
 use foveate::experiments::{
-    Config, Outcome, Run, Setup, Table, bench, check, compare, device, optimize, race, reproduce,
+    Config, Outcome, Prediction, Run, Setup, Table, bench, check, compare, device, optimize, race,
 };
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -57,6 +59,15 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
             )?;
             reply(&evaluation, evaluation.table())
         }
+        Command::Predict { saved, images, out } => {
+            let out = out.unwrap_or_else(|| new_folder("predict"));
+            let predictions = Run::open(&saved.run)?.predict(saved.weights(), &images, &out, &setup()?)?;
+            let mut table = Table::new(["file", "label", "probability"]);
+            for Prediction { file, label, probability, .. } in &predictions {
+                table.push([&file.display().to_string(), label, &format!("{probability:.3}")]);
+            }
+            reply(json!({ "predictions": predictions }), format!("{table}\nGlimpses: {}\n", out.display()))
+        }
         Command::Show { run } => {
             let files = Run::open(&run)?.show(&setup()?)?;
             reply(
@@ -73,10 +84,9 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
             let result = sweep::run(&settings, trials.seeds, &out, &launcher(&trials, global)?)?;
             Ok(Reply { failure: result.failure(), ..with_report(&result, result.table(), &result.report)? })
         }
-        Command::Reproduce { table: Published::Tracking, out, overrides, trials } => {
-            let result =
-                reproduce::tracking(trials.seeds, &overrides.set, &out, &launcher(&trials, global)?)?;
-            with_report(&result, &result, &result.report)
+        Command::Reproduce { table, out, only, overrides, trials } => {
+            let out = out.unwrap_or_else(|| format!("runs/reproduce-{table:?}").to_lowercase().into());
+            reproduce(table, only, &overrides.set, &out, &trials, global)
         }
         Command::Compare { rule, on, study } => {
             let config = compare::config(&rule, on.as_deref(), &study.overrides.set)?;
@@ -125,6 +135,36 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
             let (devices, mut table) = (device::devices(), Table::new(["--device", "kind", "description"]));
             devices.iter().for_each(|device| table.push([&device.name, device.kind, &device.description]));
             reply(json!({ "devices": devices }), table)
+        }
+    }
+}
+
+fn reproduce(
+    table: Published,
+    only: Option<String>,
+    overrides: &[String],
+    out: &Path,
+    trials: &Trials,
+    global: &Global,
+) -> Result<Reply> {
+    let paper = |paper| {
+        let only = only.as_deref().unwrap_or_default();
+        let result = papers::run(paper, only, trials.seeds, overrides, out, &launcher(trials, global)?)?;
+        with_report(&result, &result, &result.report)
+    };
+    match table {
+        Published::Digits => paper(papers::Paper::Digits),
+        Published::Dram => paper(papers::Paper::Dram),
+        _ if only.is_some() => {
+            clap::Error::raw(ErrorKind::ArgumentConflict, "--only applies to digits and dram\n").exit()
+        }
+        Published::Tracking => {
+            let result = tracking::run(trials.seeds, overrides, out, &launcher(trials, global)?)?;
+            with_report(&result, &result, &result.report)
+        }
+        Published::Cost => {
+            let rows = cost::run(overrides, &setup(global)?)?;
+            reply(json!({ "rows": rows }), cost::table(&rows))
         }
     }
 }

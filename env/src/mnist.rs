@@ -8,6 +8,7 @@ use flate2::read::MultiGzDecoder;
 use sha2::{Digest, Sha256};
 
 use crate::download::fetch;
+use crate::error::{DataError, fault};
 
 /// Where the four gzipped files are published.
 pub const MIRRORS: [&str; 2] =
@@ -23,18 +24,6 @@ const FILES: [(&str, &str); 4] = [
     ("t10k-images-idx3-ubyte", "0fa7898d509279e482958e8ce81c8e77db3f2f8254e26661ceb7762c4d494ce7"),
     ("t10k-labels-idx1-ubyte", "ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2"),
 ];
-
-/// A data file that cannot be had or read.
-#[derive(Debug, thiserror::Error)]
-#[error("{}: {cause}", path.display())]
-pub struct DataError {
-    path: PathBuf,
-    cause: String,
-}
-
-fn fault(path: &Path, cause: impl ToString) -> DataError {
-    DataError { path: path.to_owned(), cause: cause.to_string() }
-}
 
 /// Square grey images with labels from 0 to 9.
 #[derive(Clone, Debug)]

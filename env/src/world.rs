@@ -22,6 +22,11 @@ impl FrameShape {
         self.channels * self.height * self.width
     }
 
+    /// `[channels, height, width]`.
+    pub fn dimensions(self) -> [usize; 3] {
+        [self.channels, self.height, self.width]
+    }
+
     /// Converts a gaze in `[-1, 1]²` to pixels.
     pub fn to_pixels(self, [x, y]: [f32; 2]) -> Point {
         [(x + 1.0) * (self.width as f32 / 2.0), (y + 1.0) * (self.height as f32 / 2.0)]

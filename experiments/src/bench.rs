@@ -10,14 +10,13 @@ use foveate_env::stream::{Purpose, stream};
 use rand::{Rng, RngExt};
 use serde::Serialize;
 
+use crate::classify;
 use crate::config::Config;
-use crate::digits::Digits;
 use crate::dqn::{Dqn, Transition};
 use crate::error::require;
-use crate::experiment::{self, Experiment};
+use crate::experiment;
 use crate::report::Table;
 use crate::setup::Setup;
-use crate::trainer::Trainer;
 
 /// Images or frames that a batch is drawn from.
 const STORED: usize = 4096;
@@ -30,6 +29,10 @@ const DIGITS: &[&str] = &[
     "env.glimpses=6",
     "env.first_gaze=random",
     "env.shift=0",
+    "env.distort=0",
+    "model.patch_units=128",
+    "model.gaze_units=128",
+    "model.glimpse_units=256",
     "model.patch=12",
     "model.scales=3",
     "eval.episodes=1",
@@ -136,16 +139,12 @@ fn prepare(job: Job, overrides: &[String], setup: &Setup) -> Result<Update> {
         Config::load(preset, &[shape, &constant].concat())?.with(overrides)
     };
     let mut trainer = match job.workload {
-        "track" => experiment::trainer(&config("track", &["env.max_steps=24", &batch])?, 0, setup)?,
+        "track" => experiment::student(&config("track", &["env.max_steps=24", &batch])?, 0, setup)?,
         "digits" => {
             let settings = config("mnist", &[DIGITS, &[&batch]].concat())?.0;
             let data = Mnist { train: noise_images(STORED + 1), test: noise_images(1) };
-            Trainer::new(
-                Box::new(Digits::new(data, &settings, 0, &setup.device)?),
-                &settings,
-                0,
-                &setup.device,
-            )?
+            require!(settings.env.canvas >= 60, "`env.canvas` is smaller than the 60×60 images");
+            classify::trainer(classify::data::digits(data, &settings)?, &settings, 0, &setup.device)?
         }
         _ => return prepare_dqn(job.batch, &config("track", &[])?, &setup.device),
     };

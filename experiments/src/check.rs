@@ -4,9 +4,11 @@ use burn::prelude::*;
 use foveate_env::stream::{Purpose, Stream, stream};
 use foveate_models::agent::{Agent, AgentConfig};
 use foveate_models::cell::Core;
-use foveate_models::dqn::QNetwork;
+use foveate_models::dram::DramConfig;
 use foveate_models::episodes::{Episodes, Steering, indices, values};
+use foveate_models::feedforward::FeedForwardConfig;
 use foveate_models::optim::Gradient;
+use foveate_models::reader::{Glances, Reader};
 use foveate_models::retina::{Pooling, Retina};
 use foveate_models::{Kernels, backend, loss};
 use rand::RngExt;
@@ -43,12 +45,15 @@ struct Case {
 pub fn run(setup: &Setup) -> Vec<Agreement> {
     let case = |agent, episodes, free| Case { agent, episodes, free };
     let (lstm, rnn) = (primes(Core::Lstm, Pooling::Max), primes(Core::Rnn, Pooling::Mean));
+    let mut moving = rnn;
+    moving.relative = true;
     let mut slides = AgentConfig::default();
     slides.actions = 3;
     let cases = [
         ("LSTM, odd sizes, given gazes", case(lstm, 5, false), Kernels::Fused),
         ("RNN, odd sizes, given gazes", case(rnn, 5, false), Kernels::Fused),
         ("LSTM, odd sizes, own gazes", case(lstm, 5, true), Kernels::Fused),
+        ("RNN, odd sizes, own moves", case(moving, 5, true), Kernels::Fused),
         ("LSTM, 515 episodes", case(lstm, 515, false), Kernels::Fused),
         ("RNN, 257 episodes", case(rnn, 257, false), Kernels::Fused),
         ("the slides' network", case(slides, 3, true), Kernels::Fused),
@@ -63,6 +68,11 @@ pub fn run(setup: &Setup) -> Vec<Agreement> {
         "the Q-network",
         q_results(Kernels::Fused, &device),
         q_results(Kernels::Plain, &reference),
+    ));
+    rows.push(agreement(
+        "DRAM",
+        dram_results(Kernels::Fused, &device),
+        dram_results(Kernels::Plain, &reference),
     ));
     rows
 }
@@ -135,11 +145,27 @@ impl Case {
 
 fn q_results(kernels: Kernels, device: &Device) -> Vec<Vec<f32>> {
     let rng = &mut stream(0, Purpose::Test, 0);
-    let network = QNetwork::new([2, 45, 53], 5, kernels, rng, device);
+    let mut config = FeedForwardConfig::new([2, 45, 53], &FeedForwardConfig::ATARI, &[512], 5);
+    config.kernels = kernels;
+    let network = config.init(rng, device);
     let q_t = network.forward(uniform([3, 2, 45, 53], rng, device));
     let [r_t, discount_t] = [(); 2].map(|()| uniform([3, 1], rng, device));
     let a_t = indices([4, 0, 2], device).unsqueeze_dim(1);
     differentiate(loss::q_learning(q_t, a_t, r_t, discount_t, uniform([3, 5], rng, device)), &network)
+}
+
+fn dram_results(kernels: Kernels, device: &Device) -> Vec<Vec<f32>> {
+    let rng = &mut stream(0, Purpose::Test, 0);
+    let mut config = DramConfig::new(primes(Core::Lstm, Pooling::Mean), [13, 23]);
+    (config.agent.kernels, config.agent.relative, config.context) = (kernels, true, 2);
+    (config.convolutions, config.context_convolutions) = (vec![[3, 2, 1], [7, 2, 2]], vec![[5, 3, 2]]);
+    let dram = config.init(rng, device);
+    let glances =
+        Glances { first: uniform([3, 2], rng, device), cues: uniform([3, 4, 2], rng, device), free: true };
+    let reading = dram.read(uniform([3, 2, 13, 23], rng, device), &glances);
+    let outputs =
+        reading.path.into_iter().flat_map(|path| [path.means, path.baselines]).chain([reading.logits]);
+    differentiate(Tensor::cat(outputs.collect(), 2).sub_scalar(0.5).square().mean(), &dram)
 }
 
 fn agreement(case: &str, results: Vec<Vec<f32>>, reference: Vec<Vec<f32>>) -> Agreement {

@@ -4,13 +4,13 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use foveate_models::agent::Agent;
+use burn::module::Module;
 use foveate_models::optim::Learner;
 use foveate_models::record;
 use serde::Serialize;
 
 use crate::config::Config;
-use crate::experiment::{self, Experiment};
+use crate::experiment;
 use crate::report::{Chart, Page, Series, Table, percent};
 use crate::setup::Setup;
 use crate::sprint::Sprint;
@@ -128,7 +128,8 @@ type Differences = Vec<(&'static str, Vec<f64>)>;
 
 /// Trains with Burn's rule while others step on its gradients. Also returns the largest parameter.
 fn follow(burn: &Config, seed: u64, steps: u64, setup: &Setup) -> Result<(Differences, f64)> {
-    let mut leader = experiment::trainer(burn, seed, setup)?.with_updates(steps);
+    let mut leader = experiment::student(burn, seed, setup)?;
+    leader.set_updates(steps);
     let (mut options, device) = (burn.0.optimizer, &setup.device);
     options.builtin = false;
     let mut learners = vec![
@@ -139,14 +140,14 @@ fn follow(burn: &Config, seed: u64, steps: u64, setup: &Setup) -> Result<(Differ
         (options.eps, options.eps_root) = (Some(0.0), Some(1e-8));
         learners.push(("the textbook's ε", Learner::new(&options, device)?));
     }
-    let mut agents = vec![leader.agent.clone(); learners.len()];
+    let mut agents = vec![leader.parameters(); learners.len()];
     let mut differences: Differences = learners.iter().map(|(name, _)| (*name, Vec::new())).collect();
     let mut largest = 0.0_f32;
     for step in 0..steps {
         let (_, gradient) = leader.gradient(step)?;
         leader.step(step, gradient.clone());
         leader.check(step + 1)?;
-        let reference = weights(&leader.agent)?;
+        let reference = weights(&leader.parameters())?;
         largest = reference.iter().fold(largest, |largest, value| largest.max(value.abs()));
         for (((_, learner), agent), (_, differences)) in
             learners.iter_mut().zip(&mut agents).zip(&mut differences)
@@ -160,8 +161,8 @@ fn follow(burn: &Config, seed: u64, steps: u64, setup: &Setup) -> Result<(Differ
     Ok((differences, largest.into()))
 }
 
-fn weights(agent: &Agent) -> Result<Vec<f32>> {
-    Ok(record::save(agent)
+fn weights(model: &impl Module) -> Result<Vec<f32>> {
+    Ok(record::save(model)
         .into_values()
         .map(|data| data.try_into_vec())
         .collect::<Result<Vec<_>, _>>()?

@@ -4,8 +4,8 @@ use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::stream::Stream;
 use foveate_models::Kernels;
-use foveate_models::dqn::QNetwork;
 use foveate_models::episodes::indices;
+use foveate_models::feedforward::{FeedForward, FeedForwardConfig};
 use foveate_models::loss;
 use foveate_models::optim::{Gradient, Learner, OptimizerConfig};
 
@@ -21,8 +21,8 @@ pub(crate) struct Transition<'a> {
 
 /// An online network that learns towards a target network.
 pub(crate) struct Dqn {
-    online: QNetwork,
-    target: QNetwork,
+    online: FeedForward,
+    target: FeedForward,
     learner: Learner,
     shape: [usize; 3],
     device: Device,
@@ -36,7 +36,9 @@ impl Dqn {
         rng: &mut Stream,
         device: &Device,
     ) -> Result<Self> {
-        let online = QNetwork::new(shape, actions, kernels, rng, &device.clone().autodiff());
+        let mut config = FeedForwardConfig::new(shape, &FeedForwardConfig::ATARI, &[512], actions);
+        config.kernels = kernels;
+        let online = config.init(rng, &device.clone().autodiff());
         Ok(Self {
             target: online.valid(),
             online,

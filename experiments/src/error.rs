@@ -1,6 +1,6 @@
 //! Tells the user's mistakes from other failures.
 
-use foveate_env::mnist::DataError;
+use foveate_env::DataError;
 use foveate_models::optim::InvalidOption;
 
 #[derive(Debug, thiserror::Error)]

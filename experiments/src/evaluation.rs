@@ -12,7 +12,7 @@ use crate::report::{Table, percent};
 pub struct Evaluation {
     /// The value of `metric`.
     pub score: f64,
-    /// `tracking_rate`, `detection_rate` or `error_rate`: fractions from 0 to 1.
+    /// `tracking_rate`, `detection_rate`, `error_rate` or `catch_rate`: fractions from 0 to 1.
     pub metric: String,
     /// The number of episodes or images.
     pub episodes: usize,
@@ -20,19 +20,49 @@ pub struct Evaluation {
     pub rollouts: usize,
     /// `metric` for each baseline.
     pub baselines: BTreeMap<String, f64>,
+    /// A classifier's weights and biases.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parameters: Option<usize>,
+    /// A classifier's multiply-adds for one image, with the longest answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub multiply_adds: Option<usize>,
     /// Further measures of the agent. All are fractions but `mean_distance`, which is in pixels.
     #[serde(flatten)]
     pub details: BTreeMap<String, f64>,
 }
 
 impl Evaluation {
+    /// A score from one rollout of each episode.
+    pub(crate) fn new(metric: &str, score: f64, episodes: usize) -> Self {
+        let (metric, baselines, details) = (metric.to_owned(), BTreeMap::new(), BTreeMap::new());
+        Self {
+            score,
+            metric,
+            episodes,
+            rollouts: 1,
+            baselines,
+            parameters: None,
+            multiply_adds: None,
+            details,
+        }
+    }
+
+    /// What the baseline `name` is, in words.
+    pub(crate) fn describe(&self, name: &str) -> String {
+        match (self.metric.as_str(), name) {
+            (_, "majority") => "commonest answer".to_owned(),
+            ("catch_rate", _) => format!("{name} player"),
+            _ => format!("{name} gaze"),
+        }
+    }
+
     /// The score, the baselines and the details, for people.
     pub fn table(&self) -> Table {
         let mut table =
             Table::new([format!("{} test episodes", self.episodes), self.metric.replace('_', " ")]);
         table.push(["agent".to_owned(), percent(self.score)]);
         for (name, &score) in &self.baselines {
-            table.push([format!("baseline: {name} gaze"), percent(score)]);
+            table.push([format!("baseline: {}", self.describe(name)), percent(score)]);
         }
         for (name, &value) in self.details.iter().filter(|(name, _)| **name != self.metric) {
             let value = if name == "mean_distance" { format!("{value:.2} px") } else { percent(value) };

@@ -6,12 +6,13 @@ use foveate_env::world::{FrameShape, Point};
 use foveate_models::record::Record;
 use foveate_models::retina::Retina;
 
+use crate::catch::Catching;
+use crate::classify;
 use crate::config::{Config, TaskKind};
-use crate::digits::Digits;
 use crate::evaluation::Evaluation;
 use crate::setup::Setup;
 use crate::tracking::Tracking;
-use crate::trainer::{Task, Trainer};
+use crate::trainer::{Student, Trainer};
 
 /// Something that learns. Logging, checkpoints, signals and reports belong to the runner.
 pub(crate) trait Experiment {
@@ -51,31 +52,43 @@ pub(crate) struct State {
     pub(crate) weights: Record,
     pub(crate) optimizer: Record,
     pub(crate) replay: Record,
+    /// The names of a classifier's outputs.
+    pub(crate) classes: Vec<String>,
 }
 
 /// An episode as a spectator sees it.
 pub(crate) struct Film {
     pub(crate) shape: FrameShape,
-    pub(crate) retina: Retina,
+    pub(crate) retina: Option<Retina>,
     pub(crate) shots: Vec<Shot>,
+    /// How it ended, in words.
+    pub(crate) note: String,
 }
 
 pub(crate) struct Shot {
     pub(crate) image: Vec<f32>,
     pub(crate) gaze: [f32; 2],
-    /// Digits and `/`: the hits so far, or the current guess.
+    /// Digits, `/` and `-`: the score so far, or the current guess.
     pub(crate) caption: String,
     pub(crate) success: bool,
 }
 
-pub(crate) fn trainer(config: &Config, seed: u64, setup: &Setup) -> Result<Trainer> {
-    let task: Box<dyn Task> = match config.0.task {
-        TaskKind::Track | TaskKind::Custom => Box::new(Tracking::new(&config.0, seed, setup)?),
-        TaskKind::Digits => Box::new(Digits::mnist(&config.0, seed, setup)?),
-    };
-    Trainer::new(task, &config.0, seed, &setup.device)
+pub(crate) fn student(Config(settings): &Config, seed: u64, setup: &Setup) -> Result<Box<dyn Student>> {
+    let device = &setup.device;
+    match settings.task {
+        TaskKind::Track | TaskKind::Custom => {
+            Trainer::boxed(Tracking::new(settings, seed, setup)?, settings, seed, device)
+        }
+        TaskKind::Digits | TaskKind::Svhn | TaskKind::Images => {
+            classify::trainer(classify::data::open(settings, setup.data.as_deref())?, settings, seed, device)
+        }
+        TaskKind::Catch => {
+            let task = Catching { settings: settings.clone(), seed, device: device.clone() };
+            Trainer::boxed(task, settings, seed, device)
+        }
+    }
 }
 
 pub(crate) fn build(config: &Config, seed: u64, setup: &Setup) -> Result<Box<dyn Experiment>> {
-    Ok(Box::new(trainer(config, seed, setup)?))
+    Ok(student(config, seed, setup)?)
 }

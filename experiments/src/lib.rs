@@ -4,16 +4,18 @@
 //! implement [`foveate_env::world::World`] and pass it to [`Setup::with_world`].
 
 pub mod bench;
+mod catch;
 pub mod check;
+mod classify;
 pub mod compare;
 pub mod config;
 pub mod device;
-mod digits;
 mod dqn;
 mod error;
 mod evaluation;
 mod experiment;
 mod files;
+mod gaze;
 pub mod optimize;
 mod order;
 pub mod race;
@@ -26,6 +28,7 @@ pub mod sweep;
 mod tracking;
 mod trainer;
 
+pub use classify::predict::Prediction;
 pub use config::Config;
 pub use error::is_bad_input;
 pub use evaluation::Evaluation;

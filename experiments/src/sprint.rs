@@ -7,7 +7,7 @@ use foveate_models::record;
 
 use crate::config::Config;
 use crate::evaluation::merit;
-use crate::experiment::{self, Experiment};
+use crate::experiment;
 use crate::report::Series;
 use crate::setup::Setup;
 
@@ -28,7 +28,8 @@ pub(crate) struct Sprint {
 impl Sprint {
     /// Makes `updates` updates. There is no result if they diverge.
     pub(crate) fn run(config: &Config, seed: u64, updates: u64, setup: &Setup) -> Result<Option<Self>> {
-        let mut trainer = experiment::trainer(config, seed, setup)?.with_updates(updates);
+        let mut trainer = experiment::student(config, seed, setup)?;
+        trainer.set_updates(updates);
         let (mut losses, mut times) = (Vec::new(), Vec::new());
         for update in 0..updates {
             let (loss, gradient) = trainer.gradient(update)?;
@@ -44,8 +45,11 @@ impl Sprint {
             }
         }
         times.sort_by(f64::total_cmp);
-        let squares: f64 =
-            record::save(&trainer.agent).values().flat_map(|data| data.iter::<f64>()).map(|x| x * x).sum();
+        let squares: f64 = record::save(&trainer.parameters())
+            .values()
+            .flat_map(|data| data.iter::<f64>())
+            .map(|x| x * x)
+            .sum();
         let score = trainer.validate()?;
         Ok(Some(Self {
             losses,

@@ -1,14 +1,12 @@
-//! Trains the one attention agent on any task.
+//! Trains a network on any task whose updates draw a batch of examples.
 
 use anyhow::{Result, anyhow};
+use burn::module::Param;
 use burn::prelude::*;
 use foveate_env::stream::{Purpose, Stream, stream};
-use foveate_models::agent::{Agent, AgentConfig};
 use foveate_models::backend;
 use foveate_models::optim::{Gradient, Learner, OptimizerConfig, Rule};
-use foveate_models::record::{self, Record};
-use rand::RngExt;
-use rand_distr::StandardNormal;
+use foveate_models::record;
 
 use crate::config::Settings;
 use crate::error::require;
@@ -16,37 +14,62 @@ use crate::evaluation::Evaluation;
 use crate::experiment::{Experiment, Film, State, Tracer};
 use crate::order::Order;
 
-/// Scenes, a loss and a score for the attention agent.
-pub(crate) trait Task {
-    fn agent(&self) -> AgentConfig;
+/// A network with its scenes, its loss and its score.
+pub(crate) trait Task: 'static {
+    type Model: Module;
+
+    fn init(&self, rng: &mut Stream, device: &Device) -> Self::Model;
+
+    /// Logs which code will compute the updates.
+    fn log_path(&self, model: &Self::Model);
 
     /// The number of training examples, if it is finite.
     fn examples(&self) -> Option<usize>;
 
-    /// The mean loss on these examples. `noise` gives all that is random beyond the examples themselves.
-    fn loss(&mut self, agent: &Agent, examples: &[u64], noise: &mut Stream) -> Result<Tensor<1>>;
+    /// The mean loss on the examples of `draw`.
+    fn loss(&mut self, model: &Self::Model, draw: Draw) -> Result<Tensor<1>>;
 
     fn metric(&self) -> &'static str;
 
-    fn validate(&self, agent: &Agent) -> Result<f64>;
+    fn validate(&self, model: &Self::Model) -> Result<f64>;
 
-    fn evaluate(&self, agent: &Agent, seed: u64, trace: &mut Tracer) -> Result<Evaluation>;
+    fn evaluate(&self, model: &Self::Model, seed: u64, trace: &mut Tracer) -> Result<Evaluation>;
 
-    fn films(&self, agent: &Agent, count: usize) -> Result<Vec<Film>>;
+    fn films(&self, model: &Self::Model, count: usize) -> Result<Vec<Film>>;
 
-    /// Past experience that later losses use.
-    fn save(&self) -> Record {
-        Record::new()
-    }
+    /// Adds what the task itself must remember.
+    fn save(&self, _state: &mut State) {}
 
-    fn restore(&mut self, _replay: Record) -> Result<()> {
+    fn restore(&mut self, _state: &mut State) -> Result<()> {
         Ok(())
     }
 }
 
-pub(crate) struct Trainer {
-    task: Box<dyn Task>,
-    pub(crate) agent: Agent,
+/// What one loss is computed on.
+pub(crate) struct Draw<'a> {
+    pub(crate) examples: &'a [u64],
+    /// All that is random beyond the examples themselves.
+    pub(crate) rng: &'a mut Stream,
+    /// The spread of a sampled gaze at this point of the training.
+    pub(crate) std: f32,
+}
+
+/// An experiment whose updates come apart, for studies of optimizers.
+pub(crate) trait Student: Experiment {
+    /// Replaces the budget, over which the learning rate falls.
+    fn set_updates(&mut self, updates: u64);
+
+    /// The loss of update number `update`, and its gradient.
+    fn gradient(&mut self, update: u64) -> Result<(Tensor<1>, Gradient)>;
+
+    fn step(&mut self, update: u64, gradient: Gradient);
+
+    fn parameters(&self) -> Vec<Param<Tensor<1>>>;
+}
+
+pub(crate) struct Trainer<T: Task> {
+    task: T,
+    model: T::Model,
     learner: Learner,
     optimizer: OptimizerConfig,
     order: Order,
@@ -55,10 +78,17 @@ pub(crate) struct Trainer {
     /// Episodes in an update: a batch, or under `gd` the whole data set.
     episodes: usize,
     batch: usize,
+    /// The spread of gazes at the start and at the end.
+    stds: [f64; 2],
 }
 
-impl Trainer {
-    pub(crate) fn new(task: Box<dyn Task>, settings: &Settings, seed: u64, device: &Device) -> Result<Self> {
+impl<T: Task> Trainer<T> {
+    pub(crate) fn boxed(
+        task: T,
+        settings: &Settings,
+        seed: u64,
+        device: &Device,
+    ) -> Result<Box<dyn Student>> {
         let (needed, limit) = (4 * settings.largest_buffer() as u64, backend::largest_buffer(device));
         require!(
             needed <= limit,
@@ -68,8 +98,8 @@ impl Trainer {
         );
         let (optimizer, batch) = (settings.optimizer, settings.train.batch);
         let episodes = task.examples().filter(|_| optimizer.rule == Rule::Gd).unwrap_or(batch);
-        Ok(Self {
-            agent: task.agent().init(&mut stream(seed, Purpose::Weights, 0), &device.clone().autodiff()),
+        Ok(Box::new(Self {
+            model: task.init(&mut stream(seed, Purpose::Weights, 0), &device.clone().autodiff()),
             learner: Learner::new(&optimizer, device)?,
             // Under `gd` the parts stay the same, so that every step descends the same function.
             order: Order::new(seed, task.examples().filter(|_| optimizer.rule != Rule::Gd)),
@@ -79,27 +109,29 @@ impl Trainer {
             seed,
             episodes,
             batch,
-        })
+            stds: [1.0, settings.train.std_decay].map(|share| share * settings.model.location_std),
+        }))
+    }
+}
+
+impl<T: Task> Student for Trainer<T> {
+    fn set_updates(&mut self, updates: u64) {
+        self.updates = updates;
     }
 
-    /// Replaces the budget, over which the learning rate falls.
-    pub(crate) fn with_updates(self, updates: u64) -> Self {
-        Self { updates, ..self }
-    }
-
-    /// The loss of update number `update`, and its gradient.
-    pub(crate) fn gradient(&mut self, update: u64) -> Result<(Tensor<1>, Gradient)> {
+    fn gradient(&mut self, update: u64) -> Result<(Tensor<1>, Gradient)> {
         let first = if self.optimizer.rule == Rule::Gd { 0 } else { update * self.episodes as u64 };
         let examples: Vec<u64> = (first..first + self.episodes as u64).map(|at| self.order.at(at)).collect();
-        let mut noise = stream(self.seed, Purpose::Noise, update);
+        let (mut rng, [start, end]) = (stream(self.seed, Purpose::Noise, update), self.stds);
+        let std = (start + (end - start) * (update as f64 / self.updates as f64).min(1.0)) as f32;
         let mut sum: Option<(Tensor<1>, Gradient)> = None;
         // A whole data set goes a batch at a time, so that it needs no more memory than one.
         for part in examples.chunks(self.batch) {
-            let mut loss = self.task.loss(&self.agent, part, &mut noise)?;
+            let mut loss = self.task.loss(&self.model, Draw { examples: part, rng: &mut rng, std })?;
             if part.len() < examples.len() {
                 loss = loss * (part.len() as f32 / examples.len() as f32);
             }
-            let (value, gradient) = (loss.clone().without_autodiff(), Gradient::of(loss, &self.agent));
+            let (value, gradient) = (loss.clone().without_autodiff(), Gradient::of(loss, &self.model));
             sum = Some(match sum {
                 Some((values, gradients)) => (values + value, gradients + gradient),
                 None => (value, gradient),
@@ -108,21 +140,22 @@ impl Trainer {
         Ok(sum.expect("an update has an example"))
     }
 
-    pub(crate) fn step(&mut self, update: u64, gradient: Gradient) {
-        self.learner.step(self.optimizer.rate(update, self.updates), &mut self.agent, gradient);
+    fn step(&mut self, update: u64, gradient: Gradient) {
+        self.learner.step(self.optimizer.rate(update, self.updates), &mut self.model, gradient);
+    }
+
+    fn parameters(&self) -> Vec<Param<Tensor<1>>> {
+        record::flattened(&self.model)
     }
 }
 
-impl Experiment for Trainer {
+impl<T: Task> Experiment for Trainer<T> {
     fn budget(&self) -> (u64, usize) {
         (self.updates, self.episodes)
     }
 
     fn log_path(&self) {
-        match self.agent.why_plain() {
-            None => tracing::info!("episodes run in fused kernels"),
-            Some(reason) => tracing::info!("episodes run as plain tensor operations, since {reason}"),
-        }
+        self.task.log_path(&self.model);
     }
 
     fn advance(&mut self, update: u64) -> Result<Tensor<1>> {
@@ -143,45 +176,27 @@ impl Experiment for Trainer {
     }
 
     fn validate(&self) -> Result<f64> {
-        self.task.validate(&self.agent.valid())
+        self.task.validate(&self.model.valid())
     }
 
     fn evaluate(&self, seed: u64, trace: &mut Tracer) -> Result<Evaluation> {
-        self.task.evaluate(&self.agent.valid(), seed, trace)
+        self.task.evaluate(&self.model.valid(), seed, trace)
     }
 
     fn films(&self, count: usize) -> Result<Vec<Film>> {
-        self.task.films(&self.agent.valid(), count)
+        self.task.films(&self.model.valid(), count)
     }
 
     fn save(&self) -> State {
-        State { weights: record::save(&self.agent), optimizer: self.learner.save(), replay: self.task.save() }
+        let mut state =
+            State { weights: record::save(&self.model), optimizer: self.learner.save(), ..State::default() };
+        self.task.save(&mut state);
+        state
     }
 
-    fn restore(&mut self, state: State) -> Result<()> {
-        self.agent = record::load(self.agent.clone(), state.weights)?;
-        self.learner.load(state.optimizer)?;
-        self.task.restore(state.replay)
+    fn restore(&mut self, mut state: State) -> Result<()> {
+        self.task.restore(&mut state)?;
+        self.model = record::load(self.model.clone(), state.weights)?;
+        Ok(self.learner.load(state.optimizer)?)
     }
-}
-
-/// A gaze drawn uniformly from `[-1, 1]²`.
-pub(crate) fn random_gaze(rng: &mut Stream) -> [f32; 2] {
-    [(); 2].map(|()| rng.random_range(-1.0..1.0))
-}
-
-/// Gaussian noise for `rows` gazes.
-pub(crate) fn gaze_noise(rng: &mut Stream, rows: usize, std: f32) -> Vec<[f32; 2]> {
-    (0..rows).map(|_| [(); 2].map(|()| std * rng.sample::<f32, _>(StandardNormal))).collect()
-}
-
-/// The gazes at which each episode's rows looked and the one after its last, from `[rows, 2]` choices.
-pub(crate) fn gaze_paths(first: &[[f32; 2]], lengths: &[usize], chosen: Tensor<2>) -> Vec<Vec<[f32; 2]>> {
-    let chosen = foveate_models::episodes::values(chosen.clamp(-1.0, 1.0));
-    let mut chosen = chosen.as_chunks().0.iter().copied();
-    first
-        .iter()
-        .zip(lengths)
-        .map(|(&first, &length)| std::iter::once(first).chain(chosen.by_ref().take(length)).collect())
-        .collect()
 }

@@ -12,7 +12,7 @@ use crate::kernels::{self, Kernels};
 use crate::retina::{Pooling, Retina};
 
 /// Heads start small, so that the first gazes stay inside the image.
-const HEAD_GAIN: f32 = 0.1;
+pub(crate) const HEAD_GAIN: f32 = 0.1;
 
 /// The sizes of an [`Agent`]. The default is the network of the tracking slides.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,6 +38,8 @@ pub struct AgentConfig {
     pub patch_gain: f32,
     /// Scales the location head's output. Below 1, an optimizer's steps shake the gaze less.
     pub gaze_scale: f32,
+    /// Whether the location head gives the move from the last gaze, and not the next gaze itself.
+    pub relative: bool,
     /// Which code computes the network.
     pub kernels: Kernels,
 }
@@ -55,6 +57,7 @@ impl Default for AgentConfig {
             actions: 0,
             patch_gain: 1.0,
             gaze_scale: 1.0,
+            relative: false,
             kernels: Kernels::Fused,
         }
     }
@@ -87,7 +90,7 @@ pub struct Agent {
     pub(crate) core: Linear,
     pub(crate) location: Linear,
     baseline: Linear,
-    action: Option<Linear>,
+    pub(crate) action: Option<Linear>,
     #[module(skip)]
     config: AgentConfig,
 }
@@ -121,7 +124,14 @@ impl Agent {
         }
     }
 
-    /// The mean of the next gaze: `[rows, hidden]` to `[rows, 2]`.
+    /// One step in a world that reacts to the agent, with an image and a gaze for each episode.
+    pub fn step(&self, images: &Tensor<4>, gaze: Tensor<2>, memory: Memory) -> Memory {
+        let AgentConfig { retina, core, kernels, .. } = self.config;
+        let glimpse = self.glimpse.forward(kernels.look(retina, images, &gaze), gaze);
+        kernels.step(core, &self.core, glimpse, memory)
+    }
+
+    /// The mean of the next gaze, or of the move to it: `[rows, hidden]` to `[rows, 2]`.
     pub fn mean_gaze(&self, states: Tensor<2>) -> Tensor<2> {
         let (mean, scale) = (self.config.kernels.linear(&self.location, states), self.config.gaze_scale);
         if scale == 1.0 { mean } else { mean * scale }
@@ -129,7 +139,12 @@ impl Agent {
 
     /// The expected return: `[rows, hidden]` to `[rows, 1]`. Its loss does not reach the core.
     pub fn baseline(&self, states: Tensor<2>) -> Tensor<2> {
-        self.config.kernels.linear(&self.baseline, states.detach())
+        self.value(states.detach())
+    }
+
+    /// [`baseline`](Self::baseline) as a critic, whose loss also shapes the core.
+    pub fn value(&self, states: Tensor<2>) -> Tensor<2> {
+        self.config.kernels.linear(&self.baseline, states)
     }
 
     /// The action's logits: `[rows, hidden]` to `[rows, actions]`.
@@ -142,12 +157,11 @@ impl Agent {
 
     /// The definition that the fused kernels are tested against.
     fn unroll_plain(&self, episodes: &Episodes) -> Tensor<2> {
-        let AgentConfig { retina, core, hidden_units, .. } = self.config;
+        let AgentConfig { retina, core, hidden_units, relative, .. } = self.config;
         let (lengths, starts, device) = (&episodes.lengths, episodes.starts(), episodes.images.device());
         let (batch, (cues, free)) = (lengths.len(), episodes.cues());
 
-        let blank = Tensor::zeros([batch, hidden_units], &device);
-        let mut memory = Memory { hidden: blank.clone(), cell: blank };
+        let mut memory = Memory::blank(batch, hidden_units, &device);
         let mut gaze = episodes.first_gaze.clone();
         let mut states = Vec::new();
         for t in 0..lengths.iter().copied().max().unwrap_or(0) {
@@ -155,12 +169,13 @@ impl Agent {
             let rows = || (0..batch).map(|e| starts[e] + t.min(lengths[e] - 1));
             let picks = indices(rows().map(|row| episodes.picks[row] as usize), &device);
             let seen = retina.forward(episodes.images.clone(), picks, gaze.clone());
-            memory = core.step(&self.core, self.glimpse.forward(seen, gaze), memory);
-            gaze = cues.clone().select(0, indices(rows(), &device));
+            memory = core.step(&self.core, self.glimpse.forward(seen, gaze.clone()), memory);
+            let mut next = cues.clone().select(0, indices(rows(), &device));
             if free {
-                gaze = gaze + self.mean_gaze(memory.hidden.clone()).detach();
+                let mean = self.mean_gaze(memory.hidden.clone()).detach();
+                next = next + if relative { mean + gaze } else { mean };
             }
-            gaze = gaze.clamp(-1.0, 1.0);
+            gaze = next.clamp(-1.0, 1.0);
             states.push(memory.hidden.clone());
         }
         let by_episode = (0..batch).flat_map(|e| (0..lengths[e]).map(move |t| t * batch + e));

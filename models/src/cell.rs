@@ -25,6 +25,14 @@ pub struct Memory {
     pub cell: Tensor<2>,
 }
 
+impl Memory {
+    /// The memory before the first step.
+    pub fn blank(batch: usize, hidden: usize, device: &Device) -> Self {
+        let zeros = Tensor::zeros([batch, hidden], device);
+        Self { hidden: zeros.clone(), cell: zeros }
+    }
+}
+
 impl Core {
     /// The number of pre-activations for each hidden unit.
     pub fn gates(self) -> usize {

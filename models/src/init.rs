@@ -37,3 +37,8 @@ pub(crate) fn linear(
         bias: Some(zeros(outputs, device)),
     }
 }
+
+/// The weights of `layers`, which are also their multiply-adds for one row.
+pub(crate) fn weight_count<'a>(layers: impl IntoIterator<Item = &'a Linear>) -> usize {
+    layers.into_iter().map(|layer| layer.weight.dims().iter().product::<usize>()).sum()
+}

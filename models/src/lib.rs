@@ -3,13 +3,16 @@
 pub mod agent;
 pub mod backend;
 pub mod cell;
-pub mod dqn;
+pub mod convolution;
+pub mod dram;
 pub mod episodes;
+pub mod feedforward;
 pub mod glimpse;
 mod init;
 mod kernels;
 pub mod loss;
 pub mod optim;
+pub mod reader;
 pub mod record;
 pub mod retina;
 

@@ -94,3 +94,14 @@ pub fn returns(rewards: Tensor<2>, lengths: &[usize], discount: f32) -> Tensor<2
     let summed = padded.reshape([batch, steps]).matmul(Tensor::from_data(powers, &device));
     summed.reshape([batch * steps, 1]).select(0, places)
 }
+
+/// The λ-return of each step, where episodes are equally long and rewarded only at their end.
+///
+/// # Shapes
+/// - values, output: `[episodes, steps]`
+/// - reward: `[episodes, 1]`
+pub fn lambda_returns(values: Tensor<2>, reward: Tensor<2>, lambda: f32) -> Tensor<2> {
+    let [episodes, steps] = values.dims();
+    let errors = Tensor::cat(vec![values.clone().narrow(1, 1, steps - 1), reward], 1) - values.clone();
+    values + returns(errors.reshape([-1, 1]), &vec![steps; episodes], lambda).reshape([episodes, steps])
+}

@@ -37,6 +37,11 @@ pub(crate) fn parameters(module: &impl Module) -> Vec<(String, Shape, Tensor<1>)
     lister.found
 }
 
+/// The parameters of `module` as a module of flat tensors, which takes the same gradients.
+pub fn flattened(module: &impl Module) -> Vec<Param<Tensor<1>>> {
+    parameters(module).into_iter().map(|(_, _, flat)| Param::from_tensor(flat)).collect()
+}
+
 /// Replaces each parameter of `module`, flattened and without autodiff, in visiting order.
 pub(crate) fn map_parameters<M: Module>(module: M, change: impl FnMut(Tensor<1>) -> Tensor<1>) -> M {
     struct Mapper<F>(F);

@@ -9,20 +9,23 @@ use crate::error::require;
 /// Keys with their values, in order. A later entry overrides an earlier one.
 pub(super) type Entries = Vec<(String, Value)>;
 
-/// Flattens sections. Letter case carries no meaning in a config, so all becomes lower case.
+/// Flattens sections. Keys become lower case.
 pub(super) fn flatten(table: Table) -> Entries {
     let entries = |(key, value): (String, Value)| match value {
         Value::Table(section) => {
             flatten(section).into_iter().map(|(inner, value)| (format!("{key}.{inner}"), value)).collect()
         }
-        Value::String(word) => vec![(key, read_word(&word))],
         value => vec![(key, value)],
     };
     table.into_iter().flat_map(entries).map(|(key, value)| (key.to_lowercase(), value)).collect()
 }
 
-/// A number or truth value if `word` spells one, else the word in lower case.
-pub(super) fn read_word(word: &str) -> Value {
+/// What a word means under `key`: a path as it is, a number or list if it spells one, else itself in lower case.
+pub(super) fn read_word(key: &str, word: &str) -> Value {
+    if key == "env.folder" {
+        // A run is resumed from any folder.
+        return std::path::absolute(word).unwrap_or_default().to_string_lossy().as_ref().into();
+    }
     let word = word.trim().to_lowercase();
     word.parse().or_else(|_| word.parse::<f64>().map(Value::Float)).unwrap_or(Value::String(word))
 }
@@ -54,11 +57,19 @@ impl TaskKind {
     pub(super) fn has(self, key: &str) -> bool {
         match key {
             "env.motion" => self == Self::Track,
-            "env.canvas" | "env.clutter" | "env.glimpses" | "env.first_gaze" | "env.shift" => {
-                self == Self::Digits
-            }
-            "train.reward" | "train.spread_weight" | "train.spread_reach" => self == Self::Digits,
-            "env.max_steps" | "train.method" | "train.discount" | "train.pool" => self != Self::Digits,
+            "env.max_steps" | "train.method" | "train.pool" => self.tracks(),
+            "env.clutter" | "env.puzzle" => self == Self::Digits,
+            "env.canvas" => matches!(self, Self::Digits | Self::Images),
+            "env.extra" => self == Self::Svhn,
+            "env.folder" | "env.colour" => self == Self::Images,
+            "env.glimpses" | "env.first_gaze" | "env.shift" | "env.distort" => self.classifies(),
+            "model.kind" | "model.relative" | "model.convolutions" => self.classifies(),
+            "model.context" | "model.context_convolutions" => self.classifies(),
+            "train.reward" | "train.spread_weight" | "train.spread_reach" => self.classifies(),
+            "train.gaze" | "train.early_weight" | "train.stop_at_error" => self.classifies(),
+            "train.std_decay" => !self.tracks(),
+            "train.discount" => self != Self::Catch,
+            "train.lambda" | "train.entropy_weight" => self == Self::Catch,
             _ => true,
         }
     }

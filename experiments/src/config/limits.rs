@@ -4,6 +4,8 @@ use std::fmt::Debug;
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
+use foveate_env::scenes::Puzzle;
+use foveate_models::convolution::shapes;
 use foveate_models::optim::Rule;
 
 use super::{Method, Settings, TaskKind};
@@ -34,7 +36,14 @@ impl Settings {
     pub(super) fn validate(&self) -> Result<()> {
         let Self { env, model, train, eval, .. } = self;
         within("env.max_steps", env.max_steps, 1..=10_000)?;
-        within("env.canvas", env.canvas, 28..=1000)?;
+        let narrowest = match (self.task, env.puzzle) {
+            (TaskKind::Images, _) => 8,
+            (_, Puzzle::Single) => 28,
+            // Wherever one digit lies, a second must fit beside it.
+            _ => 84,
+        };
+        within("env.canvas", env.canvas, narrowest..=1000)?;
+        within("env.distort", env.distort, 0.0..=3.0)?;
         within("env.clutter", env.clutter, 0..=1000)?;
         within("env.glimpses", env.glimpses, 2..=100)?;
         within("env.shift", env.shift, 0..=14)?;
@@ -47,6 +56,7 @@ impl Settings {
         within("model.patch_gain", model.patch_gain, 1e-3..=1e3)?;
         within("model.gaze_scale", model.gaze_scale, 1e-3..=1e3)?;
         within("model.location_std", model.location_std, 1e-3..=10.0)?;
+        within("model.context", model.context, 0..=self.scene().width)?;
         within("train.episodes", train.episodes, 1..=MAX_UPDATES)?;
         within("train.batch", train.batch, 1..=65_536)?;
         within("train.examples", train.examples, 0..=10_000_000)?;
@@ -54,12 +64,18 @@ impl Settings {
         within("train.reinforce_weight", train.reinforce_weight, 0.0..=1e3)?;
         within("train.spread_weight", train.spread_weight, 0.0..=1e3)?;
         within("train.spread_reach", train.spread_reach, 0.0..=1.0)?;
+        within("train.early_weight", train.early_weight, 0.0..=1e3)?;
+        within("train.std_decay", train.std_decay, 0.01..=1.0)?;
+        within("train.lambda", train.lambda, 0.0..=1.0)?;
+        within("train.entropy_weight", train.entropy_weight, 0.0..=1e3)?;
         within("eval.episodes", eval.episodes, 1..=1_000_000)?;
         within("eval.validation", eval.validation, 1..=1_000_000)?;
         within("eval.every", eval.every, 1..=MAX_UPDATES)?;
         within("log.every", self.log.every, 1..=MAX_UPDATES)?;
         within("checkpoint.every", self.checkpoint.every, 1..=MAX_UPDATES)?;
         self.optimizer.validate()?;
+        self.validate_convolutions()?;
+        fits("the widest layer of `model`, with its gradient and optimizer,", 4 * self.largest_weight())?;
 
         let rows = train.batch * self.longest_episode();
         fits("`train.batch` with this model", train.batch * self.floats_per_episode())?;
@@ -68,8 +84,12 @@ impl Settings {
             fits("`train.pool` with this batch", train.pool * rows * 4)?;
         }
         let (finite, remedy) = match self.task {
-            TaskKind::Digits => {
-                ((env.canvas, env.clutter, env.shift) == (28, 0, 0), "plain digits with `env.shift=0`")
+            task if task.classifies() => {
+                let placed = task == TaskKind::Digits && (env.canvas, env.clutter) != (28, 0);
+                (
+                    !placed && env.shift == 0 && env.distort == 0.0,
+                    "plain images with `env.shift=0` and `env.distort=0`",
+                )
             }
             _ => (train.examples > 0, "a fixed set of `train.examples`"),
         };
@@ -80,41 +100,13 @@ impl Settings {
         Ok(())
     }
 
-    /// How many episodes an evaluation plays at once, within about 128 MiB.
-    pub(crate) fn eval_batch(&self) -> usize {
-        ((1 << 25) / self.floats_per_episode()).clamp(1, 250)
-    }
-
-    fn longest_episode(&self) -> usize {
-        match self.task {
-            TaskKind::Track => self.env.max_steps.min(78),
-            TaskKind::Digits => self.env.glimpses,
-            TaskKind::Custom => self.env.max_steps,
+    fn validate_convolutions(&self) -> Result<()> {
+        for (key, shape, layers) in self.convolutions() {
+            require!(layers.len() <= 16, "`{key}` has more layers than the limit of 16");
+            layers.as_flattened().iter().try_for_each(|&size| within(key, size, 1..=1024))?;
+            let [_, height, width] = shape;
+            require!(shapes(shape, layers).is_some(), "`{key}` do not fit their input of {height}×{width}");
         }
-    }
-
-    /// The values in the largest single buffer of an update: the scenes, or the widest layer.
-    pub(crate) fn largest_buffer(&self) -> usize {
-        let model = &self.model;
-        let layers = [
-            model.retina().outputs(1) + 2,
-            model.patch_units + model.gaze_units,
-            model.glimpse_units + model.hidden_units,
-            model.core.gates() * model.hidden_units,
-        ];
-        self.train.batch
-            * layers
-                .iter()
-                .fold(self.env.canvas.pow(2), |most, width| most.max(width * self.longest_episode()))
-    }
-
-    /// The scene, the retina's widest crop with its indices, the activations of every step, and their gradients.
-    fn floats_per_episode(&self) -> usize {
-        let model = &self.model;
-        let glimpse =
-            model.retina().outputs(1) + 2 * (model.patch_units + model.gaze_units + model.glimpse_units);
-        self.env.canvas.pow(2)
-            + 4 * (model.patch << (model.scales - 1)).pow(2)
-            + self.longest_episode() * (glimpse + (4 + model.core.gates()) * model.hidden_units)
+        Ok(())
     }
 }

@@ -30,6 +30,12 @@ impl Config {
         Self(parse(text)?).with(&[""; 0])
     }
 
+    /// Reads a run's own config. A key that is newer than the run takes its neutral value, and not its preset's.
+    pub(crate) fn from_saved(text: &str) -> Result<Self> {
+        let layered = Self::from_toml(text)?;
+        deserialize(read_entries(text)?).map_or(Ok(layered), |settings| Self(settings).with(&[""; 0]))
+    }
+
     /// A copy with overrides of the form `a.b=value`.
     pub fn with(&self, overrides: &[impl AsRef<str>]) -> Result<Self> {
         let entries = overrides.iter().map(|text| parse_override(text.as_ref())).collect::<Result<_>>()?;
@@ -86,12 +92,15 @@ fn deserialize(entries: Entries) -> Result<Settings> {
 }
 
 fn read_entries(text: &str) -> Result<Entries> {
-    let entries =
+    let mut entries =
         flatten(text.parse::<Table>().map_err(|error| bad_input!("{}", error.to_string().trim_end()))?);
     require!(!entries.is_empty(), "it sets no key");
     let mut seen = std::collections::HashSet::new();
-    for (key, _) in &entries {
-        require!(seen.insert(key), "`{key}` is set twice");
+    for (key, value) in &mut entries {
+        require!(seen.insert(key.clone()), "`{key}` is set twice");
+        if let Value::String(word) = value {
+            *value = read_word(key, word);
+        }
     }
     Ok(entries)
 }
@@ -103,9 +112,7 @@ fn parse(text: &str) -> Result<Settings> {
         .map_err(|error: toml::de::Error| bad_input!("`task`: {}", error.message()))?;
     let mut settings = match last(&base, "base") {
         Some(name) => parse(Preset::named(name.as_str().unwrap_or_default()).context("`base`")?.text)?,
-        None => deserialize(read_entries(
-            Preset::named(if task == Some(TaskKind::Digits) { "mnist" } else { "track" })?.text,
-        )?)?,
+        None => deserialize(read_entries(Preset::named(task.unwrap_or(TaskKind::Track).preset())?.text)?)?,
     };
     if (settings.task, task) == (TaskKind::Track, Some(TaskKind::Custom)) {
         settings.task = TaskKind::Custom;
@@ -116,5 +123,6 @@ fn parse(text: &str) -> Result<Settings> {
 fn parse_override(text: &str) -> Result<(String, Value)> {
     let (key, value) =
         text.split_once('=').ok_or_else(|| bad_input!("`{text}` is not of the form key=value"))?;
-    Ok((key.trim().to_lowercase(), read_word(value)))
+    let key = key.trim().to_lowercase();
+    Ok((key.clone(), read_word(&key, value)))
 }

@@ -1,14 +1,18 @@
 //! Configs: a preset or a TOML file, with overrides. `docs/config.md` explains each key.
 
+mod footprint;
 mod keys;
 mod limits;
 mod load;
 mod presets;
 
 use foveate_env::ball::Motion;
+use foveate_env::scenes::Puzzle;
+use foveate_env::world::FrameShape;
 use foveate_models::Kernels;
 use foveate_models::agent::AgentConfig;
 use foveate_models::cell::Core;
+use foveate_models::convolution::Filters;
 use foveate_models::optim::OptimizerConfig;
 use foveate_models::retina::{Pooling, Retina};
 use serde::{Deserialize, Serialize};
@@ -39,8 +43,33 @@ pub struct Config(pub(crate) Settings);
 pub(crate) enum TaskKind {
     Track,
     Digits,
+    Svhn,
+    Images,
+    Catch,
     /// Tracking in a world that a program brings.
     Custom,
+}
+
+impl TaskKind {
+    pub(crate) fn tracks(self) -> bool {
+        matches!(self, Self::Track | Self::Custom)
+    }
+
+    pub(crate) fn classifies(self) -> bool {
+        matches!(self, Self::Digits | Self::Svhn | Self::Images)
+    }
+}
+
+impl Settings {
+    /// The size of a classifier's scenes.
+    pub(crate) fn scene(&self) -> FrameShape {
+        let (channels, side) = (if self.env.colour { 3 } else { 1 }, self.env.canvas);
+        if self.task == TaskKind::Svhn {
+            foveate_env::svhn::SHAPE
+        } else {
+            FrameShape { channels, height: side, width: side }
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,6 +82,11 @@ pub(crate) struct Env {
     pub(crate) glimpses: usize,
     pub(crate) first_gaze: FirstGaze,
     pub(crate) shift: usize,
+    pub(crate) distort: f64,
+    pub(crate) puzzle: Puzzle,
+    pub(crate) extra: bool,
+    pub(crate) folder: String,
+    pub(crate) colour: bool,
 }
 
 /// These fill the keys of other tasks, which are never read.
@@ -66,6 +100,11 @@ impl Default for Env {
             glimpses: 2,
             first_gaze: FirstGaze::Random,
             shift: 0,
+            distort: 0.0,
+            puzzle: Puzzle::Single,
+            extra: false,
+            folder: String::new(),
+            colour: false,
         }
     }
 }
@@ -81,6 +120,8 @@ pub(crate) enum FirstGaze {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Model {
+    #[serde(default)]
+    pub(crate) kind: Kind,
     pub(crate) patch: usize,
     pub(crate) scales: usize,
     pub(crate) pooling: Pooling,
@@ -92,7 +133,34 @@ pub(crate) struct Model {
     pub(crate) patch_gain: f64,
     pub(crate) gaze_scale: f64,
     pub(crate) location_std: f64,
+    #[serde(default)]
+    pub(crate) relative: bool,
+    #[serde(default)]
+    pub(crate) convolutions: Vec<Filters>,
+    #[serde(default)]
+    pub(crate) context: usize,
+    #[serde(default)]
+    pub(crate) context_convolutions: Vec<Filters>,
     pub(crate) kernels: Kernels,
+}
+
+/// A classifier's network.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Kind {
+    #[default]
+    Ram,
+    Dram,
+    /// Two fully connected layers on the whole image.
+    Fc,
+    /// Convolutions on the whole image, and one fully connected layer.
+    Conv,
+}
+
+impl Kind {
+    pub(crate) fn has_retina(self) -> bool {
+        matches!(self, Self::Ram | Self::Dram)
+    }
 }
 
 impl Model {
@@ -107,7 +175,7 @@ impl Model {
             (self.patch_units, self.gaze_units, self.glimpse_units);
         (agent.core, agent.hidden_units) = (self.core, self.hidden_units);
         (agent.patch_gain, agent.gaze_scale) = (self.patch_gain as f32, self.gaze_scale as f32);
-        agent.kernels = self.kernels;
+        (agent.relative, agent.kernels) = (self.relative, self.kernels);
         agent
     }
 }
@@ -131,6 +199,31 @@ pub(crate) struct Train {
     pub(crate) spread_reach: f64,
     #[serde(default)]
     pub(crate) pool: usize,
+    #[serde(default)]
+    pub(crate) gaze: Gaze,
+    #[serde(default)]
+    pub(crate) early_weight: f64,
+    #[serde(default)]
+    pub(crate) stop_at_error: bool,
+    #[serde(default = "one")]
+    pub(crate) std_decay: f64,
+    #[serde(default = "one")]
+    pub(crate) lambda: f64,
+    #[serde(default)]
+    pub(crate) entropy_weight: f64,
+}
+
+fn one() -> f64 {
+    1.0
+}
+
+/// Who chooses a classifier's gazes, in training and in tests.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Gaze {
+    #[default]
+    Learned,
+    Random,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -151,6 +244,8 @@ pub(crate) enum Reward {
     Correct,
     /// The probability given to the right class, which is far less noisy.
     Probability,
+    /// The rise in that probability with each glimpse, which credits the gaze that caused it.
+    Progress,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

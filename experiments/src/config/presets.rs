@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::TaskKind;
 use super::keys::nearest;
 use crate::error::bad_input;
 
@@ -31,8 +32,28 @@ pub const PRESETS: &[Preset] = presets![
     "mnist",
     "mnist-translated",
     "mnist-cluttered",
-    "mnist-cluttered-100"
+    "mnist-cluttered-100",
+    "mnist-pairs",
+    "mnist-sums",
+    "svhn",
+    "svhn-conv",
+    "svhn-full",
+    "images",
+    "catch-ram"
 ];
+
+impl TaskKind {
+    /// The preset that gives the keys which a file of this task leaves out. It has no `base`.
+    pub(super) fn preset(self) -> &'static str {
+        match self {
+            Self::Track | Self::Custom => "track",
+            Self::Digits => "mnist",
+            Self::Svhn => "svhn",
+            Self::Images => "images",
+            Self::Catch => "catch-ram",
+        }
+    }
+}
 
 impl Preset {
     /// Finds a preset, or names the nearest one.

@@ -9,9 +9,9 @@ use foveate_models::backend;
 use foveate_models::optim::{OptimizerConfig, Rule};
 
 use super::{Entry, table};
+use crate::gaze::gaze_noise;
 use crate::optimize::{Descent, options};
 use crate::report::{Chart, Page, Series};
-use crate::trainer::gaze_noise;
 
 const RATES: [f64; 8] = [3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0];
 /// A surface has no data to sample, so `sgd` gets its gradient with noise of this spread.

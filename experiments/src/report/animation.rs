@@ -13,7 +13,8 @@ const PANEL: isize = 76;
 const MAX_FRAMES: usize = 200;
 
 pub(super) fn encode(films: &[Film]) -> Result<Vec<u8>> {
-    let (width, height) = (films.len() as isize * (SCENE + GAP) + GAP, 4 * GAP + CAPTION + SCENE + PANEL);
+    let below = if films.iter().any(|film| film.retina.is_some()) { PANEL + GAP } else { 0 };
+    let (width, height) = (films.len() as isize * (SCENE + GAP) + GAP, 3 * GAP + CAPTION + SCENE + below);
     let frames = films.iter().map(|film| film.shots.len()).max().unwrap_or(0).min(MAX_FRAMES);
     let mut encoder = Encoder::new(Vec::new(), width as u16, height as u16, &palette())?;
     encoder.set_repeat(Repeat::Infinite)?;
@@ -32,12 +33,13 @@ pub(super) fn encode(films: &[Film]) -> Result<Vec<u8>> {
 
 fn draw(canvas: &mut Canvas, left: isize, film: &Film, shot: &Shot) {
     let (Film { shape, retina, .. }, top) = (film, 2 * GAP + CAPTION);
-    let dimensions = [shape.channels, shape.height, shape.width];
+    let dimensions = shape.dimensions();
     let zoom = |pixels: isize| pixels * SCENE / shape.width.max(shape.height) as isize;
     let scene = [left, top, zoom(shape.width as isize), zoom(shape.height as isize)];
     canvas.write([left, GAP, SCENE, CAPTION], &shot.caption, if shot.success { GREEN } else { RED });
     canvas.image(scene, &shot.image, dimensions);
 
+    let Some(retina) = retina else { return };
     let [x, y] = shape.to_pixels(shot.gaze).map(|value| (value + 0.5).floor() as isize);
     let seen = retina.view(&shot.image, dimensions, shot.gaze);
     let pitch = (PANEL + 6).min((SCENE + 6) / retina.scales as isize);

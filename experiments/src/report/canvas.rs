@@ -16,13 +16,19 @@ pub(super) const BACKGROUND: u8 = GREYS + 6;
 pub(super) const GREEN: u8 = GREYS + 7;
 pub(super) const RED: u8 = GREYS + 8;
 
-/// The digits and `/` in 3×5 dots. Each octal digit is a row.
-const GLYPHS: [u16; 11] =
-    [0o75557, 0o26227, 0o71747, 0o71717, 0o55711, 0o74717, 0o74757, 0o71111, 0o75757, 0o75717, 0o11244];
+/// The first colour of a cube with five levels of red, green and blue.
+const CUBE: u8 = GREYS + COLOURS.len() as u8;
+
+/// The digits, `/` and `-` in 3×5 dots. Each octal digit is a row.
+const GLYPHS: [u16; 12] = [
+    0o75557, 0o26227, 0o71747, 0o71717, 0o55711, 0o74717, 0o74757, 0o71111, 0o75757, 0o75717, 0o11244,
+    0o00700,
+];
 
 pub(super) fn palette() -> Vec<u8> {
     let greys = (0..u32::from(GREYS)).flat_map(|level| [(level * 255 / u32::from(GREYS - 1)) as u8; 3]);
-    greys.chain(COLOURS.into_iter().flatten()).collect()
+    let cube = (0..125_u32).flat_map(|at| [at / 25, at / 5 % 5, at % 5].map(|level| (level * 255 / 4) as u8));
+    greys.chain(COLOURS.into_iter().flatten()).chain(cube).collect()
 }
 
 /// The colour of the retina's square number `scale`.
@@ -63,22 +69,35 @@ impl Canvas {
         }
     }
 
-    /// Stretches an image over `area`. Its channels are averaged, and 1 is white.
+    pub(super) fn line(&mut self, from: [isize; 2], to: [isize; 2], clip: Area, colour: u8) {
+        let steps = (to[0] - from[0]).abs().max((to[1] - from[1]).abs());
+        for step in 0..steps {
+            let [x, y] = [0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * step / steps);
+            self.fill([x - 1, y - 1, 2, 2], clip, colour);
+        }
+    }
+
+    /// Stretches an image over `area`. Three channels are colours, any others are averaged, and 1 is white.
     pub(super) fn image(&mut self, area: Area, values: &[f32], [channels, height, width]: [usize; 3]) {
         let [left, top, across, down] = area.map(|value| value as usize);
         for (y, x) in (0..down).flat_map(|y| (0..across).map(move |x| (y, x))) {
             let first = y * height / down * width + x * width / across;
-            let mean = values[first..].iter().step_by(height * width).sum::<f32>() / channels as f32;
-            self.pixels[(top + y) * self.width + left + x] =
-                (mean.clamp(0.0, 1.0) * f32::from(GREYS - 1)).round() as u8;
+            let pixel = values[first..].iter().step_by(height * width).map(|value| value.clamp(0.0, 1.0));
+            self.pixels[(top + y) * self.width + left + x] = if channels == 3 {
+                // Ordered dithering makes up for the cube's few levels.
+                let threshold = [[0.125, 0.625], [0.875, 0.375]][y % 2][x % 2];
+                CUBE + pixel.fold(0, |index, value| 5 * index + (4.0 * value + threshold) as u8)
+            } else {
+                (pixel.sum::<f32>() / channels as f32 * f32::from(GREYS - 1)).round() as u8
+            };
         }
     }
 
-    /// Writes digits and `/` at the full height of `area`.
+    /// Writes digits, `/` and `-` at the full height of `area`.
     pub(super) fn write(&mut self, area: Area, text: &str, colour: u8) {
         let dot = area[3] / 5;
         for (character, place) in text.chars().zip(0..) {
-            let glyph = GLYPHS[character.to_digit(10).unwrap_or(10) as usize];
+            let glyph = "0123456789/-".find(character).map_or(0, |at| GLYPHS[at]);
             for bit in (0..15).filter(|bit| glyph >> (14 - bit) & 1 == 1) {
                 self.fill(
                     [area[0] + (4 * place + bit % 3) * dot, area[1] + bit / 3 * dot, dot, dot],

@@ -13,14 +13,15 @@ use crate::run::Run;
 /// Writes `report.html` and `episodes.gif`, and returns their paths.
 pub(crate) fn write(run: &Run, experiment: &dyn Experiment, evaluation: &Evaluation) -> Result<Vec<PathBuf>> {
     let (html, gif) = (run.path().join("report.html"), run.path().join("episodes.gif"));
-    let animation = animation::encode(&experiment.films(4)?)?;
+    let films = experiment.films(4)?;
+    let (animation, notes) = (animation::encode(&films)?, films.iter().map(|film| film.note.as_str()));
     files::write(&gif, &animation)?;
 
     let rows = run.metrics()?;
     let end = rows.last().map_or(0.0, |row| row.episodes as f64);
     let scores = rows.iter().filter_map(|row| Some((row.episodes as f64, 100.0 * row.validation?)));
     let level = |(name, score): (&String, &f64)| {
-        Series::new(format!("{name} gaze (test)"), [0.0, end].map(|x| (x, 100.0 * score)))
+        Series::new(format!("{} (test)", evaluation.describe(name)), [0.0, end].map(|x| (x, 100.0 * score)))
     };
     let scores = std::iter::once(Series::new("agent (validation)", scores))
         .chain(evaluation.baselines.iter().map(level));
@@ -33,10 +34,11 @@ pub(crate) fn write(run: &Run, experiment: &dyn Experiment, evaluation: &Evaluat
         .table(&evaluation.table())
         .heading("The first test episodes")
         .text(
-            "Above, the scene with the retina's squares. Below, all that the agent sees: each square, pooled. \
-             The number is hits per scored frames in tracking, and the current guess for a digit. Green is right.",
+            "The number is the score so far, or the current guess, and green is right. If the agent has a retina, \
+             its squares are drawn on the scene, and below is all that it sees: each square, pooled.",
         )
-        .gif("Test episodes with the retina's squares", &animation)
+        .gif("Test episodes", &animation)
+        .text(&format!("From the left: {}.", notes.collect::<Vec<_>>().join("; ")))
         .heading("Learning")
         .chart(&Chart::new("Score", ["episodes", &metric], scores.collect()))?
         .chart(&Chart::new("Loss", ["episodes", "loss"], vec![losses]))?

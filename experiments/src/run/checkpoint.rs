@@ -44,16 +44,19 @@ struct Metadata {
     config: String,
     seed: u64,
     progress: Progress,
+    #[serde(default)]
+    classes: Vec<String>,
 }
 
 impl Checkpoint {
     pub(super) fn write(self, path: &Path) -> Result<()> {
-        let State { weights, optimizer, replay } = self.state;
+        let State { weights, optimizer, replay, classes } = self.state;
         let parts = [("weights", weights), ("optimizer", optimizer), ("replay", replay)];
         let prefixed = |(part, record): (&'static str, Record)| {
             record.into_iter().map(move |(name, data)| (format!("{part}/{name}"), data))
         };
-        let metadata = Metadata { config: self.config.to_toml(), seed: self.seed, progress: self.progress };
+        let metadata =
+            Metadata { config: self.config.to_toml(), seed: self.seed, progress: self.progress, classes };
         let body = to_safetensors(
             &parts.into_iter().flat_map(prefixed).collect(),
             ("run", serde_json::to_string(&metadata)?),
@@ -89,8 +92,8 @@ impl Checkpoint {
             .as_ref()
             .and_then(|entries| entries.get("run"))
             .context("it has no metadata")?;
-        let Metadata { config, seed, progress } = serde_json::from_str(metadata)?;
-        let mut state = State::default();
+        let Metadata { config, seed, progress, classes } = serde_json::from_str(metadata)?;
+        let mut state = State { classes, ..State::default() };
         for (name, view) in SafeTensors::deserialize(body)?.iter() {
             let dtype = if view.dtype() == Dtype::I64 { DType::I64 } else { DType::F32 };
             let data = TensorData::from_bytes_vec(view.data().to_vec(), view.shape().to_vec(), dtype);
@@ -101,7 +104,7 @@ impl Checkpoint {
                 _ => bail!("it has the unknown tensor `{name}`"),
             };
         }
-        Ok(Self { config: Config::from_toml(&config)?, seed, progress, state })
+        Ok(Self { config: Config::from_saved(&config)?, seed, progress, state })
     }
 }
 

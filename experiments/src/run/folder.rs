@@ -48,7 +48,7 @@ impl Run {
             serde_json::from_value(manifest).map_err(|error| bad_input!("{}: {error}", file.display()))?;
         let file = path.join("config.toml");
         let config =
-            Config::from_toml(&files::read_text(&file, 1)?).with_context(|| file.display().to_string())?;
+            Config::from_saved(&files::read_text(&file, 1)?).with_context(|| file.display().to_string())?;
         Ok(Self { path: path.to_owned(), manifest, config })
     }
 

@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 
 pub use folder::Run;
 
-use crate::config::{Config, TaskKind};
+use crate::classify::predict::{Prediction, Predictor};
+use crate::config::Config;
 use crate::error::{bad_input, require};
 use crate::evaluation::Evaluation;
 use crate::experiment::{self, Experiment};
@@ -106,10 +107,7 @@ impl Run {
         trace: Option<&Path>,
         setup: &Setup,
     ) -> Result<Evaluation> {
-        require!(
-            trace.is_none() || self.config.0.task != TaskKind::Digits,
-            "only tracking runs have a trace"
-        );
+        require!(trace.is_none() || self.config.0.task.tracks(), "only tracking runs have a trace");
         let experiment = self.load(weights, &self.config.with(overrides)?, setup)?;
         trace.map_or(Ok(()), |path| self.require_foreign(path))?;
         let mut lines = String::new();
@@ -120,6 +118,24 @@ impl Run {
         })?;
         trace.map_or(Ok(()), |path| files::write(path, lines))?;
         Ok(evaluation)
+    }
+
+    /// Labels image files with a classifier's saved weights, and draws each one's glimpses into `out`.
+    pub fn predict(
+        &self,
+        weights: Weights,
+        files: &[PathBuf],
+        out: &Path,
+        setup: &Setup,
+    ) -> Result<Vec<Prediction>> {
+        require!(self.config.0.task.classifies(), "{} is no classifier's run", self.path().display());
+        let Checkpoint { config, state, .. } = self.checkpoint(weights, &self.config, |_| true)?;
+        let predictor = Predictor::new(&config.0, state, &setup.device)?;
+        let predict = |(file, number): (&PathBuf, usize)| {
+            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+            predictor.predict(file, out.join(format!("{number}-{stem:.40}-glimpses.png")))
+        };
+        files.iter().zip(1..).map(predict).collect()
     }
 
     /// Redraws `report.html` and `episodes.gif` from the last checkpoint, and returns their paths.
@@ -165,7 +181,11 @@ impl Run {
             harmless.contains(&key) || !(key.starts_with("model.") || key == "task")
         })?;
         let mut experiment = experiment::build(config, self.seed(), &self.remember_data(setup))?;
-        let state = experiment::State { weights: checkpoint.state.weights, ..Default::default() };
+        let state = experiment::State {
+            optimizer: Default::default(),
+            replay: Default::default(),
+            ..checkpoint.state
+        };
         experiment
             .restore(state)
             .map_err(|error| bad_input!("{}: {error}", self.checkpoint_path(weights).display()))?;

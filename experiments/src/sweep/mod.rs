@@ -90,6 +90,7 @@ pub fn grid(config: &Config, axes: &[String]) -> Result<Vec<Setting>> {
         let mut values: Vec<&str> = values.split(',').filter(|value| !value.is_empty()).collect();
         let mut seen = std::collections::HashSet::new();
         values.retain(|value| seen.insert(*value));
+        require!(key != "env.folder", "a grid cannot vary `env.folder`: give each folder a sweep of its own");
         require!(!values.is_empty(), "the grid gives `{key}` no value");
         require!(!keys.contains(&key.to_owned()), "the grid has `{key}` twice");
         require!(

@@ -5,7 +5,7 @@ use foveate_env::world::FrameShape;
 use foveate_models::retina::Retina;
 
 use super::batch::{Batch, Stage};
-use crate::trainer::random_gaze;
+use crate::gaze::random_gaze;
 
 #[derive(Clone, Copy)]
 pub(super) enum Baseline {

@@ -6,10 +6,10 @@ use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::stream::{Purpose, stream};
 use foveate_env::world::{Clip, FrameShape, Frames, Point, World};
-use foveate_models::episodes::{Episodes, Steering, points};
+use foveate_models::episodes::{Episodes, Steering, points, values};
 
 use crate::error::require;
-use crate::trainer::random_gaze;
+use crate::gaze::random_gaze;
 
 /// A world, with its gallery on the device.
 pub(super) struct Stage {
@@ -107,6 +107,14 @@ impl Batch {
     /// For each row, where the target will be in the next frame.
     pub(super) fn targets(&self) -> impl Iterator<Item = Point> {
         self.clips.iter().flat_map(|clip| &clip.path[1..]).copied()
+    }
+
+    /// The gaze in every frame of each clip, from the `[rows, 2]` that were chosen.
+    pub(super) fn gaze_paths(&self, chosen: Tensor<2>) -> Vec<Vec<[f32; 2]>> {
+        let chosen = values(chosen.clamp(-1.0, 1.0));
+        let mut chosen = chosen.as_chunks().0.iter().copied();
+        let path = |(&first, &length)| std::iter::once(first).chain(chosen.by_ref().take(length)).collect();
+        self.first_gazes.iter().zip(&self.lengths).map(path).collect()
     }
 
     pub(super) fn no_noise(&self) -> Tensor<2> {

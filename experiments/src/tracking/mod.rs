@@ -13,17 +13,17 @@ use foveate_env::ball::Ball;
 use foveate_env::scoring::{Tally, is_hit};
 use foveate_env::stream::{Purpose, Stream, stream};
 use foveate_env::world::{Point, World};
-use foveate_models::agent::{Agent, AgentConfig};
+use foveate_models::agent::Agent;
 use foveate_models::episodes::{Steering, points};
 use foveate_models::loss;
-use foveate_models::record::Record;
 
 use crate::config::{Method, Settings, TaskKind};
 use crate::error::bad_input;
 use crate::evaluation::Evaluation;
-use crate::experiment::{Film, Shot, Tracer};
+use crate::experiment::{Film, Shot, State, Tracer};
+use crate::gaze::{gaze_noise, log_path};
 use crate::setup::Setup;
-use crate::trainer::{Task, gaze_noise, gaze_paths};
+use crate::trainer::{Draw, Task};
 use baselines::Baseline;
 use batch::{Batch, Stage};
 use pool::{Experience, Pool};
@@ -104,7 +104,7 @@ impl Tracking {
     /// The agent's gaze in every frame: its mean, plus `noise`.
     fn play(&self, agent: &Agent, batch: &Batch, noise: Tensor<2>) -> Vec<Vec<[f32; 2]>> {
         let states = agent.unroll(&batch.episodes(Steering::Free(noise.clone())));
-        gaze_paths(&batch.first_gazes, &batch.lengths, agent.mean_gaze(states) + noise)
+        batch.gaze_paths(agent.mean_gaze(states) + noise)
     }
 
     /// Scores the gazes that `player` gives for the first `count` episodes of a stream.
@@ -133,15 +133,21 @@ impl Tracking {
 }
 
 impl Task for Tracking {
-    fn agent(&self) -> AgentConfig {
-        self.settings.model.agent(self.stage.shape.channels, 0)
+    type Model = Agent;
+
+    fn init(&self, rng: &mut Stream, device: &Device) -> Agent {
+        self.settings.model.agent(self.stage.shape.channels, 0).init(rng, device)
+    }
+
+    fn log_path(&self, agent: &Agent) {
+        log_path(agent);
     }
 
     fn examples(&self) -> Option<usize> {
         Some(self.settings.train.examples).filter(|&count| count > 0)
     }
 
-    fn loss(&mut self, agent: &Agent, examples: &[u64], noise: &mut Stream) -> Result<Tensor<1>> {
+    fn loss(&mut self, agent: &Agent, Draw { examples, rng: noise, .. }: Draw) -> Result<Tensor<1>> {
         let batch = self.stage.draw(self.seed, Purpose::Train, examples)?;
         match self.settings.train.method {
             Method::Distance => Ok(self.distance_loss(agent, &batch)),
@@ -189,14 +195,7 @@ impl Task for Tracking {
                 self.tally(episodes, &mut |_, _| (), |batch| self.play(agent, batch, noise(batch)))?;
             details.insert("sampled_score".to_owned(), self.score(sampled));
         }
-        Ok(Evaluation {
-            score: self.score(tally),
-            metric: self.metric().to_owned(),
-            episodes: episodes.2,
-            rollouts: 1,
-            baselines,
-            details,
-        })
+        Ok(Evaluation { baselines, details, ..Evaluation::new(self.metric(), self.score(tally), episodes.2) })
     }
 
     fn films(&self, agent: &Agent, count: usize) -> Result<Vec<Film>> {
@@ -214,16 +213,22 @@ impl Task for Tracking {
                     success,
                 }
             };
-            Film { shape, retina, shots: gazes.into_iter().enumerate().map(shot).collect() }
+            let shots: Vec<Shot> = gazes.into_iter().enumerate().map(shot).collect();
+            Film {
+                shape,
+                retina: Some(retina),
+                note: format!("held {hits} of {} frames", shots.len() - 1),
+                shots,
+            }
         };
         Ok(batch.clips.iter().zip(self.play(agent, &batch, batch.no_noise())).map(film).collect())
     }
 
-    fn save(&self) -> Record {
-        self.pool.save()
+    fn save(&self, state: &mut State) {
+        state.replay = self.pool.save();
     }
 
-    fn restore(&mut self, replay: Record) -> Result<()> {
-        self.pool.restore(replay, &self.stage.device)
+    fn restore(&mut self, state: &mut State) -> Result<()> {
+        self.pool.restore(std::mem::take(&mut state.replay), &self.stage.device)
     }
 }

@@ -4,6 +4,7 @@ pub(crate) mod cpu;
 #[cfg(feature = "wgpu")]
 mod gpu;
 pub(crate) mod program;
+mod steps;
 
 use burn::nn::Linear;
 use burn::prelude::*;
@@ -24,16 +25,6 @@ pub enum Kernels {
     Fused,
     /// Burn's tensor operations.
     Plain,
-}
-
-impl Kernels {
-    pub(crate) fn linear(self, layer: &Linear, input: Tensor<2>) -> Tensor<2> {
-        if self == Self::Plain || !is_cpu(&input.device()) {
-            return layer.forward(input);
-        }
-        let Affine { weight, bias } = Affine::of(layer);
-        cpu::layer(input, None, weight, bias, false)
-    }
 }
 
 /// A layer's weight and bias, or their gradients.
@@ -84,6 +75,8 @@ struct Network {
     layers: [Affine; 4],
     location: Affine,
     gaze_scale: f32,
+    /// The share of the last gaze in the next: 1 if the head gives moves, else 0.
+    gaze_carry: f32,
 }
 
 /// From the gradient of the states to those of [`Network::layers`].
@@ -131,6 +124,7 @@ pub(crate) fn unroll(agent: &Agent, episodes: &Episodes) -> Tensor<2> {
         layers,
         location: Affine::of(&agent.location),
         gaze_scale: agent.config().gaze_scale,
+        gaze_carry: f32::from(agent.config().relative),
     };
     let (states, pullback) = engine(&device).unroll(&network, episodes);
     if !device.is_autodiff() {

@@ -91,7 +91,7 @@ fn recur(sizes: Sizes, group: &Group, gates: &mut Part, cells: &Sheet, to_state:
 }
 
 #[inline(always)]
-fn lstm(gates: &mut [f32], cell_before: &[f32], d_state: &[f32], d_cell: &mut [f32]) {
+pub(super) fn lstm(gates: &mut [f32], cell_before: &[f32], d_state: &[f32], d_cell: &mut [f32]) {
     let [input, forget, candidate, output] = quarters(gates);
     let units = input.iter_mut().zip(forget).zip(candidate).zip(output);
     for ((((i, f), g), o), ((&before, &d_state), d_cell)) in

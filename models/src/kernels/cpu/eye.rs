@@ -1,6 +1,25 @@
-//! The retina, for one image in host memory.
+//! The retina, for images in host memory.
 
+use burn::prelude::*;
+use rayon::prelude::*;
+
+use super::{tensor, vectorised};
+use crate::backend::Host;
 use crate::retina::{Pooling, Retina};
+
+/// Looks at each image from its own gaze.
+pub(crate) fn look(retina: Retina, images: &Tensor<4>, gaze: &Tensor<2>) -> Tensor<2> {
+    let [batch, shape @ ..] = images.dims();
+    let (pixels, gazes, width) =
+        (Host::new(images.clone()), Host::new(gaze.clone()), retina.outputs(shape[0]));
+    let mut seen = vec![0.0; batch * width];
+    let rows = (pixels.par_chunks(shape.iter().product()), gazes.par_chunks(2), seen.par_chunks_mut(width));
+    rows.into_par_iter().with_min_len(16).for_each_init(
+        || Eye::new(retina, shape),
+        |eye, (image, gaze, seen)| vectorised!(eye.look(image, [gaze[0], gaze[1]], seen)),
+    );
+    tensor(seen, [batch, width], &images.device())
+}
 
 pub(crate) struct Eye {
     retina: Retina,

@@ -52,6 +52,7 @@ struct Player<'a> {
     layers: [Layer; 4],
     location: Layer,
     gaze_scale: f32,
+    gaze_carry: f32,
     images: Host,
     shape: [usize; 3],
     picks: &'a [u32],
@@ -69,6 +70,7 @@ pub(super) fn play(network: &Network, episodes: &Episodes) -> (Vec<f32>, Tape) {
         layers: network.layers.each_ref().map(Layer::new),
         location: Layer::new(&network.location),
         gaze_scale: network.gaze_scale,
+        gaze_carry: network.gaze_carry,
         images: Host::new(episodes.images.clone()),
         shape: [channels, height, width],
         picks: &episodes.picks,
@@ -152,9 +154,10 @@ impl Player<'_> {
                 self.location.apply(&states.matrix(&rows, 0..hidden), &mut gazes, &active, 0);
             }
             for (&e, &row) in active.iter().zip(&rows) {
-                for (gaze, cue) in gazes.row_mut(e).iter_mut().zip(&self.cues[2 * (group.first_row + row)..])
-                {
-                    *gaze = (if self.free { *gaze * self.gaze_scale + cue } else { *cue }).clamp(-1.0, 1.0);
+                let (last, cues) = (&seen.row(row)[pixels..], &self.cues[2 * (group.first_row + row)..]);
+                for ((gaze, last), cue) in gazes.row_mut(e).iter_mut().zip(last).zip(cues) {
+                    let own = if self.free { *gaze * self.gaze_scale + last * self.gaze_carry } else { 0.0 };
+                    *gaze = (own + cue).clamp(-1.0, 1.0);
                 }
             }
         }
@@ -162,7 +165,7 @@ impl Player<'_> {
 }
 
 #[inline(always)]
-fn lstm(gates: &mut [f32], cell: &mut [f32], state: &mut [f32]) {
+pub(super) fn lstm(gates: &mut [f32], cell: &mut [f32], state: &mut [f32]) {
     let [input, forget, candidate, output] = quarters(gates);
     for gate in [&mut *input, &mut *forget, &mut *output] {
         for value in gate {

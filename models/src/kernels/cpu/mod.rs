@@ -2,6 +2,7 @@
 
 mod activation;
 mod backward;
+mod cell;
 mod eye;
 mod forward;
 mod layer;
@@ -13,7 +14,8 @@ mod tile;
 
 use burn::prelude::*;
 
-pub(crate) use eye::Eye;
+pub(crate) use cell::lstm;
+pub(crate) use eye::{Eye, look};
 pub(crate) use layer::{Windows, layer};
 
 use super::program::Program;

@@ -118,6 +118,7 @@ pub(super) fn play(
     cells_tape: &mut [f32],
     states: &mut [f32],
     gaze_scale: f32,
+    gaze_carry: f32,
     #[comptime] free: bool,
     #[comptime] plan: Plan,
 ) {
@@ -205,7 +206,7 @@ pub(super) fn play(
                 for i in 0..plan.hidden {
                     mean += location.weight[i * 2 + axis] * memory[(state + i) * team + mine];
                 }
-                next += mean * gaze_scale;
+                next += mean * gaze_scale + memory[gaze * team + unit] * gaze_carry;
             }
             memory[gaze * team + unit] = f32::clamp(next, -1.0, 1.0);
         }

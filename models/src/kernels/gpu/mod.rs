@@ -163,6 +163,7 @@ impl Engine for Gpu {
             arg(&cells),
             arg(&states),
             network.gaze_scale,
+            network.gaze_carry,
             free,
             plan,
         );

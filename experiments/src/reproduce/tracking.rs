@@ -1,4 +1,4 @@
-//! Published tables beside ours.
+//! The slides' tracking table beside ours.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -68,7 +68,7 @@ pub struct Row {
 }
 
 /// Trains the slides' methods as a sweep in `out`, and tests each agent on every motion.
-pub fn tracking(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) -> Result<Reproduction> {
+pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) -> Result<Reproduction> {
     let setting = |&(name, preset, changes, _): &Line| {
         Ok(Setting::new(name.to_owned(), Config::load(preset, overrides)?.with(changes)?))
     };

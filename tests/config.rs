@@ -51,7 +51,7 @@ fn a_bad_file_is_named_with_its_cause() {
         (b"[train]\nbatch = 4\nBatch = 8", "twice"),
         (b"[train]\nbatch = 4.5", "train.batch"),
         (b"base = \"trak\"", "`track`"),
-        (b"task = \"catch\"", "`task`"),
+        (b"task = \"chess\"", "`task`"),
         (b"\xff\xfe[\0t\0", "UTF-8"),
         (b"", "no key"),
     ];

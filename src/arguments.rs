@@ -94,6 +94,49 @@ pub enum Published {
     Dram,
     /// The time to label an image as it grows, for RAM and a convolutional network
     Cost,
+    /// DQN beside RAM on Catch
+    Catch,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Explore {
+    #[value(alias = "epsilon-greedy")]
+    Epsilon,
+    Softmax,
+}
+
+#[derive(Args)]
+pub struct Solve {
+    /// gridworld, cliff, gambler, frozenlake, frozenlake-8x8, bandit, or a JSON file
+    #[arg(value_name = "MDP")]
+    pub problem: String,
+    /// value-iteration, policy-iteration, random-policy, monte-carlo, q-learning or sarsa; for bandit, reinforce
+    #[arg(long)]
+    pub method: Option<String>,
+    /// Episodes to learn from [default: 20000, or 1000 pulls of the bandit]
+    #[arg(long, value_name = "N")]
+    pub episodes: Option<usize>,
+    /// Steps after which an episode is cut [default: 500]
+    #[arg(long, value_name = "N")]
+    pub max_steps: Option<usize>,
+    /// How learning explores [default: epsilon]
+    #[arg(long, alias = "exploration", ignore_case = true)]
+    pub explore: Option<Explore>,
+    /// The chance of a random action [default: 0.1]
+    #[arg(long, conflicts_with = "temperature")]
+    pub epsilon: Option<f64>,
+    /// The temperature of softmax exploration, which it implies [default: 1]
+    #[arg(long)]
+    pub temperature: Option<f64>,
+    /// A constant step size [default: n^-0.6 at an action's n-th update, or 0.1 for the bandit]
+    #[arg(long)]
+    pub alpha: Option<f64>,
+    /// The seed of the episodes
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+    /// The folder for the report [default: a new one under runs/]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -111,7 +154,7 @@ pub enum Command {
         #[command(flatten)]
         overrides: Overrides,
     },
-    /// Continue a run, or extend it with --set train.episodes=N
+    /// Continue a run, or extend it with --set train.episodes=N or train.steps=N
     Resume {
         /// A run folder
         run: PathBuf,
@@ -215,6 +258,8 @@ pub enum Command {
         #[command(flatten)]
         overrides: Overrides,
     },
+    /// Solve a finite problem with a tabular method
+    Solve(Solve),
     /// Time training updates
     Bench {
         /// track, digits or dqn, with a batch size

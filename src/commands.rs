@@ -4,16 +4,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::error::ErrorKind;
+use foveate::env::exploration::Exploration;
 use foveate::experiments::config::{PRESETS, Preset};
-use foveate::experiments::reproduce::{cost, papers, tracking};
+use foveate::experiments::reproduce::{catch, cost, papers, tracking};
 use foveate::experiments::sweep::{self, Launcher};
 use foveate::experiments::{
-    Config, Outcome, Prediction, Run, Setup, Table, bench, check, compare, device, optimize, race,
+    Config, Outcome, Prediction, Run, Setup, Table, bench, check, compare, device, optimize, race, solve,
 };
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::arguments::{Command, Global, Published, Trials};
+use crate::arguments::{Command, Explore, Global, Published, Solve, Trials};
 use crate::signals::{stop_on_signal, stop_with_stdin};
 
 /// What a command prints, in both forms.
@@ -115,6 +116,7 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
                 params.iter().map(|step| format!("{step:?}\n")).collect::<String>(),
             )
         }
+        Command::Solve(arguments) => solve(arguments),
         Command::Bench { jobs, overrides } => {
             let setup = setup()?;
             let rows = jobs
@@ -155,8 +157,10 @@ fn reproduce(
     match table {
         Published::Digits => paper(papers::Paper::Digits),
         Published::Dram => paper(papers::Paper::Dram),
-        _ if only.is_some() => {
-            clap::Error::raw(ErrorKind::ArgumentConflict, "--only applies to digits and dram\n").exit()
+        _ if only.is_some() => conflict("--only applies to digits and dram"),
+        Published::Catch => {
+            let rows = catch::run(trials.seeds, overrides, out, &launcher(trials, global)?)?;
+            reply(json!({ "rows": rows }), catch::table(&rows))
         }
         Published::Tracking => {
             let result = tracking::run(trials.seeds, overrides, out, &launcher(trials, global)?)?;
@@ -167,6 +171,26 @@ fn reproduce(
             reply(json!({ "rows": rows }), cost::table(&rows))
         }
     }
+}
+
+fn solve(arguments: Solve) -> Result<Reply> {
+    let Solve { problem, method, episodes, max_steps, explore, epsilon, temperature, alpha, seed, out } =
+        arguments;
+    let mut options = solve::Options::default();
+    (options.method, options.episodes, options.max_steps) = (method, episodes, max_steps);
+    (options.alpha, options.seed) = (alpha, seed);
+    options.exploration = match (explore, epsilon, temperature) {
+        (None, None, None) => None,
+        (None | Some(Explore::Epsilon), _, None) => Some(Exploration::Epsilon(epsilon.unwrap_or(0.1))),
+        (None | Some(Explore::Softmax), None, _) => Some(Exploration::Softmax(temperature.unwrap_or(1.0))),
+        _ => conflict("--epsilon goes with --explore epsilon, and --temperature with --explore softmax"),
+    };
+    let solved = solve::run(&problem, &options, &out.unwrap_or_else(|| new_folder("solve")))?;
+    with_report(&solved, &solved.summary, &solved.report)
+}
+
+fn conflict(message: &str) -> ! {
+    clap::Error::raw(ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
 }
 
 fn setup(global: &Global) -> Result<Setup> {

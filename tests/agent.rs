@@ -3,10 +3,10 @@ use burn::nn::{Linear, LstmConfig};
 use burn::prelude::*;
 use foveate::models::agent::{Agent, AgentConfig};
 use foveate::models::cell::{Core, Memory};
-use foveate::models::dqn::QNetwork;
 use foveate::models::episodes::{Episodes, Steering, indices, values};
+use foveate::models::feedforward::FeedForwardConfig;
 use foveate::models::optim::{Gradient, Learner, OptimizerConfig};
-use foveate::models::{Kernels, backend, loss, record};
+use foveate::models::{backend, loss, record};
 
 use crate::support::{Desk, assert_close, cpus, rng, uniform};
 
@@ -113,7 +113,8 @@ fn each_loss_reaches_only_its_modules() {
 fn a_target_network_starts_equal_and_stays_behind() {
     for device in cpus() {
         let rng = &mut rng(3);
-        let mut online = QNetwork::new([1, 36, 36], 2, Kernels::Fused, rng, &device.clone().autodiff());
+        let mut online =
+            FeedForwardConfig::new([1, 36, 36], &[[4, 8, 4]], &[16], 2).init(rng, &device.clone().autodiff());
         let (target, frames) = (online.valid(), uniform([2, 1, 36, 36], rng, &device));
         let before = values(online.forward(frames.clone()));
         assert_eq!(values(target.forward(frames.clone())), before);

@@ -39,12 +39,24 @@ fn made_up_digits_are_learnt_with_one_rollout() {
 #[test]
 fn every_digit_preset_trains_and_draws_new_scenes_for_a_new_seed() {
     let desk = desk_with_bars();
-    for preset in ["mnist-translated", "mnist-cluttered", "mnist-cluttered-100"] {
+    for preset in ["mnist-translated", "mnist-cluttered", "mnist-cluttered-100", "mnist-pairs", "mnist-sums"]
+    {
         let small = "--set train.episodes=256 --set eval.episodes=100 --set eval.validation=10";
         let reply = desk.run(&format!("train {preset} --data data --out {preset} {small}"));
         assert_eq!(desk.run(&format!("eval {preset}")), reply["eval"]);
         assert_ne!(desk.run(&format!("eval {preset} --seed 1")), reply["eval"]);
     }
+}
+
+#[test]
+fn the_papers_table_counts_parameters_and_multiply_adds() {
+    let desk = desk_with_bars();
+    let small = "--set train.episodes=256 --set eval.episodes=10 --set eval.validation=10";
+    let rows = &desk.run(&format!("reproduce digits --only mnist.fc --seeds 1 --data data {small}"))["rows"];
+    let weights = 784 * 256 + 256 * 256 + 256 * 10;
+    assert_eq!([&rows[0]["multiply_adds"], &rows[0]["parameters"]], [weights, weights + 256 + 256 + 10]);
+    assert!((number(&rows[0]["paper"]) - 0.0169).abs() < 1e-9);
+    desk.fails("reproduce dram --only cifar", 2, &["cifar", "mnist-sums.dram"]);
 }
 
 #[test]

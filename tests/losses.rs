@@ -22,6 +22,14 @@ fn cases_worked_by_hand() {
         let returns = loss::returns(column(&[1.0, 0.0, 4.0, 2.0, 8.0], device), &[3, 2], 0.5);
         assert_close(&values(returns), &[2.0, 2.0, 4.0, 6.0, 8.0], 1e-6);
 
+        // Back from the reward of 1: 1, then (0.8 + 1) / 2, then (0.4 + 0.9) / 2.
+        let critic = column(&[0.2, 0.4, 0.8], device).transpose();
+        assert_close(
+            &values(loss::lambda_returns(critic, column(&[1.0], device), 0.5)),
+            &[0.65, 0.9, 1.0],
+            1e-6,
+        );
+
         let [log_p, returns, baseline] =
             [[-2.0, -1.0], [1.0, 0.0], [0.5, 2.0]].map(|rows| column(&rows, device));
         assert_close(&values(loss::reinforce(log_p.clone(), returns, baseline, 0.1)), &[0.35, 3.8], 1e-6);

@@ -2,6 +2,7 @@
 
 use rand::RngExt;
 
+use crate::game::{Coding, Game, Spec, Stage, Step};
 use crate::stream::Stream;
 use crate::world::FrameShape;
 
@@ -31,7 +32,7 @@ impl Catch {
     }
 
     /// Moves the paddle, then the ball. Once the ball is in the bottom row, says whether it was caught.
-    pub fn step(&mut self, action: usize) -> Option<bool> {
+    pub fn advance(&mut self, action: usize) -> Option<bool> {
         self.paddle = (self.paddle + action).saturating_sub(1).min(SIDE - 2);
         (self.x, self.row) = (self.x + self.speed, self.row + 1);
         if !(0.0..=SIDE as f32).contains(&self.x) {
@@ -48,6 +49,35 @@ impl Catch {
     fn column(&self) -> usize {
         (self.x as usize).min(SIDE - 1)
     }
+
+    fn frame(&self) -> Vec<u8> {
+        let mut frame = vec![0; SHAPE.values()];
+        self.lit().into_iter().for_each(|at| frame[at] = 255);
+        frame
+    }
+}
+
+impl Game for Catch {
+    fn spec(&self) -> Spec {
+        Spec { shape: SHAPE, coding: Coding::Byte, actions: ACTIONS }
+    }
+
+    fn reset(&mut self, mut rng: Stream) -> Step {
+        *self = Self::new(&mut rng);
+        Step::new(self.frame(), 0.0, Stage::First)
+    }
+
+    fn step(&mut self, action: usize) -> Step {
+        let caught = self.advance(action);
+        let stage = if caught.is_some() { Stage::Terminal } else { Stage::Middle };
+        Step::new(self.frame(), f32::from(caught == Some(true)), stage)
+    }
+}
+
+/// [`chase`] on a frame. In the last one the paddle may hide the ball, but no move follows it.
+pub fn chase_frame(frame: &[u8]) -> usize {
+    let mut lit = (0..frame.len()).filter(|&at| frame[at] > 0);
+    chase([(); 3].map(|()| lit.next().unwrap_or_default()))
 }
 
 /// A scripted player that sees whole frames, and moves towards the ball's present column.
@@ -59,7 +89,7 @@ pub fn chase([ball, left, right]: [usize; 3]) -> usize {
 pub fn baselines(games: &[Catch], rng: &mut Stream) -> [(&'static str, f64); 3] {
     let rate = |player: &mut dyn FnMut([usize; 3]) -> usize| {
         let mut catches =
-            |mut game: Catch| (0..MOVES).find_map(|_| game.step(player(game.lit()))) == Some(true);
+            |mut game: Catch| (0..MOVES).find_map(|_| game.advance(player(game.lit()))) == Some(true);
         games.iter().filter(|&&game| catches(game)).count() as f64 / games.len() as f64
     };
     [
@@ -77,10 +107,10 @@ mod tests {
     #[test]
     fn the_ball_bounces_and_the_paddle_stops_at_the_wall() {
         let mut game = Catch { x: 0.5, speed: -0.75, row: 20, paddle: 1 };
-        assert_eq!((game.step(0), game.lit()), (None, [21 * 24, 552, 553]));
-        assert_eq!((game.step(0), game.lit()), (None, [22 * 24 + 1, 552, 553]));
-        assert_eq!([0, 1, 2].map(|action| { game }.step(action)), [Some(true); 3]);
-        assert_eq!(Catch { paddle: 1, ..game }.step(2), Some(false));
+        assert_eq!((game.advance(0), game.lit()), (None, [21 * 24, 552, 553]));
+        assert_eq!((game.advance(0), game.lit()), (None, [22 * 24 + 1, 552, 553]));
+        assert_eq!([0, 1, 2].map(|action| { game }.advance(action)), [Some(true); 3]);
+        assert_eq!(Catch { paddle: 1, ..game }.advance(2), Some(false));
     }
 
     #[test]
@@ -88,9 +118,9 @@ mod tests {
         for episode in 0..5000 {
             let mut game = Catch::new(&mut stream(0, Purpose::Test, episode));
             let mut preview = game;
-            (0..MOVES).find_map(|_| preview.step(1));
+            (0..MOVES).find_map(|_| preview.advance(1));
             let towards = |[_, left, right]: [usize; 3]| chase([preview.lit()[0], left, right]);
-            assert_eq!((0..MOVES).find_map(|_| game.step(towards(game.lit()))), Some(true));
+            assert_eq!((0..MOVES).find_map(|_| game.advance(towards(game.lit()))), Some(true));
         }
     }
 }

@@ -5,14 +5,17 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 use burn::prelude::*;
+use foveate_env::arcade::Local;
+use foveate_env::game::{Coding, Game, Spec, Stage, Step};
 use foveate_env::mnist::{Images, Mnist};
-use foveate_env::stream::{Purpose, stream};
+use foveate_env::stream::{Purpose, Stream, stream};
+use foveate_env::world::FrameShape;
 use rand::{Rng, RngExt};
 use serde::Serialize;
 
 use crate::classify;
 use crate::config::Config;
-use crate::dqn::{Dqn, Transition};
+use crate::dqn::{self, games::Games};
 use crate::error::require;
 use crate::experiment;
 use crate::report::Table;
@@ -38,6 +41,9 @@ const DIGITS: &[&str] = &[
     "eval.episodes=1",
     "eval.validation=1",
 ];
+/// At ε = 1 no network acts, so an update is its batch, its loss and its step.
+const DQN: &[&str] =
+    &["dqn.replay=4096", "dqn.start=4096", "dqn.every=1", "dqn.double=false", "dqn.explore_to=1"];
 
 /// A workload and a batch size, written `track:128`.
 #[derive(Clone, Copy, Debug)]
@@ -75,7 +81,7 @@ pub struct Timing {
 
 type Update = Box<dyn FnMut(u64) -> Result<Tensor<1>>>;
 
-/// Times `job`. The `overrides` change its config; `dqn` reads only `optimizer.*` and `model.kernels`.
+/// Times `job`. The `overrides` change its config.
 pub fn measure(job: Job, overrides: &[String], setup: &Setup) -> Result<Timing> {
     let sync = || setup.device.sync().map_err(|error| anyhow!("the device failed: {error}"));
     let start = Instant::now();
@@ -146,7 +152,12 @@ fn prepare(job: Job, overrides: &[String], setup: &Setup) -> Result<Update> {
             require!(settings.env.canvas >= 60, "`env.canvas` is smaller than the 60×60 images");
             classify::trainer(classify::data::digits(data, &settings)?, &settings, 0, &setup.device)?
         }
-        _ => return prepare_dqn(job.batch, &config("track", &[])?, &setup.device),
+        _ => {
+            require!(job.batch <= STORED, "the batch of dqn may be at most {STORED}, but is {}", job.batch);
+            let settings = config("pong", &[DQN, &[&batch]].concat())?.0;
+            let games = Games::new(Box::new(Local::new(Noise(stream(0, Purpose::Train, 0)))), usize::MAX);
+            dqn::trainer(games, &settings, 0, &setup.device)?
+        }
     };
     trainer.log_path();
     Ok(Box::new(move |update| trainer.advance(update)))
@@ -166,25 +177,23 @@ fn noise_images(count: usize) -> Images {
     }
 }
 
-fn prepare_dqn(batch: usize, config: &Config, device: &Device) -> Result<Update> {
-    const FRAME: usize = 84 * 84;
-    require!((1..=4096).contains(&batch), "the batch of dqn must be from 1 to 4096, but is {batch}");
-    let (optimizer, mut rng) = (config.0.optimizer, stream(0, Purpose::Weights, 0));
-    let mut dqn = Dqn::new(([4, 84, 84], 6), config.0.model.kernels, &optimizer, &mut rng, device)?;
-    let frames = noise_bytes(STORED * FRAME);
-    let steps: Vec<(usize, f32)> =
-        (0..STORED).map(|_| (rng.random_range(0..6), rng.random_range(-1.0..1.0))).collect();
-    Ok(Box::new(move |update| {
-        let mut rng = stream(0, Purpose::Replay, update);
-        let stack = |first: usize| &frames[first * FRAME..][..4 * FRAME];
-        let transition = |t: usize| Transition {
-            o_t: stack(t),
-            a_t: steps[t].0,
-            r_t: steps[t].1,
-            discount_t: 0.99,
-            o_next: stack(t + 1),
-        };
-        let batch: Vec<_> = (0..batch).map(|_| transition(rng.random_range(0..STORED - 4))).collect();
-        Ok(dqn.update(optimizer.lr, &batch))
-    }))
+/// A game of noise with Atari's sizes, which fills a replay and costs next to nothing.
+#[derive(Clone)]
+struct Noise(Stream);
+
+impl Game for Noise {
+    fn spec(&self) -> Spec {
+        Spec { shape: FrameShape { channels: 1, height: 84, width: 84 }, coding: Coding::Byte, actions: 6 }
+    }
+
+    fn reset(&mut self, rng: Stream) -> Step {
+        self.0 = rng;
+        Step::new(self.step(0).frame, 0.0, Stage::First)
+    }
+
+    fn step(&mut self, _: usize) -> Step {
+        let mut frame = vec![0; self.spec().frame_bytes()];
+        self.0.fill_bytes(&mut frame);
+        Step::new(frame, self.0.random_range(-1.0..1.0), Stage::Middle)
+    }
 }

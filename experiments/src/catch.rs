@@ -73,7 +73,7 @@ impl Catching {
                     None => ([0.0; 2], likeliest(policy)),
                 };
                 let mut game = play.frames[t];
-                play.caught = game.step(action) == Some(true);
+                play.caught = game.advance(action) == Some(true);
                 play.frames.push(game);
                 play.gazes.push([mean[0] + noise[0], mean[1] + noise[1]]);
                 play.actions.push(action);
@@ -113,7 +113,7 @@ impl Task for Catching {
     }
 
     /// Plays without a graph, then goes over the recorded frames and gazes in one unroll.
-    fn loss(&mut self, agent: &Agent, Draw { examples, rng, std }: Draw) -> Result<Tensor<1>> {
+    fn loss(&mut self, agent: &Agent, Draw { examples, rng, std, .. }: Draw) -> Result<Tensor<1>> {
         let (train, device, batch) = (&self.settings.train, &self.device, examples.len());
         let games = games(self.seed, Purpose::Train, examples.iter().copied());
         let plays = self.play(&agent.valid(), &games, Some((rng, std)));

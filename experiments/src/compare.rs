@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::config::Config;
 use crate::experiment;
-use crate::report::{Chart, Page, Series, Table, percent};
+use crate::report::{Chart, Page, Series, Table, score};
 use crate::setup::Setup;
 use crate::sprint::Sprint;
 
@@ -50,6 +50,8 @@ pub struct Contender {
     pub loss: f64,
     /// The validation score at the end.
     pub score: f64,
+    /// What that score measures.
+    pub metric: &'static str,
     /// The median time of the optimizer's step alone.
     pub ms_per_step: f64,
 }
@@ -85,6 +87,7 @@ pub fn run(config: &Config, seed: u64, steps: u64, out: &Path, setup: &Setup) ->
             optimizer,
             loss: sprint.final_loss(),
             score: sprint.score,
+            metric: sprint.metric,
             ms_per_step: sprint.ms_per_step,
         });
         curves.push(sprint.curve(optimizer));
@@ -117,7 +120,7 @@ pub fn run(config: &Config, seed: u64, steps: u64, out: &Path, setup: &Setup) ->
         .heading("Each on its own")
         .text("Rounding can move a crop by a pixel, so equal rules still part ways in time.")
         .table(&comparison.training())
-        .chart(&Chart::new("Training loss", ["episodes", "loss"], curves))?
+        .chart(&Chart::new("Training loss", [config.0.unit(), "loss"], curves))?
         .heading("Config")
         .code(&ours.to_toml())
         .write(&comparison.report)?;
@@ -191,7 +194,7 @@ impl Comparison {
             table.push([
                 row.optimizer.to_owned(),
                 format!("{:.4}", row.loss),
-                percent(row.score),
+                score(row.metric, row.score),
                 format!("{:.3}", row.ms_per_step),
             ]);
         }

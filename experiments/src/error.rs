@@ -1,6 +1,7 @@
 //! Tells the user's mistakes from other failures.
 
 use foveate_env::DataError;
+use foveate_env::gym::GymError;
 use foveate_models::optim::InvalidOption;
 
 #[derive(Debug, thiserror::Error)]
@@ -28,7 +29,8 @@ pub(crate) use require;
 
 /// Whether arguments, a config or an input file caused `error`.
 pub fn is_bad_input(error: &anyhow::Error) -> bool {
-    error
-        .chain()
-        .any(|cause| cause.is::<BadInput>() || cause.is::<DataError>() || cause.is::<InvalidOption>())
+    error.chain().any(|cause| {
+        let refused = cause.downcast_ref::<GymError>().is_some_and(|error| error.refused);
+        refused || cause.is::<BadInput>() || cause.is::<DataError>() || cause.is::<InvalidOption>()
+    })
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::report::{Table, percent};
+use crate::report::{self, Table};
 
 /// A score on test episodes, beside those of baselines on the same episodes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -12,7 +12,7 @@ use crate::report::{Table, percent};
 pub struct Evaluation {
     /// The value of `metric`.
     pub score: f64,
-    /// `tracking_rate`, `detection_rate`, `error_rate` or `catch_rate`: fractions from 0 to 1.
+    /// `tracking_rate`, `detection_rate`, `error_rate` or `catch_rate`, which are fractions; or the mean `return`.
     pub metric: String,
     /// The number of episodes or images.
     pub episodes: usize,
@@ -26,7 +26,7 @@ pub struct Evaluation {
     /// A classifier's multiply-adds for one image, with the longest answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub multiply_adds: Option<usize>,
-    /// Further measures of the agent. All are fractions but `mean_distance`, which is in pixels.
+    /// Further measures of the agent. Beside a rate all are fractions but `mean_distance`, which is in pixels.
     #[serde(flatten)]
     pub details: BTreeMap<String, f64>,
 }
@@ -51,21 +51,22 @@ impl Evaluation {
     pub(crate) fn describe(&self, name: &str) -> String {
         match (self.metric.as_str(), name) {
             (_, "majority") => "commonest answer".to_owned(),
-            ("catch_rate", _) => format!("{name} player"),
+            ("catch_rate" | "return", _) => format!("{} player", name.replace('_', "-")),
             _ => format!("{name} gaze"),
         }
     }
 
     /// The score, the baselines and the details, for people.
     pub fn table(&self) -> Table {
+        let show = |value| report::score(&self.metric, value);
         let mut table =
             Table::new([format!("{} test episodes", self.episodes), self.metric.replace('_', " ")]);
-        table.push(["agent".to_owned(), percent(self.score)]);
+        table.push(["agent".to_owned(), show(self.score)]);
         for (name, &score) in &self.baselines {
-            table.push([format!("baseline: {}", self.describe(name)), percent(score)]);
+            table.push([format!("baseline: {}", self.describe(name)), show(score)]);
         }
         for (name, &value) in self.details.iter().filter(|(name, _)| **name != self.metric) {
-            let value = if name == "mean_distance" { format!("{value:.2} px") } else { percent(value) };
+            let value = if name == "mean_distance" { format!("{value:.2} px") } else { show(value) };
             table.push([format!("agent's {}", name.replace('_', " ")), value]);
         }
         table

@@ -1,5 +1,7 @@
 //! What the runner asks of an experiment.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::world::{FrameShape, Point};
@@ -9,6 +11,7 @@ use foveate_models::retina::Retina;
 use crate::catch::Catching;
 use crate::classify;
 use crate::config::{Config, TaskKind};
+use crate::dqn::{self, games::Games};
 use crate::evaluation::Evaluation;
 use crate::setup::Setup;
 use crate::tracking::Tracking;
@@ -16,8 +19,7 @@ use crate::trainer::{Student, Trainer};
 
 /// Something that learns. Logging, checkpoints, signals and reports belong to the runner.
 pub(crate) trait Experiment {
-    /// The number of updates in the budget, and the episodes in each.
-    fn budget(&self) -> (u64, usize);
+    fn budget(&self) -> Budget;
 
     /// Logs which code will compute the updates.
     fn log_path(&self);
@@ -44,6 +46,21 @@ pub(crate) trait Experiment {
     fn restore(&mut self, state: State) -> Result<()>;
 }
 
+/// The length of a training, in updates and in the episodes or steps that they see.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget {
+    pub(crate) updates: u64,
+    pub(crate) per_update: u64,
+    /// What is played before the first update.
+    pub(crate) head_start: u64,
+}
+
+impl Budget {
+    pub(crate) fn seen(&self, updates: u64) -> u64 {
+        self.head_start + updates * self.per_update
+    }
+}
+
 pub(crate) type Tracer<'a> = dyn FnMut(&[Point], &[Point]) + 'a;
 
 /// All that an experiment needs to go on. Random streams follow from the seed and the update.
@@ -51,7 +68,11 @@ pub(crate) type Tracer<'a> = dyn FnMut(&[Point], &[Point]) + 'a;
 pub(crate) struct State {
     pub(crate) weights: Record,
     pub(crate) optimizer: Record,
+    /// DQN's target network.
+    pub(crate) target: Record,
     pub(crate) replay: Record,
+    /// DQN's replay, which can fill most of the memory and so is never copied.
+    pub(crate) frames: Option<Arc<Vec<u8>>>,
     /// The names of a classifier's outputs.
     pub(crate) classes: Vec<String>,
 }
@@ -82,6 +103,7 @@ pub(crate) fn student(Config(settings): &Config, seed: u64, setup: &Setup) -> Re
         TaskKind::Digits | TaskKind::Svhn | TaskKind::Images => {
             classify::trainer(classify::data::open(settings, setup.data.as_deref())?, settings, seed, device)
         }
+        TaskKind::Dqn => dqn::trainer(Games::open(&settings.env)?, settings, seed, device),
         TaskKind::Catch => {
             let task = Catching { settings: settings.clone(), seed, device: device.clone() };
             Trainer::boxed(task, settings, seed, device)

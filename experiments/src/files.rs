@@ -25,14 +25,18 @@ pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     serde_json::from_str(&read_text(path, 256)?).map_err(|error| bad_input!("{}: {error}", path.display()))
 }
 
-/// Replaces `path` in one rename, so that a kill or a full disk leaves the old file.
 pub(crate) fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    write_parts(path, &[bytes.as_ref()])
+}
+
+/// Replaces `path` in one rename, so that a kill or a full disk leaves the old file.
+pub(crate) fn write_parts(path: &Path, parts: &[&[u8]]) -> Result<()> {
     // A fixed name lets the next write replace what a kill left.
     let partial = path.with_added_extension("partial");
     let attempt = || -> std::io::Result<()> {
         fs::create_dir_all(path.parent().unwrap_or(path))?;
         let mut file = File::create(&partial)?;
-        file.write_all(bytes.as_ref())?;
+        parts.iter().try_for_each(|part| file.write_all(part))?;
         file.sync_all()?;
         fs::rename(&partial, path)
     };

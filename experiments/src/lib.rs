@@ -23,6 +23,7 @@ mod report;
 pub mod reproduce;
 mod run;
 mod setup;
+pub mod solve;
 mod sprint;
 pub mod sweep;
 mod tracking;

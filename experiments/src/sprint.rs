@@ -16,7 +16,8 @@ const CURVE_POINTS: usize = 50;
 
 pub(crate) struct Sprint {
     losses: Vec<f64>,
-    episodes_per_update: usize,
+    per_update: u64,
+    pub(crate) metric: &'static str,
     /// On validation episodes.
     pub(crate) score: f64,
     pub(crate) merit: f64,
@@ -53,7 +54,8 @@ impl Sprint {
         let score = trainer.validate()?;
         Ok(Some(Self {
             losses,
-            episodes_per_update: trainer.budget().1,
+            per_update: trainer.budget().per_update,
+            metric: trainer.metric(),
             score,
             merit: merit(trainer.metric(), score),
             weight_norm: squares.sqrt(),
@@ -66,11 +68,11 @@ impl Sprint {
         mean(&self.losses[self.losses.len() * 9 / 10..])
     }
 
-    /// The loss against the episodes seen.
+    /// The loss against the episodes or steps seen.
     pub(crate) fn curve(&self, name: &str) -> Series {
         let mut seen = 0;
         let point = |losses: &[f64]| {
-            seen += losses.len() * self.episodes_per_update;
+            seen += losses.len() as u64 * self.per_update;
             (seen as f64, mean(losses))
         };
         Series::new(name, self.losses.chunks(self.losses.len().div_ceil(CURVE_POINTS)).map(point))

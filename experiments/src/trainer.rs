@@ -11,7 +11,7 @@ use foveate_models::record;
 use crate::config::Settings;
 use crate::error::require;
 use crate::evaluation::Evaluation;
-use crate::experiment::{Experiment, Film, State, Tracer};
+use crate::experiment::{Budget, Experiment, Film, State, Tracer};
 use crate::order::Order;
 
 /// A network with its scenes, its loss and its score.
@@ -19,6 +19,11 @@ pub(crate) trait Task: 'static {
     type Model: Module;
 
     fn init(&self, rng: &mut Stream, device: &Device) -> Self::Model;
+
+    /// The budget, unless it is `train.episodes` in batches.
+    fn budget(&self) -> Option<Budget> {
+        None
+    }
 
     /// Logs which code will compute the updates.
     fn log_path(&self, model: &Self::Model);
@@ -47,6 +52,7 @@ pub(crate) trait Task: 'static {
 
 /// What one loss is computed on.
 pub(crate) struct Draw<'a> {
+    pub(crate) update: u64,
     pub(crate) examples: &'a [u64],
     /// All that is random beyond the examples themselves.
     pub(crate) rng: &'a mut Stream,
@@ -74,12 +80,24 @@ pub(crate) struct Trainer<T: Task> {
     optimizer: OptimizerConfig,
     order: Order,
     seed: u64,
-    updates: u64,
+    budget: Budget,
     /// Episodes in an update: a batch, or under `gd` the whole data set.
     episodes: usize,
     batch: usize,
     /// The spread of gazes at the start and at the end.
     stds: [f64; 2],
+}
+
+/// Refuses a tensor of so many floats if the device cannot hold it.
+pub(crate) fn require_buffer(floats: usize, device: &Device) -> Result<()> {
+    let (needed, limit) = (4 * floats as u64, backend::largest_buffer(device));
+    require!(
+        needed <= limit,
+        "`train.batch` with this model needs a buffer of {} MiB, and the adapter's largest is {} MiB",
+        needed.div_ceil(1 << 20),
+        limit >> 20
+    );
+    Ok(())
 }
 
 impl<T: Task> Trainer<T> {
@@ -89,13 +107,7 @@ impl<T: Task> Trainer<T> {
         seed: u64,
         device: &Device,
     ) -> Result<Box<dyn Student>> {
-        let (needed, limit) = (4 * settings.largest_buffer() as u64, backend::largest_buffer(device));
-        require!(
-            needed <= limit,
-            "`train.batch` with this model needs a buffer of {} MiB, and the adapter's largest is {} MiB",
-            needed.div_ceil(1 << 20),
-            limit >> 20
-        );
+        require_buffer(settings.largest_buffer(), device)?;
         let (optimizer, batch) = (settings.optimizer, settings.train.batch);
         let episodes = task.examples().filter(|_| optimizer.rule == Rule::Gd).unwrap_or(batch);
         Ok(Box::new(Self {
@@ -103,7 +115,11 @@ impl<T: Task> Trainer<T> {
             learner: Learner::new(&optimizer, device)?,
             // Under `gd` the parts stay the same, so that every step descends the same function.
             order: Order::new(seed, task.examples().filter(|_| optimizer.rule != Rule::Gd)),
-            updates: settings.train.episodes.div_ceil(episodes as u64),
+            budget: task.budget().unwrap_or(Budget {
+                updates: settings.train.episodes.div_ceil(episodes as u64),
+                per_update: episodes as u64,
+                head_start: 0,
+            }),
             task,
             optimizer,
             seed,
@@ -116,18 +132,19 @@ impl<T: Task> Trainer<T> {
 
 impl<T: Task> Student for Trainer<T> {
     fn set_updates(&mut self, updates: u64) {
-        self.updates = updates;
+        self.budget.updates = updates;
     }
 
     fn gradient(&mut self, update: u64) -> Result<(Tensor<1>, Gradient)> {
         let first = if self.optimizer.rule == Rule::Gd { 0 } else { update * self.episodes as u64 };
         let examples: Vec<u64> = (first..first + self.episodes as u64).map(|at| self.order.at(at)).collect();
         let (mut rng, [start, end]) = (stream(self.seed, Purpose::Noise, update), self.stds);
-        let std = (start + (end - start) * (update as f64 / self.updates as f64).min(1.0)) as f32;
+        let std = (start + (end - start) * (update as f64 / self.budget.updates as f64).min(1.0)) as f32;
         let mut sum: Option<(Tensor<1>, Gradient)> = None;
         // A whole data set goes a batch at a time, so that it needs no more memory than one.
         for part in examples.chunks(self.batch) {
-            let mut loss = self.task.loss(&self.model, Draw { examples: part, rng: &mut rng, std })?;
+            let mut loss =
+                self.task.loss(&self.model, Draw { update, examples: part, rng: &mut rng, std })?;
             if part.len() < examples.len() {
                 loss = loss * (part.len() as f32 / examples.len() as f32);
             }
@@ -141,7 +158,7 @@ impl<T: Task> Student for Trainer<T> {
     }
 
     fn step(&mut self, update: u64, gradient: Gradient) {
-        self.learner.step(self.optimizer.rate(update, self.updates), &mut self.model, gradient);
+        self.learner.step(self.optimizer.rate(update, self.budget.updates), &mut self.model, gradient);
     }
 
     fn parameters(&self) -> Vec<Param<Tensor<1>>> {
@@ -150,8 +167,8 @@ impl<T: Task> Student for Trainer<T> {
 }
 
 impl<T: Task> Experiment for Trainer<T> {
-    fn budget(&self) -> (u64, usize) {
-        (self.updates, self.episodes)
+    fn budget(&self) -> Budget {
+        self.budget
     }
 
     fn log_path(&self) {

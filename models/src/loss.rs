@@ -53,8 +53,11 @@ pub fn cross_entropy(logits: Tensor<2>, labels: Tensor<2, Int>) -> Tensor<1> {
 
 /// The mean Huber loss of `q_t` against `r_t + discount_t · max q_next`. A discount of 0 means "done".
 ///
+/// For SARSA and Double DQN, pass only the chosen action's value as `q_next`.
+///
 /// # Shapes
-/// - q_t, q_next: `[rows, actions]`
+/// - q_t: `[rows, actions]`
+/// - q_next: `[rows, actions]` or `[rows, 1]`
 /// - a_t, r_t, discount_t: `[rows, 1]`
 pub fn q_learning(
     q_t: Tensor<2>,

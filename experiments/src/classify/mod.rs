@@ -62,7 +62,7 @@ impl<N: Network> Task for Classify<N> {
         Some(if wanted > 0 { wanted } else { self.0.data.count(Split::Train) })
     }
 
-    fn loss(&mut self, network: &N, Draw { examples, rng, std }: Draw) -> Result<Tensor<1>> {
+    fn loss(&mut self, network: &N, Draw { examples, rng, std, .. }: Draw) -> Result<Tensor<1>> {
         let (blueprint, key) = (&self.0.blueprint, rng.random());
         let examples: Vec<usize> = examples.iter().map(|&example| example as usize).collect();
         let (pixels, truths) = self.0.scenes(Split::Train, &examples, key);

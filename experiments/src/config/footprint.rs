@@ -21,6 +21,7 @@ impl Settings {
             TaskKind::Track => self.env.max_steps.min(78),
             TaskKind::Custom => self.env.max_steps,
             TaskKind::Catch => MOVES,
+            TaskKind::Dqn => 1,
             TaskKind::Svhn => self.env.glimpses * MAX_DIGITS,
             TaskKind::Digits | TaskKind::Images => self.env.glimpses * self.env.puzzle.question().slots(),
         }

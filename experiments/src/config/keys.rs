@@ -26,6 +26,9 @@ pub(super) fn read_word(key: &str, word: &str) -> Value {
         // A run is resumed from any folder.
         return std::path::absolute(word).unwrap_or_default().to_string_lossy().as_ref().into();
     }
+    if key == "env.gym" {
+        return word.trim().trim_matches(['"', '\'']).into();
+    }
     let word = word.trim().to_lowercase();
     word.parse().or_else(|_| word.parse::<f64>().map(Value::Float)).unwrap_or(Value::String(word))
 }
@@ -56,6 +59,16 @@ pub(super) fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> &
 impl TaskKind {
     pub(super) fn has(self, key: &str) -> bool {
         match key {
+            "env.game" | "env.gym" | "env.copies" | "env.stack" | "env.sticky" | "env.timeout" => {
+                self == Self::Dqn
+            }
+            "model.hidden" | "train.steps" => self == Self::Dqn,
+            _ if key.starts_with("dqn.") => self == Self::Dqn,
+            "env.max_steps" | "model.convolutions" | "train.discount" if self == Self::Dqn => true,
+            "model.kernels" | "train.batch" => true,
+            _ if self == Self::Dqn => {
+                !["env.", "model.", "train."].iter().any(|section| key.starts_with(section))
+            }
             "env.motion" => self == Self::Track,
             "env.max_steps" | "train.method" | "train.pool" => self.tracks(),
             "env.clutter" | "env.puzzle" => self == Self::Digits,
@@ -79,7 +92,8 @@ impl Settings {
     /// The keys of this task that have a value.
     pub(super) fn entries(&self) -> Entries {
         let table = Table::try_from(self).expect("settings are TOML");
-        flatten(table).into_iter().filter(|(key, _)| self.task.has(key)).collect()
+        let unused = if self.env.gym.is_empty() { "env.gym" } else { "env.game" };
+        flatten(table).into_iter().filter(|(key, _)| self.task.has(key) && key != unused).collect()
     }
 
     pub(super) fn check_key(&self, key: &str) -> Result<()> {
@@ -88,13 +102,16 @@ impl Settings {
         let sections =
             all.as_object().into_iter().flatten().filter_map(|(name, keys)| Some((name, keys.as_object()?)));
         let keys = sections.flat_map(|(name, keys)| keys.keys().map(move |key| format!("{name}.{key}")));
-        let known: Vec<String> = keys.filter(|key| self.task.has(key)).chain(["task".to_owned()]).collect();
-        require!(self.task.has(key), "`{key}` does not apply to the task {}", all["task"]);
-        let closest = nearest(key, known.iter().map(String::as_str));
+        let (known, foreign): (Vec<String>, Vec<String>) =
+            keys.chain(["task".to_owned()]).partition(|key| self.task.has(key));
+        let (closest, is_key) =
+            (nearest(key, known.iter().map(String::as_str)), |other: &String| other == key);
         require!(
-            known.iter().any(|known| known == key),
-            "unknown key `{key}`; the nearest valid one is `{closest}`"
+            !foreign.iter().any(is_key),
+            "`{key}` does not apply to the task {}; the nearest key that does is `{closest}`",
+            all["task"]
         );
+        require!(known.iter().any(is_key), "unknown key `{key}`; the nearest valid one is `{closest}`");
         Ok(())
     }
 }

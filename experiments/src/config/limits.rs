@@ -8,6 +8,7 @@ use foveate_env::scenes::Puzzle;
 use foveate_models::convolution::shapes;
 use foveate_models::optim::Rule;
 
+use super::dqn::Explore;
 use super::{Method, Settings, TaskKind};
 use crate::error::require;
 
@@ -16,7 +17,7 @@ const MAX_UPDATES: u64 = 1_000_000_000_000;
 /// The most memory that a batch's activations, or the pool, may need.
 const MAX_GIB: f64 = 4.0;
 
-fn within<T: PartialOrd + Debug>(key: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
+pub(crate) fn within<T: PartialOrd + Debug>(key: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
     require!(
         range.contains(&value),
         "`{key}` must be from {:?} to {:?}, but is {value:?}",
@@ -26,16 +27,25 @@ fn within<T: PartialOrd + Debug>(key: &str, value: T, range: RangeInclusive<T>) 
     Ok(())
 }
 
-fn fits(keys: &str, floats: usize) -> Result<()> {
+pub(crate) fn fits(keys: &str, floats: usize) -> Result<()> {
     let gib = floats as f64 * 4.0 / f64::from(1 << 30);
     require!(gib <= MAX_GIB, "{keys} would need {gib:.1} GiB, and the limit is {MAX_GIB} GiB");
     Ok(())
 }
 
+fn layers_within(key: &str, layers: usize, sizes: &[usize], largest: usize) -> Result<()> {
+    require!(layers <= 16, "`{key}` has more layers than the limit of 16");
+    sizes.iter().try_for_each(|&size| within(key, size, 1..=largest))
+}
+
 impl Settings {
     pub(super) fn validate(&self) -> Result<()> {
         let Self { env, model, train, eval, .. } = self;
-        within("env.max_steps", env.max_steps, 1..=10_000)?;
+        within(
+            "env.max_steps",
+            env.max_steps,
+            1..=if self.task == TaskKind::Dqn { 1_000_000 } else { 10_000 },
+        )?;
         let narrowest = match (self.task, env.puzzle) {
             (TaskKind::Images, _) => 8,
             (_, Puzzle::Single) => 28,
@@ -75,6 +85,9 @@ impl Settings {
         within("checkpoint.every", self.checkpoint.every, 1..=MAX_UPDATES)?;
         self.optimizer.validate()?;
         self.validate_convolutions()?;
+        if self.task == TaskKind::Dqn {
+            return self.validate_dqn();
+        }
         fits("the widest layer of `model`, with its gradient and optimizer,", 4 * self.largest_weight())?;
 
         let rows = train.batch * self.longest_episode();
@@ -100,10 +113,44 @@ impl Settings {
         Ok(())
     }
 
+    /// What depends on the game's frames is checked once it is open.
+    fn validate_dqn(&self) -> Result<()> {
+        let Self { env, model, train, dqn, .. } = self;
+        within("env.copies", env.copies, 1..=1024)?;
+        within("env.stack", env.stack, 1..=64)?;
+        within("env.sticky", env.sticky, 0.0..=1.0)?;
+        within("env.timeout", env.timeout, 1..=86_400)?;
+        layers_within(
+            "model.convolutions",
+            model.convolutions.len(),
+            model.convolutions.as_flattened(),
+            1024,
+        )?;
+        layers_within("model.hidden", model.hidden.len(), &model.hidden, MAX_UNITS)?;
+        within("dqn.every", dqn.every, 1..=10_000)?;
+        within("dqn.start", dqn.start, 0..=10_000_000)?;
+        within("dqn.explore_steps", dqn.explore_steps, 1..=MAX_UPDATES)?;
+        let most = if dqn.explore == Explore::Epsilon { 1.0 } else { 1e6 };
+        within("dqn.explore_from", dqn.explore_from, 0.0..=most)?;
+        within("dqn.explore_to", dqn.explore_to, 0.0..=most)?;
+        within("dqn.explore_test", dqn.explore_test, 0.0..=most)?;
+        within("train.steps", train.steps, 1..=MAX_UPDATES)?;
+        require!(
+            train.steps >= dqn.warm_up() + dqn.every,
+            "`train.steps` is {}, which ends before learning begins at `dqn.start` = {}",
+            train.steps,
+            dqn.warm_up()
+        );
+        require!(
+            self.optimizer.rule != Rule::Gd,
+            "`optimizer.rule` gd needs a finite data set, and a game has none"
+        );
+        Ok(())
+    }
+
     fn validate_convolutions(&self) -> Result<()> {
         for (key, shape, layers) in self.convolutions() {
-            require!(layers.len() <= 16, "`{key}` has more layers than the limit of 16");
-            layers.as_flattened().iter().try_for_each(|&size| within(key, size, 1..=1024))?;
+            layers_within(key, layers.len(), layers.as_flattened(), 1024)?;
             let [_, height, width] = shape;
             require!(shapes(shape, layers).is_some(), "`{key}` do not fit their input of {height}×{width}");
         }

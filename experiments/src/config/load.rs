@@ -64,6 +64,13 @@ impl Config {
 impl Settings {
     fn changed(&self, changes: Entries) -> Result<Self> {
         let mut entries = self.entries();
+        if last(&changes, "env.game").is_some() {
+            require!(
+                last(&changes, "env.gym").is_none(),
+                "`env.game` and `env.gym` each name a game: keep one"
+            );
+            entries.retain(|(key, _)| key != "env.gym");
+        }
         for (key, value) in changes {
             self.check_key(&key)?;
             let current = last(&entries, &key);
@@ -110,8 +117,9 @@ fn parse(text: &str) -> Result<Settings> {
         read_entries(text)?.into_iter().partition(|(key, _)| key == "base");
     let task: Option<TaskKind> = (last(&entries, "task").cloned().map(Value::try_into).transpose())
         .map_err(|error: toml::de::Error| bad_input!("`task`: {}", error.message()))?;
-    let mut settings = match last(&base, "base") {
-        Some(name) => parse(Preset::named(name.as_str().unwrap_or_default()).context("`base`")?.text)?,
+    let word = |entries, key| Some(last(entries, key)?.as_str().unwrap_or_default());
+    let mut settings = match word(&base, "base").or(word(&entries, "env.gym").map(Preset::for_gym)) {
+        Some(name) => parse(Preset::named(name).context("`base`")?.text)?,
         None => deserialize(read_entries(Preset::named(task.unwrap_or(TaskKind::Track).preset())?.text)?)?,
     };
     if (settings.task, task) == (TaskKind::Track, Some(TaskKind::Custom)) {

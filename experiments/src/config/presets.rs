@@ -39,7 +39,12 @@ pub const PRESETS: &[Preset] = presets![
     "svhn-conv",
     "svhn-full",
     "images",
-    "catch-ram"
+    "catch-ram",
+    "catch-dqn",
+    "forage-dqn",
+    "cartpole",
+    "minatar-breakout",
+    "pong"
 ];
 
 impl TaskKind {
@@ -51,6 +56,7 @@ impl TaskKind {
             Self::Svhn => "svhn",
             Self::Images => "images",
             Self::Catch => "catch-ram",
+            Self::Dqn => "catch-dqn",
         }
     }
 }
@@ -63,6 +69,15 @@ impl Preset {
         found.copied().ok_or_else(|| {
             bad_input!("there is no preset `{name}`; the nearest is `{}`", nearest(name, names))
         })
+    }
+
+    /// The base of a file that names a Gymnasium environment and no base.
+    pub(super) fn for_gym(id: &str) -> &'static str {
+        match id.to_lowercase() {
+            id if id.starts_with("ale/") || id.contains("noframeskip") => "pong",
+            id if id.starts_with("minatar/") => "minatar-breakout",
+            _ => "cartpole",
+        }
     }
 
     /// What it does, in one line.

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::config::Config;
 use crate::error::require;
-use crate::report::{Page, Table, percent};
+use crate::report::{Page, Table, score};
 use crate::setup::Setup;
 use surface::SURFACES;
 
@@ -38,6 +38,8 @@ pub struct Entry {
     pub loss: Option<f64>,
     /// A model's validation score.
     pub score: Option<f64>,
+    /// What that score measures.
+    pub metric: Option<&'static str>,
     /// The norm of all a model's weights.
     pub weight_norm: Option<f64>,
 }
@@ -86,7 +88,7 @@ fn table(rows: &[Entry]) -> Table {
             Some(row.rule.clone()),
             row.lr.map(|lr| lr.to_string()),
             row.loss.map(|loss| format!("{loss:.3e}")),
-            row.score.map(percent),
+            row.metric.zip(row.score).map(|(metric, value)| score(metric, value)),
             row.weight_norm.map(|norm| format!("{norm:.1}")),
         ];
         table.push(cells.into_iter().take(columns).map(|cell| cell.unwrap_or_else(|| "diverged".to_owned())));

@@ -1,6 +1,7 @@
 //! Races on a real model.
 
 use anyhow::Result;
+use foveate_env::scenes::Puzzle;
 use foveate_models::optim::Rule;
 
 use super::{Entry, table};
@@ -37,14 +38,11 @@ pub(super) fn race(
     page: &mut Page,
 ) -> Result<Vec<Entry>> {
     let (examples, passes) = (SET_BATCHES * config.0.train.batch as u64, steps.div_ceil(SET_BATCHES));
-    let mut fixed = config.with(&[format!("train.examples={examples}")])?;
-    if fixed.0.task == TaskKind::Digits {
-        fixed = fixed.with(&["env.canvas=28", "env.clutter=0", "env.shift=0"])?;
-    }
+    let fixed = fixed_set(config, examples)?;
     let heats = [
         Heat {
             name: "mini-batches",
-            about: format!("{steps} updates. gd needs a finite data set, and runs in the next heat."),
+            about: format!("{steps} updates. gd needs a finite data set, and so a heat of its own."),
             config: config.clone(),
             rules: Rule::ALL.iter().filter(|&&rule| rule != Rule::Gd).map(|&rule| (rule, steps)).collect(),
         },
@@ -53,8 +51,8 @@ pub(super) fn race(
             about: format!(
                 "{passes} passes over {examples} fixed examples. gd steps once a pass, and sgd {SET_BATCHES} times."
             ),
-            config: fixed,
-            rules: vec![(Rule::Gd, passes), (Rule::Sgd, passes * SET_BATCHES)],
+            config: fixed.clone().unwrap_or_else(|| config.clone()),
+            rules: fixed.map_or(Vec::new(), |_| vec![(Rule::Gd, passes), (Rule::Sgd, passes * SET_BATCHES)]),
         },
         Heat {
             name: "AdamW or Adam with L2",
@@ -68,12 +66,12 @@ pub(super) fn race(
 
     page.text("Each rule runs at three learning rates, and the one with the best validation score is shown.");
     let mut rows = Vec::new();
-    for heat in heats {
+    for heat in heats.into_iter().filter(|heat| !heat.rules.is_empty()) {
         let results = heat.rules.iter().map(|&(rule, updates)| best(&heat, rule, updates, seed, setup));
         let (entries, curves): (Vec<_>, Vec<_>) = results.collect::<Result<_>>()?;
         page.heading(heat.name).text(&heat.about).chart(&Chart::new(
             "Training loss",
-            ["episodes", "loss"],
+            [config.0.unit(), "loss"],
             curves,
         ))?;
         page.table(&table(&entries));
@@ -81,6 +79,18 @@ pub(super) fn race(
     }
     page.heading("Config").code(&config.to_toml());
     Ok(rows)
+}
+
+/// `config` on a fixed set of plain examples. A game has none, and neither have scenes of two digits.
+fn fixed_set(config: &Config, examples: u64) -> Result<Option<Config>> {
+    let plain: &[&str] = match config.0.task {
+        TaskKind::Dqn => return Ok(None),
+        TaskKind::Digits if config.0.env.puzzle != Puzzle::Single => return Ok(None),
+        TaskKind::Digits => &["env.canvas=28", "env.clutter=0", "env.shift=0", "env.distort=0"],
+        TaskKind::Svhn | TaskKind::Images => &["env.shift=0", "env.distort=0"],
+        _ => &[],
+    };
+    config.with(plain)?.with(&[format!("train.examples={examples}")]).map(Some)
 }
 
 fn best(heat: &Heat, rule: Rule, updates: u64, seed: u64, setup: &Setup) -> Result<(Entry, Series)> {
@@ -97,7 +107,7 @@ fn best(heat: &Heat, rule: Rule, updates: u64, seed: u64, setup: &Setup) -> Resu
             let (loss, score, weight_norm) =
                 (Some(sprint.final_loss()), Some(sprint.score), Some(sprint.weight_norm));
             (
-                Entry { lr: Some(lr), loss, score, weight_norm, ..entry },
+                Entry { lr: Some(lr), metric: Some(sprint.metric), loss, score, weight_norm, ..entry },
                 sprint.curve(&format!("{}, rate {lr}", rule.name())),
             )
         }

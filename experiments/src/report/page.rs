@@ -51,6 +51,24 @@ impl Page {
         self
     }
 
+    /// A grid of texts, each on a blue that darkens with its value.
+    pub(crate) fn heat_map(&mut self, cells: &[(String, f64)], columns: usize) -> &mut Self {
+        let (low, high) =
+            cells.iter().fold((f64::MAX, f64::MIN), |(low, high), cell| (low.min(cell.1), high.max(cell.1)));
+        self.0 += "<table style=\"white-space:nowrap;font-size:14px\">\n";
+        for row in cells.chunks(columns) {
+            self.0 += "<tr>";
+            for (text, value) in row {
+                let lightness = 98.0 - 38.0 * (value - low) / (high - low).max(f64::MIN_POSITIVE);
+                let style = format!("padding:1rem .5rem;background:hsl(205 70% {lightness:.0}%)");
+                self.0 += &format!("<td style=\"{style}\">{}</td>", encode_safe(text));
+            }
+            self.0 += "</tr>\n";
+        }
+        self.0 += "</table>\n";
+        self
+    }
+
     pub(crate) fn chart(&mut self, chart: &Chart) -> Result<&mut Self> {
         self.0 += &chart.svg()?;
         Ok(self)

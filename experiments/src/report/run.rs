@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{Chart, Page, Series, animation};
+use super::{Chart, Page, Series, animation, axis};
 use crate::evaluation::Evaluation;
 use crate::experiment::Experiment;
 use crate::files;
@@ -17,20 +17,19 @@ pub(crate) fn write(run: &Run, experiment: &dyn Experiment, evaluation: &Evaluat
     let (animation, notes) = (animation::encode(&films)?, films.iter().map(|film| film.note.as_str()));
     files::write(&gif, &animation)?;
 
-    let rows = run.metrics()?;
-    let end = rows.last().map_or(0.0, |row| row.episodes as f64);
-    let scores = rows.iter().filter_map(|row| Some((row.episodes as f64, 100.0 * row.validation?)));
+    let (rows, unit, (metric, scale)) = (run.metrics()?, run.config().0.unit(), axis(&evaluation.metric));
+    let end = rows.last().map_or(0.0, |row| row.seen() as f64);
+    let scores = rows.iter().filter_map(|row| Some((row.seen() as f64, scale * row.validation?)));
     let level = |(name, score): (&String, &f64)| {
-        Series::new(format!("{} (test)", evaluation.describe(name)), [0.0, end].map(|x| (x, 100.0 * score)))
+        Series::new(format!("{} (test)", evaluation.describe(name)), [0.0, end].map(|x| (x, scale * score)))
     };
     let scores = std::iter::once(Series::new("agent (validation)", scores))
         .chain(evaluation.baselines.iter().map(level));
-    let losses = Series::new("training loss", rows.iter().map(|row| (row.episodes as f64, row.loss)));
-    let metric = format!("{}, %", evaluation.metric.replace('_', " "));
+    let losses = Series::new("training loss", rows.iter().map(|row| (row.seen() as f64, row.loss)));
 
     let name = run.path().file_name().unwrap_or(run.path().as_os_str()).to_string_lossy();
     Page::new(&format!("foveate run: {name}"))
-        .text(&format!("Seed {}, after {end} training episodes.", run.seed()))
+        .text(&format!("Seed {}, after {end} training {unit}.", run.seed()))
         .table(&evaluation.table())
         .heading("The first test episodes")
         .text(
@@ -40,8 +39,8 @@ pub(crate) fn write(run: &Run, experiment: &dyn Experiment, evaluation: &Evaluat
         .gif("Test episodes", &animation)
         .text(&format!("From the left: {}.", notes.collect::<Vec<_>>().join("; ")))
         .heading("Learning")
-        .chart(&Chart::new("Score", ["episodes", &metric], scores.collect()))?
-        .chart(&Chart::new("Loss", ["episodes", "loss"], vec![losses]))?
+        .chart(&Chart::new("Score", [unit, &metric], scores.collect()))?
+        .chart(&Chart::new("Loss", [unit, "loss"], vec![losses]))?
         .heading("Config")
         .code(&run.config().to_toml())
         .write(&html)?;

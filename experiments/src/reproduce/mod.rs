@@ -1,5 +1,6 @@
 //! Published tables beside ours.
 
+pub mod catch;
 pub mod cost;
 pub mod papers;
 pub mod tracking;

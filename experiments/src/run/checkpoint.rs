@@ -1,9 +1,13 @@
-//! The checkpoint file: a header with a version and a checksum, then safetensors.
+//! The checkpoint file: a header with a version and a checksum, then safetensors, then any replay frames.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use burn::tensor::{DType, TensorData};
+use crc32c::crc32c;
 use foveate_models::record::Record;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
@@ -46,53 +50,86 @@ struct Metadata {
     progress: Progress,
     #[serde(default)]
     classes: Vec<String>,
+    #[serde(default)]
+    frames: Option<Tail>,
+}
+
+/// The bytes after the body. They can be gigabytes, so only a resume reads them.
+#[derive(Serialize, Deserialize)]
+struct Tail {
+    length: u64,
+    /// What they can grow to. Reserving it at once spares a copy.
+    capacity: usize,
+    crc32c: u32,
+}
+
+impl Tail {
+    fn read(&self, mut file: File) -> Result<Arc<Vec<u8>>> {
+        let mut frames = Vec::new();
+        frames.try_reserve_exact(self.capacity)?;
+        file.read_to_end(&mut frames)?;
+        require!(crc32c(&frames) == self.crc32c, "damaged: the checksum of its replay does not match");
+        Ok(frames.into())
+    }
 }
 
 impl Checkpoint {
     pub(super) fn write(self, path: &Path) -> Result<()> {
-        let State { weights, optimizer, replay, classes } = self.state;
-        let parts = [("weights", weights), ("optimizer", optimizer), ("replay", replay)];
+        let State { weights, optimizer, target, replay, frames, classes } = self.state;
+        let parts = [("weights", weights), ("optimizer", optimizer), ("target", target), ("replay", replay)];
         let prefixed = |(part, record): (&'static str, Record)| {
             record.into_iter().map(move |(name, data)| (format!("{part}/{name}"), data))
         };
-        let metadata =
-            Metadata { config: self.config.to_toml(), seed: self.seed, progress: self.progress, classes };
+        let tail = frames.as_deref().map(|frames| Tail {
+            length: frames.len() as u64,
+            capacity: frames.capacity(),
+            crc32c: crc32c(frames),
+        });
+        let (config, seed, progress) = (self.config.to_toml(), self.seed, self.progress);
+        let metadata = Metadata { config, seed, progress, classes, frames: tail };
         let body = to_safetensors(
             &parts.into_iter().flat_map(prefixed).collect(),
             ("run", serde_json::to_string(&metadata)?),
         )?;
         let (format, length) = (FORMAT.to_le_bytes(), (body.len() as u64).to_le_bytes());
-        files::write(path, [&MAGIC[..], &format, &length, &Sha256::digest(&body), &body].concat())
+        let frames = frames.as_deref().map_or(&[][..], Vec::as_slice);
+        files::write_parts(path, &[MAGIC, &format, &length, &Sha256::digest(&body), &body, frames])
     }
 
-    pub(super) fn read(path: &Path) -> Result<Self> {
+    pub(super) fn read(path: &Path, with_frames: bool) -> Result<Self> {
         require!(path.exists(), "no such checkpoint yet: `foveate resume` trains the run");
-        let bytes = std::fs::read(path)?;
-        let (header, body) =
-            bytes.split_at_checked(HEADER).ok_or_else(|| bad_input!("truncated inside its header"))?;
+        let (mut file, mut header) = (File::open(path)?, [0; HEADER]);
+        let held = file.metadata()?.len().checked_sub(HEADER as u64);
+        let held = held.ok_or_else(|| bad_input!("truncated inside its header"))?;
+        file.read_exact(&mut header)?;
         require!(
             header.starts_with(MAGIC),
             "damaged, or not a foveate checkpoint: its first bytes are wrong"
         );
         check_format(u32::from_le_bytes(header[8..12].try_into()?).into())?;
         let length = u64::from_le_bytes(header[12..20].try_into()?);
-        require!(
-            body.len() as u64 == length,
-            "truncated or damaged: it should hold {length} bytes, and holds {}",
-            body.len()
-        );
-        require!(Sha256::digest(body)[..] == header[20..], "damaged: its checksum does not match");
-        Self::decode(body).map_err(|error| bad_input!("{error:#}"))
+        let wrong_length =
+            |wanted| format!("truncated or damaged: it should hold {wanted} bytes, and holds {held}");
+        require!(length <= held, "{}", wrong_length(length));
+        let mut body = vec![0; length as usize];
+        file.read_exact(&mut body)?;
+        require!(Sha256::digest(&body)[..] == header[20..], "damaged: its checksum does not match");
+
+        let (mut checkpoint, tail) = Self::decode(&body).map_err(|error| bad_input!("{error:#}"))?;
+        let length = length + tail.as_ref().map_or(0, |tail| tail.length);
+        require!(length == held, "{}", wrong_length(length));
+        checkpoint.state.frames = tail.filter(|_| with_frames).map(|tail| tail.read(file)).transpose()?;
+        Ok(checkpoint)
     }
 
-    fn decode(body: &[u8]) -> Result<Self> {
+    fn decode(body: &[u8]) -> Result<(Self, Option<Tail>)> {
         let (_, header) = SafeTensors::read_metadata(body)?;
         let metadata = header
             .metadata()
             .as_ref()
             .and_then(|entries| entries.get("run"))
             .context("it has no metadata")?;
-        let Metadata { config, seed, progress, classes } = serde_json::from_str(metadata)?;
+        let Metadata { config, seed, progress, classes, frames } = serde_json::from_str(metadata)?;
         let mut state = State { classes, ..State::default() };
         for (name, view) in SafeTensors::deserialize(body)?.iter() {
             let dtype = if view.dtype() == Dtype::I64 { DType::I64 } else { DType::F32 };
@@ -100,11 +137,12 @@ impl Checkpoint {
             match name.split_once('/') {
                 Some(("weights", name)) => state.weights.insert(name.to_owned(), data),
                 Some(("optimizer", name)) => state.optimizer.insert(name.to_owned(), data),
+                Some(("target", name)) => state.target.insert(name.to_owned(), data),
                 Some(("replay", name)) => state.replay.insert(name.to_owned(), data),
                 _ => bail!("it has the unknown tensor `{name}`"),
             };
         }
-        Ok(Self { config: Config::from_saved(&config)?, seed, progress, state })
+        Ok((Self { config: Config::from_saved(&config)?, seed, progress, state }, frames))
     }
 }
 

@@ -1,5 +1,6 @@
 //! `metrics.jsonl` and its twin for TensorBoard.
 
+use std::collections::BTreeMap;
 use std::fs::{File, OpenOptions};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -14,12 +15,20 @@ use crate::error::bad_input;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Row {
     pub(crate) update: u64,
-    pub(crate) episodes: u64,
+    #[serde(flatten)]
+    pub(super) seen: BTreeMap<String, u64>,
     /// The mean since the last row.
     pub(crate) loss: f64,
     pub(crate) lr: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) validation: Option<f64>,
+}
+
+impl Row {
+    /// The episodes or the steps so far, whichever the run counts.
+    pub(crate) fn seen(&self) -> u64 {
+        self.seen.values().sum()
+    }
 }
 
 impl Run {

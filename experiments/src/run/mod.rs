@@ -23,8 +23,10 @@ use crate::{files, report};
 use checkpoint::Checkpoint;
 
 /// Keys that leave the meaning of a checkpoint's tensors alone, and so may change on a resume.
-const ADJUSTABLE: [&str; 10] = [
+const ADJUSTABLE: [&str; 12] = [
     "train.episodes",
+    "train.steps",
+    "env.timeout",
     "optimizer.lr",
     "optimizer.schedule",
     "optimizer.warmup",
@@ -35,6 +37,27 @@ const ADJUSTABLE: [&str; 10] = [
     "log.every",
     "checkpoint.every",
 ];
+
+/// What a checkpoint is read for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Use {
+    Resume,
+    /// To play its weights, perhaps in another environment.
+    Play,
+    /// To use it under its own config.
+    Alone,
+}
+
+impl Use {
+    fn may_change(self, key: &str) -> bool {
+        let harmless = ["model.kernels", "model.location_std", "model.pooling"];
+        match self {
+            Self::Resume => ADJUSTABLE.contains(&key),
+            Self::Play => harmless.contains(&key) || !(key.starts_with("model.") || key == "task"),
+            Self::Alone => true,
+        }
+    }
+}
 
 /// What a finished run reports, and keeps in `result.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -80,11 +103,12 @@ impl Run {
         let file = self.checkpoint_path(Weights::Last);
         let mut progress = None;
         if file.exists() {
-            let checkpoint = self.checkpoint(Weights::Last, &config, |key| ADJUSTABLE.contains(&key))?;
+            let checkpoint = self.checkpoint(Weights::Last, &config, Use::Resume)?;
             let done = checkpoint.progress.updates;
             require!(
-                done <= experiment.budget().0,
-                "`train.episodes` is below the {done} updates of {}",
+                done <= experiment.budget().updates,
+                "`train.{}` is below the {done} updates of {}",
+                config.0.unit(),
                 file.display()
             );
             experiment
@@ -129,7 +153,7 @@ impl Run {
         setup: &Setup,
     ) -> Result<Vec<Prediction>> {
         require!(self.config.0.task.classifies(), "{} is no classifier's run", self.path().display());
-        let Checkpoint { config, state, .. } = self.checkpoint(weights, &self.config, |_| true)?;
+        let Checkpoint { config, state, .. } = self.checkpoint(weights, &self.config, Use::Alone)?;
         let predictor = Predictor::new(&config.0, state, &setup.device)?;
         let predict = |(file, number): (&PathBuf, usize)| {
             let stem = file.file_stem().unwrap_or_default().to_string_lossy();
@@ -147,7 +171,7 @@ impl Run {
     /// Writes saved weights as safetensors, with the config in the metadata.
     pub fn export(&self, weights: Weights, file: &Path) -> Result<()> {
         self.require_foreign(file)?;
-        let checkpoint = self.checkpoint(weights, &self.config, |_| true)?;
+        let checkpoint = self.checkpoint(weights, &self.config, Use::Alone)?;
         let metadata = ("config", checkpoint.config.to_toml());
         files::write(file, checkpoint::to_safetensors(&checkpoint.state.weights, metadata)?)
     }
@@ -176,10 +200,7 @@ impl Run {
 
     /// An experiment under `config` with saved weights.
     fn load(&self, weights: Weights, config: &Config, setup: &Setup) -> Result<Box<dyn Experiment>> {
-        let harmless = ["model.kernels", "model.location_std", "model.pooling"];
-        let checkpoint = self.checkpoint(weights, config, |key| {
-            harmless.contains(&key) || !(key.starts_with("model.") || key == "task")
-        })?;
+        let checkpoint = self.checkpoint(weights, config, Use::Play)?;
         let mut experiment = experiment::build(config, self.seed(), &self.remember_data(setup))?;
         let state = experiment::State {
             optimizer: Default::default(),
@@ -193,21 +214,17 @@ impl Run {
     }
 
     /// Reads a checkpoint, and refuses it if `config` differs from its own in a key that may not change.
-    fn checkpoint(
-        &self,
-        weights: Weights,
-        config: &Config,
-        may_change: impl Fn(&str) -> bool,
-    ) -> Result<Checkpoint> {
+    fn checkpoint(&self, weights: Weights, config: &Config, purpose: Use) -> Result<Checkpoint> {
         let file = self.checkpoint_path(weights);
-        let checkpoint = Checkpoint::read(&file).with_context(|| file.display().to_string())?;
+        let checkpoint =
+            Checkpoint::read(&file, purpose == Use::Resume).with_context(|| file.display().to_string())?;
         require!(
             checkpoint.seed == self.seed(),
             "{} belongs to a run with the seed {}",
             file.display(),
             checkpoint.seed
         );
-        match checkpoint.config.differences(config).into_iter().find(|(key, ..)| !may_change(key)) {
+        match checkpoint.config.differences(config).into_iter().find(|(key, ..)| !purpose.may_change(key)) {
             Some((key, saved, now)) => {
                 let what = if key.starts_with("model.") { "the architecture" } else { "that" };
                 Err(bad_input!(

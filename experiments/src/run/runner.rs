@@ -11,10 +11,10 @@ use super::metrics::{Metrics, Row};
 use super::{Run, Weights};
 use crate::evaluation::merit;
 use crate::experiment::Experiment;
-use crate::report::percent;
+use crate::report;
 use crate::setup::Setup;
 
-const BAR: &str = "{bar:24} {human_pos}/{human_len} episodes, {per_sec:0}, {eta} left {msg}";
+const BAR: &str = "{bar:24} {human_pos}/{human_len} {prefix}, {per_sec:0}, {eta} left {msg}";
 
 /// Trains from `progress` to the end of the budget, or fails after saving if asked to stop.
 pub(super) fn train(
@@ -23,12 +23,13 @@ pub(super) fn train(
     progress: Progress,
     setup: &Setup,
 ) -> Result<Progress> {
-    let (total, per_update) = experiment.budget();
+    let (budget, total) = (experiment.budget(), experiment.budget().updates);
     if progress.updates < total {
         run.discard_result()?;
         experiment.log_path();
     }
-    let bar = ProgressBar::new(total * per_update as u64).with_position(progress.updates * per_update as u64);
+    let bar = ProgressBar::new(budget.seen(total)).with_position(budget.seen(progress.updates));
+    let bar = bar.with_prefix(run.config.0.unit());
     let bar = bar.with_style(ProgressStyle::with_template(BAR)?).with_finish(ProgressFinish::AndClear);
     bar.reset_eta();
     let mut runner = Runner {
@@ -79,12 +80,12 @@ impl Runner<'_> {
         self.loss_sum = self.loss_sum.clone() + self.experiment.advance(self.progress.updates)?;
         self.progress.updates += 1;
         self.progress.window.1 += 1;
-        self.bar.inc(self.experiment.budget().1 as u64);
+        self.bar.inc(self.experiment.budget().per_update);
         Ok(())
     }
 
     fn log(&mut self, validate: bool) -> Result<()> {
-        let (update, (total, per_update)) = (self.progress.updates, self.experiment.budget());
+        let (update, budget) = (self.progress.updates, self.experiment.budget());
         self.experiment.check(update)?;
         let zero = self.loss_sum.zeros_like();
         let sum: f32 = std::mem::replace(&mut self.loss_sum, zero).into_scalar();
@@ -94,14 +95,15 @@ impl Runner<'_> {
             "the loss is not finite at update {update}; try a lower `optimizer.lr`"
         );
         let validation = validate.then(|| self.experiment.validate()).transpose()?;
-        let lr = self.run.config.0.optimizer.rate(update - 1, total);
-        self.metrics.append(&Row { update, episodes: update * per_update as u64, loss, lr, validation })?;
+        let lr = self.run.config.0.optimizer.rate(update - 1, budget.updates);
+        let seen = [(self.run.config.0.unit().to_owned(), budget.seen(update))].into();
+        self.metrics.append(&Row { update, seen, loss, lr, validation })?;
 
         let Some(score) = validation else { return Ok(()) };
         let metric = self.experiment.metric();
-        let message = format!("validation {} {}", metric.replace('_', " "), percent(score));
+        let message = format!("validation {} {}", metric.replace('_', " "), report::score(metric, score));
         if self.bar.is_hidden() {
-            tracing::info!("update {update} of {total}: loss {loss:.4}, {message}");
+            tracing::info!("update {update} of {}: loss {loss:.4}, {message}", budget.updates);
         }
         self.bar.set_message(format!("| {message}"));
         if self.progress.best_score.is_none_or(|best| merit(metric, score) > merit(metric, best)) {
@@ -117,7 +119,9 @@ impl Runner<'_> {
         self.progress.log_bytes = self.metrics.sync()?;
         self.progress.seconds += std::mem::replace(&mut self.clock, Instant::now()).elapsed().as_secs_f64();
         let (config, progress) = (self.run.config.clone(), self.progress.clone());
-        Checkpoint { config, seed: self.run.seed(), progress, state: self.experiment.save() }
-            .write(&self.run.checkpoint_path(which))
+        let mut state = self.experiment.save();
+        // A second copy of the frames could cost more time and disk than all the rest of the run.
+        state.frames.take_if(|_| which == Weights::Best);
+        Checkpoint { config, seed: self.run.seed(), progress, state }.write(&self.run.checkpoint_path(which))
     }
 }

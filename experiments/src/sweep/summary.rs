@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::{LOG, Setting};
 use crate::files;
-use crate::report::{Chart, Page, Series, Table, percent};
+use crate::report::{Chart, Page, Series, Table, axis, score};
 use crate::run::Run;
 
 /// The results of a sweep.
@@ -64,9 +64,10 @@ impl Sweep {
         if let Some(failure) = sweep.failure() {
             page.code(&failure);
         }
+        let label = axis(sweep.rows.iter().find_map(|row| row.metric.as_deref()).unwrap_or("score")).0;
         // More curves than colours could not be told apart.
         for curves in curves.chunks(Chart::MAX_SERIES) {
-            page.chart(&Chart::new("Validation", ["episodes", "score, %"], curves.to_vec()))?;
+            page.chart(&Chart::new("Validation", [settings[0].config.0.unit(), &label], curves.to_vec()))?;
         }
         page.write(&sweep.report)?;
         files::write_json(&out.join("sweep.json"), &sweep)?;
@@ -75,9 +76,9 @@ impl Sweep {
 
     /// The rows, for people.
     pub fn table(&self) -> Table {
-        let show = |summary: Option<Summary>| {
+        let show = |metric: &str, summary: Option<Summary>| {
             summary.map_or("-".to_owned(), |s| {
-                format!("{} ({} to {})", percent(s.iqm), percent(s.low), percent(s.high))
+                format!("{} ({} to {})", score(metric, s.iqm), score(metric, s.low), score(metric, s.high))
             })
         };
         let mut table = Table::new([
@@ -90,7 +91,8 @@ impl Sweep {
         for row in &self.rows {
             let seeds = format!("{} of {}", row.seeds.len(), row.seeds.len() + row.failed.len());
             let metric = row.metric.as_deref().unwrap_or("-").replace('_', " ");
-            table.push([row.setting.clone(), seeds, metric, show(row.validation), show(row.summary)]);
+            let [validation, test] = [row.validation, row.summary].map(|summary| show(&metric, summary));
+            table.push([row.setting.clone(), seeds, metric, validation, test]);
         }
         table
     }
@@ -119,17 +121,17 @@ fn gather(setting: &Setting, seeds: u64, out: &Path) -> Result<(Row, Series)> {
         row.seeds.push(seed);
         row.scores.push(outcome.eval.score);
         row.metric = Some(outcome.eval.metric);
-        for (episodes, score) in run.metrics()?.iter().filter_map(|row| Some((row.episodes, row.validation?)))
-        {
-            validations.entry(episodes).or_default().push(score);
+        for (seen, score) in run.metrics()?.iter().filter_map(|row| Some((row.seen(), row.validation?))) {
+            validations.entry(seen).or_default().push(score);
         }
     }
     row.summary = Summary::of(&row.scores);
     let curve: Vec<(f64, Summary)> =
         validations.iter().filter_map(|(&x, scores)| Some((x as f64, Summary::of(scores)?))).collect();
     row.validation = curve.last().map(|&(_, summary)| summary);
+    let scale = axis(row.metric.as_deref().unwrap_or_default()).1;
     let line =
-        |value: fn(&Summary) -> f64| curve.iter().map(move |(x, summary)| (*x, 100.0 * value(summary)));
+        |value: fn(&Summary) -> f64| curve.iter().map(move |(x, summary)| (*x, scale * value(summary)));
     let band = line(|summary| summary.low).chain(line(|summary| summary.high).rev()).collect();
     Ok((row, Series { band, ..Series::new(&setting.name, line(|summary| summary.iqm)) }))
 }

@@ -1,0 +1,92 @@
+//! The section `[model]`.
+
+use foveate_models::Kernels;
+use foveate_models::agent::AgentConfig;
+use foveate_models::cell::Core;
+use foveate_models::convolution::Filters;
+use foveate_models::retina::{Pooling, Retina};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Model {
+    pub(crate) kind: Kind,
+    pub(crate) patch: usize,
+    pub(crate) scales: usize,
+    pub(crate) pooling: Pooling,
+    pub(crate) patch_units: usize,
+    pub(crate) gaze_units: usize,
+    pub(crate) glimpse_units: usize,
+    pub(crate) core: Core,
+    pub(crate) hidden_units: usize,
+    pub(crate) patch_gain: f64,
+    pub(crate) gaze_scale: f64,
+    pub(crate) location_std: f64,
+    pub(crate) relative: bool,
+    pub(crate) convolutions: Vec<Filters>,
+    pub(crate) context: usize,
+    pub(crate) context_convolutions: Vec<Filters>,
+    pub(crate) hidden: Vec<usize>,
+    pub(crate) kernels: Kernels,
+}
+
+/// These fill the keys of other tasks, and those that are newer than a saved run.
+impl Default for Model {
+    fn default() -> Self {
+        Self {
+            kind: Kind::Ram,
+            patch: 1,
+            scales: 1,
+            pooling: Pooling::Max,
+            patch_units: 1,
+            gaze_units: 1,
+            glimpse_units: 1,
+            core: Core::Lstm,
+            hidden_units: 1,
+            patch_gain: 1.0,
+            gaze_scale: 1.0,
+            location_std: 1.0,
+            relative: false,
+            convolutions: Vec::new(),
+            context: 0,
+            context_convolutions: Vec::new(),
+            hidden: Vec::new(),
+            kernels: Kernels::Fused,
+        }
+    }
+}
+
+/// A classifier's network.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Kind {
+    Ram,
+    Dram,
+    /// Two fully connected layers on the whole image.
+    Fc,
+    /// Convolutions on the whole image, and one fully connected layer.
+    Conv,
+}
+
+impl Kind {
+    pub(crate) fn has_retina(self) -> bool {
+        matches!(self, Self::Ram | Self::Dram)
+    }
+}
+
+impl Model {
+    pub(crate) fn retina(&self) -> Retina {
+        Retina { patch: self.patch, scales: self.scales, pooling: self.pooling }
+    }
+
+    pub(crate) fn agent(&self, channels: usize, actions: usize) -> AgentConfig {
+        let mut agent = AgentConfig::default();
+        (agent.retina, agent.channels, agent.actions) = (self.retina(), channels, actions);
+        (agent.patch_units, agent.gaze_units, agent.glimpse_units) =
+            (self.patch_units, self.gaze_units, self.glimpse_units);
+        (agent.core, agent.hidden_units) = (self.core, self.hidden_units);
+        (agent.patch_gain, agent.gaze_scale) = (self.patch_gain as f32, self.gaze_scale as f32);
+        (agent.relative, agent.kernels) = (self.relative, self.kernels);
+        agent
+    }
+}

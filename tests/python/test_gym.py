@@ -1,0 +1,128 @@
+"""Real and mock Gymnasium environments. FOVEATE names the binary."""
+
+import json
+import os
+import runpy
+import signal
+import subprocess
+import sys
+import time
+import venv
+from pathlib import Path
+
+import ale_py
+import gymnasium as gym
+import numpy as np
+import pytest
+
+HERE = Path(__file__).parent
+SMALL = ["dqn.start=100", "eval.episodes=2", "eval.validation=1", "train.steps=400"]
+MOCK = ["env.gym=mock_games:Mock-v0", *SMALL]
+
+
+@pytest.fixture(autouse=True)
+def desk(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(HERE))
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    monkeypatch.setenv("FOVEATE_PYTHON", sys.executable)
+
+
+def command(line, settings):
+    return [os.environ["FOVEATE"], "--device=cpu", "--json", *line.split(), *(f"--set={key}" for key in settings)]
+
+
+def foveate(line, *settings, status=0):
+    """The JSON of a command that succeeds, or the log of one that fails."""
+    result = subprocess.run(command(line, settings), capture_output=True, text=True, errors="replace", timeout=300)
+    assert result.returncode == status, result.stderr
+    return result.stderr if status else json.loads(result.stdout)
+
+
+def test_cartpole_is_learnt():
+    reply = foveate("train cartpole", "train.steps=60000", "eval.episodes=20")["eval"]
+    assert reply["metric"] == "return"
+    assert reply["score"] > 100 and 15 < reply["baselines"]["random"] < 30
+
+
+@pytest.mark.parametrize("preset", ["minatar-breakout", "pong"])
+def test_a_real_game_trains_saves_and_resumes(preset):
+    foveate(f"train {preset} --out run", *SMALL, "env.max_steps=100", "env.copies=2")
+    size = Path("run/checkpoint/last.ckpt").stat().st_size
+    reply = foveate("resume run", "train.steps=700")
+    frame = {"pong": 84 * 84, "minatar-breakout": 400}[preset]
+    assert (Path("run/checkpoint/last.ckpt").stat().st_size - size) / frame == pytest.approx(300, abs=15)
+    assert reply["eval"] == foveate("eval run")
+    assert Path("run/episodes.gif").read_bytes().startswith(b"GIF89a")
+
+
+def test_a_file_needs_only_the_id_in_any_letter_case():
+    Path("lake.toml").write_text("env.gym = 'frozenlake-v1'")
+    assert 0 <= foveate("train lake.toml", *SMALL)["eval"]["score"] <= 1
+
+
+def test_atari_frames_are_those_of_gymnasiums_own_wrapper():
+    gym.register_envs(ale_py)
+    worker = runpy.run_path(str(HERE.parents[1] / "env/src/gym/worker.py"))["Atari"]
+    worker.frame.__globals__.update(gym=gym, np=np)
+    first, second = (gym.make("ALE/Pong-v5", frameskip=1, repeat_action_probability=0) for _ in range(2))
+    ours, theirs = worker(first.unwrapped), gym.wrappers.AtariPreprocessing(second, noop_max=0)
+    ours.reset(seed=0)
+    theirs.reset(seed=0)
+    second.step(0)
+    points = 0
+    for action in np.random.default_rng(0).integers(6, size=200):
+        (frame, reward, *_), (expected, expected_reward, *_) = ours.step(action), theirs.step(action)
+        assert np.abs(frame.astype(int) - expected).max() <= 1 and reward == expected_reward
+        points += abs(reward)
+    assert points > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("CartPoll-v1", ["CartPoll", "CartPole"]),
+        ("Pendulum-v1", ["Box", "Discrete"]),
+        ("absent_package:Game-v0", ["absent_package"]),
+    ],
+)
+def test_an_environment_that_cannot_work_is_refused(name, words):
+    log = foveate("train cartpole", f"env.gym={name}", status=2)
+    assert all(word in log for word in words) and "Traceback" not in log
+    assert not Path("runs").exists()
+
+
+def test_a_python_without_gymnasium_gets_advice(monkeypatch):
+    venv.create("bare")
+    monkeypatch.setenv("FOVEATE_PYTHON", "bare/bin/python")
+    assert "pip install gymnasium" in foveate("train cartpole", status=2)
+
+
+def test_prints_do_no_harm():
+    Path("trouble").write_text("print")
+    assert foveate("train cartpole", *MOCK, "train.steps=3000")["eval"]["score"] == 5
+
+
+@pytest.mark.parametrize(
+    ("trouble", "cause"),
+    [("die", "died (exit status: 7)"), ("hang", "no reply for 2 s"), ("raise", "paddle broke"), ("nan", "not finite")],
+)
+def test_a_failing_worker_is_named_and_loses_no_checkpoint(trouble, cause):
+    foveate("train cartpole --out run", *MOCK)
+    saved = Path("run/checkpoint/last.ckpt").read_bytes()
+    Path("trouble").write_text(trouble)
+    assert cause in foveate("resume run", "train.steps=800", "env.timeout=2", status=1)
+    assert Path("run/checkpoint/last.ckpt").read_bytes() == saved
+    Path("trouble").unlink()
+    assert foveate("resume run", "env.timeout=60")["updates"] == 175
+
+
+def test_ctrl_c_reaches_the_worker_too_and_still_saves():
+    line = command("train cartpole --out run", [*MOCK, "train.steps=1e9", "log.every=1", "checkpoint.every=1e9"])
+    process = subprocess.Popen(line, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    metrics = Path("run/metrics.jsonl")
+    while process.poll() is None and not (metrics.exists() and metrics.stat().st_size):
+        time.sleep(0.01)
+    os.killpg(process.pid, signal.SIGINT)
+    assert "stopped and saved" in process.communicate(timeout=60)[1]
+    assert foveate("eval run")["episodes"] == 2

@@ -58,6 +58,8 @@ pub(crate) struct Draw<'a> {
     pub(crate) rng: &'a mut Stream,
     /// The spread of a sampled gaze at this point of the training.
     pub(crate) std: f32,
+    /// The share of the budget that is used.
+    pub(crate) progress: f64,
 }
 
 /// An experiment whose updates come apart, for studies of optimizers.
@@ -139,12 +141,13 @@ impl<T: Task> Student for Trainer<T> {
         let first = if self.optimizer.rule == Rule::Gd { 0 } else { update * self.episodes as u64 };
         let examples: Vec<u64> = (first..first + self.episodes as u64).map(|at| self.order.at(at)).collect();
         let (mut rng, [start, end]) = (stream(self.seed, Purpose::Noise, update), self.stds);
-        let std = (start + (end - start) * (update as f64 / self.budget.updates as f64).min(1.0)) as f32;
+        let progress = (update as f64 / self.budget.updates as f64).min(1.0);
+        let std = (start + (end - start) * progress) as f32;
         let mut sum: Option<(Tensor<1>, Gradient)> = None;
         // A whole data set goes a batch at a time, so that it needs no more memory than one.
         for part in examples.chunks(self.batch) {
             let mut loss =
-                self.task.loss(&self.model, Draw { update, examples: part, rng: &mut rng, std })?;
+                self.task.loss(&self.model, Draw { update, examples: part, rng: &mut rng, std, progress })?;
             if part.len() < examples.len() {
                 loss = loss * (part.len() as f32 / examples.len() as f32);
             }

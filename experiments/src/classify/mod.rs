@@ -2,6 +2,7 @@
 
 pub(crate) mod data;
 mod exam;
+mod guide;
 pub(crate) mod network;
 mod objective;
 pub(crate) mod predict;
@@ -62,7 +63,7 @@ impl<N: Network> Task for Classify<N> {
         Some(if wanted > 0 { wanted } else { self.0.data.count(Split::Train) })
     }
 
-    fn loss(&mut self, network: &N, Draw { examples, rng, std, .. }: Draw) -> Result<Tensor<1>> {
+    fn loss(&mut self, network: &N, Draw { examples, rng, std, progress, .. }: Draw) -> Result<Tensor<1>> {
         let (blueprint, key) = (&self.0.blueprint, rng.random());
         let examples: Vec<usize> = examples.iter().map(|&example| example as usize).collect();
         let (pixels, truths) = self.0.scenes(Split::Train, &examples, key);
@@ -72,8 +73,15 @@ impl<N: Network> Task for Classify<N> {
         };
         let slots = truths.iter().map(Vec::len).max().unwrap_or(1);
         let glances = blueprint.glances(looker, examples.len(), slots, rng);
+        let guide_weight = (blueprint.settings.train.guide_weight * (1.0 - progress)) as f32;
+        let places = (guide_weight > 0.0 && glances.free).then(|| guide::places(blueprint, &pixels, slots));
         let reading = network.read(blueprint.upload(pixels), &glances);
-        Ok(objective::loss(blueprint, reading, &glances, &truths, std))
+        let guidance = places
+            .zip(reading.path.as_ref())
+            .map(|(places, path)| guide::loss(path.means.clone(), places, blueprint.steps(1)) * guide_weight);
+        Ok(guidance
+            .into_iter()
+            .fold(objective::loss(blueprint, reading, &glances, &truths, std), Tensor::add))
     }
 
     fn metric(&self) -> &'static str {

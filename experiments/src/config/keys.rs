@@ -71,7 +71,7 @@ impl TaskKind {
             }
             "env.motion" => self == Self::Track,
             "env.max_steps" | "train.method" | "train.pool" => self.tracks(),
-            "env.clutter" | "env.puzzle" => self == Self::Digits,
+            "env.clutter" | "env.puzzle" | "train.guide_weight" => self == Self::Digits,
             "env.canvas" => matches!(self, Self::Digits | Self::Images),
             "env.extra" => self == Self::Svhn,
             "env.folder" | "env.colour" => self == Self::Images,

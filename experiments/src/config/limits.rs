@@ -74,6 +74,7 @@ impl Settings {
         within("train.reinforce_weight", train.reinforce_weight, 0.0..=1e3)?;
         within("train.spread_weight", train.spread_weight, 0.0..=1e3)?;
         within("train.spread_reach", train.spread_reach, 0.0..=1.0)?;
+        within("train.guide_weight", train.guide_weight, 0.0..=1e3)?;
         within("train.early_weight", train.early_weight, 0.0..=1e3)?;
         within("train.std_decay", train.std_decay, 0.01..=1.0)?;
         within("train.lambda", train.lambda, 0.0..=1.0)?;

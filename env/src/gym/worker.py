@@ -83,7 +83,7 @@ class Copies:
                 f"it has {self.actions.n} actions and {self.values} values in an observation, "
                 f"and the limits are {MAX_ACTIONS} and {MAX_VALUES}"
             )
-        shape = self.space.shape if self.box and len(self.space.shape) in (2, 3) else (1, self.values)
+        shape: Any = self.space.shape if self.box and len(self.space.shape) in (2, 3) else (1, self.values)
         # Gymnasium's images have their channels last, unless the first axis is clearly the short one.
         self.channels_last = len(shape) == 3 and not shape[0] < min(shape[1:])
         self.shape = (shape[2], *shape[:2]) if self.channels_last else (1, *shape)[-3:]

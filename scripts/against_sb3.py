@@ -21,8 +21,10 @@ from stable_baselines3 import DQN
 from stable_baselines3.common.env_util import make_atari_env, make_vec_env
 from stable_baselines3.common.vec_env import VecFrameStack
 
-# Stable-Baselines3 has no Double DQN. The one validation and the checkpoints count against foveate alone.
-SHARED = ["dqn.double=false", "eval.validation=1", "eval.episodes=1", "eval.every=1e9", "dqn.replay=50000"]
+# Stable-Baselines3 has Huber's loss alone, and no Double DQN.
+SHARED = ["dqn.double=false", "dqn.loss=huber", "dqn.replay=50000"]
+# The one validation and the checkpoints count against foveate alone.
+SHARED += ["eval.validation=1", "eval.episodes=1", "eval.every=1e9"]
 RUNS = {
     "cartpole": ["train.steps=50000"],
     "pong": ["train.steps=5000", "dqn.start=400", "dqn.explore_steps=400"],

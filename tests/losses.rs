@@ -45,12 +45,13 @@ fn cases_worked_by_hand() {
             .map(|rows| points(&rows, device).unsqueeze());
         assert_close(&values(loss::crowding(mean, seen, 1.0, 0.5)), &[0.5 + (-0.5_f32).exp() + 1.25], 1e-6);
 
-        // The targets are 1 + 0.5·3 and, as that episode is done, 4. The errors are 0.5 and 3.
+        // The targets are 1 + 0.5·3 and, as that episode is done, 4. The values of the actions are 2 and 1.
         let [q_t, q_next] =
             [[[9.0, 2.0], [1.0, 9.0]], [[3.0, 1.0], [7.0, 7.0]]].map(|rows| points(&rows, device));
-        let huber =
+        let errors =
             loss::q_learning(q_t, labels, column(&[1.0, 4.0], device), column(&[0.5, 0.0], device), q_next);
-        assert_close(&values(huber), &[(0.125 + 2.5) / 2.0], 1e-6);
+        assert_close(&values(errors.clone()), &[-0.5, -3.0], 1e-6);
+        assert_close(&values(loss::huber(errors)), &[(0.125 + 2.5) / 2.0], 1e-6);
     }
 }
 

@@ -151,7 +151,8 @@ fn q_results(kernels: Kernels, device: &Device) -> Vec<Vec<f32>> {
     let q_t = network.forward(uniform([3, 2, 45, 53], rng, device));
     let [r_t, discount_t] = [(); 2].map(|()| uniform([3, 1], rng, device));
     let a_t = indices([4, 0, 2], device).unsqueeze_dim(1);
-    differentiate(loss::q_learning(q_t, a_t, r_t, discount_t, uniform([3, 5], rng, device)), &network)
+    let errors = loss::q_learning(q_t, a_t, r_t, discount_t, uniform([3, 5], rng, device));
+    differentiate(loss::huber(errors), &network)
 }
 
 fn dram_results(kernels: Kernels, device: &Device) -> Vec<Vec<f32>> {

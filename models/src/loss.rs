@@ -51,25 +51,30 @@ pub fn cross_entropy(logits: Tensor<2>, labels: Tensor<2, Int>) -> Tensor<1> {
     -log_softmax(logits, 1).gather(1, labels).mean()
 }
 
-/// The mean Huber loss of `q_t` against `r_t + discount_t · max q_next`. A discount of 0 means "done".
+/// The error of `q_t` against `r_t + discount_t · max q_next`. A discount of 0 means "done".
 ///
 /// For SARSA and Double DQN, pass only the chosen action's value as `q_next`.
 ///
 /// # Shapes
 /// - q_t: `[rows, actions]`
 /// - q_next: `[rows, actions]` or `[rows, 1]`
-/// - a_t, r_t, discount_t: `[rows, 1]`
+/// - a_t, r_t, discount_t, output: `[rows, 1]`
 pub fn q_learning(
     q_t: Tensor<2>,
     a_t: Tensor<2, Int>,
     r_t: Tensor<2>,
     discount_t: Tensor<2>,
     q_next: Tensor<2>,
-) -> Tensor<1> {
+) -> Tensor<2> {
     let target = r_t + discount_t * q_next.detach().max_dim(1);
-    let error = (q_t.gather(1, a_t) - target).abs();
-    let quadratic = error.clone().clamp_max(1.0);
-    (quadratic.clone().square() * 0.5 + error - quadratic).mean()
+    q_t.gather(1, a_t) - target
+}
+
+/// The mean of Huber's loss: half the square of an error up to 1, and a slope of 1 beyond.
+pub fn huber(errors: Tensor<2>) -> Tensor<1> {
+    let size = errors.abs();
+    let quadratic = size.clone().clamp_max(1.0);
+    (quadratic.clone().square() * 0.5 + size - quadratic).mean()
 }
 
 /// 1 where the inner square at `gaze` holds the pixel `target`, else 0: `[rows, 2]` to `[rows, 1]`.

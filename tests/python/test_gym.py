@@ -24,7 +24,6 @@ MOCK = ["env.gym=mock_games:Mock-v0", *SMALL]
 def desk(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(HERE))
-    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     monkeypatch.setenv("FOVEATE_PYTHON", sys.executable)
 
 

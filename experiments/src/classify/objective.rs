@@ -107,12 +107,7 @@ pub(super) fn loss(
         return total;
     }
     let radius = blueprint.settings.model.patch as f32 / blueprint.shape.width as f32;
-    let (later, seen, radius) = match key {
-        Key::Each(_) => (steps - 1, gazes.narrow(1, 0, steps - 1), radius),
-        // The second digit lies apart from the first, but each digit's own glimpses belong together.
-        Key::Joint(_) => (per_slot, gazes.narrow(1, per_slot - 1, 1), 2.0 * radius),
-    };
-    let later = means.narrow(1, chosen - later, later);
+    let (later, seen) = (means.narrow(1, chosen + 1 - steps, steps - 1), gazes.narrow(1, 0, steps - 1));
     total + loss::crowding(later, seen, radius, train.spread_reach as f32) * train.spread_weight as f32
 }
 

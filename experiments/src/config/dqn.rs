@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Dqn {
     pub(crate) backup: Backup,
     pub(crate) double: bool,
+    pub(crate) loss: Loss,
     pub(crate) replay: usize,
     pub(crate) start: u64,
     pub(crate) every: u64,
@@ -29,6 +30,15 @@ pub(crate) enum Backup {
     QLearning,
     /// The one that was chosen.
     Sarsa,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Loss {
+    #[default]
+    Huber,
+    /// It heeds rare large errors, such as a game's end where values are high.
+    Squared,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -14,7 +14,7 @@ use foveate_env::world::FrameShape;
 use foveate_models::optim::OptimizerConfig;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use dqn::{Backup, Dqn};
+pub(crate) use dqn::{Backup, Dqn, Loss};
 pub(crate) use env::{Env, FirstGaze, Game};
 pub(crate) use limits::{fits, within};
 pub(crate) use model::{Kind, Model};

@@ -15,7 +15,7 @@ use foveate_models::episodes::indices;
 use foveate_models::feedforward::FeedForward;
 use foveate_models::{loss, record};
 
-use crate::config::{Backup, Game, Settings};
+use crate::config::{Backup, Game, Loss, Settings};
 use crate::evaluation::Evaluation;
 use crate::experiment::{Budget, Film, State, Tracer};
 use crate::trainer::{Draw, Student, Task, Trainer};
@@ -120,12 +120,16 @@ impl Task for Dqn {
 
         let (q_t, a_t) = (network.forward(o_t), actions(|step| step.a_t));
         let q_next = self.target.as_ref().unwrap_or(&online).forward(o_next.clone());
-        let a_next = match dqn.backup {
-            Backup::Sarsa => actions(|step| step.a_next),
-            Backup::QLearning if dqn.double => online.forward(o_next).argmax(1),
-            Backup::QLearning => return Ok(loss::q_learning(q_t, a_t, r_t, discount_t, q_next)),
+        let q_next = match dqn.backup {
+            Backup::Sarsa => q_next.gather(1, actions(|step| step.a_next)),
+            Backup::QLearning if dqn.double => q_next.gather(1, online.forward(o_next).argmax(1)),
+            Backup::QLearning => q_next,
         };
-        Ok(loss::q_learning(q_t, a_t, r_t, discount_t, q_next.gather(1, a_next)))
+        let errors = loss::q_learning(q_t, a_t, r_t, discount_t, q_next);
+        Ok(match dqn.loss {
+            Loss::Huber => loss::huber(errors),
+            Loss::Squared => errors.square().mean(),
+        })
     }
 
     fn metric(&self) -> &'static str {

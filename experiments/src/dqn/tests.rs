@@ -38,7 +38,7 @@ fn values_bootstrap_past_a_time_limit_and_never_past_an_end() {
     // SARSA values the random policy, which earns a half each step: V = 5.
     let cases = [
         (Stage::Middle, "", [10.0, 9.0]),
-        (Stage::Middle, "dqn.double=true", [10.0, 9.0]),
+        (Stage::Middle, "dqn.double=true dqn.loss=squared", [10.0, 9.0]),
         (Stage::Middle, "dqn.target_every=0 dqn.replay=0", [10.0, 9.0]),
         (Stage::Middle, "dqn.backup=sarsa dqn.replay=0", [5.5, 4.5]),
         (Stage::Terminal, "", [1.0, 0.0]),

@@ -1,7 +1,7 @@
 //! A classifier's loss: the likelihood of the right answer, and REINFORCE for the gazes.
 
 use burn::prelude::*;
-use burn::tensor::activation::softmax;
+use burn::tensor::activation::{log_softmax, softmax};
 use foveate_env::labelled::Question;
 use foveate_models::loss;
 use foveate_models::reader::{Glances, Path, Reading};
@@ -48,10 +48,17 @@ impl Key {
         (beliefs * weights).sum_dim(3)
     }
 
+    /// The log of [`chance`](Self::chance). For plain labels it keeps its slope where the chance underflows.
+    fn log_chance(&self, logits: Tensor<4>) -> Tensor<4> {
+        match self {
+            Self::Each(_) => self.chance(log_softmax(logits, 3)),
+            Self::Joint(_) => (self.chance(softmax(logits, 3)) + 1e-20).log(),
+        }
+    }
+
     /// [`chance`](Self::chance) if each step gave its likeliest symbol.
     fn verdicts(&self, beliefs: &Tensor<4>) -> Tensor<4> {
-        let beliefs = beliefs.clone().without_autodiff();
-        self.chance((beliefs.clone() - beliefs.max_dim(3)).equal_elem(0.0).float()).clamp_max(1.0)
+        self.chance((beliefs.clone() - beliefs.clone().max_dim(3)).equal_elem(0.0).float()).clamp_max(1.0)
     }
 }
 
@@ -73,8 +80,8 @@ pub(super) fn loss(
     let [batch, steps, symbols] = reading.logits.dims();
     let slots = steps / per_slot;
     let key = Key::new(&blueprint.question, truths, slots, device);
-    let beliefs = softmax(reading.logits, 2).reshape([batch, slots, per_slot, symbols]);
-    let chance = key.chance(beliefs.clone());
+    let logits = reading.logits.reshape([batch, slots, per_slot, symbols]);
+    let beliefs = softmax(logits.clone().without_autodiff(), 3);
 
     let mut counts =
         table([batch, slots, per_slot, 1], device, |[e, slot, ..]| (slot < truths[e].len()).into());
@@ -84,14 +91,13 @@ pub(super) fn loss(
     }
     let weight = |[_, _, t, _]: [usize; 4]| if t + 1 == per_slot { 1.0 } else { train.early_weight as f32 };
     let weights = counts.clone() * table([1, 1, per_slot, 1], device, |at| -weight(at) / batch as f32);
-    let labelling = ((chance.clone() + 1e-20).log() * weights).sum();
+    let labelling = (key.log_chance(logits) * weights).sum();
     let Some(Path { gazes, means, baselines }) = reading.path.filter(|_| glances.free) else {
         return labelling;
     };
 
     let chosen = means.dims()[1];
-    let earned =
-        if train.reward == Reward::Correct { key.verdicts(&beliefs) } else { chance.without_autodiff() };
+    let earned = if train.reward == Reward::Correct { key.verdicts(&beliefs) } else { key.chance(beliefs) };
     let credit = table([1, 1, steps, chosen], device, |[_, _, step, choice]| {
         credit(train.reward, train.discount as f32, per_slot, step, choice + steps - chosen)
     });

@@ -76,6 +76,7 @@ impl Chart {
             builder
                 .caption(&self.title, ("sans-serif", 22))
                 .margin(14)
+                .margin_right(34)
                 .x_label_area_size(44)
                 .y_label_area_size(MARGIN);
             let mut chart = builder.build_cartesian_2d(x.clone(), y.clone())?;

@@ -16,8 +16,10 @@ use crate::sweep::{self, Launcher, Setting};
 /// A row's preset, its model, its overrides, and the paper's error in percent.
 type Line = (&'static str, &'static str, &'static [&'static str], Option<f64>);
 
-const FC: &[&str] = &["model.kind=fc", "train.episodes=1650000", "optimizer.lr=2e-3"];
-const CONV: &[&str] = &["model.kind=conv", "train.episodes=1650000", "optimizer.lr=2e-3"];
+const FC: &[&str] =
+    &["model.kind=fc", "model.hidden_units=256", "train.episodes=1650000", "optimizer.lr=2e-3"];
+const CONV: &[&str] =
+    &["model.kind=conv", "model.hidden_units=256", "train.episodes=1650000", "optimizer.lr=2e-3"];
 const RANDOM: &[&str] = &["train.gaze=random", "train.episodes=550000"];
 
 const DIGITS: &[Line] = &[

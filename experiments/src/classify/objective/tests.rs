@@ -48,6 +48,11 @@ fn a_number_counts_up_to_its_end_or_its_first_wrong_digit() {
 }
 
 #[test]
+fn a_hopeless_answer_costs_its_whole_logit() {
+    assert!((labelling(Question::digit(), &[], &[&[(3, 1.0)]], &[4]) - 99.0).abs() < 1e-3);
+}
+
+#[test]
 fn returns_match_hand_worked_cases() {
     // Two slots of two steps, and the gaze of step 1.
     let earned = [0.2, 0.6, 0.1, 0.9];

@@ -43,7 +43,8 @@ fn cases_worked_by_hand() {
         // Step 0 returns to the one place seen. Step 1 is one radius from both places, and 0.5 too far out.
         let [mean, seen] = [[[0.0, 0.0], [1.0, 0.0]], [[0.0, 0.0], [1.0, 1.0]]]
             .map(|rows| points(&rows, device).unsqueeze());
-        assert_close(&values(loss::crowding(mean, seen, 1.0, 0.5)), &[0.5 + (-0.5_f32).exp() + 1.25], 1e-6);
+        assert_close(&values(loss::crowding(mean.clone(), seen, 1.0)), &[0.5 + (-0.5_f32).exp()], 1e-6);
+        assert_close(&values(loss::straying(mean, 0.5)), &[0.25 / 4.0], 1e-6);
 
         // The targets are 1 + 0.5·3 and, as that episode is done, 4. The values of the actions are 2 and 1.
         let [q_t, q_next] =

@@ -26,19 +26,24 @@ pub fn reinforce(log_p: Tensor<2>, returns: Tensor<2>, baseline: Tensor<2>, weig
     advantage.clone().square() - advantage.detach() * weight * log_p
 }
 
-/// Inhibition of return: how near each mean gaze comes to the places already seen, and how far it strays past `reach`.
+/// Inhibition of return: how near each mean gaze comes to the places already seen.
 ///
-/// Without it, late glimpses settle on one spot or leave the image, where REINFORCE finds no slope back.
+/// Without it, late glimpses settle on one spot.
 ///
 /// # Shapes
 /// - mean: `[episodes, steps, 2]`, the gaze chosen after each step
 /// - seen: `[episodes, steps, 2]`, the gaze of each step
-pub fn crowding(mean: Tensor<3>, seen: Tensor<3>, radius: f32, reach: f32) -> Tensor<1> {
-    // Straying 0.3 too far along one axis costs about as much as a revisit.
-    const STRAY_WEIGHT: f32 = 20.0;
-    let gaps = mean.clone().unsqueeze_dim::<4>(2) - seen.detach().unsqueeze_dim(1);
+pub fn crowding(mean: Tensor<3>, seen: Tensor<3>, radius: f32) -> Tensor<1> {
+    let gaps = mean.unsqueeze_dim::<4>(2) - seen.detach().unsqueeze_dim(1);
     let nearness = (gaps.square().sum_dim(3) * (-0.5 / (radius * radius))).exp().squeeze_dim::<3>(3);
-    nearness.tril(0).sum_dim(2).mean() + (mean.abs() - reach).clamp_min(0.0).square().mean() * STRAY_WEIGHT
+    nearness.tril(0).sum_dim(2).mean()
+}
+
+/// The mean square of how far `[episodes, steps, 2]` gazes lie past `reach`.
+///
+/// Outside the image every sample is clamped to the same edge, so REINFORCE finds no slope back.
+pub fn straying(mean: Tensor<3>, reach: f32) -> Tensor<1> {
+    (mean.abs() - reach).clamp_min(0.0).square().mean()
 }
 
 /// `min(1, p_now / p_then)`: the weight of a sample that an older policy drew.

@@ -9,6 +9,9 @@ use foveate_models::reader::{Glances, Path, Reading};
 use super::network::Blueprint;
 use crate::config::Reward;
 
+/// Straying 0.3 too far along one axis costs about as much as a revisit.
+const STRAY_WEIGHT: f32 = 20.0;
+
 /// Which symbols are right.
 enum Key {
     /// One for each slot: `[batch, slots, 1, symbols]`.
@@ -113,8 +116,9 @@ pub(super) fn loss(
         return total;
     }
     let radius = blueprint.settings.model.patch as f32 / blueprint.shape.width as f32;
+    let straying = loss::straying(means.clone(), train.spread_reach as f32) * STRAY_WEIGHT;
     let (later, seen) = (means.narrow(1, chosen + 1 - steps, steps - 1), gazes.narrow(1, 0, steps - 1));
-    total + loss::crowding(later, seen, radius, train.spread_reach as f32) * train.spread_weight as f32
+    total + (loss::crowding(later, seen, radius) + straying) * train.spread_weight as f32
 }
 
 /// The share of what was earned after `step` in the return of the gaze of step `gaze`.

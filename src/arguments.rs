@@ -260,6 +260,16 @@ pub enum Command {
     },
     /// Solve a finite problem with a tabular method
     Solve(Solve),
+    /// Score the boxes of any tracker against the true ones
+    Score {
+        /// The tracker's boxes: a row of x, y, w, h for each frame
+        result: PathBuf,
+        /// The true boxes, in the same form
+        truth: PathBuf,
+        /// Score several objects, from rows of frame, id, x, y, w, h
+        #[arg(long)]
+        mot: bool,
+    },
     /// Time training updates
     Bench {
         /// track, digits or dqn, with a batch size

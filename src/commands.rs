@@ -9,7 +9,8 @@ use foveate::experiments::config::{PRESETS, Preset};
 use foveate::experiments::reproduce::{catch, cost, papers, tracking};
 use foveate::experiments::sweep::{self, Launcher};
 use foveate::experiments::{
-    Config, Outcome, Prediction, Run, Setup, Table, bench, check, compare, device, optimize, race, solve,
+    Config, Outcome, Prediction, Run, Setup, Table, bench, check, compare, device, optimize, race, score,
+    solve,
 };
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -31,6 +32,16 @@ fn reply(json: impl Serialize, text: impl ToString) -> Result<Reply> {
 
 fn with_report(json: impl Serialize, table: impl std::fmt::Display, report: &Path) -> Result<Reply> {
     reply(json, format!("{table}\nReport: {}\n", report.display()))
+}
+
+/// A table with a row for each field.
+fn figures(fields: impl Serialize) -> Result<Reply> {
+    let (json, mut table) = (serde_json::to_value(fields)?, Table::new(["score", "value"]));
+    for (name, value) in json.as_object().into_iter().flatten() {
+        let fraction = value.as_f64().filter(|_| value.is_f64());
+        table.push([name.clone(), fraction.map_or(value.to_string(), |fraction| format!("{fraction:.6}"))]);
+    }
+    reply(json, table)
 }
 
 pub fn run(command: Command, global: &Global) -> Result<Reply> {
@@ -116,6 +127,8 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
                 params.iter().map(|step| format!("{step:?}\n")).collect::<String>(),
             )
         }
+        Command::Score { result, truth, mot: false } => figures(score::single(&result, &truth)?),
+        Command::Score { result, truth, mot: true } => figures(score::many(&result, &truth)?),
         Command::Solve(arguments) => solve(arguments),
         Command::Bench { jobs, overrides } => {
             let setup = setup()?;

@@ -14,6 +14,7 @@ mod losses;
 mod resume;
 mod retina;
 mod rules;
+mod score;
 mod solve;
 mod studies;
 mod support;

@@ -3,6 +3,7 @@
 pub mod arcade;
 pub mod ball;
 pub mod bandit;
+pub mod boxes;
 pub mod catch;
 mod download;
 mod error;

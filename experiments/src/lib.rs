@@ -22,6 +22,7 @@ pub mod race;
 mod report;
 pub mod reproduce;
 mod run;
+pub mod score;
 mod setup;
 pub mod solve;
 mod sprint;

@@ -18,6 +18,8 @@ const DEPTH: usize = 128;
 const BAND_ROWS: usize = 384;
 const FEW_ROWS: usize = 64;
 const MAX_WIDTH: usize = 64;
+/// Sharing fewer multiply-adds gains less than it costs, and takes the core that a game's worker needs.
+const WORTH_SHARING: usize = 3 << 20;
 
 /// Sixteen values on one cache line, so that no vector load straddles two.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -64,12 +66,14 @@ impl Packed {
     }
 }
 
-/// `left × right` with `bias` added to each row, on all threads.
+/// `left × right` with `bias` added to each row, on all threads if it is large.
 pub(super) fn product(left: &Matrix, right: &Matrix, bias: Option<&[f32]>) -> Vec<f32> {
     let (height, count, threads) = (left.rows().len(), right.columns().len(), rayon::current_num_threads());
     assert_eq!(left.columns().len(), right.rows().len());
     let mut result = bias.map_or_else(|| vec![0.0; height * count], |bias| bias.repeat(height));
-    if height < FEW_ROWS && count > MAX_WIDTH {
+    if height * count * right.rows().len() < WORTH_SHARING && height <= BAND_ROWS {
+        add_product(left, 0, right, 0..count, &mut result);
+    } else if height < FEW_ROWS && count > MAX_WIDTH {
         // Threads that split the rows would each pack all of `right`, which then is most of the work.
         let shares: Vec<_> = ranges(count, count.div_ceil(threads).next_multiple_of(MAX_WIDTH)).collect();
         let compute = |columns: &Range<usize>| {
@@ -150,7 +154,7 @@ mod tests {
             (0..count).map(|i| ((i * i + salt) % 7) as f32 - 3.0).collect::<Vec<_>>()
         };
         for (m, k, n) in
-            [(1, 1, 1), (5, 3, 2), (7, 129, 17), (13, 300, 33), (400, 5, 131), (9, 128, 64), (3, 9, 200)]
+            [(1, 1, 1), (5, 3, 2), (7, 129, 17), (13, 300, 33), (400, 5, 131), (9, 128, 64), (40, 410, 200)]
         {
             let (a, b, bias) = (numbers(m * k, 1), numbers(n * k, 2), numbers(n, 3));
             let element =

@@ -7,7 +7,7 @@ use crate::support::{Desk, complains, rng, signal, until};
 
 #[track_caller]
 pub fn assert_same_run(desk: &Desk, a: &str, b: &str) {
-    assert_eq!(desk.weights(a), desk.weights(b));
+    assert!(desk.weights(a) == desk.weights(b), "the weights of {a} and {b} differ");
     assert_eq!(desk.text(&format!("{a}/metrics.jsonl")), desk.text(&format!("{b}/metrics.jsonl")));
 }
 
@@ -47,7 +47,7 @@ fn an_extended_run_equals_a_longer_one() {
         "tiny.toml --set optimizer.builtin=true",
         "tiny.toml --set optimizer.rule=nesterov --set train.method=reinforce --set train.discount=0.5",
         "bars.toml --data data --set env.shift=2 --set train.batch=4 --set eval.every=10",
-        "catch-ram --set train.batch=4 --set eval.every=10 --set eval.episodes=5 --set eval.validation=5",
+        "catch-ram --set train.batch=4 --set eval.every=10 --set eval.episodes=5 --set eval.validation=5 --set train.std_decay=1",
     ];
     for (index, config) in configs.into_iter().enumerate() {
         let train = format!("train {config} --set optimizer.schedule=constant");

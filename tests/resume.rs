@@ -46,7 +46,7 @@ fn an_extended_run_equals_a_longer_one() {
         "tiny.toml --device ndarray",
         "tiny.toml --set optimizer.builtin=true",
         "tiny.toml --set optimizer.rule=nesterov --set train.method=reinforce --set train.discount=0.5",
-        "bars.toml --data data --set env.shift=2 --set train.batch=4 --set eval.every=10",
+        "bars.toml --data data --set env.shift=2 --set train.batch=4 --set eval.every=10 --set train.std_decay=1",
         "catch-ram --set train.batch=4 --set eval.every=10 --set eval.episodes=5 --set eval.validation=5 --set train.std_decay=1",
     ];
     for (index, config) in configs.into_iter().enumerate() {

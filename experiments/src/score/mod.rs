@@ -30,6 +30,9 @@ pub fn single(result: &Path, truth: &Path) -> Result<single::Scores> {
 pub fn many(result: &Path, truth: &Path) -> Result<many::Scores> {
     // A true box with a confidence of 0 is one that the benchmark leaves out.
     let (found, true_boxes) = (tracks(result, |_| true)?, tracks(truth, |rest| rest.first() != Some(&0.0))?);
+    if found.is_empty() {
+        tracing::warn!("{} holds no box, so every object is missed", result.display());
+    }
     many::score(&found, &true_boxes).ok_or_else(|| bad_input!("{} holds no box", truth.display()))
 }
 

@@ -37,10 +37,12 @@ fn numbers(line: &str) -> Result<Vec<f64>> {
     let line = if line.contains(';') { line.replace(',', ".") } else { line.to_owned() };
     let cells: Vec<&str> = line.trim_matches(is_separator).split([',', ';', '|']).collect();
     require!(cells.iter().all(|cell| !cell.trim().is_empty()), "a cell is empty");
-    let words: Vec<&str> = cells.iter().flat_map(|cell| cell.split_whitespace()).collect();
+    let words = cells.iter().flat_map(|cell| cell.split_whitespace());
+    let number = |word: &str| word.parse().map_err(|_| bad_input!("`{word}` is no number"));
+    let row: Vec<f64> = words.map(number).collect::<Result<_>>()?;
     require!(
-        cells.len() == 1 || cells.len() == words.len() || words.len() == 4,
+        cells.len() == 1 || cells.len() == row.len() || row.len() == 4,
         "its commas may be separators or decimal marks: write decimals with a point, and use one separator"
     );
-    words.iter().map(|word| word.parse().map_err(|_| bad_input!("`{word}` is no number"))).collect()
+    Ok(row)
 }

@@ -1,6 +1,6 @@
 """Times whole DQN runs of foveate and of Stable-Baselines3 on the CPU, and prints a Markdown table.
 
-    python scripts/against_sb3.py FOVEATE [--rounds N]
+    python scripts/against_sb3.py FOVEATE [--rounds N] [PRESET...]
 
 The peer takes its settings from the config of foveate's run. It needs stable-baselines3, ale-py and OpenCV.
 """
@@ -21,8 +21,8 @@ from stable_baselines3 import DQN
 from stable_baselines3.common.env_util import make_atari_env, make_vec_env
 from stable_baselines3.common.vec_env import VecFrameStack
 
-# Stable-Baselines3 has Huber's loss alone, and no Double DQN.
-SHARED = ["dqn.double=false", "dqn.loss=huber", "dqn.replay=50000"]
+# Stable-Baselines3 has Huber's loss alone, plain Adam, and no Double DQN.
+SHARED = ["dqn.double=false", "dqn.loss=huber", "optimizer.rule=adam", "optimizer.weight_decay=0", "dqn.replay=50000"]
 # The one validation and the checkpoints count against foveate alone.
 SHARED += ["eval.validation=1", "eval.episodes=1", "eval.every=1e9"]
 RUNS = {
@@ -75,10 +75,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("foveate")
     parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
+    parser.add_argument("presets", nargs="*", default=list(RUNS))
+    options = parser.parse_intermixed_args()
     gymnasium.register_envs(ale_py)
     print("| preset | foveate, steps/s | Stable-Baselines3 | ratio |\n|---|---|---|---|")
-    for name in RUNS:
+    for name in options.presets:
         rounds = []
         for _ in range(options.rounds):
             speed, used = ours(options.foveate, name)

@@ -5,7 +5,7 @@ model = { patch_units = 16, gaze_units = 4, glimpse_units = 16, hidden_units = 1
 train = { episodes = 3200, batch = 16 }
 optimizer.lr = 0.01
 eval = { episodes = 50, validation = 20 }
-env = { shift = 0, glimpses = 3 }";
+env = { shift = 0, distort = 0, glimpses = 3 }";
 
 /// Made-up data in which class `k` is a bar in one of eight rows near the centre.
 pub fn desk_with_bars() -> Desk {

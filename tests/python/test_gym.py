@@ -113,7 +113,7 @@ def test_a_failing_worker_is_named_and_loses_no_checkpoint(trouble, cause):
     assert cause in foveate("resume run", "train.steps=800", "env.timeout=2", status=1)
     assert Path("run/checkpoint/last.ckpt").read_bytes() == saved
     Path("trouble").unlink()
-    assert foveate("resume run", "env.timeout=60")["updates"] == 175
+    assert foveate("resume run", "env.timeout=60")["updates"] == (800 - 100) // 8
 
 
 def test_ctrl_c_reaches_the_worker_too_and_still_saves():

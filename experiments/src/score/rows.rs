@@ -29,7 +29,7 @@ fn is_separator(character: char) -> bool {
 fn is_title(line: &str) -> bool {
     let cells: Vec<&str> = line.split(is_separator).filter(|cell| !cell.is_empty()).collect();
     let words = cells.iter().filter(|cell| cell.parse::<f64>().is_err()).count();
-    cells.is_empty() || 2 * words >= cells.len()
+    2 * words >= cells.len()
 }
 
 fn numbers(line: &str) -> Result<Vec<f64>> {

@@ -153,9 +153,16 @@ mod tests {
         let numbers = |count: usize, salt: usize| {
             (0..count).map(|i| ((i * i + salt) % 7) as f32 - 3.0).collect::<Vec<_>>()
         };
-        for (m, k, n) in
-            [(1, 1, 1), (5, 3, 2), (7, 129, 17), (13, 300, 33), (400, 5, 131), (9, 128, 64), (40, 410, 200)]
-        {
+        for (m, k, n) in [
+            (1, 1, 1),
+            (5, 3, 2),
+            (7, 129, 17),
+            (13, 300, 33),
+            (400, 5, 131),
+            (9, 128, 64),
+            (3, 9, 200),
+            (40, 410, 200),
+        ] {
             let (a, b, bias) = (numbers(m * k, 1), numbers(n * k, 2), numbers(n, 3));
             let element =
                 |at: usize| bias[at % n] + (0..k).map(|s| a[at / n * k + s] * b[at % n * k + s]).sum::<f32>();

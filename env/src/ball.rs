@@ -1,31 +1,12 @@
 //! The tracking game: a one-pixel ball on a black 24×24 field.
 
-use std::f32::consts::PI;
-
-use rand::RngExt;
-use serde::{Deserialize, Serialize};
-
+use crate::motion::Court;
+pub use crate::motion::Motion;
 use crate::stream::Stream;
-use crate::world::{Clip, FrameShape, Frames, Point, World};
+use crate::world::{Clip, FrameShape, Frames, World};
 
 const SIDE: usize = 24;
-const EDGE: f32 = SIDE as f32;
-const STATIC_STEPS: usize = 50;
-
-/// How the ball moves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Motion {
-    /// Falls at speed 1 and bounces off the sides.
-    Constant,
-    /// Starts as `Constant` does, and is pushed at random after each move.
-    Variable,
-    /// Rests at a random place for 50 scored frames.
-    Static,
-    /// One of the other three, with equal odds.
-    Mixed,
-}
+const COURT: Court = Court { size: [SIDE as f32; 2], speed: 1.0, steps: 78 };
 
 /// The ball game.
 #[derive(Clone, Copy, Debug)]
@@ -46,7 +27,7 @@ impl World for Ball {
     }
 
     fn clip(&self, rng: &mut Stream) -> Clip {
-        let path = path(self.motion, rng);
+        let path = COURT.path(self.motion, rng);
         let lit = path.iter().map(|&[x, y]| y as u32 * SIDE as u32 + x as u32).collect();
         Clip { path, frames: Frames::Stored(lit) }
     }
@@ -60,39 +41,6 @@ impl World for Ball {
     fn is_search(&self) -> bool {
         self.motion == Motion::Static
     }
-}
-
-fn path(motion: Motion, rng: &mut Stream) -> Vec<Point> {
-    match motion {
-        Motion::Constant => fall(rng, |_| [0.0, 0.0]),
-        Motion::Variable => fall(rng, |rng| [rng.random_range(-0.5..0.5), rng.random_range(0.0..0.2)]),
-        Motion::Static => vec![[coordinate(rng), coordinate(rng)]; STATIC_STEPS + 1],
-        Motion::Mixed => {
-            path([Motion::Constant, Motion::Variable, Motion::Static][rng.random_range(0..3)], rng)
-        }
-    }
-}
-
-fn coordinate(rng: &mut Stream) -> f32 {
-    rng.random_range(0.0..EDGE.next_down())
-}
-
-fn fall(rng: &mut Stream, push: impl Fn(&mut Stream) -> [f32; 2]) -> Vec<Point> {
-    let (mut x, mut y) = (coordinate(rng), 0.0);
-    let (mut vx, mut vy) = rng.random_range(-0.4 * PI..0.4 * PI).sin_cos();
-    let mut path = Vec::new();
-    while y < EDGE {
-        // A ball exactly on the right wall would light a pixel of the next row.
-        path.push([x.min(EDGE.next_down()), y]);
-        (x, y) = (x + vx, y + vy);
-        if !(0.0..=EDGE).contains(&x) {
-            x = if x < 0.0 { -x } else { 2.0 * EDGE - x };
-            vx = -vx;
-        }
-        let [dvx, dvy] = push(rng);
-        (vx, vy) = (vx + dvx, vy + dvy);
-    }
-    path
 }
 
 #[cfg(test)]

@@ -28,8 +28,13 @@ impl Rect {
         Self::new([x, y, width, height])
     }
 
+    /// Left, top, width and height.
+    pub fn values(self) -> [f64; 4] {
+        [self.corner[0], self.corner[1], self.size[0], self.size[1]]
+    }
+
     /// Intersection over union.
-    fn overlap(self, other: Self) -> f64 {
+    pub(crate) fn overlap(self, other: Self) -> f64 {
         let shared_side = |axis: usize| {
             let end = f64::min(self.corner[axis] + self.size[axis], other.corner[axis] + other.size[axis]);
             (end - self.corner[axis].max(other.corner[axis])).max(0.0)

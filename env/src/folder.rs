@@ -1,12 +1,12 @@
 //! A user's images: a folder for each class.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rand::seq::SliceRandom;
 
 use crate::error::{DataError, fault};
 use crate::labelled::{Labelled, Question, Split};
+use crate::listing::{entries, is_hidden, is_picture, name};
 use crate::picture::{Picture, decode_all};
 use crate::stream::{Purpose, Stream, stream};
 use crate::warp::{Augment, Warp};
@@ -108,19 +108,8 @@ impl Labelled for ImageFolder {
     }
 }
 
-fn name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-/// The entries of `folder`, sorted, so that the file system's order decides nothing.
-fn entries(folder: &Path) -> Result<BTreeSet<PathBuf>, DataError> {
-    let list = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    list.map_err(|error| fault(folder, error))
-}
-
 /// The entries that pass `test`. The others are named, with `cause`.
 fn kept(folder: &Path, cause: &str, test: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>, DataError> {
-    let is_hidden = |path: &Path| name(path).starts_with('.') || name(path) == "__MACOSX";
     let (kept, strays): (Vec<_>, Vec<_>) =
         entries(folder)?.into_iter().partition(|path| !is_hidden(path) && test(path));
     for stray in strays.iter().take(10) {
@@ -170,10 +159,6 @@ fn class_folders(root: &Path) -> Result<Vec<PathBuf>, DataError> {
 }
 
 fn images(class: &Path) -> Result<Vec<PathBuf>, DataError> {
-    let is_image = |path: &Path| {
-        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        !path.is_dir() && ["png", "jpg", "jpeg"].iter().any(|known| extension == *known)
-    };
-    let files = kept(class, "it is no .png, .jpg or .jpeg file", is_image)?;
+    let files = kept(class, "it is no .png, .jpg or .jpeg file", is_picture)?;
     if files.is_empty() { Err(fault(class, "this class has no PNG or JPEG file")) } else { Ok(files) }
 }

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pathfinding::prelude::{Matrix, kuhn_munkres};
+use pathfinding::prelude::{Matrix, kuhn_munkres, kuhn_munkres_min};
 use serde::Serialize;
 
 use super::Rect;
+use crate::pose::Pose;
 
 const MIN_OVERLAP: f64 = 0.5;
 
@@ -54,6 +55,15 @@ pub fn score(found: &BTreeMap<i64, Frame>, truth: &BTreeMap<i64, Frame>) -> Opti
         misses,
         switches,
     })
+}
+
+/// For each of the `found` tracks, the one of as many `truths` that makes the sum of all distances least.
+pub fn pair_up(found: &[Vec<Pose>], truths: &[Vec<Pose>]) -> Vec<usize> {
+    let gap = |(track, truth): (usize, usize)| {
+        let distances = found[track].iter().zip(&truths[truth]).map(|(a, &b)| a.distance(b));
+        i64::from((distances.sum::<f32>() * 100.0) as i32)
+    };
+    kuhn_munkres_min(&Matrix::from_fn(found.len(), truths.len(), gap)).1
 }
 
 /// The pairs that overlap enough, valued so that one more match outweighs any gain in overlap.

@@ -64,6 +64,11 @@ impl Convolutions {
 
     /// `[batch, channels, height, width]` to `[batch, outputs]`.
     pub(crate) fn forward(&self, images: Tensor<4>) -> Tensor<2> {
+        self.maps(images).permute([0, 3, 1, 2]).flatten(1, 3)
+    }
+
+    /// Images of any size to `[batch, height, width, filters]`.
+    pub(crate) fn maps(&self, images: Tensor<4>) -> Tensor<4> {
         if self.kernels.fuses_on_cpu(&images.device()) && !self.layers.is_empty() {
             return self.as_products(images);
         }
@@ -71,11 +76,11 @@ impl Convolutions {
             let options = ConvOptions::new([layer.stride; 2], [0; 2], [1; 2], 1);
             relu(conv2d(input, layer.weight.val(), Some(layer.bias.val()), options))
         };
-        self.layers.iter().fold(images, convolve).flatten(1, 3)
+        self.layers.iter().fold(images, convolve).permute([0, 2, 3, 1])
     }
 
     /// Each convolution is one product over its windows, and leaves its channels last.
-    fn as_products(&self, images: Tensor<4>) -> Tensor<2> {
+    fn as_products(&self, images: Tensor<4>) -> Tensor<4> {
         let [batch, mut channels, mut height, mut width] = images.dims();
         let mut strides = [height * width, width, 1];
         let mut maps: Tensor<2> = images.flatten(1, 3);
@@ -88,6 +93,6 @@ impl Convolutions {
                 [filters, (height - side) / layer.stride + 1, (width - side) / layer.stride + 1];
             strides = [1, width * channels, channels];
         }
-        maps.reshape([batch, height * width, channels]).swap_dims(1, 2).flatten(1, 2)
+        maps.reshape([batch, height, width, channels])
     }
 }

@@ -4,6 +4,7 @@ pub(crate) mod cpu;
 #[cfg(feature = "wgpu")]
 mod gpu;
 pub(crate) mod program;
+pub(crate) mod scan;
 mod steps;
 
 use burn::nn::Linear;

@@ -8,6 +8,8 @@ use super::{Affine, Kernels, cpu};
 use crate::backend::is_cpu;
 use crate::cell::{Core, Memory};
 use crate::episodes::indices;
+use crate::lens::Lens;
+use crate::poses::Poses;
 use crate::retina::Retina;
 
 impl Kernels {
@@ -42,6 +44,20 @@ impl Kernels {
             Core::Rnn => Memory { hidden: self.rectified(layer, joined), cell: memory.cell },
             Core::Lstm => cpu::lstm(self.linear(layer, joined), memory.cell),
         }
+    }
+
+    /// [`Lens::forward`].
+    pub(crate) fn gaze_through(
+        self,
+        lens: &Lens,
+        images: &Tensor<4>,
+        picks: &[usize],
+        poses: &Poses,
+    ) -> Tensor<4> {
+        if self.fuses_on_cpu(&images.device()) {
+            return cpu::lens::look(lens, images, picks, poses);
+        }
+        lens.forward(images, picks, poses)
     }
 
     /// [`Retina::forward`], with a gaze for each image.

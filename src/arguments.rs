@@ -6,6 +6,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use foveate::experiments::Weights;
 use foveate::experiments::bench::Job;
 use foveate::experiments::device::DeviceChoice;
+use foveate::experiments::tracker::TrackOptions;
 
 /// Trains agents that choose where to look.
 #[derive(Parser)]
@@ -88,6 +89,10 @@ pub struct Study {
 pub enum Published {
     /// The slides' table of two methods on three motions
     Tracking,
+    /// Both methods, a reflex and a Kalman filter, in each of eight scenes
+    Scenes,
+    /// A frozen tracker, a fine-tuned one and a new one as detectors
+    Detection,
     /// RAM and its baselines on plain, translated and cluttered MNIST
     Digits,
     /// DRAM on pairs of digits, their sums, and house numbers
@@ -139,6 +144,28 @@ pub struct Solve {
     pub out: Option<PathBuf>,
 }
 
+#[derive(Args)]
+pub struct Track {
+    #[command(flatten)]
+    pub saved: Saved,
+    /// A video file, a folder of frames, or an OTB or VOT sequence
+    pub video: PathBuf,
+    /// The object in the first frame, with pixels counted from 1 [default: the sequence's first true box]
+    #[arg(long = "box", value_name = "X,Y,W,H", value_parser = TrackOptions::parse_box, allow_hyphen_values = true)]
+    pub first: Option<[f64; 4]>,
+    /// The number of the frame to begin with
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    pub start: u32,
+    /// The file for the boxes: a row of x,y,w,h for each frame
+    #[arg(long, value_name = "FILE")]
+    pub out: PathBuf,
+    /// Also write a video with the boxes drawn on it, such as out.mp4; needs ffmpeg
+    #[arg(long, value_name = "FILE", alias = "video")]
+    pub annotate: Option<PathBuf>,
+    #[command(flatten)]
+    pub overrides: Overrides,
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Train, evaluate, and write a run folder
@@ -187,6 +214,18 @@ pub enum Command {
         /// The folder for the drawings [default: a new one under runs/]
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
+    },
+    /// Follow one object through a video; RUN may be `builtin`
+    Track(Track),
+    /// Find a tracker's kind of object in still images
+    Detect {
+        #[command(flatten)]
+        saved: Saved,
+        /// PNG or JPEG files
+        #[arg(value_name = "IMAGE", required = true)]
+        images: Vec<PathBuf>,
+        #[command(flatten)]
+        overrides: Overrides,
     },
     /// Redraw a run's report.html and episodes.gif
     Show {

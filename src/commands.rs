@@ -6,8 +6,9 @@ use anyhow::Result;
 use clap::error::ErrorKind;
 use foveate::env::exploration::Exploration;
 use foveate::experiments::config::{PRESETS, Preset};
-use foveate::experiments::reproduce::{catch, cost, papers, tracking};
+use foveate::experiments::reproduce::{catch, cost, detection, papers, scenes, tracking};
 use foveate::experiments::sweep::{self, Launcher};
+use foveate::experiments::tracker::{Detection, TrackOptions, Tracker};
 use foveate::experiments::{
     Config, Outcome, Prediction, Run, Setup, Table, bench, check, compare, device, optimize, race, score,
     solve,
@@ -15,7 +16,7 @@ use foveate::experiments::{
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::arguments::{Command, Explore, Global, Published, Solve, Trials};
+use crate::arguments::{Command, Explore, Global, Published, Solve, Track, Trials};
 use crate::signals::{stop_on_signal, stop_with_stdin};
 
 /// What a command prints, in both forms.
@@ -79,6 +80,10 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
                 table.push([&file.display().to_string(), label, &format!("{probability:.3}")]);
             }
             reply(json!({ "predictions": predictions }), format!("{table}\nGlimpses: {}\n", out.display()))
+        }
+        Command::Track(arguments) => track(arguments, &setup()?.with_stop(stop_on_signal()?)),
+        Command::Detect { saved, images, overrides } => {
+            detect(&Tracker::open(&saved.run, saved.weights(), &overrides.set, &setup()?)?, &images)
         }
         Command::Show { run } => {
             let files = Run::open(&run)?.show(&setup()?)?;
@@ -179,11 +184,51 @@ fn reproduce(
             let result = tracking::run(trials.seeds, overrides, out, &launcher(trials, global)?)?;
             with_report(&result, &result, &result.report)
         }
+        Published::Scenes => {
+            let result = scenes::run(trials.seeds, overrides, out, &launcher(trials, global)?)?;
+            with_report(&result, &result, &result.report)
+        }
+        Published::Detection => {
+            let rows = detection::run(trials.seeds, overrides, out, &launcher(trials, global)?)?;
+            reply(json!({ "rows": rows }), detection::table(&rows))
+        }
         Published::Cost => {
             let rows = cost::run(overrides, &setup(global)?)?;
             reply(json!({ "rows": rows }), cost::table(&rows))
         }
     }
+}
+
+fn track(
+    Track { saved, video, first, start, out, annotate, overrides }: Track,
+    setup: &Setup,
+) -> Result<Reply> {
+    let mut options = TrackOptions::default();
+    (options.first, options.skip, options.annotated) = (first, start as usize - 1, annotate);
+    let tracked =
+        Tracker::open(&saved.run, saved.weights(), &overrides.set, setup)?.track(&video, &out, &options)?;
+    let (frames, fps) = (tracked.frames, tracked.fps);
+    reply(tracked, format!("Tracked {frames} frames, at {fps:.0} a second. Boxes: {}\n", out.display()))
+}
+
+fn detect(tracker: &Tracker, images: &[PathBuf]) -> Result<Reply> {
+    let (mut detections, mut table) = (Vec::new(), Table::new(["file", "x,y,w,h", "score", "label"]));
+    for image in images {
+        let (found, file) = (tracker.detect(image)?, image.display().to_string());
+        if found.is_empty() {
+            table.push([&file, "nothing", "", ""]);
+        }
+        for Detection { rect: [x, y, w, h], score, label, .. } in &found {
+            table.push([
+                &file,
+                &format!("{x},{y},{w},{h}"),
+                &format!("{score:.2}"),
+                label.as_deref().unwrap_or(""),
+            ]);
+        }
+        detections.extend(found);
+    }
+    reply(json!({ "detections": detections }), table)
 }
 
 fn solve(arguments: Solve) -> Result<Reply> {

@@ -161,6 +161,7 @@ impl Task for Catching {
     fn films(&self, agent: &Agent, count: usize) -> Result<Vec<Film>> {
         let film = |play: Play| {
             let shot = |t: usize| Shot {
+                lens: None,
                 image: pixels(play.frames[t..=t].iter()),
                 gaze: play.gazes[t].map(|at| at.clamp(-1.0, 1.0)),
                 caption: if t == MOVES { u8::from(play.caught).to_string() } else { String::new() },

@@ -7,7 +7,10 @@ use foveate_models::cell::Core;
 use foveate_models::dram::DramConfig;
 use foveate_models::episodes::{Episodes, Steering, indices, values};
 use foveate_models::feedforward::FeedForwardConfig;
+use foveate_models::follower::FollowerConfig;
+use foveate_models::matcher::MatcherConfig;
 use foveate_models::optim::Gradient;
+use foveate_models::poses::Poses;
 use foveate_models::reader::{Glances, Reader};
 use foveate_models::retina::{Pooling, Retina};
 use foveate_models::{Kernels, backend, loss};
@@ -74,6 +77,10 @@ pub fn run(setup: &Setup) -> Vec<Agreement> {
         dram_results(Kernels::Fused, &device),
         dram_results(Kernels::Plain, &reference),
     ));
+    for (name, matches) in [("a follower of two objects", false), ("a matcher", true)] {
+        let results = |kernels, device| follower_results(matches, kernels, device);
+        rows.push(agreement(name, results(Kernels::Fused, &device), results(Kernels::Plain, &reference)));
+    }
     rows
 }
 
@@ -167,6 +174,31 @@ fn dram_results(kernels: Kernels, device: &Device) -> Vec<Vec<f32>> {
     let outputs =
         reading.path.into_iter().flat_map(|path| [path.means, path.baselines]).chain([reading.logits]);
     differentiate(Tensor::cat(outputs.collect(), 2).sub_scalar(0.5).square().mean(), &dram)
+}
+
+fn follower_results(matches: bool, kernels: Kernels, device: &Device) -> Vec<Vec<f32>> {
+    let rng = &mut stream(0, Purpose::Test, 0);
+    let mut config = FollowerConfig::new(primes(Core::Lstm, Pooling::Mean), 3.0);
+    (config.agent.kernels, config.convolutions) = (kernels, vec![[7, 2, 1]]);
+    (config.zoom, config.turn) = (Some([0.7, 0.4]), true);
+    if matches {
+        // Rectified features would leave the fit so ill-conditioned that it magnifies rounding.
+        (config.agent.retina.patch, config.agent.retina.scales, config.convolutions) = (11, 1, Vec::new());
+        config.matcher = Some(MatcherConfig::new(6));
+    }
+    let (follower, images) = (config.init(rng, device), uniform([1, 2, 13, 23], rng, device));
+    let poses = [[3.3, 4.1, 4.0, 3.0, 0.3], [20.6, 11.2, 2.5, 3.5, -0.2]];
+    let (mut gaze, mut recall) = (Poses::new(&poses, device), follower.blank(1, 2, device));
+    let targets = gaze.clone();
+    let frame = |_| {
+        let sight =
+            follower.step(&images, &[0, 0], gaze.clone(), uniform([2, 5], rng, device) * 0.1, &mut recall);
+        gaze = sight.next.clone();
+        let loss = follower.measuring_loss(&sight, &targets).mean();
+        let outputs = [sight.shift, sight.baseline].into_iter().chain(sight.classes);
+        loss + Tensor::cat(outputs.collect(), 1).sub_scalar(0.5).square().mean()
+    };
+    differentiate(Tensor::cat((0..2).map(frame).collect(), 0).sum(), &follower)
 }
 
 fn agreement(case: &str, results: Vec<Vec<f32>>, reference: Vec<Vec<f32>>) -> Agreement {

@@ -12,7 +12,7 @@ use crate::report::{self, Table};
 pub struct Evaluation {
     /// The value of `metric`.
     pub score: f64,
-    /// `tracking_rate`, `detection_rate`, `error_rate` or `catch_rate`, which are fractions; or the mean `return`.
+    /// `tracking_rate`, `detection_rate`, `mean_overlap`, `idf1`, `error_rate` or `catch_rate`, which are fractions; or the mean `return`.
     pub metric: String,
     /// The number of episodes or images.
     pub episodes: usize,
@@ -26,7 +26,7 @@ pub struct Evaluation {
     /// A classifier's multiply-adds for one image, with the longest answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub multiply_adds: Option<usize>,
-    /// Further measures of the agent. Beside a rate all are fractions but `mean_distance`, which is in pixels.
+    /// Further measures of the agent. Beside a rate all are fractions but distances, in pixels, and degrees.
     #[serde(flatten)]
     pub details: BTreeMap<String, f64>,
 }
@@ -66,8 +66,13 @@ impl Evaluation {
             table.push([format!("baseline: {}", self.describe(name)), show(score)]);
         }
         for (name, &value) in self.details.iter().filter(|(name, _)| **name != self.metric) {
-            let value = if name == "mean_distance" { format!("{value:.2} px") } else { show(value) };
-            table.push([format!("agent's {}", name.replace('_', " ")), value]);
+            let value = match name {
+                _ if name.contains("distance") => format!("{value:.2} px"),
+                _ if name.contains("degrees") => format!("{value:.1}°"),
+                _ => show(value),
+            };
+            let owner = if name.starts_with("straight_line") { "" } else { "agent's " };
+            table.push([format!("{owner}{}", name.replace('_', " ")), value]);
         }
         table
     }

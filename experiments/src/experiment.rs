@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use burn::prelude::*;
+use foveate_env::pose::Pose;
 use foveate_env::world::{FrameShape, Point};
 use foveate_models::record::Record;
 use foveate_models::retina::Retina;
@@ -14,7 +15,7 @@ use crate::config::{Config, TaskKind};
 use crate::dqn::{self, games::Games};
 use crate::evaluation::Evaluation;
 use crate::setup::Setup;
-use crate::tracking::Tracking;
+use crate::tracking;
 use crate::trainer::{Student, Trainer};
 
 /// Something that learns. Logging, checkpoints, signals and reports belong to the runner.
@@ -92,14 +93,14 @@ pub(crate) struct Shot {
     /// Digits, `/` and `-`: the score so far, or the current guess.
     pub(crate) caption: String,
     pub(crate) success: bool,
+    /// For an agent with a lens: its box of each object, and what it saw of the first.
+    pub(crate) lens: Option<(Vec<Pose>, Vec<f32>)>,
 }
 
 pub(crate) fn student(Config(settings): &Config, seed: u64, setup: &Setup) -> Result<Box<dyn Student>> {
     let device = &setup.device;
     match settings.task {
-        TaskKind::Track | TaskKind::Custom => {
-            Trainer::boxed(Tracking::new(settings, seed, setup)?, settings, seed, device)
-        }
+        TaskKind::Track | TaskKind::Custom => tracking::trainer(settings, seed, setup),
         TaskKind::Digits | TaskKind::Svhn | TaskKind::Images => {
             classify::trainer(classify::data::open(settings, setup.data.as_deref())?, settings, seed, device)
         }

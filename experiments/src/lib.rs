@@ -27,6 +27,7 @@ mod setup;
 pub mod solve;
 mod sprint;
 pub mod sweep;
+pub mod tracker;
 mod tracking;
 mod trainer;
 

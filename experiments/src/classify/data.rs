@@ -51,7 +51,7 @@ fn augment(settings: &Settings) -> Augment {
     Augment::new(settings.env.shift, settings.env.distort as f32)
 }
 
-fn mnist(data: Option<&Path>) -> Result<Mnist> {
+pub(crate) fn mnist(data: Option<&Path>) -> Result<Mnist> {
     if let Some(folder) = data {
         return Ok(Mnist::load(&folder.join("mnist"))?);
     }

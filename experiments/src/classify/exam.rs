@@ -98,7 +98,7 @@ impl Blueprint {
                 _ => right.as_ref() == Some(&answer),
             };
             let gaze = verdict.gazes.get(t).copied().unwrap_or_default();
-            shots.push(Shot { image: image.clone(), gaze, caption, success });
+            shots.push(Shot { image: image.clone(), gaze, caption, success, lens: None });
         }
         let note = format!("answered {answer} for {}", right.unwrap_or_default());
         Film { shape: self.shape, retina: self.retina(), shots, note }

@@ -66,7 +66,7 @@ impl Blueprint {
         let mut uniform = |count| (0..count).map(|_| random_gaze(rng)).collect::<Vec<_>>();
         let first = match self.settings.env.first_gaze {
             FirstGaze::Centre => vec![[0.0; 2]; batch],
-            FirstGaze::Random => uniform(batch),
+            FirstGaze::Random | FirstGaze::Target => uniform(batch),
         };
         let cues = match looker {
             Looker::Agent | Looker::Fixed => vec![[0.0; 2]; rows],

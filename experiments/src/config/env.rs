@@ -1,14 +1,31 @@
 //! The section `[env]`.
 
-use foveate_env::ball::Motion;
+use foveate_env::footage::{Background, Object, Script};
 use foveate_env::scenes::Puzzle;
 use serde::{Deserialize, Serialize};
+
+use super::motions::Motions;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Env {
-    pub(crate) motion: Motion,
+    pub(crate) motion: Motions,
     pub(crate) max_steps: usize,
+    pub(crate) width: usize,
+    pub(crate) height: usize,
+    pub(crate) speed: f64,
+    pub(crate) object: Object,
+    pub(crate) objects: usize,
+    pub(crate) size: f64,
+    pub(crate) spin: f64,
+    pub(crate) growth: f64,
+    pub(crate) pulse: f64,
+    pub(crate) background: Background,
+    pub(crate) noise: f64,
+    pub(crate) occluders: usize,
+    pub(crate) camera: f64,
+    pub(crate) lit: usize,
+    pub(crate) dark: usize,
     pub(crate) canvas: usize,
     pub(crate) clutter: usize,
     pub(crate) glimpses: usize,
@@ -27,12 +44,27 @@ pub(crate) struct Env {
     pub(crate) timeout: u64,
 }
 
-/// These fill the keys of other tasks, which are never read.
+/// These fill the keys of other tasks, and those that are newer than a saved run.
 impl Default for Env {
     fn default() -> Self {
         Self {
-            motion: Motion::Constant,
+            motion: Motions(Script::default().motions),
             max_steps: 78,
+            width: 24,
+            height: 24,
+            speed: 1.0,
+            object: Object::Ball,
+            objects: 1,
+            size: 1.0,
+            spin: 0.0,
+            growth: 0.0,
+            pulse: 0.0,
+            background: Background::Black,
+            noise: 0.0,
+            occluders: 0,
+            camera: 0.0,
+            lit: 10,
+            dark: 0,
             canvas: 28,
             clutter: 0,
             glimpses: 2,
@@ -59,6 +91,8 @@ pub(crate) enum FirstGaze {
     #[serde(alias = "center")]
     Centre,
     Random,
+    /// On the object, with its box. Only for tracking.
+    Target,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -18,7 +18,7 @@ impl Settings {
     pub(super) fn longest_episode(&self) -> usize {
         match self.task {
             _ if !self.model.kind.has_retina() => 1,
-            TaskKind::Track => self.env.max_steps.min(78),
+            TaskKind::Track => self.script().longest() * self.env.objects,
             TaskKind::Custom => self.env.max_steps,
             TaskKind::Catch => MOVES,
             TaskKind::Dqn => 1,
@@ -79,7 +79,13 @@ impl Settings {
         ];
         let widths =
             layers.map(|width| width * self.longest_episode()).into_iter().chain(self.maps().concat());
-        (self.train.batch * widths.fold(scene.values(), usize::max)).max(self.largest_weight())
+        (self.train.batch * widths.fold(self.pixels(), usize::max)).max(self.largest_weight())
+    }
+
+    /// The values in the pictures of one episode.
+    fn pixels(&self) -> usize {
+        let painted = self.task == TaskKind::Track && self.plain_ball().is_none();
+        self.scene().values() * if painted { self.script().longest() + 1 } else { 1 }
     }
 
     /// The scene, the retina's widest crop with its indices, the activations of every step, and their gradients.
@@ -89,7 +95,7 @@ impl Settings {
             + 2 * (model.patch_units + model.gaze_units + model.glimpse_units)
             + 3 * self.maps().concat().iter().sum::<usize>();
         let cores = if model.kind == Kind::Dram { 4 } else { 1 };
-        scene.values()
+        self.pixels()
             + 4 * scene.channels * (model.patch << (model.scales - 1)).pow(2)
             + self.longest_episode() * (glimpse + cores * (4 + model.core.gates()) * model.hidden_units)
     }

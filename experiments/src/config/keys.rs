@@ -5,6 +5,16 @@ use toml::{Table, Value};
 
 use super::{Settings, TaskKind};
 use crate::error::require;
+use crate::tracker::BUILTIN;
+
+/// The keys that only the task `track` has.
+#[rustfmt::skip]
+const SCENE_KEYS: [&str; 26] = [
+    "env.motion", "env.width", "env.height", "env.speed", "env.object", "env.objects", "env.size", "env.spin",
+    "env.growth", "env.pulse", "env.background", "env.noise", "env.occluders", "env.camera", "env.lit", "env.dark",
+    "model.span", "model.zoom", "model.zoom_rate", "model.aspect_rate", "model.turn", "model.classify",
+    "model.matching", "model.memory", "model.reach", "train.jitter",
+];
 
 /// Keys with their values, in order. A later entry overrides an earlier one.
 pub(super) type Entries = Vec<(String, Value)>;
@@ -22,7 +32,7 @@ pub(super) fn flatten(table: Table) -> Entries {
 
 /// What a word means under `key`: a path as it is, a number or list if it spells one, else itself in lower case.
 pub(super) fn read_word(key: &str, word: &str) -> Value {
-    if key == "env.folder" {
+    if key == "env.folder" || key == "train.init" && word != BUILTIN {
         // A run is resumed from any folder.
         return std::path::absolute(word).unwrap_or_default().to_string_lossy().as_ref().into();
     }
@@ -69,8 +79,10 @@ impl TaskKind {
             _ if self == Self::Dqn => {
                 !["env.", "model.", "train."].iter().any(|section| key.starts_with(section))
             }
-            "env.motion" => self == Self::Track,
-            "env.max_steps" | "train.method" | "train.pool" => self.tracks(),
+            _ if SCENE_KEYS.contains(&key) => self == Self::Track,
+            "env.clutter" | "env.folder" | "env.colour" | "env.first_gaze" if self == Self::Track => true,
+            "model.kind" | "model.convolutions" if self == Self::Track => true,
+            "env.max_steps" | "train.method" | "train.pool" | "train.init" => self.tracks(),
             "env.clutter" | "env.puzzle" | "train.guide_weight" => self == Self::Digits,
             "env.canvas" => matches!(self, Self::Digits | Self::Images),
             "env.extra" => self == Self::Svhn,

@@ -57,7 +57,7 @@ impl Settings {
         within("env.clutter", env.clutter, 0..=1000)?;
         within("env.glimpses", env.glimpses, 2..=100)?;
         within("env.shift", env.shift, 0..=14)?;
-        within("model.patch", model.patch, 1..=64)?;
+        within("model.patch", model.patch, 1..=if model.matching > 0 { 512 } else { 64 })?;
         within("model.scales", model.scales, 1..=6)?;
         within("model.patch_units", model.patch_units, 1..=MAX_UNITS)?;
         within("model.gaze_units", model.gaze_units, 1..=MAX_UNITS)?;
@@ -86,6 +86,7 @@ impl Settings {
         within("checkpoint.every", self.checkpoint.every, 1..=MAX_UPDATES)?;
         self.optimizer.validate()?;
         self.validate_convolutions()?;
+        self.validate_scene()?;
         if self.task == TaskKind::Dqn {
             return self.validate_dqn();
         }

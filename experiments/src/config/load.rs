@@ -39,7 +39,7 @@ impl Config {
     /// A copy with overrides of the form `a.b=value`.
     pub fn with(&self, overrides: &[impl AsRef<str>]) -> Result<Self> {
         let entries = overrides.iter().map(|text| parse_override(text.as_ref())).collect::<Result<_>>()?;
-        let settings = self.0.changed(entries)?;
+        let settings = self.0.changed(entries)?.completed();
         settings.validate()?;
         Ok(Self(settings))
     }

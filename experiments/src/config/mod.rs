@@ -7,7 +7,9 @@ mod keys;
 mod limits;
 mod load;
 mod model;
+mod motions;
 mod presets;
+mod scene;
 mod train;
 
 use foveate_env::world::FrameShape;
@@ -72,13 +74,13 @@ impl Settings {
         if self.task == TaskKind::Dqn { "steps" } else { "episodes" }
     }
 
-    /// The size of a classifier's scenes.
+    /// The size of the scenes.
     pub(crate) fn scene(&self) -> FrameShape {
         let (channels, side) = (if self.env.colour { 3 } else { 1 }, self.env.canvas);
-        if self.task == TaskKind::Svhn {
-            foveate_env::svhn::SHAPE
-        } else {
-            FrameShape { channels, height: side, width: side }
+        match self.task {
+            TaskKind::Svhn => foveate_env::svhn::SHAPE,
+            TaskKind::Track => FrameShape { channels, height: self.env.height, width: self.env.width },
+            _ => FrameShape { channels, height: side, width: side },
         }
     }
 }

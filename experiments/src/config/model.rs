@@ -26,6 +26,15 @@ pub(crate) struct Model {
     pub(crate) convolutions: Vec<Filters>,
     pub(crate) context: usize,
     pub(crate) context_convolutions: Vec<Filters>,
+    pub(crate) span: f64,
+    pub(crate) zoom: bool,
+    pub(crate) zoom_rate: f64,
+    pub(crate) aspect_rate: f64,
+    pub(crate) turn: bool,
+    pub(crate) classify: bool,
+    pub(crate) matching: usize,
+    pub(crate) memory: Vec<f64>,
+    pub(crate) reach: f64,
     pub(crate) hidden: Vec<usize>,
     pub(crate) kernels: Kernels,
 }
@@ -50,13 +59,22 @@ impl Default for Model {
             convolutions: Vec::new(),
             context: 0,
             context_convolutions: Vec::new(),
+            span: 0.0,
+            zoom: false,
+            zoom_rate: 1.0,
+            aspect_rate: 1.0,
+            turn: false,
+            classify: false,
+            matching: 0,
+            memory: vec![0.0],
+            reach: 1.0,
             hidden: Vec::new(),
             kernels: Kernels::Fused,
         }
     }
 }
 
-/// A classifier's network.
+/// The network of a classifier or a tracker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Kind {

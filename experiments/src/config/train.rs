@@ -23,6 +23,8 @@ pub(crate) struct Train {
     pub(crate) std_decay: f64,
     pub(crate) lambda: f64,
     pub(crate) entropy_weight: f64,
+    pub(crate) jitter: f64,
+    pub(crate) init: String,
 }
 
 /// These fill the keys of other tasks, and those that are newer than a saved run.
@@ -47,6 +49,8 @@ impl Default for Train {
             std_decay: 1.0,
             lambda: 1.0,
             entropy_weight: 0.0,
+            jitter: 0.0,
+            init: String::new(),
         }
     }
 }

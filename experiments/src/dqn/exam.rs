@@ -92,6 +92,7 @@ impl Exam<'_> {
                 (film.shape, film.note) =
                     (shape, format!("earned {earned:.0} in {} steps", film.shots.len()));
                 film.shots.push(Shot {
+                    lens: None,
                     image,
                     gaze: [0.0; 2],
                     caption: format!("{earned:.0}"),

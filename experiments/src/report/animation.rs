@@ -41,15 +41,21 @@ fn draw(canvas: &mut Canvas, left: isize, film: &Film, shot: &Shot) {
 
     let Some(retina) = retina else { return };
     let [x, y] = shape.to_pixels(shot.gaze).map(|value| (value + 0.5).floor() as isize);
-    let seen = retina.view(&shot.image, dimensions, shot.gaze);
+    let (boxes, seen) =
+        shot.lens.clone().unwrap_or_else(|| (Vec::new(), retina.view(&shot.image, dimensions, shot.gaze)));
+    for (object, pose) in boxes.iter().enumerate() {
+        let factor = SCENE as f32 / shape.width.max(shape.height) as f32;
+        let corners =
+            pose.corners().map(|[x, y]| [left + (x * factor) as isize, top + (y * factor) as isize]);
+        (0..4).for_each(|side| canvas.line(corners[side], corners[(side + 1) % 4], scene, ring(object)));
+    }
     let pitch = (PANEL + 6).min((SCENE + 6) / retina.scales as isize);
     for (scale, square) in seen.chunks(seen.len() / retina.scales).enumerate() {
         let side = (retina.patch << scale) as isize;
-        canvas.outline(
-            [left + zoom(x - side / 2), top + zoom(y - side / 2), zoom(side), zoom(side)],
-            scene,
-            ring(scale),
-        );
+        if boxes.is_empty() {
+            let square = [left + zoom(x - side / 2), top + zoom(y - side / 2), zoom(side), zoom(side)];
+            canvas.outline(square, scene, ring(scale));
+        }
         let panel = [left + scale as isize * pitch, top + SCENE + GAP, pitch - 6, pitch - 6];
         canvas.image(
             [panel[0] + 2, panel[1] + 2, pitch - 10, pitch - 10],

@@ -34,7 +34,7 @@ pub(crate) fn write(run: &Run, experiment: &dyn Experiment, evaluation: &Evaluat
         .heading("The first test episodes")
         .text(
             "The number is the score so far, or the current guess, and green is right. If the agent has a retina, \
-             its squares are drawn on the scene, and below is all that it sees: each square, pooled.",
+             its squares or its boxes are drawn on the scene, and below is all that it sees: each square, pooled.",
         )
         .gif("Test episodes", &animation)
         .text(&format!("From the left: {}.", notes.collect::<Vec<_>>().join("; ")))

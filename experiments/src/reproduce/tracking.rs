@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde::Serialize;
 
+use super::train_all;
 use crate::config::Config;
 use crate::evaluation::Evaluation;
 use crate::files;
 use crate::report::{Page, Table};
 use crate::run::{Run, Weights};
-use crate::setup::Setup;
-use crate::sweep::{self, Launcher, Setting};
+use crate::sweep::{Launcher, Setting};
 
 const MOTIONS: [&str; 3] = ["constant", "variable", "static"];
 
@@ -73,17 +73,9 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
         Ok(Setting::new(name.to_owned(), Config::load(preset, overrides)?.with(changes)?))
     };
     let settings: Vec<Setting> = LINES.iter().map(setting).collect::<Result<_>>()?;
-    if let Some(failure) = sweep::run(&settings, seeds, out, launcher)?.failure() {
-        bail!(failure);
-    }
+    let setup = train_all(&settings, seeds, out, launcher)?;
 
     tracing::info!("testing each agent on every motion");
-    // Under Slurm, this machine need not have the device that the trials used.
-    let setup = Setup::new(if launcher.slurm.is_some() {
-        crate::device::DeviceChoice::Auto
-    } else {
-        launcher.device
-    })?;
     let (mut rows, mut baselines) = (Vec::new(), Vec::new());
     for (setting, (name, _, _, slides)) in settings.iter().zip(LINES) {
         let mut tests = Vec::new();
@@ -105,12 +97,12 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
             distance: detail("mean_distance"),
         });
         // Every line meets the same test episodes, and so the same baselines.
-        let baseline = |name: &String| Row {
+        let baseline = |name: &str| Row {
             name: format!("{name} gaze"),
             ours: means(&tests, |test| test.baselines.get(name).copied()).unwrap_or_default(),
             ..Row::default()
         };
-        baselines = tests[0].1.baselines.keys().map(baseline).collect();
+        baselines = ["fixed", "random", "reflex", "kalman"].map(baseline).into();
     }
     rows.append(&mut baselines);
 

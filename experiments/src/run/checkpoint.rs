@@ -123,17 +123,10 @@ impl Checkpoint {
     }
 
     fn decode(body: &[u8]) -> Result<(Self, Option<Tail>)> {
-        let (_, header) = SafeTensors::read_metadata(body)?;
-        let metadata = header
-            .metadata()
-            .as_ref()
-            .and_then(|entries| entries.get("run"))
-            .context("it has no metadata")?;
-        let Metadata { config, seed, progress, classes, frames } = serde_json::from_str(metadata)?;
+        let (record, metadata) = from_safetensors(body, "run")?;
+        let Metadata { config, seed, progress, classes, frames } = serde_json::from_str(&metadata)?;
         let mut state = State { classes, ..State::default() };
-        for (name, view) in SafeTensors::deserialize(body)?.iter() {
-            let dtype = if view.dtype() == Dtype::I64 { DType::I64 } else { DType::F32 };
-            let data = TensorData::from_bytes_vec(view.data().to_vec(), view.shape().to_vec(), dtype);
+        for (name, data) in record {
             match name.split_once('/') {
                 Some(("weights", name)) => state.weights.insert(name.to_owned(), data),
                 Some(("optimizer", name)) => state.optimizer.insert(name.to_owned(), data),
@@ -153,4 +146,22 @@ pub(super) fn to_safetensors(record: &Record, (key, value): (&str, String)) -> R
         views.push((name, TensorView::new(dtype, data.shape().to_vec(), data.as_bytes())?));
     }
     Ok(safetensors::serialize(views, Some([(key.to_owned(), value)].into()))?)
+}
+
+/// The tensors, and the metadata under `key`.
+fn from_safetensors(bytes: &[u8], key: &str) -> Result<(Record, String)> {
+    let (_, header) = SafeTensors::read_metadata(bytes)?;
+    let metadata =
+        header.metadata().as_ref().and_then(|entries| entries.get(key)).context("it has no metadata")?;
+    let tensor = |(name, view): (&str, TensorView)| {
+        let dtype = if view.dtype() == Dtype::I64 { DType::I64 } else { DType::F32 };
+        (name.to_owned(), TensorData::from_bytes_vec(view.data().to_vec(), view.shape().to_vec(), dtype))
+    };
+    Ok((SafeTensors::deserialize(bytes)?.iter().map(tensor).collect(), metadata.clone()))
+}
+
+/// Reads what `export` wrote.
+pub(crate) fn from_export(bytes: &[u8]) -> Result<(Config, Record)> {
+    let (weights, config) = from_safetensors(bytes, "config")?;
+    Ok((Config::from_saved(&config)?, weights))
 }

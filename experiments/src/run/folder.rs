@@ -158,7 +158,7 @@ impl Run {
     }
 
     /// Refuses an output path that would replace a file which the run needs.
-    pub(super) fn require_foreign(&self, output: &Path) -> Result<()> {
+    pub(crate) fn require_foreign(&self, output: &Path) -> Result<()> {
         let Ok(target) = output.canonicalize() else { return Ok(()) };
         let records =
             ["run.json", "config.toml", "metrics.jsonl", "result.json"].map(|name| self.path.join(name));

@@ -1,5 +1,6 @@
 //! Run folders: training in one, and using what it holds.
 
+mod changes;
 mod checkpoint;
 mod folder;
 mod metrics;
@@ -9,8 +10,11 @@ mod tensorboard;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use foveate_models::record::Record;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use changes::require_same_network;
+pub(crate) use checkpoint::from_export;
 pub use folder::Run;
 
 use crate::classify::predict::{Prediction, Predictor};
@@ -19,45 +23,9 @@ use crate::error::{bad_input, require};
 use crate::evaluation::Evaluation;
 use crate::experiment::{self, Experiment};
 use crate::setup::Setup;
-use crate::{files, report};
+use crate::{files, report, tracker};
+use changes::Use;
 use checkpoint::Checkpoint;
-
-/// Keys that leave the meaning of a checkpoint's tensors alone, and so may change on a resume.
-const ADJUSTABLE: [&str; 12] = [
-    "train.episodes",
-    "train.steps",
-    "env.timeout",
-    "optimizer.lr",
-    "optimizer.schedule",
-    "optimizer.warmup",
-    "optimizer.clip",
-    "model.kernels",
-    "eval.episodes",
-    "eval.every",
-    "log.every",
-    "checkpoint.every",
-];
-
-/// What a checkpoint is read for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Use {
-    Resume,
-    /// To play its weights, perhaps in another environment.
-    Play,
-    /// To use it under its own config.
-    Alone,
-}
-
-impl Use {
-    fn may_change(self, key: &str) -> bool {
-        let harmless = ["model.kernels", "model.location_std", "model.pooling"];
-        match self {
-            Self::Resume => ADJUSTABLE.contains(&key),
-            Self::Play => harmless.contains(&key) || !(key.starts_with("model.") || key == "task"),
-            Self::Alone => true,
-        }
-    }
-}
 
 /// What a finished run reports, and keeps in `result.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -90,7 +58,8 @@ impl Run {
     /// Trains in a new run folder, then evaluates and writes the report.
     pub fn train(path: &Path, config: &Config, seed: u64, setup: &Setup) -> Result<Outcome> {
         // Bad data must fail before the folder exists, or the next try would find it taken.
-        let experiment = experiment::build(config, seed, setup)?;
+        let mut experiment = experiment::build(config, seed, setup)?;
+        inherit(experiment.as_mut(), config)?;
         let (run, _lock) = Self::create(path, config, seed, setup.choice, setup.data.as_deref())?;
         run.finish(experiment, None, setup)
     }
@@ -115,6 +84,8 @@ impl Run {
                 .restore(checkpoint.state)
                 .map_err(|error| bad_input!("{}: {error}", file.display()))?;
             progress = Some(checkpoint.progress);
+        } else {
+            inherit(experiment.as_mut(), &config)?;
         }
         self.reconfigure(config)?;
         self.finish(experiment, progress, setup)
@@ -171,9 +142,8 @@ impl Run {
     /// Writes saved weights as safetensors, with the config in the metadata.
     pub fn export(&self, weights: Weights, file: &Path) -> Result<()> {
         self.require_foreign(file)?;
-        let checkpoint = self.checkpoint(weights, &self.config, Use::Alone)?;
-        let metadata = ("config", checkpoint.config.to_toml());
-        files::write(file, checkpoint::to_safetensors(&checkpoint.state.weights, metadata)?)
+        let (config, weights) = self.weights(weights)?;
+        files::write(file, checkpoint::to_safetensors(&weights, ("config", config.to_toml()))?)
     }
 
     fn finish(
@@ -224,15 +194,26 @@ impl Run {
             file.display(),
             checkpoint.seed
         );
-        match checkpoint.config.differences(config).into_iter().find(|(key, ..)| !purpose.may_change(key)) {
-            Some((key, saved, now)) => {
-                let what = if key.starts_with("model.") { "the architecture" } else { "that" };
-                Err(bad_input!(
-                    "{} was trained with `{key}` = {saved}, not {now}, and {what} cannot change within a run",
-                    file.display()
-                ))
-            }
-            None => Ok(checkpoint),
-        }
+        purpose.allow(&checkpoint.config, config, &file.display().to_string())?;
+        Ok(checkpoint)
     }
+
+    /// Saved weights, with the config that trained them.
+    pub(crate) fn weights(&self, weights: Weights) -> Result<(Config, Record)> {
+        let Checkpoint { config, state, .. } = self.checkpoint(weights, &self.config, Use::Alone)?;
+        Ok((config, state.weights))
+    }
+}
+
+/// Gives a new experiment the weights that `train.init` names, if it names any.
+fn inherit(experiment: &mut dyn Experiment, config: &Config) -> Result<()> {
+    let source = &config.0.train.init;
+    if source.is_empty() {
+        return Ok(());
+    }
+    let (saved, weights) = tracker::saved(source.as_ref(), Weights::Last).context("`train.init`")?;
+    require_same_network(&saved, config, source).context("`train.init`")?;
+    experiment
+        .restore(experiment::State { weights, ..Default::default() })
+        .map_err(|error| bad_input!("`train.init`: {source}: {error}"))
 }

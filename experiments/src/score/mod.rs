@@ -1,6 +1,6 @@
 //! Scores the files of any tracker.
 
-mod rows;
+pub(crate) mod rows;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -38,22 +38,36 @@ pub fn many(result: &Path, truth: &Path) -> Result<many::Scores> {
 
 fn boxes(path: &Path) -> Result<Vec<Option<Rect>>> {
     let mut boxes = Vec::new();
-    rows::read(path, |row| {
-        require!(
-            matches!(row.len(), 4 | 8),
-            "it has {} numbers, but a box has x, y, w and h, or four corners; for several objects add --mot",
-            row.len()
-        );
-        boxes.push(row.try_into().map_or_else(|_| Rect::around(row.as_chunks().0), Rect::new));
+    rows::read(path, usize::MAX, |row| {
+        boxes.push(rect(row)?);
         Ok(())
     })?;
     Ok(boxes)
 }
 
+/// The box of a file's first row, and how many rows it has. The others' numbers are not read.
+pub(crate) fn first_box(path: &Path) -> Result<(Rect, usize)> {
+    let mut first = None;
+    let count = rows::read(path, 1, |row| {
+        first = rect(row)?;
+        Ok(())
+    })?;
+    Ok((first.ok_or_else(|| bad_input!("{}: its first row holds no box", path.display()))?, count))
+}
+
+fn rect(row: &[f64]) -> Result<Option<Rect>> {
+    require!(
+        matches!(row.len(), 4 | 8),
+        "it has {} numbers, but a box has x, y, w and h, or four corners; for several objects add --mot",
+        row.len()
+    );
+    Ok(row.try_into().map_or_else(|_| Rect::around(row.as_chunks().0), Rect::new))
+}
+
 /// Reads the rows for which `counts` holds of the numbers after the box.
 fn tracks(path: &Path, counts: impl Fn(&[f64]) -> bool) -> Result<BTreeMap<i64, many::Frame>> {
     let (mut frames, mut identities) = (BTreeMap::<_, many::Frame>::new(), BTreeSet::new());
-    rows::read(path, |row| {
+    rows::read(path, usize::MAX, |row| {
         let &[frame, id, x, y, width, height, ref rest @ ..] = row else {
             return Err(bad_input!("it has {} numbers, but needs frame, id, x, y, w and h", row.len()));
         };

@@ -9,16 +9,19 @@ use crate::files;
 
 const LIMIT_MIB: u64 = 256;
 
-/// Hands each row to `take`, and names the file and line in its errors. Titles and empty rows are passed over.
-pub(super) fn read(path: &Path, mut take: impl FnMut(&[f64]) -> Result<()>) -> Result<()> {
+/// Hands the first `limit` rows to `take`, names the file and line in its errors, and counts all rows.
+///
+/// Titles and empty rows are passed over.
+pub(super) fn read(path: &Path, limit: usize, mut take: impl FnMut(&[f64]) -> Result<()>) -> Result<usize> {
     let text = files::read_text(path, LIMIT_MIB)?.replace("\r\n", "\n").replace('"', "");
     let lines = text.split(['\n', '\r']).zip(1..).skip_while(|(line, _)| is_title(line));
-    for (line, number) in lines.filter(|(line, _)| !line.chars().all(is_separator)) {
+    let lines = lines.filter(|(line, _)| !line.chars().all(is_separator));
+    for (line, number) in lines.clone().take(limit) {
         numbers(line)
             .and_then(|row| take(&row))
             .with_context(|| format!("{}, line {number}", path.display()))?;
     }
-    Ok(())
+    Ok(lines.count())
 }
 
 fn is_separator(character: char) -> bool {
@@ -32,7 +35,7 @@ fn is_title(line: &str) -> bool {
     2 * words >= cells.len()
 }
 
-fn numbers(line: &str) -> Result<Vec<f64>> {
+pub(crate) fn numbers(line: &str) -> Result<Vec<f64>> {
     // Between semicolons a comma can only be a decimal mark.
     let line = if line.contains(';') { line.replace(',', ".") } else { line.to_owned() };
     let cells: Vec<&str> = line.trim_matches(is_separator).split([',', ';', '|']).collect();

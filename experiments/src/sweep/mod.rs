@@ -38,6 +38,10 @@ impl Setting {
         Self { name, config }
     }
 
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
     pub(crate) fn trial(&self, out: &Path, seed: u64) -> PathBuf {
         out.join(&self.name).join(format!("seed-{seed}"))
     }
@@ -90,7 +94,10 @@ pub fn grid(config: &Config, axes: &[String]) -> Result<Vec<Setting>> {
         let mut values: Vec<&str> = values.split(',').filter(|value| !value.is_empty()).collect();
         let mut seen = std::collections::HashSet::new();
         values.retain(|value| seen.insert(*value));
-        require!(key != "env.folder", "a grid cannot vary `env.folder`: give each folder a sweep of its own");
+        require!(
+            !["env.folder", "train.init"].contains(&key),
+            "a grid cannot vary `{key}`: give each folder a sweep of its own"
+        );
         require!(!values.is_empty(), "the grid gives `{key}` no value");
         require!(!keys.contains(&key.to_owned()), "the grid has `{key}` twice");
         require!(

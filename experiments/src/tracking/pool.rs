@@ -18,7 +18,7 @@ pub(super) struct Experience {
 }
 
 /// The latest batches, oldest first.
-pub(super) struct Pool {
+pub(crate) struct Pool {
     capacity: usize,
     batches: VecDeque<Experience>,
 }

@@ -1,75 +1,158 @@
-//! Draws clips from a world, and sends them to the device.
+//! Draws episodes from a scene or a world, and sends them to the device.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 use burn::prelude::*;
-use foveate_env::stream::{Purpose, stream};
-use foveate_env::world::{Clip, FrameShape, Frames, Point, World};
-use foveate_models::episodes::{Episodes, Steering, points, values};
+use foveate_env::ball::Ball;
+use foveate_env::footage::{Background, Object, Scene, Take};
+use foveate_env::labelled::Split;
+use foveate_env::pose::Pose;
+use foveate_env::stream::{Purpose, Stream, stream};
+use foveate_env::world::{Clip, FrameShape, Frames, World};
+use rayon::prelude::*;
 
-use crate::error::require;
+use crate::classify::data::mnist;
+use crate::config::{FirstGaze, Settings, TaskKind};
+use crate::error::{bad_input, require};
 use crate::gaze::random_gaze;
+use crate::setup::Setup;
 
-/// A world, with its gallery on the device.
-pub(super) struct Stage {
-    pub(super) world: Arc<dyn World>,
-    pub(super) shape: FrameShape,
+enum Source {
+    World(Arc<dyn World>),
+    Scene(Box<Scene>),
+}
+
+/// Where episodes come from, with the frames that recur on the device.
+pub(crate) struct Stage {
+    pub(super) settings: Settings,
+    pub(crate) shape: FrameShape,
     pub(super) device: Device,
-    max_steps: usize,
+    source: Source,
     gallery: Vec<f32>,
     gallery_on_device: Option<Tensor<4>>,
 }
 
-/// Clips to be played together. A clip's last frame is scored but never seen, so it has no row.
-pub(super) struct Batch {
-    pub(super) clips: Vec<Clip>,
+/// An episode, and where the agent starts on each of its objects.
+pub(crate) struct Episode {
+    pub(crate) take: Take,
+    /// In `[-1, 1]²`.
     pub(super) first_gazes: Vec<[f32; 2]>,
-    pub(super) lengths: Vec<usize>,
-    images: Tensor<4>,
-    picks: Vec<u32>,
+    pub(super) first_boxes: Vec<Pose>,
+}
+
+/// Episodes to be played together.
+pub(crate) struct Batch {
+    pub(crate) episodes: Vec<Episode>,
+    pub(super) images: Tensor<4>,
+    /// The image of each frame of each episode.
+    pub(super) picks: Vec<Vec<u32>>,
 }
 
 impl Stage {
-    pub(super) fn new(world: Arc<dyn World>, max_steps: usize, device: &Device) -> Result<Self> {
-        let (shape, gallery) = (world.shape(), world.gallery());
+    pub(crate) fn new(settings: &Settings, setup: &Setup) -> Result<Self> {
+        let source = match (settings.task, settings.plain_ball()) {
+            (TaskKind::Custom, _) => Source::World(setup.world.clone().ok_or_else(|| {
+                bad_input!("`task` is custom, so only the program that defines its world can play it")
+            })?),
+            (_, Some(motion)) => Source::World(Arc::new(Ball::new(motion))),
+            (_, None) => Source::Scene(Box::new(scene(settings, setup)?)),
+        };
+        let (shape, gallery) = match &source {
+            Source::World(world) => (world.shape(), world.gallery()),
+            Source::Scene(_) => (settings.scene(), Vec::new()),
+        };
         require!(shape.values() > 0, "the world's frames are empty: {shape:?}");
         require!(
             gallery.len() % shape.values() == 0,
             "the world's gallery is no whole number of frames of {shape:?}"
         );
-        let gallery_on_device = (!gallery.is_empty()).then(|| upload(gallery.clone(), shape, device));
-        Ok(Self { world, shape, device: device.clone(), max_steps, gallery, gallery_on_device })
+        let gallery_on_device = (!gallery.is_empty()).then(|| upload(gallery.clone(), shape, &setup.device));
+        Ok(Self {
+            settings: settings.clone(),
+            shape,
+            device: setup.device.clone(),
+            source,
+            gallery,
+            gallery_on_device,
+        })
+    }
+
+    /// Whether finding the target once wins an episode.
+    pub(super) fn is_search(&self) -> bool {
+        match &self.source {
+            Source::World(world) => world.is_search(),
+            Source::Scene(_) => self.settings.env.motion.0 == [foveate_env::ball::Motion::Static],
+        }
     }
 
     /// Each example has its own stream, so it is the same episode in any batch.
-    pub(super) fn draw(&self, seed: u64, purpose: Purpose, examples: &[u64]) -> Result<Batch> {
-        let (mut clips, mut first_gazes) = (Vec::new(), Vec::new());
-        for &example in examples {
-            let mut rng = stream(seed, purpose, example);
-            let mut clip = self.world.clip(&mut rng);
-            self.check(&clip)?;
-            clip.path.truncate(self.max_steps + 1);
-            clips.push(clip);
-            first_gazes.push(random_gaze(&mut rng));
-        }
-        let lengths: Vec<usize> = clips.iter().map(|clip| clip.path.len() - 1).collect();
-        let rows =
-            || clips.iter().zip(&lengths).flat_map(|(clip, &length)| (0..length).map(move |t| (clip, t)));
-        let stored = |(clip, t): (&Clip, usize)| match &clip.frames {
-            Frames::Stored(picks) => Some(picks[t]),
+    pub(crate) fn draw(&self, seed: u64, purpose: Purpose, examples: &[u64]) -> Result<Batch> {
+        let draw = |&example: &u64| self.episode(purpose, &mut stream(seed, purpose, example));
+        let episodes: Vec<Episode> = match self.source {
+            Source::World(_) => examples.iter().map(draw).collect::<Result<_>>()?,
+            Source::Scene(_) => examples.par_iter().map(draw).collect::<Result<_>>()?,
+        };
+        let stored = |Episode { take, .. }: &Episode| match &take.frames {
+            Frames::Stored(picks) => Some(picks[..take.count()].to_vec()),
             Frames::Pixels(_) => None,
         };
         let (images, picks) =
-            self.gallery_on_device.clone().zip(rows().map(stored).collect()).unwrap_or_else(|| {
-                let frames: Vec<&[f32]> = rows().map(|(clip, t)| self.frame(clip, t)).collect();
-                (upload(frames.concat(), self.shape, &self.device), (0..frames.len() as u32).collect())
+            self.gallery_on_device.clone().zip(episodes.iter().map(stored).collect()).unwrap_or_else(|| {
+                let mut frames: Vec<&[f32]> = Vec::new();
+                let mut add = |take, t| {
+                    frames.push(self.frame(take, t));
+                    frames.len() as u32 - 1
+                };
+                let picks = episodes
+                    .iter()
+                    .map(|Episode { take, .. }| (0..take.count()).map(|t| add(take, t)).collect())
+                    .collect();
+                (upload(frames.concat(), self.shape, &self.device), picks)
             });
-        Ok(Batch { clips, first_gazes, lengths, images, picks })
+        Ok(Batch { episodes, images, picks })
     }
 
-    pub(super) fn frame<'a>(&'a self, clip: &'a Clip, t: usize) -> &'a [f32] {
-        let (frames, index) = match &clip.frames {
+    /// The first `count` episodes of a stream, in batches that fit the memory.
+    pub(crate) fn batches(
+        &self,
+        seed: u64,
+        purpose: Purpose,
+        count: usize,
+    ) -> impl Iterator<Item = Result<Batch>> {
+        let size = self.settings.eval_batch();
+        (0..count).step_by(size).map(move |first| {
+            self.draw(seed, purpose, &Vec::from_iter(first as u64..count.min(first + size) as u64))
+        })
+    }
+
+    fn episode(&self, purpose: Purpose, rng: &mut Stream) -> Result<Episode> {
+        let env = &self.settings.env;
+        let take = match (&self.source, purpose) {
+            (Source::Scene(scene), Purpose::Train) => scene.take(Split::Train, rng),
+            (Source::Scene(scene), Purpose::Validation) => scene.take(Split::Validation, rng),
+            (Source::Scene(scene), _) => scene.take(Split::Test, rng),
+            (Source::World(world), _) => {
+                let mut clip = world.clip(rng);
+                self.check(&clip)?;
+                clip.path.truncate(env.max_steps + 1);
+                Take::of(clip, 1.0)
+            }
+        };
+        let start = |path: &Vec<Pose>| {
+            let gaze = match env.first_gaze {
+                FirstGaze::Target => return (self.shape.to_gaze(path[0].centre), path[0]),
+                FirstGaze::Centre => [0.0; 2],
+                FirstGaze::Random => random_gaze(rng),
+            };
+            (gaze, Pose::square(self.shape.to_pixels(gaze), env.size as f32))
+        };
+        let (first_gazes, first_boxes) = take.paths.iter().map(start).unzip();
+        Ok(Episode { take, first_gazes, first_boxes })
+    }
+
+    pub(crate) fn frame<'a>(&'a self, take: &'a Take, t: usize) -> &'a [f32] {
+        let (frames, index) = match &take.frames {
             Frames::Pixels(pixels) => (pixels, t),
             Frames::Stored(picks) => (&self.gallery, picks[t] as usize),
         };
@@ -94,41 +177,17 @@ impl Stage {
     }
 }
 
-fn upload(pixels: Vec<f32>, shape: FrameShape, device: &Device) -> Tensor<4> {
-    let count = pixels.len() / shape.values();
-    Tensor::from_data(TensorData::new(pixels, [count, shape.channels, shape.height, shape.width]), device)
+fn scene(settings: &Settings, setup: &Setup) -> Result<Scene> {
+    let env = &settings.env;
+    require!(
+        env.background != Background::Photos || !env.folder.is_empty(),
+        "`env.background` is photos, and `env.folder` is not set: pass `--set env.folder=DIR`"
+    );
+    let digits = (env.object == Object::Digit).then(|| mnist(setup.data.as_deref())).transpose()?;
+    Ok(Scene::new(settings.script(), env.folder.as_ref(), digits)?)
 }
 
-impl Batch {
-    pub(super) fn rows(&self) -> usize {
-        self.picks.len()
-    }
-
-    /// For each row, where the target will be in the next frame.
-    pub(super) fn targets(&self) -> impl Iterator<Item = Point> {
-        self.clips.iter().flat_map(|clip| &clip.path[1..]).copied()
-    }
-
-    /// The gaze in every frame of each clip, from the `[rows, 2]` that were chosen.
-    pub(super) fn gaze_paths(&self, chosen: Tensor<2>) -> Vec<Vec<[f32; 2]>> {
-        let chosen = values(chosen.clamp(-1.0, 1.0));
-        let mut chosen = chosen.as_chunks().0.iter().copied();
-        let path = |(&first, &length)| std::iter::once(first).chain(chosen.by_ref().take(length)).collect();
-        self.first_gazes.iter().zip(&self.lengths).map(path).collect()
-    }
-
-    pub(super) fn no_noise(&self) -> Tensor<2> {
-        Tensor::zeros([self.rows(), 2], &self.images.device())
-    }
-
-    pub(super) fn episodes(&self, steering: Steering) -> Episodes {
-        let first_gaze = points(&self.first_gazes, &self.images.device());
-        Episodes {
-            images: self.images.clone(),
-            picks: self.picks.clone(),
-            lengths: self.lengths.clone(),
-            first_gaze,
-            steering,
-        }
-    }
+pub(crate) fn upload(pixels: Vec<f32>, shape: FrameShape, device: &Device) -> Tensor<4> {
+    let count = pixels.len() / shape.values();
+    Tensor::from_data(TensorData::new(pixels, [count, shape.channels, shape.height, shape.width]), device)
 }

@@ -1,0 +1,193 @@
+use std::path::Path;
+use std::process::Command;
+
+use foveate::experiments::Config;
+use image::{Rgb, RgbImage};
+
+use crate::support::{Desk, complains, number};
+
+const FIRST: &str = "31,41,24,32";
+
+/// A chequered card that drifts and grows over stripes. Returns the desk, with the true boxes in `truth`.
+fn film(folder: &str, frames: u32, zoom: u32) -> Desk {
+    let (desk, mut truth) = (Desk::new(), String::new());
+    std::fs::create_dir_all(desk.path(folder)).unwrap();
+    for t in 0..frames {
+        let [left, top, width, height] =
+            [30 + 3 * t, 40 - t, 24 + t * 3 / 8, 32 + t / 2].map(|value| value * zoom);
+        let pixel = |x: u32, y: u32| match (x.wrapping_sub(left), y.wrapping_sub(top)) {
+            (u, v) if u < width && v < height => {
+                let cell = (4 * u / width + 4 * (4 * v / height)) as u8;
+                Rgb([cell.wrapping_mul(97), cell.wrapping_mul(53), 200 - cell * 9])
+            }
+            _ => Rgb([90 + ((x + 2 * y) / zoom % 23) as u8 * 3, 120, 80 + (y / zoom % 17) as u8 * 4]),
+        };
+        RgbImage::from_fn(161 * zoom, 99 * zoom, pixel)
+            .save(desk.path(&format!("{folder}/f{t}.png")))
+            .unwrap();
+        truth += &format!("{},{},{width},{height}\n", left + 1, top + 1);
+    }
+    desk.write("truth", truth);
+    desk
+}
+
+#[test]
+fn the_builtin_tracker_is_that_of_its_preset() {
+    let bytes =
+        std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/experiments/src/tracker/builtin.safetensors"))
+            .unwrap();
+    let (_, header) = safetensors::SafeTensors::read_metadata(&bytes).unwrap();
+    let config = Config::from_toml(&header.metadata().as_ref().unwrap()["config"]).unwrap();
+    assert_eq!(config, Config::load("track-video", &[""; 0]).unwrap());
+}
+
+#[test]
+fn the_builtin_tracker_follows_a_card_of_any_size() {
+    for (zoom, device) in [(1, "ndarray"), (4, "flex")] {
+        let desk = film("frames", 30, zoom);
+        let first = desk.text("truth").lines().next().unwrap().to_owned();
+        let reply =
+            desk.run(&format!("track builtin frames --box {first} --out new/boxes --device {device}"));
+        assert!(reply["frames"] == 30 && number(&reply["fps"]) > 0.0);
+        assert_eq!(desk.text("new/boxes").lines().next().unwrap(), first);
+        let scores = desk.run("score new/boxes truth");
+        assert!(number(&scores["mean_overlap"]) > 0.8, "{scores}");
+    }
+}
+
+#[test]
+fn a_still_video_leaves_the_box_where_it_was_given() {
+    let desk = film("frames", 1, 1);
+    (1..40).for_each(|t| desk.write(&format!("frames/f{t}.png"), desk.read("frames/f0.png")));
+    desk.run(&format!("track builtin frames --box {FIRST} --out boxes"));
+    let last: Vec<f64> =
+        desk.text("boxes").lines().last().unwrap().split(',').map(|cell| cell.parse().unwrap()).collect();
+    assert!((last[0] + last[2] / 2.0 - 43.0).hypot(last[1] + last[3] / 2.0 - 57.0) < 0.7, "{last:?}");
+}
+
+#[test]
+fn a_sequence_gives_its_first_box_and_no_other() {
+    let desk = film("seq/img", 6, 1);
+    desk.write("seq/img/._f3.png", "a Mac's leavings");
+    desk.run(&format!("track builtin seq/img --box {FIRST} --out given"));
+    for (name, rows) in [
+        ("groundtruth_rect.txt", "\u{feff}x\ty\tw\th\r\n\r\n31\t41\t24\t32\r\n1\t1\t5\t5\r\nnot read\r\n"),
+        ("GroundTruth.txt", "31,41,55,41,55,73,31,73\n"),
+    ] {
+        desk.write(&format!("seq/{name}"), rows);
+        for folder in ["seq", "seq/img/"] {
+            desk.run(&format!("track builtin {folder} --out boxes"));
+            assert_eq!(desk.text("boxes"), desk.text("given"));
+        }
+        desk.fails(&format!("track builtin seq --out seq/img/../{name}"), 2, &["would be lost"]);
+        assert_eq!(desk.text(&format!("seq/{name}")), rows);
+        std::fs::remove_file(desk.path(&format!("seq/{name}"))).unwrap();
+    }
+    assert_eq!(desk.run("track builtin seq --start 3 --box 37,39,24,33 --out boxes")["frames"], 4);
+}
+
+#[test]
+fn a_bad_frame_is_named_and_the_rows_before_it_stay() {
+    let desk = film("frames", 6, 1);
+    let track = format!("track builtin frames --box {FIRST} --out boxes");
+    desk.run(&track);
+    let whole = desk.text("boxes");
+    RgbImage::new(9, 7).save(desk.path("frames/f5.png")).unwrap();
+    desk.fails(&track, 2, &["f5.png", "9×7", "161×99", "5 rows"]);
+    desk.write("frames/f4.png", &desk.read("frames/f4.png")[..300]);
+    desk.fails(&track, 2, &["f4.png", "not a readable", "4 rows"]);
+    assert!(desk.text("boxes").lines().eq(whole.lines().take(4)));
+}
+
+#[test]
+fn bad_boxes_and_missing_things_are_refused_before_any_row() {
+    let desk = film("frames", 2, 1);
+    desk.write("boxes", "earlier work");
+    for (options, words) in [
+        ("frames --box 200,10,20,20", &["outside", "161×99"][..]),
+        ("frames --box -50,10,20,20", &["outside"]),
+        ("frames --box 10,10,0,20", &["a pixel wide"]),
+        ("frames --box 10,10,nan,20", &["a pixel wide"]),
+        ("frames --box 10,10,20", &["four numbers"]),
+        ("frames --box 10,10,20,20 --start 9", &["no frame 9"]),
+        ("frames --box 10,10,20,20 --set model.patch=64", &["architecture"]),
+        ("frames", &["--box"]),
+        ("nowhere --box 1,1,5,5", &["nowhere"]),
+        (". --box 1,1,5,5", &["no PNG or JPEG"]),
+    ] {
+        desk.fails(&format!("track builtin {options} --out boxes"), 2, words);
+    }
+    for options in ["truth", "frames --annotate out.mp4"] {
+        let mut track = desk.command(&format!("track builtin {options} --box {FIRST} --out boxes"));
+        complains(&track.env("PATH", "").output().unwrap(), 2, &["install ffmpeg"]);
+    }
+    assert_eq!(desk.text("boxes"), "earlier work");
+}
+
+#[test]
+fn the_ball_agent_tracks_and_detects_in_pictures_of_its_game() {
+    let desk = Desk::new();
+    desk.run("train track-motions --out run --set env.motion=walk --set env.max_steps=6 --set train.episodes=9600 --set eval.episodes=9");
+    std::fs::create_dir(desk.path("frames")).unwrap();
+    for t in 0..12 {
+        let pixel = |x: u32, y: u32| Rgb([255 * u8::from((x, y) == (5 + t, 16)); 3]);
+        RgbImage::from_fn(24, 24, pixel).save(desk.path(&format!("frames/{t}.png"))).unwrap();
+    }
+    desk.run("track run frames --box 3.5,14.5,6,6 --out boxes");
+    desk.write("truth", (0..12).map(|t| format!("{},14.5,6,6\n", 3.5 + t as f32)).collect::<String>());
+    assert!(number(&desk.run("score boxes truth")["mean_overlap"]) > 0.5);
+    let found = &desk.run("detect run frames/2.png")["detections"][0]["box"];
+    assert!((number(&found[0]) - 5.5).hypot(number(&found[1]) - 14.5) < 2.0, "{found}");
+}
+
+fn ffmpeg(desk: &Desk, line: &str) {
+    let mut command = Command::new("ffmpeg");
+    complains(&command.current_dir(desk.path("")).args(line.split(' ')).output().unwrap(), 0, &[]);
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn with_ffmpeg_a_lossless_file_gives_the_boxes_of_its_frames() {
+    let desk = film("frames", 12, 1);
+    // Its frames come at uneven times, and its name looks like a protocol.
+    ffmpeg(&desk, "-i frames/f%d.png -vf setpts=N*N/TB -fps_mode passthrough -c:v png file:a:b.mkv");
+    desk.run(&format!("track builtin frames --box {FIRST} --out expected"));
+    desk.run(&format!("track builtin a:b.mkv --box {FIRST} --out boxes --annotate drawn.mp4"));
+    assert_eq!(desk.text("boxes"), desk.text("expected"));
+
+    ffmpeg(&desk, "-i drawn.mp4 drawn%d.png");
+    assert!(desk.path("drawn12.png").exists() && !desk.path("drawn13.png").exists());
+    let Rgb([red, green, blue]) = image::open(desk.path("drawn1.png")).unwrap().into_rgb8()[(42, 40)];
+    assert!(green > 190 && red < 110 && blue < 150);
+    desk.fails(
+        &format!("track builtin a:b.mkv --box {FIRST} --out boxes --annotate a:b.mkv"),
+        2,
+        &["would be lost"],
+    );
+    desk.fails(
+        &format!("track builtin frames --box {FIRST} --out boxes --annotate x.nonsense"),
+        2,
+        &["cannot be written"],
+    );
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn with_ffmpeg_a_cut_file_keeps_its_first_rows() {
+    let desk = film("frames", 12, 1);
+    ffmpeg(&desk, "-i frames/f%d.png -c:v png whole.mkv");
+    let whole = desk.read("whole.mkv");
+    desk.write("cut.mkv", &whole[..whole.len() / 2]);
+    desk.fails(&format!("track builtin cut.mkv --box {FIRST} --out boxes"), 2, &["cut.mkv", "damaged"]);
+    assert!((3..9).contains(&desk.text("boxes").lines().count()));
+    desk.fails(&format!("track builtin truth --box {FIRST} --out boxes"), 2, &["no readable video"]);
+}
+
+#[test]
+#[ignore = "needs the videos in FOVEATE_DATA"]
+fn on_real_video_the_builtin_tracker_holds_the_bag() {
+    let (desk, bag) = (Desk::new(), Path::new(&std::env::var("FOVEATE_DATA").unwrap()).join("vot/bag"));
+    std::os::unix::fs::symlink(bag, desk.path("bag")).unwrap();
+    assert_eq!(desk.run("track builtin bag --out boxes")["frames"], 196);
+    assert!(number(&desk.run("score boxes bag/groundtruth.txt")["auc"]) > 0.5);
+}

@@ -96,7 +96,10 @@ fn a_bad_frame_is_named_and_the_rows_before_it_stay() {
     desk.fails(&track, 2, &["f5.png", "9×7", "161×99", "5 rows"]);
     desk.write("frames/f4.png", &desk.read("frames/f4.png")[..300]);
     desk.fails(&track, 2, &["f4.png", "not a readable", "4 rows"]);
-    assert!(desk.text("boxes").lines().eq(whole.lines().take(4)));
+    image::open(desk.path("frames/f3.png")).unwrap().save(desk.path("3.jpg")).unwrap();
+    desk.write("frames/f3.png", &desk.read("3.jpg")[..2000]);
+    desk.fails(&track, 2, &["f3.png", "cut short", "3 rows"]);
+    assert!(desk.text("boxes").lines().eq(whole.lines().take(3)));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use image::imageops::{FilterType, resize};
 use image::{Rgb, RgbImage};
 
 use crate::boxes::Rect;
-use crate::error::DataError;
+use crate::error::{DataError, fault};
 use crate::picture::Picture;
 use crate::pose::Pose;
 use crate::world::{FrameShape, Point};
@@ -41,7 +41,11 @@ impl Window {
 impl Frame {
     /// Reads a PNG or JPEG file.
     pub fn open(path: &Path) -> Result<Self, DataError> {
-        Ok(Self(Picture::open(path)?.0.into_rgb8()))
+        let image = Picture::open(path)?.0.into_rgb8();
+        if is_cut_jpeg(&std::fs::read(path).map_err(|error| fault(path, error))?) {
+            return Err(fault(path, "this JPEG is cut short"));
+        }
+        Ok(Self(image))
     }
 
     /// The width and height.
@@ -116,6 +120,12 @@ impl Frame {
             }
         }
     }
+}
+
+/// Whether its last marker begins a scan. The decoder would silently fill the rest with grey.
+fn is_cut_jpeg(bytes: &[u8]) -> bool {
+    let is_marker = |pair: &&[u8]| pair[0] == 0xff && !matches!(pair[1], 0 | 0xd0..=0xd7 | 0xff);
+    bytes.starts_with(&[0xff, 0xd8]) && bytes.windows(2).rfind(is_marker) == Some(&[0xff, 0xda])
 }
 
 #[cfg(test)]

@@ -89,7 +89,7 @@ impl Tracker {
         let frames = pursuit.frames;
         followed
             .and(closed.map_err(Into::into))
-            .with_context(|| format!("{} keeps its {frames} rows", out.display()))?;
+            .with_context(|| format!("stopped after {frames} rows, which stay in {}", out.display()))?;
         Ok(Tracked {
             frames,
             fps: frames as f64 / pursuit.busy.as_secs_f64(),
@@ -166,7 +166,9 @@ impl Pursuit<'_> {
         window.leave(glance.here)
     }
 
-    fn write(&mut self, mut frame: Frame, pose: Pose, [x, y, width, height]: [f64; 4]) -> Result<()> {
+    fn write(&mut self, mut frame: Frame, pose: Pose, row: [f64; 4]) -> Result<()> {
+        // Sums of VOT's corners would otherwise print with fifteen digits.
+        let [x, y, width, height] = row.map(|value| value as f32);
         self.rows
             .write_all(format!("{x},{y},{width},{height}\n").as_bytes())
             .context("cannot write a row")?;

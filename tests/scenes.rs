@@ -135,7 +135,7 @@ fn the_cross_table_holds_what_eval_gives() {
     let rows = table["rows"].as_array().unwrap();
     let held =
         |name: &str| -> &Value { &rows.iter().find(|row| row["name"] == name).unwrap()["held"]["clutter"] };
-    let clutter = "--set env.motion=bounce+circle+parabola --set env.clutter=8 --set env.first_gaze=target";
+    let clutter = "--set env.motion=bounce+circle+parabola --set env.clutter=6 --set env.speed=1.5 --set env.first_gaze=target";
     let eval = desk.run(&format!("eval out/reinforce-walk/seed-0 {clutter}"));
     assert_eq!(
         (rows.len(), held("reinforce-walk"), held("kalman")),

@@ -3,6 +3,7 @@
 use foveate_env::catch::MOVES;
 use foveate_env::labelled::MAX_DIGITS;
 use foveate_models::convolution::{Filters, shapes};
+use foveate_models::matcher::Layout;
 
 use super::{Kind, Settings, TaskKind};
 
@@ -59,7 +60,8 @@ impl Settings {
     pub(super) fn largest_weight(&self) -> usize {
         let model = &self.model;
         let inputs = self.maps().iter().filter_map(|stack| stack.last().copied()).max();
-        let units = if model.kind == Kind::Dram { model.glimpse_units } else { 0 }.max(model.hidden_units);
+        let reader = if self.task == TaskKind::Track { model.patch_units } else { model.glimpse_units };
+        let units = if model.kind == Kind::Dram { reader } else { 0 }.max(model.hidden_units);
         let filters = self.convolutions().into_iter().flat_map(|(_, [mut channels, ..], layers)| {
             layers
                 .iter()
@@ -79,7 +81,19 @@ impl Settings {
         ];
         let widths =
             layers.map(|width| width * self.longest_episode()).into_iter().chain(self.maps().concat());
-        (self.train.batch * widths.fold(self.pixels(), usize::max)).max(self.largest_weight())
+        (self.train.batch * widths.fold(self.pixels().max(self.windows()), usize::max))
+            .max(self.largest_weight())
+    }
+
+    /// The windows of a matcher's search in one frame, which Burn's operations copy out.
+    pub(super) fn windows(&self) -> usize {
+        let model = &self.model;
+        if model.matching == 0 {
+            return 0;
+        }
+        let stride = Layout::new(&model.convolutions, model.span as f32).stride;
+        let (places, filter) = (model.patch / stride, (model.span as usize).div_ceil(stride));
+        self.env.objects * model.matching * (places * filter).pow(2)
     }
 
     /// The values in the pictures of one episode.

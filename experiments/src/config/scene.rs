@@ -7,7 +7,7 @@ use foveate_env::pose::Pose;
 use foveate_models::follower::FollowerConfig;
 use foveate_models::matcher::{Layout, MatcherConfig};
 
-use super::{FirstGaze, Kind, Method, Settings, TaskKind, within};
+use super::{FirstGaze, Kind, Method, Settings, TaskKind, fits, within};
 use crate::error::require;
 
 impl Settings {
@@ -135,6 +135,6 @@ impl Settings {
             "for `model.matching` with these convolutions and this span, `model.patch` must be {close} plus a multiple of {}",
             2 * stride
         );
-        Ok(())
+        fits("`model.matching` with this patch, span and batch", self.train.batch * self.windows())
     }
 }

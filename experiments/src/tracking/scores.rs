@@ -11,6 +11,7 @@ use foveate_env::scoring::Tally;
 use super::Track;
 use super::imagination::dark_distances;
 use super::stage::{Batch, Stage};
+use crate::config::Settings;
 use crate::experiment::Tracer;
 
 /// Totals over episodes. Frame 0 is never scored.
@@ -36,12 +37,15 @@ impl<'a> Scores<'a> {
     }
 
     pub(super) fn metric(&self) -> &'static str {
-        let settings = &self.stage.settings;
-        match () {
-            () if settings.env.objects > 1 => "idf1",
-            () if settings.model.zoom || settings.model.matching > 0 => "mean_overlap",
-            () if self.stage.is_search() => "detection_rate",
-            () => "tracking_rate",
+        let Settings { env, model, .. } = &self.stage.settings;
+        if env.objects > 1 {
+            "idf1"
+        } else if model.zoom || model.matching > 0 {
+            "mean_overlap"
+        } else if self.stage.is_search() {
+            "detection_rate"
+        } else {
+            "tracking_rate"
         }
     }
 

@@ -38,6 +38,7 @@ step bench-plain gpu bench track:128 digits:128 --set model.kernels=plain
 step train gpu train track --out track
 step eval-on-cpu "$foveate" eval track --device cpu
 step resume-on-cpu "$foveate" resume track --device cpu --set train.episodes=16160
+step video gpu train track-video --out video --set train.episodes=800 --set eval.episodes=50
 if [ -n "$data" ]; then
     step mnist gpu train mnist --data "$data" --out mnist
 else

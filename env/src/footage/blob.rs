@@ -40,9 +40,8 @@ pub(super) struct Blob<'a> {
 
 impl<'a> Blob<'a> {
     pub(super) fn new(tiles: &'a Tiles, split: Split, rng: &mut Stream) -> Self {
-        // Squares and cubes leave most blobs calm, and a few wild.
-        let [bend, swing, slide] =
-            [(0.25, 2), (0.4, 2), (0.2, 3)].map(|(most, power)| most * rng.random::<f32>().powi(power));
+        // The square leaves most blobs calm, and a few wild.
+        let [bend, swing, slide] = [0.25, 0.4, 0.25].map(|most| most * rng.random::<f32>().powi(2));
         let (own, mut lobes) = (tiles.skin(split, rng), Vec::new());
         let mut add = |centre: Point, radii: [f32; 2], swing: f32, rng: &mut Stream| {
             let mut skin = tiles.skin(split, rng);

@@ -31,6 +31,10 @@ fn film(folder: &str, frames: u32, zoom: u32) -> Desk {
     desk
 }
 
+fn boxes(desk: &Desk) -> Vec<Vec<f64>> {
+    desk.text("boxes").lines().map(|row| row.split(',').map(|cell| cell.parse().unwrap()).collect()).collect()
+}
+
 #[test]
 fn the_builtin_tracker_is_that_of_its_preset() {
     let bytes =
@@ -60,9 +64,29 @@ fn a_still_video_leaves_the_box_where_it_was_given() {
     let desk = film("frames", 1, 1);
     (1..40).for_each(|t| desk.write(&format!("frames/f{t}.png"), desk.read("frames/f0.png")));
     desk.run(&format!("track builtin frames --box {FIRST} --out boxes"));
-    let last: Vec<f64> =
-        desk.text("boxes").lines().last().unwrap().split(',').map(|cell| cell.parse().unwrap()).collect();
+    let last = &boxes(&desk)[39];
     assert!((last[0] + last[2] / 2.0 - 43.0).hypot(last[1] + last[3] / 2.0 - 57.0) < 0.7, "{last:?}");
+}
+
+#[test]
+fn a_card_that_vanishes_is_found_again_far_away() {
+    let desk = film("frames", 1, 1);
+    let small = image::open(desk.path("frames/f0.png")).unwrap().into_rgb8();
+    for t in 0..70 {
+        let mut frame = RgbImage::from_fn(260, 99, |x, y| small[(60 + x % 92, y)]);
+        let card = image::imageops::crop_imm(&small, 30, 40, 24, 32).to_image();
+        match t {
+            0..5 => image::imageops::replace(&mut frame, &card, 30, 40),
+            5..20 => (),
+            _ => image::imageops::replace(&mut frame, &card, 200, 20),
+        }
+        frame.save(desk.path(&format!("frames/f{t}.png"))).unwrap();
+    }
+    desk.run(&format!("track builtin frames --box {FIRST} --out boxes"));
+    let rows = boxes(&desk);
+    assert!(rows.iter().all(|row| row[2].min(row[3]) > 16.0), "{rows:?}");
+    let gaps = rows[69].iter().zip([201.0, 21.0, 24.0, 32.0]).map(|(found, truth)| (found - truth).abs());
+    assert!(gaps.fold(0.0, f64::max) < 3.0, "{rows:?}");
 }
 
 #[test]

@@ -134,6 +134,7 @@ impl Follower {
             next,
             baseline: kernels.linear(&self.baseline, upper.detach()),
             classes: self.action.as_ref().map(|action| kernels.linear(action, recall.lower.hidden.clone())),
+            confidence: found.as_ref().map(|found| found.confidence.clone()),
             places: found.map(|found| found.logits),
         }
     }

@@ -1,5 +1,6 @@
 //! Trained trackers at work on users' videos and pictures.
 
+mod chase;
 mod detect;
 mod video;
 

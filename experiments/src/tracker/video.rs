@@ -12,10 +12,10 @@ use foveate_env::video::{Frame, Recorder, Video};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
-use super::{Tracker, counted_from_one};
+use super::chase::Chase;
+use super::{Network, Tracker, counted_from_one};
 use crate::error::{bad_input, require};
 use crate::score;
-use crate::tracking::Stepper;
 use crate::tracking::stage::upload;
 
 /// What [`Tracker::track`] can be told beyond its files.
@@ -75,16 +75,9 @@ impl Tracker {
         let recorder = options.annotated.as_ref().map(start).transpose()?;
         let rows =
             File::create(with_folder(out)?).map_err(|error| bad_input!("{}: {error}", out.display()))?;
-        let mut pursuit = Pursuit {
-            tracker: self,
-            stepper: self.stepper(1),
-            gaze: pose,
-            rows,
-            recorder,
-            frames: 0,
-            busy: Duration::ZERO,
-        };
-        let followed = pursuit.follow(first, given, &mut video);
+        let mut pursuit =
+            Pursuit { tracker: self, eye: self.eye(pose), rows, recorder, frames: 0, busy: Duration::ZERO };
+        let followed = pursuit.follow(first, (pose, given), &mut video);
         let closed = pursuit.recorder.as_mut().map_or(Ok(()), Recorder::finish);
         let frames = pursuit.frames;
         followed
@@ -96,6 +89,25 @@ impl Tracker {
             seconds: clock.elapsed().as_secs_f64(),
             file: out.to_owned(),
             video: options.annotated.clone(),
+        })
+    }
+
+    /// A matcher looks around its gaze. Other trackers see each frame at the size that they learnt on.
+    fn eye(&self, mut gaze: Pose) -> Eye<'_> {
+        let (shape, device) = (self.settings.scene(), &self.setup.device);
+        if let Network::Dram(follower) = &self.network
+            && self.settings.model.matching > 0
+        {
+            let mut chase = Chase::new(follower, gaze, device);
+            return Box::new(move |frame| chase.follow(frame));
+        }
+        let mut stepper = self.stepper(1);
+        Box::new(move |frame| {
+            let mut window = frame.fitted(shape);
+            let image = upload(std::mem::take(&mut window.pixels), shape, device);
+            let glance = &stepper(image, &[window.enter(gaze)])[0];
+            gaze = window.leave(glance.next);
+            window.leave(glance.here)
         })
     }
 
@@ -118,11 +130,13 @@ impl Tracker {
     }
 }
 
+/// Takes the next frame, and gives the object's box in it.
+type Eye<'a> = Box<dyn FnMut(&Frame) -> Pose + 'a>;
+
 /// A track under way. Nothing in it grows with the video.
 struct Pursuit<'a> {
     tracker: &'a Tracker,
-    stepper: Stepper<'a>,
-    gaze: Pose,
+    eye: Eye<'a>,
     rows: File,
     recorder: Option<Recorder>,
     frames: usize,
@@ -130,10 +144,9 @@ struct Pursuit<'a> {
 }
 
 impl Pursuit<'_> {
-    fn follow(&mut self, first: Frame, given: [f64; 4], video: &mut Video) -> Result<()> {
+    fn follow(&mut self, first: Frame, (pose, given): (Pose, [f64; 4]), video: &mut Video) -> Result<()> {
         let style = ProgressStyle::with_template("{human_pos} frames, {per_sec:0}")?;
         let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-        let pose = self.gaze;
         self.look(&first);
         self.write(first, pose, given)?;
         while let Some(frame) = video.read()? {
@@ -145,25 +158,11 @@ impl Pursuit<'_> {
         Ok(())
     }
 
-    /// A matcher sees a window around its gaze. Other trackers see the frame at the size that they learnt on.
     fn look(&mut self, frame: &Frame) -> Pose {
-        let (clock, Tracker { settings, setup, .. }) = (Instant::now(), self.tracker);
-        let (model, shape) = (&settings.model, settings.scene());
-        let mut window = match model.matching {
-            0 => frame.fitted(shape),
-            // The glimpse that refreshes the memory may lie at the edge of the one that searches.
-            _ => frame.around(
-                self.gaze,
-                (model.patch as f64 / model.span) as f32,
-                model.span as f32,
-                shape.channels,
-            ),
-        };
-        let image = upload(std::mem::take(&mut window.pixels), window.shape, &setup.device);
-        let glance = &(self.stepper)(image, &[window.enter(self.gaze)])[0];
-        self.gaze = window.leave(glance.next);
+        let clock = Instant::now();
+        let pose = (self.eye)(frame);
         self.busy += clock.elapsed();
-        window.leave(glance.here)
+        pose
     }
 
     fn write(&mut self, mut frame: Frame, pose: Pose, row: [f64; 4]) -> Result<()> {

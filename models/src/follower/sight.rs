@@ -24,6 +24,8 @@ pub struct Sight {
     pub baseline: Tensor<2>,
     /// The logits of the object's class, if it names objects.
     pub classes: Option<Tensor<2>>,
+    /// A matcher's best score, as a share of its memory's own: `[rows, 1]`.
+    pub confidence: Option<Tensor<2>>,
     /// A matcher's logit for each place that it searched.
     pub(super) places: Option<Tensor<2>>,
 }
@@ -45,6 +47,7 @@ impl Sight {
             next: Poses(all(|sight| Some(&sight.next.0))),
             baseline: all(|sight| Some(&sight.baseline)),
             classes: some(|sight| sight.classes.as_ref()),
+            confidence: some(|sight| sight.confidence.as_ref()),
             places: some(|sight| sight.places.as_ref()),
         }
     }

@@ -7,8 +7,8 @@ use foveate_env::pose::Pose;
 use foveate_env::video::Frame;
 use foveate_models::episodes::values;
 use foveate_models::follower::{Follower, Recall};
-use foveate_models::poses::{POSE, Poses};
 
+use crate::tracking::sight_of;
 use crate::tracking::stage::upload;
 
 /// Between these confidences, the box takes on from none to all of a change in size and angle.
@@ -124,8 +124,7 @@ impl Matcher<'_> {
         let reach = config.agent.retina.patch as f32 / config.span;
         let mut window = frame.around(gaze, reach, config.span, config.agent.channels);
         let image = upload(std::mem::take(&mut window.pixels), window.shape, self.device);
-        let gaze = Poses::new(&[window.enter(gaze).into()], self.device);
-        let sight = self.follower.step(&image, &[0], gaze, Tensor::zeros([1, POSE], self.device), recall);
+        let sight = sight_of(self.follower, &image, &[window.enter(gaze)], recall);
         let [here, next] = [sight.here, sight.next].map(|poses| window.leave(poses.values()[0].into()));
         Look { here, next, confidence: values(sight.confidence.expect("a matcher has a confidence"))[0] }
     }

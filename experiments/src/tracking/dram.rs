@@ -8,7 +8,7 @@ use foveate_env::labelled::likeliest;
 use foveate_env::pose::Pose;
 use foveate_env::stream::{Purpose, Stream};
 use foveate_models::episodes::{indices, values};
-use foveate_models::follower::{Follower, Sight};
+use foveate_models::follower::{Follower, Recall, Sight};
 use foveate_models::loss;
 use foveate_models::poses::{POSE, Poses};
 use rand::RngExt;
@@ -84,15 +84,9 @@ impl Pupil for Follower {
     }
 
     fn stepper(&self, count: usize, device: &Device) -> Stepper<'_> {
-        let (mut recall, no_noise) = (self.blank(count, 1, device), Tensor::zeros([count, POSE], device));
+        let mut recall = self.blank(count, 1, device);
         Box::new(move |image, poses| {
-            let sight = self.step(
-                &image,
-                &vec![0; count],
-                upload(poses, &image.device()),
-                no_noise.clone(),
-                &mut recall,
-            );
+            let sight = sight_of(self, &image, poses, &mut recall);
             let glance = |((here, next), classes)| Glance { here, next, classes };
             download(&sight.here)
                 .zip(download(&sight.next))
@@ -101,6 +95,12 @@ impl Pupil for Follower {
                 .collect()
         })
     }
+}
+
+/// One step without noise, of tracks that share an image.
+pub(crate) fn sight_of(follower: &Follower, image: &Tensor<4>, gazes: &[Pose], recall: &mut Recall) -> Sight {
+    let (count, device) = (gazes.len(), &image.device());
+    follower.step(image, &vec![0; count], upload(gazes, device), Tensor::zeros([count, POSE], device), recall)
 }
 
 /// A batch that has been played. An episode that ends early repeats its last frame.

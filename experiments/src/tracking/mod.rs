@@ -25,6 +25,7 @@ use crate::experiment::{Film, State, Tracer};
 use crate::setup::Setup;
 use crate::trainer::{Draw, Student, Task, Trainer};
 use baselines::Baseline;
+pub(crate) use dram::sight_of;
 use pool::Pool;
 use scores::Scores;
 use stage::{Batch, Stage};

@@ -1,4 +1,4 @@
-use crate::support::{Desk, fixture, number};
+use crate::support::{Desk, number};
 
 const LAST: &str = "run/checkpoint/last.ckpt";
 
@@ -69,31 +69,4 @@ fn the_best_checkpoint_is_that_of_the_best_validation() {
         .unwrap();
     desk.run(&format!("{train} --set train.episodes={} --out shorter", best["episodes"]));
     assert_eq!(desk.weights("run --best"), desk.weights("shorter"));
-}
-
-#[test]
-fn a_run_of_format_1_opens_whole() {
-    let desk = Desk::new();
-    for name in [
-        "run.json",
-        "config.toml",
-        "metrics.jsonl",
-        "result.json",
-        "events.out.tfevents.foveate",
-        "checkpoint/last.ckpt",
-    ] {
-        desk.write(&format!("run/{name}"), std::fs::read(fixture("format-1").join(name)).unwrap());
-    }
-    let recorded: serde_json::Value = serde_json::from_slice(&desk.read("run/result.json")).unwrap();
-    let distance = |eval: &serde_json::Value| number(&eval["mean_distance"]);
-    assert!((distance(&desk.run("eval run")) - distance(&recorded["eval"])).abs() < 1e-3);
-
-    // The next losses depend on the optimizer's state and the pool as well.
-    desk.run("resume run --set train.episodes=24");
-    desk.write("expected.jsonl", std::fs::read(fixture("format-1-extended.jsonl")).unwrap());
-    let (rows, expected) = (desk.lines("run/metrics.jsonl"), desk.lines("expected.jsonl"));
-    assert_eq!(rows.len(), expected.len());
-    for (row, expected) in rows.iter().zip(&expected) {
-        assert!((number(&row["loss"]) - number(&expected["loss"])).abs() < 1e-4, "{row} against {expected}");
-    }
 }

@@ -9,6 +9,8 @@ mod digits;
 mod dqn;
 mod dram;
 mod follower;
+mod formats;
+mod frozen;
 mod images;
 mod learner;
 mod losses;

@@ -1,0 +1,74 @@
+"""Writes a tiny run of each kind of model, for tests/formats.rs to open in every later release.
+
+    python scripts/write_fixtures.py FOVEATE
+
+The runs go to tests/fixtures/format-N, where N is the format that FOVEATE writes. Existing runs are kept.
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures"
+# A run saves absolute paths. On Linux, this one names the working folder on any machine.
+DATA = "/proc/self/cwd/data"
+KEPT = [
+    "run.json",
+    "config.toml",
+    "metrics.jsonl",
+    "result.json",
+    "events.out.tfevents.foveate",
+    "checkpoint/last.ckpt",
+]
+
+COMMON = "train.batch=2 optimizer.lr=0.02 optimizer.warmup=0 eval.episodes=4 eval.validation=2 log.every=2"
+SMALL = "train.episodes=12 model.patch_units=3 model.gaze_units=2 model.glimpse_units=3 model.hidden_units=3"
+TRACKER = f"{SMALL} env.max_steps=4 env.width=32 env.height=32 env.size=8 env.speed=1 env.clutter=1"
+# Each run's preset and overrides.
+RUNS = {
+    "track-ram": f"track {SMALL} model.patch=2 env.max_steps=6",
+    "track-burn-adam": f"track-ram {SMALL} model.patch=2 env.max_steps=6 optimizer.builtin=true",
+    "track-burn-nesterov": f"track {SMALL} model.patch=2 model.core=rnn optimizer.builtin=true optimizer.rule=nesterov",
+    "track-dram": f"track-shapes {TRACKER} env.objects=2 model.patch=4 model.span=3 model.convolutions=[[2,2,2]]",
+    "track-filter": f"track-video {TRACKER} model.patch=16 model.span=4 model.convolutions=[[2,2,2]] model.matching=2",
+    "digits-ram": f"mnist {SMALL} model.patch=3 env.glimpses=3",
+    "digits-dram": f"mnist-pairs {SMALL} model.patch=3 model.scales=2 model.convolutions=[[2,2,1]] model.context=20 "
+    "model.context_convolutions=[[2,3,2]] env.glimpses=2",
+    "digits-conv": f"mnist {SMALL} model.kind=conv model.convolutions=[[2,7,7]]",
+    "images-fc": f"images {SMALL} model.kind=fc env.canvas=8 env.colour=false env.folder={DATA}/images",
+    "svhn-dram": f"svhn {SMALL} model.patch=3 model.convolutions=[[2,2,1]] model.context=0",
+    "catch-ram": f"catch-ram {SMALL} model.patch=2",
+    "dqn-replay": "forage-dqn model.convolutions=[[2,2,1]] model.hidden=[3] env.copies=2 env.max_steps=15 "
+    "train.steps=44 dqn.replay=30 dqn.start=20 dqn.every=4 dqn.target_every=4",
+}
+
+
+def write(binary: Path, name: str, folder: Path) -> None:
+    def foveate(*arguments: str) -> None:
+        subprocess.run(["foveate", "--device=cpu", *arguments], executable=binary, cwd=folder, check=True)
+
+    preset, *overrides = RUNS[name].split()
+    foveate("train", preset, f"--data={DATA}", f"--out={name}", *(f"--set={key}" for key in COMMON.split() + overrides))
+    run = folder / name
+    fixture = FIXTURES / f"format-{json.loads((run / 'run.json').read_text())['format']}" / name
+    if fixture.exists():
+        return
+    (fixture / "checkpoint").mkdir(parents=True)
+    for file in KEPT:
+        shutil.copyfile(run / file, fixture / file)
+    foveate("resume", name, "--set=train.steps=68" if name.startswith("dqn") else "--set=train.episodes=24")
+    shutil.copyfile(run / "metrics.jsonl", fixture / "resumed.jsonl")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(FIXTURES / "data", Path(folder, "data"))
+        for name in RUNS:
+            write(Path(sys.argv[1]).resolve(), name, Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+//! Run folders of every format, as `scripts/write_fixtures.py` wrote them with the release of that format.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::support::{Desk, fixture, number};
+
+/// Another kind of CPU rounds differently.
+const TOLERANCE: f64 = 1e-4;
+
+fn copy(from: &Path, desk: &Desk, to: &str) {
+    for entry in from.read_dir().unwrap().map(Result::unwrap) {
+        let to = format!("{to}/{}", entry.file_name().display());
+        if entry.path().is_dir() {
+            copy(&entry.path(), desk, &to);
+        } else {
+            desk.write(&to, std::fs::read(entry.path()).unwrap());
+        }
+    }
+}
+
+/// `actual` may have more keys than `expected`.
+#[track_caller]
+fn assert_agrees(actual: &Value, expected: &Value, place: &str) {
+    match expected {
+        Value::Object(fields) => {
+            fields
+                .iter()
+                .for_each(|(key, field)| assert_agrees(&actual[key], field, &format!("{place}.{key}")));
+        }
+        Value::Number(_) => {
+            let gap = (number(actual) - number(expected)).abs() / number(expected).abs().max(1.0);
+            assert!(gap < TOLERANCE, "{place}: {actual} against {expected}");
+        }
+        _ => assert_eq!(actual, expected, "{place}"),
+    }
+}
+
+fn assert_opens_whole(format: &str, runs: usize) {
+    let folders: Vec<_> = fixture(format).read_dir().unwrap().map(Result::unwrap).collect();
+    assert_eq!(folders.len(), runs);
+    for folder in folders {
+        let name = folder.file_name().display().to_string();
+        if name.starts_with("images") && !cfg!(target_os = "linux") {
+            eprintln!("skipped: {name}, whose `env.folder` exists only on Linux");
+            continue;
+        }
+        let desk = Desk::new();
+        copy(&fixture("data"), &desk, "data");
+        copy(&folder.path(), &desk, "run");
+        let result: Value = serde_json::from_slice(&desk.read("run/result.json")).unwrap();
+        assert_agrees(&desk.run("eval run --data data"), &result["eval"], &name);
+
+        // These losses also depend on the optimizer's state, the replay and the target network.
+        let budget = if name.starts_with("dqn") { "train.steps=68" } else { "train.episodes=24" };
+        desk.run(&format!("resume run --data data --set {budget}"));
+        let (rows, expected) = (desk.lines("run/metrics.jsonl"), desk.lines("run/resumed.jsonl"));
+        assert_eq!(rows.len(), expected.len(), "{name}");
+        rows.iter().zip(&expected).for_each(|(row, expected)| assert_agrees(row, expected, &name));
+    }
+}
+
+#[test]
+fn runs_of_format_1_evaluate_and_resume_as_they_did() {
+    assert_opens_whole("format-1", 13);
+}

@@ -1,6 +1,9 @@
 //! Fetches a file from the first mirror that has a good copy.
 
+use std::sync::Arc;
 use std::time::Duration;
+
+use ureq::tls::{RootCerts, TlsConfig};
 
 const MAX_BYTES: u64 = 64 << 20;
 
@@ -10,7 +13,13 @@ pub(crate) fn fetch(
     name: &str,
     check: impl Fn(&[u8]) -> Result<(), String>,
 ) -> Result<Vec<u8>, String> {
+    // The platform's roots include the authority of a company's proxy.
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .build();
     let agent: ureq::Agent = ureq::Agent::config_builder()
+        .tls_config(tls)
         .timeout_connect(Some(Duration::from_secs(10)))
         .timeout_global(Some(Duration::from_secs(600)))
         .build()

@@ -9,8 +9,9 @@
 use std::f32::consts::TAU;
 use std::path::PathBuf;
 
-use foveate::env::stream::Stream;
-use foveate::env::world::{Clip, FrameShape, Frames, Point, World};
+use foveate::env::clips::{Clip, Frames, World};
+use foveate::env::geometry::{FrameShape, Point};
+use foveate::env::rng::Stream;
 use foveate::experiments::device::DeviceChoice;
 use foveate::experiments::{Config, Run, Setup};
 use rand::RngExt;

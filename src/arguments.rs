@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use foveate::experiments::Weights;
-use foveate::experiments::bench::Job;
 use foveate::experiments::device::DeviceChoice;
-use foveate::experiments::tracker::TrackOptions;
+use foveate::experiments::inference::TrackOptions;
+use foveate::experiments::studies::bench::Job;
 
 /// Trains agents that choose where to look.
 #[derive(Parser)]

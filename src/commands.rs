@@ -4,15 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::error::ErrorKind;
-use foveate::env::exploration::Exploration;
+use foveate::env::games::Exploration;
 use foveate::experiments::config::{PRESETS, Preset};
-use foveate::experiments::reproduce::{catch, cost, detection, papers, scenes, tracking};
-use foveate::experiments::sweep::{self, Launcher};
-use foveate::experiments::tracker::{Detection, TrackOptions, Tracker};
-use foveate::experiments::{
-    Config, Outcome, Prediction, Run, Setup, Table, bench, check, compare, device, optimize, race, score,
-    solve,
-};
+use foveate::experiments::inference::{Detection, TrackOptions, Tracker};
+use foveate::experiments::studies::reproduce::{catch, cost, detection, papers, scenes, tracking};
+use foveate::experiments::studies::sweep::{self, Launcher};
+use foveate::experiments::studies::{bench, check, compare, optimize, race, score, solve};
+use foveate::experiments::{Config, Outcome, Prediction, Run, Setup, Table, device};
 use serde::Serialize;
 use serde_json::{Value, json};
 

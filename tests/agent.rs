@@ -1,12 +1,11 @@
 use burn::module::Param;
 use burn::nn::{Linear, LstmConfig};
 use burn::prelude::*;
-use foveate::models::agent::{Agent, AgentConfig};
-use foveate::models::cell::{Core, Memory};
-use foveate::models::episodes::{Episodes, Steering, indices, values};
-use foveate::models::feedforward::FeedForwardConfig;
-use foveate::models::optim::{Gradient, Learner, OptimizerConfig};
-use foveate::models::{backend, loss, record};
+use foveate::models::nn::{Core, Memory, state_dict};
+use foveate::models::ops::{backend, indices, values};
+use foveate::models::optimizers::{Gradient, Learner, OptimizerConfig};
+use foveate::models::policy::{Agent, AgentConfig, Episodes, FeedForwardConfig, Steering};
+use foveate::models::rl;
 
 use crate::support::{Desk, assert_close, cpus, rng, uniform};
 
@@ -70,9 +69,9 @@ fn the_fused_gradient_matches_finite_differences() {
             let (at, &slope) =
                 gradient.iter().enumerate().max_by(|a, b| a.1.abs().total_cmp(&b.1.abs())).unwrap();
             let moved = |by: f32| {
-                let mut weights = record::save(&agent);
+                let mut weights = state_dict::save(&agent);
                 weights.get_mut(&name).unwrap().as_mut_slice::<f32>().unwrap()[at] += by;
-                values(loss(&record::load(agent.valid(), weights).unwrap()))[0]
+                values(loss(&state_dict::load(agent.valid(), weights).unwrap()))[0]
             };
             let estimate = (moved(1e-3) - moved(-1e-3)) / 2e-3;
             assert!((estimate / slope - 1.0).abs() < 0.01, "{core:?} {name}: {estimate} against {slope}");
@@ -97,15 +96,15 @@ fn each_loss_reaches_only_its_modules() {
             .collect()
     };
     let (ones, zeros) = (Tensor::<2>::ones([6, 1], &device), Tensor::<2>::zeros([6, 1], &device));
-    let log_p = |states| loss::log_density(Tensor::ones([6, 2], &device), agent.mean_gaze(states), 0.1);
+    let log_p = |states| rl::log_density(Tensor::ones([6, 2], &device), agent.mean_gaze(states), 0.1);
     let labels = indices(0..6, &device).unsqueeze_dim(1);
 
-    let policy = reached(&|states| loss::reinforce(log_p(states), ones.clone(), zeros.clone(), 1.0).mean());
+    let policy = reached(&|states| rl::reinforce(log_p(states), ones.clone(), zeros.clone(), 1.0).mean());
     assert_eq!(policy, LAYERS[..5]);
     let baseline =
-        reached(&|states| loss::reinforce(zeros.clone(), ones.clone(), agent.baseline(states), 1.0).mean());
+        reached(&|states| rl::reinforce(zeros.clone(), ones.clone(), agent.baseline(states), 1.0).mean());
     assert_eq!(baseline, ["baseline"]);
-    let classifier = reached(&|states| loss::cross_entropy(agent.logits(states), labels.clone()));
+    let classifier = reached(&|states| rl::cross_entropy(agent.logits(states), labels.clone()));
     assert_eq!(classifier, [&LAYERS[..4], &["action"]].concat());
 }
 
@@ -128,7 +127,7 @@ fn a_target_network_starts_equal_and_stays_behind() {
 
 #[test]
 fn weights_of_another_shape_are_refused_by_name() {
-    let weights = record::save(&small(Core::Rnn, &backend::flex()).0);
-    let message = record::load(small(Core::Lstm, &backend::flex()).0, weights).unwrap_err().to_string();
+    let weights = state_dict::save(&small(Core::Rnn, &backend::flex()).0);
+    let message = state_dict::load(small(Core::Lstm, &backend::flex()).0, weights).unwrap_err().to_string();
     assert_eq!(message, "its `core.weight` is [18, 11], and the model's is [18, 44]");
 }

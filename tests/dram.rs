@@ -1,10 +1,7 @@
 use burn::prelude::*;
-use foveate::models::agent::AgentConfig;
-use foveate::models::backend;
-use foveate::models::dram::DramConfig;
-use foveate::models::episodes::values;
-use foveate::models::optim::Gradient;
-use foveate::models::reader::{Glances, Reader, Reading};
+use foveate::models::ops::{backend, values};
+use foveate::models::optimizers::Gradient;
+use foveate::models::policy::{AgentConfig, DramConfig, Glances, Reader, Reading};
 
 use crate::support::{rng, uniform};
 

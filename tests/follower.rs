@@ -1,15 +1,11 @@
 use std::f32::consts::FRAC_PI_2;
 
 use burn::prelude::*;
-use foveate::models::agent::AgentConfig;
-use foveate::models::episodes::values;
-use foveate::models::follower::FollowerConfig;
-use foveate::models::lens::Lens;
-use foveate::models::matcher::MatcherConfig;
-use foveate::models::optim::Gradient;
-use foveate::models::poses::Poses;
-use foveate::models::retina::{Pooling, Retina};
-use foveate::models::{Kernels, backend};
+use foveate::models::Kernels;
+use foveate::models::ops::{backend, values};
+use foveate::models::optimizers::Gradient;
+use foveate::models::policy::{AgentConfig, FollowerConfig, MatcherConfig};
+use foveate::models::sensor::{Lens, Pooling, Poses, Retina};
 
 use crate::support::{assert_close, cpus, rng, uniform};
 

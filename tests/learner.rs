@@ -1,7 +1,7 @@
 use burn::module::Param;
 use burn::prelude::*;
-use foveate::models::episodes::values;
-use foveate::models::optim::{Gradient, Learner, OptimizerConfig, Rule};
+use foveate::models::ops::values;
+use foveate::models::optimizers::{Gradient, Learner, OptimizerConfig, Rule};
 
 use crate::support::{assert_close, cpus};
 

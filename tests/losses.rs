@@ -1,8 +1,8 @@
 use burn::prelude::*;
-use foveate::env::scoring::is_hit;
-use foveate::env::world::FrameShape;
-use foveate::models::episodes::{indices, points, values};
-use foveate::models::{backend, loss};
+use foveate::env::geometry::FrameShape;
+use foveate::env::metrics::is_hit;
+use foveate::models::ops::{backend, indices, points, values};
+use foveate::models::rl;
 
 use crate::support::{assert_close, cpus, rng, uniform};
 
@@ -13,46 +13,46 @@ fn column(numbers: &[f32], device: &Device) -> Tensor<2> {
 #[test]
 fn cases_worked_by_hand() {
     for device in &cpus() {
-        let distance = loss::distance(
+        let distance = rl::distance(
             points(&[[3.0, 4.0], [1.0, 1.0]], device),
             points(&[[0.0, 0.0], [1.0, 0.0]], device),
         );
         assert_close(&values(distance), &[3.0], 1e-6);
 
-        let returns = loss::returns(column(&[1.0, 0.0, 4.0, 2.0, 8.0], device), &[3, 2], 0.5);
+        let returns = rl::returns(column(&[1.0, 0.0, 4.0, 2.0, 8.0], device), &[3, 2], 0.5);
         assert_close(&values(returns), &[2.0, 2.0, 4.0, 6.0, 8.0], 1e-6);
 
         // Back from the reward of 1: 1, then (0.8 + 1) / 2, then (0.4 + 0.9) / 2.
         let critic = column(&[0.2, 0.4, 0.8], device).transpose();
         assert_close(
-            &values(loss::lambda_returns(critic, column(&[1.0], device), 0.5)),
+            &values(rl::lambda_returns(critic, column(&[1.0], device), 0.5)),
             &[0.65, 0.9, 1.0],
             1e-6,
         );
 
         let [log_p, returns, baseline] =
             [[-2.0, -1.0], [1.0, 0.0], [0.5, 2.0]].map(|rows| column(&rows, device));
-        assert_close(&values(loss::reinforce(log_p.clone(), returns, baseline, 0.1)), &[0.35, 3.8], 1e-6);
-        let weights = loss::truncated_importance(log_p, column(&[-1.0, -3.0], device));
+        assert_close(&values(rl::reinforce(log_p.clone(), returns, baseline, 0.1)), &[0.35, 3.8], 1e-6);
+        let weights = rl::truncated_importance(log_p, column(&[-1.0, -3.0], device));
         assert_close(&values(weights), &[(-1.0_f32).exp(), 1.0], 1e-6);
 
         let labels = indices([1, 0], device).unsqueeze_dim(1);
-        let entropy = loss::cross_entropy(points(&[[0.0, 3.0_f32.ln()], [5.0, 5.0]], device), labels.clone());
+        let entropy = rl::cross_entropy(points(&[[0.0, 3.0_f32.ln()], [5.0, 5.0]], device), labels.clone());
         assert_close(&values(entropy), &[-(0.75_f32.ln() + 0.5_f32.ln()) / 2.0], 1e-6);
 
         // Step 0 returns to the one place seen. Step 1 is one radius from both places, and 0.5 too far out.
         let [mean, seen] = [[[0.0, 0.0], [1.0, 0.0]], [[0.0, 0.0], [1.0, 1.0]]]
             .map(|rows| points(&rows, device).unsqueeze());
-        assert_close(&values(loss::crowding(mean.clone(), seen, 1.0)), &[0.5 + (-0.5_f32).exp()], 1e-6);
-        assert_close(&values(loss::straying(mean, 0.5)), &[0.25 / 4.0], 1e-6);
+        assert_close(&values(rl::crowding(mean.clone(), seen, 1.0)), &[0.5 + (-0.5_f32).exp()], 1e-6);
+        assert_close(&values(rl::straying(mean, 0.5)), &[0.25 / 4.0], 1e-6);
 
         // The targets are 1 + 0.5·3 and, as that episode is done, 4. The values of the actions are 2 and 1.
         let [q_t, q_next] =
             [[[9.0, 2.0], [1.0, 9.0]], [[3.0, 1.0], [7.0, 7.0]]].map(|rows| points(&rows, device));
         let errors =
-            loss::q_learning(q_t, labels, column(&[1.0, 4.0], device), column(&[0.5, 0.0], device), q_next);
+            rl::q_learning(q_t, labels, column(&[1.0, 4.0], device), column(&[0.5, 0.0], device), q_next);
         assert_close(&values(errors.clone()), &[-0.5, -3.0], 1e-6);
-        assert_close(&values(loss::huber(errors)), &[(0.125 + 2.5) / 2.0], 1e-6);
+        assert_close(&values(rl::huber(errors)), &[(0.125 + 2.5) / 2.0], 1e-6);
     }
 }
 
@@ -61,7 +61,7 @@ fn the_score_function_does_not_cancel_through_the_sample() {
     let device = backend::flex().autodiff();
     let mean = points(&[[0.2, -0.4]], &device).require_grad();
     let sample = mean.clone() + points(&[[0.1, -0.3]], &device);
-    let gradients = loss::log_density(sample, mean.clone(), 0.5).sum().backward();
+    let gradients = rl::log_density(sample, mean.clone(), 0.5).sum().backward();
     assert_close(&values(mean.grad(&gradients).unwrap()), &[0.1 / 0.25, -0.3 / 0.25], 1e-6);
 }
 
@@ -75,12 +75,8 @@ fn near_the_border_the_estimator_is_unbiased() {
     let mean = points(&[[0.9, 0.0]], &device).require_grad();
     let sample = mean.clone() + points(&grid.iter().map(|z| [std * z, 0.0]).collect::<Vec<_>>(), &device);
     let reward = sample.clone().narrow(1, 0, 1).clamp(-1.0, 1.0);
-    let losses = loss::reinforce(
-        loss::log_density(sample, mean.clone(), std),
-        reward.clone(),
-        reward.zeros_like(),
-        1.0,
-    );
+    let losses =
+        rl::reinforce(rl::log_density(sample, mean.clone(), std), reward.clone(), reward.zeros_like(), 1.0);
     let gradients = (losses * column(&chances, &device)).sum().backward();
     assert_close(&values(mean.grad(&gradients).unwrap()), &[-0.6915, 0.0], 1e-3);
 }
@@ -97,6 +93,6 @@ fn the_reward_on_the_device_is_the_hit_that_is_scored() {
         let expected: Vec<f32> =
             pairs.map(|(&target, &gaze)| is_hit(target, shape.to_pixels(gaze), patch).into()).collect();
         assert!(expected.iter().sum::<f32>() > 100.0);
-        assert_eq!(values(loss::hits(gaze, target, patch, [14, 10])), expected);
+        assert_eq!(values(rl::hits(gaze, target, patch, [14, 10])), expected);
     }
 }

@@ -1,6 +1,6 @@
 use burn::prelude::*;
-use foveate::models::episodes::{indices, points, values};
-use foveate::models::retina::{Pooling, Retina};
+use foveate::models::ops::{indices, points, values};
+use foveate::models::sensor::{Pooling, Retina};
 
 use crate::support::{assert_close, cpus};
 

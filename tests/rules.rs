@@ -3,9 +3,8 @@
 use burn::module::Param;
 use burn::optim::{AdamConfig, GradientsParams, ModuleOptimizer};
 use burn::prelude::*;
-use foveate::models::backend;
-use foveate::models::episodes::values;
-use foveate::models::optim::{Convention, Gradient, Learner, OptimizerConfig, Rule, RuleOptimizer};
+use foveate::models::ops::{backend, values};
+use foveate::models::optimizers::{Convention, Gradient, Learner, OptimizerConfig, Rule, RuleOptimizer};
 use rand::RngExt;
 use serde_json::Value;
 

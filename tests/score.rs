@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use foveate::experiments::score;
+use foveate::experiments::studies::score;
 
 use crate::support::{Desk, number};
 

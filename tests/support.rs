@@ -5,8 +5,8 @@ use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use burn::prelude::*;
-use foveate::env::stream::{Purpose, Stream, stream};
-use foveate::models::backend;
+use foveate::env::rng::{Purpose, Stream, stream};
+use foveate::models::ops::backend;
 use rand::RngExt;
 use serde_json::Value;
 

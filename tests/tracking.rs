@@ -1,5 +1,6 @@
-use foveate::env::stream::Stream;
-use foveate::env::world::{Clip, FrameShape, Frames, World};
+use foveate::env::clips::{Clip, Frames, World};
+use foveate::env::geometry::FrameShape;
+use foveate::env::rng::Stream;
 use foveate::experiments::device::DeviceChoice;
 use foveate::experiments::{Config, Run, Setup};
 use safetensors::SafeTensors;

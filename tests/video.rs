@@ -38,7 +38,7 @@ fn boxes(desk: &Desk) -> Vec<Vec<f64>> {
 #[test]
 fn the_builtin_tracker_is_that_of_its_preset() {
     let bytes =
-        std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/experiments/src/tracker/builtin.safetensors"))
+        std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/experiments/weights/builtin.safetensors"))
             .unwrap();
     let (_, header) = safetensors::SafeTensors::read_metadata(&bytes).unwrap();
     let config = Config::from_toml(&header.metadata().as_ref().unwrap()["config"]).unwrap();

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use foveate::experiments::device::DeviceChoice;
 use foveate::experiments::{Config, Run, Setup};
-use foveate::models::backend;
+use foveate::models::ops::backend;
 
 use crate::support::{Desk, TINY, complains, number, reply};
 use crate::{learner, rules};

@@ -1,34 +1,14 @@
-//! Games, data sets and statistics for foveate. Nothing here depends on Burn.
+//! Games, data sets and metrics for foveate. Nothing here depends on Burn.
 
-pub mod arcade;
-pub mod ball;
-pub mod bandit;
-pub mod boxes;
-pub mod catch;
-mod download;
+pub mod clips;
+mod compat;
+pub mod data;
 mod error;
-pub mod exploration;
-pub mod folder;
-pub mod footage;
-pub mod forage;
-pub mod game;
-pub mod gym;
-pub mod labelled;
-mod listing;
-pub mod mnist;
-mod motion;
-pub mod picture;
-pub mod pose;
-pub mod replay;
-pub mod scenes;
-pub mod scoring;
-pub mod statistics;
-pub mod stream;
-pub mod svhn;
-pub mod tabular;
-pub mod video;
-mod warp;
-pub mod world;
+pub mod games;
+pub mod geometry;
+pub mod mdp;
+pub mod metrics;
+pub mod rng;
 
+pub use compat::*;
 pub use error::DataError;
-pub use warp::Augment;

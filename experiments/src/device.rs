@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use anyhow::Result;
 use burn::prelude::Device;
-use foveate_models::backend;
+use foveate_models::ops::backend;
 use serde::Serialize;
 
 use crate::error::bad_input;

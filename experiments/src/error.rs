@@ -1,8 +1,8 @@
 //! Tells the user's mistakes from other failures.
 
 use foveate_env::DataError;
-use foveate_env::gym::GymError;
-use foveate_models::optim::InvalidOption;
+use foveate_env::games::GymError;
+use foveate_models::optimizers::InvalidOption;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]

@@ -1,40 +1,26 @@
 //! Training loops, run folders and reports for foveate.
 //!
 //! Load a [`Config`], open a [`Setup`], and start a [`Run`]. To train on a world of your own,
-//! implement [`foveate_env::world::World`] and pass it to [`Setup::with_world`].
+//! implement [`foveate_env::clips::World`] and pass it to [`Setup::with_world`].
 
-pub mod bench;
-mod catch;
-pub mod check;
-mod classify;
-pub mod compare;
+mod algorithms;
+mod compat;
 pub mod config;
 pub mod device;
-mod dqn;
 mod error;
-mod evaluation;
-mod experiment;
 mod files;
-mod gaze;
-pub mod optimize;
-mod order;
-pub mod race;
+pub mod inference;
+mod registry;
 mod report;
-pub mod reproduce;
 mod run;
-pub mod score;
-mod setup;
-pub mod solve;
-mod sprint;
-pub mod sweep;
-pub mod tracker;
-mod tracking;
-mod trainer;
+pub mod studies;
+mod tasks;
+mod train;
 
-pub use classify::predict::Prediction;
+pub use compat::*;
 pub use config::Config;
 pub use error::is_bad_input;
-pub use evaluation::Evaluation;
+pub use inference::Prediction;
 pub use report::Table;
 pub use run::{Outcome, Run, Weights};
-pub use setup::Setup;
+pub use train::{Evaluation, Setup};

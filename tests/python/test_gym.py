@@ -62,7 +62,7 @@ def test_a_file_needs_only_the_id_in_any_letter_case():
 
 def test_atari_frames_are_those_of_gymnasiums_own_wrapper():
     gym.register_envs(ale_py)
-    worker = runpy.run_path(str(HERE.parents[1] / "env/src/gym/worker.py"))["Atari"]
+    worker = runpy.run_path(str(HERE.parents[1] / "env/src/games/gym/worker.py"))["Atari"]
     worker.frame.__globals__.update(gym=gym, np=np)
     first, second = (gym.make("ALE/Pong-v5", frameskip=1, repeat_action_probability=0) for _ in range(2))
     ours, theirs = worker(first.unwrapped), gym.wrappers.AtariPreprocessing(second, noop_max=0)

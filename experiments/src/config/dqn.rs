@@ -1,6 +1,6 @@
 //! The section `[dqn]`.
 
-use foveate_env::exploration::Exploration;
+use foveate_env::games::Exploration;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

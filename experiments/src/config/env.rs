@@ -1,7 +1,7 @@
 //! The section `[env]`.
 
-use foveate_env::footage::{Background, Object, Script};
-use foveate_env::scenes::Puzzle;
+use foveate_env::clips::{Background, Object, Script};
+use foveate_env::data::Puzzle;
 use serde::{Deserialize, Serialize};
 
 use super::motions::Motions;

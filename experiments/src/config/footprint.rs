@@ -1,9 +1,9 @@
 //! Estimates of the memory that a config needs, in floats.
 
-use foveate_env::catch::MOVES;
-use foveate_env::labelled::MAX_DIGITS;
-use foveate_models::convolution::{Filters, shapes};
-use foveate_models::matcher::Layout;
+use foveate_env::data::MAX_DIGITS;
+use foveate_env::games::catch::MOVES;
+use foveate_models::encoder::{Filters, shapes};
+use foveate_models::policy::Layout;
 
 use super::{Kind, Settings, TaskKind};
 

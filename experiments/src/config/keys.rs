@@ -5,7 +5,7 @@ use toml::{Table, Value};
 
 use super::{Settings, TaskKind};
 use crate::error::require;
-use crate::tracker::BUILTIN;
+use crate::inference::BUILTIN;
 
 /// The keys that only the task `track` has.
 #[rustfmt::skip]

@@ -4,9 +4,9 @@ use std::fmt::Debug;
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
-use foveate_env::scenes::Puzzle;
-use foveate_models::convolution::shapes;
-use foveate_models::optim::Rule;
+use foveate_env::data::Puzzle;
+use foveate_models::encoder::shapes;
+use foveate_models::optimizers::Rule;
 
 use super::dqn::Explore;
 use super::{Method, Settings, TaskKind};

@@ -12,8 +12,8 @@ mod presets;
 mod scene;
 mod train;
 
-use foveate_env::world::FrameShape;
-use foveate_models::optim::OptimizerConfig;
+use foveate_env::geometry::FrameShape;
+use foveate_models::optimizers::OptimizerConfig;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use dqn::{Backup, Dqn, Loss};
@@ -78,7 +78,7 @@ impl Settings {
     pub(crate) fn scene(&self) -> FrameShape {
         let (channels, side) = (if self.env.colour { 3 } else { 1 }, self.env.canvas);
         match self.task {
-            TaskKind::Svhn => foveate_env::svhn::SHAPE,
+            TaskKind::Svhn => foveate_env::data::svhn::SHAPE,
             TaskKind::Track => FrameShape { channels, height: self.env.height, width: self.env.width },
             _ => FrameShape { channels, height: side, width: side },
         }

@@ -1,10 +1,10 @@
 //! The section `[model]`.
 
 use foveate_models::Kernels;
-use foveate_models::agent::AgentConfig;
-use foveate_models::cell::Core;
-use foveate_models::convolution::Filters;
-use foveate_models::retina::{Pooling, Retina};
+use foveate_models::encoder::Filters;
+use foveate_models::nn::Core;
+use foveate_models::policy::AgentConfig;
+use foveate_models::sensor::{Pooling, Retina};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! The value of `env.motion`: one motion, or a mixture.
 
-use foveate_env::ball::Motion;
+use foveate_env::clips::Motion;
 use serde::{Deserialize, Serialize};
 use toml::Value;
 

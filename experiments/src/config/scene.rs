@@ -1,11 +1,9 @@
 //! From the keys of the task `track` to its scene and its network.
 
 use anyhow::Result;
-use foveate_env::ball::Motion;
-use foveate_env::footage::{Background, Object, Script};
-use foveate_env::pose::Pose;
-use foveate_models::follower::FollowerConfig;
-use foveate_models::matcher::{Layout, MatcherConfig};
+use foveate_env::clips::{Background, Motion, Object, Script};
+use foveate_env::geometry::Pose;
+use foveate_models::policy::{FollowerConfig, Layout, MatcherConfig};
 
 use super::{FirstGaze, Kind, Method, Settings, TaskKind, fits, within};
 use crate::error::require;

@@ -4,7 +4,7 @@ use anyhow::Result;
 use gif::{Encoder, Frame, Repeat};
 
 use super::canvas::{Canvas, GREEN, RED, palette, ring};
-use crate::experiment::{Film, Shot};
+use crate::train::{Film, Shot};
 
 const SCENE: isize = 240;
 const GAP: isize = 12;
@@ -12,7 +12,7 @@ const CAPTION: isize = 20;
 const PANEL: isize = 76;
 const MAX_FRAMES: usize = 200;
 
-pub(super) fn encode(films: &[Film]) -> Result<Vec<u8>> {
+pub(crate) fn encode(films: &[Film]) -> Result<Vec<u8>> {
     let below = if films.iter().any(|film| film.retina.is_some()) { PANEL + GAP } else { 0 };
     let (width, height) = (films.len() as isize * (SCENE + GAP) + GAP, 3 * GAP + CAPTION + SCENE + below);
     let frames = films.iter().map(|film| film.shots.len()).max().unwrap_or(0).min(MAX_FRAMES);

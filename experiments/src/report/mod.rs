@@ -1,11 +1,10 @@
 //! What people look at: tables, charts, pages and animations.
 
-mod animation;
+pub(crate) mod animation;
 mod canvas;
 mod chart;
 mod page;
 mod path;
-pub(crate) mod run;
 mod table;
 
 pub(crate) use chart::{Chart, Series};

@@ -6,7 +6,7 @@ use anyhow::Result;
 use image::{ImageFormat, Rgb, RgbImage};
 
 use super::canvas::{Canvas, GREEN, palette, ring};
-use crate::experiment::Film;
+use crate::train::Film;
 
 const SIDE: isize = 480;
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use burn::tensor::{DType, TensorData};
 use crc32c::crc32c;
-use foveate_models::record::Record;
+use foveate_models::nn::state_dict::Record;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
@@ -17,8 +17,8 @@ use sha2::{Digest, Sha256};
 use super::folder::{FORMAT, check_format};
 use crate::config::Config;
 use crate::error::{bad_input, require};
-use crate::experiment::State;
 use crate::files;
+use crate::train::State;
 
 const MAGIC: &[u8; 8] = b"FOVEATE\n";
 /// The magic, the format as a `u32`, the body's length as a `u64`, and its SHA-256.

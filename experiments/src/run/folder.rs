@@ -12,7 +12,7 @@ use crate::config::Config;
 use crate::device::DeviceChoice;
 use crate::error::{bad_input, require};
 use crate::files;
-use crate::setup::Setup;
+use crate::train::Setup;
 
 /// The version of the run folder and its checkpoints.
 pub(super) const FORMAT: u32 = 1;

@@ -4,26 +4,26 @@ mod changes;
 mod checkpoint;
 mod folder;
 mod metrics;
+mod report;
 mod runner;
 mod tensorboard;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use foveate_models::record::Record;
+use foveate_models::nn::state_dict::Record;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use changes::require_same_network;
 pub(crate) use checkpoint::from_export;
 pub use folder::Run;
 
-use crate::classify::predict::{Prediction, Predictor};
 use crate::config::Config;
 use crate::error::{bad_input, require};
-use crate::evaluation::Evaluation;
-use crate::experiment::{self, Experiment};
-use crate::setup::Setup;
-use crate::{files, report, tracker};
+use crate::inference::predict::{Prediction, Predictor};
+use crate::registry;
+use crate::train::{Evaluation, Experiment, Setup, State};
+use crate::{files, inference};
 use changes::Use;
 use checkpoint::Checkpoint;
 
@@ -58,7 +58,7 @@ impl Run {
     /// Trains in a new run folder, then evaluates and writes the report.
     pub fn train(path: &Path, config: &Config, seed: u64, setup: &Setup) -> Result<Outcome> {
         // Bad data must fail before the folder exists, or the next try would find it taken.
-        let mut experiment = experiment::build(config, seed, setup)?;
+        let mut experiment = registry::build(config, seed, setup)?;
         inherit(experiment.as_mut(), config)?;
         let (run, _lock) = Self::create(path, config, seed, setup.choice, setup.data.as_deref())?;
         run.finish(experiment, None, setup)
@@ -68,7 +68,7 @@ impl Run {
     pub fn resume(mut self, overrides: &[String], setup: &Setup) -> Result<Outcome> {
         let _lock = self.lock()?;
         let config = self.config.with(overrides)?;
-        let mut experiment = experiment::build(&config, self.seed(), &self.remember_data(setup))?;
+        let mut experiment = registry::build(&config, self.seed(), &self.remember_data(setup))?;
         let file = self.checkpoint_path(Weights::Last);
         let mut progress = None;
         if file.exists() {
@@ -136,7 +136,7 @@ impl Run {
     /// Redraws `report.html` and `episodes.gif` from the last checkpoint, and returns their paths.
     pub fn show(&self, setup: &Setup) -> Result<Vec<PathBuf>> {
         let experiment = self.load(Weights::Last, &self.config, setup)?;
-        report::run::write(self, experiment.as_ref(), &experiment.evaluate(self.seed(), &mut |_, _| ())?)
+        report::write(self, experiment.as_ref(), &experiment.evaluate(self.seed(), &mut |_, _| ())?)
     }
 
     /// Writes saved weights as safetensors, with the config in the metadata.
@@ -154,7 +154,7 @@ impl Run {
     ) -> Result<Outcome> {
         let progress = runner::train(self, experiment.as_mut(), progress.unwrap_or_default(), setup)?;
         let eval = experiment.evaluate(self.seed(), &mut |_, _| ())?;
-        report::run::write(self, experiment.as_ref(), &eval)?;
+        report::write(self, experiment.as_ref(), &eval)?;
         let (run, device) = (self.path().to_owned(), setup.choice.to_string());
         let outcome = Outcome {
             run,
@@ -171,12 +171,8 @@ impl Run {
     /// An experiment under `config` with saved weights.
     fn load(&self, weights: Weights, config: &Config, setup: &Setup) -> Result<Box<dyn Experiment>> {
         let checkpoint = self.checkpoint(weights, config, Use::Play)?;
-        let mut experiment = experiment::build(config, self.seed(), &self.remember_data(setup))?;
-        let state = experiment::State {
-            optimizer: Default::default(),
-            replay: Default::default(),
-            ..checkpoint.state
-        };
+        let mut experiment = registry::build(config, self.seed(), &self.remember_data(setup))?;
+        let state = State { optimizer: Default::default(), replay: Default::default(), ..checkpoint.state };
         experiment
             .restore(state)
             .map_err(|error| bad_input!("{}: {error}", self.checkpoint_path(weights).display()))?;
@@ -211,9 +207,9 @@ fn inherit(experiment: &mut dyn Experiment, config: &Config) -> Result<()> {
     if source.is_empty() {
         return Ok(());
     }
-    let (saved, weights) = tracker::saved(source.as_ref(), Weights::Last).context("`train.init`")?;
+    let (saved, weights) = inference::saved(source.as_ref(), Weights::Last).context("`train.init`")?;
     require_same_network(&saved, config, source).context("`train.init`")?;
     experiment
-        .restore(experiment::State { weights, ..Default::default() })
+        .restore(State { weights, ..Default::default() })
         .map_err(|error| bad_input!("`train.init`: {source}: {error}"))
 }

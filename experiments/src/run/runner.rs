@@ -9,10 +9,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::checkpoint::{Checkpoint, Progress};
 use super::metrics::{Metrics, Row};
 use super::{Run, Weights};
-use crate::evaluation::merit;
-use crate::experiment::Experiment;
 use crate::report;
-use crate::setup::Setup;
+use crate::train::{Experiment, Setup, merit};
 
 const BAR: &str = "{bar:24} {human_pos}/{human_len} {prefix}, {per_sec:0}, {eta} left {msg}";
 

@@ -1,0 +1,11 @@
+//! Labelled clips for trackers. Nothing in a clip reacts to the agent.
+
+mod ball;
+mod generator;
+mod motion;
+mod world;
+
+pub use ball::Ball;
+pub use generator::{Background, Object, Scene, Script, Take};
+pub use motion::Motion;
+pub use world::{Clip, Frames, World};

@@ -1,0 +1,19 @@
+//! Environments that react to actions, and what a learner needs to play them.
+
+pub mod catch;
+mod env;
+mod error;
+mod exploration;
+pub mod forage;
+mod gym;
+mod replay;
+#[cfg(test)]
+mod tests;
+mod vec_env;
+
+pub use env::{Coding, Game, Script, Spec, Stage, Step, Still};
+pub use error::GymError;
+pub use exploration::{Exploration, draw};
+pub use gym::{Gym, GymOptions};
+pub use replay::{Replay, Transition};
+pub use vec_env::{Arcade, Local, Order};

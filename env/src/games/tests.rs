@@ -1,0 +1,40 @@
+//! The conformance test, which every game passes.
+
+use rand::RngExt;
+
+use super::catch::Catch;
+use super::env::*;
+use super::forage::Forage;
+use crate::rng::{Purpose, stream};
+
+fn play(game: &mut dyn Game, seed: u64, actions: u64) -> Vec<Step> {
+    let (mut steps, mut rng) =
+        (vec![game.reset(stream(seed, Purpose::Test, 0))], stream(actions, Purpose::Baseline, 0));
+    while steps.len() < 300 && !steps[steps.len() - 1].stage.is_last() {
+        steps.push(game.step(rng.random_range(0..game.spec().actions)));
+    }
+    steps
+}
+
+#[test]
+fn every_game_keeps_the_contract() {
+    let rng = || stream(9, Purpose::Train, 0);
+    let games: [Box<dyn Game>; 2] = [Box::new(Catch::new(&mut rng())), Box::new(Forage::new(rng()))];
+    for mut game in games {
+        for seed in 0..10 {
+            let steps = play(game.as_mut(), seed, 0);
+            assert_eq!(steps[0].reward, 0.0);
+            for (t, step) in steps.iter().enumerate() {
+                assert_eq!(
+                    (step.frame.len(), step.stage == Stage::First),
+                    (game.spec().frame_bytes(), t == 0)
+                );
+                assert!(step.reward.is_finite());
+            }
+            assert!(game.still().is_none_or(|(shape, bytes)| shape.values() == bytes.len()));
+            assert_ne!(play(game.as_mut(), seed + 10, 0), steps, "the seed matters");
+            assert_ne!(play(game.as_mut(), seed, 1), steps, "the actions matter");
+            assert_eq!(play(game.as_mut(), seed, 0), steps, "nothing outlives a reset");
+        }
+    }
+}

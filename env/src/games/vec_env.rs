@@ -1,0 +1,72 @@
+//! Several copies of a game that step together.
+
+use super::env::{Game, Spec, Step, Still};
+use super::error::GymError;
+use crate::rng::{Purpose, stream};
+
+/// What one copy is told to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// Start the episode of this seed.
+    Reset(u32),
+    /// Play this action.
+    Act(usize),
+}
+
+/// Copies of one game, numbered from 0. A copy exists from its first reset.
+///
+/// Sending and receiving are apart, so that a game in another process can run while the agent learns.
+pub trait Arcade {
+    /// What the player sees and can do.
+    fn spec(&self) -> Spec;
+
+    /// Gives some copies an order each.
+    fn send(&mut self, orders: &[(usize, Order)]) -> Result<(), GymError>;
+
+    /// The step that came of each of the last orders.
+    fn receive(&mut self) -> Result<Vec<Step>, GymError>;
+
+    /// A copy as a spectator sees it, where that is more than its frame. No orders may be under way.
+    fn still(&mut self, copy: usize) -> Result<Option<Still>, GymError>;
+}
+
+/// Copies of a game in this process.
+pub struct Local<G> {
+    games: Vec<G>,
+    steps: Vec<Step>,
+}
+
+impl<G> Local<G> {
+    /// Every copy starts as a clone of `game`.
+    pub fn new(game: G) -> Self {
+        Self { games: vec![game], steps: Vec::new() }
+    }
+}
+
+impl<G: Game + Clone> Arcade for Local<G> {
+    fn spec(&self) -> Spec {
+        self.games[0].spec()
+    }
+
+    fn send(&mut self, orders: &[(usize, Order)]) -> Result<(), GymError> {
+        let obey = |&(copy, order): &(usize, Order)| {
+            if copy >= self.games.len() {
+                self.games.resize(copy + 1, self.games[0].clone());
+            }
+            match order {
+                Order::Reset(seed) => self.games[copy].reset(stream(seed.into(), Purpose::Train, 0)),
+                Order::Act(action) => self.games[copy].step(action),
+            }
+        };
+        self.steps = orders.iter().map(obey).collect();
+        Ok(())
+    }
+
+    fn receive(&mut self) -> Result<Vec<Step>, GymError> {
+        Ok(std::mem::take(&mut self.steps))
+    }
+
+    fn still(&mut self, copy: usize) -> Result<Option<Still>, GymError> {
+        Ok(self.games[copy].still())
+    }
+}

@@ -1,0 +1,11 @@
+//! The metrics of tracking, and statistics over seeds.
+
+mod hits;
+pub mod mot;
+pub mod sot;
+mod statistics;
+#[cfg(test)]
+mod tests;
+
+pub use hits::{Tally, is_hit};
+pub use statistics::Summary;

@@ -1,0 +1,209 @@
+//! Holds one of our rules against Burn's.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use burn::module::Module;
+use foveate_models::nn::state_dict;
+use foveate_models::optimizers::Learner;
+use serde::Serialize;
+
+use super::short_run::Sprint;
+use crate::config::Config;
+use crate::registry;
+use crate::report::{Chart, Page, Series, Table, score};
+use crate::train::Setup;
+
+/// The allowed difference, as a share of the largest parameter.
+const TOLERANCE: f64 = 1e-5;
+
+/// How two implementations of a rule differ.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The rule's name.
+    pub rule: String,
+    /// The largest difference in any parameter at any step, given the same gradients.
+    pub max_abs_diff: f64,
+    /// 1e-5 of the largest parameter.
+    pub tolerance: f64,
+    /// Whether the difference is within the tolerance.
+    pub pass: bool,
+    /// The same difference for our rule with the textbook's ε, if the rule has an ε.
+    pub textbook_eps_diff: Option<f64>,
+    /// The same difference for Burn's rule with every option at its default.
+    pub burn_defaults_diff: f64,
+    /// Ours and Burn's, each training on its own.
+    pub rows: Vec<Contender>,
+    /// The HTML report.
+    pub report: PathBuf,
+}
+
+/// One side's own training.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Contender {
+    /// `ours` or `burn`.
+    pub optimizer: &'static str,
+    /// The mean loss over the last tenth of the steps.
+    pub loss: f64,
+    /// The validation score at the end.
+    pub score: f64,
+    /// What that score measures.
+    pub metric: &'static str,
+    /// The median time of the optimizer's step alone.
+    pub ms_per_step: f64,
+}
+
+/// The config to compare `rule` on: `on`, under Burn's convention and at a constant rate, then `overrides`.
+pub fn config(rule: &str, on: Option<&str>, overrides: &[String]) -> Result<Config> {
+    let rule = format!("optimizer.rule={}", rule.to_lowercase());
+    let mut changes =
+        vec![&rule, "optimizer.convention=burn", "optimizer.schedule=constant", "optimizer.warmup=0"];
+    if on.is_none() && rule.ends_with("=gd") {
+        changes.push("train.examples=16");
+    }
+    changes.extend(overrides.iter().map(String::as_str));
+    changes.push("optimizer.builtin=true");
+    Config::load(on.unwrap_or("track-lstm"), &changes)
+}
+
+/// Compares over `steps` updates, and writes `report.html` into `out`.
+pub fn run(config: &Config, seed: u64, steps: u64, out: &Path, setup: &Setup) -> Result<Comparison> {
+    let (ours, burn) =
+        (config.with(&["optimizer.builtin=false"])?, config.with(&["optimizer.builtin=true"])?);
+    tracing::info!("giving both sides the same gradients");
+    let (differences, largest) = follow(&burn, seed, steps, setup)?;
+    let worst =
+        |index: usize| differences.get(index).map(|(_, steps)| steps.iter().copied().fold(0.0, f64::max));
+
+    tracing::info!("training each side on its own");
+    let (mut rows, mut curves) = (Vec::new(), Vec::new());
+    for (optimizer, config) in [("ours", &ours), ("burn", &burn)] {
+        let sprint =
+            Sprint::run(config, seed, steps, setup)?.with_context(|| format!("{optimizer} diverged"))?;
+        rows.push(Contender {
+            optimizer,
+            loss: sprint.final_loss(),
+            score: sprint.score,
+            metric: sprint.metric,
+            ms_per_step: sprint.ms_per_step,
+        });
+        curves.push(sprint.curve(optimizer));
+    }
+
+    let (max_abs_diff, tolerance) = (worst(0).unwrap_or_default(), TOLERANCE * largest);
+    let comparison = Comparison {
+        rule: config.0.optimizer.rule.name(),
+        max_abs_diff,
+        tolerance,
+        pass: max_abs_diff <= tolerance,
+        burn_defaults_diff: worst(1).unwrap_or_default(),
+        textbook_eps_diff: worst(2),
+        rows,
+        report: out.join("report.html"),
+    };
+    let logarithms = |(name, steps): &(&str, Vec<f64>)| {
+        Series::new(
+            *name,
+            steps.iter().zip(1..).map(|(difference, step)| (f64::from(step), difference.max(1e-12).log10())),
+        )
+    };
+    let limit = Series::new("tolerance", [1.0, steps as f64].map(|step| (step, tolerance.log10())));
+    let drift = differences.iter().map(logarithms).chain([limit]).collect();
+    Page::new(&format!("Our {} against Burn's", comparison.rule))
+        .heading("The same gradients")
+        .text("Burn's rule trains the model. The others start from its weights and get its gradients. A difference of 0 is drawn at −12.")
+        .table(&comparison.differences())
+        .chart(&Chart::new("Largest difference from Burn's parameters", ["step", "log10 of the difference"], drift))?
+        .heading("Each on its own")
+        .text("Rounding can move a crop by a pixel, so equal rules still part ways in time.")
+        .table(&comparison.training())
+        .chart(&Chart::new("Training loss", [config.0.unit(), "loss"], curves))?
+        .heading("Config")
+        .code(&ours.to_toml())
+        .write(&comparison.report)?;
+    Ok(comparison)
+}
+
+type Differences = Vec<(&'static str, Vec<f64>)>;
+
+/// Trains with Burn's rule while others step on its gradients. Also returns the largest parameter.
+fn follow(burn: &Config, seed: u64, steps: u64, setup: &Setup) -> Result<(Differences, f64)> {
+    let mut leader = registry::student(burn, seed, setup)?;
+    leader.set_updates(steps);
+    let (mut options, device) = (burn.0.optimizer, &setup.device);
+    options.builtin = false;
+    let mut learners = vec![
+        ("ours", Learner::new(&options, device)?),
+        ("Burn's defaults", Learner::burn_defaults(&options, device)?),
+    ];
+    if options.rule.is_adaptive() {
+        (options.eps, options.eps_root) = (Some(0.0), Some(1e-8));
+        learners.push(("the textbook's ε", Learner::new(&options, device)?));
+    }
+    let mut agents = vec![leader.parameters(); learners.len()];
+    let mut differences: Differences = learners.iter().map(|(name, _)| (*name, Vec::new())).collect();
+    let mut largest = 0.0_f32;
+    for step in 0..steps {
+        let (_, gradient) = leader.gradient(step)?;
+        leader.step(step, gradient.clone());
+        leader.check(step + 1)?;
+        let reference = weights(&leader.parameters())?;
+        largest = reference.iter().fold(largest, |largest, value| largest.max(value.abs()));
+        for (((_, learner), agent), (_, differences)) in
+            learners.iter_mut().zip(&mut agents).zip(&mut differences)
+        {
+            learner.step(options.rate(step, steps), agent, gradient.clone());
+            // `max` would pass over a NaN, which must count as the worst of all.
+            let gaps = weights(agent)?.into_iter().zip(&reference).map(|(a, b)| (a - b).abs().min(f32::MAX));
+            differences.push(gaps.fold(0.0, f32::max).into());
+        }
+    }
+    Ok((differences, largest.into()))
+}
+
+fn weights(model: &impl Module) -> Result<Vec<f32>> {
+    Ok(state_dict::save(model)
+        .into_values()
+        .map(|data| data.try_into_vec())
+        .collect::<Result<Vec<_>, _>>()?
+        .concat())
+}
+
+impl Comparison {
+    fn differences(&self) -> Table {
+        let verdict = format!(
+            "{} the tolerance of {:.2e}",
+            if self.pass { "within" } else { "BEYOND" },
+            self.tolerance
+        );
+        let mut table = Table::new(["same gradients", "largest difference from Burn's"]);
+        table.push(["ours".to_owned(), format!("{:.2e}, {verdict}", self.max_abs_diff)]);
+        table.push(["Burn's, with its defaults".to_owned(), format!("{:.2e}", self.burn_defaults_diff)]);
+        if let Some(difference) = self.textbook_eps_diff {
+            table.push(["ours, with the textbook's ε".to_owned(), format!("{difference:.2e}")]);
+        }
+        table
+    }
+
+    fn training(&self) -> Table {
+        let mut table = Table::new(["each on its own", "final loss", "validation score", "ms per step"]);
+        for row in &self.rows {
+            table.push([
+                row.optimizer.to_owned(),
+                format!("{:.4}", row.loss),
+                score(row.metric, row.score),
+                format!("{:.3}", row.ms_per_step),
+            ]);
+        }
+        table
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}\n{}", self.differences(), self.training())
+    }
+}

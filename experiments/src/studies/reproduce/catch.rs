@@ -1,0 +1,57 @@
+//! DQN beside RAM on Catch.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use foveate_env::games::catch::{MOVES, SHAPE};
+use serde::Serialize;
+
+use crate::config::{Config, TaskKind};
+use crate::report::{Table, percent};
+use crate::studies::sweep::{self, Launcher, Setting};
+
+/// One agent.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Row {
+    /// Its preset.
+    pub name: String,
+    /// The mean over seeds.
+    pub catch_rate: f64,
+    /// Frames played in training.
+    pub frames: u64,
+    /// The values of each frame that reach its network.
+    pub pixels_per_frame: usize,
+}
+
+/// Trains both agents as a sweep in `out`.
+pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) -> Result<Vec<Row>> {
+    let configs = [Config::load("catch-ram", overrides)?, Config::load("catch-dqn", overrides)?];
+    let settings: Vec<Setting> = ["catch-ram", "catch-dqn"]
+        .iter()
+        .zip(&configs)
+        .map(|(name, c)| Setting::new(name.to_string(), c.clone()))
+        .collect();
+    let sweep = sweep::run(&settings, seeds, out, launcher)?;
+    if let Some(failure) = sweep.failure() {
+        bail!(failure);
+    }
+    let row = |(trials, Config(settings)): (sweep::Row, Config)| {
+        let (frames, pixels_per_frame) = match settings.task {
+            TaskKind::Catch => (settings.train.episodes * MOVES as u64, settings.model.retina().outputs(1)),
+            _ => (settings.train.steps, SHAPE.values()),
+        };
+        let catch_rate = trials.scores.iter().sum::<f64>() / seeds as f64;
+        Row { name: trials.setting, catch_rate, frames, pixels_per_frame }
+    };
+    Ok(sweep.rows.into_iter().zip(configs).map(row).collect())
+}
+
+/// The rows, for people.
+pub fn table(rows: &[Row]) -> Table {
+    let mut table = Table::new(["agent", "catch rate", "training frames", "pixels read per frame"]);
+    for Row { name, catch_rate, frames, pixels_per_frame } in rows {
+        table.push([name.clone(), percent(*catch_rate), frames.to_string(), pixels_per_frame.to_string()]);
+    }
+    table
+}

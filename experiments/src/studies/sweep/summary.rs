@@ -1,0 +1,137 @@
+//! Gathers a sweep's trials into statistics and a report.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use foveate_env::metrics::Summary;
+use serde::Serialize;
+
+use super::{LOG, Setting};
+use crate::files;
+use crate::report::{Chart, Page, Series, Table, axis, score};
+use crate::run::Run;
+
+/// The results of a sweep.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Sweep {
+    /// A row for each setting.
+    pub rows: Vec<Row>,
+    /// The HTML report.
+    pub report: PathBuf,
+}
+
+/// One setting over its seeds.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Row {
+    /// Its point of the grid, such as `optimizer.lr=0.001,train.batch=8`.
+    pub setting: String,
+    /// What the scores measure.
+    pub metric: Option<String>,
+    /// The seeds that finished.
+    pub seeds: Vec<u64>,
+    /// Their test scores.
+    pub scores: Vec<f64>,
+    /// Statistics of the scores, if there are any.
+    #[serde(flatten)]
+    pub summary: Option<Summary>,
+    /// Statistics of the last validation scores. Choose settings by these.
+    pub validation: Option<Summary>,
+    /// The trials that did not finish.
+    pub failed: Vec<Failure>,
+}
+
+/// A trial without a result.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Failure {
+    /// Its run folder.
+    pub run: PathBuf,
+    /// The last line of its log.
+    pub cause: String,
+}
+
+impl Sweep {
+    pub(super) fn gather(settings: &[Setting], seeds: u64, out: &Path) -> Result<Self> {
+        let (rows, curves) =
+            settings.iter().map(|setting| gather(setting, seeds, out)).collect::<Result<(_, Vec<_>)>>()?;
+        let sweep = Self { rows, report: out.join("report.html") };
+        let mut page = Page::new("A foveate sweep");
+        page.text("Each figure and curve is the interquartile mean over seeds, with its 95% bootstrap interval. Few seeds make it too narrow.");
+        page.table(&sweep.table());
+        if let Some(failure) = sweep.failure() {
+            page.code(&failure);
+        }
+        let label = axis(sweep.rows.iter().find_map(|row| row.metric.as_deref()).unwrap_or("score")).0;
+        // More curves than colours could not be told apart.
+        for curves in curves.chunks(Chart::MAX_SERIES) {
+            page.chart(&Chart::new("Validation", [settings[0].config.0.unit(), &label], curves.to_vec()))?;
+        }
+        page.write(&sweep.report)?;
+        files::write_json(&out.join("sweep.json"), &sweep)?;
+        Ok(sweep)
+    }
+
+    /// The rows, for people.
+    pub fn table(&self) -> Table {
+        let show = |metric: &str, summary: Option<Summary>| {
+            summary.map_or("-".to_owned(), |s| {
+                format!("{} ({} to {})", score(metric, s.iqm), score(metric, s.low), score(metric, s.high))
+            })
+        };
+        let mut table = Table::new([
+            "setting",
+            "seeds",
+            "metric",
+            "validation: IQM (95% interval)",
+            "test: IQM (95% interval)",
+        ]);
+        for row in &self.rows {
+            let seeds = format!("{} of {}", row.seeds.len(), row.seeds.len() + row.failed.len());
+            let metric = row.metric.as_deref().unwrap_or("-").replace('_', " ");
+            let [validation, test] = [row.validation, row.summary].map(|summary| show(&metric, summary));
+            table.push([row.setting.clone(), seeds, metric, validation, test]);
+        }
+        table
+    }
+
+    /// Which trials failed and why, if any did.
+    pub fn failure(&self) -> Option<String> {
+        let failed = self.rows.iter().flat_map(|row| &row.failed);
+        let lines: String =
+            failed.map(|failure| format!("\n  {}: {}", failure.run.display(), failure.cause)).collect();
+        (!lines.is_empty())
+            .then(|| format!("these trials did not finish, and the same command tries them again:{lines}"))
+    }
+}
+
+fn gather(setting: &Setting, seeds: u64, out: &Path) -> Result<(Row, Series)> {
+    let mut row = Row { setting: setting.name.clone(), ..Row::default() };
+    let mut validations: BTreeMap<u64, Vec<f64>> = BTreeMap::new();
+    for seed in 0..seeds {
+        let run = Run::open(&setting.trial(out, seed))?;
+        let Some(outcome) = run.outcome()? else {
+            let log = std::fs::read_to_string(run.path().join(LOG)).unwrap_or_default();
+            let cause = log.lines().last().unwrap_or("it did not start").trim().to_owned();
+            row.failed.push(Failure { run: run.path().to_owned(), cause });
+            continue;
+        };
+        row.seeds.push(seed);
+        row.scores.push(outcome.eval.score);
+        row.metric = Some(outcome.eval.metric);
+        for (seen, score) in run.metrics()?.iter().filter_map(|row| Some((row.seen(), row.validation?))) {
+            validations.entry(seen).or_default().push(score);
+        }
+    }
+    row.summary = Summary::of(&row.scores);
+    let curve: Vec<(f64, Summary)> =
+        validations.iter().filter_map(|(&x, scores)| Some((x as f64, Summary::of(scores)?))).collect();
+    row.validation = curve.last().map(|&(_, summary)| summary);
+    let scale = axis(row.metric.as_deref().unwrap_or_default()).1;
+    let line =
+        |value: fn(&Summary) -> f64| curve.iter().map(move |(x, summary)| (*x, scale * value(summary)));
+    let band = line(|summary| summary.low).chain(line(|summary| summary.high).rev()).collect();
+    Ok((row, Series { band, ..Series::new(&setting.name, line(|summary| summary.iqm)) }))
+}

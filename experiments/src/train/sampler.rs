@@ -1,0 +1,46 @@
+//! Which examples each update trains on.
+
+use foveate_env::rng::{Purpose, stream};
+use rand::seq::SliceRandom;
+
+/// Numbers examples: each anew where scenes are generated, and in shuffled passes over a finite set.
+pub(crate) struct Order {
+    seed: u64,
+    count: Option<usize>,
+    pass: Option<u64>,
+    shuffled: Vec<u64>,
+}
+
+impl Order {
+    pub(crate) fn new(seed: u64, count: Option<usize>) -> Self {
+        Self { seed, count, pass: None, shuffled: Vec::new() }
+    }
+
+    /// The example at `position` since the start of training.
+    pub(crate) fn at(&mut self, position: u64) -> u64 {
+        let Some(count) = self.count.map(|count| count as u64) else { return position };
+        if self.pass.replace(position / count) != Some(position / count) {
+            self.shuffled = (0..count).collect();
+            self.shuffled.shuffle(&mut stream(self.seed, Purpose::Shuffle, position / count));
+        }
+        self.shuffled[(position % count) as usize]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_pass_visits_every_example_once_in_a_new_order() {
+        let mut order = Order::new(3, Some(20));
+        let [mut first, mut second] =
+            [0, 20].map(|start| (start..start + 20).map(|at| order.at(at)).collect::<Vec<_>>());
+        assert_ne!(first, second);
+        assert_eq!(Order::new(3, Some(20)).at(27), second[7]);
+        first.sort();
+        second.sort();
+        assert_eq!(first, (0..20).collect::<Vec<_>>());
+        assert_eq!(first, second);
+    }
+}

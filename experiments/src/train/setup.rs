@@ -1,0 +1,53 @@
+//! What a run needs from the machine and the program around it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::Result;
+use burn::prelude::Device;
+use foveate_env::clips::World;
+
+use crate::device::DeviceChoice;
+
+/// An open device, the data folder, and a way to stop.
+#[derive(Clone)]
+pub struct Setup {
+    pub(crate) device: Device,
+    pub(crate) choice: DeviceChoice,
+    pub(crate) data: Option<PathBuf>,
+    pub(crate) world: Option<Arc<dyn World>>,
+    stop: Arc<AtomicBool>,
+}
+
+impl Setup {
+    /// Opens a device.
+    pub fn new(choice: DeviceChoice) -> Result<Self> {
+        let (device, choice) = choice.open()?;
+        Ok(Self { device, choice, data: None, world: None, stop: Arc::default() })
+    }
+
+    /// Reads data sets from `folder`. Without one, they are downloaded to the user's cache.
+    pub fn with_data(self, folder: Option<PathBuf>) -> Self {
+        Self { data: folder, ..self }
+    }
+
+    /// Gives the world that a config with `task = "custom"` trains in.
+    pub fn with_world(self, world: impl World + 'static) -> Self {
+        Self { world: Some(Arc::new(world)), ..self }
+    }
+
+    /// Once `flag` is set, training saves a checkpoint and returns an error that says so.
+    pub fn with_stop(self, flag: Arc<AtomicBool>) -> Self {
+        Self { stop: flag, ..self }
+    }
+
+    /// The device that was opened; never `Auto`.
+    pub fn device(&self) -> DeviceChoice {
+        self.choice
+    }
+
+    pub(crate) fn stopped(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
+    }
+}

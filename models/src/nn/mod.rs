@@ -1,0 +1,7 @@
+//! The building blocks of every network.
+
+mod cell;
+pub(crate) mod init;
+pub mod state_dict;
+
+pub use cell::{Core, Memory};

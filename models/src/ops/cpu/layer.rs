@@ -1,0 +1,120 @@
+//! A linear layer or a convolution as one product, with its backward pass.
+
+use burn::prelude::*;
+use rayon::prelude::*;
+
+use super::activation::{relu, relu_backward};
+use super::matrix::{Matrix, offsets};
+use super::product::{Packed, column_sums, product};
+use super::{tensor, vectorised};
+use crate::ops::backend::{Host, attach, erase};
+
+/// The windows of a convolution over one example, as offsets into its values.
+pub(crate) struct Windows {
+    corners: Vec<usize>,
+    cells: Vec<usize>,
+}
+
+impl Windows {
+    /// Square windows over a `[channels, height, width]` map whose axes have these `strides`.
+    pub(crate) fn sliding(
+        [channels, height, width]: [usize; 3],
+        strides: [usize; 3],
+        side: usize,
+        step: usize,
+    ) -> Self {
+        let grid = |counts: [usize; 3], step: usize| -> Vec<usize> {
+            let place =
+                |at: usize| [at / (counts[1] * counts[2]), at / counts[2] % counts[1], at % counts[2]];
+            let offset = |[c, y, x]: [usize; 3]| c * strides[0] + step * (y * strides[1] + x * strides[2]);
+            (0..counts.iter().product()).map(place).map(offset).collect()
+        };
+        let fits = |size: usize| (size - side) / step + 1;
+        Self { corners: grid([1, fits(height), fits(width)], step), cells: grid([channels, side, side], 1) }
+    }
+
+    /// A row for each window of each example.
+    fn matrix<'a>(&self, values: &'a [f32], size: usize) -> Matrix<'a> {
+        let starts = (0..values.len()).step_by(size);
+        let rows = starts.flat_map(|start| self.corners.iter().map(move |corner| start + corner));
+        Matrix::new(values, rows.collect(), self.cells.clone())
+    }
+
+    /// Sums the gradient of every window into the values that the window covers.
+    fn fold(&self, d_output: &[f32], weight: &Matrix, batch: usize, size: usize) -> Vec<f32> {
+        let (weight, outputs, cells) = (Packed::new(weight), weight.rows().len(), self.cells.len());
+        let (mut d_input, rows) = (vec![0.0; batch * size], offsets(self.corners.len(), cells));
+        let examples = d_input.par_chunks_mut(size).zip(d_output.par_chunks(rows.len() * outputs));
+        examples.for_each(|(d_input, d_output)| {
+            let mut d_windows = vec![0.0; rows.len() * cells];
+            weight.accumulate(&Matrix::dense(d_output, outputs), &mut d_windows, &rows);
+            for (corner, window) in self.corners.iter().zip(d_windows.chunks(cells)) {
+                for (cell, gradient) in self.cells.iter().zip(window) {
+                    d_input[corner + cell] += gradient;
+                }
+            }
+        });
+        d_input
+    }
+}
+
+/// `input × weight + bias` on each of the `windows`, or on whole rows, with a ReLU if `rectify`.
+///
+/// # Shapes
+/// - input: `[batch, size]`
+/// - weight: `[cells of a window, outputs]`
+/// - output: `[batch, windows × outputs]`
+pub(crate) fn layer(
+    input: Tensor<2>,
+    windows: Option<Windows>,
+    weight: Tensor<2>,
+    bias: Tensor<1>,
+    rectify: bool,
+) -> Tensor<2> {
+    let ([batch, size], [cells, outputs]) = (input.dims(), weight.dims());
+    let device = input.device().without_autodiff();
+    let (values, weights) = (Host::new(input.clone()), Host::new(weight.clone()));
+    let mut result = product(
+        &unfold(&windows, &values, size),
+        &Matrix::dense(&weights, outputs),
+        Some(&Host::new(bias.clone())),
+    );
+    if rectify {
+        vectorised!(relu(&mut result));
+    }
+    let width = result.len() / batch;
+    let output = tensor(result, [batch, width], &device);
+    if !weight.is_autodiff() {
+        return output;
+    }
+
+    let input = input.autodiff();
+    let (input_learns, rectified) = (input.is_tracked(), rectify.then(|| Host::new(output.clone())));
+    attach([erase(input), erase(weight), erase(bias)], output, move |upstream| {
+        let mut d_output = crate::ops::transfer::values(upstream);
+        if let Some(rectified) = rectified {
+            vectorised!(relu_backward(&mut d_output, &rectified));
+        }
+        let (d_rows, weight) =
+            (Matrix::dense(&d_output, outputs), Matrix::dense(&weights, outputs).transposed());
+        let d_input = input_learns.then(|| match &windows {
+            Some(windows) => windows.fold(&d_output, &weight, batch, size),
+            // Transposing the gradient costs less than transposing a weight that is larger.
+            None if 2 * batch < outputs.min(cells) => {
+                let swapped = product(&weight.clone().transposed(), &d_rows.clone().transposed(), None);
+                (0..batch).flat_map(|row| swapped[row..].iter().step_by(batch)).copied().collect()
+            }
+            None => product(&d_rows, &weight, None),
+        });
+        let d_weight = product(&unfold(&windows, &values, size).transposed(), &d_rows, None);
+        [
+            d_input.map(|values| erase(tensor(values, [batch, size], &device))),
+            Some(erase(tensor(d_weight, [cells, outputs], &device))),
+            Some(erase(tensor(column_sums(&d_rows), [outputs], &device))),
+        ]
+    })
+}
+
+fn unfold<'a>(windows: &Option<Windows>, values: &'a [f32], size: usize) -> Matrix<'a> {
+    windows.as_ref().map_or_else(|| Matrix::dense(values, size), |windows| windows.matrix(values, size))
+}

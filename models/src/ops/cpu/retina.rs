@@ -1,0 +1,95 @@
+//! The retina, for images in host memory.
+
+use burn::prelude::*;
+use rayon::prelude::*;
+
+use super::{tensor, vectorised};
+use crate::ops::backend::Host;
+use crate::sensor::{Pooling, Retina};
+
+/// Looks at each image from its own gaze.
+pub(crate) fn look(retina: Retina, images: &Tensor<4>, gaze: &Tensor<2>) -> Tensor<2> {
+    let [batch, shape @ ..] = images.dims();
+    let (pixels, gazes, width) =
+        (Host::new(images.clone()), Host::new(gaze.clone()), retina.outputs(shape[0]));
+    let mut seen = vec![0.0; batch * width];
+    let rows = (pixels.par_chunks(shape.iter().product()), gazes.par_chunks(2), seen.par_chunks_mut(width));
+    rows.into_par_iter().with_min_len(16).for_each_init(
+        || Eye::new(retina, shape),
+        |eye, (image, gaze, seen)| vectorised!(eye.look(image, [gaze[0], gaze[1]], seen)),
+    );
+    tensor(seen, [batch, width], &images.device())
+}
+
+pub(crate) struct Eye {
+    retina: Retina,
+    shape: [usize; 3],
+    /// One row of blocks, pooled downwards but not yet across.
+    strip: Vec<f32>,
+}
+
+impl Eye {
+    pub(crate) fn new(retina: Retina, shape: [usize; 3]) -> Self {
+        Self { retina, shape, strip: vec![0.0; retina.patch << (retina.scales - 1)] }
+    }
+
+    #[inline(always)]
+    pub(crate) fn look(&mut self, image: &[f32], gaze: [f32; 2], seen: &mut [f32]) {
+        match self.retina.pooling {
+            Pooling::Max => self.pool(image, gaze, seen, |a, b| if a > b { a } else { b }),
+            Pooling::Mean => self.pool(image, gaze, seen, |a, b| a + b),
+        }
+    }
+
+    #[inline(always)]
+    fn pool(&mut self, image: &[f32], gaze: [f32; 2], seen: &mut [f32], join: impl Fn(f32, f32) -> f32) {
+        let ([channels, height, width], patch) = (self.shape, self.retina.patch);
+        let centre = |gaze: f32, size: usize| ((gaze + 1.0) * (size as f32 / 2.0) + 0.5).floor() as isize;
+        let (x, y) = (centre(gaze[0], width), centre(gaze[1], height));
+        let mut lines = seen.chunks_exact_mut(patch);
+        for scale in 0..self.retina.scales {
+            let (block, side) = (1 << scale, patch << scale);
+            let weight =
+                if self.retina.pooling == Pooling::Mean { 1.0 / (block * block) as f32 } else { 1.0 };
+            let (left, top) = (x - (side / 2) as isize, y - (side / 2) as isize);
+            let [from, to] = [left, left + side as isize].map(|x| x.clamp(0, width as isize) as usize);
+            let inside = (from as isize - left).clamp(0, side as isize) as usize;
+            let strip = &mut self.strip[..side];
+            strip.fill(0.0);
+            for plane in image.chunks_exact(height * width).take(channels) {
+                for (row, line) in lines.by_ref().take(patch).enumerate() {
+                    let first = top + (row * block) as isize;
+                    let [upper, lower] =
+                        [first, first + block as isize].map(|y| y.clamp(0, height as isize) as usize);
+                    let mut pixels = (upper..lower).map(|y| &plane[y * width..][from..to]);
+                    let pooled = &mut strip[inside..][..to - from];
+                    // A block that reaches outside the image holds a 0, which starts the pooling.
+                    if lower - upper == block {
+                        pooled.copy_from_slice(pixels.next().expect("a block has a row"));
+                    } else {
+                        pooled.fill(0.0);
+                    }
+                    for pixels in pixels {
+                        for (value, &pixel) in pooled.iter_mut().zip(pixels) {
+                            *value = join(*value, pixel);
+                        }
+                    }
+                    match block {
+                        1 => across(strip, 1, line, weight, &join),
+                        2 => across(strip, 2, line, weight, &join),
+                        4 => across(strip, 4, line, weight, &join),
+                        _ => across(strip, block, line, weight, &join),
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Inlined with a constant `block`, its inner loop unrolls.
+#[inline(always)]
+fn across(strip: &[f32], block: usize, line: &mut [f32], weight: f32, join: &impl Fn(f32, f32) -> f32) {
+    for (value, cells) in line.iter_mut().zip(strip.chunks_exact(block)) {
+        *value = weight * cells[1..].iter().fold(cells[0], |pooled, &cell| join(pooled, cell));
+    }
+}

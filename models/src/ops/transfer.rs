@@ -1,0 +1,19 @@
+//! Copies between the host and the device.
+
+use burn::prelude::*;
+
+/// Sends points to the device as `[points, 2]`.
+pub fn points(points: &[[f32; 2]], device: &Device) -> Tensor<2> {
+    Tensor::from_data(TensorData::new(points.as_flattened().to_vec(), [points.len(), 2]), device)
+}
+
+/// Sends indices to the device.
+pub fn indices(indices: impl IntoIterator<Item = usize>, device: &Device) -> Tensor<1, Int> {
+    let values: Vec<i32> = indices.into_iter().map(|index| index as i32).collect();
+    Tensor::from_data(values.as_slice(), device)
+}
+
+/// Reads a tensor back from the device, in row-major order.
+pub fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
+    tensor.try_into_vec_as().expect("the device returns its tensor")
+}

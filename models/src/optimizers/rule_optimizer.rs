@@ -1,0 +1,87 @@
+//! Our rules as Burn optimizers.
+
+use burn::optim::{Optimizer, RecordState, StateSink, StateSource};
+use burn::prelude::*;
+
+use super::config::{InvalidOption, OptimizerConfig};
+use super::rules::{Rule, Step};
+use crate::ops::program::Program;
+use crate::ops::{apply, open_gate};
+
+/// One of our [`Rule`]s behind Burn's [`Optimizer`] trait. It never calls Burn's own rules.
+#[derive(Clone, Debug)]
+pub struct RuleOptimizer {
+    rule: Rule,
+    options: Step,
+}
+
+/// What a rule remembers of one parameter.
+#[derive(Clone, Debug)]
+pub struct RuleState {
+    pub(super) steps: usize,
+    moments: Vec<Tensor<1>>,
+}
+
+// Burn's derive for this trait works only inside burn-optim.
+impl RecordState for RuleState {
+    fn state_flatten(&self, prefix: &str, sink: &mut StateSink) {
+        sink.push_scalar(prefix, "steps", self.steps.into());
+        for (slot, moment) in self.moments.iter().enumerate() {
+            sink.push_tensor(prefix, &format!("moment{slot}"), moment.to_data());
+        }
+    }
+
+    fn state_unflatten(prefix: &str, source: &mut StateSource, device: &Device) -> Option<Self> {
+        let steps = source.take_scalar(prefix, "steps")?.try_into().ok()?;
+        let moments = (0..).map_while(|slot| source.take_tensor(prefix, &format!("moment{slot}")));
+        Some(Self { steps, moments: moments.map(|data| Tensor::from_data(data, device)).collect() })
+    }
+}
+
+impl RuleOptimizer {
+    /// Takes the rule and its options from `config`. The rate comes with each step.
+    pub fn new(config: &OptimizerConfig) -> Result<Self, InvalidOption> {
+        Ok(Self { rule: config.rule, options: config.resolve()? })
+    }
+
+    /// A step that the device scales or skips, as `gate` says.
+    pub(super) fn step_gated(
+        &self,
+        lr: f64,
+        parameter: Tensor<1>,
+        gradient: Tensor<1>,
+        state: Option<RuleState>,
+        gate: Tensor<1>,
+    ) -> (Tensor<1>, RuleState) {
+        let (slots, update) = self.rule.definition();
+        let fresh = || RuleState { steps: 0, moments: (0..slots).map(|_| parameter.zeros_like()).collect() };
+        let RuleState { steps, moments } = state.unwrap_or_else(fresh);
+        let step = Step { lr, count: steps + 1, ..self.options };
+        let program = Program::record(1 + slots, |values, g| update(&step, values, g));
+        let mut values = apply(&program, std::iter::once(parameter).chain(moments).collect(), gradient, gate);
+        (values.remove(0), RuleState { steps: step.count, moments: values })
+    }
+}
+
+impl Optimizer for RuleOptimizer {
+    type State<const D: usize> = RuleState;
+
+    fn step<const D: usize>(
+        &self,
+        lr: f64,
+        tensor: Tensor<D>,
+        grad: Tensor<D>,
+        state: Option<RuleState>,
+    ) -> (Tensor<D>, Option<RuleState>) {
+        let (shape, gate) = (tensor.dims(), open_gate(&tensor.device()));
+        let (tensor, state) = self.step_gated(lr, tensor.reshape([-1]), grad.reshape([-1]), state, gate);
+        (tensor.reshape(shape), Some(state))
+    }
+
+    fn to_device<const D: usize>(state: RuleState, device: &Device) -> RuleState {
+        RuleState {
+            moments: state.moments.into_iter().map(|moment| moment.to_device(device)).collect(),
+            ..state
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! The deep recurrent attention model (Ba et al. 2014).
+
+use burn::module::Param;
+use burn::nn::Linear;
+use burn::prelude::*;
+use burn::tensor::module::avg_pool2d;
+use burn::tensor::ops::AvgPoolOptions;
+use rand::Rng;
+
+use super::classifier::{Glances, Path, Reader, Reading};
+use super::ram::{AgentConfig, HEAD_GAIN};
+use crate::encoder::{Convolutions, Filters};
+use crate::nn::Memory;
+use crate::nn::init::{RELU_GAIN, linear, weight_count};
+
+/// The sizes of a [`Dram`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct DramConfig {
+    /// The retina, both recurrent layers and the heads. `patch_units` and `gaze_units` have no use.
+    pub agent: AgentConfig,
+    /// The glimpse network's convolutions. They take the retina's squares as channels.
+    pub convolutions: Vec<Filters>,
+    /// The height and width of the images.
+    pub size: [usize; 2],
+    /// The context network sees the image this many times smaller. 0 leaves it out.
+    pub context: usize,
+    /// The context network's convolutions.
+    pub context_convolutions: Vec<Filters>,
+}
+
+impl DramConfig {
+    /// A model for images of `[height, width]`, without convolutions or a context network.
+    pub fn new(agent: AgentConfig, size: [usize; 2]) -> Self {
+        Self { agent, convolutions: Vec::new(), size, context: 0, context_convolutions: Vec::new() }
+    }
+
+    /// Draws the weights from `rng`.
+    ///
+    /// # Panics
+    /// If convolutions do not [fit](crate::encoder::shapes) their input.
+    pub fn init(&self, rng: &mut impl Rng, device: &Device) -> Dram {
+        let AgentConfig { retina, channels, glimpse_units, hidden_units: hidden, kernels, .. } = self.agent;
+        let squares = [retina.scales * channels, retina.patch, retina.patch];
+        let convolutions = Convolutions::new(squares, &self.convolutions, kernels, rng, device);
+        let context = (self.context > 0).then(|| {
+            let coarse = [channels, self.size[0] / self.context, self.size[1] / self.context];
+            let convolutions = Convolutions::new(coarse, &self.context_convolutions, kernels, rng, device);
+            let state = linear(convolutions.outputs, hidden, 1.0, rng, device);
+            Context { convolutions, state, shrink: self.context }
+        });
+        let mut layer = |inputs, outputs, gain| linear(inputs, outputs, gain, rng, device);
+        let gates = self.agent.core.gates() * hidden;
+        Dram {
+            patch: layer(convolutions.outputs, glimpse_units, RELU_GAIN * self.agent.patch_gain),
+            // With a bias of 1, the product starts by letting the glimpse through.
+            gaze: Linear {
+                bias: Some(Param::from_tensor(Tensor::ones([glimpse_units], device))),
+                ..layer(2, glimpse_units, 0.5)
+            },
+            lower: layer(glimpse_units + hidden, gates, 1.0),
+            upper: layer(2 * hidden, gates, 1.0),
+            location: layer(hidden, 2, HEAD_GAIN),
+            baseline: layer(hidden, 1, HEAD_GAIN),
+            action: layer(hidden, self.agent.actions, HEAD_GAIN),
+            convolutions,
+            context,
+            config: self.agent,
+        }
+    }
+}
+
+/// From a coarse image to the first state of the upper layer.
+#[derive(Module, Debug)]
+struct Context {
+    convolutions: Convolutions,
+    state: Linear,
+    shrink: usize,
+}
+
+/// Two recurrent layers over convolutional glimpses.
+///
+/// The lower layer names symbols, and the upper one steers. Only the upper one sees the context,
+/// so the coarse image can tell the model where to look, and never what is there.
+#[derive(Module, Debug)]
+pub struct Dram {
+    convolutions: Convolutions,
+    patch: Linear,
+    gaze: Linear,
+    lower: Linear,
+    upper: Linear,
+    context: Option<Context>,
+    location: Linear,
+    baseline: Linear,
+    action: Linear,
+    #[module(skip)]
+    config: AgentConfig,
+}
+
+impl Dram {
+    fn context(&self, images: &Tensor<4>) -> Option<Memory> {
+        let Context { convolutions, state, shrink } = self.context.as_ref()?;
+        let coarse = avg_pool2d(images.clone(), AvgPoolOptions::new([*shrink; 2]));
+        let cell = self.config.kernels.linear(state, convolutions.forward(coarse));
+        Some(Memory { hidden: cell.clone().tanh(), cell })
+    }
+
+    /// What is at `gaze`, times a vector of where that is.
+    fn glimpse(&self, images: &Tensor<4>, gaze: &Tensor<2>) -> Tensor<2> {
+        let AgentConfig { retina, channels, kernels, .. } = self.config;
+        let squares = [images.dims()[0], retina.scales * channels, retina.patch, retina.patch];
+        let features = self.convolutions.forward(kernels.look(retina, images, gaze).reshape(squares));
+        kernels.rectified(&self.patch, features) * kernels.linear(&self.gaze, gaze.clone())
+    }
+}
+
+impl Reader for Dram {
+    fn read(&self, images: Tensor<4>, glances: &Glances) -> Reading {
+        let AgentConfig { core, kernels, hidden_units, gaze_scale, relative, .. } = self.config;
+        let [batch, steps, _] = glances.cues.dims();
+        let mut lower = Memory::blank(batch, hidden_units, &images.device());
+        let mut upper = self.context(&images).unwrap_or_else(|| lower.clone());
+        let mut gaze = glances.first.clone();
+        let [mut logits, mut gazes, mut means, mut baselines] = [const { Vec::new() }; 4];
+        for t in 0..steps {
+            if t > 0 {
+                upper = kernels.step(core, &self.upper, lower.hidden.clone(), upper);
+            }
+            if t > 0 || self.context.is_some() {
+                let mean = kernels.linear(&self.location, upper.hidden.clone()) * gaze_scale;
+                let mean = if relative && t > 0 { mean + gaze.clone() } else { mean };
+                let cue = glances.cues.clone().narrow(1, t, 1).reshape([batch, 2]);
+                if glances.free {
+                    gaze = (mean.clone().without_autodiff() + cue).clamp(-1.0, 1.0);
+                } else if t > 0 {
+                    gaze = cue.clamp(-1.0, 1.0);
+                }
+                means.push(mean);
+                baselines.push(kernels.linear(&self.baseline, upper.hidden.clone().detach()));
+            }
+            lower = kernels.step(core, &self.lower, self.glimpse(&images, &gaze), lower);
+            logits.push(kernels.linear(&self.action, lower.hidden.clone()));
+            gazes.push(gaze.clone());
+        }
+        let [logits, gazes, means, baselines] =
+            [logits, gazes, means, baselines].map(|steps| Tensor::stack(steps, 1));
+        Reading { logits, path: Some(Path { gazes, means, baselines }) }
+    }
+
+    fn cost(&self, steps: usize) -> usize {
+        let layers = [&self.patch, &self.gaze, &self.lower, &self.upper, &self.location, &self.action];
+        let context = |context: &Context| context.convolutions.multiply_adds + weight_count([&context.state]);
+        steps * (self.convolutions.multiply_adds + weight_count(layers))
+            + self.context.as_ref().map_or(0, context)
+    }
+}

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use foveate::env::clips::{Clip, Frames, World};
 use foveate::env::geometry::{FrameShape, Point};
-use foveate::env::rng::Stream;
+use foveate::env::rng::KeyedRng;
 use foveate::experiments::device::DeviceChoice;
 use foveate::experiments::{Config, Run, Setup};
 use rand::RngExt;
@@ -35,7 +35,7 @@ impl World for Firefly {
         SHAPE
     }
 
-    fn clip(&self, rng: &mut Stream) -> Clip {
+    fn clip(&self, rng: &mut KeyedRng) -> Clip {
         let (centre, radius) = ([rng.random_range(10.0..22.0), 12.0], rng.random_range(4.0..9.0));
         let (phase, speed) = (rng.random_range(0.0..TAU), rng.random_range(-0.3..0.3));
         let lamps: [Point; 4] = [(); 4].map(|()| [rng.random_range(0.0..31.0), rng.random_range(0.0..23.0)]);

@@ -10,7 +10,7 @@ use foveate::experiments::inference::{Detection, TrackOptions, Tracker};
 use foveate::experiments::studies::reproduce::{catch, cost, detection, papers, scenes, tracking};
 use foveate::experiments::studies::sweep::{self, Launcher};
 use foveate::experiments::studies::{bench, check, compare, optimize, race, score, solve};
-use foveate::experiments::{Config, Outcome, Prediction, Run, Setup, Table, device};
+use foveate::experiments::{Config, Prediction, Run, RunResult, Setup, Table, device};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -257,7 +257,7 @@ fn setup(global: &Global) -> Result<Setup> {
     Ok(setup)
 }
 
-fn finished(outcome: &Outcome) -> Result<Reply> {
+fn finished(outcome: &RunResult) -> Result<Reply> {
     let summary = format!("{} updates took {:.0} s on {}.", outcome.updates, outcome.seconds, outcome.device);
     with_report(outcome, format!("{}\n{summary}", outcome.eval.table()), &outcome.run.join("report.html"))
 }

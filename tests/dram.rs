@@ -1,7 +1,7 @@
 use burn::prelude::*;
 use foveate::models::ops::{backend, values};
 use foveate::models::optimizers::Gradient;
-use foveate::models::policy::{AgentConfig, DramConfig, Glances, Reader, Reading};
+use foveate::models::policy::{ClassifierNet, ClassifierOutput, DramConfig, GlimpsePlan, RamConfig};
 
 use crate::support::{rng, uniform};
 
@@ -21,17 +21,20 @@ const LAYERS: [&str; 10] = [
 
 #[test]
 fn the_context_steers_and_never_reaches_the_classifier() {
-    let (device, rng, mut agent) = (backend::flex(), &mut rng(1), AgentConfig::default());
+    let (device, rng, mut agent) = (backend::flex(), &mut rng(1), RamConfig::default());
     (agent.glimpse_units, agent.hidden_units, agent.actions) = (7, 11, 13);
     let mut config = DramConfig::new(agent, [17, 19]);
     (config.convolutions, config.context, config.context_convolutions) =
         (vec![[5, 3, 1]], 2, vec![[3, 2, 2]]);
     let dram = config.init(rng, &device.clone().autodiff());
     let images = uniform([2, 1, 17, 19], rng, &device);
-    let glances =
-        Glances { first: uniform([2, 2], rng, &device), cues: uniform([2, 3, 2], rng, &device), free: true };
+    let glances = GlimpsePlan {
+        first: uniform([2, 2], rng, &device),
+        cues: uniform([2, 3, 2], rng, &device),
+        free: true,
+    };
 
-    let reached = |output: fn(Reading) -> Tensor<3>| {
+    let reached = |output: fn(ClassifierOutput) -> Tensor<3>| {
         let Gradient(parts) = Gradient::of(output(dram.read(images.clone(), &glances)).square().sum(), &dram);
         let moves = |part: &Option<Tensor<1>>| {
             part.clone().is_some_and(|part| values(part).iter().any(|&x| x != 0.0))

@@ -1,6 +1,5 @@
 //! The integration tests. They are one binary, since each binary links all of Burn.
 
-mod agent;
 mod catch;
 mod checkpoints;
 mod command_line;
@@ -8,12 +7,12 @@ mod config;
 mod digits;
 mod dqn;
 mod dram;
-mod follower;
 mod formats;
 mod frozen;
 mod images;
-mod learner;
 mod losses;
+mod module_optimizer;
+mod ram;
 mod resume;
 mod retina;
 mod rules;
@@ -23,6 +22,7 @@ mod solve;
 mod studies;
 mod support;
 mod sweep;
+mod tracker_net;
 mod tracking;
 mod video;
 #[cfg(feature = "wgpu")]

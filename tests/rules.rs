@@ -1,10 +1,12 @@
 //! Every rule against three witnesses: Burn, a reference in f64, and PyTorch.
 
 use burn::module::Param;
-use burn::optim::{AdamConfig, GradientsParams, ModuleOptimizer};
+use burn::optim::{AdamConfig, GradientsParams};
 use burn::prelude::*;
 use foveate::models::ops::{backend, values};
-use foveate::models::optimizers::{Convention, Gradient, Learner, OptimizerConfig, Rule, RuleOptimizer};
+use foveate::models::optimizers::{
+    Convention, Gradient, ModuleOptimizer, OptimizerConfig, Rule, RuleOptimizer,
+};
 use rand::RngExt;
 use serde_json::Value;
 
@@ -30,7 +32,7 @@ fn options(rule: Rule, convention: Convention, decay: f64, builtin: bool) -> Opt
     config
 }
 
-fn walk(mut learner: Learner, gradients: &Path, device: &Device) -> Path {
+fn walk(mut learner: ModuleOptimizer, gradients: &Path, device: &Device) -> Path {
     let mut theta = Param::from_tensor(Tensor::<1>::from_data(START, &device.clone().autodiff()));
     let step = |gradient: &Vec<f64>| {
         learner.step(1e-3, &mut theta, Gradient(vec![Some(Tensor::from_data(gradient.as_slice(), device))]));
@@ -40,7 +42,7 @@ fn walk(mut learner: Learner, gradients: &Path, device: &Device) -> Path {
 }
 
 fn descend(config: OptimizerConfig, gradients: &Path, device: &Device) -> Path {
-    walk(Learner::new(&config, device).unwrap(), gradients, device)
+    walk(ModuleOptimizer::new(&config, device).unwrap(), gradients, device)
 }
 
 /// The chapter's equations, one number at a time. Adam's first step has the number `first`.
@@ -122,7 +124,8 @@ fn a_moved_epsilon_a_late_count_and_default_dampening_all_fail() {
     }
     let late = reference(Rule::Adam, Convention::Burn, 0.0, 2, gradients);
     assert!(gap(&descend(ours(Rule::Adam), gradients, device), &late) > 2e-4);
-    let dampened = walk(Learner::burn_defaults(&ours(Rule::Momentum), device).unwrap(), gradients, device);
+    let dampened =
+        walk(ModuleOptimizer::burn_defaults(&ours(Rule::Momentum), device).unwrap(), gradients, device);
     assert!(gap(&descend(ours(Rule::Momentum), gradients, device), &dampened) > 1e-3);
 }
 
@@ -156,7 +159,7 @@ fn every_rule_agrees_with_pytorch() {
 #[test]
 fn stored_nesterov_is_the_literal_form_one_look_ahead() {
     let (device, slope) = (backend::flex(), |x: f64| x.powi(3) - 1.0);
-    let mut learner = Learner::new(&OptimizerConfig::new(Rule::Nesterov), &device).unwrap();
+    let mut learner = ModuleOptimizer::new(&OptimizerConfig::new(Rule::Nesterov), &device).unwrap();
     let mut phi = Param::from_tensor(Tensor::<1>::from_data([2.0], &device));
     let (mut theta, mut m) = (2.0, 0.0);
     for _ in 0..100 {
@@ -174,7 +177,7 @@ fn our_adam_drops_into_burns_own_training_loop_and_records() {
     let model = burn::nn::LinearConfig::new(3, 2).init(&device);
     let (input, _) =
         (uniform([4, 3], &mut rng(6), &device), model.forward(Tensor::<2>::ones([1, 3], &device)));
-    let train = |build: &dyn Fn() -> ModuleOptimizer| {
+    let train = |build: &dyn Fn() -> burn::optim::ModuleOptimizer| {
         let (mut model, mut optimizer) = (model.clone(), build());
         for _ in 0..5 {
             let gradients =

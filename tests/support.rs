@@ -5,7 +5,7 @@ use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use burn::prelude::*;
-use foveate::env::rng::{Purpose, Stream, stream};
+use foveate::env::rng::{KeyedRng, Purpose, keyed_rng};
 use foveate::models::ops::backend;
 use rand::RngExt;
 use serde_json::Value;
@@ -134,11 +134,11 @@ pub fn cpus() -> [Device; 2] {
     [backend::flex(), backend::ndarray()]
 }
 
-pub fn rng(seed: u64) -> Stream {
-    stream(seed, Purpose::Test, 0)
+pub fn rng(seed: u64) -> KeyedRng {
+    keyed_rng(seed, Purpose::Test, 0)
 }
 
-pub fn uniform<const D: usize>(shape: [usize; D], rng: &mut Stream, device: &Device) -> Tensor<D> {
+pub fn uniform<const D: usize>(shape: [usize; D], rng: &mut KeyedRng, device: &Device) -> Tensor<D> {
     let values: Vec<f32> = (0..shape.iter().product()).map(|_| rng.random_range(-1.0..1.0)).collect();
     Tensor::from_data(TensorData::new(values, shape), device)
 }

@@ -1,6 +1,6 @@
 use foveate::env::clips::{Clip, Frames, World};
 use foveate::env::geometry::FrameShape;
-use foveate::env::rng::Stream;
+use foveate::env::rng::KeyedRng;
 use foveate::experiments::device::DeviceChoice;
 use foveate::experiments::{Config, Run, Setup};
 use safetensors::SafeTensors;
@@ -89,7 +89,7 @@ impl World for Corner {
         FrameShape { channels: 2, height: 10, width: 30 }
     }
 
-    fn clip(&self, _: &mut Stream) -> Clip {
+    fn clip(&self, _: &mut KeyedRng) -> Clip {
         let pixels = (0..600 * self.frames).map(|at| f32::from(at % 600 == 87)).collect();
         Clip { path: vec![[27.5, 2.5]; 3], frames: Frames::Pixels(pixels) }
     }

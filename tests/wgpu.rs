@@ -7,7 +7,7 @@ use foveate::experiments::{Config, Run, Setup};
 use foveate::models::ops::backend;
 
 use crate::support::{Desk, TINY, complains, number, reply};
-use crate::{learner, rules};
+use crate::{module_optimizer, rules};
 
 #[test]
 #[ignore = "needs a wgpu adapter"]
@@ -20,8 +20,8 @@ fn losses_and_gradients_match_the_cpu() {
 fn optimizers_match_clip_and_refuse() {
     let device = backend::adapters()[0].open();
     rules::assert_parity(30, &device);
-    learner::assert_clipping_is_global(&device);
-    learner::assert_bad_gradients_change_nothing(&device);
+    module_optimizer::assert_clipping_is_global(&device);
+    module_optimizer::assert_bad_gradients_change_nothing(&device);
 }
 
 #[test]

@@ -6,7 +6,7 @@
 use rand::SeedableRng;
 
 /// The generator behind every random draw.
-pub type Stream = rand_chacha::ChaCha8Rng;
+pub type KeyedRng = rand_chacha::ChaCha8Rng;
 
 /// What a stream is drawn for. The numbers are part of every saved run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,12 +33,12 @@ pub enum Purpose {
 }
 
 /// Opens stream number `index` of `purpose` under `seed`.
-pub fn stream(seed: u64, purpose: Purpose, index: u64) -> Stream {
+pub fn keyed_rng(seed: u64, purpose: Purpose, index: u64) -> KeyedRng {
     let mut key = [0; 32];
     for (bytes, word) in key.chunks_mut(8).zip([seed, purpose as u64, index]) {
         bytes.copy_from_slice(&word.to_le_bytes());
     }
-    Stream::from_seed(key)
+    KeyedRng::from_seed(key)
 }
 
 #[cfg(test)]
@@ -48,7 +48,7 @@ mod tests {
 
     #[test]
     fn every_part_of_the_key_matters() {
-        let first = |seed, purpose, index| stream(seed, purpose, index).random::<u64>();
+        let first = |seed, purpose, index| keyed_rng(seed, purpose, index).random::<u64>();
         let base = first(1, Purpose::Train, 2);
         assert_eq!(base, first(1, Purpose::Train, 2));
         assert_ne!(base, first(2, Purpose::Train, 2));

@@ -22,5 +22,5 @@ pub use config::Config;
 pub use error::is_bad_input;
 pub use inference::Prediction;
 pub use report::Table;
-pub use run::{Outcome, Run, Weights};
+pub use run::{Run, RunResult, Weights};
 pub use train::{Evaluation, Setup};

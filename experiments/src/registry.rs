@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use crate::algorithms::dqn::{self, time_limit::Games};
+use crate::algorithms::dqn::{self, time_limit::TimeLimit};
 use crate::config::{Config, TaskKind};
-use crate::tasks::catch::Catching;
+use crate::tasks::catch::CatchTask;
 use crate::tasks::{classify, tracking};
 use crate::train::{Experiment, Setup, Student, Trainer};
 
@@ -15,9 +15,9 @@ pub(crate) fn student(Config(settings): &Config, seed: u64, setup: &Setup) -> Re
         TaskKind::Digits | TaskKind::Svhn | TaskKind::Images => {
             classify::trainer(classify::data::open(settings, setup.data.as_deref())?, settings, seed, device)
         }
-        TaskKind::Dqn => dqn::trainer(Games::open(&settings.env)?, settings, seed, device),
+        TaskKind::Dqn => dqn::trainer(TimeLimit::open(&settings.env)?, settings, seed, device),
         TaskKind::Catch => {
-            let task = Catching { settings: settings.clone(), seed, device: device.clone() };
+            let task = CatchTask { settings: settings.clone(), seed, device: device.clone() };
             Trainer::boxed(task, settings, seed, device)
         }
     }

@@ -1,13 +1,13 @@
 //! The tracking game: a one-pixel ball on a black 24×24 field.
 
-use super::motion::Court;
+use super::motion::Bounds;
 use super::motion::Motion;
 use super::world::{Clip, Frames, World};
 use crate::geometry::FrameShape;
-use crate::rng::Stream;
+use crate::rng::KeyedRng;
 
 const SIDE: usize = 24;
-const COURT: Court = Court { size: [SIDE as f32; 2], speed: 1.0, steps: 78 };
+const BOUNDS: Bounds = Bounds { size: [SIDE as f32; 2], speed: 1.0, steps: 78 };
 
 /// The ball game.
 #[derive(Clone, Copy, Debug)]
@@ -27,8 +27,8 @@ impl World for Ball {
         FrameShape { channels: 1, height: SIDE, width: SIDE }
     }
 
-    fn clip(&self, rng: &mut Stream) -> Clip {
-        let path = COURT.path(self.motion, rng);
+    fn clip(&self, rng: &mut KeyedRng) -> Clip {
+        let path = BOUNDS.path(self.motion, rng);
         let lit = path.iter().map(|&[x, y]| y as u32 * SIDE as u32 + x as u32).collect();
         Clip { path, frames: Frames::Stored(lit) }
     }
@@ -47,10 +47,10 @@ impl World for Ball {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rng::{Purpose, stream};
+    use crate::rng::{Purpose, keyed_rng};
 
     fn clips(motion: Motion) -> Vec<Clip> {
-        (0..5000).map(|i| Ball::new(motion).clip(&mut stream(0, Purpose::Test, i))).collect()
+        (0..5000).map(|i| Ball::new(motion).clip(&mut keyed_rng(0, Purpose::Test, i))).collect()
     }
 
     #[test]

@@ -6,6 +6,6 @@ mod motion;
 mod world;
 
 pub use ball::Ball;
-pub use generator::{Background, Object, Scene, Script, Take};
+pub use generator::{Background, ClipGenerator, LabelledClip, Object, SceneConfig};
 pub use motion::Motion;
 pub use world::{Clip, Frames, World};

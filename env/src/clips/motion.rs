@@ -7,7 +7,7 @@ use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::Point;
-use crate::rng::Stream;
+use crate::rng::KeyedRng;
 
 const STATIC_STEPS: usize = 50;
 
@@ -50,16 +50,16 @@ impl Motion {
 
 /// The room that a path has.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Court {
+pub(crate) struct Bounds {
     pub(crate) size: [f32; 2],
     pub(crate) speed: f32,
     /// The moves after which a path is cut.
     pub(crate) steps: usize,
 }
 
-impl Court {
+impl Bounds {
     /// A point for each frame, at least two, and all inside.
-    pub(crate) fn path(self, motion: Motion, rng: &mut Stream) -> Vec<Point> {
+    pub(crate) fn path(self, motion: Motion, rng: &mut KeyedRng) -> Vec<Point> {
         let speed = self.speed;
         let path = match motion {
             Motion::Constant => self.fall(rng, |_| [0.0, 0.0]),
@@ -83,11 +83,11 @@ impl Court {
         (0..path.len().max(2)).map(|t| inside(path[t.min(path.len() - 1)])).collect()
     }
 
-    fn coordinate(self, axis: usize, rng: &mut Stream) -> f32 {
+    fn coordinate(self, axis: usize, rng: &mut KeyedRng) -> f32 {
         rng.random_range(0.0..self.size[axis].next_down())
     }
 
-    fn anywhere(self, rng: &mut Stream) -> Point {
+    fn anywhere(self, rng: &mut KeyedRng) -> Point {
         [0, 1].map(|axis| self.coordinate(axis, rng))
     }
 
@@ -113,7 +113,7 @@ impl Court {
         path
     }
 
-    fn fall(self, rng: &mut Stream, push: impl Fn(&mut Stream) -> [f32; 2]) -> Vec<Point> {
+    fn fall(self, rng: &mut KeyedRng, push: impl Fn(&mut KeyedRng) -> [f32; 2]) -> Vec<Point> {
         let start = [self.coordinate(0, rng), 0.0];
         let (vx, vy) = rng.random_range(-0.4 * PI..0.4 * PI).sin_cos();
         self.fly((start, [vx * self.speed, vy * self.speed]), 1, |[vx, vy]| {
@@ -122,20 +122,20 @@ impl Court {
         })
     }
 
-    fn cross(self, rng: &mut Stream) -> Vec<Point> {
+    fn cross(self, rng: &mut KeyedRng) -> Vec<Point> {
         let [sideways, backwards]: [bool; 2] = rng.random();
         let turn = |[x, y]: Point| if sideways { [y, x] } else { [x, y] };
-        let court = Self { size: turn(self.size), ..self };
-        let place = |[x, y]: Point| turn([x, if backwards { court.size[1] - y } else { y }]);
-        court.path(Motion::Constant, rng).into_iter().map(place).collect()
+        let bounds = Self { size: turn(self.size), ..self };
+        let place = |[x, y]: Point| turn([x, if backwards { bounds.size[1] - y } else { y }]);
+        bounds.path(Motion::Constant, rng).into_iter().map(place).collect()
     }
 
-    fn roam(self, rng: &mut Stream, steer: impl Fn([f32; 2], &mut Stream) -> [f32; 2]) -> Vec<Point> {
+    fn roam(self, rng: &mut KeyedRng, steer: impl Fn([f32; 2], &mut KeyedRng) -> [f32; 2]) -> Vec<Point> {
         let (start, (vx, vy)) = (self.anywhere(rng), rng.random_range(0.0..TAU).sin_cos());
         self.fly((start, [vx * self.speed, vy * self.speed]), 2, |velocity| steer(velocity, rng))
     }
 
-    fn circle(self, rng: &mut Stream) -> Vec<Point> {
+    fn circle(self, rng: &mut KeyedRng) -> Vec<Point> {
         let radius = self.size[0].min(self.size[1]) * rng.random_range(0.15..0.45);
         let [x, y] = self.size.map(|side| rng.random_range(radius..side - radius));
         let (start, turn) =
@@ -145,7 +145,7 @@ impl Court {
     }
 
     /// Under this gravity, a throw to the top starts at twice the speed.
-    fn throw(self, rng: &mut Stream) -> Vec<Point> {
+    fn throw(self, rng: &mut KeyedRng) -> Vec<Point> {
         let gravity = 2.0 * self.speed.powi(2) / self.size[1];
         let start = [self.coordinate(0, rng), self.size[1].next_down()];
         let launch = [rng.random_range(-1.0..1.0), -2.0 * rng.random_range(0.4..0.9_f32).sqrt()];
@@ -156,11 +156,11 @@ impl Court {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rng::{Purpose, stream};
+    use crate::rng::{Purpose, keyed_rng};
 
     fn paths(motion: Motion) -> impl Iterator<Item = Vec<Point>> {
-        let court = Court { size: [50.0, 30.0], speed: 1.5, steps: 200 };
-        (0..200).map(move |i| court.path(motion, &mut stream(0, Purpose::Test, i)))
+        let bounds = Bounds { size: [50.0, 30.0], speed: 1.5, steps: 200 };
+        (0..200).map(move |i| bounds.path(motion, &mut keyed_rng(0, Purpose::Test, i)))
     }
 
     fn gap(a: Point, b: Point) -> f32 {

@@ -1,7 +1,7 @@
 //! The contract of a world in which an agent tracks one target.
 
 use crate::geometry::{FrameShape, Point};
-use crate::rng::Stream;
+use crate::rng::KeyedRng;
 
 /// The pictures of a clip, one for each point of its path.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,7 +27,7 @@ pub trait World: Send + Sync {
     fn shape(&self) -> FrameShape;
 
     /// Draws an episode. All randomness must come from `rng`, or resuming is not exact.
-    fn clip(&self, rng: &mut Stream) -> Clip;
+    fn clip(&self, rng: &mut KeyedRng) -> Clip;
 
     /// Frames that recur, one after another. They go to the device once.
     fn gallery(&self) -> Vec<f32> {

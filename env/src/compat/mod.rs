@@ -5,7 +5,7 @@
 pub use crate::data::Augment;
 
 pub mod arcade {
-    pub use crate::games::{Arcade, Local, Order};
+    pub use crate::games::{EnvCommand as Order, SyncVecEnv as Local, VecEnv as Arcade};
 }
 
 pub mod ball {
@@ -13,12 +13,19 @@ pub mod ball {
 }
 
 pub mod bandit {
-    pub use crate::mdp::bandit::{ARMS, Pulls, reinforce};
+    pub use crate::mdp::bandit::{ARMS, BanditResult as Pulls, reinforce};
 }
 
 pub mod boxes {
-    pub use crate::geometry::Rect;
-    pub use crate::metrics::{mot as many, sot as single};
+    pub use crate::geometry::BBox as Rect;
+
+    pub mod many {
+        pub use crate::metrics::mot::{FrameBoxes as Frame, MotMetrics as Scores, pair_up, score};
+    }
+
+    pub mod single {
+        pub use crate::metrics::sot::{SotMetrics as Scores, score};
+    }
 }
 
 pub mod catch {
@@ -34,7 +41,9 @@ pub mod folder {
 }
 
 pub mod footage {
-    pub use crate::clips::{Background, Object, Scene, Script, Take};
+    pub use crate::clips::{
+        Background, ClipGenerator as Scene, LabelledClip as Take, Object, SceneConfig as Script,
+    };
 }
 
 pub mod forage {
@@ -42,7 +51,10 @@ pub mod forage {
 }
 
 pub mod game {
-    pub use crate::games::{Coding, Game, Script, Spec, Stage, Step, Still};
+    pub use crate::games::{
+        Env as Game, EnvSpec as Spec, ObsDtype as Coding, RenderFrame as Still, ScriptedPolicy as Script,
+        StepType as Stage, TimeStep as Step,
+    };
 }
 
 pub mod gym {
@@ -50,7 +62,9 @@ pub mod gym {
 }
 
 pub mod labelled {
-    pub use crate::data::{END, Labelled, MAX_DIGITS, Question, Split, likeliest};
+    pub use crate::data::{
+        Dataset as Labelled, END, LabelSpace as Question, MAX_DIGITS, Split, argmax as likeliest,
+    };
 }
 
 pub mod mnist {
@@ -62,19 +76,19 @@ pub mod picture {
 }
 
 pub mod pose {
-    pub use crate::geometry::Pose;
+    pub use crate::geometry::RotatedBox as Pose;
 }
 
 pub mod replay {
-    pub use crate::games::{Replay, Transition};
+    pub use crate::games::{ReplayBuffer as Replay, Transition};
 }
 
 pub mod scenes {
-    pub use crate::data::{DigitScenes, Layout, Puzzle};
+    pub use crate::data::{DigitConfig as Layout, DigitScenes, DigitTask as Puzzle};
 }
 
 pub mod scoring {
-    pub use crate::metrics::{Tally, is_hit};
+    pub use crate::metrics::{HitStats as Tally, is_hit};
 }
 
 pub mod statistics {
@@ -82,7 +96,7 @@ pub mod statistics {
 }
 
 pub mod stream {
-    pub use crate::rng::{Purpose, Stream, stream};
+    pub use crate::rng::{KeyedRng as Stream, Purpose, keyed_rng as stream};
 }
 
 pub mod svhn {
@@ -90,11 +104,14 @@ pub mod svhn {
 }
 
 pub mod tabular {
-    pub use crate::mdp::{Edge, Learnt, MAX_STATES, Mdp, Method, NAMES, Practice, Solution, Unsolvable};
+    pub use crate::mdp::{
+        Edge, LearnConfig as Practice, LearnResult as Learnt, MAX_STATES, Mdp, Method, NAMES, Solution,
+        Unsolvable,
+    };
 }
 
 pub mod video {
-    pub use crate::data::video::{Frame, Recorder, Video, Window};
+    pub use crate::data::video::{Crop as Window, Frame, Video, VideoWriter as Recorder};
 }
 
 pub mod world {

@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 
-use crate::rng::Stream;
+use crate::rng::KeyedRng;
 
 /// How training images vary.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,7 +28,7 @@ pub(crate) struct Warp([[f32; 3]; 2]);
 impl Warp {
     pub(crate) const NONE: Self = Self([[1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]);
 
-    pub(crate) fn random(Augment { shift, distort }: Augment, rng: &mut Stream) -> Self {
+    pub(crate) fn random(Augment { shift, distort }: Augment, rng: &mut KeyedRng) -> Self {
         let [turn, shear, zoom, stretch] =
             [0.25, 0.2, 0.15, 0.1].map(|most| distort * most * rng.random_range(-1.0..1.0));
         let [x, y] = [(); 2].map(|()| rng.random_range(-(shift as i32)..=shift as i32) as f32);
@@ -60,7 +60,7 @@ impl Warp {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rng::{Purpose, stream};
+    use crate::rng::{Purpose, keyed_rng};
 
     fn warped(warp: Warp, size: usize) -> Vec<f32> {
         let mut output = Vec::new();
@@ -70,7 +70,7 @@ mod tests {
 
     #[test]
     fn warps_match_hand_worked_cases() {
-        let none = Warp::random(Augment::default(), &mut stream(0, Purpose::Test, 0));
+        let none = Warp::random(Augment::default(), &mut keyed_rng(0, Purpose::Test, 0));
         assert_eq!(warped(none, 3), [0.0, 10.0, 20.0, 30.0, 40.0, 50.0, 60.0, 70.0, 80.0]);
         assert_eq!(warped(none, 2), [20.0, 30.0, 50.0, 60.0]);
         let turn_and_shift = Warp([[0.0, 1.0, 1.0], [-1.0, 0.0, 0.0]]);

@@ -6,11 +6,11 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use super::augment::{Augment, Warp};
-use super::dataset::{Labelled, Split};
-use super::labels::Question;
+use super::dataset::{Dataset, Split};
+use super::labels::LabelSpace;
 use super::mnist::{Images, Mnist};
 use crate::geometry::FrameShape;
-use crate::rng::Stream;
+use crate::rng::KeyedRng;
 
 /// The side of a piece of clutter.
 const PIECE: usize = 8;
@@ -19,7 +19,7 @@ const PIECE: usize = 8;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
-pub enum Puzzle {
+pub enum DigitTask {
     /// One digit.
     #[default]
     Single,
@@ -29,13 +29,13 @@ pub enum Puzzle {
     Sum,
 }
 
-impl Puzzle {
+impl DigitTask {
     /// What a model must answer.
-    pub fn question(self) -> Question {
+    pub fn question(self) -> LabelSpace {
         match self {
-            Self::Single => Question::digit(),
-            Self::Pair => Question::Pair,
-            Self::Sum => Question::Sum,
+            Self::Single => LabelSpace::digit(),
+            Self::Pair => LabelSpace::Pair,
+            Self::Sum => LabelSpace::Sum,
         }
     }
 }
@@ -43,28 +43,28 @@ impl Puzzle {
 /// How digits become a scene.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Layout {
+pub struct DigitConfig {
     /// The side of the canvas. A digit lies anywhere on it.
     pub canvas: usize,
     /// The number of 8×8 crops of random digits that are added at random places.
     pub clutter: usize,
     /// One digit, or two that do not overlap.
-    pub puzzle: Puzzle,
+    pub puzzle: DigitTask,
     /// How training digits vary. A shift lets them stick out over the canvas's edges.
     pub augment: Augment,
 }
 
-impl Layout {
+impl DigitConfig {
     /// A canvas with nothing on it but one whole digit.
     pub fn new(canvas: usize) -> Self {
-        Self { canvas, clutter: 0, puzzle: Puzzle::Single, augment: Augment::default() }
+        Self { canvas, clutter: 0, puzzle: DigitTask::Single, augment: Augment::default() }
     }
 }
 
 /// Scenes that are painted anew each time. White is 1. All parts of a scene come from its own split.
 pub struct DigitScenes {
     data: Mnist,
-    layout: Layout,
+    layout: DigitConfig,
     validation: usize,
 }
 
@@ -73,8 +73,8 @@ impl DigitScenes {
     ///
     /// # Panics
     /// If that leaves none, or the canvas is narrower than a digit, or for two digits than three.
-    pub fn new(data: Mnist, layout: Layout, validation: usize) -> Self {
-        let widths = if layout.puzzle == Puzzle::Single { 1 } else { 3 };
+    pub fn new(data: Mnist, layout: DigitConfig, validation: usize) -> Self {
+        let widths = if layout.puzzle == DigitTask::Single { 1 } else { 3 };
         assert!(layout.canvas >= widths * data.train.side && validation < data.train.labels.len());
         Self { data, layout, validation }
     }
@@ -90,17 +90,17 @@ impl DigitScenes {
     }
 
     /// A top left corner for a square of `size`, which may stick out by `overhang`.
-    fn corner(&self, size: usize, overhang: usize, rng: &mut Stream) -> [i32; 2] {
+    fn corner(&self, size: usize, overhang: usize, rng: &mut KeyedRng) -> [i32; 2] {
         [(); 2].map(|()| rng.random_range(-(overhang as i32)..=(self.layout.canvas - size + overhang) as i32))
     }
 }
 
-impl Labelled for DigitScenes {
+impl Dataset for DigitScenes {
     fn shape(&self) -> FrameShape {
         FrameShape { channels: 1, height: self.layout.canvas, width: self.layout.canvas }
     }
 
-    fn question(&self) -> Question {
+    fn question(&self) -> LabelSpace {
         self.layout.puzzle.question()
     }
 
@@ -108,13 +108,13 @@ impl Labelled for DigitScenes {
         self.part(split).1.len()
     }
 
-    fn paint(&self, split: Split, index: usize, rng: &mut Stream, pixels: &mut [f32]) -> Vec<usize> {
-        let (Layout { canvas, clutter, puzzle, .. }, (images, range)) = (self.layout, self.part(split));
+    fn paint(&self, split: Split, index: usize, rng: &mut KeyedRng, pixels: &mut [f32]) -> Vec<usize> {
+        let (DigitConfig { canvas, clutter, puzzle, .. }, (images, range)) = (self.layout, self.part(split));
         let Augment { shift, distort } =
             if split == Split::Train { self.layout.augment } else { Augment::default() };
         let side = images.side;
         let mut digits = vec![(range.start + index, self.corner(side, shift, rng))];
-        while puzzle != Puzzle::Single && digits.len() < 2 {
+        while puzzle != DigitTask::Single && digits.len() < 2 {
             let corner = self.corner(side, shift, rng);
             if (0..2).any(|axis| corner[axis].abs_diff(digits[0].1[axis]) as usize >= side) {
                 digits.push((rng.random_range(range.clone()), corner));
@@ -154,10 +154,10 @@ fn stamp<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rng::{Purpose, stream};
+    use crate::rng::{Purpose, keyed_rng};
 
     /// Flat 10×10 digits whose brightness is their label: 1 for training, 2 for validation, 3 for the test.
-    fn scenes(layout: Layout, split: Split) -> impl Iterator<Item = (Vec<usize>, Vec<usize>)> {
+    fn scenes(layout: DigitConfig, split: Split) -> impl Iterator<Item = (Vec<usize>, Vec<usize>)> {
         let flat = |labels: &[u8]| Images {
             side: 10,
             pixels: labels.iter().flat_map(|&label| [label; 100]).collect(),
@@ -166,7 +166,7 @@ mod tests {
         let scenes = DigitScenes::new(Mnist { train: flat(&[1, 2]), test: flat(&[3]) }, layout, 1);
         (0..200).map(move |scene| {
             let mut pixels = vec![0.0; scenes.shape().values()];
-            let symbols = scenes.paint(split, 0, &mut stream(0, Purpose::Test, scene), &mut pixels);
+            let symbols = scenes.paint(split, 0, &mut keyed_rng(0, Purpose::Test, scene), &mut pixels);
             (pixels.iter().map(|value| (value * 255.0).round() as usize).collect(), symbols)
         })
     }
@@ -182,7 +182,7 @@ mod tests {
     fn a_scene_holds_the_whole_digit_and_all_its_clutter_from_its_own_split() {
         for (split, label) in [(Split::Train, 1), (Split::Validation, 2), (Split::Test, 3)] {
             let mut reached = [false; 13 * 13];
-            for (pixels, symbols) in scenes(Layout { clutter: 3, ..Layout::new(13) }, split) {
+            for (pixels, symbols) in scenes(DigitConfig { clutter: 3, ..DigitConfig::new(13) }, split) {
                 assert_eq!((pixels.iter().sum::<usize>(), symbols), (label * (100 + 3 * 64), vec![label]));
                 reached.iter_mut().zip(pixels).for_each(|(reached, pixel)| *reached |= pixel > 0);
             }
@@ -192,7 +192,8 @@ mod tests {
 
     #[test]
     fn two_digits_never_overlap_and_test_scenes_are_not_augmented() {
-        let layout = Layout { puzzle: Puzzle::Sum, augment: Augment::new(5, 1.0), ..Layout::new(30) };
+        let layout =
+            DigitConfig { puzzle: DigitTask::Sum, augment: Augment::new(5, 1.0), ..DigitConfig::new(30) };
         for (pixels, symbols) in scenes(layout, Split::Test) {
             assert_eq!((pixels.iter().filter(|&&pixel| pixel == 3).count(), symbols), (200, vec![3, 3]));
         }

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use rand::seq::SliceRandom;
 
 use super::augment::{Augment, Warp};
-use super::dataset::{Labelled, Split};
-use super::labels::Question;
+use super::dataset::{Dataset, Split};
+use super::labels::LabelSpace;
 use super::listing::{entries, is_hidden, is_picture, name};
 use super::picture::{Picture, decode_all};
 use crate::error::{DataError, fault};
 use crate::geometry::FrameShape;
-use crate::rng::{Purpose, Stream, stream};
+use crate::rng::{KeyedRng, Purpose, keyed_rng};
 
 const MAX_CLASSES: usize = 4096;
 
@@ -44,7 +44,7 @@ impl ImageFolder {
         for (label, class) in classes.iter().enumerate() {
             let mut rest = images(class)?;
             // The split depends on no seed, so that every run of a folder has the same test images.
-            rest.shuffle(&mut stream(0, Purpose::Shuffle, 0));
+            rest.shuffle(&mut keyed_rng(0, Purpose::Shuffle, 0));
             for (split, share) in [(Split::Test, 5), (Split::Validation, 10)] {
                 if roots[split as usize].is_none() {
                     let held = rest.len().div_ceil(share).min(rest.len() - 1);
@@ -75,7 +75,7 @@ impl ImageFolder {
             ));
         }
         // An evaluation may take only the first few.
-        examples.iter_mut().for_each(|split| split.shuffle(&mut stream(0, Purpose::Shuffle, 1)));
+        examples.iter_mut().for_each(|split| split.shuffle(&mut keyed_rng(0, Purpose::Shuffle, 1)));
         Ok(Self { shape, classes: names, augment, squares, examples })
     }
 }
@@ -85,20 +85,20 @@ pub fn centred(byte: f32) -> f32 {
     byte / 127.5 - 1.0
 }
 
-impl Labelled for ImageFolder {
+impl Dataset for ImageFolder {
     fn shape(&self) -> FrameShape {
         self.shape
     }
 
-    fn question(&self) -> Question {
-        Question::Class(self.classes.clone())
+    fn question(&self) -> LabelSpace {
+        LabelSpace::Class(self.classes.clone())
     }
 
     fn count(&self, split: Split) -> usize {
         self.examples[split as usize].len()
     }
 
-    fn paint(&self, split: Split, index: usize, rng: &mut Stream, pixels: &mut [f32]) -> Vec<usize> {
+    fn paint(&self, split: Split, index: usize, rng: &mut KeyedRng, pixels: &mut [f32]) -> Vec<usize> {
         let ((square, label), side) = (self.examples[split as usize][index], self.shape.width);
         let warp = Warp::random(if split == Split::Train { self.augment } else { Augment::default() }, rng);
         let planes = self.squares[square * self.shape.values()..].chunks(side * side);

@@ -8,7 +8,7 @@ pub const MAX_DIGITS: usize = 6;
 /// What is asked about an image. A model answers with one symbol for each *slot*.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Question {
+pub enum LabelSpace {
     /// Which of these classes is it?
     Class(Vec<String>),
     /// Which number is written there?
@@ -19,7 +19,7 @@ pub enum Question {
     Sum,
 }
 
-impl Question {
+impl LabelSpace {
     /// The classes 0 to 9.
     pub fn digit() -> Self {
         Self::Class((0..10).map(|digit| digit.to_string()).collect())
@@ -73,17 +73,17 @@ impl Question {
                 totals[answer] += slots[0][a] * slots[1][b];
                 spellings[answer] = [a, b];
             }
-            let best = likeliest(&totals);
+            let best = argmax(&totals);
             return (self.answer(&spellings[best]), totals[best]);
         }
-        let symbols: Vec<usize> = slots.iter().map(|slot| likeliest(slot)).collect();
+        let symbols: Vec<usize> = slots.iter().map(|slot| argmax(slot)).collect();
         let read = symbols.iter().position(|&symbol| symbol == END).map_or(slots.len(), |end| end + 1);
         (self.answer(&symbols), slots.iter().zip(&symbols).take(read).map(|(slot, &at)| slot[at]).product())
     }
 }
 
 /// The index of the largest value.
-pub fn likeliest(values: &[f32]) -> usize {
+pub fn argmax(values: &[f32]) -> usize {
     (0..values.len()).rev().max_by(|&a, &b| values[a].total_cmp(&values[b])).unwrap_or_default()
 }
 
@@ -95,7 +95,7 @@ mod tests {
 
     #[test]
     fn pairs_have_55_answers_and_sums_19() {
-        for (question, count) in [(Question::Pair, 55), (Question::Sum, 19)] {
+        for (question, count) in [(LabelSpace::Pair, 55), (LabelSpace::Sum, 19)] {
             let all = (0..100).map(|n| (question.answer(&[n / 10, n % 10]), question.joint(n / 10, n % 10)));
             let (words, numbers): (HashSet<_>, HashSet<_>) = all.clone().unzip();
             assert_eq!([words.len(), numbers.len(), all.collect::<HashSet<_>>().len()], [count; 3]);
@@ -105,7 +105,7 @@ mod tests {
     #[test]
     fn the_likeliest_sum_need_not_be_that_of_the_likeliest_digits() {
         let slot = [0.0, 0.6, 0.4, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0];
-        let (answer, probability) = Question::Sum.decide(&[&slot, &slot]);
+        let (answer, probability) = LabelSpace::Sum.decide(&[&slot, &slot]);
         assert_eq!((answer.as_str(), (probability * 100.0).round()), ("3", 48.0));
     }
 
@@ -114,7 +114,7 @@ mod tests {
         let slots =
             [1, 0, END, 7].map(|at| std::array::from_fn::<f32, 11, _>(|k| if k == at { 0.5 } else { 0.05 }));
         assert_eq!(
-            Question::Number.decide(&slots.each_ref().map(|slot| &slot[..])),
+            LabelSpace::Number.decide(&slots.each_ref().map(|slot| &slot[..])),
             ("10".to_owned(), 0.125)
         );
     }

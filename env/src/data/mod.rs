@@ -13,8 +13,8 @@ pub mod svhn;
 pub mod video;
 
 pub use augment::Augment;
-pub use dataset::{Labelled, Split};
-pub use digits::{DigitScenes, Layout, Puzzle};
-pub use labels::{END, MAX_DIGITS, Question, likeliest};
+pub use dataset::{Dataset, Split};
+pub use digits::{DigitConfig, DigitScenes, DigitTask};
+pub use labels::{END, LabelSpace, MAX_DIGITS, argmax};
 pub use picture::Picture;
 pub(crate) use picture::decode_all;

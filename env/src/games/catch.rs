@@ -2,9 +2,9 @@
 
 use rand::RngExt;
 
-use super::env::{Coding, Game, Spec, Stage, Step};
+use super::env::{Env, EnvSpec, ObsDtype, StepType, TimeStep};
 use crate::geometry::FrameShape;
-use crate::rng::Stream;
+use crate::rng::KeyedRng;
 
 const SIDE: usize = 24;
 /// The size of a frame.
@@ -26,7 +26,7 @@ pub struct Catch {
 
 impl Catch {
     /// Draws the ball's start. Nothing later is random.
-    pub fn new(rng: &mut Stream) -> Self {
+    pub fn new(rng: &mut KeyedRng) -> Self {
         let (x, speed) = (rng.random_range(0.0..SIDE as f32), rng.random_range(-1.0..1.0));
         Self { x, speed, row: 0, paddle: SIDE / 2 - 1 }
     }
@@ -57,20 +57,20 @@ impl Catch {
     }
 }
 
-impl Game for Catch {
-    fn spec(&self) -> Spec {
-        Spec { shape: SHAPE, coding: Coding::Byte, actions: ACTIONS }
+impl Env for Catch {
+    fn spec(&self) -> EnvSpec {
+        EnvSpec { shape: SHAPE, coding: ObsDtype::Byte, actions: ACTIONS }
     }
 
-    fn reset(&mut self, mut rng: Stream) -> Step {
+    fn reset(&mut self, mut rng: KeyedRng) -> TimeStep {
         *self = Self::new(&mut rng);
-        Step::new(self.frame(), 0.0, Stage::First)
+        TimeStep::new(self.frame(), 0.0, StepType::First)
     }
 
-    fn step(&mut self, action: usize) -> Step {
+    fn step(&mut self, action: usize) -> TimeStep {
         let caught = self.advance(action);
-        let stage = if caught.is_some() { Stage::Terminal } else { Stage::Middle };
-        Step::new(self.frame(), f32::from(caught == Some(true)), stage)
+        let stage = if caught.is_some() { StepType::Terminal } else { StepType::Middle };
+        TimeStep::new(self.frame(), f32::from(caught == Some(true)), stage)
     }
 }
 
@@ -86,7 +86,7 @@ pub fn chase([ball, left, right]: [usize; 3]) -> usize {
 }
 
 /// The catch rates of a random, a still and a [chasing](chase) player, by name.
-pub fn baselines(games: &[Catch], rng: &mut Stream) -> [(&'static str, f64); 3] {
+pub fn baselines(games: &[Catch], rng: &mut KeyedRng) -> [(&'static str, f64); 3] {
     let rate = |player: &mut dyn FnMut([usize; 3]) -> usize| {
         let mut catches =
             |mut game: Catch| (0..MOVES).find_map(|_| game.advance(player(game.lit()))) == Some(true);
@@ -102,7 +102,7 @@ pub fn baselines(games: &[Catch], rng: &mut Stream) -> [(&'static str, f64); 3] 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rng::{Purpose, stream};
+    use crate::rng::{Purpose, keyed_rng};
 
     #[test]
     fn the_ball_bounces_and_the_paddle_stops_at_the_wall() {
@@ -116,7 +116,7 @@ mod tests {
     #[test]
     fn a_player_who_knows_the_landing_place_catches_every_ball() {
         for episode in 0..5000 {
-            let mut game = Catch::new(&mut stream(0, Purpose::Test, episode));
+            let mut game = Catch::new(&mut keyed_rng(0, Purpose::Test, episode));
             let mut preview = game;
             (0..MOVES).find_map(|_| preview.advance(1));
             let towards = |[_, left, right]: [usize; 3]| chase([preview.lit()[0], left, right]);

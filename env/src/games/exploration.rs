@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 
-use crate::rng::Stream;
+use crate::rng::KeyedRng;
 
 /// How a policy explores.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,13 +34,13 @@ impl Exploration {
     }
 
     /// Draws an action.
-    pub fn choose(self, values: &[f64], rng: &mut Stream) -> usize {
+    pub fn choose(self, values: &[f64], rng: &mut KeyedRng) -> usize {
         draw(self.chances(values), rng)
     }
 }
 
 /// The index on whose share of `[0, 1)` a uniform number falls.
-pub fn draw(chances: impl Iterator<Item = f64>, rng: &mut Stream) -> usize {
+pub fn draw(chances: impl Iterator<Item = f64>, rng: &mut KeyedRng) -> usize {
     let (mut left, mut last) = (rng.random::<f64>(), 0);
     // Rounding can leave a rest, which goes to the last index that has a chance.
     for (index, chance) in chances.enumerate().filter(|&(_, chance)| chance > 0.0) {
@@ -55,7 +55,7 @@ pub fn draw(chances: impl Iterator<Item = f64>, rng: &mut Stream) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rng::{Purpose, stream};
+    use crate::rng::{Purpose, keyed_rng};
 
     #[test]
     fn chances_and_draws_match_hand_worked_cases() {
@@ -65,7 +65,7 @@ mod tests {
             (Exploration::Softmax(0.0), [1.0, 3.0, 2.0], [0.0, 1.0, 0.0]),
         ];
         for (exploration, values, expected) in cases {
-            let (mut rng, mut shares) = (stream(0, Purpose::Test, 0), [0.0; 3]);
+            let (mut rng, mut shares) = (keyed_rng(0, Purpose::Test, 0), [0.0; 3]);
             (0..10_000).for_each(|_| shares[exploration.choose(&values, &mut rng)] += 1e-4);
             for ((chance, share), expected) in exploration.chances(&values).zip(shares).zip(expected) {
                 assert!((chance - expected).abs() < 1e-9 && (share - expected).abs() < 0.02);

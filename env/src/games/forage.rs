@@ -4,9 +4,9 @@ use std::f32::consts::TAU;
 
 use rand::RngExt;
 
-use super::env::{Coding, Game, Spec, Stage, Step, Still};
+use super::env::{Env, EnvSpec, ObsDtype, RenderFrame, StepType, TimeStep};
 use crate::geometry::{FrameShape, Point};
-use crate::rng::Stream;
+use crate::rng::KeyedRng;
 
 const SIZE: Point = [700.0, 500.0];
 /// Of the agent and of every item.
@@ -43,7 +43,7 @@ pub struct Forage {
     place: Point,
     heading: usize,
     items: [Point; ITEMS],
-    rng: Stream,
+    rng: KeyedRng,
 }
 
 fn distance(a: Point, b: Point) -> f32 {
@@ -55,7 +55,7 @@ fn clearance(at: Point) -> f32 {
     WALLS.into_iter().map(|wall| distance(at, nearest(wall))).fold(f32::MAX, f32::min)
 }
 
-fn free_place(rng: &mut Stream) -> Point {
+fn free_place(rng: &mut KeyedRng) -> Point {
     loop {
         let place = SIZE.map(|size| rng.random_range(0.0..size));
         if clearance(place) >= RADIUS {
@@ -66,7 +66,7 @@ fn free_place(rng: &mut Stream) -> Point {
 
 impl Forage {
     /// Scatters the agent and the items.
-    pub fn new(mut rng: Stream) -> Self {
+    pub fn new(mut rng: KeyedRng) -> Self {
         let (place, heading) = (free_place(&mut rng), rng.random_range(0..HEADINGS));
         Self { place, heading, items: std::array::from_fn(|_| free_place(&mut rng)), rng }
     }
@@ -105,18 +105,18 @@ impl Forage {
     }
 }
 
-impl Game for Forage {
-    fn spec(&self) -> Spec {
+impl Env for Forage {
+    fn spec(&self) -> EnvSpec {
         let shape = FrameShape { channels: 1, height: 3, width: EYES };
-        Spec { shape, coding: Coding::Byte, actions: TURNS.len() }
+        EnvSpec { shape, coding: ObsDtype::Byte, actions: TURNS.len() }
     }
 
-    fn reset(&mut self, rng: Stream) -> Step {
+    fn reset(&mut self, rng: KeyedRng) -> TimeStep {
         *self = Self::new(rng);
-        Step::new(self.frame(), 0.0, Stage::First)
+        TimeStep::new(self.frame(), 0.0, StepType::First)
     }
 
-    fn step(&mut self, action: usize) -> Step {
+    fn step(&mut self, action: usize) -> TimeStep {
         self.heading = (self.heading + TURNS[action]) % HEADINGS;
         let ahead = [0, 1].map(|axis| self.place[axis] + STRIDE * self.direction(EYES / 2)[axis]);
         if clearance(ahead) >= RADIUS {
@@ -134,10 +134,10 @@ impl Game for Forage {
         let walls = frame[..EYES].iter().map(|&nearness| f32::from(nearness) / 255.0).sum::<f32>();
         let clear = (2.0 * (1.0 - walls / EYES as f32)).min(1.0);
         let straight = if action == 0 && clear > 0.75 { 0.1 * clear } else { 0.0 };
-        Step { frame, reward: meal + clear + straight, stage: Stage::Middle, events }
+        TimeStep { frame, reward: meal + clear + straight, stage: StepType::Middle, events }
     }
 
-    fn still(&self) -> Option<Still> {
+    fn still(&self) -> Option<RenderFrame> {
         const SHRINK: f32 = 700.0 / 240.0;
         const COLOURS: [[u8; 3]; 3] = [[128, 128, 128], [255, 64, 64], [64, 191, 64]];
         let shape = FrameShape { channels: 3, height: 172, width: 240 };
@@ -181,13 +181,13 @@ pub fn avoid_walls(frame: &[u8]) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rng::{Purpose, stream};
+    use crate::rng::{Purpose, keyed_rng};
 
     /// The agent faces right, and all items but the first two are out of the way.
     fn world(place: Point, apple: Point, poison: Point) -> Forage {
         let mut items = [[650.0, 450.0]; ITEMS];
         items[..2].copy_from_slice(&[apple, poison]);
-        Forage { place, heading: 0, items, rng: stream(0, Purpose::Test, 0) }
+        Forage { place, heading: 0, items, rng: keyed_rng(0, Purpose::Test, 0) }
     }
 
     #[test]
@@ -202,7 +202,7 @@ mod tests {
     #[test]
     fn meals_and_going_straight_have_their_rewards() {
         let eat = |apple, poison, action| {
-            let Step { reward, events, .. } = world([150.0, 250.0], apple, poison).step(action);
+            let TimeStep { reward, events, .. } = world([150.0, 250.0], apple, poison).step(action);
             ((reward * 10.0).round(), events)
         };
         let (near, far) = ([170.0, 250.0], [50.0, 50.0]);

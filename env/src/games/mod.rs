@@ -11,9 +11,9 @@ mod replay;
 mod tests;
 mod vec_env;
 
-pub use env::{Coding, Game, Script, Spec, Stage, Step, Still};
+pub use env::{Env, EnvSpec, ObsDtype, RenderFrame, ScriptedPolicy, StepType, TimeStep};
 pub use error::GymError;
 pub use exploration::{Exploration, draw};
 pub use gym::{Gym, GymOptions};
-pub use replay::{Replay, Transition};
-pub use vec_env::{Arcade, Local, Order};
+pub use replay::{ReplayBuffer, Transition};
+pub use vec_env::{EnvCommand, SyncVecEnv, VecEnv};

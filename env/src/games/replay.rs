@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use rand::RngExt;
 
-use super::env::{Stage, Step};
-use crate::rng::Stream;
+use super::env::{StepType, TimeStep};
+use crate::rng::KeyedRng;
 
 /// After each frame come the reward that led to it, the action chosen in it, and its stage.
 const NOTES: usize = 4 + 2 + 1;
 
-/// One step of experience. Its observations are [stacks](Replay::stack).
+/// One step of experience. Its observations are [stacks](ReplayBuffer::stack).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Transition {
@@ -31,7 +31,7 @@ pub struct Transition {
 
 /// A ring of frames. They come in rounds, one from each copy, and are numbered as they come.
 #[derive(Debug)]
-pub struct Replay {
+pub struct ReplayBuffer {
     /// Shared only while a checkpoint is written, since a copy could double a run's memory.
     bytes: Arc<Vec<u8>>,
     frame_bytes: usize,
@@ -41,7 +41,7 @@ pub struct Replay {
     pushed: u64,
 }
 
-impl Replay {
+impl ReplayBuffer {
     /// The bytes that so many frames need.
     pub fn footprint(frames: usize, frame_bytes: usize) -> usize {
         frames.saturating_mul(frame_bytes + NOTES)
@@ -61,7 +61,7 @@ impl Replay {
     }
 
     /// Adds a step of each copy, and returns the numbers of their frames.
-    pub fn push(&mut self, round: &[Step]) -> Range<u64> {
+    pub fn push(&mut self, round: &[TimeStep]) -> Range<u64> {
         assert_eq!(round.len() as u64, self.copies, "a round has a step of each copy");
         for step in round {
             let (place, bytes) = (self.place(self.pushed), Arc::make_mut(&mut self.bytes));
@@ -84,7 +84,7 @@ impl Replay {
     /// The frames that end with `t`, oldest first. An episode's first frame stands in for those before it.
     pub fn stack(&self, t: u64) -> impl Iterator<Item = &[u8]> {
         let back = move |steps: u64| t - steps * self.copies;
-        let depth = (0..self.stack - 1).find(|&steps| self.notes(back(steps)).2 == Stage::First);
+        let depth = (0..self.stack - 1).find(|&steps| self.notes(back(steps)).2 == StepType::First);
         let frame = move |steps: u64| &self.bytes[self.place(back(steps.min(depth.unwrap_or(steps))))];
         (0..self.stack).rev().map(move |steps| &frame(steps)[..self.frame_bytes])
     }
@@ -98,7 +98,7 @@ impl Replay {
     ///
     /// # Panics
     /// If there is no transition yet.
-    pub fn sample(&self, rng: &mut Stream) -> Transition {
+    pub fn sample(&self, rng: &mut KeyedRng) -> Transition {
         assert!(self.newest().next().is_some(), "the replay holds a transition");
         loop {
             if let Some(transition) = self.transition(rng.random_range(self.starts())) {
@@ -128,8 +128,8 @@ impl Replay {
     fn transition(&self, t: u64) -> Option<Transition> {
         let (next, (_, a_t, _)) = (t + self.copies, self.notes(t));
         let (r_t, a_next, stage) = self.notes(next);
-        let terminal = stage == Stage::Terminal;
-        (stage != Stage::First).then_some(Transition { t, a_t, r_t, next, a_next, terminal })
+        let terminal = stage == StepType::Terminal;
+        (stage != StepType::First).then_some(Transition { t, a_t, r_t, next, a_next, terminal })
     }
 
     fn place(&self, t: u64) -> Range<usize> {
@@ -137,9 +137,9 @@ impl Replay {
         start..start + self.frame_bytes + NOTES
     }
 
-    fn notes(&self, t: u64) -> (f32, usize, Stage) {
+    fn notes(&self, t: u64) -> (f32, usize, StepType) {
         let &[a, b, c, d, low, high, stage] = self.bytes[self.place(t)].last_chunk().expect("it has notes");
-        let stage = Stage::from_byte(stage).expect("only stages are stored");
+        let stage = StepType::from_byte(stage).expect("only stages are stored");
         (f32::from_le_bytes([a, b, c, d]), u16::from_le_bytes([low, high]).into(), stage)
     }
 }
@@ -149,23 +149,23 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
-    use crate::rng::{Purpose, stream};
+    use crate::rng::{Purpose, keyed_rng};
 
     /// Each frame is `[episode, t]`, so a naive buffer can say what every transition must hold.
     #[test]
     fn it_equals_a_naive_buffer_across_episodes_and_wrap_around() {
         for (copies, stack, capacity) in [(1, 1, 5), (1, 4, 11), (3, 2, 20), (2, 3, 1000)] {
             let (mut replay, mut rng) =
-                (Replay::new(capacity, 2, copies, stack).unwrap(), stream(0, Purpose::Test, 0));
+                (ReplayBuffer::new(capacity, 2, copies, stack).unwrap(), keyed_rng(0, Purpose::Test, 0));
             let (mut next, mut episodes, mut naive) = (vec![None; copies], 0_u8.., Vec::new());
             for _ in 0..60 {
                 let step = |next: &mut Option<[u8; 2]>| {
                     let [episode, t] = next.unwrap_or_else(|| [episodes.next().unwrap(), 0]);
                     let stage = if t == 0 { 0 } else { [1, 1, 1, 2, 3][rng.random_range(0..5)] };
                     *next = (stage < 2).then_some([episode, t + 1]);
-                    Step::new(vec![episode, t], f32::from(t), Stage::from_byte(stage).unwrap())
+                    TimeStep::new(vec![episode, t], f32::from(t), StepType::from_byte(stage).unwrap())
                 };
-                let round: Vec<Step> = next.iter_mut().map(step).collect();
+                let round: Vec<TimeStep> = next.iter_mut().map(step).collect();
                 replay.push(&round).for_each(|t| replay.choose(t, 300 + t as u16));
                 naive.extend(round);
 
@@ -182,7 +182,7 @@ mod tests {
                         (a_t, r_t, a_next),
                         (300 + t as usize, f32::from(time + 1), 300 + next as usize)
                     );
-                    assert_eq!(terminal, naive[next as usize].stage == Stage::Terminal);
+                    assert_eq!(terminal, naive[next as usize].stage == StepType::Terminal);
                 }
             }
             let drawn: BTreeSet<u64> = (0..3000).map(|_| replay.sample(&mut rng).t).collect();
@@ -192,6 +192,6 @@ mod tests {
 
     #[test]
     fn a_million_atari_frames_need_less_than_seven_gib() {
-        assert!(Replay::footprint(1_000_000, 84 * 84) < 7 << 30);
+        assert!(ReplayBuffer::footprint(1_000_000, 84 * 84) < 7 << 30);
     }
 }

@@ -2,12 +2,12 @@
 
 /// A box whose sides follow the axes, in pixels.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Rect {
+pub struct BBox {
     corner: [f64; 2],
     size: [f64; 2],
 }
 
-impl Rect {
+impl BBox {
     /// The box of left, top, width and height, unless one is not finite or it has no area.
     pub fn new(values @ [x, y, width, height]: [f64; 4]) -> Option<Self> {
         let is_box = values.iter().all(|value| value.is_finite()) && width > 0.0 && height > 0.0;

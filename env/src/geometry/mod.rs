@@ -4,6 +4,6 @@ mod bbox;
 mod rotated_box;
 mod shape;
 
-pub use bbox::Rect;
-pub use rotated_box::Pose;
+pub use bbox::BBox;
+pub use rotated_box::RotatedBox;
 pub use shape::{FrameShape, Point};

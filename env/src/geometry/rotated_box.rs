@@ -1,11 +1,11 @@
 //! Where an object is, how large, and how turned.
 
-use super::bbox::Rect;
+use super::bbox::BBox;
 use super::shape::Point;
 
 /// A box that may be turned about its centre, in pixels from the top left corner.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Pose {
+pub struct RotatedBox {
     /// The middle of the box.
     pub centre: Point,
     /// Its width and height before turning.
@@ -14,7 +14,7 @@ pub struct Pose {
     pub angle: f32,
 }
 
-impl Pose {
+impl RotatedBox {
     /// An upright square.
     pub fn square(centre: Point, side: f32) -> Self {
         Self { centre, size: [side; 2], angle: 0.0 }
@@ -30,10 +30,10 @@ impl Pose {
     }
 
     /// The upright box around the ellipse that fills this one, so a square keeps its size as it turns.
-    pub fn bounds(self) -> Option<Rect> {
+    pub fn bounds(self) -> Option<BBox> {
         let ((sin, cos), [x, y], [w, h]) = (self.angle.sin_cos(), self.centre, self.size);
         let (width, height) = ((w * cos).hypot(h * sin), (w * sin).hypot(h * cos));
-        Rect::new([x - width / 2.0, y - height / 2.0, width, height].map(f64::from))
+        BBox::new([x - width / 2.0, y - height / 2.0, width, height].map(f64::from))
     }
 
     /// The intersection over union of two poses' [bounds](Self::bounds).
@@ -53,20 +53,20 @@ impl Pose {
     }
 }
 
-impl From<[f32; 5]> for Pose {
+impl From<[f32; 5]> for RotatedBox {
     fn from([x, y, width, height, angle]: [f32; 5]) -> Self {
         Self { centre: [x, y], size: [width, height], angle }
     }
 }
 
-impl From<Pose> for [f32; 5] {
-    fn from(Pose { centre: [x, y], size: [width, height], angle }: Pose) -> Self {
+impl From<RotatedBox> for [f32; 5] {
+    fn from(RotatedBox { centre: [x, y], size: [width, height], angle }: RotatedBox) -> Self {
         [x, y, width, height, angle]
     }
 }
 
-impl From<Rect> for Pose {
-    fn from(rect: Rect) -> Self {
+impl From<BBox> for RotatedBox {
+    fn from(rect: BBox) -> Self {
         let [x, y, width, height] = rect.values().map(|value| value as f32);
         Self { centre: [x + width / 2.0, y + height / 2.0], size: [width, height], angle: 0.0 }
     }
@@ -78,12 +78,15 @@ mod tests {
 
     #[test]
     fn a_quarter_turn_swaps_the_sides_and_no_turn_changes_a_square() {
-        let upright = Pose::from(Rect::new([8.0, 17.0, 4.0, 6.0]).unwrap());
-        let turned = Pose { centre: [10.0, 20.0], size: [6.0, 4.0], angle: std::f32::consts::FRAC_PI_2 };
+        let upright = RotatedBox::from(BBox::new([8.0, 17.0, 4.0, 6.0]).unwrap());
+        let turned =
+            RotatedBox { centre: [10.0, 20.0], size: [6.0, 4.0], angle: std::f32::consts::FRAC_PI_2 };
         assert!(upright.overlap(turned) > 0.9999);
-        let square = Pose::square([0.0, 0.0], 2.0);
+        let square = RotatedBox::square([0.0, 0.0], 2.0);
         assert!(
-            (Pose { angle: 0.7, ..square }.overlap(Pose::square([1.0, 0.0], 2.0)) - 1.0 / 3.0).abs() < 1e-6
+            (RotatedBox { angle: 0.7, ..square }.overlap(RotatedBox::square([1.0, 0.0], 2.0)) - 1.0 / 3.0)
+                .abs()
+                < 1e-6
         );
     }
 }

@@ -4,7 +4,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use crate::games::Exploration;
-use crate::rng::{Purpose, stream};
+use crate::rng::{Purpose, keyed_rng};
 
 /// The mean reward of each arm. All lie far above 0, which only a baseline makes up for.
 pub const ARMS: [f64; 10] = [4.2, 3.2, 5.5, 4.4, 5.0, 2.5, 3.8, 3.0, 4.8, 3.4];
@@ -13,7 +13,7 @@ const RUNS: usize = 500;
 /// Means over 500 independent learners.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Pulls {
+pub struct BanditResult {
     /// The policy's expected reward at each pull.
     pub rewards: Vec<f64>,
     /// Each arm's chance at the end.
@@ -21,11 +21,11 @@ pub struct Pulls {
 }
 
 /// `θ ← θ + α (r − b) ∇ log softmax(θ)[a]`, where `b` is the mean reward so far, or 0 without `baseline`.
-pub fn reinforce(pulls: usize, alpha: f64, baseline: bool, seed: u64) -> Pulls {
+pub fn reinforce(pulls: usize, alpha: f64, baseline: bool, seed: u64) -> BanditResult {
     let policy = Exploration::Softmax(1.0);
-    let mut means = Pulls { rewards: vec![0.0; pulls], chances: [0.0; 10] };
+    let mut means = BanditResult { rewards: vec![0.0; pulls], chances: [0.0; 10] };
     for run in 0..RUNS {
-        let (mut rng, mut theta, mut mean) = (stream(seed, Purpose::Train, run as u64), [0.0; 10], 0.0);
+        let (mut rng, mut theta, mut mean) = (keyed_rng(seed, Purpose::Train, run as u64), [0.0; 10], 0.0);
         for pull in 0..pulls {
             let (arm, chances) = (policy.choose(&theta, &mut rng), Vec::from_iter(policy.chances(&theta)));
             let reward = ARMS[arm] + rng.sample::<f64, _>(StandardNormal);

@@ -6,7 +6,7 @@ use rand::RngExt;
 
 use super::problem::{Mdp, Solution, best};
 use crate::games::{Exploration, draw};
-use crate::rng::{Purpose, Stream, stream};
+use crate::rng::{KeyedRng, Purpose, keyed_rng};
 
 const TEST_EPISODES: usize = 1000;
 
@@ -25,7 +25,7 @@ pub enum Method {
 /// How a table is learnt.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Practice {
+pub struct LearnConfig {
     /// The number of episodes.
     pub episodes: usize,
     /// An episode is cut after so many steps. Every target bootstraps past the cut.
@@ -38,7 +38,7 @@ pub struct Practice {
     pub seed: u64,
 }
 
-impl Default for Practice {
+impl Default for LearnConfig {
     fn default() -> Self {
         Self {
             episodes: 20_000,
@@ -53,7 +53,7 @@ impl Default for Practice {
 /// What learning gave. Returns are undiscounted means over 1,000 further episodes.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Learnt {
+pub struct LearnResult {
     /// Each value is the state's largest `Q`.
     pub solution: Solution,
     /// The return of acting greedily.
@@ -62,9 +62,9 @@ pub struct Learnt {
     pub exploring_return: f64,
 }
 
-struct Learner<'a> {
+struct QTable<'a> {
     mdp: &'a Mdp,
-    practice: Practice,
+    practice: LearnConfig,
     q: Vec<Vec<f64>>,
     updates: Vec<Vec<f64>>,
 }
@@ -72,8 +72,8 @@ struct Learner<'a> {
 /// A state, and the index of the action chosen in it. A terminal state has none.
 type Choice = (usize, Option<usize>);
 
-impl Learner<'_> {
-    fn choose(&self, state: usize, exploration: Exploration, rng: &mut Stream) -> Choice {
+impl QTable<'_> {
+    fn choose(&self, state: usize, exploration: Exploration, rng: &mut KeyedRng) -> Choice {
         (state, (!self.q[state].is_empty()).then(|| exploration.choose(&self.q[state], rng)))
     }
 
@@ -88,7 +88,7 @@ impl Learner<'_> {
     }
 
     /// Plays an episode, learns from it by `method`, and returns its undiscounted return.
-    fn episode(&mut self, method: Option<Method>, exploration: Exploration, rng: &mut Stream) -> f64 {
+    fn episode(&mut self, method: Option<Method>, exploration: Exploration, rng: &mut KeyedRng) -> f64 {
         let Mdp { gamma, starts, states, .. } = self.mdp;
         let mut now = self.choose(starts[rng.random_range(0..starts.len())], exploration, rng);
         let mut steps = Vec::new();
@@ -121,11 +121,11 @@ impl Learner<'_> {
 
 impl Mdp {
     /// Learns action values from zero.
-    pub fn learn(&self, method: Method, practice: Practice) -> Learnt {
+    pub fn learn(&self, method: Method, practice: LearnConfig) -> LearnResult {
         let zeros: Vec<_> = self.states.iter().map(|actions| vec![0.0; actions.len()]).collect();
-        let mut learner = Learner { mdp: self, practice, q: zeros.clone(), updates: zeros };
+        let mut learner = QTable { mdp: self, practice, q: zeros.clone(), updates: zeros };
         let mut play = |method, exploration, purpose, episodes| -> Vec<f64> {
-            let mut rng = stream(practice.seed, purpose, 0);
+            let mut rng = keyed_rng(practice.seed, purpose, 0);
             (0..episodes).map(|_| learner.episode(method, exploration, &mut rng)).collect()
         };
         let curve = play(Some(method), practice.exploration, Purpose::Train, practice.episodes);
@@ -135,7 +135,7 @@ impl Mdp {
                     / TEST_EPISODES as f64
             });
         let (choices, values): (Vec<_>, _) = learner.q.iter().map(|q| best(q.iter().copied())).unzip();
-        Learnt {
+        LearnResult {
             solution: Solution { values, policy: self.policy(choices), curve },
             greedy_return,
             exploring_return,

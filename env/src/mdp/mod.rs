@@ -8,6 +8,6 @@ mod problem;
 #[cfg(test)]
 mod tests;
 
-pub use learning::{Learnt, Method, Practice};
+pub use learning::{LearnConfig, LearnResult, Method};
 pub use named::NAMES;
 pub use problem::{Edge, MAX_STATES, Mdp, Solution, Unsolvable};

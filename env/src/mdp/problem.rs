@@ -107,8 +107,8 @@ impl Mdp {
         let mut seen = vec![false; self.states.len()];
         let next = |&state: &usize| {
             let chosen = self.states[state].iter().find(|edges| Some(edges[0].action) == policy[state])?;
-            let likeliest = chosen.iter().max_by(|a, b| a.probability.total_cmp(&b.probability))?;
-            (!std::mem::replace(&mut seen[state], true)).then_some(likeliest.to)
+            let argmax = chosen.iter().max_by(|a, b| a.probability.total_cmp(&b.probability))?;
+            (!std::mem::replace(&mut seen[state], true)).then_some(argmax.to)
         };
         Some(std::iter::successors(Some(start), next).collect())
     }

@@ -39,7 +39,7 @@ fn on_the_cliff_q_learning_takes_the_edge_and_sarsa_the_safe_path() {
     let cliff = Mdp::named("cliff").unwrap();
     for seed in 0..5 {
         let [q, sarsa] = [Method::QLearning, Method::Sarsa]
-            .map(|method| cliff.learn(method, Practice { seed, ..Practice::default() }));
+            .map(|method| cliff.learn(method, LearnConfig { seed, ..LearnConfig::default() }));
         let [edge, safe] = [&q, &sarsa].map(|learnt| cliff.path(&learnt.solution.policy).unwrap());
         assert_eq!((q.greedy_return, &edge[1..13]), (-13.0, &Vec::from_iter(24..36)[..]));
         assert!(safe.ends_with(&[47]) && !safe.iter().any(|state| (28..33).contains(state)), "{safe:?}");
@@ -51,7 +51,7 @@ fn on_the_cliff_q_learning_takes_the_edge_and_sarsa_the_safe_path() {
 fn every_method_bootstraps_past_a_time_limit_and_never_past_an_end() {
     let (endless, ending) =
         (mdp(0.9, &[(0, 0, 0, 1.0, 1.0)]).unwrap(), mdp(0.9, &[(0, 0, 1, 1.0, 1.0)]).unwrap());
-    let practice = Practice { episodes: 2000, max_steps: 8, ..Practice::default() };
+    let practice = LearnConfig { episodes: 2000, max_steps: 8, ..LearnConfig::default() };
     for method in METHODS {
         assert_values(&endless.learn(method, practice).solution, &[(0, 10.0)], 1e-3);
         assert_values(&ending.learn(method, practice).solution, &[(0, 1.0), (1, 0.0)], 1e-9);
@@ -64,8 +64,9 @@ fn every_method_prefers_the_better_gamble_under_both_explorations() {
     let edges = [(0, 7, 2, 1.0, 1.0), (0, 2, 1, 0.5, 0.0), (0, 2, 2, 0.5, 0.0), (1, 0, 2, 1.0, 4.0)];
     for method in METHODS {
         for exploration in [Exploration::Epsilon(0.1), Exploration::Softmax(1.0)] {
-            let learnt =
-                mdp(0.9, &edges).unwrap().learn(method, Practice { exploration, ..Practice::default() });
+            let learnt = mdp(0.9, &edges)
+                .unwrap()
+                .learn(method, LearnConfig { exploration, ..LearnConfig::default() });
             assert_eq!(learnt.solution.policy, [Some(2), Some(0), None]);
             assert_values(&learnt.solution, &[(0, 1.8)], 0.25);
         }

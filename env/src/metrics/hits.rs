@@ -12,7 +12,7 @@ pub fn is_hit(target: Point, gaze: Point, patch: usize) -> bool {
 
 /// Totals over episodes.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
+pub struct HitStats {
     episodes: usize,
     episodes_with_hit: usize,
     frames: usize,
@@ -20,7 +20,7 @@ pub struct Tally {
     distance: f64,
 }
 
-impl Tally {
+impl HitStats {
     /// Adds an episode. Entry `t` of both lists belongs to frame `t`; frame 0 is not scored.
     pub fn add(&mut self, path: &[Point], gazes: &[Point], patch: usize) {
         let hits_before = self.hits;
@@ -61,7 +61,7 @@ mod tests {
 
     #[test]
     fn frames_are_pooled_and_the_first_is_not_scored() {
-        let mut tally = Tally::default();
+        let mut tally = HitStats::default();
         tally.add(&[[0.0, 0.0]; 4], &[[9.0, 9.0], [0.0, 1.0], [0.0, 2.0], [3.0, 4.0]], 6);
         tally.add(&[[0.0, 0.0]; 2], &[[0.0, 0.0], [0.0, 12.0]], 6);
         assert_eq!(tally.tracking_rate(), 0.5);

@@ -7,5 +7,5 @@ mod statistics;
 #[cfg(test)]
 mod tests;
 
-pub use hits::{Tally, is_hit};
+pub use hits::{HitStats, is_hit};
 pub use statistics::Summary;

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use pathfinding::prelude::{Matrix, kuhn_munkres, kuhn_munkres_min};
 use serde::Serialize;
 
-use crate::geometry::{Pose, Rect};
+use crate::geometry::{BBox, RotatedBox};
 
 const MIN_OVERLAP: f64 = 0.5;
 
 /// The box of each identity in one frame.
-pub type Frame = BTreeMap<i64, Rect>;
+pub type FrameBoxes = BTreeMap<i64, BBox>;
 
 /// A value for some pairs of a true identity and a found one.
 type Pairs = BTreeMap<(i64, i64), i64>;
@@ -18,7 +18,7 @@ type Pairs = BTreeMap<(i64, i64), i64>;
 /// How well several objects were followed.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Scores {
+pub struct MotMetrics {
     /// 1 − (false positives + misses + switches) / true boxes.
     pub mota: f64,
     /// The F1 of boxes, when each object is paired with one track for the whole video.
@@ -32,7 +32,7 @@ pub struct Scores {
 }
 
 /// Scores frames by their numbers, if there is any true box. Boxes can match from an overlap of 0.5.
-pub fn score(found: &BTreeMap<i64, Frame>, truth: &BTreeMap<i64, Frame>) -> Option<Scores> {
+pub fn score(found: &BTreeMap<i64, FrameBoxes>, truth: &BTreeMap<i64, FrameBoxes>) -> Option<MotMetrics> {
     let (mut last_tracks, mut frames_together) = (BTreeMap::new(), Pairs::new());
     let (mut matches, mut switches) = (0, 0);
     for (number, objects) in truth {
@@ -44,10 +44,11 @@ pub fn score(found: &BTreeMap<i64, Frame>, truth: &BTreeMap<i64, Frame>) -> Opti
             switches += usize::from(last_tracks.insert(object, track).is_some_and(|last| last != track));
         }
     }
-    let [found_boxes, true_boxes] = [found, truth].map(|video| video.values().map(Frame::len).sum::<usize>());
+    let [found_boxes, true_boxes] =
+        [found, truth].map(|video| video.values().map(FrameBoxes::len).sum::<usize>());
     let (false_positives, misses) = (found_boxes - matches, true_boxes - matches);
     let identified: i64 = assign(&frames_together).iter().map(|pair| frames_together[pair]).sum();
-    (true_boxes > 0).then(|| Scores {
+    (true_boxes > 0).then(|| MotMetrics {
         mota: 1.0 - (false_positives + misses + switches) as f64 / true_boxes as f64,
         idf1: 2.0 * identified as f64 / (found_boxes + true_boxes) as f64,
         false_positives,
@@ -57,7 +58,7 @@ pub fn score(found: &BTreeMap<i64, Frame>, truth: &BTreeMap<i64, Frame>) -> Opti
 }
 
 /// For each of the `found` tracks, the one of as many `truths` that makes the sum of all distances least.
-pub fn pair_up(found: &[Vec<Pose>], truths: &[Vec<Pose>]) -> Vec<usize> {
+pub fn pair_up(found: &[Vec<RotatedBox>], truths: &[Vec<RotatedBox>]) -> Vec<usize> {
     let gap = |(track, truth): (usize, usize)| {
         let distances = found[track].iter().zip(&truths[truth]).map(|(a, &b)| a.distance(b));
         i64::from((distances.sum::<f32>() * 100.0) as i32)
@@ -66,7 +67,7 @@ pub fn pair_up(found: &[Vec<Pose>], truths: &[Vec<Pose>]) -> Vec<usize> {
 }
 
 /// The pairs that overlap enough, valued so that one more match outweighs any gain in overlap.
-fn candidates(objects: &Frame, tracks: &Frame) -> Pairs {
+fn candidates(objects: &FrameBoxes, tracks: &FrameBoxes) -> Pairs {
     let mut pairs = Pairs::new();
     for (&object, truth) in objects {
         for (&track, found) in tracks {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::geometry::Rect;
+use crate::geometry::BBox;
 
 /// The overlaps 0, 0.05, … 1.
 const THRESHOLDS: u8 = 21;
@@ -11,7 +11,7 @@ const PRECISE_PIXELS: f64 = 20.0;
 /// How well one object was followed.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Scores {
+pub struct SotMetrics {
     /// The mean, over 21 thresholds, of the share of frames whose overlap is strictly above it.
     pub auc: f64,
     /// The share of frames whose centre is within 20 pixels.
@@ -23,7 +23,7 @@ pub struct Scores {
 }
 
 /// Scores the frames that have a true box, if any has. A frame in which nothing was found is a miss.
-pub fn score(found: &[Option<Rect>], truth: &[Option<Rect>]) -> Option<Scores> {
+pub fn score(found: &[Option<BBox>], truth: &[Option<BBox>]) -> Option<SotMetrics> {
     let (mut frames, mut passed, mut precise, mut overlaps) = (0, 0, 0, 0.0);
     for (frame, truth) in truth.iter().enumerate() {
         let Some(truth) = *truth else { continue };
@@ -35,7 +35,7 @@ pub fn score(found: &[Option<Rect>], truth: &[Option<Rect>]) -> Option<Scores> {
         overlaps += overlap;
     }
     let mean = |total: f64| total / frames as f64;
-    (frames > 0).then(|| Scores {
+    (frames > 0).then(|| SotMetrics {
         auc: mean(passed as f64) / f64::from(THRESHOLDS),
         precision: mean(precise as f64),
         mean_overlap: mean(overlaps),

@@ -3,7 +3,7 @@
 use rand::RngExt;
 use serde::Serialize;
 
-use crate::rng::{Purpose, stream};
+use crate::rng::{Purpose, keyed_rng};
 
 const RESAMPLES: usize = 2000;
 
@@ -27,7 +27,7 @@ impl Summary {
         if values.is_empty() {
             return None;
         }
-        let mut rng = stream(0, Purpose::Bootstrap, 0);
+        let mut rng = keyed_rng(0, Purpose::Bootstrap, 0);
         let mut resample = || values.iter().map(|_| values[rng.random_range(0..values.len())]).collect();
         let mut estimates: Vec<f64> = (0..RESAMPLES).map(|_| interquartile_mean(resample())).collect();
         estimates.sort_by(f64::total_cmp);
@@ -65,7 +65,7 @@ mod tests {
     #[test]
     fn the_interval_covers_the_true_centre_about_95_times_in_100() {
         let covers = |&trial: &u64| {
-            let mut rng = stream(trial, Purpose::Test, 0);
+            let mut rng = keyed_rng(trial, Purpose::Test, 0);
             let values: Vec<f64> = (0..30).map(|_| rng.random()).collect();
             let summary = Summary::of(&values).unwrap();
             (summary.low..summary.high).contains(&0.5)

@@ -1,15 +1,15 @@
 use std::collections::BTreeMap;
 
 use super::{mot, sot};
-use crate::geometry::Rect;
+use crate::geometry::BBox;
 
 /// A square of side 12 at `x`. Two of them overlap by 0.5 at a gap of 4.
-fn square(x: f64) -> Option<Rect> {
-    Rect::new([x, 0.0, 12.0, 12.0])
+fn square(x: f64) -> Option<BBox> {
+    BBox::new([x, 0.0, 12.0, 12.0])
 }
 
-fn video(rows: &[(i64, i64, f64)]) -> BTreeMap<i64, mot::Frame> {
-    let mut frames = BTreeMap::<_, mot::Frame>::new();
+fn video(rows: &[(i64, i64, f64)]) -> BTreeMap<i64, mot::FrameBoxes> {
+    let mut frames = BTreeMap::<_, mot::FrameBoxes>::new();
     for &(frame, identity, x) in rows {
         frames.entry(frame).or_default().insert(identity, square(x).unwrap());
     }
@@ -27,15 +27,15 @@ fn one_object_by_hand() {
 
 #[test]
 fn an_oracle_passes_every_threshold_but_the_last() {
-    let boxes: Vec<_> = (1..100).map(|n| Rect::new([0.1, 0.7, 0.2, 0.3].map(|x| x * f64::from(n)))).collect();
+    let boxes: Vec<_> = (1..100).map(|n| BBox::new([0.1, 0.7, 0.2, 0.3].map(|x| x * f64::from(n)))).collect();
     assert_eq!(sot::score(&boxes, &boxes).unwrap().auc, 20.0 / 21.0);
 }
 
 #[test]
 fn a_turned_box_counts_as_the_box_around_it() {
     let corners = [[2.0, 1.0], [5.0, 4.0], [3.0, 6.0], [0.0, 3.0]];
-    assert_eq!(Rect::around(&corners), Rect::new([0.0, 1.0, 5.0, 5.0]));
-    assert_eq!(Rect::around(&[[2.0, 1.0], [f64::NAN, 4.0], [3.0, 6.0]]), None);
+    assert_eq!(BBox::around(&corners), BBox::new([0.0, 1.0, 5.0, 5.0]));
+    assert_eq!(BBox::around(&[[2.0, 1.0], [f64::NAN, 4.0], [3.0, 6.0]]), None);
 }
 
 #[test]

@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 
 use anyhow::{Context, Result};
 use burn::prelude::*;
-use foveate_env::rng::Stream;
-use foveate_models::nn::state_dict::Record;
+use foveate_env::rng::KeyedRng;
+use foveate_models::nn::state_dict::StateDict;
 use rand::RngExt;
 
 /// A batch as it was played. Its scenes are drawn again from the numbers of its examples.
-pub(crate) struct Experience {
+pub(crate) struct StoredBatch {
     pub(crate) examples: Vec<u64>,
     /// The sampled gazes, before clamping.
     pub(crate) sample: Tensor<2>,
@@ -18,28 +18,28 @@ pub(crate) struct Experience {
 }
 
 /// The latest batches, oldest first.
-pub(crate) struct Pool {
+pub(crate) struct EpisodeBuffer {
     capacity: usize,
-    batches: VecDeque<Experience>,
+    batches: VecDeque<StoredBatch>,
 }
 
-impl Pool {
+impl EpisodeBuffer {
     pub(crate) fn new(capacity: usize) -> Self {
         Self { capacity, batches: VecDeque::new() }
     }
 
-    pub(crate) fn push(&mut self, experience: Experience) {
+    pub(crate) fn push(&mut self, experience: StoredBatch) {
         if self.batches.len() == self.capacity {
             self.batches.pop_front();
         }
         self.batches.push_back(experience);
     }
 
-    pub(crate) fn pick(&self, rng: &mut Stream) -> Option<&Experience> {
+    pub(crate) fn pick(&self, rng: &mut KeyedRng) -> Option<&StoredBatch> {
         (!self.batches.is_empty()).then(|| &self.batches[rng.random_range(0..self.batches.len())])
     }
 
-    pub(crate) fn save(&self) -> Record {
+    pub(crate) fn save(&self) -> StateDict {
         let entries = self.batches.iter().enumerate().flat_map(|(index, batch)| {
             let examples: Vec<i64> = batch.examples.iter().map(|&example| example as i64).collect();
             [
@@ -52,14 +52,14 @@ impl Pool {
         entries.collect()
     }
 
-    pub(crate) fn restore(&mut self, mut record: Record, device: &Device) -> Result<()> {
+    pub(crate) fn restore(&mut self, mut record: StateDict, device: &Device) -> Result<()> {
         self.batches.clear();
         while !record.is_empty() {
             let index = self.batches.len();
             let mut take = |name| {
                 record.remove(&format!("{index}.{name}")).context("its pool of episodes is incomplete")
             };
-            self.batches.push_back(Experience {
+            self.batches.push_back(StoredBatch {
                 examples: take("examples")?.iter::<i64>().map(|example| example as u64).collect(),
                 sample: Tensor::from_data(take("sample")?, device),
                 log_p: Tensor::from_data(take("log_p")?, device),

@@ -1,12 +1,12 @@
 //! What all tasks of the attention agent need for its gazes.
 
-use foveate_env::rng::Stream;
-use foveate_models::policy::Agent;
+use foveate_env::rng::KeyedRng;
+use foveate_models::policy::Ram;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
 /// Logs which code will compute the agent's episodes.
-pub(crate) fn log_path(agent: &Agent) {
+pub(crate) fn log_path(agent: &Ram) {
     match agent.why_plain() {
         None => tracing::info!("episodes run in fused kernels"),
         Some(reason) => tracing::info!("episodes run as plain tensor operations, since {reason}"),
@@ -14,11 +14,11 @@ pub(crate) fn log_path(agent: &Agent) {
 }
 
 /// A gaze drawn uniformly from `[-1, 1]²`.
-pub(crate) fn random_gaze(rng: &mut Stream) -> [f32; 2] {
+pub(crate) fn random_gaze(rng: &mut KeyedRng) -> [f32; 2] {
     [(); 2].map(|()| rng.random_range(-1.0..1.0))
 }
 
 /// Gaussian noise for `rows` gazes.
-pub(crate) fn gaze_noise(rng: &mut Stream, rows: usize, std: f32) -> Vec<[f32; 2]> {
+pub(crate) fn gaze_noise(rng: &mut KeyedRng, rows: usize, std: f32) -> Vec<[f32; 2]> {
     (0..rows).map(|_| [(); 2].map(|()| std * rng.sample::<f32, _>(StandardNormal))).collect()
 }

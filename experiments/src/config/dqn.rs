@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Dqn {
-    pub(crate) backup: Backup,
+pub(crate) struct DqnSection {
+    pub(crate) backup: TdTarget,
     pub(crate) double: bool,
     pub(crate) loss: Loss,
     pub(crate) replay: usize,
@@ -24,7 +24,7 @@ pub(crate) struct Dqn {
 /// Which action's value in the next state a target takes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Backup {
+pub(crate) enum TdTarget {
     /// The best.
     #[default]
     QLearning,
@@ -49,7 +49,7 @@ pub(crate) enum Explore {
     Softmax,
 }
 
-impl Dqn {
+impl DqnSection {
     /// The steps before the first update.
     pub(crate) fn warm_up(&self) -> u64 {
         self.start.min(self.replay as u64)

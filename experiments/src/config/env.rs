@@ -1,14 +1,14 @@
 //! The section `[env]`.
 
-use foveate_env::clips::{Background, Object, Script};
-use foveate_env::data::Puzzle;
+use foveate_env::clips::{Background, Object, SceneConfig};
+use foveate_env::data::DigitTask;
 use serde::{Deserialize, Serialize};
 
 use super::motions::Motions;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Env {
+pub(crate) struct EnvSection {
     pub(crate) motion: Motions,
     pub(crate) max_steps: usize,
     pub(crate) width: usize,
@@ -32,11 +32,11 @@ pub(crate) struct Env {
     pub(crate) first_gaze: FirstGaze,
     pub(crate) shift: usize,
     pub(crate) distort: f64,
-    pub(crate) puzzle: Puzzle,
+    pub(crate) puzzle: DigitTask,
     pub(crate) extra: bool,
     pub(crate) folder: String,
     pub(crate) colour: bool,
-    pub(crate) game: Game,
+    pub(crate) game: GameName,
     pub(crate) gym: String,
     pub(crate) copies: usize,
     pub(crate) stack: usize,
@@ -45,10 +45,10 @@ pub(crate) struct Env {
 }
 
 /// These fill the keys of other tasks, and those that are newer than a saved run.
-impl Default for Env {
+impl Default for EnvSection {
     fn default() -> Self {
         Self {
-            motion: Motions(Script::default().motions),
+            motion: Motions(SceneConfig::default().motions),
             max_steps: 78,
             width: 24,
             height: 24,
@@ -71,11 +71,11 @@ impl Default for Env {
             first_gaze: FirstGaze::Random,
             shift: 0,
             distort: 0.0,
-            puzzle: Puzzle::Single,
+            puzzle: DigitTask::Single,
             extra: false,
             folder: String::new(),
             colour: false,
-            game: Game::Catch,
+            game: GameName::Catch,
             gym: String::new(),
             copies: 1,
             stack: 1,
@@ -97,14 +97,14 @@ pub(crate) enum FirstGaze {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Game {
+pub(crate) enum GameName {
     Catch,
     Forage,
 }
 
-impl Env {
+impl EnvSection {
     /// The game, unless it is Gymnasium's.
-    pub(crate) fn own_game(&self) -> Option<Game> {
+    pub(crate) fn own_game(&self) -> Option<GameName> {
         self.gym.is_empty().then_some(self.game)
     }
 }

@@ -2,13 +2,13 @@
 
 use foveate_env::data::MAX_DIGITS;
 use foveate_env::games::catch::MOVES;
-use foveate_models::encoder::{Filters, shapes};
-use foveate_models::policy::Layout;
+use foveate_models::encoder::{ConvSpec, shapes};
+use foveate_models::policy::FilterGeometry;
 
-use super::{Kind, Settings, TaskKind};
+use super::{Architecture, Settings, TaskKind};
 
 /// A stack of convolutions: its key, its input and its layers.
-type Stack<'a> = (&'static str, [usize; 3], &'a [Filters]);
+type Stack<'a> = (&'static str, [usize; 3], &'a [ConvSpec]);
 
 impl Settings {
     /// How many episodes an evaluation plays at once, within about 128 MiB.
@@ -37,10 +37,10 @@ impl Settings {
             Some(("model.context_convolutions", coarse, &model.context_convolutions[..]))
         };
         match model.kind {
-            Kind::Ram => Vec::new(),
-            Kind::Fc => vec![("model.kind", scene, &[])],
-            Kind::Conv => vec![main(scene)],
-            Kind::Dram => {
+            Architecture::Ram => Vec::new(),
+            Architecture::Fc => vec![("model.kind", scene, &[])],
+            Architecture::Conv => vec![main(scene)],
+            Architecture::Dram => {
                 let squares = main([model.scales * channels, model.patch, model.patch]);
                 std::iter::once(squares).chain(context(model.context)).collect()
             }
@@ -61,7 +61,7 @@ impl Settings {
         let model = &self.model;
         let inputs = self.maps().iter().filter_map(|stack| stack.last().copied()).max();
         let reader = if self.task == TaskKind::Track { model.patch_units } else { model.glimpse_units };
-        let units = if model.kind == Kind::Dram { reader } else { 0 }.max(model.hidden_units);
+        let units = if model.kind == Architecture::Dram { reader } else { 0 }.max(model.hidden_units);
         let filters = self.convolutions().into_iter().flat_map(|(_, [mut channels, ..], layers)| {
             layers
                 .iter()
@@ -91,7 +91,7 @@ impl Settings {
         if model.matching == 0 {
             return 0;
         }
-        let stride = Layout::new(&model.convolutions, model.span as f32).stride;
+        let stride = FilterGeometry::new(&model.convolutions, model.span as f32).stride;
         let (places, filter) = (model.patch / stride, (model.span as usize).div_ceil(stride));
         self.env.objects * model.matching * (places * filter).pow(2)
     }
@@ -108,7 +108,7 @@ impl Settings {
         let glimpse = model.retina().outputs(scene.channels)
             + 2 * (model.patch_units + model.gaze_units + model.glimpse_units)
             + 3 * self.maps().concat().iter().sum::<usize>();
-        let cores = if model.kind == Kind::Dram { 4 } else { 1 };
+        let cores = if model.kind == Architecture::Dram { 4 } else { 1 };
         self.pixels()
             + 4 * scene.channels * (model.patch << (model.scales - 1)).pow(2)
             + self.longest_episode() * (glimpse + cores * (4 + model.core.gates()) * model.hidden_units)

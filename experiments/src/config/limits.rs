@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
-use foveate_env::data::Puzzle;
+use foveate_env::data::DigitTask;
 use foveate_models::encoder::shapes;
 use foveate_models::optimizers::Rule;
 
@@ -48,7 +48,7 @@ impl Settings {
         )?;
         let narrowest = match (self.task, env.puzzle) {
             (TaskKind::Images, _) => 8,
-            (_, Puzzle::Single) => 28,
+            (_, DigitTask::Single) => 28,
             // Wherever one digit lies, a second must fit beside it.
             _ => 84,
         };

@@ -16,12 +16,12 @@ use foveate_env::geometry::FrameShape;
 use foveate_models::optimizers::OptimizerConfig;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use dqn::{Backup, Dqn, Loss};
-pub(crate) use env::{Env, FirstGaze, Game};
+pub(crate) use dqn::{DqnSection, Loss, TdTarget};
+pub(crate) use env::{EnvSection, FirstGaze, GameName};
 pub(crate) use limits::{fits, within};
-pub(crate) use model::{Kind, Model};
+pub(crate) use model::{Architecture, ModelSection};
 pub use presets::{PRESETS, Preset};
-pub(crate) use train::{Gaze, Method, Reward, Train};
+pub(crate) use train::{Gaze, Method, Reward, TrainSection};
 
 /// The sections of a config file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,15 +29,15 @@ pub(crate) use train::{Gaze, Method, Reward, Train};
 pub(crate) struct Settings {
     pub(crate) task: TaskKind,
     #[serde(default)]
-    pub(crate) env: Env,
-    pub(crate) model: Model,
-    pub(crate) train: Train,
+    pub(crate) env: EnvSection,
+    pub(crate) model: ModelSection,
+    pub(crate) train: TrainSection,
     #[serde(default)]
-    pub(crate) dqn: Dqn,
+    pub(crate) dqn: DqnSection,
     pub(crate) optimizer: OptimizerConfig,
     pub(crate) eval: Eval,
-    pub(crate) log: Cadence,
-    pub(crate) checkpoint: Cadence,
+    pub(crate) log: Interval,
+    pub(crate) checkpoint: Interval,
 }
 
 /// Everything that defines an experiment but its seed. Every value has been checked.
@@ -95,6 +95,6 @@ pub(crate) struct Eval {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Cadence {
+pub(crate) struct Interval {
     pub(crate) every: u64,
 }

@@ -1,16 +1,16 @@
 //! From the keys of the task `track` to its scene and its network.
 
 use anyhow::Result;
-use foveate_env::clips::{Background, Motion, Object, Script};
-use foveate_env::geometry::Pose;
-use foveate_models::policy::{FollowerConfig, Layout, MatcherConfig};
+use foveate_env::clips::{Background, Motion, Object, SceneConfig};
+use foveate_env::geometry::RotatedBox;
+use foveate_models::policy::{CorrelationFilterConfig, FilterGeometry, TrackerNetConfig};
 
-use super::{FirstGaze, Kind, Method, Settings, TaskKind, fits, within};
+use super::{Architecture, FirstGaze, Method, Settings, TaskKind, fits, within};
 use crate::error::require;
 
 impl Settings {
-    pub(crate) fn script(&self) -> Script {
-        let (env, mut script) = (&self.env, Script::default());
+    pub(crate) fn script(&self) -> SceneConfig {
+        let (env, mut script) = (&self.env, SceneConfig::default());
         (script.shape, script.steps, script.motions) = (self.scene(), env.max_steps, env.motion.0.clone());
         (script.object, script.objects, script.background) = (env.object, env.objects, env.background);
         (script.clutter, script.occluders, script.lit, script.dark) =
@@ -23,7 +23,7 @@ impl Settings {
 
     /// The ball's motion, if the scene is the slides' own, whose few frames go to the device once.
     pub(crate) fn plain_ball(&self) -> Option<Motion> {
-        let (script, mut plain) = (self.script(), Script::default());
+        let (script, mut plain) = (self.script(), SceneConfig::default());
         let motions = [Motion::Constant, Motion::Variable, Motion::Static, Motion::Mixed];
         let motion = motions.into_iter().find(|&motion| script.motions == [motion])?;
         (plain.motions, plain.steps) = (vec![motion], script.steps);
@@ -31,25 +31,25 @@ impl Settings {
     }
 
     /// A box as it is scored and shown. That of a one-pixel ball is as large as the inner square.
-    pub(crate) fn scored_box(&self, pose: Pose) -> Pose {
-        if self.env.size == 1.0 { Pose::square(pose.centre, self.inner_square() as f32) } else { pose }
+    pub(crate) fn scored_box(&self, pose: RotatedBox) -> RotatedBox {
+        if self.env.size == 1.0 { RotatedBox::square(pose.centre, self.inner_square() as f32) } else { pose }
     }
 
     /// The pixels that the retina's inner square spans, when the box has the object's usual size.
     pub(crate) fn inner_square(&self) -> usize {
-        let zoom = if self.model.kind == Kind::Dram { self.env.size / self.model.span } else { 1.0 };
+        let zoom = if self.model.kind == Architecture::Dram { self.env.size / self.model.span } else { 1.0 };
         ((self.model.patch as f64 * zoom).round() as usize).max(1)
     }
 
-    pub(crate) fn follower(&self) -> FollowerConfig {
+    pub(crate) fn follower(&self) -> TrackerNetConfig {
         let model = &self.model;
         let classes = if model.classify { self.env.object.classes().len() } else { 0 };
         let mut follower =
-            FollowerConfig::new(model.agent(self.scene().channels, classes), model.span as f32);
+            TrackerNetConfig::new(model.agent(self.scene().channels, classes), model.span as f32);
         (follower.convolutions, follower.turn) = (model.convolutions.clone(), model.turn);
         follower.zoom = model.zoom.then_some([model.zoom_rate as f32, model.aspect_rate as f32]);
         follower.matcher = (model.matching > 0).then(|| {
-            let mut matcher = MatcherConfig::new(model.matching);
+            let mut matcher = CorrelationFilterConfig::new(model.matching);
             (matcher.rates, matcher.reach) =
                 (model.memory.iter().map(|&rate| rate as f32).collect(), model.reach as f32);
             matcher
@@ -61,13 +61,13 @@ impl Settings {
     pub(super) fn completed(mut self) -> Self {
         let Self { task: TaskKind::Track, env, model, .. } = &mut self else { return self };
         let decides = model.zoom || model.turn || model.classify || model.matching > 0;
-        if model.kind == Kind::Ram && (decides || env.objects > 1 || !model.convolutions.is_empty()) {
-            model.kind = Kind::Dram;
+        if model.kind == Architecture::Ram && (decides || env.objects > 1 || !model.convolutions.is_empty()) {
+            model.kind = Architecture::Dram;
         }
         if env.object != Object::Ball && env.size == 1.0 {
             env.size = (env.width.min(env.height) / 3).clamp(2, 20) as f64;
         }
-        if model.kind == Kind::Dram && model.span == 0.0 {
+        if model.kind == Architecture::Dram && model.span == 0.0 {
             model.span = env.size;
         }
         if env.background == Background::Black && !env.folder.is_empty() {
@@ -91,7 +91,7 @@ impl Settings {
         within("env.occluders", env.occluders, 0..=100)?;
         within("env.lit", env.lit, 1..=10_000)?;
         within("env.dark", env.dark, 0..=10_000)?;
-        within("model.span", model.span, if model.kind == Kind::Dram { 1.0 } else { 0.0 }..=512.0)?;
+        within("model.span", model.span, if model.kind == Architecture::Dram { 1.0 } else { 0.0 }..=512.0)?;
         within("model.matching", model.matching, 0..=256)?;
         within("model.reach", model.reach, 0.1..=100.0)?;
         require!((1..=8).contains(&model.memory.len()), "`model.memory` needs 1 to 8 rates");
@@ -111,7 +111,7 @@ impl Settings {
         }
         require!(model.kind.has_retina(), "`model.kind` must be ram or dram for tracking");
         require!(
-            model.kind == Kind::Ram || train.method != Method::Pool,
+            model.kind == Architecture::Ram || train.method != Method::Pool,
             "`train.method` pool needs `model.kind` ram, which has one object and no convolutions, zoom, turn or classes"
         );
         if model.matching > 0 { self.validate_matching() } else { Ok(()) }
@@ -127,7 +127,8 @@ impl Settings {
             model.scales == 1,
             "`model.matching` has a wide and a close glimpse of its own: set `model.scales=1`"
         );
-        let Layout { stride, close, .. } = Layout::new(&model.convolutions, model.span as f32);
+        let FilterGeometry { stride, close, .. } =
+            FilterGeometry::new(&model.convolutions, model.span as f32);
         require!(
             model.patch > close && (model.patch - close).is_multiple_of(2 * stride),
             "for `model.matching` with these convolutions and this span, `model.patch` must be {close} plus a multiple of {}",

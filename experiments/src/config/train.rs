@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Train {
+pub(crate) struct TrainSection {
     pub(crate) method: Method,
     pub(crate) episodes: u64,
     pub(crate) steps: u64,
@@ -28,7 +28,7 @@ pub(crate) struct Train {
 }
 
 /// These fill the keys of other tasks, and those that are newer than a saved run.
-impl Default for Train {
+impl Default for TrainSection {
     fn default() -> Self {
         Self {
             method: Method::Distance,

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use foveate_env::data::likeliest;
+use foveate_env::data::argmax;
 use foveate_env::data::video::Frame;
-use foveate_env::geometry::{FrameShape, Pose};
+use foveate_env::geometry::{FrameShape, RotatedBox};
 use serde::Serialize;
 
 use super::{Tracker, counted_from_one};
 use crate::error::require;
-use crate::tasks::tracking::Glance;
+use crate::tasks::tracking::StepOutput;
 use crate::tasks::tracking::loader::upload;
 
 const STEPS: usize = 8;
@@ -34,8 +34,8 @@ pub struct Detection {
 }
 
 /// An object in a scene's own pixels.
-pub(crate) struct Found {
-    pub(crate) pose: Pose,
+pub(crate) struct Candidate {
+    pub(crate) pose: RotatedBox,
     pub(crate) class: Option<usize>,
     score: f32,
 }
@@ -49,7 +49,7 @@ impl Tracker {
         );
         let (window, names) =
             (Frame::open(file)?.fitted(self.settings.scene()), self.settings.env.object.classes());
-        let detection = |Found { pose, class, score }| Detection {
+        let detection = |Candidate { pose, class, score }| Detection {
             file: file.to_owned(),
             rect: counted_from_one(window.leave(pose)),
             score,
@@ -58,22 +58,22 @@ impl Tracker {
         Ok(self.find(&window.pixels).into_iter().map(detection).collect())
     }
 
-    pub(crate) fn find(&self, pixels: &[f32]) -> Vec<Found> {
+    pub(crate) fn find(&self, pixels: &[f32]) -> Vec<Candidate> {
         let (settings, shape) = (&self.settings, self.settings.scene());
-        let usual = Pose::square([0.0; 2], settings.env.size as f32);
+        let usual = RotatedBox::square([0.0; 2], settings.env.size as f32);
         let side = settings.scored_box(usual).size[0];
         let along = |length: usize| {
             let count = (length as f32 / side).ceil().min(MAX_STARTS_ALONG);
             (0..count as usize).map(move |index| (index as f32 + 0.5) * length as f32 / count)
         };
         let starts = along(shape.height)
-            .flat_map(|y| along(shape.width).map(move |x| Pose { centre: [x, y], ..usual }));
-        let mut gazes: Vec<Pose> = starts.collect();
-        let (image, mut stepper) =
-            (upload(pixels.to_vec(), shape, &self.setup.device), self.stepper(gazes.len()));
+            .flat_map(|y| along(shape.width).map(move |x| RotatedBox { centre: [x, y], ..usual }));
+        let mut gazes: Vec<RotatedBox> = starts.collect();
+        let (image, mut step_fn) =
+            (upload(pixels.to_vec(), shape, &self.setup.device), self.step_fn(gazes.len()));
         let mut ends = Vec::new();
         for _ in 0..STEPS {
-            ends = stepper(image.clone(), &gazes);
+            ends = step_fn(image.clone(), &gazes);
             gazes = ends.iter().map(|end| end.next).collect();
         }
         ends.iter_mut().for_each(|end| end.here = settings.scored_box(end.here));
@@ -90,20 +90,20 @@ impl Tracker {
 }
 
 /// The mean of the strongest group of ends that lie within `radius` of one of them.
-fn elect(ends: &[Glance], radius: f32, voters: usize) -> Option<Found> {
-    let weight = |end: &Glance| end.classes.iter().copied().reduce(f32::max).unwrap_or(1.0);
-    let group = |leader: &Glance| {
-        let members: Vec<&Glance> =
+fn elect(ends: &[StepOutput], radius: f32, voters: usize) -> Option<Candidate> {
+    let weight = |end: &StepOutput| end.classes.iter().copied().reduce(f32::max).unwrap_or(1.0);
+    let group = |leader: &StepOutput| {
+        let members: Vec<&StepOutput> =
             ends.iter().filter(|end| end.here.distance(leader.here) <= radius).collect();
         let votes: f32 = members.iter().map(|end| weight(end)).sum();
-        let mean = |value: &dyn Fn(&Glance) -> f32| {
+        let mean = |value: &dyn Fn(&StepOutput) -> f32| {
             members.iter().map(|end| weight(end) * value(end)).sum::<f32>() / votes
         };
         let classes: Vec<f32> =
             (0..leader.classes.len()).map(|class| mean(&|end| end.classes[class])).collect();
-        Found {
+        Candidate {
             pose: std::array::from_fn::<f32, 5, _>(|k| mean(&|end| <[f32; 5]>::from(end.here)[k])).into(),
-            class: (!classes.is_empty()).then(|| likeliest(&classes)),
+            class: (!classes.is_empty()).then(|| argmax(&classes)),
             score: votes / voters as f32,
         }
     };
@@ -111,7 +111,7 @@ fn elect(ends: &[Glance], radius: f32, voters: usize) -> Option<Found> {
 }
 
 /// The range of the first channel in and just around a box.
-fn contrast(pixels: &[f32], shape: FrameShape, pose: Pose) -> f32 {
+fn contrast(pixels: &[f32], shape: FrameShape, pose: RotatedBox) -> f32 {
     let span = |axis: usize, end: usize| {
         let edge = |side: f32| ((pose.centre[axis] + side * (0.6 * pose.size[axis] + 1.0)) as usize).min(end);
         edge(-1.0)..edge(1.0)

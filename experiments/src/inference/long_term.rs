@@ -4,9 +4,9 @@
 
 use burn::prelude::*;
 use foveate_env::data::video::Frame;
-use foveate_env::geometry::Pose;
+use foveate_env::geometry::RotatedBox;
 use foveate_models::ops::values;
-use foveate_models::policy::{Follower, Recall};
+use foveate_models::policy::{TrackerNet, TrackerState};
 
 use crate::tasks::tracking::loader::upload;
 use crate::tasks::tracking::sight_of;
@@ -32,33 +32,33 @@ const SWEEP: [f64; 2] = [0.754_877_666, 0.569_840_291];
 
 /// What one step of the matcher gives, in the frame's pixels.
 #[derive(Clone, Copy)]
-struct Look {
-    here: Pose,
-    next: Pose,
+struct Estimate {
+    here: RotatedBox,
+    next: RotatedBox,
     confidence: f32,
 }
 
-pub(super) struct Chase<'a> {
-    matcher: Matcher<'a>,
-    recall: Recall,
+pub(super) struct LongTermTracker<'a> {
+    matcher: Localizer<'a>,
+    recall: TrackerState,
     /// The state after the first frame: the only one that cannot have learnt a wrong object.
-    first: Option<Recall>,
-    given: Pose,
+    first: Option<TrackerState>,
+    given: RotatedBox,
     /// A slow mean of its trusted sizes and angles.
-    usual: Pose,
-    gaze: Pose,
+    usual: RotatedBox,
+    gaze: RotatedBox,
     frames: usize,
     outings: u32,
 }
 
-impl<'a> Chase<'a> {
-    pub(super) fn new(follower: &'a Follower, given: Pose, device: &'a Device) -> Self {
-        let (matcher, recall) = (Matcher { follower, device }, follower.blank(1, 1, device));
+impl<'a> LongTermTracker<'a> {
+    pub(super) fn new(follower: &'a TrackerNet, given: RotatedBox, device: &'a Device) -> Self {
+        let (matcher, recall) = (Localizer { follower, device }, follower.blank(1, 1, device));
         Self { matcher, recall, first: None, given, usual: given, gaze: given, frames: 0, outings: 0 }
     }
 
     /// The object's box in the next frame.
-    pub(super) fn follow(&mut self, frame: &Frame) -> Pose {
+    pub(super) fn follow(&mut self, frame: &Frame) -> RotatedBox {
         let look = self.matcher.look(frame, self.gaze, &mut self.recall);
         let look = self.steadied(look);
         self.first.get_or_insert_with(|| self.recall.clone());
@@ -74,27 +74,27 @@ impl<'a> Chase<'a> {
     }
 
     /// With a size and an angle that change the less, the weaker the match.
-    fn steadied(&mut self, look: Look) -> Look {
+    fn steadied(&mut self, look: Estimate) -> Estimate {
         let trust = ((look.confidence - TRUST[0]) / (TRUST[1] - TRUST[0])).clamp(0.0, 1.0);
         let [here, next] = [look.here, look.next].map(|pose| {
             reshaped(reshaped(pose, self.gaze, 1.0 - trust), self.usual, RETURN_RATE * (1.0 - trust))
         });
         self.usual = reshaped(self.usual, here, HABIT_RATE * trust);
-        Look { here, next, ..look }
+        Estimate { here, next, ..look }
     }
 
     /// Another box that is clearly more like the first frame's than `present` is, and the state to go on from.
-    fn scout(&mut self, frame: &Frame, present: Look) -> Option<(Pose, Recall)> {
+    fn scout(&mut self, frame: &Frame, present: Estimate) -> Option<(RotatedBox, TrackerState)> {
         let first = self.first.clone()?;
         let look_from = |gaze| self.matcher.look(frame, gaze, &mut first.clone());
-        let is_other = |look: &Look| look.here.overlap(present.here) <= 0.5;
+        let is_other = |look: &Estimate| look.here.overlap(present.here) <= 0.5;
         let check = look_from(present.here);
         let own = if is_other(&check) { 0.0 } else { check.confidence };
         if own > SETTLED {
             return None;
         }
         self.outings = self.outings.wrapping_add(1);
-        let mut start = Pose { centre: present.here.centre, ..self.given };
+        let mut start = RotatedBox { centre: present.here.centre, ..self.given };
         if present.confidence < LOST && self.outings.is_multiple_of(2) {
             let share = |axis: usize| (f64::from(self.outings / 2) * SWEEP[axis]).fract() as f32;
             start.centre = [0, 1].map(|axis| share(axis) * frame.size()[axis] as f32);
@@ -111,14 +111,14 @@ impl<'a> Chase<'a> {
     }
 }
 
-struct Matcher<'a> {
-    follower: &'a Follower,
+struct Localizer<'a> {
+    follower: &'a TrackerNet,
     device: &'a Device,
 }
 
-impl Matcher<'_> {
+impl Localizer<'_> {
     /// One step on a window around `gaze`, so that its cost does not depend on the frame's size.
-    fn look(&self, frame: &Frame, gaze: Pose, recall: &mut Recall) -> Look {
+    fn look(&self, frame: &Frame, gaze: RotatedBox, recall: &mut TrackerState) -> Estimate {
         let config = self.follower.config();
         // The glimpse that refreshes the memory may lie at the edge of the one that searches.
         let reach = config.agent.retina.patch as f32 / config.span;
@@ -126,13 +126,13 @@ impl Matcher<'_> {
         let image = upload(std::mem::take(&mut window.pixels), window.shape, self.device);
         let sight = sight_of(self.follower, &image, &[window.enter(gaze)], recall);
         let [here, next] = [sight.here, sight.next].map(|poses| window.leave(poses.values()[0].into()));
-        Look { here, next, confidence: values(sight.confidence.expect("a matcher has a confidence"))[0] }
+        Estimate { here, next, confidence: values(sight.confidence.expect("a matcher has a confidence"))[0] }
     }
 }
 
 /// `pose` in its own place, with a `share` of the way to the size and the angle of `other`.
-fn reshaped(pose: Pose, other: Pose, share: f32) -> Pose {
-    Pose {
+fn reshaped(pose: RotatedBox, other: RotatedBox, share: f32) -> RotatedBox {
+    RotatedBox {
         centre: pose.centre,
         size: [0, 1].map(|axis| pose.size[axis] * (other.size[axis] / pose.size[axis]).powf(share)),
         angle: pose.angle + share * (other.angle - pose.angle),

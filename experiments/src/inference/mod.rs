@@ -9,26 +9,26 @@ use std::path::Path;
 
 use anyhow::Result;
 use burn::prelude::*;
-use foveate_env::geometry::{Pose, Rect};
-use foveate_env::rng::{Purpose, stream};
-use foveate_models::nn::state_dict::{self, Record};
-use foveate_models::policy::{Agent, Follower};
+use foveate_env::geometry::{BBox, RotatedBox};
+use foveate_env::rng::{Purpose, keyed_rng};
+use foveate_models::nn::state_dict::{self, StateDict};
+use foveate_models::policy::{Ram, TrackerNet};
 
 pub use detect::Detection;
 pub use predict::Prediction;
-pub use video::{TrackOptions, Tracked};
+pub use video::{TrackOptions, TrackSummary};
 
-use crate::config::{Config, Kind, Settings, TaskKind};
+use crate::config::{Architecture, Config, Settings, TaskKind};
 use crate::error::{bad_input, require};
 use crate::run::{Run, Weights, from_export, require_same_network};
-use crate::tasks::tracking::{Pupil, Stepper};
+use crate::tasks::tracking::{StepFn, TrackingModel};
 use crate::train::Setup;
 
 /// The name of the tracker that comes with the program. The preset `track-video` made it.
 pub const BUILTIN: &str = "builtin";
 
 /// The config and the weights of a run folder, or of [`BUILTIN`].
-pub(crate) fn saved(source: &Path, weights: Weights) -> Result<(Config, Record)> {
+pub(crate) fn saved(source: &Path, weights: Weights) -> Result<(Config, StateDict)> {
     if source.as_os_str() == BUILTIN {
         return from_export(include_bytes!("../../weights/builtin.safetensors"));
     }
@@ -36,8 +36,8 @@ pub(crate) fn saved(source: &Path, weights: Weights) -> Result<(Config, Record)>
 }
 
 enum Network {
-    Ram(Box<Agent>),
-    Dram(Box<Follower>),
+    Ram(Box<Ram>),
+    Dram(Box<TrackerNet>),
 }
 
 /// The weights of a tracking run, ready for frames of any size.
@@ -57,7 +57,7 @@ impl Tracker {
         require_same_network(&saved, &config, &name)?;
         let Config(settings) = config;
         let network = match settings.model.kind {
-            Kind::Dram => load(&settings, weights, &setup.device).map(Network::Dram),
+            Architecture::Dram => load(&settings, weights, &setup.device).map(Network::Dram),
             _ => load(&settings, weights, &setup.device).map(Network::Ram),
         };
         let network = network.map_err(|error| bad_input!("{name}: {error}"))?;
@@ -65,25 +65,25 @@ impl Tracker {
         Ok(Self { settings, network, run, setup: setup.clone() })
     }
 
-    fn stepper(&self, count: usize) -> Stepper<'_> {
+    fn step_fn(&self, count: usize) -> StepFn<'_> {
         match &self.network {
-            Network::Ram(agent) => agent.stepper(count, &self.setup.device),
-            Network::Dram(follower) => follower.stepper(count, &self.setup.device),
+            Network::Ram(agent) => agent.step_fn(count, &self.setup.device),
+            Network::Dram(follower) => follower.step_fn(count, &self.setup.device),
         }
     }
 }
 
-fn load<P: Pupil>(
+fn load<P: TrackingModel>(
     settings: &Settings,
-    weights: Record,
+    weights: StateDict,
     device: &Device,
-) -> Result<Box<P>, state_dict::Mismatch> {
-    let blank = P::new(settings, settings.scene().channels, &mut stream(0, Purpose::Weights, 0), device);
+) -> Result<Box<P>, state_dict::LoadError> {
+    let blank = P::new(settings, settings.scene().channels, &mut keyed_rng(0, Purpose::Weights, 0), device);
     state_dict::load(blank, weights).map(Box::new)
 }
 
 /// The x, y, w and h of a pose, to a hundredth. As in OTB, the first pixel is number 1.
-fn counted_from_one(pose: Pose) -> [f64; 4] {
-    let [x, y, width, height] = pose.bounds().map_or([f64::NAN; 4], Rect::values);
+fn counted_from_one(pose: RotatedBox) -> [f64; 4] {
+    let [x, y, width, height] = pose.bounds().map_or([f64::NAN; 4], BBox::values);
     [x + 1.0, y + 1.0, width, height].map(|value| (100.0 * value).round() / 100.0)
 }

@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::data::folder::centred;
-use foveate_env::data::{Picture, Question, svhn};
+use foveate_env::data::{LabelSpace, Picture, svhn};
 use foveate_env::geometry::Point;
-use foveate_env::rng::{Purpose, stream};
-use foveate_models::policy::Reader;
+use foveate_env::rng::{Purpose, keyed_rng};
+use foveate_models::policy::ClassifierNet;
 use serde::Serialize;
 
 use crate::config::{Settings, TaskKind};
-use crate::tasks::classify::network::Blueprint;
-use crate::train::State;
+use crate::tasks::classify::network::ClassifierSpec;
+use crate::train::TrainState;
 use crate::{files, report};
 
 /// What a classifier made of one file.
@@ -33,35 +33,34 @@ pub struct Prediction {
 }
 
 pub(crate) struct Predictor {
-    blueprint: Blueprint,
-    network: Box<dyn Reader>,
+    spec: ClassifierSpec,
+    network: Box<dyn ClassifierNet>,
 }
 
 impl Predictor {
-    pub(crate) fn new(settings: &Settings, state: State, device: &Device) -> Result<Self> {
+    pub(crate) fn new(settings: &Settings, state: TrainState, device: &Device) -> Result<Self> {
         let question = match settings.task {
-            TaskKind::Images => Question::Class(state.classes),
-            TaskKind::Svhn => Question::Number,
+            TaskKind::Images => LabelSpace::Class(state.classes),
+            TaskKind::Svhn => LabelSpace::Number,
             _ => settings.env.puzzle.question(),
         };
-        let blueprint = Blueprint::new(settings, question, device);
-        Ok(Self { network: blueprint.network(Some(state.weights))?, blueprint })
+        let spec = ClassifierSpec::new(settings, question, device);
+        Ok(Self { network: spec.network(Some(state.weights))?, spec })
     }
 
     pub(crate) fn predict(&self, file: &Path, drawing: PathBuf) -> Result<Prediction> {
-        let (blueprint, picture, task) =
-            (&self.blueprint, Picture::open(file)?, self.blueprint.settings.task);
+        let (spec, picture, task) = (&self.spec, Picture::open(file)?, self.spec.settings.task);
         let fitted = |ground, scale: fn(f32) -> f32| {
-            picture.fit(blueprint.shape, ground).into_iter().map(|byte| scale(byte.into())).collect()
+            picture.fit(spec.shape, ground).into_iter().map(|byte| scale(byte.into())).collect()
         };
         let scene: Vec<f32> = match task {
             TaskKind::Svhn => svhn::scene(&picture),
             TaskKind::Images => fitted(Picture::GREY, centred),
             _ => fitted(0, |byte| byte / 255.0),
         };
-        let (images, rng) = (blueprint.upload(scene.clone()), &mut stream(0, Purpose::Baseline, 0));
-        let verdict = &blueprint.read(self.network.as_ref(), images, blueprint.looker(), rng)[0];
-        let ((label, probability), film) = (blueprint.decide(verdict), blueprint.film(&scene, verdict, None));
+        let (images, rng) = (spec.upload(scene.clone()), &mut keyed_rng(0, Purpose::Baseline, 0));
+        let verdict = &spec.read(self.network.as_ref(), images, spec.looker(), rng)[0];
+        let ((label, probability), film) = (spec.decide(verdict), spec.film(&scene, verdict, None));
         files::write(&drawing, report::glimpse_path(&film)?)?;
         let locate =
             |&gaze| if task == TaskKind::Svhn { svhn::locate(&picture, gaze) } else { picture.locate(gaze) };

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use foveate_env::data::video::{Frame, Recorder, Video};
-use foveate_env::geometry::{Pose, Rect};
+use foveate_env::data::video::{Frame, Video, VideoWriter};
+use foveate_env::geometry::{BBox, RotatedBox};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
-use super::long_term::Chase;
+use super::long_term::LongTermTracker;
 use super::{Network, Tracker, counted_from_one};
 use crate::error::{bad_input, require};
 use crate::studies::score;
@@ -43,7 +43,7 @@ impl TrackOptions {
 /// What [`Tracker::track`] did.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Tracked {
+pub struct TrackSummary {
     /// The rows written, one for each frame.
     pub frames: usize,
     /// Frames a second of tracking alone, as trackers are compared.
@@ -60,7 +60,7 @@ impl Tracker {
     /// Writes a box for each frame of `video` to `out`. The first is the given one.
     ///
     /// Each row is written at once, so those before a failure stay.
-    pub fn track(&self, path: &Path, out: &Path, options: &TrackOptions) -> Result<Tracked> {
+    pub fn track(&self, path: &Path, out: &Path, options: &TrackOptions) -> Result<TrackSummary> {
         let (clock, mut video) = (Instant::now(), Video::open(path)?);
         self.require_free(path, &video, out, options.annotated.as_deref())?;
         let given = options.first.map_or_else(|| first_box(path, &video, options.skip), Ok)?;
@@ -77,12 +77,12 @@ impl Tracker {
         let mut pursuit =
             Pursuit { tracker: self, eye: self.eye(pose), rows, recorder, frames: 0, busy: Duration::ZERO };
         let followed = pursuit.follow(first, (pose, given), &mut video);
-        let closed = pursuit.recorder.as_mut().map_or(Ok(()), Recorder::finish);
+        let closed = pursuit.recorder.as_mut().map_or(Ok(()), VideoWriter::finish);
         let frames = pursuit.frames;
         followed
             .and(closed.map_err(Into::into))
             .with_context(|| format!("stopped after {frames} rows, which stay in {}", out.display()))?;
-        Ok(Tracked {
+        Ok(TrackSummary {
             frames,
             fps: frames as f64 / pursuit.busy.as_secs_f64(),
             seconds: clock.elapsed().as_secs_f64(),
@@ -92,19 +92,19 @@ impl Tracker {
     }
 
     /// A matcher looks around its gaze. Other trackers see each frame at the size that they learnt on.
-    fn eye(&self, mut gaze: Pose) -> Eye<'_> {
+    fn eye(&self, mut gaze: RotatedBox) -> Eye<'_> {
         let (shape, device) = (self.settings.scene(), &self.setup.device);
         if let Network::Dram(follower) = &self.network
             && self.settings.model.matching > 0
         {
-            let mut chase = Chase::new(follower, gaze, device);
+            let mut chase = LongTermTracker::new(follower, gaze, device);
             return Box::new(move |frame| chase.follow(frame));
         }
-        let mut stepper = self.stepper(1);
+        let mut step_fn = self.step_fn(1);
         Box::new(move |frame| {
             let mut window = frame.fitted(shape);
             let image = upload(std::mem::take(&mut window.pixels), shape, device);
-            let glance = &stepper(image, &[window.enter(gaze)])[0];
+            let glance = &step_fn(image, &[window.enter(gaze)])[0];
             gaze = window.leave(glance.next);
             window.leave(glance.here)
         })
@@ -130,20 +130,25 @@ impl Tracker {
 }
 
 /// Takes the next frame, and gives the object's box in it.
-type Eye<'a> = Box<dyn FnMut(&Frame) -> Pose + 'a>;
+type Eye<'a> = Box<dyn FnMut(&Frame) -> RotatedBox + 'a>;
 
 /// A track under way. Nothing in it grows with the video.
 struct Pursuit<'a> {
     tracker: &'a Tracker,
     eye: Eye<'a>,
     rows: File,
-    recorder: Option<Recorder>,
+    recorder: Option<VideoWriter>,
     frames: usize,
     busy: Duration,
 }
 
 impl Pursuit<'_> {
-    fn follow(&mut self, first: Frame, (pose, given): (Pose, [f64; 4]), video: &mut Video) -> Result<()> {
+    fn follow(
+        &mut self,
+        first: Frame,
+        (pose, given): (RotatedBox, [f64; 4]),
+        video: &mut Video,
+    ) -> Result<()> {
         let style = ProgressStyle::with_template("{human_pos} frames, {per_sec:0}")?;
         let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
         self.look(&first);
@@ -157,14 +162,14 @@ impl Pursuit<'_> {
         Ok(())
     }
 
-    fn look(&mut self, frame: &Frame) -> Pose {
+    fn look(&mut self, frame: &Frame) -> RotatedBox {
         let clock = Instant::now();
         let pose = (self.eye)(frame);
         self.busy += clock.elapsed();
         pose
     }
 
-    fn write(&mut self, mut frame: Frame, pose: Pose, row: [f64; 4]) -> Result<()> {
+    fn write(&mut self, mut frame: Frame, pose: RotatedBox, row: [f64; 4]) -> Result<()> {
         // Sums of VOT's corners would otherwise print with fifteen digits.
         let [x, y, width, height] = row.map(|value| value as f32);
         self.rows
@@ -199,9 +204,9 @@ fn first_box(path: &Path, video: &Video, skip: usize) -> Result<[f64; 4]> {
 }
 
 /// The given box, if most of it lies in the frame.
-fn placed([x, y, w, h]: [f64; 4], [width, height]: [usize; 2], path: &Path) -> Result<Pose> {
-    let rect = Rect::new([x - 1.0, y - 1.0, w, h]).filter(|_| w.min(h) >= 1.0);
-    let pose = Pose::from(
+fn placed([x, y, w, h]: [f64; 4], [width, height]: [usize; 2], path: &Path) -> Result<RotatedBox> {
+    let rect = BBox::new([x - 1.0, y - 1.0, w, h]).filter(|_| w.min(h) >= 1.0);
+    let pose = RotatedBox::from(
         rect.ok_or_else(|| bad_input!("the box {x},{y},{w},{h} must be at least a pixel wide and high"))?,
     );
     let fits = |axis: usize, side: usize| {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use gif::{Encoder, Frame, Repeat};
 
 use super::canvas::{Canvas, GREEN, RED, palette, ring};
-use crate::train::{Film, Shot};
+use crate::train::{EpisodeVideo, VideoFrame};
 
 const SCENE: isize = 240;
 const GAP: isize = 12;
@@ -12,7 +12,7 @@ const CAPTION: isize = 20;
 const PANEL: isize = 76;
 const MAX_FRAMES: usize = 200;
 
-pub(crate) fn encode(films: &[Film]) -> Result<Vec<u8>> {
+pub(crate) fn encode(films: &[EpisodeVideo]) -> Result<Vec<u8>> {
     let below = if films.iter().any(|film| film.retina.is_some()) { PANEL + GAP } else { 0 };
     let (width, height) = (films.len() as isize * (SCENE + GAP) + GAP, 3 * GAP + CAPTION + SCENE + below);
     let frames = films.iter().map(|film| film.shots.len()).max().unwrap_or(0).min(MAX_FRAMES);
@@ -31,8 +31,8 @@ pub(crate) fn encode(films: &[Film]) -> Result<Vec<u8>> {
     Ok(encoder.into_inner()?)
 }
 
-fn draw(canvas: &mut Canvas, left: isize, film: &Film, shot: &Shot) {
-    let (Film { shape, retina, .. }, top) = (film, 2 * GAP + CAPTION);
+fn draw(canvas: &mut Canvas, left: isize, film: &EpisodeVideo, shot: &VideoFrame) {
+    let (EpisodeVideo { shape, retina, .. }, top) = (film, 2 * GAP + CAPTION);
     let dimensions = shape.dimensions();
     let zoom = |pixels: isize| pixels * SCENE / shape.width.max(shape.height) as isize;
     let scene = [left, top, zoom(shape.width as isize), zoom(shape.height as isize)];

@@ -6,12 +6,12 @@ use anyhow::Result;
 use image::{ImageFormat, Rgb, RgbImage};
 
 use super::canvas::{Canvas, GREEN, palette, ring};
-use crate::train::Film;
+use crate::train::EpisodeVideo;
 
 const SIDE: isize = 480;
 
 /// Draws the inner square of each glimpse with its number, and joins their centres. The last one is green.
-pub(crate) fn glimpse_path(Film { shape, retina, shots, .. }: &Film) -> Result<Vec<u8>> {
+pub(crate) fn glimpse_path(EpisodeVideo { shape, retina, shots, .. }: &EpisodeVideo) -> Result<Vec<u8>> {
     let (mut canvas, whole) = (Canvas::new(SIDE as usize, SIDE as usize), [0, 0, SIDE, SIDE]);
     canvas.image(whole, &shots[0].image, shape.dimensions());
     if let Some(retina) = retina {

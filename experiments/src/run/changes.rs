@@ -34,12 +34,12 @@ const HARMLESS: [&str; 7] = [
 
 /// Refuses `config` for weights that were trained under `saved`, if it asks for another network.
 pub(crate) fn require_same_network(saved: &Config, config: &Config, source: &str) -> Result<()> {
-    Use::Play.allow(saved, config, source)
+    LoadMode::Play.allow(saved, config, source)
 }
 
 /// What a checkpoint is read for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Use {
+pub(super) enum LoadMode {
     Resume,
     /// To play its weights, perhaps in another environment.
     Play,
@@ -47,7 +47,7 @@ pub(super) enum Use {
     Alone,
 }
 
-impl Use {
+impl LoadMode {
     fn may_change(self, key: &str) -> bool {
         match self {
             Self::Resume => ADJUSTABLE.contains(&key),

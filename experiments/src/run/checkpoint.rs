@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use burn::tensor::{DType, TensorData};
 use crc32c::crc32c;
-use foveate_models::nn::state_dict::Record;
+use foveate_models::nn::state_dict::StateDict;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
@@ -18,7 +18,7 @@ use super::folder::{FORMAT, check_format};
 use crate::config::Config;
 use crate::error::{bad_input, require};
 use crate::files;
-use crate::train::State;
+use crate::train::TrainState;
 
 const MAGIC: &[u8; 8] = b"FOVEATE\n";
 /// The magic, the format as a `u32`, the body's length as a `u64`, and its SHA-256.
@@ -40,7 +40,7 @@ pub(super) struct Checkpoint {
     pub(super) config: Config,
     pub(super) seed: u64,
     pub(super) progress: Progress,
-    pub(super) state: State,
+    pub(super) state: TrainState,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -75,9 +75,9 @@ impl Tail {
 
 impl Checkpoint {
     pub(super) fn write(self, path: &Path) -> Result<()> {
-        let State { weights, optimizer, target, replay, frames, classes } = self.state;
+        let TrainState { weights, optimizer, target, replay, frames, classes } = self.state;
         let parts = [("weights", weights), ("optimizer", optimizer), ("target", target), ("replay", replay)];
-        let prefixed = |(part, record): (&'static str, Record)| {
+        let prefixed = |(part, record): (&'static str, StateDict)| {
             record.into_iter().map(move |(name, data)| (format!("{part}/{name}"), data))
         };
         let tail = frames.as_deref().map(|frames| Tail {
@@ -125,7 +125,7 @@ impl Checkpoint {
     fn decode(body: &[u8]) -> Result<(Self, Option<Tail>)> {
         let (record, metadata) = from_safetensors(body, "run")?;
         let Metadata { config, seed, progress, classes, frames } = serde_json::from_str(&metadata)?;
-        let mut state = State { classes, ..State::default() };
+        let mut state = TrainState { classes, ..TrainState::default() };
         for (name, data) in record {
             match name.split_once('/') {
                 Some(("weights", name)) => state.weights.insert(name.to_owned(), data),
@@ -139,7 +139,7 @@ impl Checkpoint {
     }
 }
 
-pub(super) fn to_safetensors(record: &Record, (key, value): (&str, String)) -> Result<Vec<u8>> {
+pub(super) fn to_safetensors(record: &StateDict, (key, value): (&str, String)) -> Result<Vec<u8>> {
     let mut views = Vec::new();
     for (name, data) in record {
         let dtype = if data.dtype() == DType::I64 { Dtype::I64 } else { Dtype::F32 };
@@ -149,7 +149,7 @@ pub(super) fn to_safetensors(record: &Record, (key, value): (&str, String)) -> R
 }
 
 /// The tensors, and the metadata under `key`.
-fn from_safetensors(bytes: &[u8], key: &str) -> Result<(Record, String)> {
+fn from_safetensors(bytes: &[u8], key: &str) -> Result<(StateDict, String)> {
     let (_, header) = SafeTensors::read_metadata(bytes)?;
     let metadata =
         header.metadata().as_ref().and_then(|entries| entries.get(key)).context("it has no metadata")?;
@@ -161,7 +161,7 @@ fn from_safetensors(bytes: &[u8], key: &str) -> Result<(Record, String)> {
 }
 
 /// Reads what `export` wrote.
-pub(crate) fn from_export(bytes: &[u8]) -> Result<(Config, Record)> {
+pub(crate) fn from_export(bytes: &[u8]) -> Result<(Config, StateDict)> {
     let (weights, config) = from_safetensors(bytes, "config")?;
     Ok((Config::from_saved(&config)?, weights))
 }

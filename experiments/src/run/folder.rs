@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Outcome, Weights};
+use super::{RunResult, Weights};
 use crate::config::Config;
 use crate::device::DeviceChoice;
 use crate::error::{bad_input, require};
@@ -68,7 +68,7 @@ impl Run {
     }
 
     /// The result, if the run has finished.
-    pub fn outcome(&self) -> Result<Option<Outcome>> {
+    pub fn outcome(&self) -> Result<Option<RunResult>> {
         self.result_path().exists().then(|| files::read_json(&self.result_path())).transpose()
     }
 

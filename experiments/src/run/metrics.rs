@@ -13,7 +13,7 @@ use crate::error::bad_input;
 
 /// A line of `metrics.jsonl`. It holds no clock time, so equal runs give equal files.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Row {
+pub(crate) struct LogRow {
     pub(crate) update: u64,
     #[serde(flatten)]
     pub(super) seen: BTreeMap<String, u64>,
@@ -24,7 +24,7 @@ pub(crate) struct Row {
     pub(crate) validation: Option<f64>,
 }
 
-impl Row {
+impl LogRow {
     /// The episodes or the steps so far, whichever the run counts.
     pub(crate) fn seen(&self) -> u64 {
         self.seen.values().sum()
@@ -33,7 +33,7 @@ impl Row {
 
 impl Run {
     /// The rows so far. A kill can leave half a last line, which is left out.
-    pub(crate) fn metrics(&self) -> Result<Vec<Row>> {
+    pub(crate) fn metrics(&self) -> Result<Vec<LogRow>> {
         let path = self.path().join("metrics.jsonl");
         let text =
             std::fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
@@ -63,7 +63,7 @@ impl Metrics {
         Ok(Self { lines, events })
     }
 
-    pub(super) fn append(&mut self, row: &Row) -> Result<()> {
+    pub(super) fn append(&mut self, row: &LogRow) -> Result<()> {
         self.lines.append((serde_json::to_string(row)? + "\n").as_bytes())?;
         let scalars = [("loss", Some(row.loss)), ("lr", Some(row.lr)), ("validation", row.validation)];
         self.events.append(&tensorboard::scalars(

@@ -11,7 +11,7 @@ mod tensorboard;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use foveate_models::nn::state_dict::Record;
+use foveate_models::nn::state_dict::StateDict;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use changes::require_same_network;
@@ -22,15 +22,15 @@ use crate::config::Config;
 use crate::error::{bad_input, require};
 use crate::inference::predict::{Prediction, Predictor};
 use crate::registry;
-use crate::train::{Evaluation, Experiment, Setup, State};
+use crate::train::{Evaluation, Experiment, Setup, TrainState};
 use crate::{files, inference};
-use changes::Use;
+use changes::LoadMode;
 use checkpoint::Checkpoint;
 
 /// What a finished run reports, and keeps in `result.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Outcome {
+pub struct RunResult {
     /// The run folder.
     pub run: PathBuf,
     /// The device that finished the run.
@@ -56,7 +56,7 @@ pub enum Weights {
 
 impl Run {
     /// Trains in a new run folder, then evaluates and writes the report.
-    pub fn train(path: &Path, config: &Config, seed: u64, setup: &Setup) -> Result<Outcome> {
+    pub fn train(path: &Path, config: &Config, seed: u64, setup: &Setup) -> Result<RunResult> {
         // Bad data must fail before the folder exists, or the next try would find it taken.
         let mut experiment = registry::build(config, seed, setup)?;
         inherit(experiment.as_mut(), config)?;
@@ -65,14 +65,14 @@ impl Run {
     }
 
     /// Continues to the configured end. An override such as `train.episodes=N` extends a finished run.
-    pub fn resume(mut self, overrides: &[String], setup: &Setup) -> Result<Outcome> {
+    pub fn resume(mut self, overrides: &[String], setup: &Setup) -> Result<RunResult> {
         let _lock = self.lock()?;
         let config = self.config.with(overrides)?;
         let mut experiment = registry::build(&config, self.seed(), &self.remember_data(setup))?;
         let file = self.checkpoint_path(Weights::Last);
         let mut progress = None;
         if file.exists() {
-            let checkpoint = self.checkpoint(Weights::Last, &config, Use::Resume)?;
+            let checkpoint = self.checkpoint(Weights::Last, &config, LoadMode::Resume)?;
             let done = checkpoint.progress.updates;
             require!(
                 done <= experiment.budget().updates,
@@ -124,7 +124,7 @@ impl Run {
         setup: &Setup,
     ) -> Result<Vec<Prediction>> {
         require!(self.config.0.task.classifies(), "{} is no classifier's run", self.path().display());
-        let Checkpoint { config, state, .. } = self.checkpoint(weights, &self.config, Use::Alone)?;
+        let Checkpoint { config, state, .. } = self.checkpoint(weights, &self.config, LoadMode::Alone)?;
         let predictor = Predictor::new(&config.0, state, &setup.device)?;
         let predict = |(file, number): (&PathBuf, usize)| {
             let stem = file.file_stem().unwrap_or_default().to_string_lossy();
@@ -151,12 +151,12 @@ impl Run {
         mut experiment: Box<dyn Experiment>,
         progress: Option<checkpoint::Progress>,
         setup: &Setup,
-    ) -> Result<Outcome> {
+    ) -> Result<RunResult> {
         let progress = runner::train(self, experiment.as_mut(), progress.unwrap_or_default(), setup)?;
         let eval = experiment.evaluate(self.seed(), &mut |_, _| ())?;
         report::write(self, experiment.as_ref(), &eval)?;
         let (run, device) = (self.path().to_owned(), setup.choice.to_string());
-        let outcome = Outcome {
+        let outcome = RunResult {
             run,
             device,
             seed: self.seed(),
@@ -170,9 +170,10 @@ impl Run {
 
     /// An experiment under `config` with saved weights.
     fn load(&self, weights: Weights, config: &Config, setup: &Setup) -> Result<Box<dyn Experiment>> {
-        let checkpoint = self.checkpoint(weights, config, Use::Play)?;
+        let checkpoint = self.checkpoint(weights, config, LoadMode::Play)?;
         let mut experiment = registry::build(config, self.seed(), &self.remember_data(setup))?;
-        let state = State { optimizer: Default::default(), replay: Default::default(), ..checkpoint.state };
+        let state =
+            TrainState { optimizer: Default::default(), replay: Default::default(), ..checkpoint.state };
         experiment
             .restore(state)
             .map_err(|error| bad_input!("{}: {error}", self.checkpoint_path(weights).display()))?;
@@ -180,10 +181,10 @@ impl Run {
     }
 
     /// Reads a checkpoint, and refuses it if `config` differs from its own in a key that may not change.
-    fn checkpoint(&self, weights: Weights, config: &Config, purpose: Use) -> Result<Checkpoint> {
+    fn checkpoint(&self, weights: Weights, config: &Config, purpose: LoadMode) -> Result<Checkpoint> {
         let file = self.checkpoint_path(weights);
-        let checkpoint =
-            Checkpoint::read(&file, purpose == Use::Resume).with_context(|| file.display().to_string())?;
+        let checkpoint = Checkpoint::read(&file, purpose == LoadMode::Resume)
+            .with_context(|| file.display().to_string())?;
         require!(
             checkpoint.seed == self.seed(),
             "{} belongs to a run with the seed {}",
@@ -195,8 +196,8 @@ impl Run {
     }
 
     /// Saved weights, with the config that trained them.
-    pub(crate) fn weights(&self, weights: Weights) -> Result<(Config, Record)> {
-        let Checkpoint { config, state, .. } = self.checkpoint(weights, &self.config, Use::Alone)?;
+    pub(crate) fn weights(&self, weights: Weights) -> Result<(Config, StateDict)> {
+        let Checkpoint { config, state, .. } = self.checkpoint(weights, &self.config, LoadMode::Alone)?;
         Ok((config, state.weights))
     }
 }
@@ -210,6 +211,6 @@ fn inherit(experiment: &mut dyn Experiment, config: &Config) -> Result<()> {
     let (saved, weights) = inference::saved(source.as_ref(), Weights::Last).context("`train.init`")?;
     require_same_network(&saved, config, source).context("`train.init`")?;
     experiment
-        .restore(State { weights, ..Default::default() })
+        .restore(TrainState { weights, ..Default::default() })
         .map_err(|error| bad_input!("`train.init`: {source}: {error}"))
 }

@@ -7,7 +7,7 @@ use burn::prelude::*;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::checkpoint::{Checkpoint, Progress};
-use super::metrics::{Metrics, Row};
+use super::metrics::{LogRow, Metrics};
 use super::{Run, Weights};
 use crate::report;
 use crate::train::{Experiment, Setup, merit};
@@ -95,7 +95,7 @@ impl Runner<'_> {
         let validation = validate.then(|| self.experiment.validate()).transpose()?;
         let lr = self.run.config.0.optimizer.rate(update - 1, budget.updates);
         let seen = [(self.run.config.0.unit().to_owned(), budget.seen(update))].into();
-        self.metrics.append(&Row { update, seen, loss, lr, validation })?;
+        self.metrics.append(&LogRow { update, seen, loss, lr, validation })?;
 
         let Some(score) = validation else { return Ok(()) };
         let metric = self.experiment.metric();

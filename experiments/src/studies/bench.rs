@@ -6,14 +6,14 @@ use std::time::Instant;
 use anyhow::{Result, anyhow};
 use burn::prelude::*;
 use foveate_env::data::mnist::{Images, Mnist};
-use foveate_env::games::{Coding, Game, Local, Spec, Stage, Step};
+use foveate_env::games::{Env, EnvSpec, ObsDtype, StepType, SyncVecEnv, TimeStep};
 use foveate_env::geometry::FrameShape;
-use foveate_env::rng::{Purpose, Stream, stream};
+use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use rand::{Rng, RngExt};
 use serde::Serialize;
 
 use crate::algorithms::dqn;
-use crate::algorithms::dqn::time_limit::Games;
+use crate::algorithms::dqn::time_limit::TimeLimit;
 use crate::config::Config;
 use crate::error::require;
 use crate::registry;
@@ -155,7 +155,8 @@ fn prepare(job: Job, overrides: &[String], setup: &Setup) -> Result<Update> {
         _ => {
             require!(job.batch <= STORED, "the batch of dqn may be at most {STORED}, but is {}", job.batch);
             let settings = config("pong", &[DQN, &[&batch]].concat())?.0;
-            let games = Games::new(Box::new(Local::new(Noise(stream(0, Purpose::Train, 0)))), usize::MAX);
+            let games =
+                TimeLimit::new(Box::new(SyncVecEnv::new(Noise(keyed_rng(0, Purpose::Train, 0)))), usize::MAX);
             dqn::trainer(games, &settings, 0, &setup.device)?
         }
     };
@@ -165,7 +166,7 @@ fn prepare(job: Job, overrides: &[String], setup: &Setup) -> Result<Update> {
 
 fn noise_bytes(count: usize) -> Vec<u8> {
     let mut bytes = vec![0; count];
-    stream(0, Purpose::Train, 0).fill_bytes(&mut bytes);
+    keyed_rng(0, Purpose::Train, 0).fill_bytes(&mut bytes);
     bytes
 }
 
@@ -179,21 +180,25 @@ fn noise_images(count: usize) -> Images {
 
 /// A game of noise with Atari's sizes, which fills a replay and costs next to nothing.
 #[derive(Clone)]
-struct Noise(Stream);
+struct Noise(KeyedRng);
 
-impl Game for Noise {
-    fn spec(&self) -> Spec {
-        Spec { shape: FrameShape { channels: 1, height: 84, width: 84 }, coding: Coding::Byte, actions: 6 }
+impl Env for Noise {
+    fn spec(&self) -> EnvSpec {
+        EnvSpec {
+            shape: FrameShape { channels: 1, height: 84, width: 84 },
+            coding: ObsDtype::Byte,
+            actions: 6,
+        }
     }
 
-    fn reset(&mut self, rng: Stream) -> Step {
+    fn reset(&mut self, rng: KeyedRng) -> TimeStep {
         self.0 = rng;
-        Step::new(self.step(0).frame, 0.0, Stage::First)
+        TimeStep::new(self.step(0).frame, 0.0, StepType::First)
     }
 
-    fn step(&mut self, _: usize) -> Step {
+    fn step(&mut self, _: usize) -> TimeStep {
         let mut frame = vec![0; self.spec().frame_bytes()];
         self.0.fill_bytes(&mut frame);
-        Step::new(frame, self.0.random_range(-1.0..1.0), Stage::Middle)
+        TimeStep::new(frame, self.0.random_range(-1.0..1.0), StepType::Middle)
     }
 }

@@ -1,15 +1,15 @@
 //! Checks a device: the same weights, batch and gazes must give what plain Burn gives on the CPU.
 
 use burn::prelude::*;
-use foveate_env::rng::{Purpose, Stream, stream};
-use foveate_models::nn::Core;
+use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
+use foveate_models::nn::CellKind;
 use foveate_models::ops::{backend, indices, values};
 use foveate_models::optimizers::Gradient;
 use foveate_models::policy::{
-    Agent, AgentConfig, DramConfig, Episodes, FeedForwardConfig, FollowerConfig, Glances, MatcherConfig,
-    Reader, Steering,
+    ClassifierNet, CorrelationFilterConfig, DramConfig, EpisodeBatch, FeedForwardConfig, GlimpsePlan,
+    LocationSource, Ram, RamConfig, TrackerNetConfig,
 };
-use foveate_models::sensor::{Pooling, Poses, Retina};
+use foveate_models::sensor::{BoxTensor, Pooling, Retina};
 use foveate_models::{Kernels, rl};
 use rand::RngExt;
 use serde::Serialize;
@@ -23,7 +23,7 @@ pub const TOLERANCE: f64 = 1e-4;
 /// How far one computation is from the reference.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Agreement {
+pub struct ParityReport {
     /// What was computed.
     pub case: String,
     /// The worst difference over the losses and every gradient, each as a share of its largest value.
@@ -35,19 +35,19 @@ pub struct Agreement {
 /// An agent and a ragged batch.
 #[derive(Clone, Copy)]
 struct Case {
-    agent: AgentConfig,
+    agent: RamConfig,
     episodes: usize,
     /// Whether the agent chooses its gazes. Then rounding could flip a crop, so such cases are small.
     free: bool,
 }
 
 /// Runs every case on the device of `setup`.
-pub fn run(setup: &Setup) -> Vec<Agreement> {
+pub fn run(setup: &Setup) -> Vec<ParityReport> {
     let case = |agent, episodes, free| Case { agent, episodes, free };
-    let (lstm, rnn) = (primes(Core::Lstm, Pooling::Max), primes(Core::Rnn, Pooling::Mean));
+    let (lstm, rnn) = (primes(CellKind::Lstm, Pooling::Max), primes(CellKind::Rnn, Pooling::Mean));
     let mut moving = rnn;
     moving.relative = true;
-    let mut slides = AgentConfig::default();
+    let mut slides = RamConfig::default();
     slides.actions = 3;
     let cases = [
         ("LSTM, odd sizes, given gazes", case(lstm, 5, false), Kernels::Fused),
@@ -82,7 +82,7 @@ pub fn run(setup: &Setup) -> Vec<Agreement> {
 }
 
 /// The agreements, for people.
-pub fn table(rows: &[Agreement]) -> Table {
+pub fn table(rows: &[ParityReport]) -> Table {
     let mut table = Table::new(["case", "difference", "verdict"]);
     for row in rows {
         table.push([
@@ -95,15 +95,15 @@ pub fn table(rows: &[Agreement]) -> Table {
 }
 
 /// A different prime for every size, so that two swapped sizes cannot go unseen.
-fn primes(core: Core, pooling: Pooling) -> AgentConfig {
-    let mut agent = AgentConfig::default();
+fn primes(core: CellKind, pooling: Pooling) -> RamConfig {
+    let mut agent = RamConfig::default();
     (agent.retina, agent.channels, agent.core) = (Retina { patch: 5, scales: 3, pooling }, 2, core);
     (agent.patch_units, agent.gaze_units, agent.glimpse_units) = (17, 7, 19);
     (agent.hidden_units, agent.actions, agent.gaze_scale) = (37, 11, 3.0);
     agent
 }
 
-fn uniform<const D: usize>(shape: [usize; D], rng: &mut Stream, device: &Device) -> Tensor<D> {
+fn uniform<const D: usize>(shape: [usize; D], rng: &mut KeyedRng, device: &Device) -> Tensor<D> {
     let values: Vec<f32> = (0..shape.iter().product()).map(|_| rng.random_range(-1.0..1.0)).collect();
     Tensor::from_data(TensorData::new(values, shape), device)
 }
@@ -120,17 +120,21 @@ fn differentiate(loss: Tensor<1>, module: &impl Module) -> Vec<Vec<f32>> {
 impl Case {
     /// The distance loss, then REINFORCE with cross-entropy.
     fn results(mut self, kernels: Kernels, device: &Device) -> Vec<Vec<f32>> {
-        let (rng, batch) = (&mut stream(0, Purpose::Test, 0), self.episodes);
+        let (rng, batch) = (&mut keyed_rng(0, Purpose::Test, 0), self.episodes);
         self.agent.kernels = kernels;
-        let agent: Agent = self.agent.init(rng, device);
+        let agent: Ram = self.agent.init(rng, device);
         let lengths: Vec<usize> = (0..batch).map(|episode| 1 + (3 + 2 * episode) % 5).collect();
         let rows = lengths.iter().sum();
         let (cues, targets) = (uniform([rows, 2], rng, device) * 1.1, uniform([rows, 2], rng, device));
-        let episodes = Episodes {
+        let episodes = EpisodeBatch {
             images: uniform([7, self.agent.channels, 13, 23], rng, device),
             picks: (0..rows).map(|_| rng.random_range(0..7)).collect(),
             first_gaze: uniform([batch, 2], rng, device),
-            steering: if self.free { Steering::Free(cues.clone()) } else { Steering::Given(cues.clone()) },
+            steering: if self.free {
+                LocationSource::Free(cues.clone())
+            } else {
+                LocationSource::Given(cues.clone())
+            },
             lengths,
         };
         let distance =
@@ -147,7 +151,7 @@ impl Case {
 }
 
 fn q_results(kernels: Kernels, device: &Device) -> Vec<Vec<f32>> {
-    let rng = &mut stream(0, Purpose::Test, 0);
+    let rng = &mut keyed_rng(0, Purpose::Test, 0);
     let mut config = FeedForwardConfig::new([2, 45, 53], &FeedForwardConfig::ATARI, &[512], 5);
     config.kernels = kernels;
     let network = config.init(rng, device);
@@ -159,13 +163,16 @@ fn q_results(kernels: Kernels, device: &Device) -> Vec<Vec<f32>> {
 }
 
 fn dram_results(kernels: Kernels, device: &Device) -> Vec<Vec<f32>> {
-    let rng = &mut stream(0, Purpose::Test, 0);
-    let mut config = DramConfig::new(primes(Core::Lstm, Pooling::Mean), [13, 23]);
+    let rng = &mut keyed_rng(0, Purpose::Test, 0);
+    let mut config = DramConfig::new(primes(CellKind::Lstm, Pooling::Mean), [13, 23]);
     (config.agent.kernels, config.agent.relative, config.context) = (kernels, true, 2);
     (config.convolutions, config.context_convolutions) = (vec![[3, 2, 1], [7, 2, 2]], vec![[5, 3, 2]]);
     let dram = config.init(rng, device);
-    let glances =
-        Glances { first: uniform([3, 2], rng, device), cues: uniform([3, 4, 2], rng, device), free: true };
+    let glances = GlimpsePlan {
+        first: uniform([3, 2], rng, device),
+        cues: uniform([3, 4, 2], rng, device),
+        free: true,
+    };
     let reading = dram.read(uniform([3, 2, 13, 23], rng, device), &glances);
     let outputs =
         reading.path.into_iter().flat_map(|path| [path.means, path.baselines]).chain([reading.logits]);
@@ -173,18 +180,18 @@ fn dram_results(kernels: Kernels, device: &Device) -> Vec<Vec<f32>> {
 }
 
 fn follower_results(matches: bool, kernels: Kernels, device: &Device) -> Vec<Vec<f32>> {
-    let rng = &mut stream(0, Purpose::Test, 0);
-    let mut config = FollowerConfig::new(primes(Core::Lstm, Pooling::Mean), 3.0);
+    let rng = &mut keyed_rng(0, Purpose::Test, 0);
+    let mut config = TrackerNetConfig::new(primes(CellKind::Lstm, Pooling::Mean), 3.0);
     (config.agent.kernels, config.convolutions) = (kernels, vec![[7, 2, 1]]);
     (config.zoom, config.turn) = (Some([0.7, 0.4]), true);
     if matches {
         // Rectified features would leave the fit so ill-conditioned that it magnifies rounding.
         (config.agent.retina.patch, config.agent.retina.scales, config.convolutions) = (11, 1, Vec::new());
-        config.matcher = Some(MatcherConfig::new(6));
+        config.matcher = Some(CorrelationFilterConfig::new(6));
     }
     let (follower, images) = (config.init(rng, device), uniform([1, 2, 13, 23], rng, device));
     let poses = [[3.3, 4.1, 4.0, 3.0, 0.3], [20.6, 11.2, 2.5, 3.5, -0.2]];
-    let (mut gaze, mut recall) = (Poses::new(&poses, device), follower.blank(1, 2, device));
+    let (mut gaze, mut recall) = (BoxTensor::new(&poses, device), follower.blank(1, 2, device));
     let targets = gaze.clone();
     let frame = |_| {
         let sight =
@@ -197,7 +204,7 @@ fn follower_results(matches: bool, kernels: Kernels, device: &Device) -> Vec<Vec
     differentiate(Tensor::cat((0..2).map(frame).collect(), 0).sum(), &follower)
 }
 
-fn agreement(case: &str, results: Vec<Vec<f32>>, reference: Vec<Vec<f32>>) -> Agreement {
+fn agreement(case: &str, results: Vec<Vec<f32>>, reference: Vec<Vec<f32>>) -> ParityReport {
     let gap = |(ours, theirs): (&Vec<f32>, &Vec<f32>)| {
         let scale = theirs.iter().fold(f32::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
         // `min` turns a NaN into the worst gap, where `max` alone would pass over it.
@@ -205,5 +212,5 @@ fn agreement(case: &str, results: Vec<Vec<f32>>, reference: Vec<Vec<f32>>) -> Ag
         gaps.fold(if ours.len() == theirs.len() { 0.0 } else { f32::MAX }, f32::max)
     };
     let difference = results.iter().zip(&reference).map(gap).fold(0.0, f32::max).into();
-    Agreement { case: case.to_owned(), difference, pass: difference <= TOLERANCE }
+    ParityReport { case: case.to_owned(), difference, pass: difference <= TOLERANCE }
 }

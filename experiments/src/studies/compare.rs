@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use burn::module::Module;
 use foveate_models::nn::state_dict;
-use foveate_models::optimizers::Learner;
+use foveate_models::optimizers::ModuleOptimizer;
 use serde::Serialize;
 
-use super::short_run::Sprint;
+use super::short_run::ShortRun;
 use crate::config::Config;
 use crate::registry;
 use crate::report::{Chart, Page, Series, Table, score};
@@ -81,16 +81,16 @@ pub fn run(config: &Config, seed: u64, steps: u64, out: &Path, setup: &Setup) ->
     tracing::info!("training each side on its own");
     let (mut rows, mut curves) = (Vec::new(), Vec::new());
     for (optimizer, config) in [("ours", &ours), ("burn", &burn)] {
-        let sprint =
-            Sprint::run(config, seed, steps, setup)?.with_context(|| format!("{optimizer} diverged"))?;
+        let short_run =
+            ShortRun::run(config, seed, steps, setup)?.with_context(|| format!("{optimizer} diverged"))?;
         rows.push(Contender {
             optimizer,
-            loss: sprint.final_loss(),
-            score: sprint.score,
-            metric: sprint.metric,
-            ms_per_step: sprint.ms_per_step,
+            loss: short_run.final_loss(),
+            score: short_run.score,
+            metric: short_run.metric,
+            ms_per_step: short_run.ms_per_step,
         });
-        curves.push(sprint.curve(optimizer));
+        curves.push(short_run.curve(optimizer));
     }
 
     let (max_abs_diff, tolerance) = (worst(0).unwrap_or_default(), TOLERANCE * largest);
@@ -136,12 +136,12 @@ fn follow(burn: &Config, seed: u64, steps: u64, setup: &Setup) -> Result<(Differ
     let (mut options, device) = (burn.0.optimizer, &setup.device);
     options.builtin = false;
     let mut learners = vec![
-        ("ours", Learner::new(&options, device)?),
-        ("Burn's defaults", Learner::burn_defaults(&options, device)?),
+        ("ours", ModuleOptimizer::new(&options, device)?),
+        ("Burn's defaults", ModuleOptimizer::burn_defaults(&options, device)?),
     ];
     if options.rule.is_adaptive() {
         (options.eps, options.eps_root) = (Some(0.0), Some(1e-8));
-        learners.push(("the textbook's ε", Learner::new(&options, device)?));
+        learners.push(("the textbook's ε", ModuleOptimizer::new(&options, device)?));
     }
     let mut agents = vec![leader.parameters(); learners.len()];
     let mut differences: Differences = learners.iter().map(|(name, _)| (*name, Vec::new())).collect();

@@ -6,7 +6,7 @@ use anyhow::Result;
 use burn::module::Param;
 use burn::prelude::*;
 use foveate_models::ops::values;
-use foveate_models::optimizers::{Gradient, Learner, OptimizerConfig};
+use foveate_models::optimizers::{Gradient, ModuleOptimizer, OptimizerConfig};
 use serde::Deserialize;
 
 use crate::config::Config;
@@ -51,7 +51,7 @@ pub(crate) fn options(rule: &str, overrides: &[String]) -> Result<OptimizerConfi
 /// A bare vector under an optimizer.
 pub(crate) struct Descent {
     config: OptimizerConfig,
-    learner: Learner,
+    learner: ModuleOptimizer,
     position: Param<Tensor<1>>,
     device: Device,
     steps: std::ops::Range<u64>,
@@ -62,7 +62,7 @@ impl Descent {
         let position = Param::from_tensor(Tensor::from_data(start, &device.clone().autodiff()));
         Ok(Self {
             config: *config,
-            learner: Learner::new(config, device)?,
+            learner: ModuleOptimizer::new(config, device)?,
             position,
             device: device.clone(),
             steps: 0..steps,

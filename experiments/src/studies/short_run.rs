@@ -13,7 +13,7 @@ use crate::train::{Setup, merit};
 /// The most points of a loss curve. Each is the mean of the updates since the last.
 const CURVE_POINTS: usize = 50;
 
-pub(crate) struct Sprint {
+pub(crate) struct ShortRun {
     losses: Vec<f64>,
     per_update: u64,
     pub(crate) metric: &'static str,
@@ -25,7 +25,7 @@ pub(crate) struct Sprint {
     pub(crate) ms_per_step: f64,
 }
 
-impl Sprint {
+impl ShortRun {
     /// Makes `updates` updates. There is no result if they diverge.
     pub(crate) fn run(config: &Config, seed: u64, updates: u64, setup: &Setup) -> Result<Option<Self>> {
         let mut trainer = registry::student(config, seed, setup)?;

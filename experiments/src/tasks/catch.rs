@@ -3,20 +3,20 @@
 use anyhow::Result;
 use burn::prelude::*;
 use burn::tensor::activation::{log_softmax, softmax};
-use foveate_env::data::likeliest;
+use foveate_env::data::argmax;
 use foveate_env::games::catch::{ACTIONS, Catch, MOVES, SHAPE, baselines};
-use foveate_env::rng::{Purpose, Stream, stream};
-use foveate_models::nn::Memory;
+use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
+use foveate_models::nn::RnnState;
 use foveate_models::ops::{indices, points, values};
-use foveate_models::policy::{Agent, Episodes, Steering};
+use foveate_models::policy::{EpisodeBatch, LocationSource, Ram};
 use foveate_models::rl;
 use rand::RngExt;
 
 use crate::algorithms::gaze::{gaze_noise, log_path};
 use crate::config::Settings;
-use crate::train::{Draw, Evaluation, Film, Shot, Task, Tracer};
+use crate::train::{BatchContext, EpisodeVideo, Evaluation, Task, Tracer, VideoFrame};
 
-pub(crate) struct Catching {
+pub(crate) struct CatchTask {
     pub(crate) settings: Settings,
     pub(crate) seed: u64,
     pub(crate) device: Device,
@@ -33,7 +33,7 @@ struct Play {
 }
 
 fn games(seed: u64, purpose: Purpose, episodes: impl IntoIterator<Item = u64>) -> Vec<Catch> {
-    episodes.into_iter().map(|episode| Catch::new(&mut stream(seed, purpose, episode))).collect()
+    episodes.into_iter().map(|episode| Catch::new(&mut keyed_rng(seed, purpose, episode))).collect()
 }
 
 fn pixels<'a>(frames: impl Iterator<Item = &'a Catch>) -> Vec<f32> {
@@ -46,18 +46,18 @@ fn pixels<'a>(frames: impl Iterator<Item = &'a Catch>) -> Vec<f32> {
     pixels
 }
 
-impl Catching {
+impl CatchTask {
     fn upload(&self, pixels: Vec<f32>) -> Tensor<4> {
         let shape = [pixels.len() / SHAPE.values(), 1, SHAPE.height, SHAPE.width];
         Tensor::from_data(TensorData::new(pixels, shape), &self.device)
     }
 
     /// The paddle is in the picture, so play goes a frame at a time. Without `explore` it is greedy.
-    fn play(&self, agent: &Agent, games: &[Catch], mut explore: Option<(&mut Stream, f32)>) -> Vec<Play> {
+    fn play(&self, agent: &Ram, games: &[Catch], mut explore: Option<(&mut KeyedRng, f32)>) -> Vec<Play> {
         let start =
             |&game| Play { frames: vec![game], gazes: vec![[0.0; 2]], actions: Vec::new(), caught: false };
         let mut plays: Vec<Play> = games.iter().map(start).collect();
-        let mut memory = Memory::blank(games.len(), self.settings.model.hidden_units, &self.device);
+        let mut memory = RnnState::blank(games.len(), self.settings.model.hidden_units, &self.device);
         for t in 0..MOVES {
             let images = self.upload(pixels(plays.iter().map(|play| &play.frames[t])));
             let gazes: Vec<_> = plays.iter().map(|play| play.gazes[t]).collect();
@@ -68,7 +68,7 @@ impl Catching {
                 let (mean, policy) = heads.split_at(2);
                 let (noise, action) = match &mut explore {
                     Some((rng, std)) => (gaze_noise(rng, 1, *std)[0], sample(policy, rng.random())),
-                    None => ([0.0; 2], likeliest(policy)),
+                    None => ([0.0; 2], argmax(policy)),
                 };
                 let mut game = play.frames[t];
                 play.caught = game.advance(action) == Some(true);
@@ -80,7 +80,7 @@ impl Catching {
         plays
     }
 
-    fn catch_rate(&self, agent: &Agent, games: &[Catch]) -> f64 {
+    fn catch_rate(&self, agent: &Ram, games: &[Catch]) -> f64 {
         let plays = games.chunks(self.settings.eval_batch()).flat_map(|games| self.play(agent, games, None));
         plays.filter(|play| play.caught).count() as f64 / games.len() as f64
     }
@@ -95,14 +95,14 @@ fn sample(policy: &[f32], mut uniform: f32) -> usize {
     passed.count()
 }
 
-impl Task for Catching {
-    type Model = Agent;
+impl Task for CatchTask {
+    type Model = Ram;
 
-    fn init(&self, rng: &mut Stream, device: &Device) -> Agent {
+    fn init(&self, rng: &mut KeyedRng, device: &Device) -> Ram {
         self.settings.model.agent(1, ACTIONS).init(rng, device)
     }
 
-    fn log_path(&self, agent: &Agent) {
+    fn log_path(&self, agent: &Ram) {
         log_path(agent);
     }
 
@@ -111,18 +111,22 @@ impl Task for Catching {
     }
 
     /// Plays without a graph, then goes over the recorded frames and gazes in one unroll.
-    fn loss(&mut self, agent: &Agent, Draw { examples, rng, std, .. }: Draw) -> Result<Tensor<1>> {
+    fn loss(
+        &mut self,
+        agent: &Ram,
+        BatchContext { examples, rng, std, .. }: BatchContext,
+    ) -> Result<Tensor<1>> {
         let (train, device, batch) = (&self.settings.train, &self.device, examples.len());
         let games = games(self.seed, Purpose::Train, examples.iter().copied());
         let plays = self.play(&agent.valid(), &games, Some((rng, std)));
         let chosen =
             points(&plays.iter().flat_map(|play| &play.gazes[1..]).copied().collect::<Vec<_>>(), device);
-        let states = agent.unroll(&Episodes {
+        let states = agent.unroll(&EpisodeBatch {
             images: self.upload(pixels(plays.iter().flat_map(|play| &play.frames[..MOVES]))),
             picks: (0..(batch * MOVES) as u32).collect(),
             lengths: vec![MOVES; batch],
             first_gaze: Tensor::zeros([batch, 2], device),
-            steering: Steering::Given(chosen.clone()),
+            steering: LocationSource::Given(chosen.clone()),
         });
 
         let policy = log_softmax(agent.logits(states.clone()), 1);
@@ -141,24 +145,24 @@ impl Task for Catching {
         "catch_rate"
     }
 
-    fn validate(&self, agent: &Agent) -> Result<f64> {
+    fn validate(&self, agent: &Ram) -> Result<f64> {
         Ok(self.catch_rate(
             agent,
             &games(self.seed, Purpose::Validation, 0..self.settings.eval.validation as u64),
         ))
     }
 
-    fn evaluate(&self, agent: &Agent, seed: u64, _: &mut Tracer) -> Result<Evaluation> {
+    fn evaluate(&self, agent: &Ram, seed: u64, _: &mut Tracer) -> Result<Evaluation> {
         let games = games(seed, Purpose::Test, 0..self.settings.eval.episodes as u64);
         let mut evaluation = Evaluation::new(self.metric(), self.catch_rate(agent, &games), games.len());
-        let scripted = baselines(&games, &mut stream(seed, Purpose::Baseline, 0));
+        let scripted = baselines(&games, &mut keyed_rng(seed, Purpose::Baseline, 0));
         evaluation.baselines.extend(scripted.map(|(name, rate)| (name.to_owned(), rate)));
         Ok(evaluation)
     }
 
-    fn films(&self, agent: &Agent, count: usize) -> Result<Vec<Film>> {
+    fn films(&self, agent: &Ram, count: usize) -> Result<Vec<EpisodeVideo>> {
         let film = |play: Play| {
-            let shot = |t: usize| Shot {
+            let shot = |t: usize| VideoFrame {
                 lens: None,
                 image: pixels(play.frames[t..=t].iter()),
                 gaze: play.gazes[t].map(|at| at.clamp(-1.0, 1.0)),
@@ -166,7 +170,7 @@ impl Task for Catching {
                 success: play.caught,
             };
             let note = if play.caught { "caught" } else { "missed" }.to_owned();
-            Film {
+            EpisodeVideo {
                 shape: SHAPE,
                 retina: Some(self.settings.model.retina()),
                 shots: (0..=MOVES).map(shot).collect(),

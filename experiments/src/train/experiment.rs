@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use burn::prelude::*;
-use foveate_env::geometry::{FrameShape, Point, Pose};
-use foveate_models::nn::state_dict::Record;
+use foveate_env::geometry::{FrameShape, Point, RotatedBox};
+use foveate_models::nn::state_dict::StateDict;
 use foveate_models::sensor::Retina;
 
 use super::evaluation::Evaluation;
@@ -32,11 +32,11 @@ pub(crate) trait Experiment {
     fn evaluate(&self, seed: u64, trace: &mut Tracer) -> Result<Evaluation>;
 
     /// The first few test episodes, to be drawn.
-    fn films(&self, count: usize) -> Result<Vec<Film>>;
+    fn films(&self, count: usize) -> Result<Vec<EpisodeVideo>>;
 
-    fn save(&self) -> State;
+    fn save(&self) -> TrainState;
 
-    fn restore(&mut self, state: State) -> Result<()>;
+    fn restore(&mut self, state: TrainState) -> Result<()>;
 }
 
 /// The length of a training, in updates and in the episodes or steps that they see.
@@ -58,12 +58,12 @@ pub(crate) type Tracer<'a> = dyn FnMut(&[Point], &[Point]) + 'a;
 
 /// All that an experiment needs to go on. Random streams follow from the seed and the update.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct State {
-    pub(crate) weights: Record,
-    pub(crate) optimizer: Record,
+pub(crate) struct TrainState {
+    pub(crate) weights: StateDict,
+    pub(crate) optimizer: StateDict,
     /// DQN's target network.
-    pub(crate) target: Record,
-    pub(crate) replay: Record,
+    pub(crate) target: StateDict,
+    pub(crate) replay: StateDict,
     /// DQN's replay, which can fill most of the memory and so is never copied.
     pub(crate) frames: Option<Arc<Vec<u8>>>,
     /// The names of a classifier's outputs.
@@ -71,20 +71,20 @@ pub(crate) struct State {
 }
 
 /// An episode as a spectator sees it.
-pub(crate) struct Film {
+pub(crate) struct EpisodeVideo {
     pub(crate) shape: FrameShape,
     pub(crate) retina: Option<Retina>,
-    pub(crate) shots: Vec<Shot>,
+    pub(crate) shots: Vec<VideoFrame>,
     /// How it ended, in words.
     pub(crate) note: String,
 }
 
-pub(crate) struct Shot {
+pub(crate) struct VideoFrame {
     pub(crate) image: Vec<f32>,
     pub(crate) gaze: [f32; 2],
     /// Digits, `/` and `-`: the score so far, or the current guess.
     pub(crate) caption: String,
     pub(crate) success: bool,
     /// For an agent with a lens: its box of each object, and what it saw of the first.
-    pub(crate) lens: Option<(Vec<Pose>, Vec<f32>)>,
+    pub(crate) lens: Option<(Vec<RotatedBox>, Vec<f32>)>,
 }

@@ -8,6 +8,6 @@ mod trainer;
 
 pub use evaluation::Evaluation;
 pub(crate) use evaluation::merit;
-pub(crate) use experiment::{Budget, Experiment, Film, Shot, State, Tracer};
+pub(crate) use experiment::{Budget, EpisodeVideo, Experiment, Tracer, TrainState, VideoFrame};
 pub use setup::Setup;
-pub(crate) use trainer::{Draw, Student, Task, Trainer, require_buffer};
+pub(crate) use trainer::{BatchContext, Student, Task, Trainer, require_buffer};

@@ -1,17 +1,17 @@
 //! Which examples each update trains on.
 
-use foveate_env::rng::{Purpose, stream};
+use foveate_env::rng::{Purpose, keyed_rng};
 use rand::seq::SliceRandom;
 
 /// Numbers examples: each anew where scenes are generated, and in shuffled passes over a finite set.
-pub(crate) struct Order {
+pub(crate) struct Sampler {
     seed: u64,
     count: Option<usize>,
     pass: Option<u64>,
     shuffled: Vec<u64>,
 }
 
-impl Order {
+impl Sampler {
     pub(crate) fn new(seed: u64, count: Option<usize>) -> Self {
         Self { seed, count, pass: None, shuffled: Vec::new() }
     }
@@ -21,7 +21,7 @@ impl Order {
         let Some(count) = self.count.map(|count| count as u64) else { return position };
         if self.pass.replace(position / count) != Some(position / count) {
             self.shuffled = (0..count).collect();
-            self.shuffled.shuffle(&mut stream(self.seed, Purpose::Shuffle, position / count));
+            self.shuffled.shuffle(&mut keyed_rng(self.seed, Purpose::Shuffle, position / count));
         }
         self.shuffled[(position % count) as usize]
     }
@@ -33,11 +33,11 @@ mod tests {
 
     #[test]
     fn each_pass_visits_every_example_once_in_a_new_order() {
-        let mut order = Order::new(3, Some(20));
+        let mut order = Sampler::new(3, Some(20));
         let [mut first, mut second] =
             [0, 20].map(|start| (start..start + 20).map(|at| order.at(at)).collect::<Vec<_>>());
         assert_ne!(first, second);
-        assert_eq!(Order::new(3, Some(20)).at(27), second[7]);
+        assert_eq!(Sampler::new(3, Some(20)).at(27), second[7]);
         first.sort();
         second.sort();
         assert_eq!(first, (0..20).collect::<Vec<_>>());

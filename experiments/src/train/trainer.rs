@@ -3,14 +3,14 @@
 use anyhow::{Result, anyhow};
 use burn::module::Param;
 use burn::prelude::*;
-use foveate_env::rng::{Purpose, Stream, stream};
+use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use foveate_models::nn::state_dict;
 use foveate_models::ops::backend;
-use foveate_models::optimizers::{Gradient, Learner, OptimizerConfig, Rule};
+use foveate_models::optimizers::{Gradient, ModuleOptimizer, OptimizerConfig, Rule};
 
 use super::evaluation::Evaluation;
-use super::experiment::{Budget, Experiment, Film, State, Tracer};
-use super::sampler::Order;
+use super::experiment::{Budget, EpisodeVideo, Experiment, Tracer, TrainState};
+use super::sampler::Sampler;
 use crate::config::Settings;
 use crate::error::require;
 
@@ -18,7 +18,7 @@ use crate::error::require;
 pub(crate) trait Task: 'static {
     type Model: Module;
 
-    fn init(&self, rng: &mut Stream, device: &Device) -> Self::Model;
+    fn init(&self, rng: &mut KeyedRng, device: &Device) -> Self::Model;
 
     /// The budget, unless it is `train.episodes` in batches.
     fn budget(&self) -> Option<Budget> {
@@ -32,7 +32,7 @@ pub(crate) trait Task: 'static {
     fn examples(&self) -> Option<usize>;
 
     /// The mean loss on the examples of `draw`.
-    fn loss(&mut self, model: &Self::Model, draw: Draw) -> Result<Tensor<1>>;
+    fn loss(&mut self, model: &Self::Model, draw: BatchContext) -> Result<Tensor<1>>;
 
     fn metric(&self) -> &'static str;
 
@@ -40,22 +40,22 @@ pub(crate) trait Task: 'static {
 
     fn evaluate(&self, model: &Self::Model, seed: u64, trace: &mut Tracer) -> Result<Evaluation>;
 
-    fn films(&self, model: &Self::Model, count: usize) -> Result<Vec<Film>>;
+    fn films(&self, model: &Self::Model, count: usize) -> Result<Vec<EpisodeVideo>>;
 
     /// Adds what the task itself must remember.
-    fn save(&self, _state: &mut State) {}
+    fn save(&self, _state: &mut TrainState) {}
 
-    fn restore(&mut self, _state: &mut State) -> Result<()> {
+    fn restore(&mut self, _state: &mut TrainState) -> Result<()> {
         Ok(())
     }
 }
 
 /// What one loss is computed on.
-pub(crate) struct Draw<'a> {
+pub(crate) struct BatchContext<'a> {
     pub(crate) update: u64,
     pub(crate) examples: &'a [u64],
     /// All that is random beyond the examples themselves.
-    pub(crate) rng: &'a mut Stream,
+    pub(crate) rng: &'a mut KeyedRng,
     /// The spread of a sampled gaze at this point of the training.
     pub(crate) std: f32,
     /// The share of the budget that is used.
@@ -78,9 +78,9 @@ pub(crate) trait Student: Experiment {
 pub(crate) struct Trainer<T: Task> {
     task: T,
     model: T::Model,
-    learner: Learner,
+    learner: ModuleOptimizer,
     optimizer: OptimizerConfig,
-    order: Order,
+    order: Sampler,
     seed: u64,
     budget: Budget,
     /// Episodes in an update: a batch, or under `gd` the whole data set.
@@ -113,10 +113,10 @@ impl<T: Task> Trainer<T> {
         let (optimizer, batch) = (settings.optimizer, settings.train.batch);
         let episodes = task.examples().filter(|_| optimizer.rule == Rule::Gd).unwrap_or(batch);
         Ok(Box::new(Self {
-            model: task.init(&mut stream(seed, Purpose::Weights, 0), &device.clone().autodiff()),
-            learner: Learner::new(&optimizer, device)?,
+            model: task.init(&mut keyed_rng(seed, Purpose::Weights, 0), &device.clone().autodiff()),
+            learner: ModuleOptimizer::new(&optimizer, device)?,
             // Under `gd` the parts stay the same, so that every step descends the same function.
-            order: Order::new(seed, task.examples().filter(|_| optimizer.rule != Rule::Gd)),
+            order: Sampler::new(seed, task.examples().filter(|_| optimizer.rule != Rule::Gd)),
             budget: task.budget().unwrap_or(Budget {
                 updates: settings.train.episodes.div_ceil(episodes as u64),
                 per_update: episodes as u64,
@@ -140,14 +140,15 @@ impl<T: Task> Student for Trainer<T> {
     fn gradient(&mut self, update: u64) -> Result<(Tensor<1>, Gradient)> {
         let first = if self.optimizer.rule == Rule::Gd { 0 } else { update * self.episodes as u64 };
         let examples: Vec<u64> = (first..first + self.episodes as u64).map(|at| self.order.at(at)).collect();
-        let (mut rng, [start, end]) = (stream(self.seed, Purpose::Noise, update), self.stds);
+        let (mut rng, [start, end]) = (keyed_rng(self.seed, Purpose::Noise, update), self.stds);
         let progress = (update as f64 / self.budget.updates as f64).min(1.0);
         let std = (start + (end - start) * progress) as f32;
         let mut sum: Option<(Tensor<1>, Gradient)> = None;
         // A whole data set goes a batch at a time, so that it needs no more memory than one.
         for part in examples.chunks(self.batch) {
-            let mut loss =
-                self.task.loss(&self.model, Draw { update, examples: part, rng: &mut rng, std, progress })?;
+            let mut loss = self
+                .task
+                .loss(&self.model, BatchContext { update, examples: part, rng: &mut rng, std, progress })?;
             if part.len() < examples.len() {
                 loss = loss * (part.len() as f32 / examples.len() as f32);
             }
@@ -203,21 +204,21 @@ impl<T: Task> Experiment for Trainer<T> {
         self.task.evaluate(&self.model.valid(), seed, trace)
     }
 
-    fn films(&self, count: usize) -> Result<Vec<Film>> {
+    fn films(&self, count: usize) -> Result<Vec<EpisodeVideo>> {
         self.task.films(&self.model.valid(), count)
     }
 
-    fn save(&self) -> State {
-        let mut state = State {
+    fn save(&self) -> TrainState {
+        let mut state = TrainState {
             weights: state_dict::save(&self.model),
             optimizer: self.learner.save(),
-            ..State::default()
+            ..TrainState::default()
         };
         self.task.save(&mut state);
         state
     }
 
-    fn restore(&mut self, mut state: State) -> Result<()> {
+    fn restore(&mut self, mut state: TrainState) -> Result<()> {
         self.task.restore(&mut state)?;
         self.model = state_dict::load(self.model.clone(), state.weights)?;
         Ok(self.learner.load(state.optimizer)?)

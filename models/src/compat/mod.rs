@@ -2,20 +2,27 @@
 
 #![allow(missing_docs)]
 
-pub use crate::nn::state_dict as record;
 pub use crate::ops::backend;
-pub use crate::{optimizers as optim, rl as loss};
+pub use crate::rl as loss;
+
+pub mod optim {
+    pub use crate::optimizers::{ModuleOptimizer as Learner, *};
+}
+
+pub mod record {
+    pub use crate::nn::state_dict::{LoadError as Mismatch, StateDict as Record, flattened, load, save};
+}
 
 pub mod agent {
-    pub use crate::policy::{Agent, AgentConfig};
+    pub use crate::policy::{Ram as Agent, RamConfig as AgentConfig};
 }
 
 pub mod cell {
-    pub use crate::nn::{Core, Memory};
+    pub use crate::nn::{CellKind as Core, RnnState as Memory};
 }
 
 pub mod convolution {
-    pub use crate::encoder::{Filters, shapes};
+    pub use crate::encoder::{ConvSpec as Filters, shapes};
 }
 
 pub mod dram {
@@ -24,7 +31,7 @@ pub mod dram {
 
 pub mod episodes {
     pub use crate::ops::{indices, points, values};
-    pub use crate::policy::{Episodes, Steering};
+    pub use crate::policy::{EpisodeBatch as Episodes, LocationSource as Steering};
 }
 
 pub mod feedforward {
@@ -32,7 +39,10 @@ pub mod feedforward {
 }
 
 pub mod follower {
-    pub use crate::policy::{Follower, FollowerConfig, Recall, Sight};
+    pub use crate::policy::{
+        TrackerNet as Follower, TrackerNetConfig as FollowerConfig, TrackerOutput as Sight,
+        TrackerState as Recall,
+    };
 }
 
 pub mod glimpse {
@@ -40,19 +50,22 @@ pub mod glimpse {
 }
 
 pub mod lens {
-    pub use crate::sensor::Lens;
+    pub use crate::sensor::AffineSensor as Lens;
 }
 
 pub mod matcher {
-    pub use crate::policy::{Layout, MatcherConfig};
+    pub use crate::policy::{CorrelationFilterConfig as MatcherConfig, FilterGeometry as Layout};
 }
 
 pub mod poses {
-    pub use crate::sensor::{POSE, Poses};
+    pub use crate::sensor::{BOX_DIM as POSE, BoxTensor as Poses};
 }
 
 pub mod reader {
-    pub use crate::policy::{Glances, Path, Reader, Reading, WholeImage};
+    pub use crate::policy::{
+        ClassifierNet as Reader, ClassifierOutput as Reading, FullImageNet as WholeImage,
+        GlimpsePlan as Glances, GlimpseTrace as Path,
+    };
 }
 
 pub mod retina {

@@ -12,11 +12,11 @@ use crate::ops::Kernels;
 use crate::ops::cpu::{self, Windows};
 
 /// One convolution without padding, as `[filters, side, stride]`. A ReLU follows it.
-pub type Filters = [usize; 3];
+pub type ConvSpec = [usize; 3];
 
 /// The shape `[channels, height, width]` after each of `layers`, if they all fit.
-pub fn shapes(mut shape: [usize; 3], layers: &[Filters]) -> Option<Vec<[usize; 3]>> {
-    let next = |&[filters, side, stride]: &Filters| {
+pub fn shapes(mut shape: [usize; 3], layers: &[ConvSpec]) -> Option<Vec<[usize; 3]>> {
+    let next = |&[filters, side, stride]: &ConvSpec| {
         let fits = |size: usize| Some(size.checked_sub(side)?.checked_div(stride)? + 1);
         shape = [filters, fits(shape[1])?, fits(shape[2])?];
         Some(shape)
@@ -33,7 +33,7 @@ struct Convolution {
 
 /// Any number of convolutions, from images to flat features.
 #[derive(Module, Debug)]
-pub(crate) struct Convolutions {
+pub(crate) struct ConvEncoder {
     layers: Vec<Convolution>,
     pub(crate) outputs: usize,
     /// For one image.
@@ -42,10 +42,10 @@ pub(crate) struct Convolutions {
     kernels: Kernels,
 }
 
-impl Convolutions {
+impl ConvEncoder {
     pub(crate) fn new(
         mut shape: [usize; 3],
-        filters: &[Filters],
+        filters: &[ConvSpec],
         kernels: Kernels,
         rng: &mut impl Rng,
         device: &Device,

@@ -3,6 +3,6 @@
 mod conv;
 mod glimpse;
 
-pub(crate) use conv::Convolutions;
-pub use conv::{Filters, shapes};
+pub(crate) use conv::ConvEncoder;
+pub use conv::{ConvSpec, shapes};
 pub use glimpse::GlimpseNet;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
-pub enum Core {
+pub enum CellKind {
     /// An LSTM. Its gates are stored in PyTorch's order: input, forget, candidate, output.
     Lstm,
     /// A plain RNN with a ReLU.
@@ -18,14 +18,14 @@ pub enum Core {
 
 /// What a core carries from one step to the next. Both are `[batch, hidden]`.
 #[derive(Clone, Debug)]
-pub struct Memory {
+pub struct RnnState {
     /// The output of the step.
     pub hidden: Tensor<2>,
     /// The LSTM's cell. A plain RNN passes it on unchanged.
     pub cell: Tensor<2>,
 }
 
-impl Memory {
+impl RnnState {
     /// The memory before the first step.
     pub fn blank(batch: usize, hidden: usize, device: &Device) -> Self {
         let zeros = Tensor::zeros([batch, hidden], device);
@@ -33,7 +33,7 @@ impl Memory {
     }
 }
 
-impl Core {
+impl CellKind {
     /// The number of pre-activations for each hidden unit.
     pub fn gates(self) -> usize {
         match self {
@@ -47,16 +47,16 @@ impl Core {
     /// # Shapes
     /// - layer: from `inputs + hidden` to `gates × hidden`
     /// - input: `[batch, inputs]`
-    pub fn step(self, layer: &Linear, input: Tensor<2>, memory: Memory) -> Memory {
+    pub fn step(self, layer: &Linear, input: Tensor<2>, memory: RnnState) -> RnnState {
         let [_, size] = memory.hidden.dims();
         let gates = layer.forward(Tensor::cat(vec![input, memory.hidden], 1));
         match self {
-            Self::Rnn => Memory { hidden: relu(gates), cell: memory.cell },
+            Self::Rnn => RnnState { hidden: relu(gates), cell: memory.cell },
             Self::Lstm => {
                 let [input, forget, candidate, output] =
                     [0, 1, 2, 3].map(|k| gates.clone().narrow(1, k * size, size));
                 let cell = sigmoid(forget) * memory.cell + sigmoid(input) * candidate.tanh();
-                Memory { hidden: sigmoid(output) * cell.clone().tanh(), cell }
+                RnnState { hidden: sigmoid(output) * cell.clone().tanh(), cell }
             }
         }
     }

@@ -4,4 +4,4 @@ mod cell;
 pub(crate) mod init;
 pub mod state_dict;
 
-pub use cell::{Core, Memory};
+pub use cell::{CellKind, RnnState};

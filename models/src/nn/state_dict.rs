@@ -6,12 +6,12 @@ use burn::module::{ModuleMapper, ModuleVisitor, Param};
 use burn::prelude::*;
 
 /// Named tensors in host memory.
-pub type Record = BTreeMap<String, TensorData>;
+pub type StateDict = BTreeMap<String, TensorData>;
 
 /// A record that does not fit what it is loaded into.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Mismatch(pub(crate) String);
+pub struct LoadError(pub(crate) String);
 
 /// The parameters of `module` with their dotted paths, in visiting order.
 pub(crate) fn parameters(module: &impl Module) -> Vec<(String, Shape, Tensor<1>)> {
@@ -58,7 +58,7 @@ pub(crate) fn map_parameters<M: Module>(module: M, change: impl FnMut(Tensor<1>)
 }
 
 /// Reads the weights of `module` back from the device.
-pub fn save(module: &impl Module) -> Record {
+pub fn save(module: &impl Module) -> StateDict {
     parameters(module)
         .into_iter()
         .map(|(name, shape, flat)| (name, TensorData::new(crate::ops::values(flat), shape)))
@@ -66,20 +66,20 @@ pub fn save(module: &impl Module) -> Record {
 }
 
 /// Gives `module` the weights in `record`, which must hold exactly its parameters.
-pub fn load<M: Module>(module: M, mut record: Record) -> Result<M, Mismatch> {
+pub fn load<M: Module>(module: M, mut record: StateDict) -> Result<M, LoadError> {
     let mut loaded = Vec::new();
     for (name, shape, flat) in parameters(&module) {
-        let data = record.remove(&name).ok_or_else(|| Mismatch(format!("it has no tensor `{name}`")))?;
+        let data = record.remove(&name).ok_or_else(|| LoadError(format!("it has no tensor `{name}`")))?;
         if *data.shape() != shape {
             let (saved, needed) = (data.shape().to_vec(), shape.to_vec());
-            return Err(Mismatch(format!("its `{name}` is {saved:?}, and the model's is {needed:?}")));
+            return Err(LoadError(format!("its `{name}` is {saved:?}, and the model's is {needed:?}")));
         }
         let values =
-            data.try_into_vec::<f32>().map_err(|_| Mismatch(format!("its `{name}` is not float32")))?;
+            data.try_into_vec::<f32>().map_err(|_| LoadError(format!("its `{name}` is not float32")))?;
         loaded.push(Tensor::from_data(values.as_slice(), &flat.device()));
     }
     if let Some(name) = record.keys().next() {
-        return Err(Mismatch(format!("the model has no place for its tensor `{name}`")));
+        return Err(LoadError(format!("the model has no place for its tensor `{name}`")));
     }
     let mut loaded = loaded.into_iter();
     Ok(map_parameters(module, |_| loaded.next().expect("both walks meet the same parameters")))

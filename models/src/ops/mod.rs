@@ -15,8 +15,8 @@ use burn::nn::Linear;
 use burn::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::nn::Core;
-use crate::policy::{Agent, AgentConfig, Episodes};
+use crate::nn::CellKind;
+use crate::policy::{EpisodeBatch, Ram, RamConfig};
 use crate::sensor::Retina;
 use backend::{attach, erase, is_cpu};
 use program::Program;
@@ -48,7 +48,7 @@ impl Affine {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Sizes {
     retina: Retina,
-    core: Core,
+    core: CellKind,
     seen: usize,
     patch_units: usize,
     joined: usize,
@@ -58,7 +58,7 @@ struct Sizes {
 }
 
 impl Sizes {
-    fn of(config: &AgentConfig) -> Self {
+    fn of(config: &RamConfig) -> Self {
         Self {
             retina: config.retina,
             core: config.core,
@@ -91,7 +91,7 @@ trait Engine {
     /// Why `unroll` cannot run a network of these sizes, if it cannot.
     fn obstacle(&self, sizes: Sizes, device: &Device) -> Option<String>;
 
-    fn unroll(&self, network: &Network, episodes: &Episodes) -> (Tensor<2>, UnrollPullback);
+    fn unroll(&self, network: &Network, episodes: &EpisodeBatch) -> (Tensor<2>, UnrollPullback);
 
     /// See [`gate`].
     fn gate(&self, gradients: &[Tensor<1>], limit: f32, refused: Tensor<1>) -> Tensor<1>;
@@ -115,12 +115,12 @@ fn engine(device: &Device) -> &'static dyn Engine {
     &cpu::Cpu
 }
 
-pub(crate) fn unroll_obstacle(agent: &Agent) -> Option<String> {
+pub(crate) fn unroll_obstacle(agent: &Ram) -> Option<String> {
     let device = agent.core.weight.val().device().without_autodiff();
     engine(&device).obstacle(Sizes::of(agent.config()), &device)
 }
 
-pub(crate) fn unroll(agent: &Agent, episodes: &Episodes) -> Tensor<2> {
+pub(crate) fn unroll(agent: &Ram, episodes: &EpisodeBatch) -> Tensor<2> {
     let layers = [&agent.glimpse.patch, &agent.glimpse.gaze, &agent.glimpse.mix, &agent.core].map(Affine::of);
     let device = layers[0].weight.device();
     let network = Network {

@@ -7,8 +7,8 @@ use burn::tensor::activation::relu;
 use super::backend::is_cpu;
 use super::transfer::indices;
 use super::{Affine, Kernels, cpu};
-use crate::nn::{Core, Memory};
-use crate::sensor::{Lens, Poses, Retina};
+use crate::nn::{CellKind, RnnState};
+use crate::sensor::{AffineSensor, BoxTensor, Retina};
 
 impl Kernels {
     pub(crate) fn fuses_on_cpu(self, device: &Device) -> bool {
@@ -32,25 +32,25 @@ impl Kernels {
         cpu::layer(input, None, weight, bias, true)
     }
 
-    /// [`Core::step`].
-    pub(crate) fn step(self, core: Core, layer: &Linear, input: Tensor<2>, memory: Memory) -> Memory {
+    /// [`CellKind::step`].
+    pub(crate) fn step(self, core: CellKind, layer: &Linear, input: Tensor<2>, memory: RnnState) -> RnnState {
         if !self.fuses_on_cpu(&input.device()) {
             return core.step(layer, input, memory);
         }
         let joined = Tensor::cat(vec![input, memory.hidden], 1);
         match core {
-            Core::Rnn => Memory { hidden: self.rectified(layer, joined), cell: memory.cell },
-            Core::Lstm => cpu::lstm(self.linear(layer, joined), memory.cell),
+            CellKind::Rnn => RnnState { hidden: self.rectified(layer, joined), cell: memory.cell },
+            CellKind::Lstm => cpu::lstm(self.linear(layer, joined), memory.cell),
         }
     }
 
-    /// [`Lens::forward`].
+    /// [`AffineSensor::forward`].
     pub(crate) fn gaze_through(
         self,
-        lens: &Lens,
+        lens: &AffineSensor,
         images: &Tensor<4>,
         picks: &[usize],
-        poses: &Poses,
+        poses: &BoxTensor,
     ) -> Tensor<4> {
         if self.fuses_on_cpu(&images.device()) {
             return cpu::affine_sensor::look(lens, images, picks, poses);

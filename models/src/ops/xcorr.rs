@@ -21,13 +21,13 @@ impl Grid {
     }
 }
 
-pub(crate) enum Scan {
+pub(crate) enum Xcorr {
     Fused(Grid, Tensor<2>),
     /// Every window, copied out: `[rows, places², filter² × channels]`.
     Plain(Tensor<3>),
 }
 
-impl Scan {
+impl Xcorr {
     /// `maps` is `[rows, side, side, channels]`.
     pub(crate) fn new(maps: Tensor<4>, grid: Grid, kernels: Kernels) -> Self {
         let device = maps.device();

@@ -5,11 +5,11 @@ use burn::optim::momentum::MomentumConfig;
 use burn::optim::{AdaGradConfig, AdamConfig, AdamWConfig, RmsPropConfig, SgdConfig};
 
 use super::config::{InvalidOption, OptimizerConfig};
-use super::dyn_optimizer::{Stepper, builtin as stepper};
+use super::dyn_optimizer::{DynOptimizer, builtin as stepper};
 use super::rules::Rule;
 
 /// Burn's rule as `Config::new()` gives it.
-pub(super) fn defaults(rule: Rule) -> Result<Box<dyn Stepper>, InvalidOption> {
+pub(super) fn defaults(rule: Rule) -> Result<Box<dyn DynOptimizer>, InvalidOption> {
     let momentum = MomentumConfig::new().with_nesterov(rule == Rule::Nesterov);
     Ok(match rule {
         Rule::Momentum | Rule::Nesterov => stepper(SgdConfig::new().with_momentum(Some(momentum)).build()),
@@ -19,7 +19,7 @@ pub(super) fn defaults(rule: Rule) -> Result<Box<dyn Stepper>, InvalidOption> {
     })
 }
 
-pub(super) fn build(config: &OptimizerConfig) -> Result<Box<dyn Stepper>, InvalidOption> {
+pub(super) fn build(config: &OptimizerConfig) -> Result<Box<dyn DynOptimizer>, InvalidOption> {
     let options = config.resolve()?;
     if config.rule.is_adaptive() && options.eps_root != 0.0 {
         let cause = "is not 0, but Burn's rules have no ε inside the root: \

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::rules::{Rule, Step};
+use super::rules::{Hyperparameters, Rule};
 use super::schedule::Schedule;
 
 /// Whose defaults fill the options that are not set.
@@ -100,7 +100,7 @@ impl OptimizerConfig {
     }
 
     /// Fills in the defaults, and checks every option.
-    pub(super) fn resolve(&self) -> Result<Step, InvalidOption> {
+    pub(super) fn resolve(&self) -> Result<Hyperparameters, InvalidOption> {
         let implied = if self.builtin { Convention::Burn } else { Convention::Textbook };
         let (eps, eps_root, rho, beta2, decoupled) = match self.convention.unwrap_or(implied) {
             Convention::Textbook => (0.0, 1e-8, 0.9, 0.99, 1e-4),
@@ -110,7 +110,7 @@ impl OptimizerConfig {
             }
         };
         size("clip", self.clip)?;
-        let step = Step {
+        let step = Hyperparameters {
             lr: size("lr", self.lr)?,
             count: 0,
             momentum: decay("momentum", self.momentum.unwrap_or(0.9))?,

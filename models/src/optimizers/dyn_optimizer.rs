@@ -6,10 +6,10 @@ use burn::optim::{Optimizer, RecordState, StateSink, StateSource};
 use burn::prelude::*;
 
 use super::rule_optimizer::{RuleOptimizer, RuleState};
-use crate::nn::state_dict::{Mismatch, Record};
+use crate::nn::state_dict::{LoadError, StateDict};
 use crate::ops::values;
 
-pub(super) trait Stepper: Send {
+pub(super) trait DynOptimizer: Send {
     /// Steps parameter number `index`, unless `gate` refuses.
     fn step(
         &mut self,
@@ -26,22 +26,22 @@ pub(super) trait Stepper: Send {
     /// Takes back the count of `steps` that the device refused.
     fn rewind(&mut self, steps: usize);
 
-    fn save(&self) -> Record;
+    fn save(&self) -> StateDict;
 
-    fn load(&mut self, record: Record, device: &Device) -> Result<(), Mismatch>;
+    fn load(&mut self, record: StateDict, device: &Device) -> Result<(), LoadError>;
 }
 
-pub(super) fn ours(optimizer: RuleOptimizer) -> Box<dyn Stepper> {
+pub(super) fn ours(optimizer: RuleOptimizer) -> Box<dyn DynOptimizer> {
     Box::new(Ours(optimizer, BTreeMap::new()))
 }
 
-pub(super) fn builtin<O: Optimizer + 'static>(optimizer: O) -> Box<dyn Stepper> {
+pub(super) fn builtin<O: Optimizer + 'static>(optimizer: O) -> Box<dyn DynOptimizer> {
     Box::new(Builtin(optimizer, BTreeMap::new()))
 }
 
 struct Ours(RuleOptimizer, BTreeMap<usize, RuleState>);
 
-impl Stepper for Ours {
+impl DynOptimizer for Ours {
     fn step(
         &mut self,
         index: usize,
@@ -64,18 +64,18 @@ impl Stepper for Ours {
         self.1.values_mut().for_each(|state| state.steps = state.steps.saturating_sub(steps));
     }
 
-    fn save(&self) -> Record {
+    fn save(&self) -> StateDict {
         flatten(&self.1)
     }
 
-    fn load(&mut self, record: Record, device: &Device) -> Result<(), Mismatch> {
+    fn load(&mut self, record: StateDict, device: &Device) -> Result<(), LoadError> {
         unflatten(record, device).map(|states| self.1 = states)
     }
 }
 
 struct Builtin<O: Optimizer>(O, BTreeMap<usize, O::State<1>>);
 
-impl<O: Optimizer> Stepper for Builtin<O> {
+impl<O: Optimizer> DynOptimizer for Builtin<O> {
     fn step(
         &mut self,
         index: usize,
@@ -97,17 +97,17 @@ impl<O: Optimizer> Stepper for Builtin<O> {
 
     fn rewind(&mut self, _: usize) {}
 
-    fn save(&self) -> Record {
+    fn save(&self) -> StateDict {
         flatten(&self.1)
     }
 
-    fn load(&mut self, record: Record, device: &Device) -> Result<(), Mismatch> {
+    fn load(&mut self, record: StateDict, device: &Device) -> Result<(), LoadError> {
         unflatten(record, device).map(|states| self.1 = states)
     }
 }
 
 /// Names start with the parameter's index. The only scalars of these rules are counts of steps.
-fn flatten<S: RecordState>(states: &BTreeMap<usize, S>) -> Record {
+fn flatten<S: RecordState>(states: &BTreeMap<usize, S>) -> StateDict {
     let mut sink = StateSink::default();
     states.iter().for_each(|(index, state)| state.state_flatten(&index.to_string(), &mut sink));
     let count = |(name, steps)| (name, TensorData::from([i64::try_from(steps).expect("a count of steps")]));
@@ -115,8 +115,8 @@ fn flatten<S: RecordState>(states: &BTreeMap<usize, S>) -> Record {
 }
 
 /// Burn's own loader uses the default device and drops what it cannot read. This one does neither.
-fn unflatten<S: RecordState>(record: Record, device: &Device) -> Result<BTreeMap<usize, S>, Mismatch> {
-    let foreign = || Mismatch("its optimizer state belongs to another rule".to_owned());
+fn unflatten<S: RecordState>(record: StateDict, device: &Device) -> Result<BTreeMap<usize, S>, LoadError> {
+    let foreign = || LoadError("its optimizer state belongs to another rule".to_owned());
     let count = |data: &TensorData| data.as_slice::<i64>().ok().and_then(|counts| counts.first().copied());
     let counts =
         record.iter().filter_map(|(name, data)| Some((name.clone(), (count(data)? as usize).into())));

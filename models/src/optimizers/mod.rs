@@ -9,7 +9,7 @@ mod rules;
 mod schedule;
 
 pub use config::{Convention, InvalidOption, OptimizerConfig};
-pub use module_optimizer::{Gradient, Learner, NonFinite};
+pub use module_optimizer::{Gradient, ModuleOptimizer, NonFinite};
 pub use rule_optimizer::{RuleOptimizer, RuleState};
 pub use rules::Rule;
 pub use schedule::Schedule;

@@ -5,9 +5,9 @@ use burn::prelude::*;
 
 use super::builtin;
 use super::config::{InvalidOption, OptimizerConfig};
-use super::dyn_optimizer::{self, Stepper};
+use super::dyn_optimizer::{self, DynOptimizer};
 use super::rule_optimizer::RuleOptimizer;
-use crate::nn::state_dict::{Mismatch, Record, map_parameters};
+use crate::nn::state_dict::{LoadError, StateDict, map_parameters};
 use crate::ops::backend::flex;
 use crate::ops::{gate, open_gate, values};
 
@@ -49,15 +49,15 @@ pub struct NonFinite {
 }
 
 /// An optimizer, ours or Burn's, with its state.
-pub struct Learner {
-    stepper: Box<dyn Stepper>,
+pub struct ModuleOptimizer {
+    stepper: Box<dyn DynOptimizer>,
     limit: f32,
     gate: Tensor<1>,
     /// Steps since the last check that the stepper counted without knowing whether they were refused.
     unchecked: usize,
 }
 
-impl Learner {
+impl ModuleOptimizer {
     /// Checks `config`, and builds its optimizer for modules on `device`.
     pub fn new(config: &OptimizerConfig, device: &Device) -> Result<Self, InvalidOption> {
         Ok(Self {
@@ -107,12 +107,12 @@ impl Learner {
     }
 
     /// Reads the optimizer's state back from the device.
-    pub fn save(&self) -> Record {
+    pub fn save(&self) -> StateDict {
         self.stepper.save()
     }
 
     /// Restores what [`save`](Self::save) gave, on any device.
-    pub fn load(&mut self, record: Record) -> Result<(), Mismatch> {
+    pub fn load(&mut self, record: StateDict) -> Result<(), LoadError> {
         self.stepper.load(record, &self.gate.device())
     }
 }
@@ -123,7 +123,7 @@ impl OptimizerConfig {
         self.stepper().map(drop)
     }
 
-    fn stepper(&self) -> Result<Box<dyn Stepper>, InvalidOption> {
+    fn stepper(&self) -> Result<Box<dyn DynOptimizer>, InvalidOption> {
         if self.builtin { builtin::build(self) } else { RuleOptimizer::new(self).map(dyn_optimizer::ours) }
     }
 }

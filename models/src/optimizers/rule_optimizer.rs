@@ -4,7 +4,7 @@ use burn::optim::{Optimizer, RecordState, StateSink, StateSource};
 use burn::prelude::*;
 
 use super::config::{InvalidOption, OptimizerConfig};
-use super::rules::{Rule, Step};
+use super::rules::{Hyperparameters, Rule};
 use crate::ops::program::Program;
 use crate::ops::{apply, open_gate};
 
@@ -12,7 +12,7 @@ use crate::ops::{apply, open_gate};
 #[derive(Clone, Debug)]
 pub struct RuleOptimizer {
     rule: Rule,
-    options: Step,
+    options: Hyperparameters,
 }
 
 /// What a rule remembers of one parameter.
@@ -56,7 +56,7 @@ impl RuleOptimizer {
         let (slots, update) = self.rule.definition();
         let fresh = || RuleState { steps: 0, moments: (0..slots).map(|_| parameter.zeros_like()).collect() };
         let RuleState { steps, moments } = state.unwrap_or_else(fresh);
-        let step = Step { lr, count: steps + 1, ..self.options };
+        let step = Hyperparameters { lr, count: steps + 1, ..self.options };
         let program = Program::record(1 + slots, |values, g| update(&step, values, g));
         let mut values = apply(&program, std::iter::once(parameter).chain(moments).collect(), gradient, gate);
         (values.remove(0), RuleState { steps: step.count, moments: values })

@@ -31,7 +31,7 @@ pub enum Rule {
 
 /// The numbers that a rule reads at one step.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Step {
+pub(super) struct Hyperparameters {
     pub(super) lr: f64,
     /// 1 at the first step.
     pub(super) count: usize,
@@ -45,7 +45,7 @@ pub(super) struct Step {
 }
 
 /// Changes the parameter and its state, `[θ, state…]`, given g.
-type Update = for<'a> fn(&Step, &mut [Value<'a>], Value<'a>);
+type Update = for<'a> fn(&Hyperparameters, &mut [Value<'a>], Value<'a>);
 
 impl Rule {
     /// Every rule.
@@ -84,7 +84,7 @@ impl Rule {
     }
 }
 
-impl Step {
+impl Hyperparameters {
     /// The gradient with coupled L2 decay.
     fn with_l2<'a>(&self, g: Value<'a>, theta: Value<'a>) -> Value<'a> {
         if self.weight_decay > 0.0 { g + self.weight_decay * theta } else { g }
@@ -95,39 +95,39 @@ impl Step {
     }
 }
 
-fn descent<'a>(step: &Step, values: &mut [Value<'a>], g: Value<'a>) {
+fn descent<'a>(step: &Hyperparameters, values: &mut [Value<'a>], g: Value<'a>) {
     let [theta] = values else { unreachable!() };
     *theta = *theta - step.lr * step.with_l2(g, *theta);
 }
 
-fn momentum<'a>(step: &Step, values: &mut [Value<'a>], g: Value<'a>) {
+fn momentum<'a>(step: &Hyperparameters, values: &mut [Value<'a>], g: Value<'a>) {
     let [theta, m] = values else { unreachable!() };
     *m = step.momentum * *m - step.lr * step.with_l2(g, *theta);
     *theta = *theta + *m;
 }
 
-fn nesterov<'a>(step: &Step, values: &mut [Value<'a>], g: Value<'a>) {
+fn nesterov<'a>(step: &Hyperparameters, values: &mut [Value<'a>], g: Value<'a>) {
     let [phi, m] = values else { unreachable!() };
     let push = step.lr * step.with_l2(g, *phi);
     *m = step.momentum * *m - push;
     *phi = *phi + (step.momentum * *m - push);
 }
 
-fn adagrad<'a>(step: &Step, values: &mut [Value<'a>], g: Value<'a>) {
+fn adagrad<'a>(step: &Hyperparameters, values: &mut [Value<'a>], g: Value<'a>) {
     let [theta, s] = values else { unreachable!() };
     let g = step.with_l2(g, *theta);
     *s = *s + g * g;
     *theta = *theta - step.lr * g / step.root(*s);
 }
 
-fn rmsprop<'a>(step: &Step, values: &mut [Value<'a>], g: Value<'a>) {
+fn rmsprop<'a>(step: &Hyperparameters, values: &mut [Value<'a>], g: Value<'a>) {
     let [theta, s] = values else { unreachable!() };
     let g = step.with_l2(g, *theta);
     *s = step.rho * *s + (1.0 - step.rho) * g * g;
     *theta = *theta - step.lr * g / step.root(*s);
 }
 
-fn adam<'a>(step: &Step, values: &mut [Value<'a>], g: Value<'a>) {
+fn adam<'a>(step: &Hyperparameters, values: &mut [Value<'a>], g: Value<'a>) {
     let [theta, m, s] = values else { unreachable!() };
     let g = step.with_l2(g, *theta);
     *m = step.beta1 * *m + (1.0 - step.beta1) * g;
@@ -136,7 +136,7 @@ fn adam<'a>(step: &Step, values: &mut [Value<'a>], g: Value<'a>) {
     *theta = *theta - step.lr * unbias(step.beta1) * *m / step.root(unbias(step.beta2) * *s);
 }
 
-fn adamw<'a>(step: &Step, values: &mut [Value<'a>], g: Value<'a>) {
+fn adamw<'a>(step: &Hyperparameters, values: &mut [Value<'a>], g: Value<'a>) {
     values[0] = (1.0 - step.lr * step.weight_decay) * values[0];
-    adam(&Step { weight_decay: 0.0, ..*step }, values, g);
+    adam(&Hyperparameters { weight_decay: 0.0, ..*step }, values, g);
 }

@@ -2,14 +2,14 @@
 
 use burn::prelude::*;
 
-use super::episodes::{Episodes, Steering};
+use super::episodes::{EpisodeBatch, LocationSource};
 use super::feedforward::FeedForward;
-use super::ram::Agent;
+use super::ram::Ram;
 use crate::nn::init::weight_count;
 
 /// How a batch of images is to be looked at.
 #[derive(Clone, Debug)]
-pub struct Glances {
+pub struct GlimpsePlan {
     /// The first gaze of a network that does not choose it: `[batch, 2]`.
     pub first: Tensor<2>,
     /// A point for each glimpse: `[batch, steps, 2]`.
@@ -20,16 +20,16 @@ pub struct Glances {
 
 /// What a network made of a batch of images.
 #[derive(Clone, Debug)]
-pub struct Reading {
+pub struct ClassifierOutput {
     /// `[batch, steps, symbols]`.
     pub logits: Tensor<3>,
     /// How it looked, if it has a retina.
-    pub path: Option<Path>,
+    pub path: Option<GlimpseTrace>,
 }
 
-/// The gazes of a [`Reading`]. The network chose the last `chosen` of them.
+/// The gazes of a [`ClassifierOutput`]. The network chose the last `chosen` of them.
 #[derive(Clone, Debug)]
-pub struct Path {
+pub struct GlimpseTrace {
     /// Where each glimpse was taken: `[batch, steps, 2]`.
     pub gazes: Tensor<3>,
     /// The chosen gazes, before noise and clamping: `[batch, chosen, 2]`.
@@ -39,26 +39,26 @@ pub struct Path {
 }
 
 /// A network that reads symbols from images, in steps.
-pub trait Reader {
+pub trait ClassifierNet {
     /// Reads `[batch, channels, height, width]` images, with a step for each cue of `glances`.
-    fn read(&self, images: Tensor<4>, glances: &Glances) -> Reading;
+    fn read(&self, images: Tensor<4>, glances: &GlimpsePlan) -> ClassifierOutput;
 
     /// The multiply-adds for one image and so many steps.
     fn cost(&self, steps: usize) -> usize;
 }
 
-impl Reader for Agent {
-    fn read(&self, images: Tensor<4>, glances: &Glances) -> Reading {
+impl ClassifierNet for Ram {
+    fn read(&self, images: Tensor<4>, glances: &GlimpsePlan) -> ClassifierOutput {
         let [batch, steps, _] = glances.cues.dims();
         // An episode's row holds the cue of the next glimpse, and that of its last row is never used.
         let [unused, later] = [(0, 1), (1, steps - 1)].map(|(t, n)| glances.cues.clone().narrow(1, t, n));
         let cues = Tensor::cat(vec![later.clone(), unused], 1).reshape([batch * steps, 2]);
-        let states = self.unroll(&Episodes {
+        let states = self.unroll(&EpisodeBatch {
             images,
             picks: (0..batch * steps).map(|row| (row / steps) as u32).collect(),
             lengths: vec![steps; batch],
             first_gaze: glances.first.clone(),
-            steering: if glances.free { Steering::Free(cues) } else { Steering::Given(cues) },
+            steering: if glances.free { LocationSource::Free(cues) } else { LocationSource::Given(cues) },
         });
         let by_step = |rows: Tensor<2>| rows.reshape([batch as i32, steps as i32, -1]);
         let mut means = by_step(self.mean_gaze(states.clone())).narrow(1, 0, steps - 1);
@@ -74,9 +74,9 @@ impl Reader for Agent {
             gazes.push(moves.clamp(-1.0, 1.0));
         }
         let baselines = by_step(self.baseline(states.clone())).narrow(1, 0, steps - 1);
-        Reading {
+        ClassifierOutput {
             logits: by_step(self.logits(states)),
-            path: Some(Path { gazes: Tensor::cat(gazes, 1), means, baselines }),
+            path: Some(GlimpseTrace { gazes: Tensor::cat(gazes, 1), means, baselines }),
         }
     }
 
@@ -88,23 +88,23 @@ impl Reader for Agent {
 
 /// A [`FeedForward`] network whose outputs are the logits of all steps, one step after another.
 #[derive(Module, Debug)]
-pub struct WholeImage {
+pub struct FullImageNet {
     network: FeedForward,
     symbols: usize,
 }
 
-impl WholeImage {
+impl FullImageNet {
     /// Cuts the outputs of `network` into steps of `symbols` logits.
     pub fn new(network: FeedForward, symbols: usize) -> Self {
         Self { network, symbols }
     }
 }
 
-impl Reader for WholeImage {
-    fn read(&self, images: Tensor<4>, glances: &Glances) -> Reading {
+impl ClassifierNet for FullImageNet {
+    fn read(&self, images: Tensor<4>, glances: &GlimpsePlan) -> ClassifierOutput {
         let [batch, steps, _] = glances.cues.dims();
         let logits = self.network.forward(images).narrow(1, 0, steps * self.symbols);
-        Reading { logits: logits.reshape([batch, steps, self.symbols]), path: None }
+        ClassifierOutput { logits: logits.reshape([batch, steps, self.symbols]), path: None }
     }
 
     fn cost(&self, _: usize) -> usize {

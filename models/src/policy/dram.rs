@@ -7,10 +7,10 @@ use burn::tensor::module::avg_pool2d;
 use burn::tensor::ops::AvgPoolOptions;
 use rand::Rng;
 
-use super::classifier::{Glances, Path, Reader, Reading};
-use super::ram::{AgentConfig, HEAD_GAIN};
-use crate::encoder::{Convolutions, Filters};
-use crate::nn::Memory;
+use super::classifier::{ClassifierNet, ClassifierOutput, GlimpsePlan, GlimpseTrace};
+use super::ram::{HEAD_GAIN, RamConfig};
+use crate::encoder::{ConvEncoder, ConvSpec};
+use crate::nn::RnnState;
 use crate::nn::init::{RELU_GAIN, linear, weight_count};
 
 /// The sizes of a [`Dram`].
@@ -18,20 +18,20 @@ use crate::nn::init::{RELU_GAIN, linear, weight_count};
 #[non_exhaustive]
 pub struct DramConfig {
     /// The retina, both recurrent layers and the heads. `patch_units` and `gaze_units` have no use.
-    pub agent: AgentConfig,
+    pub agent: RamConfig,
     /// The glimpse network's convolutions. They take the retina's squares as channels.
-    pub convolutions: Vec<Filters>,
+    pub convolutions: Vec<ConvSpec>,
     /// The height and width of the images.
     pub size: [usize; 2],
     /// The context network sees the image this many times smaller. 0 leaves it out.
     pub context: usize,
     /// The context network's convolutions.
-    pub context_convolutions: Vec<Filters>,
+    pub context_convolutions: Vec<ConvSpec>,
 }
 
 impl DramConfig {
     /// A model for images of `[height, width]`, without convolutions or a context network.
-    pub fn new(agent: AgentConfig, size: [usize; 2]) -> Self {
+    pub fn new(agent: RamConfig, size: [usize; 2]) -> Self {
         Self { agent, convolutions: Vec::new(), size, context: 0, context_convolutions: Vec::new() }
     }
 
@@ -40,12 +40,12 @@ impl DramConfig {
     /// # Panics
     /// If convolutions do not [fit](crate::encoder::shapes) their input.
     pub fn init(&self, rng: &mut impl Rng, device: &Device) -> Dram {
-        let AgentConfig { retina, channels, glimpse_units, hidden_units: hidden, kernels, .. } = self.agent;
+        let RamConfig { retina, channels, glimpse_units, hidden_units: hidden, kernels, .. } = self.agent;
         let squares = [retina.scales * channels, retina.patch, retina.patch];
-        let convolutions = Convolutions::new(squares, &self.convolutions, kernels, rng, device);
+        let convolutions = ConvEncoder::new(squares, &self.convolutions, kernels, rng, device);
         let context = (self.context > 0).then(|| {
             let coarse = [channels, self.size[0] / self.context, self.size[1] / self.context];
-            let convolutions = Convolutions::new(coarse, &self.context_convolutions, kernels, rng, device);
+            let convolutions = ConvEncoder::new(coarse, &self.context_convolutions, kernels, rng, device);
             let state = linear(convolutions.outputs, hidden, 1.0, rng, device);
             Context { convolutions, state, shrink: self.context }
         });
@@ -73,7 +73,7 @@ impl DramConfig {
 /// From a coarse image to the first state of the upper layer.
 #[derive(Module, Debug)]
 struct Context {
-    convolutions: Convolutions,
+    convolutions: ConvEncoder,
     state: Linear,
     shrink: usize,
 }
@@ -84,7 +84,7 @@ struct Context {
 /// so the coarse image can tell the model where to look, and never what is there.
 #[derive(Module, Debug)]
 pub struct Dram {
-    convolutions: Convolutions,
+    convolutions: ConvEncoder,
     patch: Linear,
     gaze: Linear,
     lower: Linear,
@@ -94,31 +94,31 @@ pub struct Dram {
     baseline: Linear,
     action: Linear,
     #[module(skip)]
-    config: AgentConfig,
+    config: RamConfig,
 }
 
 impl Dram {
-    fn context(&self, images: &Tensor<4>) -> Option<Memory> {
+    fn context(&self, images: &Tensor<4>) -> Option<RnnState> {
         let Context { convolutions, state, shrink } = self.context.as_ref()?;
         let coarse = avg_pool2d(images.clone(), AvgPoolOptions::new([*shrink; 2]));
         let cell = self.config.kernels.linear(state, convolutions.forward(coarse));
-        Some(Memory { hidden: cell.clone().tanh(), cell })
+        Some(RnnState { hidden: cell.clone().tanh(), cell })
     }
 
     /// What is at `gaze`, times a vector of where that is.
     fn glimpse(&self, images: &Tensor<4>, gaze: &Tensor<2>) -> Tensor<2> {
-        let AgentConfig { retina, channels, kernels, .. } = self.config;
+        let RamConfig { retina, channels, kernels, .. } = self.config;
         let squares = [images.dims()[0], retina.scales * channels, retina.patch, retina.patch];
         let features = self.convolutions.forward(kernels.look(retina, images, gaze).reshape(squares));
         kernels.rectified(&self.patch, features) * kernels.linear(&self.gaze, gaze.clone())
     }
 }
 
-impl Reader for Dram {
-    fn read(&self, images: Tensor<4>, glances: &Glances) -> Reading {
-        let AgentConfig { core, kernels, hidden_units, gaze_scale, relative, .. } = self.config;
+impl ClassifierNet for Dram {
+    fn read(&self, images: Tensor<4>, glances: &GlimpsePlan) -> ClassifierOutput {
+        let RamConfig { core, kernels, hidden_units, gaze_scale, relative, .. } = self.config;
         let [batch, steps, _] = glances.cues.dims();
-        let mut lower = Memory::blank(batch, hidden_units, &images.device());
+        let mut lower = RnnState::blank(batch, hidden_units, &images.device());
         let mut upper = self.context(&images).unwrap_or_else(|| lower.clone());
         let mut gaze = glances.first.clone();
         let [mut logits, mut gazes, mut means, mut baselines] = [const { Vec::new() }; 4];
@@ -144,7 +144,7 @@ impl Reader for Dram {
         }
         let [logits, gazes, means, baselines] =
             [logits, gazes, means, baselines].map(|steps| Tensor::stack(steps, 1));
-        Reading { logits, path: Some(Path { gazes, means, baselines }) }
+        ClassifierOutput { logits, path: Some(GlimpseTrace { gazes, means, baselines }) }
     }
 
     fn cost(&self, steps: usize) -> usize {

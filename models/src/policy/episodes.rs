@@ -4,7 +4,7 @@ use burn::prelude::*;
 
 /// Where the agent looks after each step. Both hold `[rows, 2]`.
 #[derive(Clone, Debug)]
-pub enum Steering {
+pub enum LocationSource {
     /// At its own mean gaze plus this noise.
     Free(Tensor<2>),
     /// At these gazes, whatever it would choose.
@@ -13,7 +13,7 @@ pub enum Steering {
 
 /// Episodes of any lengths. Each step is a *row*; the rows of an episode are consecutive.
 #[derive(Clone, Debug)]
-pub struct Episodes {
+pub struct EpisodeBatch {
     /// The pictures: `[count, channels, height, width]`.
     pub images: Tensor<4>,
     /// The picture that each row sees.
@@ -23,10 +23,10 @@ pub struct Episodes {
     /// The gaze of each episode's first row: `[episodes, 2]`.
     pub first_gaze: Tensor<2>,
     /// The gazes that follow. They are clamped to `[-1, 1]²`.
-    pub steering: Steering,
+    pub steering: LocationSource,
 }
 
-impl Episodes {
+impl EpisodeBatch {
     /// The first row of each episode, and then the number of rows.
     pub fn starts(&self) -> Vec<usize> {
         let ends = self.lengths.iter().scan(0, |end, length| {
@@ -39,8 +39,8 @@ impl Episodes {
     /// The steering's values, and whether they are noise.
     pub(crate) fn cues(&self) -> (Tensor<2>, bool) {
         match &self.steering {
-            Steering::Free(noise) => (noise.clone(), true),
-            Steering::Given(gazes) => (gazes.clone(), false),
+            LocationSource::Free(noise) => (noise.clone(), true),
+            LocationSource::Given(gazes) => (gazes.clone(), false),
         }
     }
 

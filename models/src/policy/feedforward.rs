@@ -4,7 +4,7 @@ use burn::nn::Linear;
 use burn::prelude::*;
 use rand::Rng;
 
-use crate::encoder::{Convolutions, Filters};
+use crate::encoder::{ConvEncoder, ConvSpec};
 use crate::nn::init::{RELU_GAIN, linear};
 use crate::ops::Kernels;
 
@@ -15,7 +15,7 @@ pub struct FeedForwardConfig {
     /// `[channels, height, width]` of an input.
     pub shape: [usize; 3],
     /// The convolutions, which come first.
-    pub convolutions: Vec<Filters>,
+    pub convolutions: Vec<ConvSpec>,
     /// The widths of the ReLU layers that follow.
     pub hidden: Vec<usize>,
     /// The width of the last layer, which is linear.
@@ -26,10 +26,10 @@ pub struct FeedForwardConfig {
 
 impl FeedForwardConfig {
     /// The convolutions of DQN (Mnih et al. 2015), for 84×84 frames.
-    pub const ATARI: [Filters; 3] = [[32, 8, 4], [64, 4, 2], [64, 3, 1]];
+    pub const ATARI: [ConvSpec; 3] = [[32, 8, 4], [64, 4, 2], [64, 3, 1]];
 
     /// A network on our own kernels.
-    pub fn new(shape: [usize; 3], convolutions: &[Filters], hidden: &[usize], outputs: usize) -> Self {
+    pub fn new(shape: [usize; 3], convolutions: &[ConvSpec], hidden: &[usize], outputs: usize) -> Self {
         let (convolutions, hidden) = (convolutions.to_vec(), hidden.to_vec());
         Self { shape, convolutions, hidden, outputs, kernels: Kernels::Fused }
     }
@@ -39,7 +39,7 @@ impl FeedForwardConfig {
     /// # Panics
     /// If the convolutions do not [fit](crate::encoder::shapes) the shape.
     pub fn init(&self, rng: &mut impl Rng, device: &Device) -> FeedForward {
-        let convolutions = Convolutions::new(self.shape, &self.convolutions, self.kernels, rng, device);
+        let convolutions = ConvEncoder::new(self.shape, &self.convolutions, self.kernels, rng, device);
         let mut inputs = convolutions.outputs;
         let mut layer =
             |outputs, gain| linear(std::mem::replace(&mut inputs, outputs), outputs, gain, rng, device);
@@ -55,7 +55,7 @@ impl FeedForwardConfig {
 /// Convolutions, then fully connected layers.
 #[derive(Module, Debug)]
 pub struct FeedForward {
-    convolutions: Convolutions,
+    convolutions: ConvEncoder,
     hidden: Vec<Linear>,
     output: Linear,
     #[module(skip)]

@@ -8,10 +8,10 @@ mod filter;
 mod ram;
 mod tracker;
 
-pub use classifier::{Glances, Path, Reader, Reading, WholeImage};
+pub use classifier::{ClassifierNet, ClassifierOutput, FullImageNet, GlimpsePlan, GlimpseTrace};
 pub use dram::{Dram, DramConfig};
-pub use episodes::{Episodes, Steering};
+pub use episodes::{EpisodeBatch, LocationSource};
 pub use feedforward::{FeedForward, FeedForwardConfig};
-pub use filter::{Layout, MatcherConfig};
-pub use ram::{Agent, AgentConfig};
-pub use tracker::{Follower, FollowerConfig, Recall, Sight};
+pub use filter::{CorrelationFilterConfig, FilterGeometry};
+pub use ram::{Ram, RamConfig};
+pub use tracker::{TrackerNet, TrackerNetConfig, TrackerOutput, TrackerState};

@@ -4,20 +4,20 @@ use burn::nn::Linear;
 use burn::prelude::*;
 use rand::Rng;
 
-use super::episodes::Episodes;
+use super::episodes::EpisodeBatch;
 use crate::encoder::GlimpseNet;
 use crate::nn::init::{RELU_GAIN, linear};
-use crate::nn::{Core, Memory};
+use crate::nn::{CellKind, RnnState};
 use crate::ops::{self, Kernels, indices};
 use crate::sensor::{Pooling, Retina};
 
 /// Heads start small, so that the first gazes stay inside the image.
 pub(crate) const HEAD_GAIN: f32 = 0.1;
 
-/// The sizes of an [`Agent`]. The default is the network of the tracking slides.
+/// The sizes of an [`Ram`]. The default is the network of the tracking slides.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct AgentConfig {
+pub struct RamConfig {
     /// What the agent sees through.
     pub retina: Retina,
     /// The channels of its images.
@@ -29,7 +29,7 @@ pub struct AgentConfig {
     /// Units that join the two.
     pub glimpse_units: usize,
     /// The kind of core.
-    pub core: Core,
+    pub core: CellKind,
     /// Units of the core.
     pub hidden_units: usize,
     /// Outputs of the action head; 0 leaves it out.
@@ -44,7 +44,7 @@ pub struct AgentConfig {
     pub kernels: Kernels,
 }
 
-impl Default for AgentConfig {
+impl Default for RamConfig {
     fn default() -> Self {
         Self {
             retina: Retina { patch: 6, scales: 3, pooling: Pooling::Max },
@@ -52,7 +52,7 @@ impl Default for AgentConfig {
             patch_units: 128,
             gaze_units: 128,
             glimpse_units: 256,
-            core: Core::Lstm,
+            core: CellKind::Lstm,
             hidden_units: 256,
             actions: 0,
             patch_gain: 1.0,
@@ -63,12 +63,12 @@ impl Default for AgentConfig {
     }
 }
 
-impl AgentConfig {
+impl RamConfig {
     /// Draws an agent's weights from `rng`.
-    pub fn init(&self, rng: &mut impl Rng, device: &Device) -> Agent {
+    pub fn init(&self, rng: &mut impl Rng, device: &Device) -> Ram {
         let (seen, hidden) = (self.retina.outputs(self.channels), self.hidden_units);
         let mut layer = |inputs, outputs, gain| linear(inputs, outputs, gain, rng, device);
-        Agent {
+        Ram {
             glimpse: GlimpseNet {
                 patch: layer(seen, self.patch_units, RELU_GAIN * self.patch_gain),
                 gaze: layer(2, self.gaze_units, 1.0),
@@ -85,19 +85,19 @@ impl AgentConfig {
 
 /// An agent that chooses where to look (Mnih et al. 2014).
 #[derive(Module, Debug)]
-pub struct Agent {
+pub struct Ram {
     pub(crate) glimpse: GlimpseNet,
     pub(crate) core: Linear,
     pub(crate) location: Linear,
     baseline: Linear,
     pub(crate) action: Option<Linear>,
     #[module(skip)]
-    config: AgentConfig,
+    config: RamConfig,
 }
 
-impl Agent {
+impl Ram {
     /// The sizes that the agent was built with.
-    pub fn config(&self) -> &AgentConfig {
+    pub fn config(&self) -> &RamConfig {
         &self.config
     }
 
@@ -107,7 +107,7 @@ impl Agent {
     ///
     /// # Panics
     /// If the parts of `episodes` disagree in size, or its images have other channels than the agent.
-    pub fn unroll(&self, episodes: &Episodes) -> Tensor<2> {
+    pub fn unroll(&self, episodes: &EpisodeBatch) -> Tensor<2> {
         episodes.assert_consistent();
         assert_eq!(episodes.images.dims()[1], self.config.channels, "images have the agent's channels");
         match self.why_plain() {
@@ -125,8 +125,8 @@ impl Agent {
     }
 
     /// One step in a world that reacts to the agent, with an image and a gaze for each episode.
-    pub fn step(&self, images: &Tensor<4>, gaze: Tensor<2>, memory: Memory) -> Memory {
-        let AgentConfig { retina, core, kernels, .. } = self.config;
+    pub fn step(&self, images: &Tensor<4>, gaze: Tensor<2>, memory: RnnState) -> RnnState {
+        let RamConfig { retina, core, kernels, .. } = self.config;
         let glimpse = self.glimpse.forward(kernels.look(retina, images, &gaze), gaze);
         kernels.step(core, &self.core, glimpse, memory)
     }
@@ -156,12 +156,12 @@ impl Agent {
     }
 
     /// The definition that the fused kernels are tested against.
-    fn unroll_plain(&self, episodes: &Episodes) -> Tensor<2> {
-        let AgentConfig { retina, core, hidden_units, relative, .. } = self.config;
+    fn unroll_plain(&self, episodes: &EpisodeBatch) -> Tensor<2> {
+        let RamConfig { retina, core, hidden_units, relative, .. } = self.config;
         let (lengths, starts, device) = (&episodes.lengths, episodes.starts(), episodes.images.device());
         let (batch, (cues, free)) = (lengths.len(), episodes.cues());
 
-        let mut memory = Memory::blank(batch, hidden_units, &device);
+        let mut memory = RnnState::blank(batch, hidden_units, &device);
         let mut gaze = episodes.first_gaze.clone();
         let mut states = Vec::new();
         for t in 0..lengths.iter().copied().max().unwrap_or(0) {

@@ -3,7 +3,7 @@
 use burn::prelude::*;
 use burn::tensor::ops::{GridSampleOptions, GridSamplePaddingMode};
 
-use super::boxes::{POSE, Poses};
+use super::boxes::{BOX_DIM, BoxTensor};
 use super::retina::{Pooling, Retina};
 use crate::ops::indices;
 
@@ -12,7 +12,7 @@ use crate::ops::indices;
 /// A cell pools bilinear samples, one in the smallest square and four times as many in each next one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Lens {
+pub struct AffineSensor {
     /// The squares.
     pub retina: Retina,
     /// The cells that a side of the box spans.
@@ -21,7 +21,7 @@ pub struct Lens {
     pub extend: bool,
 }
 
-impl Lens {
+impl AffineSensor {
     /// A lens that sees 0 outside the image.
     pub fn new(retina: Retina, span: f32) -> Self {
         Self { retina, span, extend: false }
@@ -32,7 +32,7 @@ impl Lens {
     /// # Shapes
     /// - images: `[count, channels, height, width]`
     /// - output: `[picks, scales × channels, patch, patch]`
-    pub fn forward(&self, images: &Tensor<4>, picks: &[usize], poses: &Poses) -> Tensor<4> {
+    pub fn forward(&self, images: &Tensor<4>, picks: &[usize], poses: &BoxTensor) -> Tensor<4> {
         let ([_, channels, height, width], device) = (images.dims(), images.device());
         let (rows, patch) = (picks.len(), self.retina.patch);
         let images = images.clone().select(0, indices(picks.iter().copied(), &device));
@@ -67,7 +67,7 @@ impl Lens {
     }
 
     /// [`forward`](Self::forward) for one image of the shape `[channels, height, width]` in host memory.
-    pub fn view(&self, image: &[f32], shape: [usize; 3], pose: [f32; POSE]) -> Vec<f32> {
+    pub fn view(&self, image: &[f32], shape: [usize; 3], pose: [f32; BOX_DIM]) -> Vec<f32> {
         let mut seen = vec![0.0; self.retina.outputs(shape[0])];
         crate::ops::cpu::affine_sensor::view(self, image, shape, pose, &mut seen);
         seen

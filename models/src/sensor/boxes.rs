@@ -3,23 +3,26 @@
 use burn::prelude::*;
 
 /// The numbers of a pose, and of a move.
-pub const POSE: usize = 5;
+pub const BOX_DIM: usize = 5;
 
 /// A box in each row: x, y, width and height in pixels, and a clockwise angle. No gradient passes through it.
 ///
 /// A *move* is `[rows, 5]` too: a shift along the box's own axes, in some share of its sides, then the
 /// logarithms of two stretches, then a turn.
 #[derive(Clone, Debug)]
-pub struct Poses(pub(crate) Tensor<2>);
+pub struct BoxTensor(pub(crate) Tensor<2>);
 
-impl Poses {
+impl BoxTensor {
     /// Sends poses to the device.
-    pub fn new(poses: &[[f32; POSE]], device: &Device) -> Self {
-        Self(Tensor::from_data(TensorData::new(poses.as_flattened().to_vec(), [poses.len(), POSE]), device))
+    pub fn new(poses: &[[f32; BOX_DIM]], device: &Device) -> Self {
+        Self(Tensor::from_data(
+            TensorData::new(poses.as_flattened().to_vec(), [poses.len(), BOX_DIM]),
+            device,
+        ))
     }
 
     /// Reads them back.
-    pub fn values(&self) -> Vec<[f32; POSE]> {
+    pub fn values(&self) -> Vec<[f32; BOX_DIM]> {
         crate::ops::values(self.0.clone()).as_chunks().0.to_vec()
     }
 
@@ -52,7 +55,7 @@ impl Poses {
 
     /// With each centre inside an image, and each side from `least` to twice the image's.
     pub(crate) fn kept_within(self, [width, height]: [f32; 2], least: f32) -> Self {
-        let row = |values: [f32; POSE]| Self::new(&[values], &self.0.device()).0.expand(self.0.shape());
+        let row = |values: [f32; BOX_DIM]| Self::new(&[values], &self.0.device()).0.expand(self.0.shape());
         let (low, high) = (
             row([0.0, 0.0, least, least, f32::MIN]),
             row([width, height, 2.0 * width, 2.0 * height, f32::MAX]),
@@ -63,7 +66,7 @@ impl Poses {
 
 /// A move that only shifts, from `[rows, 2]`.
 pub(crate) fn shifts(shifts: Tensor<2>) -> Tensor<2> {
-    let rest = Tensor::zeros([shifts.dims()[0], POSE - 2], &shifts.device());
+    let rest = Tensor::zeros([shifts.dims()[0], BOX_DIM - 2], &shifts.device());
     Tensor::cat(vec![shifts, rest], 1)
 }
 

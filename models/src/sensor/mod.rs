@@ -4,7 +4,7 @@ mod affine;
 mod boxes;
 mod retina;
 
-pub use affine::Lens;
+pub use affine::AffineSensor;
 pub(crate) use boxes::shifts;
-pub use boxes::{POSE, Poses};
+pub use boxes::{BOX_DIM, BoxTensor};
 pub use retina::{Pooling, Retina};

@@ -68,7 +68,7 @@ impl Retina {
     /// [`forward`](Self::forward) for one image of the shape `[channels, height, width]` in host memory.
     pub fn view(&self, image: &[f32], shape: [usize; 3], gaze: [f32; 2]) -> Vec<f32> {
         let mut seen = vec![0.0; self.outputs(shape[0])];
-        crate::ops::cpu::Eye::new(*self, shape).look(image, gaze, &mut seen);
+        crate::ops::cpu::RetinaKernel::new(*self, shape).look(image, gaze, &mut seen);
         seen
     }
 }

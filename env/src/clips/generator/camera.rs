@@ -3,18 +3,18 @@
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::config::Script;
-use super::raster::Sheet;
+use super::config::SceneConfig;
+use super::raster::Raster;
 use crate::geometry::{FrameShape, Point};
-use crate::rng::{Purpose, Stream, stream};
+use crate::rng::{KeyedRng, Purpose, keyed_rng};
 
 pub(super) struct Camera {
-    pub(super) shots: Vec<Shot>,
+    pub(super) shots: Vec<CameraPose>,
 }
 
 /// The camera in one frame. The default changes nothing.
 #[derive(Clone, Default)]
-pub(super) struct Shot {
+pub(super) struct CameraPose {
     /// Where the frame's corner lies among the objects, and on the background.
     pub(super) origin: Point,
     pub(super) ground: Point,
@@ -34,14 +34,14 @@ struct Exposure {
 }
 
 impl Camera {
-    pub(super) fn new(script: &Script, count: usize, rng: &mut Stream) -> Self {
+    pub(super) fn new(script: &SceneConfig, count: usize, rng: &mut KeyedRng) -> Self {
         if script.camera == 0.0 {
-            return Self { shots: vec![Shot::default(); count] };
+            return Self { shots: vec![CameraPose::default(); count] };
         }
         // Most takes are calm in each respect, and a few are not.
         let [shake, pan, flicker, blur, noise] =
             [(); 5].map(|()| script.camera * rng.random::<f32>().powi(2));
-        let normal = |rng: &mut Stream| rng.sample::<f32, _>(StandardNormal);
+        let normal = |rng: &mut KeyedRng| rng.sample::<f32, _>(StandardNormal);
         let (drift, grey) = ([(); 2].map(|()| pan * script.size * normal(rng)), rng.random_bool(0.2));
         let shot = |t: usize| {
             let origin = [(); 2].map(|()| 0.3 * shake * script.size * normal(rng));
@@ -55,19 +55,19 @@ impl Camera {
                 smear: [(); 2].map(|()| 0.75 * blur * rng.random::<f32>()),
             };
             let ground = [0, 1].map(|axis| origin[axis] + drift[axis] * t as f32);
-            Shot { origin, ground, noise: 0.03 * noise, exposure: Some(exposure) }
+            CameraPose { origin, ground, noise: 0.03 * noise, exposure: Some(exposure) }
         };
         Self { shots: (0..count).map(shot).collect() }
     }
 }
 
-impl Shot {
-    pub(super) fn develop(&self, sheet: &mut Sheet) {
-        let (Some(exposure), FrameShape { channels, height, width }) = (&self.exposure, sheet.shape) else {
+impl CameraPose {
+    pub(super) fn develop(&self, raster: &mut Raster) {
+        let (Some(exposure), FrameShape { channels, height, width }) = (&self.exposure, raster.shape) else {
             return;
         };
         let planes = if exposure.grey { 1 } else { channels };
-        for (plane, gain) in sheet.values.chunks_mut(height * width).zip(exposure.gains).take(planes) {
+        for (plane, gain) in raster.values.chunks_mut(height * width).zip(exposure.gains).take(planes) {
             smear(plane, width, exposure.smear);
             for (y, row) in plane.chunks_mut(width).enumerate() {
                 let light = 1.0 + exposure.slope[1] * (y as f32 - height as f32 / 2.0)
@@ -79,7 +79,7 @@ impl Shot {
             }
         }
         for plane in planes..channels {
-            sheet.values.copy_within(..height * width, plane * height * width);
+            raster.values.copy_within(..height * width, plane * height * width);
         }
     }
 }
@@ -99,17 +99,17 @@ fn smear(plane: &mut [f32], width: usize, [across, down]: [f32; 2]) {
 }
 
 /// A table of Gaussian noise. A draw for each pixel would cost more than all the painting.
-pub(super) struct Grain(Vec<f32>);
+pub(super) struct NoiseTable(Vec<f32>);
 
-impl Grain {
+impl NoiseTable {
     const RUN: usize = 64;
 
     pub(super) fn new() -> Self {
-        Self(stream(0, Purpose::Noise, 0).sample_iter(StandardNormal).take(1 << 16).collect())
+        Self(keyed_rng(0, Purpose::Noise, 0).sample_iter(StandardNormal).take(1 << 16).collect())
     }
 
-    pub(super) fn add(&self, sheet: &mut Sheet, std: f32, rng: &mut Stream) {
-        for run in sheet.values.chunks_mut(Self::RUN).filter(|_| std > 0.0) {
+    pub(super) fn add(&self, raster: &mut Raster, std: f32, rng: &mut KeyedRng) {
+        for run in raster.values.chunks_mut(Self::RUN).filter(|_| std > 0.0) {
             let noise = &self.0[rng.random_range(0..self.0.len() - Self::RUN)..];
             run.iter_mut()
                 .zip(noise)

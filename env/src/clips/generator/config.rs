@@ -46,10 +46,10 @@ pub enum Background {
     Photos,
 }
 
-/// What a [`Scene`](super::Scene) shows. The default is the slides' falling ball.
+/// What a [`ClipGenerator`](super::ClipGenerator) shows. The default is the slides' falling ball.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Script {
+pub struct SceneConfig {
     /// The size of the frames, with 1 or 3 channels.
     pub shape: FrameShape,
     /// The moves after which a take is cut.
@@ -86,7 +86,7 @@ pub struct Script {
     pub dark: usize,
 }
 
-impl Default for Script {
+impl Default for SceneConfig {
     fn default() -> Self {
         Self {
             shape: FrameShape { channels: 1, height: 24, width: 24 },
@@ -110,7 +110,7 @@ impl Default for Script {
     }
 }
 
-impl Script {
+impl SceneConfig {
     /// Whether frame `t` is black.
     pub fn is_dark(&self, t: usize) -> bool {
         self.dark > 0 && t % (self.lit + self.dark) >= self.lit

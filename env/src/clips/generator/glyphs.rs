@@ -7,7 +7,7 @@ use rand::RngExt;
 use crate::data::Split;
 use crate::data::mnist::{Images, Mnist};
 use crate::geometry::Point;
-use crate::rng::Stream;
+use crate::rng::KeyedRng;
 
 const SIDE: usize = 28;
 /// The side of a piece of clutter, as a share of the box.
@@ -60,7 +60,7 @@ impl Glyphs {
     }
 
     /// A drawing and its class.
-    pub(super) fn pick(&self, split: Split, rng: &mut Stream) -> (Glyph<'_>, usize) {
+    pub(super) fn pick(&self, split: Split, rng: &mut KeyedRng) -> (Glyph<'_>, usize) {
         let (index, side) = (rng.random_range(self.splits[split as usize].clone()), self.images.side);
         let (pixels, middle) = (self.images.image(index), (side - 1) as f32 / 2.0);
         let glyph = Glyph { pixels, side, centre: [middle; 2], radius: side as f32 / 2.8, reach: 1.4 };
@@ -80,7 +80,7 @@ pub(super) struct Glyph<'a> {
 
 impl Glyph<'_> {
     /// A random crop from within the box.
-    pub(super) fn piece(self, rng: &mut Stream) -> Self {
+    pub(super) fn piece(self, rng: &mut KeyedRng) -> Self {
         let centre =
             self.centre.map(|middle| middle + (1.0 - PIECE) * self.radius * rng.random_range(-1.0..1.0));
         Self { centre, radius: PIECE * self.radius, reach: 1.0, ..self }

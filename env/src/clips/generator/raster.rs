@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use crate::geometry::{FrameShape, Point, Pose};
+use crate::geometry::{FrameShape, Point, RotatedBox};
 
 pub(super) type Colour = [f32; 3];
 
-pub(super) struct Sheet<'a> {
+pub(super) struct Raster<'a> {
     pub(super) values: &'a mut [f32],
     pub(super) shape: FrameShape,
 }
 
-impl<'a> Sheet<'a> {
+impl<'a> Raster<'a> {
     pub(super) fn new(values: &'a mut [f32], shape: FrameShape) -> Self {
         Self { values, shape }
     }
@@ -26,7 +26,7 @@ impl<'a> Sheet<'a> {
     }
 
     /// Fills the pixels whose middles lie in an upright box.
-    pub(super) fn fill(&mut self, area: Pose, colour: Colour) {
+    pub(super) fn fill(&mut self, area: RotatedBox, colour: Colour) {
         let [columns, rows] = self.spans(area.centre, area.size.map(|side| side / 2.0));
         rows.for_each(|y| columns.clone().for_each(|x| self.blend([x, y], colour, 1.0)));
     }
@@ -34,7 +34,7 @@ impl<'a> Sheet<'a> {
     /// Lays a picture over the sheet. Its box is `[-1, 1]²`, and nothing of it lies past `reach`.
     pub(super) fn stamp(
         &mut self,
-        pose: Pose,
+        pose: RotatedBox,
         reach: [f32; 2],
         picture: impl Fn(Point) -> Option<(Colour, f32)>,
     ) {

@@ -5,34 +5,34 @@ use std::f32::consts::TAU;
 use rand::RngExt;
 
 use super::blob::Blob;
-use super::config::Script;
+use super::config::SceneConfig;
 use super::glyphs::Glyph;
-use super::raster::Sheet;
-use crate::geometry::{Point, Pose};
-use crate::rng::Stream;
+use super::raster::Raster;
+use crate::geometry::{Point, RotatedBox};
+use crate::rng::KeyedRng;
 
-pub(super) enum Look<'a> {
+pub(super) enum Appearance<'a> {
     /// So many whole white pixels across and down.
     Pixels([u8; 2]),
     Glyph(Glyph<'a>),
     Blob(Blob<'a>),
 }
 
-pub(super) struct Actor<'a> {
-    pub(super) look: Look<'a>,
+pub(super) struct Sprite<'a> {
+    pub(super) look: Appearance<'a>,
     pub(super) class: usize,
-    pub(super) poses: Vec<Pose>,
-    /// The brightness of [`Look::Pixels`] in each frame.
+    pub(super) poses: Vec<RotatedBox>,
+    /// The brightness of [`Appearance::Pixels`] in each frame.
     lights: Vec<f32>,
 }
 
-impl<'a> Actor<'a> {
-    pub(super) fn new(look: Look<'a>, class: usize, poses: Vec<Pose>) -> Self {
+impl<'a> Sprite<'a> {
+    pub(super) fn new(look: Appearance<'a>, class: usize, poses: Vec<RotatedBox>) -> Self {
         Self { look, class, lights: vec![1.0; poses.len()], poses }
     }
 
     /// Adds the script's turning, growth and pulse.
-    pub(super) fn animated(mut self, script: &Script, rng: &mut Stream) -> Self {
+    pub(super) fn animated(mut self, script: &SceneConfig, rng: &mut KeyedRng) -> Self {
         let spin = script.spin * rng.random_range(-1.0..1.0);
         let [swell, beat] = [40.0..120.0, 8.0..16.0].map(|periods| {
             let (phase, period): (f32, f32) = (rng.random(), rng.random_range(periods));
@@ -42,12 +42,12 @@ impl<'a> Actor<'a> {
             let t = if script.speed == 0.0 { 0 } else { t };
             let (growth, pulse) = (script.growth * swell(t), script.pulse * beat(t) / 2.0);
             let stretch = match &self.look {
-                Look::Pixels(_) => {
+                Appearance::Pixels(_) => {
                     *light = 1.0 - script.pulse / 2.0 + pulse;
                     continue;
                 }
-                Look::Glyph(_) => pulse,
-                Look::Blob(blob) => pulse + blob.stretch,
+                Appearance::Glyph(_) => pulse,
+                Appearance::Blob(blob) => pulse + blob.stretch,
             };
             pose.size = [pose.size[0] * (growth + stretch).exp(), pose.size[1] * (growth - stretch).exp()];
             pose.angle = spin * t as f32;
@@ -56,18 +56,18 @@ impl<'a> Actor<'a> {
     }
 
     /// Paints frame `t` as a camera at `origin` sees it.
-    pub(super) fn paint(&self, sheet: &mut Sheet, t: usize, origin: Point) {
+    pub(super) fn paint(&self, raster: &mut Raster, t: usize, origin: Point) {
         let pose = self.poses[t].seen_from(origin, 1.0);
         match &self.look {
-            Look::Pixels(size) => {
+            Appearance::Pixels(size) => {
                 let size = size.map(f32::from);
                 let centre = [0, 1].map(|axis| pose.centre[axis].floor() + size[axis] / 2.0);
-                sheet.fill(Pose { centre, size, angle: 0.0 }, [self.lights[t]; 3]);
+                raster.fill(RotatedBox { centre, size, angle: 0.0 }, [self.lights[t]; 3]);
             }
-            Look::Glyph(glyph) => {
-                sheet.stamp(pose, [glyph.reach; 2], |point| Some(([1.0; 3], glyph.ink(point)?)))
+            Appearance::Glyph(glyph) => {
+                raster.stamp(pose, [glyph.reach; 2], |point| Some(([1.0; 3], glyph.ink(point)?)))
             }
-            Look::Blob(blob) => blob.paint(sheet, pose, t),
+            Appearance::Blob(blob) => blob.paint(raster, pose, t),
         }
     }
 }

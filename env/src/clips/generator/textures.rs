@@ -10,12 +10,12 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
-use super::raster::{Colour, Sheet};
+use super::raster::{Colour, Raster};
 use crate::data::listing::pictures_below;
 use crate::data::{Picture, Split, decode_all};
 use crate::error::{DataError, fault};
-use crate::geometry::{FrameShape, Point, Pose};
-use crate::rng::{Purpose, Stream, stream};
+use crate::geometry::{FrameShape, Point, RotatedBox};
+use crate::rng::{KeyedRng, Purpose, keyed_rng};
 
 const SIDE: usize = 128;
 const PAINTED: u64 = 600;
@@ -25,16 +25,17 @@ const MAX_PHOTOS: usize = 10_000;
 type Tile = [[u8; 4]; SIDE * SIDE];
 
 #[derive(Default)]
-pub(super) struct Tiles {
+pub(super) struct TextureSet {
     bytes: Vec<u8>,
     /// Painted tiles are about grey, and get their colours when they are used.
     painted: bool,
 }
 
-impl Tiles {
+impl TextureSet {
     pub(super) fn painted() -> Self {
-        let tiles =
-            (0..PAINTED).into_par_iter().flat_map_iter(|index| heap(&mut stream(0, Purpose::Shuffle, index)));
+        let tiles = (0..PAINTED)
+            .into_par_iter()
+            .flat_map_iter(|index| heap(&mut keyed_rng(0, Purpose::Shuffle, index)));
         Self { bytes: tiles.collect(), painted: true }
     }
 
@@ -44,7 +45,7 @@ impl Tiles {
         if files.is_empty() {
             return Err(fault(folder, "it holds no PNG or JPEG file"));
         }
-        files.shuffle(&mut stream(0, Purpose::Shuffle, 0));
+        files.shuffle(&mut keyed_rng(0, Purpose::Shuffle, 0));
         if files.len() > MAX_PHOTOS {
             tracing::warn!(
                 "{} has {} pictures, of which {MAX_PHOTOS} are used",
@@ -74,11 +75,11 @@ impl Tiles {
     }
 
     /// A random tile at a random place. A painted one is also turned, scaled and tinted.
-    pub(super) fn skin(&self, split: Split, rng: &mut Stream) -> Skin<'_> {
+    pub(super) fn texture(&self, split: Split, rng: &mut KeyedRng) -> Texture<'_> {
         let tile = self.part(split).choose(rng).expect("no split is empty");
         let origin = [(); 2].map(|()| rng.random_range(0.0..SIDE as f32));
         if !self.painted {
-            return Skin { tile, origin, turn: [1.0, 0.0], base: [0.5; 3], contrast: 1.0 };
+            return Texture { tile, origin, turn: [1.0, 0.0], base: [0.5; 3], contrast: 1.0 };
         }
         let angle = if rng.random() { rng.random_range(0.0..TAU) } else { 0.0 };
         let turn = [angle.cos(), angle.sin()].map({
@@ -86,13 +87,13 @@ impl Tiles {
             move |value| scale * value
         });
         let base = tint(rng.random_range(0.15..0.85), 0.15 * rng.random::<f32>(), rng);
-        Skin { tile, origin, turn, base, contrast: rng.random_range(-1.4..0.3_f32).exp() }
+        Texture { tile, origin, turn, base, contrast: rng.random_range(-1.4..0.3_f32).exp() }
     }
 }
 
 /// A tile, mirrored for ever in all directions.
 #[derive(Clone, Copy)]
-pub(super) struct Skin<'a> {
+pub(super) struct Texture<'a> {
     tile: &'a Tile,
     origin: Point,
     /// The cosine and sine of its angle, times its scale.
@@ -101,7 +102,7 @@ pub(super) struct Skin<'a> {
     contrast: f32,
 }
 
-impl Skin<'_> {
+impl Texture<'_> {
     #[inline(always)]
     pub(super) fn colour(&self, [x, y]: Point) -> Colour {
         let [cos, sin] = self.turn;
@@ -124,21 +125,21 @@ fn neighbours(at: f32) -> (usize, usize, f32) {
 }
 
 /// Colours in nature differ far more in brightness than in hue.
-fn tint(brightness: f32, spread: f32, rng: &mut Stream) -> Colour {
+fn tint(brightness: f32, spread: f32, rng: &mut KeyedRng) -> Colour {
     [(); 3].map(|()| brightness + spread * rng.sample::<f32, _>(StandardNormal))
 }
 
 /// Dead leaves: shapes of all sizes, dropped on each other, have the edges of photographs.
-fn heap(rng: &mut Stream) -> Vec<u8> {
+fn heap(rng: &mut KeyedRng) -> Vec<u8> {
     let mut planes = vec![0.5; 3 * SIDE * SIDE];
-    let mut sheet = Sheet::new(&mut planes, FrameShape { channels: 3, height: SIDE, width: SIDE });
+    let mut raster = Raster::new(&mut planes, FrameShape { channels: 3, height: SIDE, width: SIDE });
     let (count, hues) = (rng.random_range(3.5..7.0_f32).exp() as usize, 0.15 * rng.random::<f32>());
     let (squares, upright, thinness): (f64, f64, f32) =
         (rng.random(), rng.random(), rng.random_range(0.3..2.0));
     for number in 1..=count {
         let side = 200.0 / (number as f32).sqrt() * rng.random_range(0.3..1.0);
         let stretch = (thinness * rng.random_range(-1.0..1.0)).exp();
-        let pose = Pose {
+        let pose = RotatedBox {
             centre: [(); 2].map(|()| rng.random_range(0.0..SIDE as f32)),
             size: [side * stretch, side / stretch],
             angle: if rng.random_bool(upright) { 0.0 } else { rng.random_range(0.0..TAU) },
@@ -146,7 +147,7 @@ fn heap(rng: &mut Stream) -> Vec<u8> {
         let (colour, square) = (tint(rng.random(), hues, rng), rng.random_bool(squares));
         let (shade, opacity) = (rng.random_range(-0.2..0.2), rng.random_range(0.3..1.5_f32).min(1.0));
         let sharpness = pose.size[0].min(pose.size[1]) / 2.0 * rng.random_range(-2.0..0.5_f32).exp();
-        sheet.stamp(pose, [1.0; 2], |[x, y]| {
+        raster.stamp(pose, [1.0; 2], |[x, y]| {
             let depth = 1.0 - if square { x.abs().max(y.abs()) } else { (x * x + y * y).sqrt() };
             (depth > 0.0)
                 .then(|| (from_fn(|k| colour[k] + shade * x), opacity * (depth * sharpness).min(1.0)))

@@ -8,12 +8,12 @@ use image::imageops::{FilterType, crop_imm, resize};
 use rand::RngExt;
 
 use super::augment::{Augment, Warp};
-use super::dataset::{Labelled, Split};
-use super::labels::{END, MAX_DIGITS, Question};
+use super::dataset::{Dataset, Split};
+use super::labels::{END, LabelSpace, MAX_DIGITS};
 use super::picture::{Picture, decode_all};
 use crate::error::{DataError, fault};
 use crate::geometry::{FrameShape, Point};
-use crate::rng::Stream;
+use crate::rng::KeyedRng;
 use annotations::Number;
 
 /// The side of a number's stored square.
@@ -105,13 +105,13 @@ pub fn locate(picture: &Picture, gaze: [f32; 2]) -> Point {
     })
 }
 
-impl Labelled for Svhn {
+impl Dataset for Svhn {
     fn shape(&self) -> FrameShape {
         SHAPE
     }
 
-    fn question(&self) -> Question {
-        Question::Number
+    fn question(&self) -> LabelSpace {
+        LabelSpace::Number
     }
 
     fn count(&self, split: Split) -> usize {
@@ -122,7 +122,7 @@ impl Labelled for Svhn {
         }
     }
 
-    fn paint(&self, split: Split, index: usize, rng: &mut Stream, pixels: &mut [f32]) -> Vec<usize> {
+    fn paint(&self, split: Split, index: usize, rng: &mut KeyedRng, pixels: &mut [f32]) -> Vec<usize> {
         let (numbers, index, augment) = match split {
             Split::Train => (&self.train, self.validation + index, self.augment),
             Split::Validation => (&self.train, index, Augment::default()),

@@ -119,9 +119,9 @@ pub(super) fn rate(file: &Path) -> Result<String, DataError> {
 }
 
 /// Writes a video file, in the format that its name asks for.
-pub struct Recorder(Tool);
+pub struct VideoWriter(Tool);
 
-impl Recorder {
+impl VideoWriter {
     pub(super) fn start(file: &Path, [width, height]: [usize; 2], rate: &str) -> Result<Self, DataError> {
         let input = format!("-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {rate} -i -");
         // Most players need 4:2:0, and that needs even sides.

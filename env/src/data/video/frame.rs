@@ -7,7 +7,7 @@ use image::{Rgb, RgbImage};
 
 use crate::data::picture::Picture;
 use crate::error::{DataError, fault};
-use crate::geometry::{FrameShape, Point, Pose, Rect};
+use crate::geometry::{BBox, FrameShape, Point, RotatedBox};
 
 /// A picture in 8-bit colour.
 pub struct Frame(pub(super) RgbImage);
@@ -15,7 +15,7 @@ pub struct Frame(pub(super) RgbImage);
 /// Part of a frame, at another scale.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Window {
+pub struct Crop {
     /// From 0 to 1, by channel, row and column.
     pub pixels: Vec<f32>,
     /// Its size.
@@ -24,14 +24,14 @@ pub struct Window {
     scale: f32,
 }
 
-impl Window {
+impl Crop {
     /// From the frame's pixels to the window's.
-    pub fn enter(&self, pose: Pose) -> Pose {
+    pub fn enter(&self, pose: RotatedBox) -> RotatedBox {
         pose.seen_from(self.origin, self.scale)
     }
 
     /// From the window's pixels to the frame's.
-    pub fn leave(&self, pose: Pose) -> Pose {
+    pub fn leave(&self, pose: RotatedBox) -> RotatedBox {
         pose.seen_from(self.origin.map(|start| -start * self.scale), 1.0 / self.scale)
     }
 }
@@ -52,23 +52,23 @@ impl Frame {
     }
 
     /// All of the frame, scaled into the top left of `shape`. The rest is black.
-    pub fn fitted(&self, shape: FrameShape) -> Window {
+    pub fn fitted(&self, shape: FrameShape) -> Crop {
         let [width, height] = self.size().map(|side| side as f32);
         let scale = (shape.width as f32 / width).min(shape.height as f32 / height);
         let [across, down] = [width, height].map(|side| ((side * scale).round() as u32).max(1));
         let mut field = RgbImage::new(shape.width as u32, shape.height as u32);
         image::imageops::replace(&mut field, &resize(&self.0, across, down, FilterType::Triangle), 0, 0);
-        Window { scale, ..Self(field).blocks([0, 0], shape, 1) }
+        Crop { scale, ..Self(field).blocks([0, 0], shape, 1) }
     }
 
     /// What lies within `reach` boxes of `pose`, shrunk by a whole factor until the box is about `size` wide.
     ///
     /// So the work of an agent depends on neither the frame's size nor the object's.
-    pub fn around(&self, pose: Pose, reach: f32, size: f32, channels: usize) -> Window {
+    pub fn around(&self, pose: RotatedBox, reach: f32, size: f32, channels: usize) -> Crop {
         let frame = self.size();
         let factor =
             (((pose.size[0] * pose.size[1]).sqrt() / size).round() as usize).clamp(1, frame[0].min(frame[1]));
-        let sides = pose.bounds().map_or([0.0; 4], Rect::values);
+        let sides = pose.bounds().map_or([0.0; 4], BBox::values);
         let [(left, width), (top, height)] = [0, 1].map(|axis| {
             let edge =
                 |side: f32| (pose.centre[axis] + side * reach * sides[2 + axis] as f32) as usize / factor;
@@ -79,7 +79,7 @@ impl Frame {
     }
 
     /// The means of square blocks, from a corner on.
-    fn blocks(&self, [left, top]: [usize; 2], shape: FrameShape, factor: usize) -> Window {
+    fn blocks(&self, [left, top]: [usize; 2], shape: FrameShape, factor: usize) -> Crop {
         let FrameShape { channels, height, width } = shape;
         let (mut pixels, mut sums) = (vec![0.0; shape.values()], vec![0_i32; 3 * width * factor]);
         let weights = if channels == 1 { [0.3, 0.59, 0.11] } else { [1.0; 3] };
@@ -98,11 +98,11 @@ impl Frame {
                 }
             }
         }
-        Window { pixels, shape, origin: [left as f32, top as f32], scale: 1.0 / factor as f32 }
+        Crop { pixels, shape, origin: [left as f32, top as f32], scale: 1.0 / factor as f32 }
     }
 
     /// Draws a box in green.
-    pub fn outline(&mut self, rect: Rect) {
+    pub fn outline(&mut self, rect: BBox) {
         let ([x, y, width, height], thickness) = (rect.values(), f64::from(self.0.height() / 400 + 2));
         let (right, bottom) = (x + width - thickness, y + height - thickness);
         for [x, y, across, down] in [
@@ -137,12 +137,12 @@ mod tests {
 
     #[test]
     fn a_window_knows_where_each_of_its_pixels_came_from() {
-        let pose = Pose { centre: [150.0, 10.0], size: [36.0, 16.0], angle: 0.0 };
+        let pose = RotatedBox { centre: [150.0, 10.0], size: [36.0, 16.0], angle: 0.0 };
         let window = ramp().around(pose, 2.0, 8.0, 3);
         assert_eq!(window.shape, FrameShape { channels: 3, height: 15, width: 40 });
         assert_eq!(window.enter(pose).size, [12.0, 16.0 / 3.0]);
         for (x, y) in [(0, 0), (39, 14), (7, 3)] {
-            let source = window.leave(Pose::square([x as f32 + 0.5, y as f32 + 0.5], 1.0)).centre;
+            let source = window.leave(RotatedBox::square([x as f32 + 0.5, y as f32 + 0.5], 1.0)).centre;
             let seen = [0, 1].map(|plane| 255.0 * window.pixels[(plane * 15 + y) * 40 + x] + 0.5);
             assert!((source[0] - seen[0]).hypot(source[1] - seen[1]) < 1e-3, "{source:?} and {seen:?}");
         }
@@ -151,7 +151,7 @@ mod tests {
     #[test]
     fn a_window_far_outside_or_larger_than_the_frame_is_not_empty() {
         for (centre, side) in [([-500.0, 900.0], 10.0), ([100.0, 40.0], 1e5)] {
-            assert!(!ramp().around(Pose::square(centre, side), 2.0, 8.0, 1).pixels.is_empty());
+            assert!(!ramp().around(RotatedBox::square(centre, side), 2.0, 8.0, 1).pixels.is_empty());
         }
     }
 
@@ -159,6 +159,9 @@ mod tests {
     fn a_wide_frame_fills_the_top_of_its_field() {
         let window = ramp().fitted(FrameShape { channels: 1, height: 20, width: 20 });
         assert!(window.pixels[..180].iter().all(|&value| value > 0.0) && window.pixels[180..] == [0.0; 220]);
-        assert_eq!(window.leave(Pose::square([20.0, 9.0], 2.0)), Pose::square([200.0, 90.0], 20.0));
+        assert_eq!(
+            window.leave(RotatedBox::square([20.0, 9.0], 2.0)),
+            RotatedBox::square([200.0, 90.0], 20.0)
+        );
     }
 }

@@ -5,8 +5,8 @@ mod frame;
 
 use std::path::{Path, PathBuf};
 
-pub use ffmpeg::Recorder;
-pub use frame::{Frame, Window};
+pub use ffmpeg::VideoWriter;
+pub use frame::{Crop, Frame};
 
 use super::listing::{entries, is_hidden, is_picture, name};
 use crate::error::{DataError, fault};
@@ -56,10 +56,10 @@ impl Video {
     }
 
     /// Starts a video file of frames of `size`, at this one's rate.
-    pub fn record(&self, file: &Path, size: [usize; 2]) -> Result<Recorder, DataError> {
+    pub fn record(&self, file: &Path, size: [usize; 2]) -> Result<VideoWriter, DataError> {
         match self.source {
-            Source::Pictures(_) => Recorder::start(file, size, FOLDER_RATE),
-            Source::File(_) => Recorder::start(file, size, &ffmpeg::rate(&self.path)?),
+            Source::Pictures(_) => VideoWriter::start(file, size, FOLDER_RATE),
+            Source::File(_) => VideoWriter::start(file, size, &ffmpeg::rate(&self.path)?),
         }
     }
 

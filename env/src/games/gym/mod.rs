@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::env::{Coding, Spec, Stage, Step, Still};
+use super::env::{EnvSpec, ObsDtype, RenderFrame, StepType, TimeStep};
 use super::error::GymError;
-use super::vec_env::{Arcade, Order};
+use super::vec_env::{EnvCommand, VecEnv};
 use crate::geometry::FrameShape;
 
 const WORKER: &str = include_str!("worker.py");
@@ -30,7 +30,7 @@ pub struct GymOptions {
     pub sticky: f64,
     /// How long a reply may take.
     pub timeout: Duration,
-    /// Whether [`Arcade::still`] renders.
+    /// Whether [`VecEnv::still`] renders.
     pub render: bool,
 }
 
@@ -44,7 +44,7 @@ impl GymOptions {
 /// Copies of a Gymnasium environment. `FOVEATE_PYTHON` names their Python, which is `python3` otherwise.
 pub struct Gym {
     worker: Worker,
-    spec: Spec,
+    spec: EnvSpec,
 }
 
 struct Worker {
@@ -74,8 +74,8 @@ impl Gym {
         worker.ask(&request)?;
         let reply = serde_json::from_slice(&worker.reply(START_UP)?);
         let ([channels, height, width], floats, actions) = reply.map_err(|error| worker.failure(error))?;
-        let coding = if floats { Coding::Float } else { Coding::Byte };
-        Ok(Self { worker, spec: Spec { shape: FrameShape { channels, height, width }, coding, actions } })
+        let coding = if floats { ObsDtype::Float } else { ObsDtype::Byte };
+        Ok(Self { worker, spec: EnvSpec { shape: FrameShape { channels, height, width }, coding, actions } })
     }
 }
 
@@ -134,30 +134,30 @@ impl Drop for Worker {
     }
 }
 
-impl Arcade for Gym {
-    fn spec(&self) -> Spec {
+impl VecEnv for Gym {
+    fn spec(&self) -> EnvSpec {
         self.spec
     }
 
-    fn send(&mut self, orders: &[(usize, Order)]) -> Result<(), GymError> {
-        let word = |&(copy, order): &(usize, Order)| match order {
-            Order::Reset(seed) => json!(["reset", copy, seed]),
-            Order::Act(action) => json!(["act", copy, action]),
+    fn send(&mut self, orders: &[(usize, EnvCommand)]) -> Result<(), GymError> {
+        let word = |&(copy, order): &(usize, EnvCommand)| match order {
+            EnvCommand::Reset(seed) => json!(["reset", copy, seed]),
+            EnvCommand::Act(action) => json!(["act", copy, action]),
         };
         self.worker.ask(&orders.iter().map(word).collect())
     }
 
-    fn receive(&mut self) -> Result<Vec<Step>, GymError> {
+    fn receive(&mut self) -> Result<Vec<TimeStep>, GymError> {
         let step = |bytes: &[u8]| {
             let (&[stage, reward @ ..], frame) = bytes.split_first_chunk::<5>()?;
-            Some(Step::new(frame.to_vec(), f32::from_le_bytes(reward), Stage::from_byte(stage)?))
+            Some(TimeStep::new(frame.to_vec(), f32::from_le_bytes(reward), StepType::from_byte(stage)?))
         };
         let body = self.worker.reply(Duration::ZERO)?;
         let steps: Option<_> = body.chunks(5 + self.spec.frame_bytes()).map(step).collect();
         steps.ok_or_else(|| self.worker.failure("the Python worker's reply is garbled"))
     }
 
-    fn still(&mut self, copy: usize) -> Result<Option<Still>, GymError> {
+    fn still(&mut self, copy: usize) -> Result<Option<RenderFrame>, GymError> {
         self.worker.ask(&json!([["draw", copy, 0]]))?;
         let body = self.worker.reply(Duration::ZERO)?;
         let Some((&[height, width], bytes)) = body.split_first_chunk() else { return Ok(None) };

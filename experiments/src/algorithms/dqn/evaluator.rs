@@ -3,21 +3,21 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use anyhow::Result;
-use foveate_env::games::{Order, Spec, Step};
+use foveate_env::games::{EnvCommand, EnvSpec, TimeStep};
 use foveate_env::geometry::FrameShape;
-use foveate_env::rng::{Purpose, stream};
+use foveate_env::rng::{Purpose, keyed_rng};
 use rand::RngExt;
 
-use super::policy::{Player, Senses};
-use super::time_limit::Games;
-use crate::train::{Film, Shot};
+use super::policy::{BehaviourPolicy, Preprocessor};
+use super::time_limit::TimeLimit;
+use crate::train::{EpisodeVideo, VideoFrame};
 
 /// The episodes that are played at once.
 const SEATS: usize = 16;
 
-pub(super) struct Exam<'a> {
-    pub(super) games: &'a mut Games,
-    pub(super) senses: &'a Senses,
+pub(super) struct DqnEvaluator<'a> {
+    pub(super) games: &'a mut TimeLimit,
+    pub(super) preprocessor: &'a Preprocessor,
     pub(super) seed: u64,
     pub(super) purpose: Purpose,
     pub(super) episodes: usize,
@@ -27,22 +27,22 @@ pub(super) struct Exam<'a> {
 struct Seat {
     copy: usize,
     episode: usize,
-    order: Order,
+    order: EnvCommand,
     frames: VecDeque<Vec<u8>>,
     earned: f64,
 }
 
-impl Exam<'_> {
+impl DqnEvaluator<'_> {
     /// Every episode is played to its end, so short ones get no more weight than long ones.
     fn play(
         &mut self,
-        player: Player,
-        mut watch: impl FnMut(&mut Games, &Seat, &Step) -> Result<()>,
+        behaviour: BehaviourPolicy,
+        mut watch: impl FnMut(&mut TimeLimit, &Seat, &TimeStep) -> Result<()>,
     ) -> Result<()> {
-        let (mut rng, mut episodes) = (stream(self.seed, Purpose::Baseline, 0), 0..self.episodes);
+        let (mut rng, mut episodes) = (keyed_rng(self.seed, Purpose::Baseline, 0), 0..self.episodes);
         let mut begin = |copy| {
             let episode = episodes.next()?;
-            let order = Order::Reset(stream(self.seed, self.purpose, episode as u64).random());
+            let order = EnvCommand::Reset(keyed_rng(self.seed, self.purpose, episode as u64).random());
             Some(Seat { copy, episode, order, frames: VecDeque::new(), earned: 0.0 })
         };
         let mut seats: Vec<Seat> = (0..SEATS).map_while(&mut begin).collect();
@@ -51,15 +51,15 @@ impl Exam<'_> {
             let steps = self.games.receive()?;
             for (seat, step) in seats.iter_mut().zip(&steps) {
                 seat.frames.pop_front();
-                seat.frames.resize(self.senses.stack, step.frame.clone());
+                seat.frames.resize(self.preprocessor.stack, step.frame.clone());
                 seat.earned += f64::from(step.reward);
                 watch(self.games, seat, step)?;
             }
             let stacks = seats.iter().map(|seat| seat.frames.iter().map(Vec::as_slice));
-            let actions = self.senses.act(player, stacks, &mut rng);
-            let next = |((seat, step), action): ((Seat, Step), usize)| match step.stage.is_last() {
+            let actions = self.preprocessor.act(behaviour, stacks, &mut rng);
+            let next = |((seat, step), action): ((Seat, TimeStep), usize)| match step.stage.is_last() {
                 true => begin(seat.copy),
-                false => Some(Seat { order: Order::Act(action), ..seat }),
+                false => Some(Seat { order: EnvCommand::Act(action), ..seat }),
             };
             seats = seats.into_iter().zip(steps).zip(actions).filter_map(next).collect();
         }
@@ -67,9 +67,9 @@ impl Exam<'_> {
     }
 
     /// The mean return, and how often each event comes in an episode.
-    pub(super) fn score(&mut self, player: Player) -> Result<(f64, BTreeMap<String, f64>)> {
+    pub(super) fn score(&mut self, behaviour: BehaviourPolicy) -> Result<(f64, BTreeMap<String, f64>)> {
         let (mut total, mut events, count) = (0.0, BTreeMap::new(), self.episodes as f64);
-        self.play(player, |_, _, step| {
+        self.play(behaviour, |_, _, step| {
             total += f64::from(step.reward);
             step.events.iter().for_each(|&event| *events.entry(event).or_insert(0.0) += 1.0);
             Ok(())
@@ -77,11 +77,12 @@ impl Exam<'_> {
         Ok((total / count, events.into_iter().map(|(event, sum)| (event.to_owned(), sum / count)).collect()))
     }
 
-    pub(super) fn films(&mut self, player: Player) -> Result<Vec<Film>> {
-        let spec = self.senses.spec;
-        let blank = |_| Film { shape: spec.shape, retina: None, shots: Vec::new(), note: String::new() };
-        let mut films: Vec<Film> = (0..self.episodes).map(blank).collect();
-        self.play(player, |games, seat, step| {
+    pub(super) fn films(&mut self, behaviour: BehaviourPolicy) -> Result<Vec<EpisodeVideo>> {
+        let spec = self.preprocessor.spec;
+        let blank =
+            |_| EpisodeVideo { shape: spec.shape, retina: None, shots: Vec::new(), note: String::new() };
+        let mut films: Vec<EpisodeVideo> = (0..self.episodes).map(blank).collect();
+        self.play(behaviour, |games, seat, step| {
             let (shape, image) = match games.still(seat.copy)? {
                 Some((shape, bytes)) => (shape, bytes.iter().map(|&byte| f32::from(byte) / 255.0).collect()),
                 None => portrait(spec, &step.frame),
@@ -90,7 +91,7 @@ impl Exam<'_> {
             if film.shots.is_empty() || film.shape == shape {
                 (film.shape, film.note) =
                     (shape, format!("earned {earned:.0} in {} steps", film.shots.len()));
-                film.shots.push(Shot {
+                film.shots.push(VideoFrame {
                     lens: None,
                     image,
                     gaze: [0.0; 2],
@@ -105,7 +106,7 @@ impl Exam<'_> {
 }
 
 /// A frame as a picture: an image at most about 240 wide with its brightest channel, or a bar for each value.
-fn portrait(spec: Spec, frame: &[u8]) -> (FrameShape, Vec<f32>) {
+fn portrait(spec: EnvSpec, frame: &[u8]) -> (FrameShape, Vec<f32>) {
     const BARS: usize = 64;
     let (mut values, FrameShape { height, width, .. }) = (Vec::new(), spec.shape);
     spec.decode(frame, &mut values);

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use burn::prelude::*;
-use foveate_env::games::{Exploration, Script, Spec};
-use foveate_env::rng::Stream;
+use foveate_env::games::{EnvSpec, Exploration, ScriptedPolicy};
+use foveate_env::rng::KeyedRng;
 use foveate_models::encoder::shapes;
 use foveate_models::ops::values;
 use foveate_models::policy::{FeedForward, FeedForwardConfig};
@@ -14,24 +14,24 @@ use crate::error::bad_input;
 use crate::train::require_buffer;
 
 #[derive(Clone, Copy)]
-pub(super) enum Player<'a> {
+pub(super) enum BehaviourPolicy<'a> {
     Agent(&'a FeedForward, Exploration),
-    Script(Script),
+    Script(ScriptedPolicy),
     Random,
 }
 
 /// How a game's frames reach a network.
-pub(super) struct Senses {
-    pub(super) spec: Spec,
+pub(super) struct Preprocessor {
+    pub(super) spec: EnvSpec,
     pub(super) stack: usize,
     pub(super) network: FeedForwardConfig,
     pub(super) device: Device,
 }
 
-impl Senses {
+impl Preprocessor {
     /// Refuses a network that does not fit the game's frames, or the memory.
     pub(super) fn new(
-        spec: Spec,
+        spec: EnvSpec,
         Settings { env, model, train, .. }: &Settings,
         device: &Device,
     ) -> Result<Self> {
@@ -70,16 +70,16 @@ impl Senses {
     /// An action for each stack.
     pub(super) fn act<'a>(
         &self,
-        player: Player,
+        behaviour: BehaviourPolicy,
         stacks: impl ExactSizeIterator<Item: Iterator<Item = &'a [u8]>>,
-        rng: &mut Stream,
+        rng: &mut KeyedRng,
     ) -> Vec<usize> {
-        match player {
-            Player::Random | Player::Agent(_, Exploration::Epsilon(1.0)) => {
+        match behaviour {
+            BehaviourPolicy::Random | BehaviourPolicy::Agent(_, Exploration::Epsilon(1.0)) => {
                 stacks.map(|_| rng.random_range(0..self.spec.actions)).collect()
             }
-            Player::Script(script) => stacks.filter_map(Iterator::last).map(script).collect(),
-            Player::Agent(network, exploration) => {
+            BehaviourPolicy::Script(script) => stacks.filter_map(Iterator::last).map(script).collect(),
+            BehaviourPolicy::Agent(network, exploration) => {
                 let q: Vec<f64> =
                     values(network.forward(self.upload(stacks))).into_iter().map(f64::from).collect();
                 q.chunks(self.spec.actions).map(|q| exploration.choose(q, rng)).collect()

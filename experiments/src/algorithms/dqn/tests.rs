@@ -1,4 +1,4 @@
-use foveate_env::games::{Coding, Game, Local, Spec, Stage, Step};
+use foveate_env::games::{Env, EnvSpec, ObsDtype, StepType, SyncVecEnv, TimeStep};
 use foveate_env::geometry::FrameShape;
 use foveate_models::ops::backend::flex;
 use foveate_models::ops::values;
@@ -8,39 +8,40 @@ use crate::config::Config;
 
 /// One state, in which action 0 earns 1 and action 1 nothing.
 #[derive(Clone)]
-struct Treadmill(Stage);
+struct Treadmill(StepType);
 
-impl Game for Treadmill {
-    fn spec(&self) -> Spec {
-        Spec { shape: FrameShape { channels: 1, height: 1, width: 1 }, coding: Coding::Byte, actions: 2 }
+impl Env for Treadmill {
+    fn spec(&self) -> EnvSpec {
+        EnvSpec { shape: FrameShape { channels: 1, height: 1, width: 1 }, coding: ObsDtype::Byte, actions: 2 }
     }
 
-    fn reset(&mut self, _: Stream) -> Step {
-        Step::new(vec![0], 0.0, Stage::First)
+    fn reset(&mut self, _: KeyedRng) -> TimeStep {
+        TimeStep::new(vec![0], 0.0, StepType::First)
     }
 
-    fn step(&mut self, action: usize) -> Step {
-        Step::new(vec![0], f32::from(action == 0), self.0)
+    fn step(&mut self, action: usize) -> TimeStep {
+        TimeStep::new(vec![0], f32::from(action == 0), self.0)
     }
 }
 
 /// A table in all but name: the frame is 0, so the action values are the last biases.
-fn learner(stage: Stage, overrides: &str) -> Box<dyn Student> {
+fn learner(stage: StepType, overrides: &str) -> Box<dyn Student> {
     let keys = "model.convolutions=[] model.hidden=[] env.copies=2 train.discount=0.9 train.batch=16 \
         train.steps=6100 dqn.start=100 dqn.every=2 dqn.target_every=10 dqn.explore_to=1 optimizer.lr=0.05";
     let config = Config::load("catch-dqn", &Vec::from_iter(format!("{keys} {overrides}").split_whitespace()));
-    trainer(Games::new(Box::new(Local::new(Treadmill(stage))), 8), &config.unwrap().0, 0, &flex()).unwrap()
+    trainer(TimeLimit::new(Box::new(SyncVecEnv::new(Treadmill(stage))), 8), &config.unwrap().0, 0, &flex())
+        .unwrap()
 }
 
 #[test]
 fn values_bootstrap_past_a_time_limit_and_never_past_an_end() {
     // SARSA values the random policy, which earns a half each step: V = 5.
     let cases = [
-        (Stage::Middle, "", [10.0, 9.0]),
-        (Stage::Middle, "dqn.double=true dqn.loss=squared", [10.0, 9.0]),
-        (Stage::Middle, "dqn.target_every=0 dqn.replay=0", [10.0, 9.0]),
-        (Stage::Middle, "dqn.backup=sarsa dqn.replay=0", [5.5, 4.5]),
-        (Stage::Terminal, "", [1.0, 0.0]),
+        (StepType::Middle, "", [10.0, 9.0]),
+        (StepType::Middle, "dqn.double=true dqn.loss=squared", [10.0, 9.0]),
+        (StepType::Middle, "dqn.target_every=0 dqn.replay=0", [10.0, 9.0]),
+        (StepType::Middle, "dqn.backup=sarsa dqn.replay=0", [5.5, 4.5]),
+        (StepType::Terminal, "", [1.0, 0.0]),
     ];
     for (stage, overrides, expected) in cases {
         let mut learner = learner(stage, overrides);
@@ -52,7 +53,7 @@ fn values_bootstrap_past_a_time_limit_and_never_past_an_end() {
 
 #[test]
 fn the_target_starts_as_the_online_network_and_holds_until_its_turn() {
-    let mut learner = learner(Stage::Middle, "");
+    let mut learner = learner(StepType::Middle, "");
     let mut copied = learner.save().weights;
     for update in 0..25 {
         if update % 10 == 0 {

@@ -1,13 +1,13 @@
 //! Races on a real model.
 
 use anyhow::Result;
-use foveate_env::data::Puzzle;
+use foveate_env::data::DigitTask;
 use foveate_models::optimizers::Rule;
 
 use super::{Entry, table};
 use crate::config::{Config, TaskKind};
 use crate::report::{Chart, Page, Series};
-use crate::studies::short_run::Sprint;
+use crate::studies::short_run::ShortRun;
 use crate::train::Setup;
 
 /// The batches in the fixed set on which `gd` meets `sgd`.
@@ -85,7 +85,7 @@ pub(super) fn race(
 fn fixed_set(config: &Config, examples: u64) -> Result<Option<Config>> {
     let plain: &[&str] = match config.0.task {
         TaskKind::Dqn => return Ok(None),
-        TaskKind::Digits if config.0.env.puzzle != Puzzle::Single => return Ok(None),
+        TaskKind::Digits if config.0.env.puzzle != DigitTask::Single => return Ok(None),
         TaskKind::Digits => &["env.canvas=28", "env.clutter=0", "env.shift=0", "env.distort=0"],
         TaskKind::Svhn | TaskKind::Images => &["env.shift=0", "env.distort=0"],
         _ => &[],
@@ -99,16 +99,16 @@ fn best(heat: &Heat, rule: Rule, updates: u64, seed: u64, setup: &Setup) -> Resu
     for lr in rates(rule) {
         let config =
             heat.config.with(&[format!("optimizer.rule={}", rule.name()), format!("optimizer.lr={lr}")])?;
-        tries.extend(Sprint::run(&config, seed, updates, setup)?.map(|sprint| (lr, sprint)));
+        tries.extend(ShortRun::run(&config, seed, updates, setup)?.map(|short_run| (lr, short_run)));
     }
     let entry = Entry { problem: heat.name.to_owned(), rule: rule.name(), ..Entry::default() };
     Ok(match tries.into_iter().max_by(|a, b| a.1.merit.total_cmp(&b.1.merit)) {
-        Some((lr, sprint)) => {
+        Some((lr, short_run)) => {
             let (loss, score, weight_norm) =
-                (Some(sprint.final_loss()), Some(sprint.score), Some(sprint.weight_norm));
+                (Some(short_run.final_loss()), Some(short_run.score), Some(short_run.weight_norm));
             (
-                Entry { lr: Some(lr), metric: Some(sprint.metric), loss, score, weight_norm, ..entry },
-                sprint.curve(&format!("{}, rate {lr}", rule.name())),
+                Entry { lr: Some(lr), metric: Some(short_run.metric), loss, score, weight_norm, ..entry },
+                short_run.curve(&format!("{}, rate {lr}", rule.name())),
             )
         }
         None => (entry, Series::new(format!("{}, diverged", rule.name()), [])),

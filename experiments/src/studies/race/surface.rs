@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 use std::ops::Range;
 
 use anyhow::Result;
-use foveate_env::rng::{Purpose, stream};
+use foveate_env::rng::{Purpose, keyed_rng};
 use foveate_models::ops::backend;
 use foveate_models::optimizers::{OptimizerConfig, Rule};
 
@@ -124,7 +124,7 @@ impl Surface {
             Descent::new(config, &[self.start.0 as f32, self.start.1 as f32], steps, &backend::flex())?;
         let spread = if config.rule == Rule::Sgd { SGD_NOISE } else { 0.0 };
         let mut path = vec![self.start];
-        for noise in gaze_noise(&mut stream(seed, Purpose::Noise, 0), steps as usize, spread) {
+        for noise in gaze_noise(&mut keyed_rng(seed, Purpose::Noise, 0), steps as usize, spread) {
             let [dx, dy] = (self.gradient)(path[path.len() - 1]);
             let Some(position) = descent.step(&[dx as f32 + noise[0], dy as f32 + noise[1]]) else {
                 return Ok(None);

@@ -13,7 +13,7 @@ use crate::studies::sweep::{self, Launcher, Setting};
 /// One agent.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Row {
+pub struct CatchRow {
     /// Its preset.
     pub name: String,
     /// The mean over seeds.
@@ -25,7 +25,7 @@ pub struct Row {
 }
 
 /// Trains both agents as a sweep in `out`.
-pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) -> Result<Vec<Row>> {
+pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) -> Result<Vec<CatchRow>> {
     let configs = [Config::load("catch-ram", overrides)?, Config::load("catch-dqn", overrides)?];
     let settings: Vec<Setting> = ["catch-ram", "catch-dqn"]
         .iter()
@@ -36,21 +36,21 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
     if let Some(failure) = sweep.failure() {
         bail!(failure);
     }
-    let row = |(trials, Config(settings)): (sweep::Row, Config)| {
+    let row = |(trials, Config(settings)): (sweep::SweepRow, Config)| {
         let (frames, pixels_per_frame) = match settings.task {
             TaskKind::Catch => (settings.train.episodes * MOVES as u64, settings.model.retina().outputs(1)),
             _ => (settings.train.steps, SHAPE.values()),
         };
         let catch_rate = trials.scores.iter().sum::<f64>() / seeds as f64;
-        Row { name: trials.setting, catch_rate, frames, pixels_per_frame }
+        CatchRow { name: trials.setting, catch_rate, frames, pixels_per_frame }
     };
     Ok(sweep.rows.into_iter().zip(configs).map(row).collect())
 }
 
 /// The rows, for people.
-pub fn table(rows: &[Row]) -> Table {
+pub fn table(rows: &[CatchRow]) -> Table {
     let mut table = Table::new(["agent", "catch rate", "training frames", "pixels read per frame"]);
-    for Row { name, catch_rate, frames, pixels_per_frame } in rows {
+    for CatchRow { name, catch_rate, frames, pixels_per_frame } in rows {
         table.push([name.clone(), percent(*catch_rate), frames.to_string(), pixels_per_frame.to_string()]);
     }
     table

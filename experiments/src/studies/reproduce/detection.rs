@@ -13,7 +13,7 @@ use crate::inference::Tracker;
 use crate::report::{Table, percent};
 use crate::run::Weights;
 use crate::studies::sweep::{Launcher, Setting};
-use crate::tasks::tracking::loader::Stage;
+use crate::tasks::tracking::loader::ClipLoader;
 
 /// The small budget is this many times less than the preset's.
 const SAVING: u64 = 16;
@@ -21,7 +21,7 @@ const SAVING: u64 = 16;
 /// One way to come by a detector. Figures are means over seeds.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
-pub struct Row {
+pub struct DetectionRow {
     /// `frozen`, `fine-tuned` or `scratch`.
     pub name: &'static str,
     /// The still pictures that it learnt from.
@@ -35,7 +35,7 @@ pub struct Row {
 }
 
 /// Trains one tracker in `out`, then detectors from its weights and from none, and tests each as `detect` runs it.
-pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) -> Result<Vec<Row>> {
+pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) -> Result<Vec<DetectionRow>> {
     let tracker = Setting::new("tracker".to_owned(), Config::load("track-digit", overrides)?);
     let (still, source) = (Config::load("detect-digit", overrides)?, tracker.trial(out, 0));
     train_all(&[tracker], 1, out, launcher)?;
@@ -50,15 +50,19 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
     }
     let setup = train_all(&settings, seeds, out, launcher)?;
 
-    let (stage, count) = (Stage::new(&still.with(&["env.max_steps=1"])?.0, &setup)?, still.0.eval.episodes);
+    let (loader, count) =
+        (ClipLoader::new(&still.with(&["env.max_steps=1"])?.0, &setup)?, still.0.eval.episodes);
     let mut rows = Vec::new();
     for (name, pictures, runs) in lines {
-        let (mut row, share) = (Row { name, pictures, ..Row::default() }, 1.0 / (count * runs.len()) as f64);
+        let (mut row, share) =
+            (DetectionRow { name, pictures, ..DetectionRow::default() }, 1.0 / (count * runs.len()) as f64);
         for run in runs {
             let detector = Tracker::open(&run, Weights::Last, &[], &setup)?;
-            for batch in stage.batches(0, Purpose::Test, count) {
+            for batch in loader.batches(0, Purpose::Test, count) {
                 for take in batch?.episodes.iter().map(|episode| &episode.take) {
-                    let Some(best) = detector.find(stage.frame(take, 0)).into_iter().next() else { continue };
+                    let Some(best) = detector.find(loader.frame(take, 0)).into_iter().next() else {
+                        continue;
+                    };
                     let overlap = best.pose.overlap(take.paths[0][0]);
                     row.mean_overlap += share * overlap;
                     row.found += share * f64::from(overlap >= 0.5);
@@ -73,7 +77,7 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
 }
 
 /// The rows, for people.
-pub fn table(rows: &[Row]) -> Table {
+pub fn table(rows: &[DetectionRow]) -> Table {
     let mut table = Table::new(["detector", "still pictures", "found", "found and named", "mean overlap"]);
     for row in rows {
         table.push([

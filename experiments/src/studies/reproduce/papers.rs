@@ -66,7 +66,7 @@ pub enum Paper {
 #[non_exhaustive]
 pub struct Errors {
     /// A row for each task and model.
-    pub rows: Vec<Row>,
+    pub rows: Vec<PaperRow>,
     /// The number of seeds behind each mean.
     pub seeds: u64,
     /// The HTML report.
@@ -76,7 +76,7 @@ pub struct Errors {
 /// One model on one task.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Row {
+pub struct PaperRow {
     /// The preset and the model, such as `mnist-cluttered.conv`.
     pub name: String,
     /// Our test error.
@@ -119,7 +119,7 @@ pub fn run(
     for ((line, setting), trials) in lines.into_iter().zip(&settings).zip(sweep.rows) {
         let first = Run::open(&setting.trial(out, 0))?;
         let eval = first.outcome()?.context("a finished trial has a result")?.eval;
-        rows.push(Row {
+        rows.push(PaperRow {
             name: trials.setting,
             ours: trials.scores.iter().sum::<f64>() / seeds as f64,
             paper: line.3.map(|percent| percent / 100.0),

@@ -38,9 +38,9 @@ const CAPTION: &str = "Figures are percentages of frames held, and means over se
 /// The cross table.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Reproduction {
+pub struct ScenesReproduction {
     /// The trained agents, then the baselines.
-    pub rows: Vec<Row>,
+    pub rows: Vec<ScenesRow>,
     /// The number of seeds behind each mean.
     pub seeds: u64,
     /// The HTML report.
@@ -50,7 +50,7 @@ pub struct Reproduction {
 /// One way to choose gazes, tested in every scene.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Row {
+pub struct ScenesRow {
     /// The method and the scene that it was trained on, or the baseline.
     pub name: String,
     /// The share of frames held in each scene, as a mean over seeds.
@@ -58,7 +58,7 @@ pub struct Row {
 }
 
 /// Trains both methods on each scene as a sweep in `out`, and tests each agent in every scene.
-pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) -> Result<Reproduction> {
+pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) -> Result<ScenesReproduction> {
     let scene = |(_, preset, changes)| Config::load(preset, overrides)?.with(changes);
     let scenes: Vec<Config> = SCENES.into_iter().map(scene).collect::<Result<_>>()?;
     let mut settings = Vec::new();
@@ -71,7 +71,8 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
 
     tracing::info!("testing each agent in every scene");
     let names = settings.iter().map(Setting::name).chain(BASELINES);
-    let mut rows: Vec<Row> = names.map(|name| Row { name: name.to_owned(), held: BTreeMap::new() }).collect();
+    let mut rows: Vec<ScenesRow> =
+        names.map(|name| ScenesRow { name: name.to_owned(), held: BTreeMap::new() }).collect();
     for (seed, (number, setting)) in
         (0..seeds).flat_map(|seed| settings.iter().enumerate().map(move |row| (seed, row)))
     {
@@ -90,7 +91,7 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
             }
         }
     }
-    let reproduction = Reproduction { rows, seeds, report: out.join("table.html") };
+    let reproduction = ScenesReproduction { rows, seeds, report: out.join("table.html") };
     Page::new("Scene against scene")
         .text(CAPTION)
         .table(&reproduction.table())
@@ -99,7 +100,7 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
     Ok(reproduction)
 }
 
-impl Reproduction {
+impl ScenesReproduction {
     fn table(&self) -> Table {
         let columns = SCENES.map(|(name, ..)| name);
         let mut table = Table::new([&["trained"], &columns[..]].concat());
@@ -114,7 +115,7 @@ impl Reproduction {
     }
 }
 
-impl fmt::Display for Reproduction {
+impl fmt::Display for ScenesReproduction {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         writeln!(formatter, "{}\n{}", self.table(), CAPTION.replace(". ", ".\n"))
     }

@@ -40,9 +40,9 @@ pub type ByMotion = BTreeMap<&'static str, f64>;
 /// The tracking table.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Reproduction {
+pub struct TrackingReproduction {
     /// The trained agents, then the baselines.
-    pub rows: Vec<Row>,
+    pub rows: Vec<TrackingRow>,
     /// The number of seeds behind each mean.
     pub seeds: u64,
     /// The HTML report.
@@ -52,7 +52,7 @@ pub struct Reproduction {
 /// One way to choose gazes, tested on all three motions. Figures are means over seeds.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
-pub struct Row {
+pub struct TrackingRow {
     /// The method and the motion that it was trained on, or the baseline.
     pub name: String,
     /// Our scores.
@@ -68,7 +68,12 @@ pub struct Row {
 }
 
 /// Trains the slides' methods as a sweep in `out`, and tests each agent on every motion.
-pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) -> Result<Reproduction> {
+pub fn run(
+    seeds: u64,
+    overrides: &[String],
+    out: &Path,
+    launcher: &Launcher,
+) -> Result<TrackingReproduction> {
     let setting = |&(name, preset, changes, _): &Line| {
         Ok(Setting::new(name.to_owned(), Config::load(preset, overrides)?.with(changes)?))
     };
@@ -87,7 +92,7 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
             ));
         }
         let detail = |key: &str| means(&tests, |test| test.details.get(key).copied());
-        rows.push(Row {
+        rows.push(TrackingRow {
             name: name.to_owned(),
             ours: means(&tests, |test| Some(test.score)).unwrap_or_default(),
             slides: slides
@@ -97,16 +102,16 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
             distance: detail("mean_distance"),
         });
         // Every line meets the same test episodes, and so the same baselines.
-        let baseline = |name: &str| Row {
+        let baseline = |name: &str| TrackingRow {
             name: format!("{name} gaze"),
             ours: means(&tests, |test| test.baselines.get(name).copied()).unwrap_or_default(),
-            ..Row::default()
+            ..TrackingRow::default()
         };
         baselines = ["fixed", "random", "reflex", "kalman"].map(baseline).into();
     }
     rows.append(&mut baselines);
 
-    let reproduction = Reproduction { rows, seeds, report: out.join("table.html") };
+    let reproduction = TrackingReproduction { rows, seeds, report: out.join("table.html") };
     Page::new("The tracking table")
         .text(CAUTIONS)
         .table(&reproduction.table())
@@ -123,7 +128,7 @@ fn means(tests: &[(&str, Evaluation)], value: impl Fn(&Evaluation) -> Option<f64
     MOTIONS.into_iter().map(mean).collect()
 }
 
-impl Reproduction {
+impl TrackingReproduction {
     fn table(&self) -> Table {
         let three = |values: &Option<ByMotion>, scale: f64| {
             values
@@ -152,7 +157,7 @@ impl Reproduction {
     }
 }
 
-impl fmt::Display for Reproduction {
+impl fmt::Display for TrackingReproduction {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         writeln!(formatter, "{}\n{}", self.table(), CAUTIONS.replace(". ", ".\n"))
     }

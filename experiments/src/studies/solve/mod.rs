@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use foveate_env::games::Exploration;
-use foveate_env::mdp::{Mdp, Method, NAMES, Practice, Solution};
+use foveate_env::mdp::{LearnConfig, Mdp, Method, NAMES, Solution};
 use serde::Serialize;
 
 use crate::config::within;
@@ -112,8 +112,8 @@ pub fn run(problem: &str, options: &Options, out: &Path) -> Result<Solved> {
     Ok(solved)
 }
 
-fn practice(options: &Options) -> Result<Practice> {
-    let mut practice = Practice::default();
+fn practice(options: &Options) -> Result<LearnConfig> {
+    let mut practice = LearnConfig::default();
     practice.episodes = options.episodes.unwrap_or(practice.episodes);
     practice.max_steps = options.max_steps.unwrap_or(practice.max_steps);
     practice.exploration = options.exploration.unwrap_or(practice.exploration);

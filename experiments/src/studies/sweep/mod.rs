@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Result, ensure};
 
-pub use summary::{Failure, Row, Sweep};
+pub use summary::{Failure, Sweep, SweepRow};
 
 use crate::config::Config;
 use crate::device::DeviceChoice;

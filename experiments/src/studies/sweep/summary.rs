@@ -17,7 +17,7 @@ use crate::run::Run;
 #[non_exhaustive]
 pub struct Sweep {
     /// A row for each setting.
-    pub rows: Vec<Row>,
+    pub rows: Vec<SweepRow>,
     /// The HTML report.
     pub report: PathBuf,
 }
@@ -25,7 +25,7 @@ pub struct Sweep {
 /// One setting over its seeds.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
-pub struct Row {
+pub struct SweepRow {
     /// Its point of the grid, such as `optimizer.lr=0.001,train.batch=8`.
     pub setting: String,
     /// What the scores measure.
@@ -107,8 +107,8 @@ impl Sweep {
     }
 }
 
-fn gather(setting: &Setting, seeds: u64, out: &Path) -> Result<(Row, Series)> {
-    let mut row = Row { setting: setting.name.clone(), ..Row::default() };
+fn gather(setting: &Setting, seeds: u64, out: &Path) -> Result<(SweepRow, Series)> {
+    let mut row = SweepRow { setting: setting.name.clone(), ..SweepRow::default() };
     let mut validations: BTreeMap<u64, Vec<f64>> = BTreeMap::new();
     for seed in 0..seeds {
         let run = Run::open(&setting.trial(out, seed))?;

@@ -6,12 +6,12 @@ use anyhow::Result;
 use foveate_env::data::folder::ImageFolder;
 use foveate_env::data::mnist::{MIRRORS, Mnist};
 use foveate_env::data::svhn::Svhn;
-use foveate_env::data::{Augment, DigitScenes, Labelled, Layout};
+use foveate_env::data::{Augment, Dataset, DigitConfig, DigitScenes};
 
 use crate::config::{Settings, TaskKind};
 use crate::error::{bad_input, require};
 
-pub(crate) fn open(settings: &Settings, data: Option<&Path>) -> Result<Box<dyn Labelled>> {
+pub(crate) fn open(settings: &Settings, data: Option<&Path>) -> Result<Box<dyn Dataset>> {
     let env = &settings.env;
     match settings.task {
         TaskKind::Svhn => {
@@ -35,12 +35,12 @@ pub(crate) fn open(settings: &Settings, data: Option<&Path>) -> Result<Box<dyn L
     }
 }
 
-pub(crate) fn digits(data: Mnist, settings: &Settings) -> Result<Box<dyn Labelled>> {
+pub(crate) fn digits(data: Mnist, settings: &Settings) -> Result<Box<dyn Dataset>> {
     let (train, test, Settings { env, eval, .. }) =
         (data.train.labels.len(), data.test.labels.len(), settings);
     require!(eval.episodes <= test, "`eval.episodes` is {}, but there are {test} test digits", eval.episodes);
     require!(eval.validation < train, "`eval.validation` leaves none of the {train} training digits");
-    let mut layout = Layout::new(env.canvas);
+    let mut layout = DigitConfig::new(env.canvas);
     (layout.clutter, layout.puzzle, layout.augment) = (env.clutter, env.puzzle, augment(settings));
     Ok(Box::new(DigitScenes::new(data, layout, eval.validation)))
 }

@@ -2,56 +2,63 @@
 
 use std::collections::BTreeMap;
 
-use foveate_env::data::{END, Labelled, Question, Split, likeliest};
-use foveate_env::rng::{Purpose, Stream, stream};
-use foveate_models::policy::Reader;
+use foveate_env::data::{Dataset, END, LabelSpace, Split, argmax};
+use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
+use foveate_models::policy::ClassifierNet;
 use rayon::prelude::*;
 
-use super::network::{Blueprint, Looker, Verdict};
+use super::network::{ClassProbs, ClassifierSpec, GazePolicy};
 use crate::config::TaskKind;
-use crate::train::{Film, Shot};
+use crate::train::{EpisodeVideo, VideoFrame};
 
-pub(crate) struct Exam {
-    pub(crate) blueprint: Blueprint,
-    pub(crate) data: Box<dyn Labelled>,
+pub(crate) struct Evaluator {
+    pub(crate) spec: ClassifierSpec,
+    pub(crate) data: Box<dyn Dataset>,
     pub(crate) seed: u64,
 }
 
-impl Exam {
+impl Evaluator {
     /// The examples of an evaluation.
     pub(crate) fn count(&self, split: Split) -> usize {
-        let eval = &self.blueprint.settings.eval;
+        let eval = &self.spec.settings.eval;
         self.data.count(split).min(if split == Split::Test { eval.episodes } else { eval.validation })
     }
 
     /// The pixels of these examples, and the symbols of their answers. A scene is the same in any batch.
     pub(crate) fn scenes(&self, split: Split, examples: &[usize], seed: u64) -> (Vec<f32>, Vec<Vec<usize>>) {
-        let (data, size) = (self.data.as_ref(), self.blueprint.shape.values());
+        let (data, size) = (self.data.as_ref(), self.spec.shape.values());
         let purpose = [Purpose::Train, Purpose::Validation, Purpose::Test][split as usize];
         let mut pixels = vec![0.0; examples.len() * size];
-        let paint =
-            |(scene, &example)| data.paint(split, example, &mut stream(seed, purpose, example as u64), scene);
+        let paint = |(scene, &example)| {
+            data.paint(split, example, &mut keyed_rng(seed, purpose, example as u64), scene)
+        };
         let truths = pixels.par_chunks_mut(size).zip(examples).with_min_len(8).map(paint).collect();
         (pixels, truths)
     }
 
     /// The scenes of an evaluation with their right answers, a batch at a time.
     fn batches(&self, split: Split, seed: u64) -> impl Iterator<Item = (Vec<f32>, Vec<String>)> {
-        let (count, batch) = (self.count(split), self.blueprint.settings.eval_batch());
+        let (count, batch) = (self.count(split), self.spec.settings.eval_batch());
         (0..count).step_by(batch).map(move |first| {
             let (pixels, truths) = self.scenes(split, &Vec::from_iter(first..count.min(first + batch)), seed);
-            (pixels, truths.iter().map(|truth| self.blueprint.question.answer(truth)).collect())
+            (pixels, truths.iter().map(|truth| self.spec.question.answer(truth)).collect())
         })
     }
 
-    pub(crate) fn error_rate(&self, network: &dyn Reader, split: Split, seed: u64, looker: Looker) -> f64 {
-        let (blueprint, mut gazes, mut errors) = (&self.blueprint, stream(seed, Purpose::Baseline, 0), 0);
+    pub(crate) fn error_rate(
+        &self,
+        network: &dyn ClassifierNet,
+        split: Split,
+        seed: u64,
+        looker: GazePolicy,
+    ) -> f64 {
+        let (spec, mut gazes, mut errors) = (&self.spec, keyed_rng(seed, Purpose::Baseline, 0), 0);
         for (pixels, answers) in self.batches(split, seed) {
-            let verdicts = blueprint.read(network, blueprint.upload(pixels), looker, &mut gazes);
+            let verdicts = spec.read(network, spec.upload(pixels), looker, &mut gazes);
             errors += verdicts
                 .iter()
                 .zip(answers)
-                .filter(|(verdict, right)| blueprint.decide(verdict).0 != *right)
+                .filter(|(verdict, right)| spec.decide(verdict).0 != *right)
                 .count();
         }
         errors as f64 / self.count(split) as f64
@@ -67,40 +74,44 @@ impl Exam {
             / self.count(Split::Test) as f64
     }
 
-    pub(crate) fn films(&self, network: &dyn Reader, count: usize, rng: &mut Stream) -> Vec<Film> {
-        let (blueprint, examples) =
-            (&self.blueprint, Vec::from_iter(0..count.min(self.data.count(Split::Test))));
+    pub(crate) fn films(
+        &self,
+        network: &dyn ClassifierNet,
+        count: usize,
+        rng: &mut KeyedRng,
+    ) -> Vec<EpisodeVideo> {
+        let (spec, examples) = (&self.spec, Vec::from_iter(0..count.min(self.data.count(Split::Test))));
         let (pixels, truths) = self.scenes(Split::Test, &examples, self.seed);
-        let verdicts = blueprint.read(network, blueprint.upload(pixels.clone()), blueprint.looker(), rng);
-        let scenes = pixels.chunks(blueprint.shape.values()).zip(verdicts).zip(truths);
-        scenes.map(|((scene, verdict), truth)| blueprint.film(scene, &verdict, Some(&truth))).collect()
+        let verdicts = spec.read(network, spec.upload(pixels.clone()), spec.looker(), rng);
+        let scenes = pixels.chunks(spec.shape.values()).zip(verdicts).zip(truths);
+        scenes.map(|((scene, verdict), truth)| spec.film(scene, &verdict, Some(&truth))).collect()
     }
 }
 
-impl Blueprint {
+impl ClassifierSpec {
     /// A shot for each step until the answer is complete. Its caption has the symbols read so far.
-    pub(crate) fn film(&self, scene: &[f32], verdict: &Verdict, truth: Option<&[usize]>) -> Film {
+    pub(crate) fn film(&self, scene: &[f32], verdict: &ClassProbs, truth: Option<&[usize]>) -> EpisodeVideo {
         let centred = self.settings.task != TaskKind::Digits;
         let image: Vec<f32> =
             scene.iter().map(|&value| if centred { 0.5 + value / 2.0 } else { value }).collect();
         let (answer, right) = (self.decide(verdict).0, truth.map(|truth| self.question.answer(truth)));
         let (mut symbols, mut shots) = (Vec::new(), Vec::new());
-        let is_end = |symbol: &usize| self.question == Question::Number && *symbol == END;
+        let is_end = |symbol: &usize| self.question == LabelSpace::Number && *symbol == END;
         for (t, beliefs) in verdict.beliefs.iter().enumerate() {
             symbols.truncate(t / self.steps(1));
             if symbols.iter().any(is_end) {
                 break;
             }
-            symbols.push(likeliest(beliefs));
+            symbols.push(argmax(beliefs));
             let caption = symbols.iter().filter(|symbol| !is_end(symbol)).map(usize::to_string).collect();
             let success = match truth {
                 Some(truth) if self.question.joint(0, 0).is_none() => truth.starts_with(&symbols),
                 _ => right.as_ref() == Some(&answer),
             };
             let gaze = verdict.gazes.get(t).copied().unwrap_or_default();
-            shots.push(Shot { image: image.clone(), gaze, caption, success, lens: None });
+            shots.push(VideoFrame { image: image.clone(), gaze, caption, success, lens: None });
         }
         let note = format!("answered {answer} for {}", right.unwrap_or_default());
-        Film { shape: self.shape, retina: self.retina(), shots, note }
+        EpisodeVideo { shape: self.shape, retina: self.retina(), shots, note }
     }
 }

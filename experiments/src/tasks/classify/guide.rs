@@ -5,7 +5,7 @@
 use burn::prelude::*;
 use foveate_models::ops::points;
 
-use super::network::Blueprint;
+use super::network::ClassifierSpec;
 
 /// Ink is summed in squares of this side.
 const CELL: usize = 4;
@@ -15,7 +15,11 @@ const WINDOW: usize = 5;
 const REACH: f32 = 14.0;
 
 /// A place for each slot of each scene: `[batch, slots, 2]`.
-pub(super) fn places(Blueprint { shape, device, .. }: &Blueprint, pixels: &[f32], slots: usize) -> Tensor<3> {
+pub(super) fn places(
+    ClassifierSpec { shape, device, .. }: &ClassifierSpec,
+    pixels: &[f32],
+    slots: usize,
+) -> Tensor<3> {
     let places = pixels.chunks(shape.values()).flat_map(|scene| inkiest(scene, shape.width, slots));
     points(&places.collect::<Vec<_>>(), device).reshape([-1, slots as i32, 2])
 }

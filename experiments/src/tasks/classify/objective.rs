@@ -2,11 +2,11 @@
 
 use burn::prelude::*;
 use burn::tensor::activation::{log_softmax, softmax};
-use foveate_env::data::Question;
-use foveate_models::policy::{Glances, Path, Reading};
+use foveate_env::data::LabelSpace;
+use foveate_models::policy::{ClassifierOutput, GlimpsePlan, GlimpseTrace};
 use foveate_models::rl;
 
-use super::network::Blueprint;
+use super::network::ClassifierSpec;
 use crate::config::Reward;
 
 /// Straying 0.3 too far along one axis costs about as much as a revisit.
@@ -21,7 +21,7 @@ enum Key {
 }
 
 impl Key {
-    fn new(question: &Question, truths: &[Vec<usize>], slots: usize, device: &Device) -> Self {
+    fn new(question: &LabelSpace, truths: &[Vec<usize>], slots: usize, device: &Device) -> Self {
         let (batch, count) = (truths.len(), question.symbols());
         if question.joint(0, 0).is_none() {
             return Self::Each(table([batch, slots, 1, count], device, |[e, slot, _, symbol]| {
@@ -73,16 +73,16 @@ fn table(shape: [usize; 4], device: &Device, value: impl Fn([usize; 4]) -> f32) 
 }
 
 pub(super) fn loss(
-    blueprint: &Blueprint,
-    reading: Reading,
-    glances: &Glances,
+    spec: &ClassifierSpec,
+    reading: ClassifierOutput,
+    glances: &GlimpsePlan,
     truths: &[Vec<usize>],
     std: f32,
 ) -> Tensor<1> {
-    let (train, device, per_slot) = (&blueprint.settings.train, &blueprint.device, blueprint.steps(1));
+    let (train, device, per_slot) = (&spec.settings.train, &spec.device, spec.steps(1));
     let [batch, steps, symbols] = reading.logits.dims();
     let slots = steps / per_slot;
-    let key = Key::new(&blueprint.question, truths, slots, device);
+    let key = Key::new(&spec.question, truths, slots, device);
     let logits = reading.logits.reshape([batch, slots, per_slot, symbols]);
     let beliefs = softmax(logits.clone().without_autodiff(), 3);
 
@@ -95,7 +95,7 @@ pub(super) fn loss(
     let weight = |[_, _, t, _]: [usize; 4]| if t + 1 == per_slot { 1.0 } else { train.early_weight as f32 };
     let weights = counts.clone() * table([1, 1, per_slot, 1], device, |at| -weight(at) / batch as f32);
     let labelling = (key.log_chance(logits) * weights).sum();
-    let Some(Path { gazes, means, baselines }) = reading.path.filter(|_| glances.free) else {
+    let Some(GlimpseTrace { gazes, means, baselines }) = reading.path.filter(|_| glances.free) else {
         return labelling;
     };
 
@@ -115,7 +115,7 @@ pub(super) fn loss(
     if train.spread_weight == 0.0 {
         return total;
     }
-    let radius = blueprint.settings.model.patch as f32 / blueprint.shape.width as f32;
+    let radius = spec.settings.model.patch as f32 / spec.shape.width as f32;
     let straying = rl::straying(means.clone(), train.spread_reach as f32) * STRAY_WEIGHT;
     let (later, seen) = (means.narrow(1, chosen + 1 - steps, steps - 1), gazes.narrow(1, 0, steps - 1));
     total + (rl::crowding(later, seen, radius) + straying) * train.spread_weight as f32

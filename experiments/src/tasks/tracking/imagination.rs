@@ -2,7 +2,7 @@
 
 use foveate_env::geometry::Point;
 
-use crate::config::Env;
+use crate::config::EnvSection;
 
 /// For the agent and for a straight line: in all spells, in those with a bounce, and in those without.
 const NAMES: [[&str; 3]; 2] = [
@@ -13,7 +13,7 @@ const NAMES: [[&str; 3]; 2] = [
 /// The distance in each dark frame, under each name that it counts for.
 ///
 /// The straight line is told the ball's true last move, so it errs only where the ball turns.
-pub(super) fn dark_distances(env: &Env, ball: &[Point], gazes: &[Point]) -> Vec<(&'static str, f32)> {
+pub(super) fn dark_distances(env: &EnvSection, ball: &[Point], gazes: &[Point]) -> Vec<(&'static str, f32)> {
     let mut distances = Vec::new();
     for start in (env.lit..ball.len()).step_by(env.lit + env.dark).filter(|_| env.dark > 0) {
         let (last, before, end) = (start - 1, start.saturating_sub(2), ball.len().min(start + env.dark));
@@ -39,7 +39,7 @@ mod tests {
 
     #[test]
     fn a_straight_line_runs_through_the_wall() {
-        let env = Env { lit: 3, dark: 3, ..Env::default() };
+        let env = EnvSection { lit: 3, dark: 3, ..EnvSection::default() };
         let of = |xs: [f32; 6], name: &str| -> Vec<f32> {
             let all = dark_distances(&env, &xs.map(|x| [x, 5.0]), &[[0.0, 5.0]; 6]);
             all.into_iter().filter(|entry| entry.0 == name).map(|entry| entry.1).collect()

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use burn::prelude::*;
-use foveate_env::clips::{Background, Ball, Clip, Frames, Object, Scene, Take, World};
+use foveate_env::clips::{Background, Ball, Clip, ClipGenerator, Frames, LabelledClip, Object, World};
 use foveate_env::data::Split;
-use foveate_env::geometry::{FrameShape, Pose};
-use foveate_env::rng::{Purpose, Stream, stream};
+use foveate_env::geometry::{FrameShape, RotatedBox};
+use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use rayon::prelude::*;
 
 use crate::algorithms::gaze::random_gaze;
@@ -18,11 +18,11 @@ use crate::train::Setup;
 
 enum Source {
     World(Arc<dyn World>),
-    Scene(Box<Scene>),
+    Scene(Box<ClipGenerator>),
 }
 
 /// Where episodes come from, with the frames that recur on the device.
-pub(crate) struct Stage {
+pub(crate) struct ClipLoader {
     pub(super) settings: Settings,
     pub(crate) shape: FrameShape,
     pub(super) device: Device,
@@ -33,10 +33,10 @@ pub(crate) struct Stage {
 
 /// An episode, and where the agent starts on each of its objects.
 pub(crate) struct Episode {
-    pub(crate) take: Take,
+    pub(crate) take: LabelledClip,
     /// In `[-1, 1]²`.
     pub(super) first_gazes: Vec<[f32; 2]>,
-    pub(super) first_boxes: Vec<Pose>,
+    pub(super) first_boxes: Vec<RotatedBox>,
 }
 
 /// Episodes to be played together.
@@ -47,7 +47,7 @@ pub(crate) struct Batch {
     pub(super) picks: Vec<Vec<u32>>,
 }
 
-impl Stage {
+impl ClipLoader {
     pub(crate) fn new(settings: &Settings, setup: &Setup) -> Result<Self> {
         let source = match (settings.task, settings.plain_ball()) {
             (TaskKind::Custom, _) => Source::World(setup.world.clone().ok_or_else(|| {
@@ -86,7 +86,7 @@ impl Stage {
 
     /// Each example has its own stream, so it is the same episode in any batch.
     pub(crate) fn draw(&self, seed: u64, purpose: Purpose, examples: &[u64]) -> Result<Batch> {
-        let draw = |&example: &u64| self.episode(purpose, &mut stream(seed, purpose, example));
+        let draw = |&example: &u64| self.episode(purpose, &mut keyed_rng(seed, purpose, example));
         let episodes: Vec<Episode> = match self.source {
             Source::World(_) => examples.iter().map(draw).collect::<Result<_>>()?,
             Source::Scene(_) => examples.par_iter().map(draw).collect::<Result<_>>()?,
@@ -124,7 +124,7 @@ impl Stage {
         })
     }
 
-    fn episode(&self, purpose: Purpose, rng: &mut Stream) -> Result<Episode> {
+    fn episode(&self, purpose: Purpose, rng: &mut KeyedRng) -> Result<Episode> {
         let env = &self.settings.env;
         let take = match (&self.source, purpose) {
             (Source::Scene(scene), Purpose::Train) => scene.take(Split::Train, rng),
@@ -134,22 +134,22 @@ impl Stage {
                 let mut clip = world.clip(rng);
                 self.check(&clip)?;
                 clip.path.truncate(env.max_steps + 1);
-                Take::of(clip, 1.0)
+                LabelledClip::of(clip, 1.0)
             }
         };
-        let start = |path: &Vec<Pose>| {
+        let start = |path: &Vec<RotatedBox>| {
             let gaze = match env.first_gaze {
                 FirstGaze::Target => return (self.shape.to_gaze(path[0].centre), path[0]),
                 FirstGaze::Centre => [0.0; 2],
                 FirstGaze::Random => random_gaze(rng),
             };
-            (gaze, Pose::square(self.shape.to_pixels(gaze), env.size as f32))
+            (gaze, RotatedBox::square(self.shape.to_pixels(gaze), env.size as f32))
         };
         let (first_gazes, first_boxes) = take.paths.iter().map(start).unzip();
         Ok(Episode { take, first_gazes, first_boxes })
     }
 
-    pub(crate) fn frame<'a>(&'a self, take: &'a Take, t: usize) -> &'a [f32] {
+    pub(crate) fn frame<'a>(&'a self, take: &'a LabelledClip, t: usize) -> &'a [f32] {
         let (frames, index) = match &take.frames {
             Frames::Pixels(pixels) => (pixels, t),
             Frames::Stored(picks) => (&self.gallery, picks[t] as usize),
@@ -175,14 +175,14 @@ impl Stage {
     }
 }
 
-fn scene(settings: &Settings, setup: &Setup) -> Result<Scene> {
+fn scene(settings: &Settings, setup: &Setup) -> Result<ClipGenerator> {
     let env = &settings.env;
     require!(
         env.background != Background::Photos || !env.folder.is_empty(),
         "`env.background` is photos, and `env.folder` is not set: pass `--set env.folder=DIR`"
     );
     let digits = (env.object == Object::Digit).then(|| mnist(setup.data.as_deref())).transpose()?;
-    Ok(Scene::new(settings.script(), env.folder.as_ref(), digits)?)
+    Ok(ClipGenerator::new(settings.script(), env.folder.as_ref(), digits)?)
 }
 
 pub(crate) fn upload(pixels: Vec<f32>, shape: FrameShape, device: &Device) -> Tensor<4> {

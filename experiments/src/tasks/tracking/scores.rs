@@ -3,45 +3,45 @@
 use std::collections::BTreeMap;
 use std::f32::consts::{PI, TAU};
 
-use foveate_env::clips::Take;
-use foveate_env::geometry::Pose;
-use foveate_env::metrics::{Tally, mot};
+use foveate_env::clips::LabelledClip;
+use foveate_env::geometry::RotatedBox;
+use foveate_env::metrics::{HitStats, mot};
 
 use super::Track;
 use super::imagination::dark_distances;
-use super::loader::{Batch, Stage};
+use super::loader::{Batch, ClipLoader};
 use crate::config::Settings;
 use crate::train::Tracer;
 
 /// Totals over episodes. Frame 0 is never scored.
 pub(super) struct Scores<'a> {
-    stage: &'a Stage,
-    tally: Tally,
+    loader: &'a ClipLoader,
+    tally: HitStats,
     /// The sum and the weight of each further mean.
     means: BTreeMap<&'static str, [f64; 2]>,
 }
 
 /// The tracks in the order of the objects that they lie nearest to.
-pub(super) fn assigned(take: &Take, tracks: Vec<Track>) -> Vec<Track> {
+pub(super) fn assigned(take: &LabelledClip, tracks: Vec<Track>) -> Vec<Track> {
     if tracks.len() == 1 {
         return tracks;
     }
-    let boxes: Vec<Vec<Pose>> = tracks.iter().map(|track| track.boxes.clone()).collect();
+    let boxes: Vec<Vec<RotatedBox>> = tracks.iter().map(|track| track.boxes.clone()).collect();
     mot::pair_up(&take.paths, &boxes).into_iter().map(|track| tracks[track].clone()).collect()
 }
 
 impl<'a> Scores<'a> {
-    pub(super) fn new(stage: &'a Stage) -> Self {
-        Self { stage, tally: Tally::default(), means: BTreeMap::new() }
+    pub(super) fn new(loader: &'a ClipLoader) -> Self {
+        Self { loader, tally: HitStats::default(), means: BTreeMap::new() }
     }
 
     pub(super) fn metric(&self) -> &'static str {
-        let Settings { env, model, .. } = &self.stage.settings;
+        let Settings { env, model, .. } = &self.loader.settings;
         if env.objects > 1 {
             "idf1"
         } else if model.zoom || model.matching > 0 {
             "mean_overlap"
-        } else if self.stage.is_search() {
+        } else if self.loader.is_search() {
             "detection_rate"
         } else {
             "tracking_rate"
@@ -64,14 +64,14 @@ impl<'a> Scores<'a> {
 
     /// `trace` gets each object's path, and the gazes at it.
     pub(super) fn add(&mut self, batch: &Batch, tracks: Vec<Vec<Track>>, trace: &mut Tracer) {
-        let centres = |poses: &[Pose]| poses.iter().map(|pose| pose.centre).collect::<Vec<_>>();
+        let centres = |poses: &[RotatedBox]| poses.iter().map(|pose| pose.centre).collect::<Vec<_>>();
         for (episode, tracks) in batch.episodes.iter().zip(tracks) {
             let (take, tracks) = (&episode.take, assigned(&episode.take, tracks));
             for ((track, path), &class) in tracks.iter().zip(&take.paths).zip(&take.classes) {
                 let (ball, gazes) = (centres(path), centres(&track.gazes));
-                self.tally.add(&ball, &gazes, self.stage.settings.inner_square());
+                self.tally.add(&ball, &gazes, self.loader.settings.inner_square());
                 trace(&ball, &gazes);
-                for (name, distance) in dark_distances(&self.stage.settings.env, &ball, &gazes) {
+                for (name, distance) in dark_distances(&self.loader.settings.env, &ball, &gazes) {
                     self.count(name, distance.into(), 1);
                 }
                 self.add_decisions(track, path, class);
@@ -82,8 +82,8 @@ impl<'a> Scores<'a> {
         }
     }
 
-    fn add_decisions(&mut self, track: &Track, path: &[Pose], class: usize) {
-        let settings = &self.stage.settings;
+    fn add_decisions(&mut self, track: &Track, path: &[RotatedBox], class: usize) {
+        let settings = &self.loader.settings;
         for (&found, &truth) in track.boxes.iter().zip(path).skip(1) {
             if settings.env.size > 1.0 || self.metric() == "mean_overlap" {
                 self.count("mean_overlap", settings.scored_box(found).overlap(settings.scored_box(truth)), 1);
@@ -98,9 +98,9 @@ impl<'a> Scores<'a> {
         }
     }
 
-    fn add_identities(&mut self, take: &Take, tracks: &[Track]) {
-        let settings = &self.stage.settings;
-        let video = |paths: Vec<&Vec<Pose>>| {
+    fn add_identities(&mut self, take: &LabelledClip, tracks: &[Track]) {
+        let settings = &self.loader.settings;
+        let video = |paths: Vec<&Vec<RotatedBox>>| {
             let frame = |t: usize| {
                 (0..)
                     .zip(&paths)

@@ -3,24 +3,24 @@
 use anyhow::Result;
 use burn::prelude::*;
 use burn::tensor::activation::softmax;
-use foveate_env::data::likeliest;
-use foveate_env::geometry::Pose;
+use foveate_env::data::argmax;
+use foveate_env::geometry::RotatedBox;
 use foveate_env::metrics::mot::pair_up;
-use foveate_env::rng::{Purpose, Stream};
+use foveate_env::rng::{KeyedRng, Purpose};
 use foveate_models::ops::{indices, values};
-use foveate_models::policy::{Follower, Recall, Sight};
+use foveate_models::policy::{TrackerNet, TrackerOutput, TrackerState};
 use foveate_models::rl;
-use foveate_models::sensor::{POSE, Poses};
+use foveate_models::sensor::{BOX_DIM, BoxTensor};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::loader::{Batch, Stage};
-use super::{Glance, Lesson, Pupil, Stepper, Track};
-use crate::algorithms::episode_buffer::Pool;
+use super::loader::{Batch, ClipLoader};
+use super::{StepFn, StepOutput, Track, TrackingContext, TrackingModel};
+use crate::algorithms::episode_buffer::EpisodeBuffer;
 use crate::config::{FirstGaze, Method, Settings};
 
-impl Pupil for Follower {
-    fn new(settings: &Settings, _: usize, rng: &mut Stream, device: &Device) -> Self {
+impl TrackingModel for TrackerNet {
+    fn new(settings: &Settings, _: usize, rng: &mut KeyedRng, device: &Device) -> Self {
         settings.follower().init(rng, device)
     }
 
@@ -28,9 +28,13 @@ impl Pupil for Follower {
         tracing::info!("episodes run a frame at a time, with `model.kind` dram");
     }
 
-    fn loss(&self, Lesson { stage, seed, examples, rng }: Lesson, _: &mut Pool) -> Result<Tensor<1>> {
-        let (Settings { env, model, train, .. }, device) = (&stage.settings, &stage.device);
-        let batch = stage.draw(seed, Purpose::Train, examples)?;
+    fn loss(
+        &self,
+        TrackingContext { loader, seed, examples, rng }: TrackingContext,
+        _: &mut EpisodeBuffer,
+    ) -> Result<Tensor<1>> {
+        let (Settings { env, model, train, .. }, device) = (&loader.settings, &loader.device);
+        let batch = loader.draw(seed, Purpose::Train, examples)?;
         let (std, unit) = (model.location_std as f32, self.config().unit());
         let played = Played::new(self, &batch, Some((rng, [std, train.jitter as f32])));
 
@@ -55,14 +59,14 @@ impl Pupil for Follower {
         };
         let targets = |first: usize| upload(objects().flat_map(|(take, k)| &take.paths[k][first..]), device);
 
-        let seen = Sight::gather(&played.sights, &played.rows(0));
+        let seen = TrackerOutput::gather(&played.sights, &played.rows(0));
         let mut total = self.measuring_loss(&seen, &targets(0)).mean();
         if let Some(logits) = seen.classes {
             let labels = objects().flat_map(|(take, k)| vec![take.classes[k]; take.count()]);
             total = total + rl::cross_entropy(logits, indices(labels, device).unsqueeze_dim(1));
         }
         let (rows, next) = (played.rows(1), targets(1));
-        let steered = Sight::gather(&played.sights, &rows);
+        let steered = TrackerOutput::gather(&played.sights, &rows);
         if train.method == Method::Distance {
             return Ok(total + rl::distance(steered.shift, steered.here.towards(&next, unit).narrow(1, 0, 2)));
         }
@@ -74,16 +78,16 @@ impl Pupil for Follower {
         Ok(total + rl::reinforce(log_p, returns, steered.baseline, train.reinforce_weight as f32).mean())
     }
 
-    fn play(&self, stage: &Stage, batch: &Batch, noise: Option<&mut Stream>) -> Vec<Vec<Track>> {
-        Played::new(self, batch, noise.map(|rng| (rng, [stage.settings.model.location_std as f32, 0.0])))
+    fn play(&self, loader: &ClipLoader, batch: &Batch, noise: Option<&mut KeyedRng>) -> Vec<Vec<Track>> {
+        Played::new(self, batch, noise.map(|rng| (rng, [loader.settings.model.location_std as f32, 0.0])))
             .tracks()
     }
 
-    fn stepper(&self, count: usize, device: &Device) -> Stepper<'_> {
+    fn step_fn(&self, count: usize, device: &Device) -> StepFn<'_> {
         let mut recall = self.blank(count, 1, device);
         Box::new(move |image, poses| {
             let sight = sight_of(self, &image, poses, &mut recall);
-            let glance = |((here, next), classes)| Glance { here, next, classes };
+            let glance = |((here, next), classes)| StepOutput { here, next, classes };
             download(&sight.here)
                 .zip(download(&sight.next))
                 .zip(probabilities(&sight, count))
@@ -94,31 +98,42 @@ impl Pupil for Follower {
 }
 
 /// One step without noise, of tracks that share an image.
-pub(crate) fn sight_of(follower: &Follower, image: &Tensor<4>, gazes: &[Pose], recall: &mut Recall) -> Sight {
+pub(crate) fn sight_of(
+    follower: &TrackerNet,
+    image: &Tensor<4>,
+    gazes: &[RotatedBox],
+    recall: &mut TrackerState,
+) -> TrackerOutput {
     let (count, device) = (gazes.len(), &image.device());
-    follower.step(image, &vec![0; count], upload(gazes, device), Tensor::zeros([count, POSE], device), recall)
+    follower.step(
+        image,
+        &vec![0; count],
+        upload(gazes, device),
+        Tensor::zeros([count, BOX_DIM], device),
+        recall,
+    )
 }
 
 /// A batch that has been played. An episode that ends early repeats its last frame.
 struct Played<'a> {
     batch: &'a Batch,
     objects: usize,
-    sights: Vec<Sight>,
+    sights: Vec<TrackerOutput>,
     /// What was added to the gaze after each row of each sight.
     noise: Tensor<2>,
 }
 
 impl<'a> Played<'a> {
     /// `noise` has the spreads of the gaze's shift, and of its size and angle.
-    fn new(follower: &Follower, batch: &'a Batch, noise: Option<(&mut Stream, [f32; 2])>) -> Self {
+    fn new(follower: &TrackerNet, batch: &'a Batch, noise: Option<(&mut KeyedRng, [f32; 2])>) -> Self {
         let (episodes, objects, device) =
             (&batch.episodes, batch.episodes[0].first_boxes.len(), batch.images.device());
         let (rows, frames) = (episodes.len() * objects, batch.picks.iter().map(Vec::len).max().unwrap_or(0));
-        let mut moves = vec![0.0; frames * rows * POSE];
+        let mut moves = vec![0.0; frames * rows * BOX_DIM];
         if let Some((rng, [std, jitter])) = noise {
             let [_, _, zoom, _, turn] = follower.config().decisions().map(|decides| decides * jitter);
             for values in moves.as_chunks_mut().0 {
-                let [x, y, size, aspect, angle]: [f32; POSE] =
+                let [x, y, size, aspect, angle]: [f32; BOX_DIM] =
                     std::array::from_fn(|_| rng.sample(StandardNormal));
                 *values = [
                     std * x,
@@ -129,7 +144,7 @@ impl<'a> Played<'a> {
                 ];
             }
         }
-        let noise: Tensor<2> = Tensor::from_data(TensorData::new(moves, [frames * rows, POSE]), &device);
+        let noise: Tensor<2> = Tensor::from_data(TensorData::new(moves, [frames * rows, BOX_DIM]), &device);
         let mut gaze = upload(
             (0..objects).flat_map(|k| episodes.iter().map(move |episode| &episode.first_boxes[k])),
             &device,
@@ -160,13 +175,13 @@ impl<'a> Played<'a> {
 
     fn tracks(&self) -> Vec<Vec<Track>> {
         let rows = self.rows(0);
-        let (sight, [count]) = (Sight::gather(&self.sights, &rows), rows.dims());
+        let (sight, [count]) = (TrackerOutput::gather(&self.sights, &rows), rows.dims());
         let (mut gazes, mut boxes, mut classes) =
             (download(&sight.gaze), download(&sight.here), probabilities(&sight, count).into_iter());
         let mut track = |frames: usize| Track {
             gazes: gazes.by_ref().take(frames).collect(),
             boxes: boxes.by_ref().take(frames).collect(),
-            class: classes.nth(frames - 1).filter(|last| !last.is_empty()).map(|last| likeliest(&last)),
+            class: classes.nth(frames - 1).filter(|last| !last.is_empty()).map(|last| argmax(&last)),
         };
         self.batch
             .picks
@@ -176,16 +191,16 @@ impl<'a> Played<'a> {
     }
 }
 
-fn upload<'a>(poses: impl IntoIterator<Item = &'a Pose>, device: &Device) -> Poses {
-    Poses::new(&poses.into_iter().map(|&pose| pose.into()).collect::<Vec<_>>(), device)
+fn upload<'a>(poses: impl IntoIterator<Item = &'a RotatedBox>, device: &Device) -> BoxTensor {
+    BoxTensor::new(&poses.into_iter().map(|&pose| pose.into()).collect::<Vec<_>>(), device)
 }
 
-fn download(poses: &Poses) -> impl Iterator<Item = Pose> + use<> {
-    poses.values().into_iter().map(Pose::from)
+fn download(poses: &BoxTensor) -> impl Iterator<Item = RotatedBox> + use<> {
+    poses.values().into_iter().map(RotatedBox::from)
 }
 
 /// Those of the classes in each of the `rows`, or none if the follower names nothing.
-fn probabilities(sight: &Sight, rows: usize) -> Vec<Vec<f32>> {
+fn probabilities(sight: &TrackerOutput, rows: usize) -> Vec<Vec<f32>> {
     let Some(logits) = sight.classes.clone() else { return vec![Vec::new(); rows] };
     let all = values(softmax(logits.without_autodiff(), 1));
     all.chunks(all.len() / rows).map(<[f32]>::to_vec).collect()

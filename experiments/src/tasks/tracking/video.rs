@@ -1,18 +1,18 @@
 //! An episode of tracking, as a spectator sees it.
 
-use foveate_env::clips::Take;
+use foveate_env::clips::LabelledClip;
 use foveate_env::metrics::is_hit;
 
 use super::Track;
-use super::loader::Stage;
+use super::loader::ClipLoader;
 use super::scores::assigned;
-use crate::config::Kind;
-use crate::train::{Film, Shot};
+use crate::config::Architecture;
+use crate::train::{EpisodeVideo, VideoFrame};
 
 /// A frame counts as held if every object is: in the inner square, or under a zoom by half of its box.
-pub(super) fn film(stage: &Stage, take: &Take, tracks: Vec<Track>) -> Film {
-    let (Stage { settings, shape, .. }, tracks) = (stage, assigned(take, tracks));
-    let lens = (settings.model.kind == Kind::Dram).then(|| settings.follower().lens());
+pub(super) fn film(loader: &ClipLoader, take: &LabelledClip, tracks: Vec<Track>) -> EpisodeVideo {
+    let (ClipLoader { settings, shape, .. }, tracks) = (loader, assigned(take, tracks));
+    let lens = (settings.model.kind == Architecture::Dram).then(|| settings.follower().lens());
     let mut hits = 0;
     let shot = |t: usize| {
         let success = tracks.iter().zip(&take.paths).all(|(track, path)| match settings.model.zoom {
@@ -20,9 +20,9 @@ pub(super) fn film(stage: &Stage, take: &Take, tracks: Vec<Track>) -> Film {
             false => is_hit(path[t].centre, track.gazes[t].centre, settings.inner_square()),
         });
         hits += usize::from(success && t > 0);
-        let (image, gaze) = (stage.frame(take, t), tracks[0].gazes[t]);
+        let (image, gaze) = (loader.frame(take, t), tracks[0].gazes[t]);
         let boxes = tracks.iter().map(|track| settings.scored_box(track.boxes[t])).collect();
-        Shot {
+        VideoFrame {
             image: image.to_vec(),
             gaze: shape.to_gaze(gaze.centre),
             caption: format!("{hits}/{t}"),
@@ -30,11 +30,11 @@ pub(super) fn film(stage: &Stage, take: &Take, tracks: Vec<Track>) -> Film {
             lens: lens.map(|lens| (boxes, lens.view(image, shape.dimensions(), gaze.into()))),
         }
     };
-    let shots: Vec<Shot> = (0..take.count()).map(shot).collect();
+    let shots: Vec<VideoFrame> = (0..take.count()).map(shot).collect();
     let mut note = format!("held {hits} of {} frames", shots.len() - 1);
     let names = settings.env.object.classes();
     for (guess, &class) in tracks.iter().filter_map(|track| track.class).zip(&take.classes) {
         note += &format!(", and called the {} a {}", names[class], names[guess]);
     }
-    Film { shape: *shape, retina: Some(settings.model.retina()), note, shots }
+    EpisodeVideo { shape: *shape, retina: Some(settings.model.retina()), note, shots }
 }

@@ -5,9 +5,9 @@ use rayon::prelude::*;
 
 use super::{tensor, vectorised};
 use crate::ops::backend::Host;
-use crate::sensor::{Lens, POSE, Pooling, Poses};
+use crate::sensor::{AffineSensor, BOX_DIM, BoxTensor, Pooling};
 
-pub(crate) fn look(lens: &Lens, images: &Tensor<4>, picks: &[usize], poses: &Poses) -> Tensor<4> {
+pub(crate) fn look(lens: &AffineSensor, images: &Tensor<4>, picks: &[usize], poses: &BoxTensor) -> Tensor<4> {
     let ([_, shape @ ..], patch) = (images.dims(), lens.retina.patch);
     let (pixels, size, width) =
         (Host::new(images.clone()), shape.iter().product(), lens.retina.outputs(shape[0]));
@@ -18,7 +18,13 @@ pub(crate) fn look(lens: &Lens, images: &Tensor<4>, picks: &[usize], poses: &Pos
     tensor(seen, [picks.len(), width / (patch * patch), patch, patch], &images.device())
 }
 
-pub(crate) fn view(lens: &Lens, image: &[f32], shape: [usize; 3], pose: [f32; POSE], seen: &mut [f32]) {
+pub(crate) fn view(
+    lens: &AffineSensor,
+    image: &[f32],
+    shape: [usize; 3],
+    pose: [f32; BOX_DIM],
+    seen: &mut [f32],
+) {
     let ([channels, height, width], [x, y, w, h, angle]) = (shape, pose);
     let (patch, (sin, cos)) = (lens.retina.patch, angle.sin_cos());
     let (across, down) = (w / lens.span, h / lens.span);

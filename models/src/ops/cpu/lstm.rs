@@ -4,12 +4,12 @@ use burn::prelude::*;
 use rayon::prelude::*;
 
 use super::{ram_backward, ram_forward, tensor, vectorised};
-use crate::nn::Memory;
+use crate::nn::RnnState;
 use crate::ops::backend::{Host, attach, erase};
 use crate::ops::transfer::values;
 
 /// The memory after a step, from the pre-activations `[batch, 4 × hidden]` and the cell before it.
-pub(crate) fn lstm(gates: Tensor<2>, cell: Tensor<2>) -> Memory {
+pub(crate) fn lstm(gates: Tensor<2>, cell: Tensor<2>) -> RnnState {
     let ([batch, size], device) = (cell.dims(), cell.device().without_autodiff());
     let (mut active, before) = (values(gates.clone().without_autodiff()), Host::new(cell.clone()));
     let mut both = vec![0.0; batch * 2 * size];
@@ -33,5 +33,5 @@ pub(crate) fn lstm(gates: Tensor<2>, cell: Tensor<2>) -> Memory {
                 .map(|(values, width)| Some(erase(tensor(values, [batch, width], &device))))
         });
     }
-    Memory { hidden: both.clone().narrow(1, 0, size), cell: both.narrow(1, size, size) }
+    RnnState { hidden: both.clone().narrow(1, 0, size), cell: both.narrow(1, size, size) }
 }

@@ -18,12 +18,12 @@ use burn::prelude::*;
 
 pub(crate) use layer::{Windows, layer};
 pub(crate) use lstm::lstm;
-pub(crate) use retina::{Eye, look};
+pub(crate) use retina::{RetinaKernel, look};
 
 use super::backend::Host;
 use super::program::Program;
 use super::{Engine, Network, Sizes, UnrollPullback};
-use crate::policy::Episodes;
+use crate::policy::EpisodeBatch;
 
 pub(super) struct Cpu;
 
@@ -32,7 +32,7 @@ impl Engine for Cpu {
         None
     }
 
-    fn unroll(&self, network: &Network, episodes: &Episodes) -> (Tensor<2>, UnrollPullback) {
+    fn unroll(&self, network: &Network, episodes: &EpisodeBatch) -> (Tensor<2>, UnrollPullback) {
         let device = episodes.images.device().without_autodiff();
         let (states, tape) = ram_forward::play(network, episodes);
         let [_, _, mix, core] = network.layers.each_ref().map(|layer| Host::new(layer.weight.clone()));

@@ -12,9 +12,9 @@ use super::activation::{quarters, relu_backward, tanh};
 use super::matrix::Matrix;
 use super::product::{Packed, column_sums, product};
 use super::ram_forward::Tape;
-use super::row_buffer::{Group, Part, Sheet};
+use super::row_buffer::{Group, Part, RowBuffer};
 use super::{tensor, vectorised};
-use crate::nn::Core;
+use crate::nn::CellKind;
 use crate::ops::{Affine, Sizes};
 
 /// The gradients of the patch, gaze, mix and core layers, from that of the states.
@@ -33,7 +33,8 @@ pub(super) fn gradients(
     let to_joined = transposed(mix, sizes.glimpse);
 
     // Each gate's gradient takes the place of its activation.
-    let (mut d_glimpse, mut d_joined) = (Sheet::new(rows, sizes.glimpse), Sheet::new(rows, sizes.joined));
+    let (mut d_glimpse, mut d_joined) =
+        (RowBuffer::new(rows, sizes.glimpse), RowBuffer::new(rows, sizes.joined));
     let mut rest = [gates.whole(), d_glimpse.whole(), d_joined.whole()];
     let jobs: Vec<_> =
         groups.iter().map(|group| (group, rest.each_mut().map(|sheet| sheet.take(group.rows())))).collect();
@@ -46,7 +47,7 @@ pub(super) fn gradients(
     });
 
     let all: Vec<usize> = (0..rows).collect();
-    let layer = |input: &Sheet, inputs: Range<usize>, d_output: &Sheet, outputs: Range<usize>| {
+    let layer = |input: &RowBuffer, inputs: Range<usize>, d_output: &RowBuffer, outputs: Range<usize>| {
         let shape = [inputs.len(), outputs.len()];
         let d_output = d_output.matrix(&all, outputs);
         Affine {
@@ -64,8 +65,15 @@ pub(super) fn gradients(
 
 /// Walks back through time, and turns `gates` into the gradients of their pre-activations.
 #[inline(always)]
-fn recur(sizes: Sizes, group: &Group, gates: &mut Part, cells: &Sheet, to_state: &Packed, upstream: &[f32]) {
-    let [mut d_state, mut d_cell] = [(); 2].map(|()| Sheet::new(group.episodes.len(), sizes.hidden));
+fn recur(
+    sizes: Sizes,
+    group: &Group,
+    gates: &mut Part,
+    cells: &RowBuffer,
+    to_state: &Packed,
+    upstream: &[f32],
+) {
+    let [mut d_state, mut d_cell] = [(); 2].map(|()| RowBuffer::new(group.episodes.len(), sizes.hidden));
     for t in (0..group.steps()).rev() {
         let (active, rows) = group.active(t);
         for (&e, &row) in active.iter().zip(&rows) {
@@ -76,11 +84,11 @@ fn recur(sizes: Sizes, group: &Group, gates: &mut Part, cells: &Sheet, to_state:
                 *sum += from_loss;
             }
             match sizes.core {
-                Core::Rnn => {
+                CellKind::Rnn => {
                     relu_backward(d_state, gates);
                     gates.copy_from_slice(d_state);
                 }
-                Core::Lstm => lstm(gates, cells.row(group.first_row + row), d_state, d_cell.row_mut(e)),
+                CellKind::Lstm => lstm(gates, cells.row(group.first_row + row), d_state, d_cell.row_mut(e)),
             }
             d_state.fill(0.0);
         }
@@ -112,7 +120,7 @@ fn through_relu(
     group: &Group,
     (d_output, width): (&Part, usize),
     weight: &Packed,
-    input: &Sheet,
+    input: &RowBuffer,
     d_input: &mut Part,
 ) {
     let rows: Vec<usize> = (0..group.rows()).collect();

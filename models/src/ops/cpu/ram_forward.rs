@@ -5,26 +5,26 @@ use rayon::prelude::*;
 use super::activation::{quarters, relu, sigmoid, tanh};
 use super::matrix::Matrix;
 use super::product::Packed;
-use super::row_buffer::{Group, Part, Sheet};
-use super::{Eye, vectorised};
-use crate::nn::Core;
+use super::row_buffer::{Group, Part, RowBuffer};
+use super::{RetinaKernel, vectorised};
+use crate::nn::CellKind;
 use crate::ops::backend::Host;
 use crate::ops::{Affine, Network, Sizes};
-use crate::policy::Episodes;
+use crate::policy::EpisodeBatch;
 
 /// The input and output of every layer at every step.
 pub(super) struct Tape {
     pub(super) sizes: Sizes,
     pub(super) groups: Vec<Group>,
     /// The retina's output, then the gaze.
-    pub(super) seen: Sheet,
-    pub(super) joined: Sheet,
+    pub(super) seen: RowBuffer,
+    pub(super) joined: RowBuffer,
     /// The glimpse network's output, then the state of the step before.
-    pub(super) core_input: Sheet,
+    pub(super) core_input: RowBuffer,
     /// The core's gates, after their activations.
-    pub(super) gates: Sheet,
+    pub(super) gates: RowBuffer,
     /// The LSTM's cell before the step.
-    pub(super) cells: Sheet,
+    pub(super) cells: RowBuffer,
 }
 
 struct Layer {
@@ -47,7 +47,7 @@ impl Layer {
 }
 
 /// What all threads read.
-struct Player<'a> {
+struct RamForward<'a> {
     sizes: Sizes,
     layers: [Layer; 4],
     location: Layer,
@@ -62,10 +62,10 @@ struct Player<'a> {
 }
 
 /// Returns the states, `[rows, hidden]`, and the tape.
-pub(super) fn play(network: &Network, episodes: &Episodes) -> (Vec<f32>, Tape) {
+pub(super) fn play(network: &Network, episodes: &EpisodeBatch) -> (Vec<f32>, Tape) {
     let (sizes, rows) = (network.sizes, episodes.picks.len());
     let ([_, channels, height, width], (cues, free)) = (episodes.images.dims(), episodes.cues());
-    let player = Player {
+    let player = RamForward {
         sizes,
         layers: network.layers.each_ref().map(Layer::new),
         location: Layer::new(&network.location),
@@ -78,13 +78,13 @@ pub(super) fn play(network: &Network, episodes: &Episodes) -> (Vec<f32>, Tape) {
         cues: Host::new(cues),
         free,
     };
-    let cell_width = if sizes.core == Core::Lstm { sizes.hidden } else { 0 };
+    let cell_width = if sizes.core == CellKind::Lstm { sizes.hidden } else { 0 };
     let widths = [sizes.seen + 2, sizes.joined, sizes.glimpse + sizes.hidden, sizes.gates, cell_width];
-    let mut sheets = widths.map(|width| Sheet::new(rows, width));
-    let mut states = Sheet::tight(rows, sizes.hidden);
+    let mut sheets = widths.map(|width| RowBuffer::new(rows, width));
+    let mut states = RowBuffer::tight(rows, sizes.hidden);
 
     let groups = Group::split(&episodes.starts());
-    let (mut rest, mut states_rest) = (sheets.each_mut().map(Sheet::whole), states.whole());
+    let (mut rest, mut states_rest) = (sheets.each_mut().map(RowBuffer::whole), states.whole());
     let jobs: Vec<_> = groups
         .iter()
         .map(|group| {
@@ -97,16 +97,16 @@ pub(super) fn play(network: &Network, episodes: &Episodes) -> (Vec<f32>, Tape) {
     (states.into_values(), Tape { sizes, groups, seen, joined, core_input, gates, cells })
 }
 
-impl Player<'_> {
+impl RamForward<'_> {
     #[inline(always)]
     fn play(&self, group: &Group, tape: [Part; 5], mut states: Part) {
         let Sizes { seen: pixels, patch_units, glimpse, hidden, .. } = self.sizes;
         let [mut seen, mut joined, mut core_input, mut gates, mut cells] = tape;
         let [patch_layer, gaze_layer, mix_layer, core_layer] = &self.layers;
         let (mut eye, image_size) =
-            (Eye::new(self.sizes.retina, self.shape), self.shape.iter().product::<usize>());
-        let mut cell = Sheet::new(group.episodes.len(), hidden);
-        let mut gazes = Sheet::tight(group.episodes.len(), 2);
+            (RetinaKernel::new(self.sizes.retina, self.shape), self.shape.iter().product::<usize>());
+        let mut cell = RowBuffer::new(group.episodes.len(), hidden);
+        let mut gazes = RowBuffer::tight(group.episodes.len(), 2);
         let mut gazes = gazes.whole();
         for (e, episode) in group.episodes.clone().enumerate() {
             gazes.row_mut(e).copy_from_slice(&self.first_gaze[2 * episode..][..2]);
@@ -139,11 +139,11 @@ impl Player<'_> {
             core_layer.apply(&core_input.matrix(&rows, 0..glimpse + hidden), &mut gates, &rows, 0);
             for (&e, &row) in active.iter().zip(&rows) {
                 match self.sizes.core {
-                    Core::Rnn => {
+                    CellKind::Rnn => {
                         relu(gates.row_mut(row));
                         states.row_mut(row).copy_from_slice(gates.row(row));
                     }
-                    Core::Lstm => {
+                    CellKind::Lstm => {
                         cells.row_mut(row).copy_from_slice(cell.row(e));
                         lstm(gates.row_mut(row), cell.row_mut(e), states.row_mut(row));
                     }

@@ -15,20 +15,20 @@ pub(crate) fn look(retina: Retina, images: &Tensor<4>, gaze: &Tensor<2>) -> Tens
     let mut seen = vec![0.0; batch * width];
     let rows = (pixels.par_chunks(shape.iter().product()), gazes.par_chunks(2), seen.par_chunks_mut(width));
     rows.into_par_iter().with_min_len(16).for_each_init(
-        || Eye::new(retina, shape),
+        || RetinaKernel::new(retina, shape),
         |eye, (image, gaze, seen)| vectorised!(eye.look(image, [gaze[0], gaze[1]], seen)),
     );
     tensor(seen, [batch, width], &images.device())
 }
 
-pub(crate) struct Eye {
+pub(crate) struct RetinaKernel {
     retina: Retina,
     shape: [usize; 3],
     /// One row of blocks, pooled downwards but not yet across.
     strip: Vec<f32>,
 }
 
-impl Eye {
+impl RetinaKernel {
     pub(crate) fn new(retina: Retina, shape: [usize; 3]) -> Self {
         Self { retina, shape, strip: vec![0.0; retina.patch << (retina.scales - 1)] }
     }

@@ -6,16 +6,16 @@ use super::matrix::Matrix;
 use super::product::Packed;
 
 /// Rows of `width` values, in memory that is owned or borrowed.
-pub(super) struct Sheet<S = Vec<f32>> {
+pub(super) struct RowBuffer<S = Vec<f32>> {
     values: S,
     width: usize,
     stride: usize,
 }
 
 /// Some consecutive rows of a sheet, lent to one thread.
-pub(super) type Part<'a> = Sheet<&'a mut [f32]>;
+pub(super) type Part<'a> = RowBuffer<&'a mut [f32]>;
 
-impl Sheet {
+impl RowBuffer {
     pub(super) fn new(rows: usize, width: usize) -> Self {
         // An odd number of cache lines spreads the rows of a tile over the cache's sets.
         let stride = (width.div_ceil(16) | 1) * 16;
@@ -32,7 +32,7 @@ impl Sheet {
     }
 
     pub(super) fn whole(&mut self) -> Part<'_> {
-        Sheet { values: &mut self.values, width: self.width, stride: self.stride }
+        RowBuffer { values: &mut self.values, width: self.width, stride: self.stride }
     }
 }
 
@@ -40,11 +40,11 @@ impl<'a> Part<'a> {
     /// Splits off the first `rows` rows.
     pub(super) fn take(&mut self, rows: usize) -> Part<'a> {
         let values = self.values.split_off_mut(..rows * self.stride).expect("the sheet has these rows");
-        Sheet { values, width: self.width, stride: self.stride }
+        RowBuffer { values, width: self.width, stride: self.stride }
     }
 }
 
-impl<S: AsRef<[f32]> + AsMut<[f32]>> Sheet<S> {
+impl<S: AsRef<[f32]> + AsMut<[f32]>> RowBuffer<S> {
     #[inline(always)]
     pub(super) fn row(&self, row: usize) -> &[f32] {
         &self.values.as_ref()[row * self.stride..][..self.width]

@@ -22,8 +22,8 @@ use cubecl::prelude::{BufferArg, CubeCount, CubeDim};
 use super::backend::{from_gpu, into_gpu};
 use super::program::Program;
 use super::{Affine, Engine, Network, Sizes, UnrollPullback};
-use crate::nn::Core;
-use crate::policy::Episodes;
+use crate::nn::CellKind;
+use crate::policy::EpisodeBatch;
 use crate::sensor::Pooling;
 
 /// The buffers that the forward kernel binds, and one for its sizes.
@@ -70,7 +70,7 @@ impl Plan {
         let team =
             [4, 2].into_iter().find(|team| team * 128 <= episodes && team * bytes <= limit).unwrap_or(1);
         let units = gates.next_power_of_two().clamp(32, 512).min(hardware.max_units_per_cube as usize);
-        let (lstm, max_pool) = (sizes.core == Core::Lstm, retina.pooling == Pooling::Max);
+        let (lstm, max_pool) = (sizes.core == CellKind::Lstm, retina.pooling == Pooling::Max);
         Ok(Self {
             units,
             team,
@@ -124,7 +124,7 @@ impl Engine for Gpu {
         Plan::new(sizes, 1, &into_gpu(Tensor::<1>::empty([1], device))).err()
     }
 
-    fn unroll(&self, network: &Network, episodes: &Episodes) -> (Tensor<2>, UnrollPullback) {
+    fn unroll(&self, network: &Network, episodes: &EpisodeBatch) -> (Tensor<2>, UnrollPullback) {
         let images = into_gpu(episodes.images.clone());
         let (count, rows, (cues, free)) = (episodes.lengths.len(), episodes.picks.len(), episodes.cues());
         let plan = Plan::new(network.sizes, count, &images).expect("`obstacle` found none");

@@ -2,9 +2,9 @@
 
 use burn::prelude::*;
 
-use super::{Eye, Matcher, Plan, middle};
-use crate::ops::xcorr::Scan;
-use crate::sensor::Poses;
+use super::{CorrelationFilter, FeatureSource, Plan, middle};
+use crate::ops::xcorr::Xcorr;
+use crate::sensor::BoxTensor;
 
 /// Steps of conjugate gradients in a fit. Each starts from zero, since the features were learnt for just that.
 const FIT_STEPS: usize = 6;
@@ -13,7 +13,7 @@ const TONE_RATE: f32 = 0.02;
 
 /// What a matcher remembers of each object.
 #[derive(Clone, Debug)]
-pub(crate) struct Template {
+pub(crate) struct FilterState {
     /// The object's mean colour and its contrast, to which all views are brought.
     pub(super) tone: [Tensor<4>; 2],
     /// Running means of the map around it.
@@ -25,8 +25,8 @@ pub(crate) struct Template {
     pub(super) peak: Tensor<2>,
 }
 
-impl Matcher {
-    fn tone(&self, eye: Eye, poses: &Poses) -> [Tensor<4>; 2] {
+impl CorrelationFilter {
+    fn tone(&self, eye: FeatureSource, poses: &BoxTensor) -> [Tensor<4>; 2] {
         let view = self.look(eye, poses, self.plan.lens.span.ceil() as usize);
         let mean = view.clone().mean_dim(3).mean_dim(2);
         let spread = (view - mean.clone()).square().mean_dim(3).mean_dim(2).mean_dim(1).sqrt();
@@ -34,13 +34,19 @@ impl Matcher {
     }
 
     /// The memory of the objects at `poses`.
-    pub(crate) fn memorise(&self, eye: Eye, poses: &Poses) -> Template {
+    pub(crate) fn memorise(&self, eye: FeatureSource, poses: &BoxTensor) -> FilterState {
         let tone = self.tone(eye, poses);
         self.fit(vec![self.map(eye, poses, self.plan.lens.retina.patch, &tone)], tone)
     }
 
     /// Blends what is at `poses` into the memory, as if it had been seen for `frames`: `[rows, 1]`.
-    pub(crate) fn refresh(&self, template: Template, eye: Eye, poses: &Poses, frames: Tensor<2>) -> Template {
+    pub(crate) fn refresh(
+        &self,
+        template: FilterState,
+        eye: FeatureSource,
+        poses: &BoxTensor,
+        frames: Tensor<2>,
+    ) -> FilterState {
         let frames: Tensor<4> = frames.unsqueeze_dims(&[2, 3]);
         let blend = |old: &Tensor<4>, new: Tensor<4>, rate: f32| {
             old.clone() + (new - old.clone()) * (frames.clone() * rate).clamp_max(1.0)
@@ -53,12 +59,12 @@ impl Matcher {
     }
 
     /// Ridge regression from every window of the maps to a bump at their middle.
-    fn fit(&self, maps: Vec<Tensor<4>>, tone: [Tensor<4>; 2]) -> Template {
+    fn fit(&self, maps: Vec<Tensor<4>>, tone: [Tensor<4>; 2]) -> FilterState {
         let (Plan { grid, kernels, .. }, [rows, ..]) = (&self.plan, maps[0].dims());
-        let scans: Vec<Scan> = maps.iter().map(|map| Scan::new(map.clone(), *grid, *kernels)).collect();
+        let scans: Vec<Xcorr> = maps.iter().map(|map| Xcorr::new(map.clone(), *grid, *kernels)).collect();
         let freedom = self.freedom.val().expand([grid.filter, grid.filter, grid.channels]).reshape([1, -1]);
         let ridge = self.scales.val().narrow(0, 0, 1).exp().unsqueeze::<2>();
-        let blend = |weights: &dyn Fn(&Scan) -> Tensor<2>| {
+        let blend = |weights: &dyn Fn(&Xcorr) -> Tensor<2>| {
             mean(scans.iter().map(|scan| scan.blend(weights(scan)))) * freedom.clone()
         };
         let dot = |a: &Tensor<2>, b: &Tensor<2>| (a.clone() * b.clone()).sum_dim(1) + 1e-9;
@@ -78,7 +84,7 @@ impl Matcher {
         }
         let face = middle(mean(maps.iter().cloned()), grid.filter + 2, [0, 0]);
         let peak = dot(&middle(face.clone(), grid.filter, [0, 0]).flatten(1, 3), &filter).without_autodiff();
-        Template { tone, maps, filter, face, peak }
+        FilterState { tone, maps, filter, face, peak }
     }
 }
 

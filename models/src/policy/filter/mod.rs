@@ -12,18 +12,18 @@ use burn::prelude::*;
 use burn::tensor::activation::{log_softmax, relu};
 use rand::Rng;
 
-pub use config::{Layout, MatcherConfig};
-pub(crate) use fit::Template;
+pub use config::{CorrelationFilterConfig, FilterGeometry};
+pub(crate) use fit::FilterState;
 
-use crate::encoder::Convolutions;
+use crate::encoder::ConvEncoder;
 use crate::nn::init::linear;
-use crate::ops::xcorr::{Grid, Scan};
+use crate::ops::xcorr::{Grid, Xcorr};
 use crate::ops::{Kernels, points};
-use crate::sensor::{Lens, Poses, shifts};
+use crate::sensor::{AffineSensor, BoxTensor, shifts};
 
 /// The result of a search.
-pub(crate) struct Match {
-    pub(crate) pose: Poses,
+pub(crate) struct Peak {
+    pub(crate) pose: BoxTensor,
     /// A logit for each place in the wide glimpse.
     pub(crate) logits: Tensor<2>,
     /// How each part of a close glimpse at `pose` differs from the memory.
@@ -33,10 +33,10 @@ pub(crate) struct Match {
 }
 
 /// The convolutions, the images and the image of each row.
-pub(crate) type Eye<'a> = (&'a Convolutions, &'a Tensor<4>, &'a [usize]);
+pub(crate) type FeatureSource<'a> = (&'a ConvEncoder, &'a Tensor<4>, &'a [usize]);
 
 #[derive(Module, Debug)]
-pub(crate) struct Matcher {
+pub(crate) struct CorrelationFilter {
     features: Linear,
     /// The freedom of each cell of the filter.
     freedom: Param<Tensor<3>>,
@@ -48,17 +48,17 @@ pub(crate) struct Matcher {
 
 #[derive(Clone, Debug)]
 struct Plan {
-    config: MatcherConfig,
-    lens: Lens,
-    layout: Layout,
+    config: CorrelationFilterConfig,
+    lens: AffineSensor,
+    layout: FilterGeometry,
     grid: Grid,
     kernels: Kernels,
 }
 
-impl Matcher {
+impl CorrelationFilter {
     pub(crate) fn new(
-        config: &MatcherConfig,
-        (lens, layout, kernels): (Lens, Layout, Kernels),
+        config: &CorrelationFilterConfig,
+        (lens, layout, kernels): (AffineSensor, FilterGeometry, Kernels),
         inputs: usize,
         rng: &mut impl Rng,
         device: &Device,
@@ -73,19 +73,25 @@ impl Matcher {
         }
     }
 
-    /// The number of [`Match::clues`].
+    /// The number of [`Peak::clues`].
     pub(crate) fn clues(&self) -> usize {
         4 * self.plan.grid.filter.pow(2) + 1
     }
 
-    fn look(&self, (_, images, picks): Eye, poses: &Poses, patch: usize) -> Tensor<4> {
+    fn look(&self, (_, images, picks): FeatureSource, poses: &BoxTensor, patch: usize) -> Tensor<4> {
         let mut lens = self.plan.lens;
         lens.retina.patch = patch;
         self.plan.kernels.gaze_through(&lens, images, picks, poses)
     }
 
     /// Features of about unit length in each cell, whatever its contrast: `[rows, side, side, channels]`.
-    fn map(&self, eye: Eye, poses: &Poses, patch: usize, [mean, contrast]: &[Tensor<4>; 2]) -> Tensor<4> {
+    fn map(
+        &self,
+        eye: FeatureSource,
+        poses: &BoxTensor,
+        patch: usize,
+        [mean, contrast]: &[Tensor<4>; 2],
+    ) -> Tensor<4> {
         let cells = eye.0.maps((self.look(eye, poses, patch) - mean.clone()) / contrast.clone());
         let [rows, side, _, inputs] = cells.dims();
         let features = self.plan.kernels.linear(&self.features, cells.reshape([rows * side * side, inputs]));
@@ -96,14 +102,20 @@ impl Matcher {
     /// Finds the best match in a wide glimpse at `gazes`, and takes a close one there.
     ///
     /// A `fresh` template was made from this very glimpse.
-    pub(crate) fn search(&self, template: &Template, eye: Eye, gazes: &Poses, fresh: bool) -> Match {
+    pub(crate) fn search(
+        &self,
+        template: &FilterState,
+        eye: FeatureSource,
+        gazes: &BoxTensor,
+        fresh: bool,
+    ) -> Peak {
         let Plan { config, lens, layout, grid, kernels } = &self.plan;
         let map = if fresh {
             template.maps[0].clone()
         } else {
             self.map(eye, gazes, lens.retina.patch, &template.tone)
         };
-        let scores = Scan::new(map, *grid, *kernels).scores(template.filter.clone());
+        let scores = Xcorr::new(map, *grid, *kernels).scores(template.filter.clone());
         let logits = scores.clone() * self.scales.val().narrow(0, 1, 1).exp().unsqueeze::<2>();
 
         let scores = scores.without_autodiff();
@@ -122,13 +134,13 @@ impl Matcher {
 
         let confidence = (top / template.peak.clone()).clamp(0.0, 2.0);
         let clues = self.compare(template, self.map(eye, &pose, layout.close, &template.tone));
-        Match { pose, logits, clues: Tensor::cat(vec![clues, confidence.clone()], 1), confidence }
+        Peak { pose, logits, clues: Tensor::cat(vec![clues, confidence.clone()], 1), confidence }
     }
 
     /// For each cell of the box: its flow along both axes, its likeness, and its part of the filter's score.
     ///
     /// None of these shows what the object looks like, so what is learnt from them holds for any object.
-    fn compare(&self, template: &Template, close: Tensor<4>) -> Tensor<2> {
+    fn compare(&self, template: &FilterState, close: Tensor<4>) -> Tensor<2> {
         let side = self.plan.grid.filter;
         let [now, then] = [&close, &template.face].map(|map| middle(map.clone(), side, [0, 0]));
         let flow = |[x, y]: [isize; 2]| {
@@ -144,7 +156,7 @@ impl Matcher {
     }
 
     /// The cross-entropy of `logits` against the places of `targets`, as seen from `gazes`: `[rows, 1]`.
-    pub(crate) fn loss(&self, logits: Tensor<2>, gazes: &Poses, targets: &Poses) -> Tensor<2> {
+    pub(crate) fn loss(&self, logits: Tensor<2>, gazes: &BoxTensor, targets: &BoxTensor) -> Tensor<2> {
         let cells =
             gazes.towards(targets, self.plan.layout.stride as f32 / self.plan.lens.span).narrow(1, 0, 2);
         let labels = self.bump(cells, 0.6);

@@ -6,29 +6,29 @@ mod output;
 use burn::nn::Linear;
 use burn::prelude::*;
 
-pub use config::FollowerConfig;
-pub use output::Sight;
+pub use config::TrackerNetConfig;
+pub use output::TrackerOutput;
 
-use super::filter::{Matcher, Template};
-use super::ram::AgentConfig;
-use crate::encoder::Convolutions;
-use crate::nn::Memory;
+use super::filter::{CorrelationFilter, FilterState};
+use super::ram::RamConfig;
+use crate::encoder::ConvEncoder;
+use crate::nn::RnnState;
 use crate::ops::points;
-use crate::sensor::{Poses, shifts};
+use crate::sensor::{BoxTensor, shifts};
 
 /// A refresh of a matcher's memory costs more than a search, so it comes only after so many frames.
 const REFRESH_EVERY: usize = 3;
 /// Below this confidence the object may be hidden, and the memory takes less of what is seen.
 const SURE: f32 = 0.5;
 
-/// Two recurrent layers over convolutional glimpses through a [`Lens`] (after Ba et al. 2014).
+/// Two recurrent layers over convolutional glimpses through a [`AffineSensor`] (after Ba et al. 2014).
 ///
 /// The lower layer has a state for each object, which it measures and names. The upper one takes the
 /// objects in turn with a single state, and steers.
 #[derive(Module, Debug)]
-pub struct Follower {
-    convolutions: Convolutions,
-    matcher: Option<Matcher>,
+pub struct TrackerNet {
+    convolutions: ConvEncoder,
+    matcher: Option<CorrelationFilter>,
     patch: Linear,
     gaze: Linear,
     lower: Linear,
@@ -38,31 +38,31 @@ pub struct Follower {
     baseline: Linear,
     action: Option<Linear>,
     #[module(skip)]
-    config: FollowerConfig,
+    config: TrackerNetConfig,
 }
 
 /// What a follower carries from frame to frame. It holds no position, so each frame may be cropped anew.
 #[derive(Clone, Debug)]
-pub struct Recall {
-    lower: Memory,
-    upper: Memory,
+pub struct TrackerState {
+    lower: RnnState,
+    upper: RnnState,
     /// The shift from the last box to the present gaze.
     lead: Tensor<2>,
-    template: Option<Template>,
+    template: Option<FilterState>,
     frames: usize,
 }
 
-impl Follower {
+impl TrackerNet {
     /// The sizes that it was built with.
-    pub fn config(&self) -> &FollowerConfig {
+    pub fn config(&self) -> &TrackerNetConfig {
         &self.config
     }
 
     /// The state before the first frame.
-    pub fn blank(&self, episodes: usize, objects: usize, device: &Device) -> Recall {
+    pub fn blank(&self, episodes: usize, objects: usize, device: &Device) -> TrackerState {
         let [lower, upper] = [episodes * objects, episodes]
-            .map(|rows| Memory::blank(rows, self.config.agent.hidden_units, device));
-        Recall {
+            .map(|rows| RnnState::blank(rows, self.config.agent.hidden_units, device));
+        TrackerState {
             lower,
             upper,
             lead: Tensor::zeros([episodes * objects, 2], device),
@@ -76,11 +76,11 @@ impl Follower {
         &self,
         images: &Tensor<4>,
         picks: &[usize],
-        gaze: Poses,
+        gaze: BoxTensor,
         noise: Tensor<2>,
-        recall: &mut Recall,
-    ) -> Sight {
-        let (AgentConfig { kernels, .. }, unit) = (self.config.agent, self.config.unit());
+        recall: &mut TrackerState,
+    ) -> TrackerOutput {
+        let (RamConfig { kernels, .. }, unit) = (self.config.agent, self.config.unit());
         let (eye, [_, _, height, width]) = ((&self.convolutions, images, picks), images.dims());
         let size = [width as f32, height as f32];
         let found = self.matcher.as_ref().map(|matcher| {
@@ -109,7 +109,7 @@ impl Follower {
 
         let measure = kernels.linear(&self.measure, Tensor::cat(vec![what, recall.lower.hidden.clone()], 1));
         let measure = measure * self.config.agent.gaze_scale;
-        let within = |poses: Poses| poses.kept_within(size, self.config.span / 8.0);
+        let within = |poses: BoxTensor| poses.kept_within(size, self.config.span / 8.0);
         let here = within(anchor.moved(self.damped(measure.clone().without_autodiff()), unit));
         let shift = kernels.linear(&self.location, upper.clone()) * self.config.agent.gaze_scale;
         let next = within(here.moved(shifts(shift.clone().without_autodiff()) + noise, unit));
@@ -125,7 +125,7 @@ impl Follower {
             recall.template =
                 recall.template.take().map(|template| matcher.refresh(template, eye, &here, frames));
         }
-        Sight {
+        TrackerOutput {
             gaze,
             anchor,
             measure,
@@ -140,13 +140,12 @@ impl Follower {
     }
 
     /// Runs both layers, and returns the upper one's state after each object.
-    fn think(&self, glimpse: Tensor<2>, recall: &mut Recall) -> Tensor<2> {
-        let (AgentConfig { core, kernels, .. }, [episodes, _]) =
-            (self.config.agent, recall.upper.cell.dims());
-        let step = |layer, input, memory: &Memory| {
+    fn think(&self, glimpse: Tensor<2>, recall: &mut TrackerState) -> Tensor<2> {
+        let (RamConfig { core, kernels, .. }, [episodes, _]) = (self.config.agent, recall.upper.cell.dims());
+        let step = |layer, input, memory: &RnnState| {
             // A matcher learns on a few frames and plays thousands, so its cells must not fill up.
             let cell = if self.matcher.is_some() { memory.cell.clone() * 0.5 } else { memory.cell.clone() };
-            kernels.step(core, layer, input, Memory { hidden: memory.hidden.clone(), cell })
+            kernels.step(core, layer, input, RnnState { hidden: memory.hidden.clone(), cell })
         };
         recall.lower = step(&self.lower, glimpse, &recall.lower);
         let visit = |lower: Tensor<2>| {
@@ -172,8 +171,8 @@ impl Follower {
     }
 
     /// How far the measures of `sight` are from `targets`, and a matcher's search too: `[rows, 1]`.
-    pub fn measuring_loss(&self, sight: &Sight, targets: &Poses) -> Tensor<2> {
-        let decisions = Poses::new(&[self.config.decisions()], &targets.0.device()).0;
+    pub fn measuring_loss(&self, sight: &TrackerOutput, targets: &BoxTensor) -> Tensor<2> {
+        let decisions = BoxTensor::new(&[self.config.decisions()], &targets.0.device()).0;
         let errors = (sight.measure.clone() - sight.anchor.towards(targets, self.config.unit())) * decisions;
         // Nearly the absolute error, which a lost object cannot blow up.
         let loss = (errors.square() + 1e-4).sqrt().sum_dim(1);

@@ -2,24 +2,24 @@
 
 use burn::prelude::*;
 
-use crate::sensor::Poses;
+use crate::sensor::BoxTensor;
 
 /// What a follower made of one frame. The rows go by object, and within each by episode.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Sight {
+pub struct TrackerOutput {
     /// Where it looked first.
-    pub gaze: Poses,
+    pub gaze: BoxTensor,
     /// Where it looked last: at a matcher's best match, or else at `gaze`.
-    pub anchor: Poses,
+    pub anchor: BoxTensor,
     /// The move from `anchor` to the object, as it measured it: `[rows, 5]`.
     pub measure: Tensor<2>,
     /// Its box for this frame.
-    pub here: Poses,
+    pub here: BoxTensor,
     /// The mean of the shift from `here` to the next gaze: `[rows, 2]`.
     pub shift: Tensor<2>,
     /// The gaze for the next frame.
-    pub next: Poses,
+    pub next: BoxTensor,
     /// The return that it expects of that gaze: `[rows, 1]`.
     pub baseline: Tensor<2>,
     /// The logits of the object's class, if it names objects.
@@ -30,7 +30,7 @@ pub struct Sight {
     pub(super) places: Option<Tensor<2>>,
 }
 
-impl Sight {
+impl TrackerOutput {
     /// The `rows` of several sights, counted through all of them.
     pub fn gather(sights: &[Self], rows: &Tensor<1, Int>) -> Self {
         let some = |part: fn(&Self) -> Option<&Tensor<2>>| {
@@ -39,12 +39,12 @@ impl Sight {
         };
         let all = |part| some(part).expect("every sight has this part");
         Self {
-            gaze: Poses(all(|sight| Some(&sight.gaze.0))),
-            anchor: Poses(all(|sight| Some(&sight.anchor.0))),
+            gaze: BoxTensor(all(|sight| Some(&sight.gaze.0))),
+            anchor: BoxTensor(all(|sight| Some(&sight.anchor.0))),
             measure: all(|sight| Some(&sight.measure)),
-            here: Poses(all(|sight| Some(&sight.here.0))),
+            here: BoxTensor(all(|sight| Some(&sight.here.0))),
             shift: all(|sight| Some(&sight.shift)),
-            next: Poses(all(|sight| Some(&sight.next.0))),
+            next: BoxTensor(all(|sight| Some(&sight.next.0))),
             baseline: all(|sight| Some(&sight.baseline)),
             classes: some(|sight| sight.classes.as_ref()),
             confidence: some(|sight| sight.confidence.as_ref()),

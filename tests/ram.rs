@@ -1,10 +1,10 @@
 use burn::module::Param;
 use burn::nn::{Linear, LstmConfig};
 use burn::prelude::*;
-use foveate::models::nn::{Core, Memory, state_dict};
+use foveate::models::nn::{CellKind, RnnState, state_dict};
 use foveate::models::ops::{backend, indices, values};
-use foveate::models::optimizers::{Gradient, Learner, OptimizerConfig};
-use foveate::models::policy::{Agent, AgentConfig, Episodes, FeedForwardConfig, Steering};
+use foveate::models::optimizers::{Gradient, ModuleOptimizer, OptimizerConfig};
+use foveate::models::policy::{EpisodeBatch, FeedForwardConfig, LocationSource, Ram, RamConfig};
 use foveate::models::rl;
 
 use crate::support::{Desk, assert_close, cpus, rng, uniform};
@@ -13,16 +13,16 @@ use crate::support::{Desk, assert_close, cpus, rng, uniform};
 const LAYERS: [&str; 7] =
     ["glimpse.patch", "glimpse.gaze", "glimpse.mix", "core", "location", "baseline", "action"];
 
-fn small(core: Core, device: &Device) -> (Agent, Episodes) {
-    let (mut config, rng) = (AgentConfig::default(), &mut rng(1));
+fn small(core: CellKind, device: &Device) -> (Ram, EpisodeBatch) {
+    let (mut config, rng) = (RamConfig::default(), &mut rng(1));
     (config.patch_units, config.gaze_units, config.glimpse_units) = (5, 3, 7);
     (config.hidden_units, config.actions, config.core) = (11, 13, core);
-    let episodes = Episodes {
+    let episodes = EpisodeBatch {
         images: uniform([3, 1, 17, 19], rng, device),
         picks: vec![0, 1, 2, 2, 1, 0],
         lengths: vec![4, 2],
         first_gaze: uniform([2, 2], rng, device),
-        steering: Steering::Given(uniform([6, 2], rng, device)),
+        steering: LocationSource::Given(uniform([6, 2], rng, device)),
     };
     (config.init(rng, &device.clone().autodiff()), episodes)
 }
@@ -49,9 +49,9 @@ fn the_one_product_cell_is_burns_lstm() {
     let layer = Linear { weight: Param::from_tensor(weight), bias: Some(Param::from_tensor(bias)) };
 
     let inputs = uniform([2, 4, 3], rng, &device);
-    let blank = Memory { hidden: Tensor::zeros([2, 5], &device), cell: Tensor::zeros([2, 5], &device) };
+    let blank = RnnState { hidden: Tensor::zeros([2, 5], &device), cell: Tensor::zeros([2, 5], &device) };
     let ours = (0..4).fold(blank, |memory, t| {
-        Core::Lstm.step(&layer, inputs.clone().narrow(1, t, 1).flatten(1, 2), memory)
+        CellKind::Lstm.step(&layer, inputs.clone().narrow(1, t, 1).flatten(1, 2), memory)
     });
     let (_, theirs) = lstm.forward(inputs, None);
     assert_close(&values(ours.hidden), &values(theirs.hidden), 1e-6);
@@ -60,9 +60,9 @@ fn the_one_product_cell_is_burns_lstm() {
 
 #[test]
 fn the_fused_gradient_matches_finite_differences() {
-    for core in [Core::Lstm, Core::Rnn] {
+    for core in [CellKind::Lstm, CellKind::Rnn] {
         let (agent, episodes) = small(core, &backend::flex());
-        let loss = |agent: &Agent| agent.mean_gaze(agent.unroll(&episodes)).square().sum();
+        let loss = |agent: &Ram| agent.mean_gaze(agent.unroll(&episodes)).square().sum();
         let names = LAYERS[..5].iter().flat_map(|layer| [format!("{layer}.weight"), format!("{layer}.bias")]);
         for (name, gradient) in names.zip(Gradient::of(loss(&agent), &agent).0) {
             let gradient = values(gradient.unwrap());
@@ -82,7 +82,7 @@ fn the_fused_gradient_matches_finite_differences() {
 #[test]
 fn each_loss_reaches_only_its_modules() {
     let device = backend::flex();
-    let (agent, episodes) = small(Core::Lstm, &device);
+    let (agent, episodes) = small(CellKind::Lstm, &device);
     let reached = |loss: &dyn Fn(Tensor<2>) -> Tensor<1>| -> Vec<&str> {
         let gradient = Gradient::of(loss(agent.unroll(&episodes)), &agent).0;
         let moves = |tensor: &Option<Tensor<1>>| {
@@ -119,7 +119,7 @@ fn a_target_network_starts_equal_and_stays_behind() {
         assert_eq!(values(target.forward(frames.clone())), before);
 
         let gradient = Gradient::of(online.forward(frames.clone()).sum(), &online);
-        Learner::new(&OptimizerConfig::default(), &device).unwrap().step(1e-3, &mut online, gradient);
+        ModuleOptimizer::new(&OptimizerConfig::default(), &device).unwrap().step(1e-3, &mut online, gradient);
         assert_ne!(values(online.forward(frames.clone())), before);
         assert_eq!(values(target.forward(frames)), before);
     }
@@ -127,7 +127,8 @@ fn a_target_network_starts_equal_and_stays_behind() {
 
 #[test]
 fn weights_of_another_shape_are_refused_by_name() {
-    let weights = state_dict::save(&small(Core::Rnn, &backend::flex()).0);
-    let message = state_dict::load(small(Core::Lstm, &backend::flex()).0, weights).unwrap_err().to_string();
+    let weights = state_dict::save(&small(CellKind::Rnn, &backend::flex()).0);
+    let message =
+        state_dict::load(small(CellKind::Lstm, &backend::flex()).0, weights).unwrap_err().to_string();
     assert_eq!(message, "its `core.weight` is [18, 11], and the model's is [18, 44]");
 }

@@ -1,7 +1,7 @@
 use burn::module::Param;
 use burn::prelude::*;
 use foveate::models::ops::values;
-use foveate::models::optimizers::{Gradient, Learner, OptimizerConfig, Rule};
+use foveate::models::optimizers::{Gradient, ModuleOptimizer, OptimizerConfig, Rule};
 
 use crate::support::{assert_close, cpus};
 
@@ -11,7 +11,7 @@ fn pair(device: &Device) -> Pair {
     (0..2).map(|_| Param::from_tensor(Tensor::zeros([1], device))).collect()
 }
 
-fn step(learner: &mut Learner, pair: &mut Pair, gradients: [f32; 2]) -> Vec<f32> {
+fn step(learner: &mut ModuleOptimizer, pair: &mut Pair, gradients: [f32; 2]) -> Vec<f32> {
     let device = pair[0].val().device();
     learner.step(
         1.0,
@@ -32,7 +32,7 @@ fn both_kinds(rule: Rule) -> [OptimizerConfig; 2] {
 pub fn assert_clipping_is_global(device: &Device) {
     for mut config in both_kinds(Rule::Sgd) {
         config.clip = 1.0;
-        let mut learner = Learner::new(&config, device).unwrap();
+        let mut learner = ModuleOptimizer::new(&config, device).unwrap();
         assert_close(&step(&mut learner, &mut pair(device), [3.0, 4.0]), &[-0.6, -0.8], 1e-6);
         assert_close(&step(&mut learner, &mut pair(device), [0.3, 0.0]), &[-0.3, 0.0], 1e-6);
         assert_close(&step(&mut learner, &mut pair(device), [0.0, 0.0]), &[0.0, 0.0], 0.0);
@@ -43,7 +43,7 @@ pub fn assert_bad_gradients_change_nothing(device: &Device) {
     for (config, bad) in
         both_kinds(Rule::AdamW).into_iter().flat_map(|config| [(config, f32::NAN), (config, f32::INFINITY)])
     {
-        let (mut learner, mut pair) = (Learner::new(&config, device).unwrap(), pair(device));
+        let (mut learner, mut pair) = (ModuleOptimizer::new(&config, device).unwrap(), pair(device));
         let (weights, state) = (step(&mut learner, &mut pair, [1.0, 2.0]), learner.save());
         assert_eq!(step(&mut learner, &mut pair, [1.0, bad]), weights);
         assert_eq!(step(&mut learner, &mut pair, [1.0, 2.0]), weights);
@@ -66,7 +66,7 @@ fn a_non_finite_gradient_leaves_weights_and_state() {
 fn every_state_saves_and_loads() {
     let [device, _] = &cpus();
     for config in Rule::ALL.iter().flat_map(|&rule| both_kinds(rule)) {
-        let [mut unbroken, mut restored] = [(); 2].map(|()| Learner::new(&config, device).unwrap());
+        let [mut unbroken, mut restored] = [(); 2].map(|()| ModuleOptimizer::new(&config, device).unwrap());
         let mut weights = pair(device);
         step(&mut unbroken, &mut weights, [1.0, -2.0]);
         step(&mut unbroken, &mut weights, [0.5, 3.0]);

@@ -12,8 +12,7 @@ use std::path::PathBuf;
 use foveate::env::clips::{Clip, Frames, World};
 use foveate::env::geometry::{FrameShape, Point};
 use foveate::env::rng::KeyedRng;
-use foveate::experiments::device::DeviceChoice;
-use foveate::experiments::{Config, Run, Setup};
+use foveate::{Config, DeviceChoice, Run, Setup};
 use rand::RngExt;
 
 const SHAPE: FrameShape = FrameShape { channels: 3, height: 24, width: 32 };
@@ -36,8 +35,10 @@ impl World for Firefly {
     }
 
     fn clip(&self, rng: &mut KeyedRng) -> Clip {
-        let (centre, radius) = ([rng.random_range(10.0..22.0), 12.0], rng.random_range(4.0..9.0));
-        let (phase, speed) = (rng.random_range(0.0..TAU), rng.random_range(-0.3..0.3));
+        let centre = [rng.random_range(10.0..22.0), 12.0];
+        let radius = rng.random_range(4.0..9.0);
+        let phase = rng.random_range(0.0..TAU);
+        let speed = rng.random_range(-0.3..0.3);
         let lamps: [Point; 4] = [(); 4].map(|()| [rng.random_range(0.0..31.0), rng.random_range(0.0..23.0)]);
 
         let angles = (0..FRAMES).map(|t| phase + speed * t as f32);
@@ -56,11 +57,11 @@ impl World for Firefly {
 fn main() -> anyhow::Result<()> {
     let folder = std::env::args_os().nth(1).map_or("runs/firefly".into(), PathBuf::from);
     let setup = Setup::new(DeviceChoice::Auto)?.with_world(Firefly);
-    let outcome = if folder.join("run.json").exists() {
+    let result = if folder.join("run.json").exists() {
         Run::open(&folder)?.resume(&[], &setup)?
     } else {
         Run::train(&folder, &Config::from_toml(CONFIG)?, 0, &setup)?
     };
-    println!("{}\nReport: {}", outcome.eval.table(), folder.join("report.html").display());
+    println!("{}\nReport: {}", result.eval.table(), folder.join("report.html").display());
     Ok(())
 }

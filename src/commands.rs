@@ -35,7 +35,8 @@ fn with_report(json: impl Serialize, table: impl std::fmt::Display, report: &Pat
 
 /// A table with a row for each field.
 fn figures(fields: impl Serialize) -> Result<Reply> {
-    let (json, mut table) = (serde_json::to_value(fields)?, Table::new(["score", "value"]));
+    let json = serde_json::to_value(fields)?;
+    let mut table = Table::new(["score", "value"]);
     for (name, value) in json.as_object().into_iter().flatten() {
         let fraction = value.as_f64().filter(|_| value.is_f64());
         table.push([name.clone(), fraction.map_or(value.to_string(), |fraction| format!("{fraction:.6}"))]);
@@ -47,7 +48,8 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
     let setup = || setup(global);
     match command {
         Command::Train { config: source, seed, out, overrides } => {
-            let (config, stop) = (Config::load(&source, &overrides.set)?, stop_on_signal()?);
+            let config = Config::load(&source, &overrides.set)?;
+            let stop = stop_on_signal()?;
             let out = out.unwrap_or_else(|| {
                 new_folder(&Path::new(&source).file_stem().unwrap_or_default().to_string_lossy())
             });
@@ -150,7 +152,8 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
         }
         Command::Presets { name } => presets(name.as_deref()),
         Command::Devices => {
-            let (devices, mut table) = (device::devices(), Table::new(["--device", "kind", "description"]));
+            let devices = device::devices();
+            let mut table = Table::new(["--device", "kind", "description"]);
             devices.iter().for_each(|device| table.push([&device.name, device.kind, &device.description]));
             reply(json!({ "devices": devices }), table)
         }
@@ -202,17 +205,22 @@ fn track(
     setup: &Setup,
 ) -> Result<Reply> {
     let mut options = TrackOptions::default();
-    (options.first, options.skip, options.annotated) = (first, start as usize - 1, annotate);
+    options.first = first;
+    options.skip = start as usize - 1;
+    options.annotated = annotate;
     let tracked =
         Tracker::open(&saved.run, saved.weights(), &overrides.set, setup)?.track(&video, &out, &options)?;
-    let (frames, fps) = (tracked.frames, tracked.fps);
+    let frames = tracked.frames;
+    let fps = tracked.fps;
     reply(tracked, format!("Tracked {frames} frames, at {fps:.0} a second. Boxes: {}\n", out.display()))
 }
 
 fn detect(tracker: &Tracker, images: &[PathBuf]) -> Result<Reply> {
-    let (mut detections, mut table) = (Vec::new(), Table::new(["file", "x,y,w,h", "score", "label"]));
+    let mut detections = Vec::new();
+    let mut table = Table::new(["file", "x,y,w,h", "score", "label"]);
     for image in images {
-        let (found, file) = (tracker.detect(image)?, image.display().to_string());
+        let found = tracker.detect(image)?;
+        let file = image.display().to_string();
         if found.is_empty() {
             table.push([&file, "nothing", "", ""]);
         }
@@ -233,8 +241,11 @@ fn solve(arguments: Solve) -> Result<Reply> {
     let Solve { problem, method, episodes, max_steps, explore, epsilon, temperature, alpha, seed, out } =
         arguments;
     let mut options = solve::Options::default();
-    (options.method, options.episodes, options.max_steps) = (method, episodes, max_steps);
-    (options.alpha, options.seed) = (alpha, seed);
+    options.method = method;
+    options.episodes = episodes;
+    options.max_steps = max_steps;
+    options.alpha = alpha;
+    options.seed = seed;
     options.exploration = match (explore, epsilon, temperature) {
         (None, None, None) => None,
         (None | Some(Explore::Epsilon), _, None) => Some(Exploration::Epsilon(epsilon.unwrap_or(0.1))),
@@ -257,9 +268,9 @@ fn setup(global: &Global) -> Result<Setup> {
     Ok(setup)
 }
 
-fn finished(outcome: &RunResult) -> Result<Reply> {
-    let summary = format!("{} updates took {:.0} s on {}.", outcome.updates, outcome.seconds, outcome.device);
-    with_report(outcome, format!("{}\n{summary}", outcome.eval.table()), &outcome.run.join("report.html"))
+fn finished(result: &RunResult) -> Result<Reply> {
+    let summary = format!("{} updates took {:.0} s on {}.", result.updates, result.seconds, result.device);
+    with_report(result, format!("{}\n{summary}", result.eval.table()), &result.run.join("report.html"))
 }
 
 fn presets(name: Option<&str>) -> Result<Reply> {

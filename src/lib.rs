@@ -1,14 +1,18 @@
 //! foveate trains agents that choose where to look, on any GPU or on the CPU.
 //!
 //! ```no_run
-//! use foveate::experiments::{Config, Run, Setup, device::DeviceChoice};
+//! use foveate::{Config, DeviceChoice, Run, Setup};
 //!
 //! let config = Config::load("track", &["env.motion=variable"])?;
-//! let outcome = Run::train("runs/variable".as_ref(), &config, 0, &Setup::new(DeviceChoice::Auto)?)?;
-//! println!("{}", outcome.eval.table());
+//! let result = Run::train("runs/variable".as_ref(), &config, 0, &Setup::new(DeviceChoice::Auto)?)?;
+//! println!("{}", result.eval.table());
 //! # anyhow::Ok(())
 //! ```
 
 pub use foveate_env as env;
 pub use foveate_experiments as experiments;
 pub use foveate_models as models;
+
+pub use foveate_experiments::device::DeviceChoice;
+pub use foveate_experiments::inference::Tracker;
+pub use foveate_experiments::{Config, Evaluation, Run, RunResult, Setup, Weights, is_bad_input};

@@ -12,7 +12,8 @@ const ECHO: Duration = Duration::from_secs(1);
 /// A flag that Ctrl-C and SIGTERM set. A later signal ends the program at once.
 pub fn stop_on_signal() -> Result<Arc<AtomicBool>> {
     let stop = Arc::new(AtomicBool::new(false));
-    let (flag, mut first) = (stop.clone(), None);
+    let flag = stop.clone();
+    let mut first = None;
     ctrlc::set_handler(move || {
         flag.store(true, Ordering::Relaxed);
         if first.get_or_insert_with(Instant::now).elapsed() > ECHO {

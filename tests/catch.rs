@@ -1,17 +1,17 @@
 use safetensors::SafeTensors;
 
-use crate::support::{Desk, number};
+use crate::support::{Workdir, number};
 
 #[test]
 fn the_final_reward_alone_moves_every_weight() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let train =
         "train catch-ram --set eval.episodes=2000 --set eval.validation=1 --set train.entropy_weight=0";
-    let eval = &desk.run(&format!("{train} --set train.episodes=64 --out early"))["eval"];
-    desk.run(&format!("{train} --set train.episodes=256 --out later"));
+    let eval = &dir.run(&format!("{train} --set train.episodes=64 --out early"))["eval"];
+    dir.run(&format!("{train} --set train.episodes=256 --out later"));
     let [early, later] = ["early", "later"].map(|run| {
-        desk.run(&format!("export {run} --out weights"));
-        desk.read("weights")
+        dir.run(&format!("export {run} --out weights"));
+        dir.read("weights")
     });
     let [early, later] = [&early, &later].map(|bytes| SafeTensors::deserialize(bytes).unwrap());
     assert_eq!(early.len(), 14);

@@ -1,12 +1,12 @@
 use foveate::experiments::config::PRESETS;
 use foveate::experiments::{Config, is_bad_input};
 
-use crate::support::Desk;
+use crate::support::{TINY, Workdir, assert_exit};
 
 fn load(bytes: impl AsRef<[u8]>) -> anyhow::Result<Config> {
-    let desk = Desk::new();
-    desk.write("配置 1.toml", bytes);
-    Config::load(desk.path("配置 1.toml").to_str().unwrap(), &[""; 0])
+    let dir = Workdir::new();
+    dir.write("配置 1.toml", bytes);
+    Config::load(dir.path("配置 1.toml").to_str().unwrap(), &[""; 0])
 }
 
 #[track_caller]
@@ -85,4 +85,33 @@ fn a_bad_value_is_refused_by_name() {
     for (overrides, words) in cases {
         assert_refused(Config::load("track", &overrides.split(' ').collect::<Vec<_>>()), words);
     }
+}
+
+fn log_of(dir: &Workdir, line: &str) -> String {
+    let output = dir.command(line).output().unwrap();
+    assert_exit(&output, 0, &[]);
+    String::from_utf8(output.stderr).unwrap()
+}
+
+#[test]
+fn an_ignored_key_gets_a_warning_only_if_the_user_set_it() {
+    let dir = Workdir::new();
+    dir.write("mine.toml", format!("{TINY}model.reach = 2").replace("model = {", "model.patch = 4\n#"));
+    let log = log_of(&dir, "train mine.toml --set train.pool=3 --out run");
+    assert!(log.contains("`model.reach` has no effect, since `model.matching` is 0"), "{log}");
+    assert!(log.contains("`train.pool` has no effect, since `train.method` is not pool"), "{log}");
+    assert_eq!(log.matches("no effect").count(), 2, "{log}");
+
+    // The preset and the saved config hold such keys too.
+    for line in ["train tiny.toml", "resume run", "eval run"] {
+        assert!(!log_of(&dir, line).contains("no effect"), "{line}");
+    }
+}
+
+#[test]
+fn ram_becomes_dram_and_says_why() {
+    let dir = Workdir::new();
+    let log = log_of(&dir, "train tiny.toml --set model.zoom=true --set env.max_steps=2 --out run");
+    assert!(log.contains("`model.kind` is dram, since ram cannot do what `model.zoom` asks for"), "{log}");
+    assert!(dir.text("run/config.toml").contains("kind = \"dram\""));
 }

@@ -1,4 +1,4 @@
-use crate::support::{Desk, number, reply};
+use crate::support::{Workdir, number, reply};
 
 const CONFIG: &str = "task = 'digits'
 model = { patch_units = 16, gaze_units = 4, glimpse_units = 16, hidden_units = 16 }
@@ -8,9 +8,9 @@ eval = { episodes = 50, validation = 20 }
 env = { shift = 0, distort = 0, glimpses = 3 }";
 
 /// Made-up data in which class `k` is a bar in one of eight rows near the centre.
-pub fn desk_with_bars() -> Desk {
-    let desk = Desk::new();
-    desk.write("bars.toml", CONFIG);
+pub fn desk_with_bars() -> Workdir {
+    let dir = Workdir::new();
+    dir.write("bars.toml", CONFIG);
     let labels: Vec<u8> = (0..100).map(|index| index % 8).collect();
     let pixels = labels
         .iter()
@@ -18,61 +18,63 @@ pub fn desk_with_bars() -> Desk {
     let images: Vec<u8> =
         [0x803_u32, 100, 28, 28].into_iter().flat_map(u32::to_be_bytes).chain(pixels).collect();
     for part in ["train", "t10k"] {
-        desk.write(&format!("data/mnist/{part}-images-idx3-ubyte"), &images);
-        desk.write(
+        dir.write(&format!("data/mnist/{part}-images-idx3-ubyte"), &images);
+        dir.write(
             &format!("data/mnist/{part}-labels-idx1-ubyte"),
             [&[0, 0, 8, 1, 0, 0, 0, 100], &labels[..]].concat(),
         );
     }
-    desk
+    dir
 }
 
 #[test]
 fn made_up_digits_are_learnt_with_one_rollout() {
-    let desk = desk_with_bars();
-    let eval = &desk.run("train bars.toml --data data --out run")["eval"];
+    let dir = desk_with_bars();
+    let eval = &dir.run("train bars.toml --data data --out run")["eval"];
     assert_eq!((&eval["metric"], number(&eval["score"])), (&"error_rate".into(), 0.0));
     assert_eq!((number(&eval["episodes"]), number(&eval["rollouts"])), (50.0, 1.0));
-    desk.fails("eval run --data data --set eval.episodes=101", 2, &["eval.episodes", "100"]);
+    dir.fails("eval run --data data --set eval.episodes=101", 2, &["eval.episodes", "100"]);
 }
 
 #[test]
 fn every_digit_preset_trains_and_draws_new_scenes_for_a_new_seed() {
-    let desk = desk_with_bars();
+    let dir = desk_with_bars();
     for preset in ["mnist-translated", "mnist-cluttered", "mnist-cluttered-100", "mnist-pairs", "mnist-sums"]
     {
         let small = "--set train.episodes=256 --set eval.episodes=100 --set eval.validation=10";
-        let reply = desk.run(&format!("train {preset} --data data --out {preset} {small}"));
-        assert_eq!(desk.run(&format!("eval {preset}")), reply["eval"]);
-        assert_ne!(desk.run(&format!("eval {preset} --seed 1")), reply["eval"]);
+        let reply = dir.run(&format!("train {preset} --data data --out {preset} {small}"));
+        assert_eq!(dir.run(&format!("eval {preset}")), reply["eval"]);
+        assert_ne!(dir.run(&format!("eval {preset} --seed 1")), reply["eval"]);
     }
 }
 
 #[test]
 fn the_papers_table_counts_parameters_and_multiply_adds() {
-    let desk = desk_with_bars();
+    let dir = desk_with_bars();
     let small = "--set train.episodes=256 --set eval.episodes=10 --set eval.validation=10";
-    let rows = &desk.run(&format!("reproduce digits --only mnist.fc --seeds 1 --data data {small}"))["rows"];
+    let rows = &dir.run(&format!("reproduce digits --only mnist.fc --seeds 1 --data data {small}"))["rows"];
     let weights = 784 * 256 + 256 * 256 + 256 * 10;
     assert_eq!([&rows[0]["multiply_adds"], &rows[0]["parameters"]], [weights, weights + 256 + 256 + 10]);
     assert!((number(&rows[0]["paper"]) - 0.0169).abs() < 1e-9);
-    desk.fails("reproduce dram --only cifar", 2, &["cifar", "mnist-sums.dram"]);
+    dir.fails("reproduce dram --only cifar", 2, &["cifar", "mnist-sums.dram"]);
 }
 
 #[test]
 fn bad_data_ends_with_status_2_and_leaves_no_run() {
-    let (desk, name) = (desk_with_bars(), "data/mnist/t10k-images-idx3-ubyte");
-    desk.write(name, &desk.read(name)[..5000]);
-    desk.fails("train bars.toml --data data --out run", 2, &[name, "truncated"]);
-    desk.fails("train bars.toml --data elsewhere --out run", 2, &["elsewhere/mnist", "no such file"]);
-    assert!(!desk.path("run").exists());
+    let dir = desk_with_bars();
+    let name = "data/mnist/t10k-images-idx3-ubyte";
+    dir.write(name, &dir.read(name)[..5000]);
+    dir.fails("train bars.toml --data data --out run", 2, &[name, "truncated"]);
+    dir.fails("train bars.toml --data elsewhere --out run", 2, &["elsewhere/mnist", "no such file"]);
+    assert!(!dir.path("run").exists());
 }
 
 #[test]
 #[ignore = "needs MNIST in FOVEATE_DATA"]
 fn on_real_mnist_the_learnt_gaze_beats_a_random_and_a_fixed_one() {
-    let (desk, data) = (Desk::new(), std::env::var_os("FOVEATE_DATA").expect("set FOVEATE_DATA"));
-    let output = desk.command("train mnist --set train.episodes=220000").env("FOVEATE_DATA", data).output();
+    let dir = Workdir::new();
+    let data = std::env::var_os("FOVEATE_DATA").expect("set FOVEATE_DATA");
+    let output = dir.command("train mnist --set train.episodes=220000").env("FOVEATE_DATA", data).output();
     let eval = &reply(output.unwrap(), 0)["eval"];
     let error = number(&eval["score"]);
     assert!(error < 0.06 && eval["episodes"] == 10_000, "{eval}");

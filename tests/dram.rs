@@ -1,7 +1,9 @@
 use burn::prelude::*;
 use foveate::models::ops::{backend, values};
 use foveate::models::optimizers::Gradient;
-use foveate::models::policy::{ClassifierNet, ClassifierOutput, DramConfig, GlimpsePlan, RamConfig};
+use foveate::models::policy::{
+    ClassifierNet, ClassifierOutput, DramConfig, GlimpsePlan, LocationSource, RamConfig,
+};
 
 use crate::support::{rng, uniform};
 
@@ -21,28 +23,30 @@ const LAYERS: [&str; 10] = [
 
 #[test]
 fn the_context_steers_and_never_reaches_the_classifier() {
-    let (device, rng, mut agent) = (backend::flex(), &mut rng(1), RamConfig::default());
-    (agent.glimpse_units, agent.hidden_units, agent.actions) = (7, 11, 13);
+    let device = backend::flex();
+    let rng = &mut rng(1);
+    let agent = RamConfig::default().with_glimpse_units(7).with_hidden_size(11).with_actions(13);
     let mut config = DramConfig::new(agent, [17, 19]);
-    (config.convolutions, config.context, config.context_convolutions) =
-        (vec![[5, 3, 1]], 2, vec![[3, 2, 2]]);
+    config.convolutions = vec![[5, 3, 1]];
+    config.context = 2;
+    config.context_convolutions = vec![[3, 2, 2]];
     let dram = config.init(rng, &device.clone().autodiff());
     let images = uniform([2, 1, 17, 19], rng, &device);
-    let glances = GlimpsePlan {
-        first: uniform([2, 2], rng, &device),
-        cues: uniform([2, 3, 2], rng, &device),
-        free: true,
+    let plan = GlimpsePlan {
+        first_gaze: uniform([2, 2], rng, &device),
+        locations: LocationSource::Policy(uniform([2, 3, 2], rng, &device)),
     };
 
     let reached = |output: fn(ClassifierOutput) -> Tensor<3>| {
-        let Gradient(parts) = Gradient::of(output(dram.read(images.clone(), &glances)).square().sum(), &dram);
+        let Gradient(parts) =
+            Gradient::of(output(dram.classify(images.clone(), &plan)).square().sum(), &dram);
         let moves = |part: &Option<Tensor<1>>| {
             part.clone().is_some_and(|part| values(part).iter().any(|&x| x != 0.0))
         };
         let layers = LAYERS.into_iter().zip(parts.chunks(2)).filter(|(_, parts)| moves(&parts[0]));
         layers.map(|(name, _)| name).collect::<Vec<_>>()
     };
-    assert_eq!(reached(|reading| reading.logits), ["convolution", "patch", "gaze", "lower", "action"]);
-    assert_eq!(reached(|reading| reading.path.unwrap().means), LAYERS[..8]);
-    assert_eq!(reached(|reading| reading.path.unwrap().baselines), ["baseline"]);
+    assert_eq!(reached(|output| output.logits), ["convolution", "patch", "gaze", "lower", "action"]);
+    assert_eq!(reached(|output| output.trace.unwrap().means), LAYERS[..8]);
+    assert_eq!(reached(|output| output.trace.unwrap().baselines), ["baseline"]);
 }

@@ -4,18 +4,18 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::support::{Desk, fixture, number};
+use crate::support::{Workdir, fixture, number};
 
 /// Another kind of CPU rounds differently.
 const TOLERANCE: f64 = 1e-4;
 
-fn copy(from: &Path, desk: &Desk, to: &str) {
+fn copy(from: &Path, dir: &Workdir, to: &str) {
     for entry in from.read_dir().unwrap().map(Result::unwrap) {
         let to = format!("{to}/{}", entry.file_name().display());
         if entry.path().is_dir() {
-            copy(&entry.path(), desk, &to);
+            copy(&entry.path(), dir, &to);
         } else {
-            desk.write(&to, std::fs::read(entry.path()).unwrap());
+            dir.write(&to, std::fs::read(entry.path()).unwrap());
         }
     }
 }
@@ -46,16 +46,17 @@ fn assert_opens_whole(format: &str, runs: usize) {
             eprintln!("skipped: {name}, whose `env.folder` exists only on Linux");
             continue;
         }
-        let desk = Desk::new();
-        copy(&fixture("data"), &desk, "data");
-        copy(&folder.path(), &desk, "run");
-        let result: Value = serde_json::from_slice(&desk.read("run/result.json")).unwrap();
-        assert_agrees(&desk.run("eval run --data data"), &result["eval"], &name);
+        let dir = Workdir::new();
+        copy(&fixture("data"), &dir, "data");
+        copy(&folder.path(), &dir, "run");
+        let result: Value = serde_json::from_slice(&dir.read("run/result.json")).unwrap();
+        assert_agrees(&dir.run("eval run --data data"), &result["eval"], &name);
 
         // These losses also depend on the optimizer's state, the replay and the target network.
         let budget = if name.starts_with("dqn") { "train.steps=68" } else { "train.episodes=24" };
-        desk.run(&format!("resume run --data data --set {budget}"));
-        let (rows, expected) = (desk.lines("run/metrics.jsonl"), desk.lines("run/resumed.jsonl"));
+        dir.run(&format!("resume run --data data --set {budget}"));
+        let rows = dir.lines("run/metrics.jsonl");
+        let expected = dir.lines("run/resumed.jsonl");
         assert_eq!(rows.len(), expected.len(), "{name}");
         rows.iter().zip(&expected).for_each(|(row, expected)| assert_agrees(row, expected, &name));
     }
@@ -64,4 +65,9 @@ fn assert_opens_whole(format: &str, runs: usize) {
 #[test]
 fn runs_of_format_1_evaluate_and_resume_as_they_did() {
     assert_opens_whole("format-1", 13);
+}
+
+#[test]
+fn runs_of_format_2_evaluate_and_resume_as_they_did() {
+    assert_opens_whole("format-2", 12);
 }

@@ -2,81 +2,81 @@
 
 use image::{GrayImage, Luma, Rgb, RgbImage};
 
-use crate::support::{Desk, complains, number};
+use crate::support::{Workdir, assert_exit, number};
 
 const SMALL: &str = "--set train.episodes=1600 --set train.batch=16 --set optimizer.warmup=0";
 
 /// Red and blue images of many sizes, as PNG and JPEG, and a config for them.
-fn desk_with_colours() -> Desk {
-    let desk = Desk::new();
-    desk.write("own.toml", "task = 'images'\nenv = { folder = 'My Data', canvas = 24 }");
+fn desk_with_colours() -> Workdir {
+    let dir = Workdir::new();
+    dir.write("own.toml", "task = 'images'\nenv = { folder = 'My Data', canvas = 24 }");
     for (class, colour) in [("<red>", [200, 30, 30]), ("蓝", [30, 30, 200])] {
-        std::fs::create_dir_all(desk.path(&format!("My Data/{class}"))).unwrap();
+        std::fs::create_dir_all(dir.path(&format!("My Data/{class}"))).unwrap();
         for n in 0..10 {
             let name = format!("My Data/{class}/{n}.{}", ["png", "JPG"][n as usize % 2]);
-            RgbImage::from_pixel(20 + 9 * n, 60 - 3 * n, Rgb(colour)).save(desk.path(&name)).unwrap();
+            RgbImage::from_pixel(20 + 9 * n, 60 - 3 * n, Rgb(colour)).save(dir.path(&name)).unwrap();
         }
     }
-    desk
+    dir
 }
 
 #[test]
 fn a_folder_is_learnt_and_new_images_are_labelled_without_it() {
-    let desk = desk_with_colours();
-    desk.write("My Data/蓝/notes.txt", "stray");
-    let output = desk.command(&format!("train own.toml {SMALL} --out run")).output().unwrap();
-    complains(&output, 0, &["notes.txt"]);
-    let eval = desk.run("eval run");
+    let dir = desk_with_colours();
+    dir.write("My Data/蓝/notes.txt", "stray");
+    let output = dir.command(&format!("train own.toml {SMALL} --out run")).output().unwrap();
+    assert_exit(&output, 0, &["notes.txt"]);
+    let eval = dir.run("eval run");
     assert_eq!((number(&eval["score"]), number(&eval["episodes"])), (0.0, 4.0));
-    assert!(!desk.text("run/report.html").contains("<red>"));
+    assert!(!dir.text("run/report.html").contains("<red>"));
 
-    std::fs::rename(desk.path("My Data/蓝"), desk.path("My Data/green")).unwrap();
-    desk.fails("eval run", 2, &["last.ckpt", "green"]);
-    std::fs::remove_dir_all(desk.path("My Data")).unwrap();
-    RgbImage::from_pixel(300, 200, Rgb([20, 40, 180])).save(desk.path("a.jpg")).unwrap();
-    RgbImage::from_pixel(5, 7, Rgb([220, 20, 40])).save(desk.path("b.png")).unwrap();
-    let predictions = &desk.run("predict run a.jpg b.png")["predictions"];
+    std::fs::rename(dir.path("My Data/蓝"), dir.path("My Data/green")).unwrap();
+    dir.fails("eval run", 2, &["last.ckpt", "green"]);
+    std::fs::remove_dir_all(dir.path("My Data")).unwrap();
+    RgbImage::from_pixel(300, 200, Rgb([20, 40, 180])).save(dir.path("a.jpg")).unwrap();
+    RgbImage::from_pixel(5, 7, Rgb([220, 20, 40])).save(dir.path("b.png")).unwrap();
+    let predictions = &dir.run("predict run a.jpg b.png")["predictions"];
     assert_eq!([&predictions[0]["label"], &predictions[1]["label"]], ["蓝", "<red>"]);
     assert_eq!(predictions[0]["gazes"][0], serde_json::json!([150.0, 100.0]));
-    assert!(image::open(desk.path(predictions[1]["drawing"].as_str().unwrap())).is_ok());
-    desk.fails("predict run own.toml", 2, &["own.toml", "PNG or JPEG"]);
+    assert!(image::open(dir.path(predictions[1]["drawing"].as_str().unwrap())).is_ok());
+    dir.fails("predict run own.toml", 2, &["own.toml", "PNG or JPEG"]);
 }
 
 #[test]
 fn what_is_wrong_in_a_folder_is_named() {
-    let desk = desk_with_colours();
-    desk.write("My Data/蓝/cut.png", &desk.read("My Data/蓝/0.png")[..40]);
-    desk.fails("train own.toml", 2, &["cut.png", "1 of 21"]);
-    (0..3000).for_each(|n| desk.write(&format!("My Data/蓝/more{n}.png"), ""));
-    desk.fails("train own.toml --set env.canvas=1000", 2, &["3021 images", "8.4 GiB"]);
-    std::fs::create_dir(desk.path("My Data/empty")).unwrap();
-    desk.fails("train own.toml", 2, &["empty", "no PNG or JPEG"]);
-    desk.fails("train images", 2, &["env.folder"]);
-    assert!(!desk.path("runs").exists());
+    let dir = desk_with_colours();
+    dir.write("My Data/蓝/cut.png", &dir.read("My Data/蓝/0.png")[..40]);
+    dir.fails("train own.toml", 2, &["cut.png", "1 of 21"]);
+    (0..3000).for_each(|n| dir.write(&format!("My Data/蓝/more{n}.png"), ""));
+    dir.fails("train own.toml --set env.canvas=1000", 2, &["3021 images", "8.4 GiB"]);
+    std::fs::create_dir(dir.path("My Data/empty")).unwrap();
+    dir.fails("train own.toml", 2, &["empty", "no PNG or JPEG"]);
+    dir.fails("train images", 2, &["env.folder"]);
+    assert!(!dir.path("runs").exists());
 }
 
 #[test]
 fn zeros_in_house_numbers_make_the_round_trip() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let numbers: [&[u8]; 3] = [&[10], &[1, 10], &[1, 10, 10]];
     for part in ["train", "test"] {
         let rows = (0..15)
             .flat_map(|n| numbers[n % 3].iter().map(move |label| format!("{n}.png,{label},0,0,32,32\n")));
         let folder = format!("data/svhn/{part}");
-        desk.write(
+        dir.write(
             &format!("{folder}/digitStruct.csv"),
             "name,label,left,top,width,height\n".to_owned() + &String::from_iter(rows),
         );
         for n in 0..15 {
             let stripes = |x, y| Luma([[x, y, x + y][n % 3] as u8 / 4 % 2 * 200]);
-            GrayImage::from_fn(32, 32, stripes).save(desk.path(&format!("{folder}/{n}.png"))).unwrap();
+            GrayImage::from_fn(32, 32, stripes).save(dir.path(&format!("{folder}/{n}.png"))).unwrap();
         }
     }
     for preset in ["svhn", "svhn-conv"] {
         let plain = "--set env.shift=0 --set env.distort=0 --set train.episodes=3200";
-        let eval = &desk.run(&format!("train {preset} --data data {SMALL} {plain} --out {preset}"))["eval"];
+        let eval = &dir.run(&format!("train {preset} --data data {SMALL} {plain} --out {preset}"))["eval"];
         assert_eq!(number(&eval["score"]), 0.0, "{preset}");
-        let reply = desk
+        let reply = dir
             .run(&format!("predict {preset} data/svhn/test/0.png data/svhn/test/1.png data/svhn/test/2.png"));
         assert_eq!([0, 1, 2].map(|at| &reply["predictions"][at]["label"]), ["0", "10", "100"]);
     }

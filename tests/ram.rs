@@ -1,28 +1,34 @@
 use burn::module::Param;
 use burn::nn::{Linear, LstmConfig};
 use burn::prelude::*;
+use foveate::models::nn::loss;
 use foveate::models::nn::{CellKind, RnnState, state_dict};
 use foveate::models::ops::{backend, indices, values};
 use foveate::models::optimizers::{Gradient, ModuleOptimizer, OptimizerConfig};
 use foveate::models::policy::{EpisodeBatch, FeedForwardConfig, LocationSource, Ram, RamConfig};
 use foveate::models::rl;
 
-use crate::support::{Desk, assert_close, cpus, rng, uniform};
+use crate::support::{Workdir, assert_close, cpus, rng, uniform};
 
 /// The parameters in visiting order.
 const LAYERS: [&str; 7] =
     ["glimpse.patch", "glimpse.gaze", "glimpse.mix", "core", "location", "baseline", "action"];
 
 fn small(core: CellKind, device: &Device) -> (Ram, EpisodeBatch) {
-    let (mut config, rng) = (RamConfig::default(), &mut rng(1));
-    (config.patch_units, config.gaze_units, config.glimpse_units) = (5, 3, 7);
-    (config.hidden_units, config.actions, config.core) = (11, 13, core);
+    let config = RamConfig::default()
+        .with_patch_units(5)
+        .with_gaze_units(3)
+        .with_glimpse_units(7)
+        .with_hidden_size(11)
+        .with_actions(13)
+        .with_cell(core);
+    let rng = &mut rng(1);
     let episodes = EpisodeBatch {
         images: uniform([3, 1, 17, 19], rng, device),
-        picks: vec![0, 1, 2, 2, 1, 0],
+        image_indices: vec![0, 1, 2, 2, 1, 0],
         lengths: vec![4, 2],
         first_gaze: uniform([2, 2], rng, device),
-        steering: LocationSource::Given(uniform([6, 2], rng, device)),
+        locations: LocationSource::Given(uniform([6, 2], rng, device)),
     };
     (config.init(rng, &device.clone().autodiff()), episodes)
 }
@@ -30,14 +36,15 @@ fn small(core: CellKind, device: &Device) -> (Ram, EpisodeBatch) {
 #[test]
 fn fused_and_plain_agree_on_both_cpu_backends() {
     for device in ["flex", "ndarray"] {
-        let reply = Desk::new().run(&format!("check --device {device}"));
+        let reply = Workdir::new().run(&format!("check --device {device}"));
         assert_eq!((&reply["pass"], &reply["tolerance"]), (&true.into(), &1e-4.into()), "{reply}");
     }
 }
 
 #[test]
 fn the_one_product_cell_is_burns_lstm() {
-    let (device, rng) = (backend::flex(), &mut rng(2));
+    let device = backend::flex();
+    let rng = &mut rng(2);
     let lstm = LstmConfig::new(3, 5, true).init(&device);
     let gates = [&lstm.input_gate, lstm.forget_gate.as_ref().unwrap(), &lstm.cell_gate, &lstm.output_gate];
     let weights = gates.map(|gate| {
@@ -45,13 +52,14 @@ fn the_one_product_cell_is_burns_lstm() {
     });
     let bias = |layer: &Linear| layer.bias.as_ref().map_or(Tensor::zeros([5], &device), Param::val);
     let biases = gates.map(|gate| bias(&gate.input_transform) + bias(&gate.hidden_transform));
-    let (weight, bias) = (Tensor::cat(weights.into(), 1), Tensor::cat(biases.into(), 0));
+    let weight = Tensor::cat(weights.into(), 1);
+    let bias = Tensor::cat(biases.into(), 0);
     let layer = Linear { weight: Param::from_tensor(weight), bias: Some(Param::from_tensor(bias)) };
 
     let inputs = uniform([2, 4, 3], rng, &device);
-    let blank = RnnState { hidden: Tensor::zeros([2, 5], &device), cell: Tensor::zeros([2, 5], &device) };
-    let ours = (0..4).fold(blank, |memory, t| {
-        CellKind::Lstm.step(&layer, inputs.clone().narrow(1, t, 1).flatten(1, 2), memory)
+    let zeros = RnnState { hidden: Tensor::zeros([2, 5], &device), cell: Tensor::zeros([2, 5], &device) };
+    let ours = (0..4).fold(zeros, |state, t| {
+        CellKind::Lstm.step(&layer, inputs.clone().narrow(1, t, 1).flatten(1, 2), state)
     });
     let (_, theirs) = lstm.forward(inputs, None);
     assert_close(&values(ours.hidden), &values(theirs.hidden), 1e-6);
@@ -62,7 +70,7 @@ fn the_one_product_cell_is_burns_lstm() {
 fn the_fused_gradient_matches_finite_differences() {
     for core in [CellKind::Lstm, CellKind::Rnn] {
         let (agent, episodes) = small(core, &backend::flex());
-        let loss = |agent: &Ram| agent.mean_gaze(agent.unroll(&episodes)).square().sum();
+        let loss = |agent: &Ram| agent.mean_gaze(agent.forward(&episodes)).square().sum();
         let names = LAYERS[..5].iter().flat_map(|layer| [format!("{layer}.weight"), format!("{layer}.bias")]);
         for (name, gradient) in names.zip(Gradient::of(loss(&agent), &agent).0) {
             let gradient = values(gradient.unwrap());
@@ -84,7 +92,7 @@ fn each_loss_reaches_only_its_modules() {
     let device = backend::flex();
     let (agent, episodes) = small(CellKind::Lstm, &device);
     let reached = |loss: &dyn Fn(Tensor<2>) -> Tensor<1>| -> Vec<&str> {
-        let gradient = Gradient::of(loss(agent.unroll(&episodes)), &agent).0;
+        let gradient = Gradient::of(loss(agent.forward(&episodes)), &agent).0;
         let moves = |tensor: &Option<Tensor<1>>| {
             tensor.clone().is_some_and(|tensor| values(tensor).iter().any(|&x| x != 0.0))
         };
@@ -95,16 +103,18 @@ fn each_loss_reaches_only_its_modules() {
             .map(|(name, _)| name)
             .collect()
     };
-    let (ones, zeros) = (Tensor::<2>::ones([6, 1], &device), Tensor::<2>::zeros([6, 1], &device));
-    let log_p = |states| rl::log_density(Tensor::ones([6, 2], &device), agent.mean_gaze(states), 0.1);
+    let ones = Tensor::<2>::ones([6, 1], &device);
+    let zeros = Tensor::<2>::zeros([6, 1], &device);
+    let log_prob =
+        |states| rl::gaussian_log_prob(Tensor::ones([6, 2], &device), agent.mean_gaze(states), 0.1);
     let labels = indices(0..6, &device).unsqueeze_dim(1);
 
-    let policy = reached(&|states| rl::reinforce(log_p(states), ones.clone(), zeros.clone(), 1.0).mean());
+    let policy = reached(&|states| rl::reinforce(log_prob(states), ones.clone(), zeros.clone(), 1.0).mean());
     assert_eq!(policy, LAYERS[..5]);
     let baseline =
         reached(&|states| rl::reinforce(zeros.clone(), ones.clone(), agent.baseline(states), 1.0).mean());
     assert_eq!(baseline, ["baseline"]);
-    let classifier = reached(&|states| rl::cross_entropy(agent.logits(states), labels.clone()));
+    let classifier = reached(&|states| loss::cross_entropy(agent.logits(states), labels.clone()));
     assert_eq!(classifier, [&LAYERS[..4], &["action"]].concat());
 }
 
@@ -114,7 +124,8 @@ fn a_target_network_starts_equal_and_stays_behind() {
         let rng = &mut rng(3);
         let mut online =
             FeedForwardConfig::new([1, 36, 36], &[[4, 8, 4]], &[16], 2).init(rng, &device.clone().autodiff());
-        let (target, frames) = (online.valid(), uniform([2, 1, 36, 36], rng, &device));
+        let target = online.valid();
+        let frames = uniform([2, 1, 36, 36], rng, &device);
         let before = values(online.forward(frames.clone()));
         assert_eq!(values(target.forward(frames.clone())), before);
 

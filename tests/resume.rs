@@ -3,45 +3,45 @@ use std::time::Duration;
 use rand::RngExt;
 
 use crate::digits::desk_with_bars;
-use crate::support::{Desk, complains, rng, signal, until};
+use crate::support::{Workdir, assert_exit, rng, signal, until};
 
 #[track_caller]
-pub fn assert_same_run(desk: &Desk, a: &str, b: &str) {
-    assert!(desk.weights(a) == desk.weights(b), "the weights of {a} and {b} differ");
-    assert_eq!(desk.text(&format!("{a}/metrics.jsonl")), desk.text(&format!("{b}/metrics.jsonl")));
+pub fn assert_same_run(dir: &Workdir, a: &str, b: &str) {
+    assert!(dir.weights(a) == dir.weights(b), "the weights of {a} and {b} differ");
+    assert_eq!(dir.text(&format!("{a}/metrics.jsonl")), dir.text(&format!("{b}/metrics.jsonl")));
 }
 
 #[test]
 fn twenty_kills_change_nothing() {
-    let (desk, mut rng) = (Desk::new(), rng(7));
+    let dir = Workdir::new();
+    let mut rng = rng(7);
     let train =
         "train tiny.toml --set train.method=pool --set train.episodes=8000 --set checkpoint.every=3 --out";
-    desk.run(&format!("{train} unbroken"));
-    let length = |run: &str| {
-        std::fs::metadata(desk.path(&format!("{run}/metrics.jsonl"))).map_or(0, |file| file.len())
-    };
+    dir.run(&format!("{train} unbroken"));
+    let length =
+        |run: &str| std::fs::metadata(dir.path(&format!("{run}/metrics.jsonl"))).map_or(0, |file| file.len());
 
     for kill in 0..20 {
         let mut child =
-            desk.start(&if kill == 0 { format!("{train} killed") } else { "resume killed".to_owned() });
+            dir.start(&if kill == 0 { format!("{train} killed") } else { "resume killed".to_owned() });
         // Each life gets further than the last. A checkpoint every third update puts many kills inside a write.
         until(|| length("killed") > kill * length("unbroken") / 30);
         std::thread::sleep(Duration::from_micros(rng.random_range(0..10_000)));
         child.kill().unwrap();
         assert!(!child.wait().unwrap().success(), "the run ended before kill {kill}");
     }
-    desk.run("resume killed");
-    assert_same_run(&desk, "killed", "unbroken");
-    assert_eq!(desk.weights("killed --best"), desk.weights("unbroken --best"));
+    dir.run("resume killed");
+    assert_same_run(&dir, "killed", "unbroken");
+    assert_eq!(dir.weights("killed --best"), dir.weights("unbroken --best"));
     assert_eq!(
-        desk.read("killed/events.out.tfevents.foveate").len(),
-        desk.read("unbroken/events.out.tfevents.foveate").len()
+        dir.read("killed/events.out.tfevents.foveate").len(),
+        dir.read("unbroken/events.out.tfevents.foveate").len()
     );
 }
 
 #[test]
 fn an_extended_run_equals_a_longer_one() {
-    let desk = desk_with_bars();
+    let dir = desk_with_bars();
     let configs = [
         "tiny.toml --device ndarray",
         "tiny.toml --set optimizer.builtin=true",
@@ -51,49 +51,49 @@ fn an_extended_run_equals_a_longer_one() {
     ];
     for (index, config) in configs.into_iter().enumerate() {
         let train = format!("train {config} --set optimizer.schedule=constant");
-        desk.run(&format!("{train} --set train.episodes=200 --out long{index}"));
-        desk.run(&format!("{train} --set train.episodes=80 --out short{index}"));
+        dir.run(&format!("{train} --set train.episodes=200 --out long{index}"));
+        dir.run(&format!("{train} --set train.episodes=80 --out short{index}"));
         let device = if index == 0 { "ndarray" } else { "flex" };
         assert_eq!(
-            desk.run(&format!("resume short{index} --set train.episodes=200 --device {device}"))["updates"],
+            dir.run(&format!("resume short{index} --set train.episodes=200 --device {device}"))["updates"],
             50
         );
-        assert_same_run(&desk, &format!("short{index}"), &format!("long{index}"));
+        assert_same_run(&dir, &format!("short{index}"), &format!("long{index}"));
     }
-    desk.fails("resume short1 --set train.episodes=8", 2, &["train.episodes", "50 updates"]);
+    dir.fails("resume short1 --set train.episodes=8", 2, &["train.episodes", "50 updates"]);
 }
 
 #[test]
 fn a_run_without_a_checkpoint_starts_again() {
-    let desk = Desk::new();
-    desk.run("train tiny.toml --out a");
-    desk.run("train tiny.toml --out b");
-    std::fs::remove_dir_all(desk.path("b/checkpoint")).unwrap();
-    desk.run("resume b");
-    assert_same_run(&desk, "a", "b");
+    let dir = Workdir::new();
+    dir.run("train tiny.toml --out a");
+    dir.run("train tiny.toml --out b");
+    std::fs::remove_dir_all(dir.path("b/checkpoint")).unwrap();
+    dir.run("resume b");
+    assert_same_run(&dir, "a", "b");
 }
 
 #[test]
 fn signals_save_and_a_second_process_is_turned_away() {
     for name in ["INT", "TERM"] {
-        let desk = Desk::new();
-        let child = desk.start("train tiny.toml --out run --set train.episodes=1e9 --set checkpoint.every=1e9 --set eval.every=1e9");
-        until(|| desk.path("run/metrics.jsonl").exists());
-        let second = desk.command("resume run").output().unwrap();
+        let dir = Workdir::new();
+        let child = dir.start("train tiny.toml --out run --set train.episodes=1e9 --set checkpoint.every=1e9 --set eval.every=1e9");
+        until(|| dir.path("run/metrics.jsonl").exists());
+        let second = dir.command("resume run").output().unwrap();
         signal(&child, name);
-        complains(&child.wait_with_output().unwrap(), 1, &["stopped and saved"]);
-        complains(&second, 2, &["in use"]);
-        assert_eq!(desk.run("eval run")["episodes"], 10);
+        assert_exit(&child.wait_with_output().unwrap(), 1, &["stopped and saved"]);
+        assert_exit(&second, 2, &["in use"]);
+        assert_eq!(dir.run("eval run")["episodes"], 10);
     }
 }
 
 #[test]
 fn only_the_seed_changes_the_weights() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let weights = |run: &str, options: &str, threads: &str| {
-        let mut command = desk.command(&format!("train tiny.toml --set train.batch=7 --out {run} {options}"));
-        complains(&command.env("RAYON_NUM_THREADS", threads).output().unwrap(), 0, &[]);
-        desk.weights(run)
+        let mut command = dir.command(&format!("train tiny.toml --set train.batch=7 --out {run} {options}"));
+        assert_exit(&command.env("RAYON_NUM_THREADS", threads).output().unwrap(), 0, &[]);
+        dir.weights(run)
     };
     let usual = weights("usual", "", "1");
     assert_eq!(weights("threads", "", "3"), usual);
@@ -102,5 +102,5 @@ fn only_the_seed_changes_the_weights() {
         usual
     );
     assert_ne!(weights("other", "--seed 1", "1"), usual);
-    assert_ne!(desk.run("eval other")["baselines"], desk.run("eval usual")["baselines"]);
+    assert_ne!(dir.run("eval other")["baselines"], dir.run("eval usual")["baselines"]);
 }

@@ -6,17 +6,17 @@ use crate::support::{assert_close, cpus};
 
 /// Crops and pools a two-channel 5×9 image, pixel by pixel.
 fn naive(image: &[f32], retina: Retina, [gx, gy]: [f32; 2]) -> Vec<f32> {
-    let (cx, cy) = ((4.5 * (gx + 1.0)).round() as i32, (2.5 * (gy + 1.0)).round() as i32);
+    let cx = (4.5 * (gx + 1.0)).round() as i32;
+    let cy = (2.5 * (gy + 1.0)).round() as i32;
     let pixel = |c: i32, x, y| {
         if (0..9).contains(&x) && (0..5).contains(&y) { image[(c * 45 + y * 9 + x) as usize] } else { 0.0 }
     };
-    let (patch, mut seen) = (retina.patch as i32, Vec::new());
+    let patch = retina.patch as i32;
+    let mut seen = Vec::new();
     for block in (0..retina.scales).map(|scale| 1 << scale) {
         for (c, cell) in (0..2).flat_map(|c| (0..patch * patch).map(move |cell| (c, cell))) {
-            let (x, y) = (
-                cx - patch * block / 2 + cell % patch * block,
-                cy - patch * block / 2 + cell / patch * block,
-            );
+            let x = cx - patch * block / 2 + cell % patch * block;
+            let y = cy - patch * block / 2 + cell / patch * block;
             let pixels = (0..block * block).map(|at| pixel(c, x + at % block, y + at / block));
             seen.push(match retina.pooling {
                 Pooling::Max => pixels.fold(f32::MIN, f32::max),

@@ -10,7 +10,7 @@ use foveate::models::optimizers::{
 use rand::RngExt;
 use serde_json::Value;
 
-use crate::support::{Desk, assert_close, cpus, fixture, number, rng, uniform};
+use crate::support::{Workdir, assert_close, cpus, fixture, number, rng, uniform};
 
 const START: [f64; 13] = [0.5, -1.0, 0.25, 0.75, -0.5, 1.0, -0.25, 0.125, -0.75, 0.5, 1.0, -1.0, 0.25];
 
@@ -28,14 +28,20 @@ fn gradients(steps: usize) -> Path {
 
 fn options(rule: Rule, convention: Convention, decay: f64, builtin: bool) -> OptimizerConfig {
     let mut config = OptimizerConfig::new(rule);
-    (config.convention, config.weight_decay, config.builtin) = (Some(convention), Some(decay), builtin);
+    config.convention = Some(convention);
+    config.weight_decay = Some(decay);
+    config.builtin = builtin;
     config
 }
 
-fn walk(mut learner: ModuleOptimizer, gradients: &Path, device: &Device) -> Path {
+fn walk(mut optimizer: ModuleOptimizer, gradients: &Path, device: &Device) -> Path {
     let mut theta = Param::from_tensor(Tensor::<1>::from_data(START, &device.clone().autodiff()));
     let step = |gradient: &Vec<f64>| {
-        learner.step(1e-3, &mut theta, Gradient(vec![Some(Tensor::from_data(gradient.as_slice(), device))]));
+        optimizer.step(
+            1e-3,
+            &mut theta,
+            Gradient(vec![Some(Tensor::from_data(gradient.as_slice(), device))]),
+        );
         values(theta.val()).into_iter().map(f64::from).collect()
     };
     gradients.iter().map(step).collect()
@@ -47,7 +53,8 @@ fn descend(config: OptimizerConfig, gradients: &Path, device: &Device) -> Path {
 
 /// The chapter's equations, one number at a time. Adam's first step has the number `first`.
 fn reference(rule: Rule, convention: Convention, decay: f64, first: i32, gradients: &Path) -> Path {
-    let (lr, textbook) = (1e-3, convention == Convention::Textbook);
+    let lr = 1e-3;
+    let textbook = convention == Convention::Textbook;
     let (rho, beta2): (f64, f64) = if textbook { (0.9, 0.99) } else { (0.99, 0.999) };
     let root = |s: f64| if textbook { (s + 1e-8).sqrt() } else { s.sqrt() + 1e-5 };
     let mut state = START.map(|theta| (theta, 0.0, 0.0));
@@ -66,7 +73,8 @@ fn reference(rule: Rule, convention: Convention, decay: f64, first: i32, gradien
                 }
                 Rule::Adam | Rule::AdamW => {
                     *theta *= if rule == Rule::AdamW { 1.0 - lr * decay } else { 1.0 };
-                    (*m, *s) = (0.9 * *m + 0.1 * g, beta2 * *s + (1.0 - beta2) * g * g);
+                    *m = 0.9 * *m + 0.1 * g;
+                    *s = beta2 * *s + (1.0 - beta2) * g * g;
                     *theta -= lr * *m / (1.0 - 0.9_f64.powi(t)) / root(*s / (1.0 - beta2.powi(t)));
                 }
                 _ => panic!("{rule:?} has no reference"),
@@ -114,11 +122,13 @@ fn every_rule_agrees_with_burn_and_f64_over_1000_steps() {
 
 #[test]
 fn a_moved_epsilon_a_late_count_and_default_dampening_all_fail() {
-    let (device, gradients) = (&backend::flex(), &gradients(1000));
+    let device = &backend::flex();
+    let gradients = &gradients(1000);
     let ours = |rule| options(rule, Convention::Burn, 0.0, false);
     for rule in Rule::ALL.iter().copied().filter(|rule| rule.is_adaptive()) {
         let mut moved = ours(rule);
-        (moved.eps, moved.eps_root) = (Some(0.0), Some(1e-5));
+        moved.eps = Some(0.0);
+        moved.eps_root = Some(1e-5);
         let burn = descend(options(rule, Convention::Burn, 0.0, true), gradients, device);
         assert!(gap(&descend(moved, gradients, device), &burn) > 1e-3, "{rule:?}");
     }
@@ -131,9 +141,9 @@ fn a_moved_epsilon_a_late_count_and_default_dampening_all_fail() {
 
 #[test]
 fn every_rule_agrees_with_pytorch() {
-    let desk = Desk::new();
-    desk.write("recorded.json", std::fs::read(fixture("pytorch-optimizers.json")).unwrap());
-    let runs = desk.lines("recorded.json")[0]["runs"].as_array().unwrap().clone();
+    let dir = Workdir::new();
+    dir.write("recorded.json", std::fs::read(fixture("pytorch-optimizers.json")).unwrap());
+    let runs = dir.lines("recorded.json")[0]["runs"].as_array().unwrap().clone();
     assert_eq!(runs.len(), 16);
     for run in runs {
         let options = run["options"]
@@ -145,7 +155,7 @@ fn every_rule_agrees_with_pytorch() {
             "optimize {} --gradients recorded.json --set optimizer.convention=pytorch",
             run["rule"].as_str().unwrap()
         );
-        let reply = desk.run(&(line + &options.collect::<String>()));
+        let reply = dir.run(&(line + &options.collect::<String>()));
         let numbers = |list: &Value| list.as_array().unwrap().iter().map(number).collect::<Vec<_>>();
         for (ours, theirs) in numbers(&reply["params"][39]).into_iter().zip(numbers(&run["result"])) {
             assert!(
@@ -158,15 +168,17 @@ fn every_rule_agrees_with_pytorch() {
 
 #[test]
 fn stored_nesterov_is_the_literal_form_one_look_ahead() {
-    let (device, slope) = (backend::flex(), |x: f64| x.powi(3) - 1.0);
-    let mut learner = ModuleOptimizer::new(&OptimizerConfig::new(Rule::Nesterov), &device).unwrap();
+    let device = backend::flex();
+    let slope = |x: f64| x.powi(3) - 1.0;
+    let mut optimizer = ModuleOptimizer::new(&OptimizerConfig::new(Rule::Nesterov), &device).unwrap();
     let mut phi = Param::from_tensor(Tensor::<1>::from_data([2.0], &device));
-    let (mut theta, mut m) = (2.0, 0.0);
+    let mut theta = 2.0;
+    let mut m = 0.0;
     for _ in 0..100 {
         m = 0.9 * m - 0.01 * slope(theta + 0.9 * m);
         theta += m;
         let gradient = Tensor::from_data([slope(values(phi.val())[0].into())], &device);
-        learner.step(0.01, &mut phi, Gradient(vec![Some(gradient)]));
+        optimizer.step(0.01, &mut phi, Gradient(vec![Some(gradient)]));
         assert_close(&values(phi.val()), &[(theta + 0.9 * m) as f32], 1e-5);
     }
 }
@@ -175,10 +187,11 @@ fn stored_nesterov_is_the_literal_form_one_look_ahead() {
 fn our_adam_drops_into_burns_own_training_loop_and_records() {
     let device = backend::flex().autodiff();
     let model = burn::nn::LinearConfig::new(3, 2).init(&device);
-    let (input, _) =
-        (uniform([4, 3], &mut rng(6), &device), model.forward(Tensor::<2>::ones([1, 3], &device)));
+    let input = uniform([4, 3], &mut rng(6), &device);
+    let _ = model.forward(Tensor::<2>::ones([1, 3], &device));
     let train = |build: &dyn Fn() -> burn::optim::ModuleOptimizer| {
-        let (mut model, mut optimizer) = (model.clone(), build());
+        let mut model = model.clone();
+        let mut optimizer = build();
         for _ in 0..5 {
             let gradients =
                 GradientsParams::from_grads(model.forward(input.clone()).square().sum().backward(), &model);

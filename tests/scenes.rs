@@ -2,7 +2,7 @@ use foveate::experiments::Config;
 use image::{GrayImage, Luma};
 use serde_json::Value;
 
-use crate::support::{Desk, TINY, number};
+use crate::support::{TINY, Workdir, number};
 
 /// Every option at once, on a field that is not square.
 const ALL: &str = r#"
@@ -16,31 +16,31 @@ eval = { episodes = 6, validation = 3 }
 optimizer.schedule = "constant"
 "#;
 
-fn desk() -> Desk {
-    let desk = Desk::new();
-    desk.write("all.toml", ALL);
-    desk.write("photos/notes.txt", "");
-    GrayImage::from_fn(50, 20, |x, y| Luma([(x * y) as u8])).save(desk.path("photos/街.PNG")).unwrap();
-    desk
+fn dir() -> Workdir {
+    let dir = Workdir::new();
+    dir.write("all.toml", ALL);
+    dir.write("photos/notes.txt", "");
+    GrayImage::from_fn(50, 20, |x, y| Luma([(x * y) as u8])).save(dir.path("photos/街.PNG")).unwrap();
+    dir
 }
 
 #[test]
 fn all_options_combine_under_both_methods_and_resume_exactly() {
-    let desk = desk();
+    let dir = dir();
     for method in ["distance", "reinforce"] {
         let train = format!("train all.toml --set train.method={method}");
-        let eval = &desk.run(&format!("{train} --out {method}"))["eval"];
+        let eval = &dir.run(&format!("{train} --out {method}"))["eval"];
         assert_eq!((&eval["metric"], &eval["score"]), (&"idf1".into(), &eval["idf1"]));
         for key in ["mota", "mean_overlap", "class_accuracy", "angle_error_degrees", "dark_distance"] {
             assert!(number(&eval[key]).is_finite());
         }
-        desk.run(&format!("{train} --out half-{method} --set train.episodes=8"));
-        desk.run(&format!("resume half-{method} --set train.episodes=24"));
-        assert!(desk.weights(method) == desk.weights(&format!("half-{method}")));
+        dir.run(&format!("{train} --out half-{method} --set train.episodes=8"));
+        dir.run(&format!("resume half-{method} --set train.episodes=24"));
+        assert!(dir.weights(method) == dir.weights(&format!("half-{method}")));
     }
     let other =
-        desk.run("eval distance --set env.objects=1 --set env.width=70 --set env.size=14 --trace trace");
-    assert_eq!((&other["metric"], desk.lines("trace").len()), (&"mean_overlap".into(), 6));
+        dir.run("eval distance --set env.objects=1 --set env.width=70 --set env.size=14 --trace trace");
+    assert_eq!((&other["metric"], dir.lines("trace").len()), (&"mean_overlap".into(), 6));
 }
 
 #[test]
@@ -53,8 +53,8 @@ fn a_mixture_is_one_config_however_it_is_written() {
 
 #[test]
 fn scenes_that_cannot_be_played_are_refused_by_key() {
-    let desk = desk();
-    desk.write("empty/notes.txt", "");
+    let dir = dir();
+    dir.write("empty/notes.txt", "");
     for (config, words) in [
         ("tiny.toml --set env.motion=circle+spiral", &["env.motion", "spiral", "parabola"][..]),
         ("tiny.toml --set env.size=24", &["env.size", "23"]),
@@ -69,8 +69,8 @@ fn scenes_that_cannot_be_played_are_refused_by_key() {
         ("tiny.toml --set train.init=builtin", &["train.init", "architecture"]),
         ("tiny.toml --set train.init=nowhere", &["train.init", "nowhere"]),
     ] {
-        desk.fails(&format!("train {config} --out run"), 2, words);
-        assert!(!desk.path("run").exists());
+        dir.fails(&format!("train {config} --out run"), 2, words);
+        assert!(!dir.path("run").exists());
     }
 }
 
@@ -78,46 +78,46 @@ fn scenes_that_cannot_be_played_are_refused_by_key() {
 fn the_kalman_filter_leads_a_fast_ball_and_the_reflex_trails_it() {
     let line = "train tiny.toml --set env.motion=sides --set env.speed=4 --set env.width=200 --set env.height=200 \
                 --set env.first_gaze=target --set eval.episodes=30 --set env.max_steps=30";
-    let baselines = &Desk::new().run(line)["eval"]["baselines"];
+    let baselines = &Workdir::new().run(line)["eval"]["baselines"];
     assert!(number(&baselines["kalman"]) > 0.8 && number(&baselines["reflex"]) < 0.4, "{baselines}");
 }
 
 #[test]
 fn a_follower_learns_to_find_a_shape_and_detects_it_in_a_picture() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let config = "
         env = { object = 'shape', size = 8, growth = 0.2, width = 32, height = 32, speed = 0, max_steps = 3 }
         model = { zoom = true, patch = 8, span = 5, pooling = 'mean', patch_gain = 1, patch_units = 48, gaze_units = 4, hidden_units = 16 }
         train = { episodes = 9600, batch = 16 }
         eval = { episodes = 100, validation = 10, every = 1000 }";
-    desk.write("find.toml", config);
-    let eval = &desk.run("train find.toml --out run")["eval"];
+    dir.write("find.toml", config);
+    let eval = &dir.run("train find.toml --out run")["eval"];
     assert!(number(&eval["score"]) > 0.6 && number(&eval["baselines"]["fixed"]) < 0.2, "{eval}");
 
     // Three times the size of the field, and not square.
     let square = |x, y| Luma([255 * u8::from((60..84).contains(&x) && (15..39).contains(&y))]);
-    GrayImage::from_fn(96, 70, square).save(desk.path("square.png")).unwrap();
-    GrayImage::new(9, 9).save(desk.path("blank.png")).unwrap();
-    let found = desk.run("detect run blank.png square.png")["detections"].as_array().unwrap().clone();
+    GrayImage::from_fn(96, 70, square).save(dir.path("square.png")).unwrap();
+    GrayImage::new(9, 9).save(dir.path("blank.png")).unwrap();
+    let found = dir.run("detect run blank.png square.png")["detections"].as_array().unwrap().clone();
     assert_eq!((found.len(), &found[0]["file"]), (1, &"square.png".into()));
     let gaps = found[0]["box"].as_array().unwrap().iter().zip([61.0, 16.0, 24.0, 24.0]);
     assert!(gaps.into_iter().all(|(found, truth)| (number(found) - truth).abs() < 4.0), "{found:?}");
-    desk.fails("detect run find.toml", 2, &["find.toml", "PNG"]);
-    desk.fails("detect builtin square.png", 2, &["first box"]);
+    dir.fails("detect run find.toml", 2, &["find.toml", "PNG"]);
+    dir.fails("detect builtin square.png", 2, &["first box"]);
 }
 
 #[test]
 fn a_run_starts_from_the_weights_of_another_and_then_needs_it_no_more() {
-    let desk = Desk::new();
-    desk.run("train tiny.toml --out first");
+    let dir = Workdir::new();
+    dir.run("train tiny.toml --out first");
     let tune = "--set train.init=first --set env.motion=walk --set optimizer.lr=1e-30";
-    desk.run(&format!("train tiny.toml --seed 5 --out second {tune}"));
+    dir.run(&format!("train tiny.toml --seed 5 --out second {tune}"));
     let floats = |run| {
-        desk.weights(run).as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect::<Vec<_>>()
+        dir.weights(run).as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect::<Vec<_>>()
     };
     crate::support::assert_close(&floats("second"), &floats("first"), 1e-20);
-    std::fs::remove_dir_all(desk.path("first")).unwrap();
-    assert_eq!(desk.run("resume second --set train.episodes=84")["updates"], 21);
+    std::fs::remove_dir_all(dir.path("first")).unwrap();
+    assert_eq!(dir.run("resume second --set train.episodes=84")["updates"], 21);
 }
 
 fn tiny_keys() -> String {
@@ -129,14 +129,14 @@ fn tiny_keys() -> String {
 
 #[test]
 fn the_cross_table_holds_what_eval_gives() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let table =
-        desk.run(&format!("reproduce scenes --seeds 1 --out out {} --set train.episodes=4", tiny_keys()));
+        dir.run(&format!("reproduce scenes --seeds 1 --out out {} --set train.episodes=4", tiny_keys()));
     let rows = table["rows"].as_array().unwrap();
     let held =
         |name: &str| -> &Value { &rows.iter().find(|row| row["name"] == name).unwrap()["held"]["clutter"] };
     let clutter = "--set env.motion=bounce+circle+parabola --set env.clutter=6 --set env.speed=1.5 --set env.first_gaze=target";
-    let eval = desk.run(&format!("eval out/reinforce-walk/seed-0 {clutter}"));
+    let eval = dir.run(&format!("eval out/reinforce-walk/seed-0 {clutter}"));
     assert_eq!(
         (rows.len(), held("reinforce-walk"), held("kalman")),
         (18, &eval["score"], &eval["baselines"]["kalman"])
@@ -145,10 +145,10 @@ fn the_cross_table_holds_what_eval_gives() {
 
 #[test]
 fn the_detection_table_fine_tunes_its_own_tracker() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let options =
         format!("{} --set env.object=shape --set env.max_steps=2 --set train.episodes=32", tiny_keys());
-    let table = desk.run(&format!("reproduce detection --seeds 1 --out out {options}"));
+    let table = dir.run(&format!("reproduce detection --seeds 1 --out out {options}"));
     let rows = table["rows"]
         .as_array()
         .unwrap()
@@ -158,6 +158,6 @@ fn the_detection_table_fine_tunes_its_own_tracker() {
         rows.collect::<Vec<_>>(),
         ["frozen 0", "fine-tuned 2", "scratch 2", "fine-tuned 32", "scratch 32"]
     );
-    assert!(desk.text("out/fine-tuned-2/seed-0/config.toml").contains("out/tracker/seed-0"));
-    assert!(desk.weights("out/fine-tuned-2/seed-0") != desk.weights("out/scratch-2/seed-0"));
+    assert!(dir.text("out/fine-tuned-2/seed-0/config.toml").contains("out/tracker/seed-0"));
+    assert!(dir.weights("out/fine-tuned-2/seed-0") != dir.weights("out/scratch-2/seed-0"));
 }

@@ -2,22 +2,22 @@ use std::path::Path;
 
 use foveate::experiments::studies::score;
 
-use crate::support::{Desk, number};
+use crate::support::{Workdir, number};
 
 const TRUTH: &str = "1,1,12,12\n1,1,12,12\n1,1,12,12\n";
 
 #[test]
 fn boxes_score_alike_however_they_were_saved() {
-    let desk = Desk::new();
-    desk.write("truth", TRUTH);
+    let dir = Workdir::new();
+    dir.write("truth", TRUTH);
     for result in [
         "1,1,12,12\n5,1,12,12\n30.5,1,12,12",
         "\u{feff}Run 3\r\nX\tY\tW\tH\r\n1\t1\t12\t12\r\n\r\n5 1  12 12\r\n30.5, 1, 12, 12\r\n,,,\r\n",
         "1;1;12;12\r5,0;1,0;12,0;12,0\r\"30,5\";1;12;12\r",
         "1,1,13,1,13,13,1,13\n5,1\t12,12\nNaN,NaN,NaN,NaN\n7,7,7,7\n",
     ] {
-        desk.write("result", result);
-        let scores = desk.run("score result truth");
+        dir.write("result", result);
+        let scores = dir.run("score result truth");
         // The overlaps 1, 0.5 and 0 pass 20, 10 and 0 thresholds.
         assert_eq!([&scores["auc"], &scores["precision"]].map(number), [10.0 / 21.0, 2.0 / 3.0], "{result}");
     }
@@ -25,20 +25,20 @@ fn boxes_score_alike_however_they_were_saved() {
 
 #[test]
 fn a_true_box_that_is_left_out_is_not_scored() {
-    let desk = Desk::new();
-    desk.write("result", TRUTH);
-    desk.write("truth", "0,0,0,0\n1,1,12,12\n1,1,12,12\n0,0,0,0\n");
-    let scores = desk.run("score result truth");
+    let dir = Workdir::new();
+    dir.write("result", TRUTH);
+    dir.write("truth", "0,0,0,0\n1,1,12,12\n1,1,12,12\n0,0,0,0\n");
+    let scores = dir.run("score result truth");
     assert_eq!([&scores["frames"], &scores["mean_overlap"]].map(number), [2.0, 1.0]);
-    desk.write("result", "1,7,1,1,12,12,0\n");
-    desk.write("truth", "1,1,1,1,12,12,1\n1,2,50,1,12,12,0\n");
-    assert_eq!(number(&desk.run("score result truth --mot")["mota"]), 1.0);
+    dir.write("result", "1,7,1,1,12,12,0\n");
+    dir.write("truth", "1,1,1,1,12,12,1\n1,2,50,1,12,12,0\n");
+    assert_eq!(number(&dir.run("score result truth --mot")["mota"]), 1.0);
 }
 
 #[test]
 fn bad_boxes_are_refused_with_their_line() {
-    let desk = Desk::new();
-    desk.write("truth", TRUTH);
+    let dir = Workdir::new();
+    dir.write("truth", TRUTH);
     let crowd: String = (0..501).map(|id| format!("1,{id},1,1,12,12\n")).collect();
     for (result, flag, cause) in [
         ("1,1,12,12\n", "", "has 1 rows"),
@@ -50,11 +50,11 @@ fn bad_boxes_are_refused_with_their_line() {
         ("1,7,1,1,12,12\n1,7,5,1,12,12\n", "--mot", "line 2: frame 1 has the id 7 twice"),
         (&crowd, "--mot", "limit of 500"),
     ] {
-        desk.write("result", result);
-        desk.fails(&format!("score result truth {flag}"), 2, &["result", cause]);
+        dir.write("result", result);
+        dir.fails(&format!("score result truth {flag}"), 2, &["result", cause]);
     }
-    desk.write("empty", "");
-    desk.fails("score truth empty", 2, &["empty holds no box"]);
+    dir.write("empty", "");
+    dir.fails("score truth empty", 2, &["empty holds no box"]);
 }
 
 #[test]

@@ -1,14 +1,14 @@
 //! `compare`, `race` and `optimize`.
 
-use crate::support::{Desk, number, reply};
+use crate::support::{Workdir, number, reply};
 
 #[test]
 fn compare_passes_for_every_rule() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     for rule in
         ["gd --set train.examples=8", "sgd", "momentum", "nesterov", "adagrad", "rmsprop", "adam", "adamw"]
     {
-        let result = desk.run(&format!("compare {rule} --on tiny.toml --steps 30 --out out"));
+        let result = dir.run(&format!("compare {rule} --on tiny.toml --steps 30 --out out"));
         assert!(
             result["pass"] == true && number(&result["max_abs_diff"]) <= number(&result["tolerance"]),
             "{result}"
@@ -20,26 +20,26 @@ fn compare_passes_for_every_rule() {
             "{result}"
         );
     }
-    assert!(desk.text("out/report.html").contains("textbook"));
+    assert!(dir.text("out/report.html").contains("textbook"));
 }
 
 #[test]
 fn compare_fails_where_the_rules_really_differ() {
     // Burn applies the rate after the momentum, and the chapter before.
     let line = "compare momentum --on tiny.toml --steps 30 --set optimizer.schedule=linear";
-    assert_eq!(reply(Desk::new().command(line).output().unwrap(), 1)["pass"], false);
+    assert_eq!(reply(Workdir::new().command(line).output().unwrap(), 1)["pass"], false);
 }
 
 #[test]
 fn races_cover_every_rule() {
-    let desk = Desk::new();
-    let surfaces = desk.run("race")["rows"].as_array().unwrap().clone();
+    let dir = Workdir::new();
+    let surfaces = dir.run("race")["rows"].as_array().unwrap().clone();
     assert_eq!(surfaces.len(), 24);
     assert!(
         surfaces[..8].iter().all(|row| row["problem"] == "quadratic" && number(&row["loss"]) < 0.1),
         "{surfaces:?}"
     );
-    let heats = desk.run("race tiny.toml --steps 16")["rows"].as_array().unwrap().clone();
+    let heats = dir.run("race tiny.toml --steps 16")["rows"].as_array().unwrap().clone();
     let rules: Vec<_> = heats.iter().map(|row| row["rule"].as_str().unwrap()).collect();
     assert_eq!(rules.join(" "), "sgd momentum nesterov adagrad rmsprop adam adamw gd sgd adamw adam");
     assert!(heats.iter().all(|row| number(&row["loss"]) > 0.0));
@@ -47,11 +47,11 @@ fn races_cover_every_rule() {
 
 #[test]
 fn the_place_of_epsilon_decides_adams_first_step() {
-    let desk = Desk::new();
-    desk.write("g.json", "\u{feff}{\r\n\"params\": [0],\r\n\"gradients\": [[1e-6]]\r\n}\r\n");
+    let dir = Workdir::new();
+    dir.write("g.json", "\u{feff}{\r\n\"params\": [0],\r\n\"gradients\": [[1e-6]]\r\n}\r\n");
     let first = |options| {
         number(
-            &desk.run(&format!("optimize adam --gradients g.json --set optimizer.lr=1 {options}"))["params"]
+            &dir.run(&format!("optimize adam --gradients g.json --set optimizer.lr=1 {options}"))["params"]
                 [0][0],
         )
     };
@@ -62,7 +62,7 @@ fn the_place_of_epsilon_decides_adams_first_step() {
 
 #[test]
 fn optimize_refuses_bad_input() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let cases = [
         (r#"{"params": [1, 2], "gradients": [[1, 2], [3]]}"#, "gradient 2 has 1"),
         (r#"{"params": [1], "gradients": [[1e39]]}"#, "out of range"),
@@ -71,9 +71,9 @@ fn optimize_refuses_bad_input() {
         (r#"{"params": [1]}"#, "gradients"),
     ];
     for (text, cause) in cases {
-        desk.write("g.json", text);
-        desk.fails("optimize adam --gradients g.json", 2, &["g.json", cause]);
+        dir.write("g.json", text);
+        dir.fails("optimize adam --gradients g.json", 2, &["g.json", cause]);
     }
-    desk.fails("optimize adamm --gradients g.json", 2, &["adamm", "adamw"]);
-    desk.fails("optimize adam --gradients g.json --set train.batch=3", 2, &["train.batch"]);
+    dir.fails("optimize adamm --gradients g.json", 2, &["adamm", "adamw"]);
+    dir.fails("optimize adam --gradients g.json --set train.batch=3", 2, &["train.batch"]);
 }

@@ -20,13 +20,13 @@ checkpoint.every = 6
 ";
 
 /// A folder that the program runs in. It holds `tiny.toml`, and its name is awkward.
-pub struct Desk(tempfile::TempDir);
+pub struct Workdir(tempfile::TempDir);
 
-impl Desk {
+impl Workdir {
     pub fn new() -> Self {
-        let desk = Self(tempfile::Builder::new().prefix("实验 it's $here ").tempdir().unwrap());
-        desk.write("tiny.toml", TINY);
-        desk
+        let dir = Self(tempfile::Builder::new().prefix("实验 it's $here ").tempdir().unwrap());
+        dir.write("tiny.toml", TINY);
+        dir
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -77,7 +77,7 @@ impl Desk {
     /// Runs a command that must end with `status` and say all of `words`.
     #[track_caller]
     pub fn fails(&self, line: &str, status: i32, words: &[&str]) {
-        complains(&self.command(line).output().unwrap(), status, words);
+        assert_exit(&self.command(line).output().unwrap(), status, words);
     }
 
     /// The exported weights of a run, without their metadata.
@@ -90,12 +90,12 @@ impl Desk {
 
 #[track_caller]
 pub fn reply(output: Output, status: i32) -> Value {
-    complains(&output, status, &[]);
+    assert_exit(&output, status, &[]);
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
 #[track_caller]
-pub fn complains(output: &Output, status: i32, words: &[&str]) {
+pub fn assert_exit(output: &Output, status: i32, words: &[&str]) {
     let log = String::from_utf8_lossy(&output.stderr);
     assert_eq!(output.status.code(), Some(status), "{log}{}", String::from_utf8_lossy(&output.stdout));
     assert!(words.iter().all(|word| log.contains(word)), "expected {words:?} in: {log}");

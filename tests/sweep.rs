@@ -1,62 +1,63 @@
-use crate::support::{Desk, TINY, complains, number, reply, signal, until};
+use crate::support::{TINY, Workdir, assert_exit, number, reply, signal, until};
 
 #[test]
 fn a_sweep_survives_a_failed_trial_and_repeats_nothing() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let sweep = "sweep tiny.toml --set model.core=rnn --set optimizer.rule=sgd --grid optimizer.lr=0.1,1e30 --out out --seeds";
-    let rows = reply(desk.command(&format!("{sweep} 4")).output().unwrap(), 1)["rows"].clone();
+    let rows = reply(dir.command(&format!("{sweep} 4")).output().unwrap(), 1)["rows"].clone();
     assert!(rows[1]["failed"][3]["cause"].as_str().unwrap().contains("not finite"), "{rows}");
-    assert!(desk.text("out/report.html").contains("<polygon"));
+    assert!(dir.text("out/report.html").contains("<polygon"));
 
     let mut scores: Vec<f64> = rows[0]["scores"].as_array().unwrap().iter().map(number).collect();
-    let alone = desk
+    let alone = dir
         .run("train tiny.toml --set model.core=rnn --set optimizer.rule=sgd --set optimizer.lr=0.1 --seed 2");
     assert_eq!(scores[2], number(&alone["eval"]["score"]));
     scores.sort_by(f64::total_cmp);
     assert_eq!(number(&rows[0]["iqm"]), (scores[1] + scores[2]) / 2.0);
     assert!(number(&rows[0]["low"]) <= scores[1] && scores[2] <= number(&rows[0]["high"]));
 
-    let log = desk.text("out/optimizer.lr=0.1/seed-0/log.txt");
-    let rows = reply(desk.command(&format!("{sweep} 5")).output().unwrap(), 1)["rows"].clone();
+    let log = dir.text("out/optimizer.lr=0.1/seed-0/log.txt");
+    let rows = reply(dir.command(&format!("{sweep} 5")).output().unwrap(), 1)["rows"].clone();
     assert_eq!(rows[0]["scores"].as_array().unwrap().len(), 5);
-    assert_eq!(desk.text("out/optimizer.lr=0.1/seed-0/log.txt"), log);
-    desk.fails(&format!("{sweep} 5 --set train.batch=2"), 2, &["train.batch", "another folder"]);
+    assert_eq!(dir.text("out/optimizer.lr=0.1/seed-0/log.txt"), log);
+    dir.fails(&format!("{sweep} 5 --set train.batch=2"), 2, &["train.batch", "another folder"]);
 }
 
 #[test]
 fn a_stopped_sweep_resumes_to_the_same_rows() {
-    let (desk, sweep) = (Desk::new(), "sweep tiny.toml --set train.episodes=2000 --seeds 3 --jobs 2 --out");
-    let child = desk.start(&format!("{sweep} stopped"));
-    until(|| desk.path("stopped/base/seed-0/checkpoint/last.ckpt").exists());
+    let dir = Workdir::new();
+    let sweep = "sweep tiny.toml --set train.episodes=2000 --seeds 3 --jobs 2 --out";
+    let child = dir.start(&format!("{sweep} stopped"));
+    until(|| dir.path("stopped/base/seed-0/checkpoint/last.ckpt").exists());
     signal(&child, "TERM");
-    complains(&child.wait_with_output().unwrap(), 1, &["the sweep stopped"]);
-    assert_eq!(desk.run(&format!("{sweep} stopped"))["rows"], desk.run(&format!("{sweep} unbroken"))["rows"]);
+    assert_exit(&child.wait_with_output().unwrap(), 1, &["the sweep stopped"]);
+    assert_eq!(dir.run(&format!("{sweep} stopped"))["rows"], dir.run(&format!("{sweep} unbroken"))["rows"]);
 }
 
 #[test]
 fn a_bad_grid_is_refused_before_anything_runs() {
-    let desk = Desk::new();
-    desk.fails("sweep tiny.toml --out out --grid optimizer.lr=0.1,-1", 2, &["optimizer.lr"]);
-    desk.fails("sweep tiny.toml --out out --grid optimiser.lr=0.1", 2, &["`optimizer.lr`"]);
-    desk.fails("sweep tiny.toml --out out --grid optimizer.lr", 2, &["key=a,b"]);
-    assert!(!desk.path("out").exists());
+    let dir = Workdir::new();
+    dir.fails("sweep tiny.toml --out out --grid optimizer.lr=0.1,-1", 2, &["optimizer.lr"]);
+    dir.fails("sweep tiny.toml --out out --grid optimiser.lr=0.1", 2, &["`optimizer.lr`"]);
+    dir.fails("sweep tiny.toml --out out --grid optimizer.lr", 2, &["key=a,b"]);
+    assert!(!dir.path("out").exists());
 }
 
 #[test]
 fn reproduce_tests_each_agent_on_each_motion() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     let config = foveate::experiments::Config::from_toml(TINY).unwrap().to_toml();
     let sizes: String = config
         .lines()
         .filter(|line| line.contains("_units"))
         .map(|line| format!(" --set model.{}", line.replace(' ', "")))
         .collect();
-    let rows = &desk.run(&format!(
+    let rows = &dir.run(&format!(
         "reproduce tracking --seeds 2 --out out --set train.episodes=32 --set eval.episodes=20{sizes}"
     ))["rows"];
     assert_eq!((&rows[2]["name"], number(&rows[2]["slides"]["static"])), (&"ram-constant".into(), 0.71));
     let score = |seed| {
-        number(&desk.run(&format!("eval out/ram-constant/seed-{seed} --set env.motion=variable"))["score"])
+        number(&dir.run(&format!("eval out/ram-constant/seed-{seed} --set env.motion=variable"))["score"])
     };
     assert!((number(&rows[2]["ours"]["variable"]) - (score(0) + score(1)) / 2.0).abs() < 1e-12);
     assert_eq!(rows[9]["name"], "reflex gaze");

@@ -1,17 +1,17 @@
-use std::path::Path;
 use std::process::Command;
 
 use foveate::experiments::Config;
 use image::{Rgb, RgbImage};
 
-use crate::support::{Desk, complains, number};
+use crate::support::{Workdir, assert_exit, number};
 
 const FIRST: &str = "31,41,24,32";
 
 /// A chequered card that drifts and grows over stripes. Returns the desk, with the true boxes in `truth`.
-fn film(folder: &str, frames: u32, zoom: u32) -> Desk {
-    let (desk, mut truth) = (Desk::new(), String::new());
-    std::fs::create_dir_all(desk.path(folder)).unwrap();
+fn generated_video(folder: &str, frames: u32, zoom: u32) -> Workdir {
+    let dir = Workdir::new();
+    let mut truth = String::new();
+    std::fs::create_dir_all(dir.path(folder)).unwrap();
     for t in 0..frames {
         let [left, top, width, height] =
             [30 + 3 * t, 40 - t, 24 + t * 3 / 8, 32 + t / 2].map(|value| value * zoom);
@@ -23,16 +23,16 @@ fn film(folder: &str, frames: u32, zoom: u32) -> Desk {
             _ => Rgb([90 + ((x + 2 * y) / zoom % 23) as u8 * 3, 120, 80 + (y / zoom % 17) as u8 * 4]),
         };
         RgbImage::from_fn(161 * zoom, 99 * zoom, pixel)
-            .save(desk.path(&format!("{folder}/f{t}.png")))
+            .save(dir.path(&format!("{folder}/f{t}.png")))
             .unwrap();
         truth += &format!("{},{},{width},{height}\n", left + 1, top + 1);
     }
-    desk.write("truth", truth);
-    desk
+    dir.write("truth", truth);
+    dir
 }
 
-fn boxes(desk: &Desk) -> Vec<Vec<f64>> {
-    desk.text("boxes").lines().map(|row| row.split(',').map(|cell| cell.parse().unwrap()).collect()).collect()
+fn boxes(dir: &Workdir) -> Vec<Vec<f64>> {
+    dir.text("boxes").lines().map(|row| row.split(',').map(|cell| cell.parse().unwrap()).collect()).collect()
 }
 
 #[test]
@@ -48,30 +48,29 @@ fn the_builtin_tracker_is_that_of_its_preset() {
 #[test]
 fn the_builtin_tracker_follows_a_card_of_any_size() {
     for (zoom, device) in [(1, "ndarray"), (4, "flex")] {
-        let desk = film("frames", 30, zoom);
-        let first = desk.text("truth").lines().next().unwrap().to_owned();
-        let reply =
-            desk.run(&format!("track builtin frames --box {first} --out new/boxes --device {device}"));
+        let dir = generated_video("frames", 30, zoom);
+        let first = dir.text("truth").lines().next().unwrap().to_owned();
+        let reply = dir.run(&format!("track builtin frames --box {first} --out new/boxes --device {device}"));
         assert!(reply["frames"] == 30 && number(&reply["fps"]) > 0.0);
-        assert_eq!(desk.text("new/boxes").lines().next().unwrap(), first);
-        let scores = desk.run("score new/boxes truth");
+        assert_eq!(dir.text("new/boxes").lines().next().unwrap(), first);
+        let scores = dir.run("score new/boxes truth");
         assert!(number(&scores["mean_overlap"]) > 0.8, "{scores}");
     }
 }
 
 #[test]
 fn a_still_video_leaves_the_box_where_it_was_given() {
-    let desk = film("frames", 1, 1);
-    (1..40).for_each(|t| desk.write(&format!("frames/f{t}.png"), desk.read("frames/f0.png")));
-    desk.run(&format!("track builtin frames --box {FIRST} --out boxes"));
-    let last = &boxes(&desk)[39];
+    let dir = generated_video("frames", 1, 1);
+    (1..40).for_each(|t| dir.write(&format!("frames/f{t}.png"), dir.read("frames/f0.png")));
+    dir.run(&format!("track builtin frames --box {FIRST} --out boxes"));
+    let last = &boxes(&dir)[39];
     assert!((last[0] + last[2] / 2.0 - 43.0).hypot(last[1] + last[3] / 2.0 - 57.0) < 0.7, "{last:?}");
 }
 
 #[test]
 fn a_card_that_vanishes_is_found_again_far_away() {
-    let desk = film("frames", 1, 1);
-    let small = image::open(desk.path("frames/f0.png")).unwrap().into_rgb8();
+    let dir = generated_video("frames", 1, 1);
+    let small = image::open(dir.path("frames/f0.png")).unwrap().into_rgb8();
     for t in 0..70 {
         let mut frame = RgbImage::from_fn(260, 99, |x, y| small[(60 + x % 92, y)]);
         let card = image::imageops::crop_imm(&small, 30, 40, 24, 32).to_image();
@@ -80,10 +79,10 @@ fn a_card_that_vanishes_is_found_again_far_away() {
             5..20 => (),
             _ => image::imageops::replace(&mut frame, &card, 200, 20),
         }
-        frame.save(desk.path(&format!("frames/f{t}.png"))).unwrap();
+        frame.save(dir.path(&format!("frames/f{t}.png"))).unwrap();
     }
-    desk.run(&format!("track builtin frames --box {FIRST} --out boxes"));
-    let rows = boxes(&desk);
+    dir.run(&format!("track builtin frames --box {FIRST} --out boxes"));
+    let rows = boxes(&dir);
     assert!(rows.iter().all(|row| row[2].min(row[3]) > 16.0), "{rows:?}");
     let gaps = rows[69].iter().zip([201.0, 21.0, 24.0, 32.0]).map(|(found, truth)| (found - truth).abs());
     assert!(gaps.fold(0.0, f64::max) < 3.0, "{rows:?}");
@@ -91,45 +90,45 @@ fn a_card_that_vanishes_is_found_again_far_away() {
 
 #[test]
 fn a_sequence_gives_its_first_box_and_no_other() {
-    let desk = film("seq/img", 6, 1);
-    desk.write("seq/img/._f3.png", "a Mac's leavings");
-    desk.run(&format!("track builtin seq/img --box {FIRST} --out given"));
+    let dir = generated_video("seq/img", 6, 1);
+    dir.write("seq/img/._f3.png", "a Mac's leavings");
+    dir.run(&format!("track builtin seq/img --box {FIRST} --out given"));
     for (name, rows) in [
         ("groundtruth_rect.txt", "\u{feff}x\ty\tw\th\r\n\r\n31\t41\t24\t32\r\n1\t1\t5\t5\r\nnot read\r\n"),
         ("GroundTruth.txt", "31,41,55,41,55,73,31,73\n"),
     ] {
-        desk.write(&format!("seq/{name}"), rows);
+        dir.write(&format!("seq/{name}"), rows);
         for folder in ["seq", "seq/img/"] {
-            desk.run(&format!("track builtin {folder} --out boxes"));
-            assert_eq!(desk.text("boxes"), desk.text("given"));
+            dir.run(&format!("track builtin {folder} --out boxes"));
+            assert_eq!(dir.text("boxes"), dir.text("given"));
         }
-        desk.fails(&format!("track builtin seq --out seq/img/../{name}"), 2, &["would be lost"]);
-        assert_eq!(desk.text(&format!("seq/{name}")), rows);
-        std::fs::remove_file(desk.path(&format!("seq/{name}"))).unwrap();
+        dir.fails(&format!("track builtin seq --out seq/img/../{name}"), 2, &["would be lost"]);
+        assert_eq!(dir.text(&format!("seq/{name}")), rows);
+        std::fs::remove_file(dir.path(&format!("seq/{name}"))).unwrap();
     }
-    assert_eq!(desk.run("track builtin seq --start 3 --box 37,39,24,33 --out boxes")["frames"], 4);
+    assert_eq!(dir.run("track builtin seq --start 3 --box 37,39,24,33 --out boxes")["frames"], 4);
 }
 
 #[test]
 fn a_bad_frame_is_named_and_the_rows_before_it_stay() {
-    let desk = film("frames", 6, 1);
+    let dir = generated_video("frames", 6, 1);
     let track = format!("track builtin frames --box {FIRST} --out boxes");
-    desk.run(&track);
-    let whole = desk.text("boxes");
-    RgbImage::new(9, 7).save(desk.path("frames/f5.png")).unwrap();
-    desk.fails(&track, 2, &["f5.png", "9×7", "161×99", "5 rows"]);
-    desk.write("frames/f4.png", &desk.read("frames/f4.png")[..300]);
-    desk.fails(&track, 2, &["f4.png", "not a readable", "4 rows"]);
-    image::open(desk.path("frames/f3.png")).unwrap().save(desk.path("3.jpg")).unwrap();
-    desk.write("frames/f3.png", &desk.read("3.jpg")[..2000]);
-    desk.fails(&track, 2, &["f3.png", "cut short", "3 rows"]);
-    assert!(desk.text("boxes").lines().eq(whole.lines().take(3)));
+    dir.run(&track);
+    let whole = dir.text("boxes");
+    RgbImage::new(9, 7).save(dir.path("frames/f5.png")).unwrap();
+    dir.fails(&track, 2, &["f5.png", "9×7", "161×99", "5 rows"]);
+    dir.write("frames/f4.png", &dir.read("frames/f4.png")[..300]);
+    dir.fails(&track, 2, &["f4.png", "not a readable", "4 rows"]);
+    image::open(dir.path("frames/f3.png")).unwrap().save(dir.path("3.jpg")).unwrap();
+    dir.write("frames/f3.png", &dir.read("3.jpg")[..2000]);
+    dir.fails(&track, 2, &["f3.png", "cut short", "3 rows"]);
+    assert!(dir.text("boxes").lines().eq(whole.lines().take(3)));
 }
 
 #[test]
 fn bad_boxes_and_missing_things_are_refused_before_any_row() {
-    let desk = film("frames", 2, 1);
-    desk.write("boxes", "earlier work");
+    let dir = generated_video("frames", 2, 1);
+    dir.write("boxes", "earlier work");
     for (options, words) in [
         ("frames --box 200,10,20,20", &["outside", "161×99"][..]),
         ("frames --box -50,10,20,20", &["outside"]),
@@ -142,56 +141,56 @@ fn bad_boxes_and_missing_things_are_refused_before_any_row() {
         ("nowhere --box 1,1,5,5", &["nowhere"]),
         (". --box 1,1,5,5", &["no PNG or JPEG"]),
     ] {
-        desk.fails(&format!("track builtin {options} --out boxes"), 2, words);
+        dir.fails(&format!("track builtin {options} --out boxes"), 2, words);
     }
     for options in ["truth", "frames --annotate out.mp4"] {
-        let mut track = desk.command(&format!("track builtin {options} --box {FIRST} --out boxes"));
-        complains(&track.env("PATH", "").output().unwrap(), 2, &["install ffmpeg"]);
+        let mut track = dir.command(&format!("track builtin {options} --box {FIRST} --out boxes"));
+        assert_exit(&track.env("PATH", "").output().unwrap(), 2, &["install ffmpeg"]);
     }
-    assert_eq!(desk.text("boxes"), "earlier work");
+    assert_eq!(dir.text("boxes"), "earlier work");
 }
 
 #[test]
 fn the_ball_agent_tracks_and_detects_in_pictures_of_its_game() {
-    let desk = Desk::new();
-    desk.run("train track-motions --out run --set env.motion=walk --set env.max_steps=6 --set train.episodes=9600 --set eval.episodes=9");
-    std::fs::create_dir(desk.path("frames")).unwrap();
+    let dir = Workdir::new();
+    dir.run("train track-motions --out run --set env.motion=walk --set env.max_steps=6 --set train.episodes=9600 --set eval.episodes=9");
+    std::fs::create_dir(dir.path("frames")).unwrap();
     for t in 0..12 {
         let pixel = |x: u32, y: u32| Rgb([255 * u8::from((x, y) == (5 + t, 16)); 3]);
-        RgbImage::from_fn(24, 24, pixel).save(desk.path(&format!("frames/{t}.png"))).unwrap();
+        RgbImage::from_fn(24, 24, pixel).save(dir.path(&format!("frames/{t}.png"))).unwrap();
     }
-    desk.run("track run frames --box 3.5,14.5,6,6 --out boxes");
-    desk.write("truth", (0..12).map(|t| format!("{},14.5,6,6\n", 3.5 + t as f32)).collect::<String>());
-    assert!(number(&desk.run("score boxes truth")["mean_overlap"]) > 0.5);
-    let found = &desk.run("detect run frames/2.png")["detections"][0]["box"];
+    dir.run("track run frames --box 3.5,14.5,6,6 --out boxes");
+    dir.write("truth", (0..12).map(|t| format!("{},14.5,6,6\n", 3.5 + t as f32)).collect::<String>());
+    assert!(number(&dir.run("score boxes truth")["mean_overlap"]) > 0.5);
+    let found = &dir.run("detect run frames/2.png")["detections"][0]["box"];
     assert!((number(&found[0]) - 5.5).hypot(number(&found[1]) - 14.5) < 2.0, "{found}");
 }
 
-fn ffmpeg(desk: &Desk, line: &str) {
+fn ffmpeg(dir: &Workdir, line: &str) {
     let mut command = Command::new("ffmpeg");
-    complains(&command.current_dir(desk.path("")).args(line.split(' ')).output().unwrap(), 0, &[]);
+    assert_exit(&command.current_dir(dir.path("")).args(line.split(' ')).output().unwrap(), 0, &[]);
 }
 
 #[test]
 #[ignore = "needs ffmpeg"]
 fn with_ffmpeg_a_lossless_file_gives_the_boxes_of_its_frames() {
-    let desk = film("frames", 12, 1);
+    let dir = generated_video("frames", 12, 1);
     // Its frames come at uneven times, and its name looks like a protocol.
-    ffmpeg(&desk, "-i frames/f%d.png -vf setpts=N*N/TB -fps_mode passthrough -c:v png file:a:b.mkv");
-    desk.run(&format!("track builtin frames --box {FIRST} --out expected"));
-    desk.run(&format!("track builtin a:b.mkv --box {FIRST} --out boxes --annotate drawn.mp4"));
-    assert_eq!(desk.text("boxes"), desk.text("expected"));
+    ffmpeg(&dir, "-i frames/f%d.png -vf setpts=N*N/TB -fps_mode passthrough -c:v png file:a:b.mkv");
+    dir.run(&format!("track builtin frames --box {FIRST} --out expected"));
+    dir.run(&format!("track builtin a:b.mkv --box {FIRST} --out boxes --annotate drawn.mp4"));
+    assert_eq!(dir.text("boxes"), dir.text("expected"));
 
-    ffmpeg(&desk, "-i drawn.mp4 drawn%d.png");
-    assert!(desk.path("drawn12.png").exists() && !desk.path("drawn13.png").exists());
-    let Rgb([red, green, blue]) = image::open(desk.path("drawn1.png")).unwrap().into_rgb8()[(42, 40)];
+    ffmpeg(&dir, "-i drawn.mp4 drawn%d.png");
+    assert!(dir.path("drawn12.png").exists() && !dir.path("drawn13.png").exists());
+    let Rgb([red, green, blue]) = image::open(dir.path("drawn1.png")).unwrap().into_rgb8()[(42, 40)];
     assert!(green > 190 && red < 110 && blue < 150);
-    desk.fails(
+    dir.fails(
         &format!("track builtin a:b.mkv --box {FIRST} --out boxes --annotate a:b.mkv"),
         2,
         &["would be lost"],
     );
-    desk.fails(
+    dir.fails(
         &format!("track builtin frames --box {FIRST} --out boxes --annotate x.nonsense"),
         2,
         &["cannot be written"],
@@ -201,20 +200,22 @@ fn with_ffmpeg_a_lossless_file_gives_the_boxes_of_its_frames() {
 #[test]
 #[ignore = "needs ffmpeg"]
 fn with_ffmpeg_a_cut_file_keeps_its_first_rows() {
-    let desk = film("frames", 12, 1);
-    ffmpeg(&desk, "-i frames/f%d.png -c:v png whole.mkv");
-    let whole = desk.read("whole.mkv");
-    desk.write("cut.mkv", &whole[..whole.len() / 2]);
-    desk.fails(&format!("track builtin cut.mkv --box {FIRST} --out boxes"), 2, &["cut.mkv", "damaged"]);
-    assert!((3..9).contains(&desk.text("boxes").lines().count()));
-    desk.fails(&format!("track builtin truth --box {FIRST} --out boxes"), 2, &["no readable video"]);
+    let dir = generated_video("frames", 12, 1);
+    ffmpeg(&dir, "-i frames/f%d.png -c:v png whole.mkv");
+    let whole = dir.read("whole.mkv");
+    dir.write("cut.mkv", &whole[..whole.len() / 2]);
+    dir.fails(&format!("track builtin cut.mkv --box {FIRST} --out boxes"), 2, &["cut.mkv", "damaged"]);
+    assert!((3..9).contains(&dir.text("boxes").lines().count()));
+    dir.fails(&format!("track builtin truth --box {FIRST} --out boxes"), 2, &["no readable video"]);
 }
 
 #[test]
+#[cfg(unix)]
 #[ignore = "needs the videos in FOVEATE_DATA"]
 fn on_real_video_the_builtin_tracker_holds_the_bag() {
-    let (desk, bag) = (Desk::new(), Path::new(&std::env::var("FOVEATE_DATA").unwrap()).join("vot/bag"));
-    std::os::unix::fs::symlink(bag, desk.path("bag")).unwrap();
-    assert_eq!(desk.run("track builtin bag --out boxes")["frames"], 196);
-    assert!(number(&desk.run("score boxes bag/groundtruth.txt")["auc"]) > 0.5);
+    let dir = Workdir::new();
+    let bag = std::path::Path::new(&std::env::var("FOVEATE_DATA").unwrap()).join("vot/bag");
+    std::os::unix::fs::symlink(bag, dir.path("bag")).unwrap();
+    assert_eq!(dir.run("track builtin bag --out boxes")["frames"], 196);
+    assert!(number(&dir.run("score boxes bag/groundtruth.txt")["auc"]) > 0.5);
 }

@@ -6,13 +6,13 @@ use foveate::experiments::device::DeviceChoice;
 use foveate::experiments::{Config, Run, Setup};
 use foveate::models::ops::backend;
 
-use crate::support::{Desk, TINY, complains, number, reply};
+use crate::support::{TINY, Workdir, assert_exit, number, reply};
 use crate::{module_optimizer, rules};
 
 #[test]
 #[ignore = "needs a wgpu adapter"]
 fn losses_and_gradients_match_the_cpu() {
-    assert_eq!(Desk::new().run("check --device wgpu")["pass"], true);
+    assert_eq!(Workdir::new().run("check --device wgpu")["pass"], true);
 }
 
 #[test]
@@ -27,11 +27,11 @@ fn optimizers_match_clip_and_refuse() {
 #[test]
 #[ignore = "needs a wgpu adapter"]
 fn an_update_takes_at_most_100_launches_at_any_length() {
-    let desk = Desk::new();
+    let dir = Workdir::new();
     for options in ["env.max_steps=4", "env.max_steps=78", "train.method=reinforce --set train.discount=0.5"]
     {
         let reply =
-            desk.run(&format!("bench track:4 --device wgpu --set model.hidden_units=16 --set {options}"));
+            dir.run(&format!("bench track:4 --device wgpu --set model.hidden_units=16 --set {options}"));
         assert!((10.0..=100.0).contains(&number(&reply["rows"][0]["launches"])), "{options}: {reply}");
     }
 }
@@ -59,7 +59,8 @@ fn updates_read_nothing_back() {
     static MAPPINGS: Mappings = Mappings(AtomicUsize::new(0));
     log::set_logger(&MAPPINGS).unwrap();
     log::set_max_level(log::LevelFilter::Trace);
-    let (desk, setup) = (Desk::new(), Setup::new(DeviceChoice::Wgpu(0)).unwrap());
+    let dir = Workdir::new();
+    let setup = Setup::new(DeviceChoice::Wgpu(0)).unwrap();
     let quiet = Config::from_toml(TINY)
         .unwrap()
         .with(&["log.every=99", "eval.every=99", "checkpoint.every=99"])
@@ -69,7 +70,7 @@ fn updates_read_nothing_back() {
             let config = quiet
                 .with(&[format!("train.method={method}"), format!("train.episodes={episodes}")])
                 .unwrap();
-            Run::train(&desk.path(&format!("{method}{episodes}")), &config, 0, &setup).unwrap();
+            Run::train(&dir.path(&format!("{method}{episodes}")), &config, 0, &setup).unwrap();
             MAPPINGS.0.swap(0, Ordering::Relaxed)
         });
         assert!(few > 0 && few == many, "{method}: {few} read-backs with 2 updates, and {many} with 22");
@@ -80,15 +81,15 @@ fn updates_read_nothing_back() {
 #[test]
 #[ignore = "needs a wgpu adapter"]
 fn a_gpu_run_matches_the_cpu_and_resumes_without_an_adapter() {
-    let desk = Desk::new();
-    desk.run("train tiny.toml --device wgpu --out gpu");
-    desk.run("train tiny.toml --out cpu");
+    let dir = Workdir::new();
+    dir.run("train tiny.toml --device wgpu --out gpu");
+    dir.run("train tiny.toml --out cpu");
     for run in ["gpu", "cpu"] {
-        let mut resume = desk.command(&format!("resume {run} --device auto --set train.episodes=160"));
+        let mut resume = dir.command(&format!("resume {run} --device auto --set train.episodes=160"));
         let output = resume.env("VK_DRIVER_FILES", "none").env("VK_ICD_FILENAMES", "none").output().unwrap();
         assert_eq!(reply(output, 0)["device"], "flex");
     }
-    for (gpu, cpu) in desk.lines("gpu/metrics.jsonl").iter().zip(desk.lines("cpu/metrics.jsonl")) {
+    for (gpu, cpu) in dir.lines("gpu/metrics.jsonl").iter().zip(dir.lines("cpu/metrics.jsonl")) {
         assert!((number(&gpu["loss"]) - number(&cpu["loss"])).abs() < 2e-3, "{gpu} against {cpu}");
     }
 }
@@ -98,5 +99,9 @@ fn a_gpu_run_matches_the_cpu_and_resumes_without_an_adapter() {
 fn a_network_too_large_for_shared_memory_runs_plain_and_says_so() {
     let line = "train tiny.toml --device wgpu --set model.patch=64 --set model.scales=4 --set env.max_steps=1 \
                 --set train.episodes=1 --set train.batch=1 --set eval.validation=1 --set eval.episodes=1";
-    complains(&Desk::new().command(line).output().unwrap(), 0, &["plain tensor operations", "shared memory"]);
+    assert_exit(
+        &Workdir::new().command(line).output().unwrap(),
+        0,
+        &["plain tensor operations", "shared memory"],
+    );
 }

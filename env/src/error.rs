@@ -1,8 +1,8 @@
-//! What goes wrong with data files.
+//! The error of reading or writing data files.
 
 use std::path::{Path, PathBuf};
 
-/// A data file that cannot be had or read.
+/// A data file that cannot be downloaded, read or written.
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {cause}", path.display())]
 pub struct DataError {
@@ -10,6 +10,9 @@ pub struct DataError {
     cause: String,
 }
 
-pub(crate) fn fault(path: &Path, cause: impl ToString) -> DataError {
-    DataError { path: path.to_owned(), cause: cause.to_string() }
+impl DataError {
+    /// An error that prints as `path: cause`.
+    pub fn new(path: &Path, cause: impl ToString) -> Self {
+        Self { path: path.to_owned(), cause: cause.to_string() }
+    }
 }

@@ -1,4 +1,16 @@
-//! Games, data sets and metrics for foveate. Nothing here depends on Burn.
+//! Environments, data sets and metrics for foveate. Nothing here depends on Burn.
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | [`games`] | Environments that react to actions, vector environments and a replay buffer |
+//! | [`clips`] | Synthetic video clips with ground-truth boxes, for trackers |
+//! | [`data`] | Image data sets for classifiers, and readers of image and video files |
+//! | [`mdp`] | Finite MDPs, tabular methods and a bandit |
+//! | [`metrics`] | Tracking metrics, and statistics over seeds |
+//! | [`geometry`] | Points, boxes and frame shapes |
+//! | [`rng`] | Random number generators keyed by seed and purpose |
+//!
+//! Every other module keeps a path of an earlier release working.
 
 pub mod clips;
 mod compat;

@@ -1,5 +1,8 @@
 //! Tells the user's mistakes from other failures.
 
+use std::fmt::Debug;
+use std::ops::RangeInclusive;
+
 use foveate_env::DataError;
 use foveate_env::games::GymError;
 use foveate_models::optimizers::InvalidOption;
@@ -26,6 +29,21 @@ macro_rules! require {
     };
 }
 pub(crate) use require;
+
+/// Refuses the value of a key or a flag outside its range.
+pub(crate) fn require_within<T: PartialOrd + Debug>(
+    key: &str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> anyhow::Result<()> {
+    require!(
+        range.contains(&value),
+        "`{key}` must be from {:?} to {:?}, but is {value:?}",
+        range.start(),
+        range.end()
+    );
+    Ok(())
+}
 
 /// Whether arguments, a config or an input file caused `error`.
 pub fn is_bad_input(error: &anyhow::Error) -> bool {

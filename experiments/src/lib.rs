@@ -4,6 +4,7 @@
 //! implement [`foveate_env::clips::World`] and pass it to [`Setup::with_world`].
 
 mod algorithms;
+mod box_files;
 mod compat;
 pub mod config;
 pub mod device;

@@ -1,11 +1,13 @@
-//! Labelled clips for trackers. Nothing in a clip reacts to the agent.
+//! Synthetic video clips with ground truth, for trackers. Nothing in a clip reacts to the agent.
 
 mod ball;
 mod generator;
+mod labelled_clip;
 mod motion;
 mod world;
 
 pub use ball::Ball;
-pub use generator::{Background, ClipGenerator, LabelledClip, Object, SceneConfig};
+pub use generator::{Background, ClipGenerator, Object, SceneConfig};
+pub use labelled_clip::LabelledClip;
 pub use motion::Motion;
 pub use world::{Clip, Frames, World};

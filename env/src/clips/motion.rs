@@ -1,4 +1,4 @@
-//! The paths on which objects move.
+//! Motion models, and the paths that are sampled from them.
 
 use std::f32::consts::{PI, TAU};
 
@@ -9,147 +9,205 @@ use serde::{Deserialize, Serialize};
 use crate::geometry::Point;
 use crate::rng::KeyedRng;
 
+/// The scored frames of a static episode.
 const STATIC_STEPS: usize = 50;
+/// The largest angle between a fall and the vertical, in radians.
+const MAX_FALL_ANGLE: f32 = 0.4 * PI;
+/// The velocity of a random walk is the AR(1) process `v ← MOMENTUM × v + NOISE × speed × N(0, 1)`.
+const WALK_MOMENTUM: f32 = 0.8;
+const WALK_NOISE: f32 = 0.45;
 
-/// How an object moves. A speed of 1 is a pixel a frame.
+/// `[vx, vy]` in pixels a frame.
+type Velocity = [f32; 2];
+
+/// How an object moves. A speed of 1 is one pixel a frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Motion {
     /// Falls at speed 1 and bounces off the sides.
     Constant,
-    /// Starts as `Constant` does, and is pushed at random after each move.
+    /// Starts as `Constant` does, and accelerates at random after each step.
     Variable,
-    /// Rests at a random place for 50 scored frames.
+    /// Rests at a random position for 50 scored frames.
     Static,
-    /// One of the three above, with equal odds.
+    /// One of the three above, with equal probability.
     Mixed,
     /// As `Constant`, from any of the four sides.
     Sides,
-    /// Goes straight for ever, and bounces off all four walls.
+    /// Moves at a constant speed for ever, and bounces off all four walls.
     Bounce,
-    /// Goes round a circle, either way.
+    /// Goes round a circle, in either direction.
     Circle,
     /// Is thrown up from the bottom, bounces off the sides, and falls back.
     Parabola,
-    /// Walks at random, with momentum, and bounces off all four walls.
+    /// A random walk with momentum, which bounces off all four walls.
     Walk,
 }
 
 impl Motion {
-    /// The most moves in a field whose longer side takes `crossing` frames, unless it never ends.
+    /// An upper bound on the steps of a path, or `None` if it never ends.
+    ///
+    /// `crossing` is the number of frames that it takes to cross the longer side of the frame.
     pub fn longest(self, crossing: f32) -> Option<usize> {
-        let fall = (crossing / (0.4 * PI).cos()).ceil() as usize;
+        let slowest_fall = (crossing / MAX_FALL_ANGLE.cos()).ceil() as usize;
         match self {
-            Self::Constant | Self::Variable | Self::Sides | Self::Parabola => Some(fall),
-            Self::Static | Self::Mixed => Some(fall.max(STATIC_STEPS)),
+            Self::Constant | Self::Variable | Self::Sides | Self::Parabola => Some(slowest_fall),
+            Self::Static | Self::Mixed => Some(slowest_fall.max(STATIC_STEPS)),
             Self::Bounce | Self::Circle | Self::Walk => None,
         }
     }
 }
 
-/// The room that a path has.
+/// The walls that a path bounces off.
+#[derive(Clone, Copy, PartialEq)]
+enum Walls {
+    /// Left and right. The path ends when it leaves at the bottom.
+    Sides,
+    All,
+}
+
+/// The limits of a path in space, speed and time.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Bounds {
-    pub(crate) size: [f32; 2],
-    pub(crate) speed: f32,
-    /// The moves after which a path is cut.
-    pub(crate) steps: usize,
+pub(super) struct Bounds {
+    /// `[width, height]` in pixels.
+    pub(super) size: [f32; 2],
+    /// In pixels a frame.
+    pub(super) speed: f32,
+    /// A path is truncated after this many steps.
+    pub(super) max_steps: usize,
 }
 
 impl Bounds {
-    /// A point for each frame, at least two, and all inside.
-    pub(crate) fn path(self, motion: Motion, rng: &mut KeyedRng) -> Vec<Point> {
-        let speed = self.speed;
-        let path = match motion {
+    /// A position for each frame. There are at least two, and all are inside.
+    pub(super) fn sample_path(self, motion: Motion, rng: &mut KeyedRng) -> Vec<Point> {
+        let mut path = match motion {
             Motion::Constant => self.fall(rng, |_| [0.0, 0.0]),
             Motion::Variable => {
                 self.fall(rng, |rng| [rng.random_range(-0.5..0.5), rng.random_range(0.0..0.2)])
             }
-            Motion::Static => vec![self.anywhere(rng); STATIC_STEPS.min(self.steps) + 1],
+            Motion::Static => vec![self.random_point(rng); STATIC_STEPS.min(self.max_steps) + 1],
             Motion::Mixed => {
-                self.path([Motion::Constant, Motion::Variable, Motion::Static][rng.random_range(0..3)], rng)
+                let motion = [Motion::Constant, Motion::Variable, Motion::Static][rng.random_range(0..3)];
+                self.sample_path(motion, rng)
             }
-            Motion::Sides => self.cross(rng),
-            Motion::Bounce => self.roam(rng, |velocity, _| velocity),
+            Motion::Sides => self.fall_from_any_side(rng),
+            Motion::Bounce => self.bounce(rng, |velocity, _| velocity),
             Motion::Circle => self.circle(rng),
-            Motion::Parabola => self.throw(rng),
-            Motion::Walk => self.roam(rng, |velocity, rng| {
-                velocity.map(|v| 0.8 * v + 0.45 * speed * rng.sample::<f32, _>(StandardNormal))
+            Motion::Parabola => self.parabola(rng),
+            Motion::Walk => self.bounce(rng, |velocity, rng| {
+                let noise_std = WALK_NOISE * self.speed;
+                velocity.map(|v| WALK_MOMENTUM * v + noise_std * rng.sample::<f32, _>(StandardNormal))
             }),
         };
-        // A ball exactly on the right wall would light a pixel of the next row.
-        let inside = |point: Point| [0, 1].map(|axis| point[axis].clamp(0.0, self.size[axis].next_down()));
-        (0..path.len().max(2)).map(|t| inside(path[t.min(path.len() - 1)])).collect()
+        if path.len() == 1 {
+            path.push(path[0]);
+        }
+        path.into_iter().map(|point| self.clamp(point)).collect()
     }
 
-    fn coordinate(self, axis: usize, rng: &mut KeyedRng) -> f32 {
-        rng.random_range(0.0..self.size[axis].next_down())
+    /// The far walls are excluded: a point exactly on the right one would index a pixel of the next row.
+    fn max_coordinate(self, axis: usize) -> f32 {
+        self.size[axis].next_down()
     }
 
-    fn anywhere(self, rng: &mut KeyedRng) -> Point {
-        [0, 1].map(|axis| self.coordinate(axis, rng))
+    fn clamp(self, point: Point) -> Point {
+        [0, 1].map(|axis| point[axis].clamp(0.0, self.max_coordinate(axis)))
     }
 
-    /// Moves on, bouncing off the walls of the first `axes` axes, until it leaves at the bottom.
-    fn fly(
+    fn random_coordinate(self, axis: usize, rng: &mut KeyedRng) -> f32 {
+        rng.random_range(0.0..self.max_coordinate(axis))
+    }
+
+    fn random_point(self, rng: &mut KeyedRng) -> Point {
+        [0, 1].map(|axis| self.random_coordinate(axis, rng))
+    }
+
+    /// The velocity at `angle` radians from straight down.
+    fn velocity(self, angle: f32) -> Velocity {
+        let (sin, cos) = angle.sin_cos();
+        [sin * self.speed, cos * self.speed]
+    }
+
+    /// Euler steps with elastic bounces. `accelerate` gives the next velocity after each step.
+    fn integrate(
         self,
-        (mut at, mut velocity): (Point, [f32; 2]),
-        axes: usize,
-        mut steer: impl FnMut([f32; 2]) -> [f32; 2],
+        mut position: Point,
+        mut velocity: Velocity,
+        walls: Walls,
+        mut accelerate: impl FnMut(Velocity) -> Velocity,
     ) -> Vec<Point> {
         let mut path = Vec::new();
-        while (axes == 2 || at[1] < self.size[1]) && path.len() <= self.steps {
-            path.push(at);
+        while (walls == Walls::All || position[1] < self.size[1]) && path.len() <= self.max_steps {
+            path.push(position);
             for axis in 0..2 {
-                at[axis] += velocity[axis];
-                if axis < axes && !(0.0..=self.size[axis]).contains(&at[axis]) {
-                    at[axis] = if at[axis] < 0.0 { -at[axis] } else { 2.0 * self.size[axis] - at[axis] };
+                let moved = position[axis] + velocity[axis];
+                let has_walls = axis == 0 || walls == Walls::All;
+                if has_walls && !(0.0..=self.size[axis]).contains(&moved) {
+                    position[axis] = if moved < 0.0 { -moved } else { 2.0 * self.size[axis] - moved };
                     velocity[axis] = -velocity[axis];
+                } else {
+                    position[axis] = moved;
                 }
             }
-            velocity = steer(velocity);
+            velocity = accelerate(velocity);
         }
         path
     }
 
-    fn fall(self, rng: &mut KeyedRng, push: impl Fn(&mut KeyedRng) -> [f32; 2]) -> Vec<Point> {
-        let start = [self.coordinate(0, rng), 0.0];
-        let (vx, vy) = rng.random_range(-0.4 * PI..0.4 * PI).sin_cos();
-        self.fly((start, [vx * self.speed, vy * self.speed]), 1, |[vx, vy]| {
-            let [dvx, dvy] = push(rng);
-            [vx + dvx * self.speed, vy + dvy * self.speed]
+    /// From the top to the bottom. `acceleration` is in multiples of the speed.
+    fn fall(self, rng: &mut KeyedRng, acceleration: impl Fn(&mut KeyedRng) -> [f32; 2]) -> Vec<Point> {
+        let start = [self.random_coordinate(0, rng), 0.0];
+        let velocity = self.velocity(rng.random_range(-MAX_FALL_ANGLE..MAX_FALL_ANGLE));
+        self.integrate(start, velocity, Walls::Sides, |[vx, vy]| {
+            let [ax, ay] = acceleration(rng);
+            [vx + ax * self.speed, vy + ay * self.speed]
         })
     }
 
-    fn cross(self, rng: &mut KeyedRng) -> Vec<Point> {
-        let [sideways, backwards]: [bool; 2] = rng.random();
-        let turn = |[x, y]: Point| if sideways { [y, x] } else { [x, y] };
-        let bounds = Self { size: turn(self.size), ..self };
-        let place = |[x, y]: Point| turn([x, if backwards { bounds.size[1] - y } else { y }]);
-        bounds.path(Motion::Constant, rng).into_iter().map(place).collect()
+    /// A constant fall, flipped and transposed at random.
+    fn fall_from_any_side(self, rng: &mut KeyedRng) -> Vec<Point> {
+        let [is_transposed, is_flipped]: [bool; 2] = rng.random();
+        let transpose = |[x, y]: Point| if is_transposed { [y, x] } else { [x, y] };
+        let bounds = Self { size: transpose(self.size), ..self };
+        let flip = |[x, y]: Point| if is_flipped { [x, bounds.size[1] - y] } else { [x, y] };
+        bounds.sample_path(Motion::Constant, rng).into_iter().map(flip).map(transpose).collect()
     }
 
-    fn roam(self, rng: &mut KeyedRng, steer: impl Fn([f32; 2], &mut KeyedRng) -> [f32; 2]) -> Vec<Point> {
-        let (start, (vx, vy)) = (self.anywhere(rng), rng.random_range(0.0..TAU).sin_cos());
-        self.fly((start, [vx * self.speed, vy * self.speed]), 2, |velocity| steer(velocity, rng))
+    /// From a random point in a random direction, between all four walls.
+    fn bounce(
+        self,
+        rng: &mut KeyedRng,
+        accelerate: impl Fn(Velocity, &mut KeyedRng) -> Velocity,
+    ) -> Vec<Point> {
+        let start = self.random_point(rng);
+        let velocity = self.velocity(rng.random_range(0.0..TAU));
+        self.integrate(start, velocity, Walls::All, |velocity| accelerate(velocity, rng))
     }
 
     fn circle(self, rng: &mut KeyedRng) -> Vec<Point> {
-        let radius = self.size[0].min(self.size[1]) * rng.random_range(0.15..0.45);
-        let [x, y] = self.size.map(|side| rng.random_range(radius..side - radius));
-        let (start, turn) =
-            (rng.random_range(0.0..TAU), if rng.random() { 1.0 } else { -1.0 } * self.speed / radius);
-        let point = |t| (start + turn * t as f32).sin_cos();
-        (0..=self.steps).map(point).map(|(sin, cos)| [x + radius * cos, y + radius * sin]).collect()
+        let shorter_side = self.size[0].min(self.size[1]);
+        let radius: f32 = shorter_side * rng.random_range(0.15..0.45);
+        let centre = self.size.map(|side| rng.random_range(radius..side - radius));
+        let start_angle = rng.random_range(0.0..TAU);
+        let direction = if rng.random() { 1.0 } else { -1.0 };
+        let angular_velocity = direction * self.speed / radius;
+        let point_at = |t: usize| {
+            let (sin, cos) = (start_angle + angular_velocity * t as f32).sin_cos();
+            [centre[0] + radius * cos, centre[1] + radius * sin]
+        };
+        (0..=self.max_steps).map(point_at).collect()
     }
 
-    /// Under this gravity, a throw to the top starts at twice the speed.
-    fn throw(self, rng: &mut KeyedRng) -> Vec<Point> {
+    fn parabola(self, rng: &mut KeyedRng) -> Vec<Point> {
+        // Under this gravity, a launch at twice the speed just reaches the top.
         let gravity = 2.0 * self.speed.powi(2) / self.size[1];
-        let start = [self.coordinate(0, rng), self.size[1].next_down()];
-        let launch = [rng.random_range(-1.0..1.0), -2.0 * rng.random_range(0.4..0.9_f32).sqrt()];
-        self.fly((start, launch.map(|v| v * self.speed)), 1, |[vx, vy]| [vx, vy + gravity])
+        let start = [self.random_coordinate(0, rng), self.max_coordinate(1)];
+        let drift: f32 = rng.random_range(-1.0..1.0);
+        // As a fraction of the height.
+        let apex: f32 = rng.random_range(0.4..0.9);
+        let velocity = [drift * self.speed, -2.0 * apex.sqrt() * self.speed];
+        self.integrate(start, velocity, Walls::Sides, |[vx, vy]| [vx, vy + gravity])
     }
 }
 
@@ -158,12 +216,13 @@ mod tests {
     use super::*;
     use crate::rng::{Purpose, keyed_rng};
 
+    const BOUNDS: Bounds = Bounds { size: [50.0, 30.0], speed: 1.5, max_steps: 200 };
+
     fn paths(motion: Motion) -> impl Iterator<Item = Vec<Point>> {
-        let bounds = Bounds { size: [50.0, 30.0], speed: 1.5, steps: 200 };
-        (0..200).map(move |i| bounds.path(motion, &mut keyed_rng(0, Purpose::Test, i)))
+        (0..200).map(move |i| BOUNDS.sample_path(motion, &mut keyed_rng(0, Purpose::Test, i)))
     }
 
-    fn gap(a: Point, b: Point) -> f32 {
+    fn distance(a: Point, b: Point) -> f32 {
         (a[0] - b[0]).hypot(a[1] - b[1])
     }
 
@@ -174,27 +233,40 @@ mod tests {
             for path in paths(motion) {
                 assert!(path.iter().all(|[x, y]| (0.0..50.0).contains(x) && (0.0..30.0).contains(y)));
                 let steps = path.len() - 1;
-                assert!(motion.longest(50.0 / 1.5).map_or(steps == 200, |most| steps <= most), "{motion:?}");
+                match motion.longest(50.0 / BOUNDS.speed) {
+                    Some(longest) => assert!(steps <= longest, "{motion:?}"),
+                    None => assert_eq!(steps, BOUNDS.max_steps, "{motion:?}"),
+                }
             }
         }
     }
 
     #[test]
-    fn a_crossing_starts_on_each_side_about_as_often() {
-        let sides: [fn(Point) -> bool; 4] =
-            [|p| p[0] == 0.0, |p| p[0] > 49.99, |p| p[1] == 0.0, |p| p[1] > 29.99];
-        let counts = sides.map(|side| paths(Motion::Sides).filter(|path| side(path[0])).count());
-        assert!(counts.iter().sum::<usize>() == 200 && counts.iter().all(|&n| n > 30), "{counts:?}");
+    fn a_fall_from_any_side_starts_on_each_about_as_often() {
+        let is_on_side: [fn(Point) -> bool; 4] =
+            [|[x, _]| x == 0.0, |[x, _]| x > 49.99, |[_, y]| y == 0.0, |[_, y]| y > 29.99];
+        let counts = is_on_side.map(|is_on| paths(Motion::Sides).filter(|path| is_on(path[0])).count());
+        assert_eq!(counts.iter().sum::<usize>(), 200);
+        assert!(counts.iter().all(|&count| count > 30), "{counts:?}");
     }
 
     #[test]
-    fn a_circle_has_equal_chords_and_a_parabola_one_gravity() {
+    fn a_circle_has_equal_chords() {
         for path in paths(Motion::Circle) {
-            assert!(path.windows(8).all(|arc| (gap(arc[0], arc[7]) - gap(path[0], path[7])).abs() < 1e-3));
-            assert!((gap(path[0], path[1]) - 1.5).abs() < 0.01 && gap(path[0], path[7]) < 10.4);
+            let chord = distance(path[0], path[7]);
+            assert!(path.windows(8).all(|arc| (distance(arc[0], arc[7]) - chord).abs() < 1e-3));
+            assert!((distance(path[0], path[1]) - BOUNDS.speed).abs() < 0.01);
+            assert!(chord < 10.4, "seven straight steps would cover 10.5");
         }
+    }
+
+    #[test]
+    fn a_parabola_has_constant_gravity() {
         for path in paths(Motion::Parabola) {
-            assert!(path.windows(3).all(|p| (p[0][1] - 2.0 * p[1][1] + p[2][1] - 0.15).abs() < 1e-3));
+            for points in path.windows(3) {
+                let acceleration = points[0][1] - 2.0 * points[1][1] + points[2][1];
+                assert!((acceleration - 0.15).abs() < 1e-3);
+            }
         }
     }
 }

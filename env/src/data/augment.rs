@@ -1,60 +1,101 @@
-//! Random affine distortions, which stretch a small data set.
+//! Data augmentation by random affine transforms.
 
 use rand::RngExt;
 
+use super::dataset::Split;
 use crate::rng::KeyedRng;
 
-/// How training images vary.
+// The limits of each distortion at strength 1.
+/// In radians.
+const MAX_ROTATION: f32 = 0.25;
+const MAX_SHEAR: f32 = 0.2;
+const MAX_LOG_SCALE: f32 = 0.15;
+const MAX_LOG_STRETCH: f32 = 0.1;
+
+/// The augmentation of training images. The default is none.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Augment {
-    /// The most pixels that an image moves along each axis.
+    /// The largest translation along each axis, in pixels.
     pub shift: usize,
-    /// At 1, an image turns, shears and stretches by up to about a quarter.
+    /// The strength of rotation, shear and scaling. At 1, each changes an image by up to about a quarter.
     pub distort: f32,
 }
 
 impl Augment {
-    /// Moves by up to `shift` pixels, and distorts by `distort`.
+    /// Translates by up to `shift` pixels, and distorts with the strength `distort`.
     pub fn new(shift: usize, distort: f32) -> Self {
         Self { shift, distort }
     }
+
+    /// Only the training split is augmented.
+    pub(super) fn for_split(self, split: Split) -> Self {
+        if split == Split::Train { self } else { Self::default() }
+    }
 }
 
-/// From a place in the output to one in the source, both measured from their centres.
+/// A 2×3 matrix from output to source coordinates, both in pixels from the image's centre.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Warp([[f32; 3]; 2]);
+pub(super) struct Affine([[f32; 3]; 2]);
 
-impl Warp {
-    pub(crate) const NONE: Self = Self([[1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]);
+impl Affine {
+    pub(super) const IDENTITY: Self = Self([[1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]);
 
-    pub(crate) fn random(Augment { shift, distort }: Augment, rng: &mut KeyedRng) -> Self {
-        let [turn, shear, zoom, stretch] =
-            [0.25, 0.2, 0.15, 0.1].map(|most| distort * most * rng.random_range(-1.0..1.0));
-        let [x, y] = [(); 2].map(|()| rng.random_range(-(shift as i32)..=shift as i32) as f32);
-        let ((sin, cos), across, down) = (f32::sin_cos(turn), (zoom + stretch).exp(), (zoom - stretch).exp());
-        Self([[across * cos, across * (shear - sin), x], [down * sin, down * cos, y]])
+    pub(super) fn random(augment: Augment, rng: &mut KeyedRng) -> Self {
+        let [angle, shear, log_scale, log_stretch]: [f32; 4] =
+            [MAX_ROTATION, MAX_SHEAR, MAX_LOG_SCALE, MAX_LOG_STRETCH]
+                .map(|max| augment.distort * max * rng.random_range(-1.0..1.0));
+        let max_shift = augment.shift as i32;
+        let shift_x = rng.random_range(-max_shift..=max_shift) as f32;
+        let shift_y = rng.random_range(-max_shift..=max_shift) as f32;
+
+        let (sin, cos) = angle.sin_cos();
+        let scale_x = (log_scale + log_stretch).exp();
+        let scale_y = (log_scale - log_stretch).exp();
+        Self([[scale_x * cos, scale_x * (shear - sin), shift_x], [scale_y * sin, scale_y * cos, shift_y]])
     }
 
-    /// Resamples a square `source` to a square of `size`, bilinearly. The source's edge repeats outwards.
-    pub(crate) fn apply(self, source: &[u8], side: usize, size: usize, mut put: impl FnMut(usize, f32)) {
-        let (last, middle) = ((side - 1) as f32, (size - 1) as f32 / 2.0);
-        for row in 0..size {
-            for column in 0..size {
-                let [(left, right, across), (top, bottom, down)] = self.0.map(|[a, b, shift]| {
-                    let at = a * (column as f32 - middle) + b * (row as f32 - middle) + shift + last / 2.0;
-                    let at = at.clamp(0.0, last);
-                    let low = at as u32;
-                    (low as usize, (low as usize + 1).min(side - 1), at - low as f32)
-                });
-                let [upper, lower] = [top, bottom].map(|y| {
-                    let [a, b] = [left, right].map(|x| f32::from(source[y * side + x]));
-                    a + across * (b - a)
-                });
-                put(row * size + column, upper + down * (lower - upper));
+    /// Resamples one square plane to another, bilinearly and with border padding.
+    ///
+    /// `write` gets the flat index of each output pixel, and its value from 0 to 255.
+    pub(super) fn warp(
+        self,
+        source: &[u8],
+        source_side: usize,
+        output_side: usize,
+        mut write: impl FnMut(usize, f32),
+    ) {
+        let source_max = (source_side - 1) as f32;
+        let source_centre = source_max / 2.0;
+        let output_centre = (output_side - 1) as f32 / 2.0;
+        for row in 0..output_side {
+            let y = row as f32 - output_centre;
+            for column in 0..output_side {
+                let x = column as f32 - output_centre;
+                let point = self
+                    .0
+                    .map(|[a, b, shift]| (a * x + b * y + shift + source_centre).clamp(0.0, source_max));
+                write(row * output_side + column, sample_bilinear(source, source_side, point));
             }
         }
     }
+}
+
+/// The value of a `[side, side]` plane at a point inside it. Pixel centres are at whole numbers.
+#[inline(always)]
+fn sample_bilinear(plane: &[u8], side: usize, [x, y]: [f32; 2]) -> f32 {
+    let neighbours = |coordinate: f32| {
+        let floor = coordinate as u32;
+        let next = (floor as usize + 1).min(side - 1);
+        (floor as usize, next, coordinate - floor as f32)
+    };
+    let (left, right, weight_x) = neighbours(x);
+    let (top, bottom, weight_y) = neighbours(y);
+    let pixel = |x: usize, y: usize| f32::from(plane[y * side + x]);
+    let lerp = |a: f32, b: f32, weight: f32| a + weight * (b - a);
+    let upper = lerp(pixel(left, top), pixel(right, top), weight_x);
+    let lower = lerp(pixel(left, bottom), pixel(right, bottom), weight_x);
+    lerp(upper, lower, weight_y)
 }
 
 #[cfg(test)]
@@ -62,18 +103,18 @@ mod tests {
     use super::*;
     use crate::rng::{Purpose, keyed_rng};
 
-    fn warped(warp: Warp, size: usize) -> Vec<f32> {
+    fn warped(transform: Affine, output_side: usize) -> Vec<f32> {
         let mut output = Vec::new();
-        warp.apply(&[0, 10, 20, 30, 40, 50, 60, 70, 80], 3, size, |_, value| output.push(value));
+        transform.warp(&[0, 10, 20, 30, 40, 50, 60, 70, 80], 3, output_side, |_, value| output.push(value));
         output
     }
 
     #[test]
     fn warps_match_hand_worked_cases() {
-        let none = Warp::random(Augment::default(), &mut keyed_rng(0, Purpose::Test, 0));
-        assert_eq!(warped(none, 3), [0.0, 10.0, 20.0, 30.0, 40.0, 50.0, 60.0, 70.0, 80.0]);
-        assert_eq!(warped(none, 2), [20.0, 30.0, 50.0, 60.0]);
-        let turn_and_shift = Warp([[0.0, 1.0, 1.0], [-1.0, 0.0, 0.0]]);
-        assert_eq!(warped(turn_and_shift, 3), [70.0, 40.0, 10.0, 80.0, 50.0, 20.0, 80.0, 50.0, 20.0]);
+        let identity = Affine::random(Augment::default(), &mut keyed_rng(0, Purpose::Test, 0));
+        assert_eq!(warped(identity, 3), [0.0, 10.0, 20.0, 30.0, 40.0, 50.0, 60.0, 70.0, 80.0]);
+        assert_eq!(warped(identity, 2), [20.0, 30.0, 50.0, 60.0]);
+        let rotate_and_shift = Affine([[0.0, 1.0, 1.0], [-1.0, 0.0, 0.0]]);
+        assert_eq!(warped(rotate_and_shift, 3), [70.0, 40.0, 10.0, 80.0, 50.0, 20.0, 80.0, 50.0, 20.0]);
     }
 }

@@ -1,31 +1,52 @@
-//! The contract of a set of labelled images.
+//! The interface of a data set of labelled images.
 
 use super::labels::LabelSpace;
+use crate::error::DataError;
 use crate::geometry::FrameShape;
 use crate::rng::KeyedRng;
 
-/// A part of a data set. No image is in two.
+/// A split of a data set. No image is in two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Split {
-    /// For learning. Only these are augmented.
+    /// For training. Only this split is augmented.
     Train,
-    /// For choosing weights and settings.
+    /// For selecting weights and hyperparameters.
     Validation,
-    /// For the published score.
+    /// For the reported score.
     Test,
 }
 
-/// Labelled images of one size, which stay in host memory until a batch needs them.
+/// One labelled image.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Sample {
+    /// `[C, H, W]`, in the data set's [shape](Dataset::shape).
+    pub pixels: Vec<f32>,
+    /// A sequence of symbols of the data set's [`LabelSpace`]. A class is a sequence of one.
+    pub label: Vec<usize>,
+}
+
+impl Sample {
+    /// An image with its label.
+    pub fn new(pixels: Vec<f32>, label: Vec<usize>) -> Self {
+        Self { pixels, label }
+    }
+}
+
+/// An indexed data set of labelled images, all of one shape.
 pub trait Dataset: Send + Sync {
-    /// The size of every scene.
+    /// The shape of every image.
     fn shape(&self) -> FrameShape;
 
-    /// What is asked about each.
-    fn question(&self) -> LabelSpace;
+    /// The possible labels.
+    fn labels(&self) -> LabelSpace;
 
-    /// The number of examples.
-    fn count(&self, split: Split) -> usize;
+    /// The number of samples in `split`.
+    fn len(&self, split: Split) -> usize;
 
-    /// Paints an example on `pixels`, which are 0, and returns symbols that spell its answer.
-    fn paint(&self, split: Split, index: usize, rng: &mut KeyedRng, pixels: &mut [f32]) -> Vec<usize>;
+    /// Sample `index` of `split`. All randomness must come from `rng`, or resuming is not exact.
+    ///
+    /// # Panics
+    /// It may, unless `index` is below [`len`](Self::len).
+    fn get(&self, split: Split, index: usize, rng: &mut KeyedRng) -> Result<Sample, DataError>;
 }

@@ -1,37 +1,41 @@
-//! Digits on a canvas: in place, moved, amid clutter or in twos (Mnih et al. 2014; Ba et al. 2014).
+//! Centred, translated and cluttered MNIST (Mnih et al. 2014), and its two-digit tasks (Ba et al. 2014).
 
 use std::ops::Range;
 
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use super::augment::{Augment, Warp};
-use super::dataset::{Dataset, Split};
+use super::augment::{Affine, Augment};
+use super::dataset::{Dataset, Sample, Split};
 use super::labels::LabelSpace;
 use super::mnist::{Images, Mnist};
+use crate::error::DataError;
 use crate::geometry::FrameShape;
 use crate::rng::KeyedRng;
 
-/// The side of a piece of clutter.
-const PIECE: usize = 8;
+/// The side of a clutter patch, in pixels.
+const CLUTTER_SIDE: usize = 8;
 
-/// The digits of a scene, and what is asked about them.
+/// `[x, y]` of a top left corner on the canvas. It is negative where an image sticks out.
+type Corner = [i32; 2];
+
+/// The number of digits in an image, and its label.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum DigitTask {
-    /// One digit.
+    /// Classify one digit.
     #[default]
     Single,
-    /// Two digits, to be named in any order.
+    /// Classify two digits, in any order.
     Pair,
-    /// Two digits, to be added.
+    /// Add two digits.
     Sum,
 }
 
 impl DigitTask {
-    /// What a model must answer.
-    pub fn question(self) -> LabelSpace {
+    /// The labels of this task.
+    pub fn labels(self) -> LabelSpace {
         match self {
             Self::Single => LabelSpace::digit(),
             Self::Pair => LabelSpace::Pair,
@@ -40,113 +44,159 @@ impl DigitTask {
     }
 }
 
-/// How digits become a scene.
+/// How digits are composed on a canvas.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct DigitConfig {
-    /// The side of the canvas. A digit lies anywhere on it.
+    /// The side of the canvas, in pixels. Digits are placed on it uniformly at random.
     pub canvas: usize,
-    /// The number of 8×8 crops of random digits that are added at random places.
+    /// The number of 8×8 patches of random digits that are added at random positions.
     pub clutter: usize,
     /// One digit, or two that do not overlap.
     pub puzzle: DigitTask,
-    /// How training digits vary. A shift lets them stick out over the canvas's edges.
+    /// The augmentation of training digits. A shift lets them stick out over the edges of the canvas.
     pub augment: Augment,
 }
 
 impl DigitConfig {
-    /// A canvas with nothing on it but one whole digit.
+    /// One whole digit on a canvas of this side, without clutter or augmentation.
     pub fn new(canvas: usize) -> Self {
         Self { canvas, clutter: 0, puzzle: DigitTask::Single, augment: Augment::default() }
     }
 }
 
-/// Scenes that are painted anew each time. White is 1. All parts of a scene come from its own split.
+/// Images that are composed anew for each sample, from digits of the sample's split. Values are from 0 to 1.
 pub struct DigitScenes {
-    data: Mnist,
-    layout: DigitConfig,
-    validation: usize,
+    mnist: Mnist,
+    config: DigitConfig,
+    num_validation: usize,
 }
 
 impl DigitScenes {
-    /// Holds the last `validation` training digits out.
+    /// Holds out the last `num_validation` training digits.
     ///
     /// # Panics
-    /// If that leaves none, or the canvas is narrower than a digit, or for two digits than three.
-    pub fn new(data: Mnist, layout: DigitConfig, validation: usize) -> Self {
-        let widths = if layout.puzzle == DigitTask::Single { 1 } else { 3 };
-        assert!(layout.canvas >= widths * data.train.side && validation < data.train.labels.len());
-        Self { data, layout, validation }
+    /// If that leaves none, or the canvas is narrower than one digit, or than three for a two-digit task.
+    pub fn new(mnist: Mnist, config: DigitConfig, num_validation: usize) -> Self {
+        // With three widths, a second digit fits wherever the first lies.
+        let min_widths = if config.puzzle == DigitTask::Single { 1 } else { 3 };
+        assert!(config.canvas >= min_widths * mnist.train.side);
+        assert!(num_validation < mnist.train.labels.len());
+        Self { mnist, config, num_validation }
     }
 
-    fn part(&self, split: Split) -> (&Images, Range<usize>) {
-        let Mnist { train, test } = &self.data;
-        let cut = train.labels.len() - self.validation;
+    /// Adds a sample's image to `pixels`, and returns its label.
+    pub(crate) fn write_sample(
+        &self,
+        split: Split,
+        index: usize,
+        rng: &mut KeyedRng,
+        pixels: &mut [f32],
+    ) -> Vec<usize> {
+        let (images, indices) = self.split(split);
+        let augment = self.config.augment.for_split(split);
+        let canvas = self.config.canvas;
+        let side = images.side;
+
+        let corner = self.random_corner(side, augment.shift, rng);
+        let mut digits = vec![(indices.start + index, corner)];
+        if self.config.puzzle != DigitTask::Single {
+            let second_corner = self.random_corner_clear_of(corner, side, augment.shift, rng);
+            digits.push((rng.random_range(indices.clone()), second_corner));
+        }
+        for &(index, corner) in &digits {
+            let digit = distorted(images.image(index), side, augment.distort, rng);
+            add_patch(pixels.chunks_mut(canvas), digit.chunks(side), corner);
+        }
+
+        for _ in 0..self.config.clutter {
+            let left = rng.random_range(0..=side - CLUTTER_SIDE);
+            let top = rng.random_range(0..=side - CLUTTER_SIDE);
+            let source = images.image(rng.random_range(indices.clone()));
+            let rows = source.chunks(side).skip(top).take(CLUTTER_SIDE);
+            let patch = rows.map(|row| &row[left..left + CLUTTER_SIDE]);
+            add_patch(pixels.chunks_mut(canvas), patch, self.random_corner(CLUTTER_SIDE, 0, rng));
+        }
+        digits.iter().map(|&(index, _)| images.labels[index].into()).collect()
+    }
+
+    /// The images that hold a split, and its indices among them.
+    fn split(&self, split: Split) -> (&Images, Range<usize>) {
+        let Mnist { train, test } = &self.mnist;
+        let validation_start = train.labels.len() - self.num_validation;
         match split {
-            Split::Train => (train, 0..cut),
-            Split::Validation => (train, cut..train.labels.len()),
+            Split::Train => (train, 0..validation_start),
+            Split::Validation => (train, validation_start..train.labels.len()),
             Split::Test => (test, 0..test.labels.len()),
         }
     }
 
-    /// A top left corner for a square of `size`, which may stick out by `overhang`.
-    fn corner(&self, size: usize, overhang: usize, rng: &mut KeyedRng) -> [i32; 2] {
-        [(); 2].map(|()| rng.random_range(-(overhang as i32)..=(self.layout.canvas - size + overhang) as i32))
+    /// A position for a square of `side`, which may stick out by `overhang`.
+    fn random_corner(&self, side: usize, overhang: usize, rng: &mut KeyedRng) -> Corner {
+        let min = -(overhang as i32);
+        let max = (self.config.canvas - side + overhang) as i32;
+        [rng.random_range(min..=max), rng.random_range(min..=max)]
+    }
+
+    /// Likewise, but not overlapping the square at `other`, by rejection sampling.
+    fn random_corner_clear_of(
+        &self,
+        other: Corner,
+        side: usize,
+        overhang: usize,
+        rng: &mut KeyedRng,
+    ) -> Corner {
+        loop {
+            let corner = self.random_corner(side, overhang, rng);
+            if (0..2).any(|axis| corner[axis].abs_diff(other[axis]) as usize >= side) {
+                return corner;
+            }
+        }
     }
 }
 
 impl Dataset for DigitScenes {
     fn shape(&self) -> FrameShape {
-        FrameShape { channels: 1, height: self.layout.canvas, width: self.layout.canvas }
+        FrameShape { channels: 1, height: self.config.canvas, width: self.config.canvas }
     }
 
-    fn question(&self) -> LabelSpace {
-        self.layout.puzzle.question()
+    fn labels(&self) -> LabelSpace {
+        self.config.puzzle.labels()
     }
 
-    fn count(&self, split: Split) -> usize {
-        self.part(split).1.len()
+    fn len(&self, split: Split) -> usize {
+        let (_, indices) = self.split(split);
+        indices.len()
     }
 
-    fn paint(&self, split: Split, index: usize, rng: &mut KeyedRng, pixels: &mut [f32]) -> Vec<usize> {
-        let (DigitConfig { canvas, clutter, puzzle, .. }, (images, range)) = (self.layout, self.part(split));
-        let Augment { shift, distort } =
-            if split == Split::Train { self.layout.augment } else { Augment::default() };
-        let side = images.side;
-        let mut digits = vec![(range.start + index, self.corner(side, shift, rng))];
-        while puzzle != DigitTask::Single && digits.len() < 2 {
-            let corner = self.corner(side, shift, rng);
-            if (0..2).any(|axis| corner[axis].abs_diff(digits[0].1[axis]) as usize >= side) {
-                digits.push((rng.random_range(range.clone()), corner));
-            }
-        }
-        for &(index, corner) in &digits {
-            let mut digit = images.image(index).to_vec();
-            if distort > 0.0 {
-                let warp = Warp::random(Augment::new(0, distort), rng);
-                warp.apply(images.image(index), side, side, |at, value| digit[at] = (value + 0.5) as u8);
-            }
-            stamp(digit.chunks(side), corner, pixels.chunks_mut(canvas));
-        }
-        for _ in 0..clutter {
-            let [x, y] = [(); 2].map(|()| rng.random_range(0..=side - PIECE));
-            let rows = images.image(rng.random_range(range.clone())).chunks(side).skip(y).take(PIECE);
-            stamp(rows.map(|row| &row[x..x + PIECE]), self.corner(PIECE, 0, rng), pixels.chunks_mut(canvas));
-        }
-        digits.iter().map(|&(index, _)| images.labels[index].into()).collect()
+    fn get(&self, split: Split, index: usize, rng: &mut KeyedRng) -> Result<Sample, DataError> {
+        let mut pixels = vec![0.0; self.shape().values()];
+        let label = self.write_sample(split, index, rng, &mut pixels);
+        Ok(Sample::new(pixels, label))
     }
 }
 
-/// Adds `rows` with their top left corner at `[x, y]`, and clips at white.
-fn stamp<'a>(
-    rows: impl Iterator<Item = &'a [u8]>,
-    [x, y]: [i32; 2],
-    canvas: impl Iterator<Item = &'a mut [f32]>,
+/// A `[side, side]` digit under a random affine distortion.
+fn distorted(digit: &[u8], side: usize, strength: f32, rng: &mut KeyedRng) -> Vec<u8> {
+    let mut output = digit.to_vec();
+    if strength > 0.0 {
+        let transform = Affine::random(Augment::new(0, strength), rng);
+        transform.warp(digit, side, side, |pixel, value| output[pixel] = (value + 0.5) as u8);
+    }
+    output
+}
+
+/// Adds a patch of bytes to a canvas, saturating at 1. What falls outside is dropped.
+fn add_patch<'a>(
+    canvas_rows: impl Iterator<Item = &'a mut [f32]>,
+    patch_rows: impl Iterator<Item = &'a [u8]>,
+    corner: Corner,
 ) {
-    let cut = |offset: i32| offset.max(0) as usize;
-    for (to, from) in canvas.skip(cut(y)).zip(rows.skip(cut(-y))) {
-        for (value, &byte) in to.iter_mut().skip(cut(x)).zip(from.iter().skip(cut(-x))) {
-            *value = (*value + f32::from(byte) * (1.0 / 255.0)).min(1.0);
+    let [canvas_x, canvas_y] = corner.map(|offset| offset.max(0) as usize);
+    let [patch_x, patch_y] = corner.map(|offset| (-offset).max(0) as usize);
+    for (canvas_row, patch_row) in canvas_rows.skip(canvas_y).zip(patch_rows.skip(patch_y)) {
+        for (pixel, &byte) in canvas_row.iter_mut().skip(canvas_x).zip(patch_row.iter().skip(patch_x)) {
+            *pixel = (*pixel + f32::from(byte) * (1.0 / 255.0)).min(1.0);
         }
     }
 }
@@ -156,46 +206,53 @@ mod tests {
     use super::*;
     use crate::rng::{Purpose, keyed_rng};
 
-    /// Flat 10×10 digits whose brightness is their label: 1 for training, 2 for validation, 3 for the test.
-    fn scenes(layout: DigitConfig, split: Split) -> impl Iterator<Item = (Vec<usize>, Vec<usize>)> {
+    /// From flat 10×10 digits whose bytes are their label: 1 in training, 2 in validation, 3 in the test.
+    fn samples(config: DigitConfig, split: Split) -> impl Iterator<Item = Sample> {
         let flat = |labels: &[u8]| Images {
             side: 10,
             pixels: labels.iter().flat_map(|&label| [label; 100]).collect(),
             labels: labels.to_vec(),
         };
-        let scenes = DigitScenes::new(Mnist { train: flat(&[1, 2]), test: flat(&[3]) }, layout, 1);
-        (0..200).map(move |scene| {
-            let mut pixels = vec![0.0; scenes.shape().values()];
-            let symbols = scenes.paint(split, 0, &mut keyed_rng(0, Purpose::Test, scene), &mut pixels);
-            (pixels.iter().map(|value| (value * 255.0).round() as usize).collect(), symbols)
-        })
+        let dataset = DigitScenes::new(Mnist { train: flat(&[1, 2]), test: flat(&[3]) }, config, 1);
+        (0..200).map(move |i| dataset.get(split, 0, &mut keyed_rng(0, Purpose::Test, i)).unwrap())
+    }
+
+    fn to_bytes(pixels: &[f32]) -> Vec<usize> {
+        pixels.iter().map(|value| (value * 255.0).round() as usize).collect()
     }
 
     #[test]
-    fn a_stamp_adds_clips_and_loses_what_leaves_the_canvas() {
+    fn a_patch_adds_saturates_and_is_clipped_to_the_canvas() {
         let mut canvas = [0.0, 0.0, 0.99, 0.0, 2.0 / 255.0, 0.0, 0.0, 0.0, 0.0];
-        stamp([1, 2, 3, 4, 5, 6, 7, 8, 9].chunks(3), [1, -1], canvas.chunks_mut(3));
-        assert_eq!(canvas.map(|value| (value * 255.0).round() as u8), [0, 4, 255, 0, 9, 8, 0, 0, 0]);
+        add_patch(canvas.chunks_mut(3), [1, 2, 3, 4, 5, 6, 7, 8, 9].chunks(3), [1, -1]);
+        assert_eq!(to_bytes(&canvas), [0, 4, 255, 0, 9, 8, 0, 0, 0]);
     }
 
     #[test]
-    fn a_scene_holds_the_whole_digit_and_all_its_clutter_from_its_own_split() {
+    fn a_sample_holds_the_whole_digit_and_all_its_clutter_from_its_own_split() {
+        let config = DigitConfig { clutter: 3, ..DigitConfig::new(13) };
         for (split, label) in [(Split::Train, 1), (Split::Validation, 2), (Split::Test, 3)] {
-            let mut reached = [false; 13 * 13];
-            for (pixels, symbols) in scenes(DigitConfig { clutter: 3, ..DigitConfig::new(13) }, split) {
-                assert_eq!((pixels.iter().sum::<usize>(), symbols), (label * (100 + 3 * 64), vec![label]));
-                reached.iter_mut().zip(pixels).for_each(|(reached, pixel)| *reached |= pixel > 0);
+            let mut ever_covered = [false; 13 * 13];
+            for sample in samples(config, split) {
+                let bytes = to_bytes(&sample.pixels);
+                assert_eq!(bytes.iter().sum::<usize>(), label * (100 + 3 * 64));
+                assert_eq!(sample.label, [label]);
+                for (covered, byte) in ever_covered.iter_mut().zip(bytes) {
+                    *covered |= byte > 0;
+                }
             }
-            assert!(reached.into_iter().all(|reached| reached));
+            assert!(!ever_covered.contains(&false));
         }
     }
 
     #[test]
-    fn two_digits_never_overlap_and_test_scenes_are_not_augmented() {
-        let layout =
+    fn two_digits_never_overlap_and_test_samples_are_not_augmented() {
+        let config =
             DigitConfig { puzzle: DigitTask::Sum, augment: Augment::new(5, 1.0), ..DigitConfig::new(30) };
-        for (pixels, symbols) in scenes(layout, Split::Test) {
-            assert_eq!((pixels.iter().filter(|&&pixel| pixel == 3).count(), symbols), (200, vec![3, 3]));
+        for sample in samples(config, Split::Test) {
+            let digit_pixels = to_bytes(&sample.pixels).into_iter().filter(|&byte| byte == 3).count();
+            assert_eq!(digit_pixels, 200);
+            assert_eq!(sample.label, [3, 3]);
         }
     }
 }

@@ -1,39 +1,56 @@
-//! Fetches a file from the first mirror that has a good copy.
+//! Downloads a file from the first mirror that has it intact.
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use ureq::Agent;
 use ureq::tls::{RootCerts, TlsConfig};
 
 const MAX_BYTES: u64 = 64 << 20;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const TOTAL_TIMEOUT: Duration = Duration::from_secs(600);
 
-/// Returns the first body of `name` that `check` accepts, or every mirror's failure.
-pub(crate) fn fetch(
+/// Returns the first body of `name` that `verify` accepts, or the failure of every mirror.
+pub(super) fn fetch(
     mirrors: &[impl AsRef<str>],
     name: &str,
-    check: impl Fn(&[u8]) -> Result<(), String>,
+    verify: impl Fn(&[u8]) -> Result<(), String>,
 ) -> Result<Vec<u8>, String> {
-    // The platform's roots include the authority of a company's proxy.
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
-        .build();
-    let agent: ureq::Agent = ureq::Agent::config_builder()
-        .tls_config(tls)
-        .timeout_connect(Some(Duration::from_secs(10)))
-        .timeout_global(Some(Duration::from_secs(600)))
-        .build()
-        .into();
-    let get = |url: &str| agent.get(url).call()?.body_mut().with_config().limit(MAX_BYTES).read_to_vec();
+    let client = http_client();
     let mut failures = Vec::new();
     for mirror in mirrors {
         let url = format!("{}/{name}", mirror.as_ref().trim_end_matches('/'));
         tracing::info!("downloading {url}");
-        let body = get(&url).map_err(|error| error.to_string());
-        match body.and_then(|body| check(&body).map(|()| body)) {
-            Ok(body) => return Ok(body),
-            Err(cause) => failures.push(format!("{url}: {cause}")),
-        }
+        let cause = match get(&client, &url) {
+            Ok(body) => match verify(&body) {
+                Ok(()) => return Ok(body),
+                Err(cause) => cause,
+            },
+            Err(error) => error.to_string(),
+        };
+        failures.push(format!("{url}: {cause}"));
     }
     Err(failures.join("; "))
+}
+
+fn http_client() -> Agent {
+    // It lacks post-quantum key exchange, which public files with pinned checksums do not need.
+    #[allow(deprecated)]
+    let crypto = rustls::crypto::ring::default_provider();
+    // The platform's root certificates include that of a company's proxy.
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(Arc::new(crypto))
+        .build();
+    Agent::config_builder()
+        .tls_config(tls)
+        .timeout_connect(Some(CONNECT_TIMEOUT))
+        .timeout_global(Some(TOTAL_TIMEOUT))
+        .build()
+        .into()
+}
+
+fn get(client: &Agent, url: &str) -> Result<Vec<u8>, ureq::Error> {
+    let mut response = client.get(url).call()?;
+    response.body_mut().with_config().limit(MAX_BYTES).read_to_vec()
 }

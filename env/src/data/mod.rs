@@ -1,4 +1,4 @@
-//! Data sets, and the readers of pictures and videos.
+//! Image data sets, and the readers of image and video files.
 
 mod augment;
 mod dataset;
@@ -13,7 +13,7 @@ pub mod svhn;
 pub mod video;
 
 pub use augment::Augment;
-pub use dataset::{Dataset, Split};
+pub use dataset::{Dataset, Sample, Split};
 pub use digits::{DigitConfig, DigitScenes, DigitTask};
 pub use labels::{END, LabelSpace, MAX_DIGITS, argmax};
 pub use picture::Picture;

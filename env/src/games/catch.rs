@@ -1,102 +1,136 @@
 //! Catch (Mnih et al. 2014): move a paddle under a falling ball.
+//!
+//! - **Observation:** a 24×24 binary image, with one pixel for the ball and two for the paddle.
+//! - **Actions:** 0 moves left, 1 stays, 2 moves right.
+//! - **Reward:** 1 at the last step if the ball is caught, else 0.
+//! - **Episode end:** terminates when the ball reaches the bottom row, after 23 steps.
 
 use rand::RngExt;
 
-use super::env::{Env, EnvSpec, ObsDtype, StepType, TimeStep};
+use super::env::{Env, StepType, TimeStep};
+use super::spaces::{Action, ActionSpace, EnvSpec, ObsDtype};
 use crate::geometry::FrameShape;
 use crate::rng::KeyedRng;
 
 const SIDE: usize = 24;
-/// The size of a frame.
-pub const SHAPE: FrameShape = FrameShape { channels: 1, height: SIDE, width: SIDE };
-/// Left, stay and right.
-pub const ACTIONS: usize = 3;
-/// The moves of every episode.
-pub const MOVES: usize = SIDE - 1;
+const BOTTOM_ROW: usize = SIDE - 1;
+const PADDLE_WIDTH: usize = 2;
 
-/// One episode.
+const LEFT: usize = 0;
+const STAY: usize = 1;
+const RIGHT: usize = 2;
+
+/// The shape of an observation.
+pub const SHAPE: FrameShape = FrameShape { channels: 1, height: SIDE, width: SIDE };
+/// The number of actions: left, stay and right.
+pub const ACTIONS: usize = 3;
+/// The number of steps in every episode.
+pub const MOVES: usize = BOTTOM_ROW;
+
+/// The state of one episode.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Catch {
-    x: f32,
-    speed: f32,
-    row: usize,
-    /// The left one of its two pixels.
+    ball_x: f32,
+    /// In pixels a step. The ball also falls one row a step.
+    ball_vx: f32,
+    ball_row: usize,
+    /// The column of the paddle's left pixel.
     paddle: usize,
 }
 
 impl Catch {
-    /// Draws the ball's start. Nothing later is random.
+    /// Samples the ball's position and velocity. Nothing later is random.
     pub fn new(rng: &mut KeyedRng) -> Self {
-        let (x, speed) = (rng.random_range(0.0..SIDE as f32), rng.random_range(-1.0..1.0));
-        Self { x, speed, row: 0, paddle: SIDE / 2 - 1 }
+        let ball_x = rng.random_range(0.0..SIDE as f32);
+        let ball_vx = rng.random_range(-1.0..1.0);
+        Self { ball_x, ball_vx, ball_row: 0, paddle: (SIDE - PADDLE_WIDTH) / 2 }
     }
 
-    /// Moves the paddle, then the ball. Once the ball is in the bottom row, says whether it was caught.
+    /// Moves the paddle, then the ball. Once the ball is in the bottom row, returns whether it was caught.
     pub fn advance(&mut self, action: usize) -> Option<bool> {
-        self.paddle = (self.paddle + action).saturating_sub(1).min(SIDE - 2);
-        (self.x, self.row) = (self.x + self.speed, self.row + 1);
-        if !(0.0..=SIDE as f32).contains(&self.x) {
-            (self.x, self.speed) = (2.0 * self.x.clamp(0.0, SIDE as f32) - self.x, -self.speed);
+        self.paddle = (self.paddle + action).saturating_sub(STAY).min(SIDE - PADDLE_WIDTH);
+        self.ball_x += self.ball_vx;
+        self.ball_row += 1;
+        if !(0.0..=SIDE as f32).contains(&self.ball_x) {
+            let wall = self.ball_x.clamp(0.0, SIDE as f32);
+            self.ball_x = 2.0 * wall - self.ball_x;
+            self.ball_vx = -self.ball_vx;
         }
-        (self.row == MOVES).then(|| (self.paddle..self.paddle + 2).contains(&self.column()))
+        let paddle_columns = self.paddle..self.paddle + PADDLE_WIDTH;
+        (self.ball_row == BOTTOM_ROW).then(|| paddle_columns.contains(&self.ball_column()))
     }
 
-    /// The indices of the frame's lit pixels: the ball, and the paddle's two.
+    /// The flat indices of the observation's white pixels: `[ball, paddle left, paddle right]`.
     pub fn lit(&self) -> [usize; 3] {
-        [self.row * SIDE + self.column(), MOVES * SIDE + self.paddle, MOVES * SIDE + self.paddle + 1]
+        let ball = self.ball_row * SIDE + self.ball_column();
+        let paddle = BOTTOM_ROW * SIDE + self.paddle;
+        [ball, paddle, paddle + 1]
     }
 
-    fn column(&self) -> usize {
-        (self.x as usize).min(SIDE - 1)
+    fn ball_column(&self) -> usize {
+        (self.ball_x as usize).min(SIDE - 1)
     }
 
-    fn frame(&self) -> Vec<u8> {
-        let mut frame = vec![0; SHAPE.values()];
-        self.lit().into_iter().for_each(|at| frame[at] = 255);
-        frame
+    fn observation(&self) -> Vec<u8> {
+        let mut observation = vec![0; SHAPE.values()];
+        for pixel in self.lit() {
+            observation[pixel] = 255;
+        }
+        observation
     }
 }
 
 impl Env for Catch {
     fn spec(&self) -> EnvSpec {
-        EnvSpec { shape: SHAPE, coding: ObsDtype::Byte, actions: ACTIONS }
+        EnvSpec::new(SHAPE, ObsDtype::U8, ActionSpace::Discrete(ACTIONS))
     }
 
     fn reset(&mut self, mut rng: KeyedRng) -> TimeStep {
         *self = Self::new(&mut rng);
-        TimeStep::new(self.frame(), 0.0, StepType::First)
+        TimeStep::new(self.observation(), 0.0, StepType::First)
     }
 
-    fn step(&mut self, action: usize) -> TimeStep {
-        let caught = self.advance(action);
-        let stage = if caught.is_some() { StepType::Terminal } else { StepType::Middle };
-        TimeStep::new(self.frame(), f32::from(caught == Some(true)), stage)
+    fn step(&mut self, action: &Action) -> TimeStep {
+        let action = action.index().expect("Catch has discrete actions");
+        match self.advance(action) {
+            Some(caught) => TimeStep::new(self.observation(), f32::from(caught), StepType::Terminal),
+            None => TimeStep::new(self.observation(), 0.0, StepType::Middle),
+        }
     }
 }
 
-/// [`chase`] on a frame. In the last one the paddle may hide the ball, but no move follows it.
-pub fn chase_frame(frame: &[u8]) -> usize {
-    let mut lit = (0..frame.len()).filter(|&at| frame[at] > 0);
-    chase([(); 3].map(|()| lit.next().unwrap_or_default()))
+/// [`chase`] on an observation. In the last one the paddle may hide the ball, but no action follows it.
+pub fn chase_frame(observation: &[u8]) -> usize {
+    let mut white_pixels = (0..observation.len()).filter(|&pixel| observation[pixel] > 0);
+    chase(std::array::from_fn(|_| white_pixels.next().unwrap_or_default()))
 }
 
-/// A scripted player that sees whole frames, and moves towards the ball's present column.
-pub fn chase([ball, left, right]: [usize; 3]) -> usize {
-    1 + usize::from(ball % SIDE > right % SIDE) - usize::from(ball % SIDE < left % SIDE)
+/// A scripted policy on [`Catch::lit`], which moves towards the ball's present column.
+pub fn chase(pixels: [usize; 3]) -> usize {
+    let [ball, paddle_left, paddle_right] = pixels.map(|pixel| pixel % SIDE);
+    match (ball < paddle_left, ball > paddle_right) {
+        (true, false) => LEFT,
+        (false, true) => RIGHT,
+        _ => STAY,
+    }
 }
 
-/// The catch rates of a random, a still and a [chasing](chase) player, by name.
-pub fn baselines(games: &[Catch], rng: &mut KeyedRng) -> [(&'static str, f64); 3] {
-    let rate = |player: &mut dyn FnMut([usize; 3]) -> usize| {
-        let mut catches =
-            |mut game: Catch| (0..MOVES).find_map(|_| game.advance(player(game.lit()))) == Some(true);
-        games.iter().filter(|&&game| catches(game)).count() as f64 / games.len() as f64
-    };
+/// The catch rates of three policies, by name: random actions, never moving, and [`chase`].
+pub fn baselines(episodes: &[Catch], rng: &mut KeyedRng) -> [(&'static str, f64); 3] {
     [
-        ("random", rate(&mut |_| rng.random_range(0..ACTIONS))),
-        ("still", rate(&mut |_| 1)),
-        ("chaser", rate(&mut chase)),
+        ("random", catch_rate(episodes, |_| rng.random_range(0..ACTIONS))),
+        ("still", catch_rate(episodes, |_| STAY)),
+        ("chaser", catch_rate(episodes, chase)),
     ]
+}
+
+fn catch_rate(episodes: &[Catch], mut policy: impl FnMut([usize; 3]) -> usize) -> f64 {
+    let mut catches = 0_usize;
+    for mut episode in episodes.iter().copied() {
+        let caught = (0..MOVES).find_map(|_| episode.advance(policy(episode.lit())));
+        catches += usize::from(caught == Some(true));
+    }
+    catches as f64 / episodes.len() as f64
 }
 
 #[cfg(test)]
@@ -106,21 +140,27 @@ mod tests {
 
     #[test]
     fn the_ball_bounces_and_the_paddle_stops_at_the_wall() {
-        let mut game = Catch { x: 0.5, speed: -0.75, row: 20, paddle: 1 };
-        assert_eq!((game.advance(0), game.lit()), (None, [21 * 24, 552, 553]));
-        assert_eq!((game.advance(0), game.lit()), (None, [22 * 24 + 1, 552, 553]));
-        assert_eq!([0, 1, 2].map(|action| { game }.advance(action)), [Some(true); 3]);
-        assert_eq!(Catch { paddle: 1, ..game }.advance(2), Some(false));
+        let mut env = Catch { ball_x: 0.5, ball_vx: -0.75, ball_row: 20, paddle: 1 };
+        assert_eq!(env.advance(LEFT), None);
+        assert_eq!(env.lit(), [21 * 24, 552, 553]);
+        assert_eq!(env.advance(LEFT), None);
+        assert_eq!(env.lit(), [22 * 24 + 1, 552, 553]);
+        for action in [LEFT, STAY, RIGHT] {
+            let mut branch = env;
+            assert_eq!(branch.advance(action), Some(true));
+        }
+        assert_eq!(Catch { paddle: 1, ..env }.advance(RIGHT), Some(false));
     }
 
     #[test]
-    fn a_player_who_knows_the_landing_place_catches_every_ball() {
+    fn an_oracle_that_knows_where_the_ball_lands_always_catches_it() {
         for episode in 0..5000 {
-            let mut game = Catch::new(&mut keyed_rng(0, Purpose::Test, episode));
-            let mut preview = game;
-            (0..MOVES).find_map(|_| preview.advance(1));
-            let towards = |[_, left, right]: [usize; 3]| chase([preview.lit()[0], left, right]);
-            assert_eq!((0..MOVES).find_map(|_| game.advance(towards(game.lit()))), Some(true));
+            let mut env = Catch::new(&mut keyed_rng(0, Purpose::Test, episode));
+            let mut lookahead = env;
+            while lookahead.advance(STAY).is_none() {}
+            let [landing, ..] = lookahead.lit();
+            let oracle = |[_, left, right]: [usize; 3]| chase([landing, left, right]);
+            assert_eq!((0..MOVES).find_map(|_| env.advance(oracle(env.lit()))), Some(true));
         }
     }
 }

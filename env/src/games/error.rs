@@ -1,12 +1,12 @@
-//! What goes wrong with an environment in another process.
+//! The error of an environment that runs in another process.
 
-/// A Gymnasium environment that cannot be played.
+/// A Gymnasium environment that cannot be created or stepped.
 #[derive(Debug, thiserror::Error)]
 #[error("`env.gym` {id}: {cause}")]
 #[non_exhaustive]
 pub struct GymError {
     pub(super) id: String,
     pub(super) cause: String,
-    /// Whether it was refused from the start, and did not fail in play.
+    /// Whether the environment could not be created or is unsupported, as opposed to failing later.
     pub refused: bool,
 }

@@ -1,4 +1,4 @@
-//! Environments that react to actions, and what a learner needs to play them.
+//! Environments that react to actions, and the parts that value-based agents need to learn in them.
 
 pub mod catch;
 mod env;
@@ -7,13 +7,15 @@ mod exploration;
 pub mod forage;
 mod gym;
 mod replay;
+mod spaces;
 #[cfg(test)]
 mod tests;
 mod vec_env;
 
-pub use env::{Env, EnvSpec, ObsDtype, RenderFrame, ScriptedPolicy, StepType, TimeStep};
+pub use env::{Env, RenderFrame, ScriptedPolicy, StepType, TimeStep};
 pub use error::GymError;
-pub use exploration::{Exploration, draw};
+pub use exploration::{Exploration, sample_categorical};
 pub use gym::{Gym, GymOptions};
 pub use replay::{ReplayBuffer, Transition};
+pub use spaces::{Action, ActionSpace, EnvSpec, ObsDtype};
 pub use vec_env::{EnvCommand, SyncVecEnv, VecEnv};

@@ -1,40 +1,64 @@
-//! The conformance test, which every game passes.
+//! The conformance tests, which every built-in environment passes.
 
 use rand::RngExt;
 
 use super::catch::Catch;
-use super::env::*;
 use super::forage::Forage;
+use super::{Action, Env, EnvCommand, StepType, SyncVecEnv, TimeStep, VecEnv};
 use crate::rng::{Purpose, keyed_rng};
 
-fn play(game: &mut dyn Env, seed: u64, actions: u64) -> Vec<TimeStep> {
-    let (mut steps, mut rng) =
-        (vec![game.reset(keyed_rng(seed, Purpose::Test, 0))], keyed_rng(actions, Purpose::Baseline, 0));
-    while steps.len() < 300 && !steps[steps.len() - 1].stage.is_last() {
-        steps.push(game.step(rng.random_range(0..game.spec().actions)));
+const MAX_STEPS: usize = 300;
+
+/// An episode under a random policy.
+fn rollout(env: &mut dyn Env, env_seed: u64, policy_seed: u64) -> Vec<TimeStep> {
+    let num_actions = env.spec().action_space.n().unwrap();
+    let mut policy_rng = keyed_rng(policy_seed, Purpose::Baseline, 0);
+    let mut steps = vec![env.reset(keyed_rng(env_seed, Purpose::Test, 0))];
+    while steps.len() < MAX_STEPS && !steps.last().unwrap().step_type.is_last() {
+        let action = Action::Discrete(policy_rng.random_range(0..num_actions));
+        steps.push(env.step(&action));
     }
     steps
 }
 
-#[test]
-fn every_game_keeps_the_contract() {
-    let rng = || keyed_rng(9, Purpose::Train, 0);
-    let games: [Box<dyn Env>; 2] = [Box::new(Catch::new(&mut rng())), Box::new(Forage::new(rng()))];
-    for mut game in games {
-        for seed in 0..10 {
-            let steps = play(game.as_mut(), seed, 0);
-            assert_eq!(steps[0].reward, 0.0);
-            for (t, step) in steps.iter().enumerate() {
-                assert_eq!(
-                    (step.frame.len(), step.stage == StepType::First),
-                    (game.spec().frame_bytes(), t == 0)
-                );
-                assert!(step.reward.is_finite());
-            }
-            assert!(game.still().is_none_or(|(shape, bytes)| shape.values() == bytes.len()));
-            assert_ne!(play(game.as_mut(), seed + 10, 0), steps, "the seed matters");
-            assert_ne!(play(game.as_mut(), seed, 1), steps, "the actions matter");
-            assert_eq!(play(game.as_mut(), seed, 0), steps, "nothing outlives a reset");
+fn check_env(env: &mut dyn Env) {
+    for seed in 0..10 {
+        let steps = rollout(env, seed, 0);
+        assert_eq!(steps[0].reward, 0.0);
+        for (t, step) in steps.iter().enumerate() {
+            assert_eq!(step.observation.len(), env.spec().obs_bytes());
+            assert_eq!(step.step_type == StepType::First, t == 0);
+            assert!(step.reward.is_finite());
         }
+        if let Some((shape, bytes)) = env.render() {
+            assert_eq!(shape.values(), bytes.len());
+        }
+        assert_ne!(rollout(env, seed + 10, 0), steps, "the seed matters");
+        assert_ne!(rollout(env, seed, 1), steps, "the actions matter");
+        assert_eq!(rollout(env, seed, 0), steps, "no state outlives a reset");
     }
+}
+
+#[test]
+fn catch_conforms() {
+    check_env(&mut Catch::new(&mut keyed_rng(9, Purpose::Train, 0)));
+}
+
+#[test]
+fn forage_conforms() {
+    check_env(&mut Forage::new(keyed_rng(9, Purpose::Train, 0)));
+}
+
+#[test]
+fn the_instances_of_a_vector_environment_are_independent() {
+    let mut single = Forage::new(keyed_rng(9, Purpose::Train, 0));
+    let mut envs = SyncVecEnv::new(single.clone());
+    let action = Action::Discrete(1);
+
+    envs.send(&[(2, EnvCommand::Reset(7)), (0, EnvCommand::Reset(8))]).unwrap();
+    assert_eq!(envs.receive().unwrap()[0], single.reset(keyed_rng(7, Purpose::Train, 0)));
+
+    envs.send(&[(0, EnvCommand::Step(Action::Discrete(4))), (2, EnvCommand::Step(action.clone()))]).unwrap();
+    assert_eq!(envs.receive().unwrap()[1], single.step(&action));
+    assert_eq!(envs.render(2).unwrap(), single.render());
 }

@@ -1,72 +1,80 @@
-//! Several copies of a game that step together.
+//! Vector environments: several instances of an environment that step together.
 
-use super::env::{Env, EnvSpec, RenderFrame, TimeStep};
+use super::env::{Env, RenderFrame, TimeStep};
 use super::error::GymError;
+use super::spaces::{Action, EnvSpec};
 use crate::rng::{Purpose, keyed_rng};
 
-/// What one copy is told to do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A command for one instance of a [`VecEnv`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum EnvCommand {
     /// Start the episode of this seed.
     Reset(u32),
-    /// Play this action.
-    Act(usize),
+    /// Advance by this action.
+    Step(Action),
 }
 
-/// Copies of one game, numbered from 0. A copy exists from its first reset.
+/// Instances of one environment, indexed from 0. An instance is created at its first reset.
 ///
-/// Sending and receiving are apart, so that a game in another process can run while the agent learns.
+/// There is no automatic reset. Sending and receiving are separate, like `step_async` and `step_wait`
+/// in Gymnasium, so that environments in another process can run while the agent learns.
 pub trait VecEnv {
-    /// What the player sees and can do.
+    /// The observation and action spaces of one instance.
     fn spec(&self) -> EnvSpec;
 
-    /// Gives some copies an order each.
-    fn send(&mut self, orders: &[(usize, EnvCommand)]) -> Result<(), GymError>;
+    /// Sends `(instance index, command)` pairs. Other instances stay as they are.
+    fn send(&mut self, commands: &[(usize, EnvCommand)]) -> Result<(), GymError>;
 
-    /// The step that came of each of the last orders.
+    /// The time step for each command of the last [`send`](Self::send), in the same order.
     fn receive(&mut self) -> Result<Vec<TimeStep>, GymError>;
 
-    /// A copy as a spectator sees it, where that is more than its frame. No orders may be under way.
-    fn still(&mut self, copy: usize) -> Result<Option<RenderFrame>, GymError>;
+    /// [Renders](Env::render) one instance. No command may be pending.
+    fn render(&mut self, index: usize) -> Result<Option<RenderFrame>, GymError>;
 }
 
-/// Copies of a game in this process.
-pub struct SyncVecEnv<G> {
-    games: Vec<G>,
-    steps: Vec<TimeStep>,
+/// A [`VecEnv`] that steps its instances one after another in this process.
+pub struct SyncVecEnv<E> {
+    /// Never empty.
+    envs: Vec<E>,
+    pending: Vec<TimeStep>,
 }
 
-impl<G> SyncVecEnv<G> {
-    /// Every copy starts as a clone of `game`.
-    pub fn new(game: G) -> Self {
-        Self { games: vec![game], steps: Vec::new() }
+impl<E> SyncVecEnv<E> {
+    /// `env` is instance 0, and further instances are cloned from it.
+    pub fn new(env: E) -> Self {
+        Self { envs: vec![env], pending: Vec::new() }
     }
 }
 
-impl<G: Env + Clone> VecEnv for SyncVecEnv<G> {
+impl<E: Env + Clone> SyncVecEnv<E> {
+    fn execute(&mut self, index: usize, command: &EnvCommand) -> TimeStep {
+        if index >= self.envs.len() {
+            self.envs.resize(index + 1, self.envs[0].clone());
+        }
+        let env = &mut self.envs[index];
+        match command {
+            EnvCommand::Reset(seed) => env.reset(keyed_rng(u64::from(*seed), Purpose::Train, 0)),
+            EnvCommand::Step(action) => env.step(action),
+        }
+    }
+}
+
+impl<E: Env + Clone> VecEnv for SyncVecEnv<E> {
     fn spec(&self) -> EnvSpec {
-        self.games[0].spec()
+        self.envs[0].spec()
     }
 
-    fn send(&mut self, orders: &[(usize, EnvCommand)]) -> Result<(), GymError> {
-        let obey = |&(copy, order): &(usize, EnvCommand)| {
-            if copy >= self.games.len() {
-                self.games.resize(copy + 1, self.games[0].clone());
-            }
-            match order {
-                EnvCommand::Reset(seed) => self.games[copy].reset(keyed_rng(seed.into(), Purpose::Train, 0)),
-                EnvCommand::Act(action) => self.games[copy].step(action),
-            }
-        };
-        self.steps = orders.iter().map(obey).collect();
+    fn send(&mut self, commands: &[(usize, EnvCommand)]) -> Result<(), GymError> {
+        self.pending = commands.iter().map(|(index, command)| self.execute(*index, command)).collect();
         Ok(())
     }
 
     fn receive(&mut self) -> Result<Vec<TimeStep>, GymError> {
-        Ok(std::mem::take(&mut self.steps))
+        Ok(std::mem::take(&mut self.pending))
     }
 
-    fn still(&mut self, copy: usize) -> Result<Option<RenderFrame>, GymError> {
-        Ok(self.games[copy].still())
+    fn render(&mut self, index: usize) -> Result<Option<RenderFrame>, GymError> {
+        Ok(self.envs[index].render())
     }
 }

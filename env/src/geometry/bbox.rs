@@ -1,51 +1,59 @@
-//! Boxes in a video, and the scores of a tracker that draws them.
+//! Axis-aligned bounding boxes.
 
-/// A box whose sides follow the axes, in pixels.
+/// An axis-aligned bounding box with a positive area, in pixels.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct BBox {
+    /// The top left corner, `[x, y]`.
     corner: [f64; 2],
+    /// `[width, height]`.
     size: [f64; 2],
 }
 
 impl BBox {
-    /// The box of left, top, width and height, unless one is not finite or it has no area.
-    pub fn new(values @ [x, y, width, height]: [f64; 4]) -> Option<Self> {
-        let is_box = values.iter().all(|value| value.is_finite()) && width > 0.0 && height > 0.0;
-        is_box.then_some(Self { corner: [x, y], size: [width, height] })
+    /// The box `[left, top, width, height]`, unless a value is not finite or it has no area.
+    pub fn new(xywh: [f64; 4]) -> Option<Self> {
+        let [x, y, width, height] = xywh;
+        let is_finite = xywh.iter().all(|value| value.is_finite());
+        let has_area = width > 0.0 && height > 0.0;
+        (is_finite && has_area).then_some(Self { corner: [x, y], size: [width, height] })
     }
 
-    /// The smallest box around some points.
+    /// The smallest box that contains `points`.
     pub fn around(points: &[[f64; 2]]) -> Option<Self> {
-        let span = |axis: usize| {
-            let values = || points.iter().map(move |point| point[axis]);
-            let (low, high) = (values().min_by(f64::total_cmp)?, values().max_by(f64::total_cmp)?);
-            Some((low, high - low))
-        };
-        let ((x, width), (y, height)) = (span(0)?, span(1)?);
-        Self::new([x, y, width, height])
+        let coordinates = |axis: usize| points.iter().map(move |point| point[axis]);
+        let left = coordinates(0).min_by(f64::total_cmp)?;
+        let right = coordinates(0).max_by(f64::total_cmp)?;
+        let top = coordinates(1).min_by(f64::total_cmp)?;
+        let bottom = coordinates(1).max_by(f64::total_cmp)?;
+        Self::new([left, top, right - left, bottom - top])
     }
 
-    /// Left, top, width and height.
+    /// `[left, top, width, height]`.
     pub fn values(self) -> [f64; 4] {
         [self.corner[0], self.corner[1], self.size[0], self.size[1]]
     }
 
     /// Intersection over union.
-    pub(crate) fn overlap(self, other: Self) -> f64 {
-        let shared_side = |axis: usize| {
+    pub(crate) fn iou(self, other: Self) -> f64 {
+        let [width, height] = [0, 1].map(|axis| {
+            let start = f64::max(self.corner[axis], other.corner[axis]);
             let end = f64::min(self.corner[axis] + self.size[axis], other.corner[axis] + other.size[axis]);
-            (end - self.corner[axis].max(other.corner[axis])).max(0.0)
-        };
-        let shared = shared_side(0) * shared_side(1);
-        let areas = self.size[0] * self.size[1] + other.size[0] * other.size[1];
-        // Rounding must not lift equal boxes over the last threshold.
-        (shared / (areas - shared)).clamp(0.0, 1.0)
+            (end - start).max(0.0)
+        });
+        let intersection = width * height;
+        let union = self.area() + other.area() - intersection;
+        // Rounding must not lift equal boxes over the threshold of 1.
+        (intersection / union).clamp(0.0, 1.0)
     }
 
-    /// The distance between centres.
-    pub(crate) fn distance(self, other: Self) -> f64 {
-        let gap =
-            |axis: usize| self.corner[axis] - other.corner[axis] + (self.size[axis] - other.size[axis]) / 2.0;
-        gap(0).hypot(gap(1))
+    /// The distance between the centres, in pixels.
+    pub(crate) fn centre_distance(self, other: Self) -> f64 {
+        let [dx, dy] = [0, 1]
+            .map(|axis| self.corner[axis] - other.corner[axis] + (self.size[axis] - other.size[axis]) / 2.0);
+        dx.hypot(dy)
+    }
+
+    fn area(self) -> f64 {
+        self.size[0] * self.size[1]
     }
 }

@@ -1,55 +1,67 @@
-//! Where an object is, how large, and how turned.
+//! Rotated bounding boxes.
 
 use super::bbox::BBox;
 use super::shape::Point;
 
-/// A box that may be turned about its centre, in pixels from the top left corner.
+/// A box that may be rotated about its centre, in pixels from the top left corner.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RotatedBox {
-    /// The middle of the box.
+    /// `[x, y]`.
     pub centre: Point,
-    /// Its width and height before turning.
+    /// `[width, height]` before rotation.
     pub size: [f32; 2],
     /// In radians, clockwise.
     pub angle: f32,
 }
 
 impl RotatedBox {
-    /// An upright square.
+    /// An axis-aligned square.
     pub fn square(centre: Point, side: f32) -> Self {
         Self { centre, size: [side; 2], angle: 0.0 }
     }
 
-    /// Its corners, clockwise from the top left.
+    /// The corners, clockwise from the top left.
     pub fn corners(self) -> [Point; 4] {
-        let (sin, cos) = self.angle.sin_cos();
-        [[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]].map(|[x, y]| {
-            let (x, y) = (x * self.size[0], y * self.size[1]);
-            [self.centre[0] + cos * x - sin * y, self.centre[1] + sin * x + cos * y]
-        })
+        const UNIT_SQUARE: [Point; 4] = [[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]];
+        UNIT_SQUARE.map(|[x, y]| self.point_at([x * self.size[0], y * self.size[1]]))
     }
 
-    /// The upright box around the ellipse that fills this one, so a square keeps its size as it turns.
+    /// The axis-aligned box around the inscribed ellipse, so that a square keeps its size as it rotates.
     pub fn bounds(self) -> Option<BBox> {
-        let ((sin, cos), [x, y], [w, h]) = (self.angle.sin_cos(), self.centre, self.size);
-        let (width, height) = ((w * cos).hypot(h * sin), (w * sin).hypot(h * cos));
+        let (sin, cos) = self.angle.sin_cos();
+        let [x, y] = self.centre;
+        let [w, h] = self.size;
+        let width = (w * cos).hypot(h * sin);
+        let height = (w * sin).hypot(h * cos);
         BBox::new([x - width / 2.0, y - height / 2.0, width, height].map(f64::from))
     }
 
-    /// The intersection over union of two poses' [bounds](Self::bounds).
-    pub fn overlap(self, other: Self) -> f64 {
-        self.bounds().zip(other.bounds()).map_or(0.0, |(ours, theirs)| ours.overlap(theirs))
+    /// The intersection over union of the two boxes' [bounds](Self::bounds), or 0 if one has none.
+    pub fn iou(self, other: Self) -> f64 {
+        match (self.bounds(), other.bounds()) {
+            (Some(a), Some(b)) => a.iou(b),
+            _ => 0.0,
+        }
     }
 
-    /// The distance between centres.
+    /// The distance between the centres, in pixels.
     pub fn distance(self, other: Self) -> f32 {
-        (self.centre[0] - other.centre[0]).hypot(self.centre[1] - other.centre[1])
+        let dx = self.centre[0] - other.centre[0];
+        let dy = self.centre[1] - other.centre[1];
+        dx.hypot(dy)
     }
 
-    /// The same pose in a picture that starts at `origin` of this one's, and is `scale` times as large.
-    pub fn seen_from(self, origin: Point, scale: f32) -> Self {
+    /// The same box in the coordinates `(point − origin) × scale`.
+    pub fn transformed(self, origin: Point, scale: f32) -> Self {
         let centre = [0, 1].map(|axis| (self.centre[axis] - origin[axis]) * scale);
-        Self { centre, size: self.size.map(|side| side * scale), ..self }
+        let size = self.size.map(|side| side * scale);
+        Self { centre, size, angle: self.angle }
+    }
+
+    /// The point at an offset from the centre, given in pixels along the box's own axes.
+    pub(crate) fn point_at(self, [x, y]: [f32; 2]) -> Point {
+        let (sin, cos) = self.angle.sin_cos();
+        [self.centre[0] + cos * x - sin * y, self.centre[1] + sin * x + cos * y]
     }
 }
 
@@ -60,33 +72,37 @@ impl From<[f32; 5]> for RotatedBox {
 }
 
 impl From<RotatedBox> for [f32; 5] {
-    fn from(RotatedBox { centre: [x, y], size: [width, height], angle }: RotatedBox) -> Self {
-        [x, y, width, height, angle]
+    fn from(rotated: RotatedBox) -> Self {
+        let [x, y] = rotated.centre;
+        let [width, height] = rotated.size;
+        [x, y, width, height, rotated.angle]
     }
 }
 
 impl From<BBox> for RotatedBox {
-    fn from(rect: BBox) -> Self {
-        let [x, y, width, height] = rect.values().map(|value| value as f32);
-        Self { centre: [x + width / 2.0, y + height / 2.0], size: [width, height], angle: 0.0 }
+    fn from(bbox: BBox) -> Self {
+        let [left, top, width, height] = bbox.values().map(|value| value as f32);
+        Self { centre: [left + width / 2.0, top + height / 2.0], size: [width, height], angle: 0.0 }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::f32::consts::FRAC_PI_2;
+
     use super::*;
 
     #[test]
-    fn a_quarter_turn_swaps_the_sides_and_no_turn_changes_a_square() {
+    fn a_quarter_turn_swaps_width_and_height() {
         let upright = RotatedBox::from(BBox::new([8.0, 17.0, 4.0, 6.0]).unwrap());
-        let turned =
-            RotatedBox { centre: [10.0, 20.0], size: [6.0, 4.0], angle: std::f32::consts::FRAC_PI_2 };
-        assert!(upright.overlap(turned) > 0.9999);
-        let square = RotatedBox::square([0.0, 0.0], 2.0);
-        assert!(
-            (RotatedBox { angle: 0.7, ..square }.overlap(RotatedBox::square([1.0, 0.0], 2.0)) - 1.0 / 3.0)
-                .abs()
-                < 1e-6
-        );
+        let rotated = RotatedBox { centre: [10.0, 20.0], size: [6.0, 4.0], angle: FRAC_PI_2 };
+        assert!(upright.iou(rotated) > 0.9999);
+    }
+
+    #[test]
+    fn rotation_does_not_change_the_bounds_of_a_square() {
+        let rotated = RotatedBox { angle: 0.7, ..RotatedBox::square([0.0, 0.0], 2.0) };
+        let shifted = RotatedBox::square([1.0, 0.0], 2.0);
+        assert!((rotated.iou(shifted) - 1.0 / 3.0).abs() < 1e-6);
     }
 }

@@ -1,12 +1,12 @@
-//! Points, and the size of a frame.
+//! Points, and the shape of a frame.
 
 /// A position `[x, y]` in pixels, from the top left corner.
 pub type Point = [f32; 2];
 
-/// The size of a frame. Pixels are stored by channel, then row, then column.
+/// The shape of a frame. Pixels are stored channels first, as `[C, H, W]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FrameShape {
-    /// 1 for grey, 3 for colour.
+    /// 1 for greyscale, 3 for RGB.
     pub channels: usize,
     /// Rows of pixels.
     pub height: usize,
@@ -15,7 +15,7 @@ pub struct FrameShape {
 }
 
 impl FrameShape {
-    /// The number of values in one frame.
+    /// The number of values in one frame, `C × H × W`.
     pub fn values(self) -> usize {
         self.channels * self.height * self.width
     }
@@ -25,12 +25,12 @@ impl FrameShape {
         [self.channels, self.height, self.width]
     }
 
-    /// Converts a gaze in `[-1, 1]²` to pixels.
+    /// Converts a gaze location in `[-1, 1]²` to pixels.
     pub fn to_pixels(self, [x, y]: [f32; 2]) -> Point {
         [(x + 1.0) * (self.width as f32 / 2.0), (y + 1.0) * (self.height as f32 / 2.0)]
     }
 
-    /// Converts pixels to a gaze in `[-1, 1]²`.
+    /// Converts pixels to a gaze location in `[-1, 1]²`.
     pub fn to_gaze(self, [x, y]: Point) -> [f32; 2] {
         [2.0 * x / self.width as f32 - 1.0, 2.0 * y / self.height as f32 - 1.0]
     }

@@ -1,38 +1,40 @@
-//! Control from experience: these methods only sample the problem.
+//! Model-free tabular control, which only samples the MDP (Sutton and Barto 2018, chapters 5 and 6).
 
 use std::collections::HashSet;
 
 use rand::RngExt;
 
-use super::problem::{Mdp, Solution, best};
-use crate::games::{Exploration, draw};
+use super::problem::{Mdp, Solution, argmax_and_max, max_or_zero};
+use crate::games::{Exploration, sample_categorical};
 use crate::rng::{KeyedRng, Purpose, keyed_rng};
 
-const TEST_EPISODES: usize = 1000;
+const EVAL_EPISODES: usize = 1000;
+/// The default step size is `n^-0.6`. Exponents in `(½, 1]` meet the Robbins–Monro conditions.
+const STEP_SIZE_EXPONENT: f64 = 0.6;
 
-/// What an action's value moves towards.
+/// The learning algorithm, which decides the target of `Q(s, a)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Method {
-    /// The return from its first visit in an episode.
+    /// First-visit Monte Carlo: the return from the first visit of `(s, a)` in an episode.
     MonteCarlo,
-    /// `r + γ max Q(s′, ·)`.
+    /// Q-learning (Watkins 1989): `r + γ max Q(s′, ·)`.
     QLearning,
-    /// `r + γ Q(s′, a′)`, with the action that the policy takes next.
+    /// SARSA (Rummery and Niranjan 1994): `r + γ Q(s′, a′)`, where `a′` is the action chosen next.
     Sarsa,
 }
 
-/// How a table is learnt.
+/// The hyperparameters of tabular learning.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct LearnConfig {
-    /// The number of episodes.
+    /// The number of training episodes.
     pub episodes: usize,
-    /// An episode is cut after so many steps. Every target bootstraps past the cut.
+    /// An episode is truncated after this many steps. Every method bootstraps there.
     pub max_steps: usize,
-    /// How actions are chosen.
+    /// The behaviour policy.
     pub exploration: Exploration,
-    /// The step size. Without one it is `n^-0.6` at an action's n-th update, which converges.
+    /// A constant step size. Without one it is `n^-0.6` at the n-th update of `(s, a)`, which converges.
     pub alpha: Option<f64>,
     /// The seed of all episodes.
     pub seed: u64,
@@ -50,95 +52,126 @@ impl Default for LearnConfig {
     }
 }
 
-/// What learning gave. Returns are undiscounted means over 1,000 further episodes.
+/// The result of learning. Returns are undiscounted means over 1,000 evaluation episodes.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct LearnResult {
-    /// Each value is the state's largest `Q`.
+    /// The values are `max Q(s, ·)`.
     pub solution: Solution,
-    /// The return of acting greedily.
+    /// The return of the greedy policy.
     pub greedy_return: f64,
-    /// The return of exploring as in training.
+    /// The return of the behaviour policy.
     pub exploring_return: f64,
 }
 
-struct QTable<'a> {
-    mdp: &'a Mdp,
-    practice: LearnConfig,
-    q: Vec<Vec<f64>>,
-    updates: Vec<Vec<f64>>,
+impl Mdp {
+    /// Learns action values, starting from zero.
+    pub fn learn(&self, method: Method, config: LearnConfig) -> LearnResult {
+        let mut table = QTable::new(self, config);
+        let mut rng = keyed_rng(config.seed, Purpose::Train, 0);
+        let curve = (0..config.episodes)
+            .map(|_| table.run_episode(Some(method), config.exploration, &mut rng))
+            .collect();
+        let greedy_return = table.evaluate(Exploration::GREEDY);
+        let exploring_return = table.evaluate(config.exploration);
+        let (actions, values) = table.q.iter().map(|q| argmax_and_max(q.iter().copied())).unzip();
+        let solution = Solution { values, policy: self.policy(actions), curve };
+        LearnResult { solution, greedy_return, exploring_return }
+    }
 }
 
-/// A state, and the index of the action chosen in it. A terminal state has none.
-type Choice = (usize, Option<usize>);
+/// Actions here are action indices.
+struct QTable<'a> {
+    mdp: &'a Mdp,
+    config: LearnConfig,
+    /// `[state][action]`.
+    q: Vec<Vec<f64>>,
+    /// `[state][action]`.
+    update_counts: Vec<Vec<f64>>,
+}
 
-impl QTable<'_> {
-    fn choose(&self, state: usize, exploration: Exploration, rng: &mut KeyedRng) -> Choice {
-        (state, (!self.q[state].is_empty()).then(|| exploration.choose(&self.q[state], rng)))
+struct Step {
+    state: usize,
+    action: usize,
+    reward: f64,
+}
+
+impl<'a> QTable<'a> {
+    fn new(mdp: &'a Mdp, config: LearnConfig) -> Self {
+        let zeros: Vec<_> = mdp.transitions.iter().map(|actions| vec![0.0; actions.len()]).collect();
+        Self { mdp, config, q: zeros.clone(), update_counts: zeros }
     }
 
-    fn value(&self, (state, action): Choice) -> f64 {
+    /// `None` in a terminal state.
+    fn select_action(&self, state: usize, exploration: Exploration, rng: &mut KeyedRng) -> Option<usize> {
+        (!self.mdp.is_terminal(state)).then(|| exploration.choose(&self.q[state], rng))
+    }
+
+    /// `Q(state, action)`, or 0 in a terminal state.
+    fn value(&self, state: usize, action: Option<usize>) -> f64 {
         action.map_or(0.0, |action| self.q[state][action])
     }
 
+    /// `Q ← Q + α (target − Q)`.
     fn update(&mut self, state: usize, action: usize, target: f64) {
-        self.updates[state][action] += 1.0;
-        let alpha = self.practice.alpha.unwrap_or_else(|| self.updates[state][action].powf(-0.6));
-        self.q[state][action] += alpha * (target - self.q[state][action]);
+        let count = &mut self.update_counts[state][action];
+        *count += 1.0;
+        let alpha = self.config.alpha.unwrap_or_else(|| count.powf(-STEP_SIZE_EXPONENT));
+        let q = &mut self.q[state][action];
+        *q += alpha * (target - *q);
     }
 
-    /// Plays an episode, learns from it by `method`, and returns its undiscounted return.
-    fn episode(&mut self, method: Option<Method>, exploration: Exploration, rng: &mut KeyedRng) -> f64 {
-        let Mdp { gamma, starts, states, .. } = self.mdp;
-        let mut now = self.choose(starts[rng.random_range(0..starts.len())], exploration, rng);
-        let mut steps = Vec::new();
-        while let ((state, Some(action)), true) = (now, steps.len() < self.practice.max_steps) {
-            let edges = &states[state][action];
-            let edge = edges[draw(edges.iter().map(|edge| edge.probability), rng)];
+    /// Runs an episode, learns from it if there is a `method`, and returns its undiscounted return.
+    fn run_episode(&mut self, method: Option<Method>, exploration: Exploration, rng: &mut KeyedRng) -> f64 {
+        let Mdp { gamma, start_states, transitions, .. } = self.mdp;
+        let mut state = start_states[rng.random_range(0..start_states.len())];
+        let mut next_action = self.select_action(state, exploration, rng);
+        let mut trajectory = Vec::new();
+        while let Some(action) = next_action
+            && trajectory.len() < self.config.max_steps
+        {
+            let outcomes = &transitions[state][action];
+            let edge = outcomes[sample_categorical(outcomes.iter().map(|edge| edge.probability), rng)];
+            let next_state = edge.to;
+            let reward = edge.reward;
+
+            // Q-learning updates before it selects the next action, and SARSA after.
             if method == Some(Method::QLearning) {
-                self.update(state, action, edge.reward + gamma * best(self.q[edge.to].iter().copied()).1);
+                let q_next = max_or_zero(self.q[next_state].iter().copied());
+                self.update(state, action, reward + gamma * q_next);
             }
-            now = self.choose(edge.to, exploration, rng);
+            next_action = self.select_action(next_state, exploration, rng);
             if method == Some(Method::Sarsa) {
-                self.update(state, action, edge.reward + gamma * self.value(now));
+                let q_next = self.value(next_state, next_action);
+                self.update(state, action, reward + gamma * q_next);
             }
-            steps.push((state, action, edge.reward));
+            trajectory.push(Step { state, action, reward });
+            state = next_state;
         }
         if method == Some(Method::MonteCarlo) {
-            let (mut later, mut seen) = (self.value(now), HashSet::new());
-            let firsts: Vec<bool> =
-                steps.iter().map(|&(state, action, _)| seen.insert((state, action))).collect();
-            for (&(state, action, reward), first) in steps.iter().zip(firsts).rev() {
-                later = reward + gamma * later;
-                if first {
-                    self.update(state, action, later);
-                }
+            self.monte_carlo_update(&trajectory, self.value(state, next_action));
+        }
+        trajectory.iter().map(|step| step.reward).sum()
+    }
+
+    /// `bootstrap_value` stands for the return after the last step.
+    fn monte_carlo_update(&mut self, trajectory: &[Step], bootstrap_value: f64) {
+        let mut visited = HashSet::new();
+        let first_visits: Vec<bool> =
+            trajectory.iter().map(|step| visited.insert((step.state, step.action))).collect();
+        let mut discounted_return = bootstrap_value;
+        for (step, is_first_visit) in trajectory.iter().zip(first_visits).rev() {
+            discounted_return = step.reward + self.mdp.gamma * discounted_return;
+            if is_first_visit {
+                self.update(step.state, step.action, discounted_return);
             }
         }
-        steps.iter().map(|&(.., reward)| reward).sum()
     }
-}
 
-impl Mdp {
-    /// Learns action values from zero.
-    pub fn learn(&self, method: Method, practice: LearnConfig) -> LearnResult {
-        let zeros: Vec<_> = self.states.iter().map(|actions| vec![0.0; actions.len()]).collect();
-        let mut learner = QTable { mdp: self, practice, q: zeros.clone(), updates: zeros };
-        let mut play = |method, exploration, purpose, episodes| -> Vec<f64> {
-            let mut rng = keyed_rng(practice.seed, purpose, 0);
-            (0..episodes).map(|_| learner.episode(method, exploration, &mut rng)).collect()
-        };
-        let curve = play(Some(method), practice.exploration, Purpose::Train, practice.episodes);
-        let [greedy_return, exploring_return] =
-            [Exploration::GREEDY, practice.exploration].map(|exploration| {
-                play(None, exploration, Purpose::Test, TEST_EPISODES).iter().sum::<f64>()
-                    / TEST_EPISODES as f64
-            });
-        let (choices, values): (Vec<_>, _) = learner.q.iter().map(|q| best(q.iter().copied())).unzip();
-        LearnResult {
-            solution: Solution { values, policy: self.policy(choices), curve },
-            greedy_return,
-            exploring_return,
-        }
+    /// The mean undiscounted return, without learning.
+    fn evaluate(&mut self, exploration: Exploration) -> f64 {
+        let mut rng = keyed_rng(self.config.seed, Purpose::Test, 0);
+        let total: f64 = (0..EVAL_EPISODES).map(|_| self.run_episode(None, exploration, &mut rng)).sum();
+        total / EVAL_EPISODES as f64
     }
 }

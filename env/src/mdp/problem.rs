@@ -1,125 +1,167 @@
 //! A finite Markov decision process, and its solution.
+//!
+//! A state's actions may have any numbers. Tables are indexed by *action index*: the position of
+//! an action among those of its state.
 
 use std::collections::BTreeMap;
 
-/// The most states of a problem.
+/// The largest number of states in an [`Mdp`].
 pub const MAX_STATES: usize = 1_000_000;
+const MAX_REWARD: f64 = 1e15;
+/// How far the probabilities of an action may sum from 1. It admits 3 × 0.333333.
+const PROBABILITY_TOLERANCE: f64 = 1.01e-6;
 
-/// One way in which an action can turn out. States and actions count from 0.
+/// One transition `(s, a, s′)`, with its probability and reward. States and actions count from 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Edge {
-    /// The state before.
+    /// The state `s`.
     pub from: usize,
-    /// The action.
+    /// The action `a`.
     pub action: usize,
-    /// The state after.
+    /// The next state `s′`.
     pub to: usize,
-    /// Its chance, given the state and the action.
+    /// `p(s′ | s, a)`.
     pub probability: f64,
-    /// What it earns.
+    /// `r(s, a, s′)`.
     pub reward: f64,
 }
 
-/// A problem that is ill-formed, or has no solution.
+/// An MDP that is ill-formed, or whose values do not converge.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Unsolvable(pub(super) String);
 
-/// A problem. A state without actions is terminal.
+/// A finite Markov decision process. A state without actions is terminal.
 #[derive(Clone, Debug)]
 pub struct Mdp {
     pub(super) gamma: f64,
-    /// Episodes start in any of these.
-    pub(super) starts: Vec<usize>,
-    /// For each state and each of its actions, the edges.
-    pub(super) states: Vec<Vec<Vec<Edge>>>,
+    /// Episodes start in one of these, uniformly at random.
+    pub(super) start_states: Vec<usize>,
+    /// The possible outcomes, as `[state][action index]`.
+    pub(super) transitions: Vec<Vec<Vec<Edge>>>,
     pub(super) columns: Option<usize>,
 }
 
-/// Values, a policy that is greedy for them, and how they came about.
+/// State values, a policy that is greedy for them, and the learning curve.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Solution {
-    /// For each state.
+    /// `V(s)` for each state.
     pub values: Vec<f64>,
-    /// The action in each state that is not terminal.
+    /// The action in each state, or `None` in a terminal one.
     pub policy: Vec<Option<usize>>,
-    /// The start's value after each iteration of planning, or the return of each episode of learning.
+    /// The start value after each iteration of planning, or the return of each episode of learning.
     pub curve: Vec<f64>,
 }
 
 impl Mdp {
-    /// Checks a problem. Without `start`, episodes start in any state that is not terminal.
+    /// Validates an MDP. Without `start`, episodes start in any state that is not terminal.
     pub fn new(gamma: f64, start: Option<usize>, edges: &[Edge]) -> Result<Self, Unsolvable> {
-        let refuse = |cause: String| Err(Unsolvable(cause));
         if !(0.0..=1.0).contains(&gamma) {
-            return refuse(format!("`gamma` must be from 0 to 1, but is {gamma}"));
+            return Err(Unsolvable(format!("`gamma` must be from 0 to 1, but is {gamma}")));
         }
-        let mut actions: BTreeMap<_, Vec<Edge>> = BTreeMap::new();
-        for &edge @ Edge { from, action, to, probability, reward } in edges {
-            let cause = match () {
-                () if from.max(to) >= MAX_STATES => {
-                    format!("the limit is {MAX_STATES} states, counted from 0")
-                }
-                () if !(0.0..=1.0).contains(&probability) => format!("{probability} is no probability"),
-                () if !(-1e15..=1e15).contains(&reward) => format!("the reward {reward:e} is beyond ±1e15"),
-                () => {
-                    actions.entry((from, action)).or_default().push(edge);
-                    continue;
-                }
-            };
-            return refuse(format!("state {from}, action {action}, to state {to}: {cause}"));
+        let mut by_state_action: BTreeMap<_, Vec<Edge>> = BTreeMap::new();
+        for &edge in edges {
+            validate_edge(edge)?;
+            by_state_action.entry((edge.from, edge.action)).or_default().push(edge);
         }
-        let Some(last) = edges.iter().map(|edge| edge.from.max(edge.to)).max() else {
-            return refuse("it has no transitions".to_owned());
+        let Some(last_state) = edges.iter().map(|edge| edge.from.max(edge.to)).max() else {
+            return Err(Unsolvable("it has no transitions".to_owned()));
         };
-        let mut states = vec![Vec::new(); last + 1];
-        for ((from, action), mut edges) in actions {
-            let sum: f64 = edges.iter().map(|edge| edge.probability).sum();
-            if (sum - 1.0).abs() > 1.01e-6 {
-                let sum = (sum * 1e9).round() / 1e9;
-                return refuse(format!(
-                    "the probabilities of state {from}, action {action} sum to {sum}, not 1"
-                ));
-            }
-            edges.retain(|edge| edge.probability > 0.0);
-            edges.iter_mut().for_each(|edge| edge.probability /= sum);
-            states[from].push(edges);
+        let mut transitions = vec![Vec::new(); last_state + 1];
+        for ((state, _), outcomes) in by_state_action {
+            transitions[state].push(normalise(outcomes)?);
         }
-        let starts = match start {
-            Some(start) if start > last => {
-                return refuse(format!("`start` is {start}, but the last state is {last}"));
+        let start_states = match start {
+            Some(start) if start > last_state => {
+                return Err(Unsolvable(format!("`start` is {start}, but the last state is {last_state}")));
             }
             Some(start) => vec![start],
-            None => (0..=last).filter(|&state| !states[state].is_empty()).collect(),
+            None => (0..=last_state).filter(|&state| !transitions[state].is_empty()).collect(),
         };
-        Ok(Self { gamma, starts, states, columns: None })
+        Ok(Self { gamma, start_states, transitions, columns: None })
     }
 
-    /// The width of a grid, whose states count along its rows. Its actions are up, right, down and left.
+    /// The width of a grid world, whose states count row by row. Its actions are up, right, down and left.
     pub fn columns(&self) -> Option<usize> {
         self.columns
     }
 
-    /// The states from the one start under `policy` and the likeliest outcomes, to the end or to a repeat.
+    /// The states that `policy` visits if each action has its most probable outcome.
+    ///
+    /// The path ends with a terminal or a repeated state. `None` if there are several start states.
     pub fn path(&self, policy: &[Option<usize>]) -> Option<Vec<usize>> {
-        let [start] = self.starts[..] else { return None };
-        let mut seen = vec![false; self.states.len()];
-        let next = |&state: &usize| {
-            let chosen = self.states[state].iter().find(|edges| Some(edges[0].action) == policy[state])?;
-            let argmax = chosen.iter().max_by(|a, b| a.probability.total_cmp(&b.probability))?;
-            (!std::mem::replace(&mut seen[state], true)).then_some(argmax.to)
-        };
-        Some(std::iter::successors(Some(start), next).collect())
+        let [mut state] = self.start_states[..] else { return None };
+        let mut visited = vec![false; self.num_states()];
+        let mut path = vec![state];
+        while !visited[state] {
+            visited[state] = true;
+            let Some(next_state) = self.most_probable_successor(state, policy) else { break };
+            state = next_state;
+            path.push(state);
+        }
+        Some(path)
     }
 
-    /// Names the action at each state's index in `choices`.
-    pub(super) fn policy(&self, choices: impl IntoIterator<Item = usize>) -> Vec<Option<usize>> {
-        self.states.iter().zip(choices).map(|(actions, at)| Some(actions.get(at)?[0].action)).collect()
+    fn most_probable_successor(&self, state: usize, policy: &[Option<usize>]) -> Option<usize> {
+        let outcomes = self.transitions[state].iter().find(|edges| Some(edges[0].action) == policy[state])?;
+        let edge = outcomes.iter().max_by(|a, b| a.probability.total_cmp(&b.probability))?;
+        Some(edge.to)
+    }
+
+    pub(super) fn num_states(&self) -> usize {
+        self.transitions.len()
+    }
+
+    pub(super) fn is_terminal(&self, state: usize) -> bool {
+        self.transitions[state].is_empty()
+    }
+
+    /// Converts an action index for each state to the [`Solution::policy`].
+    pub(super) fn policy(&self, action_indices: Vec<usize>) -> Vec<Option<usize>> {
+        let states = self.transitions.iter().zip(action_indices);
+        states.map(|(actions, index)| actions.get(index).map(|edges| edges[0].action)).collect()
     }
 }
 
+fn validate_edge(Edge { from, action, to, probability, reward }: Edge) -> Result<(), Unsolvable> {
+    let cause = if from.max(to) >= MAX_STATES {
+        format!("the limit is {MAX_STATES} states, counted from 0")
+    } else if !(0.0..=1.0).contains(&probability) {
+        format!("{probability} is no probability")
+    } else if !(-MAX_REWARD..=MAX_REWARD).contains(&reward) {
+        format!("the reward {reward:e} is beyond ±{MAX_REWARD:e}")
+    } else {
+        return Ok(());
+    };
+    Err(Unsolvable(format!("state {from}, action {action}, to state {to}: {cause}")))
+}
+
+/// Checks that the outcomes of one action sum to about 1, rescales them, and drops the impossible ones.
+fn normalise(mut outcomes: Vec<Edge>) -> Result<Vec<Edge>, Unsolvable> {
+    let total: f64 = outcomes.iter().map(|edge| edge.probability).sum();
+    if (total - 1.0).abs() > PROBABILITY_TOLERANCE {
+        let Edge { from, action, .. } = outcomes[0];
+        let rounded = (total * 1e9).round() / 1e9;
+        return Err(Unsolvable(format!(
+            "the probabilities of state {from}, action {action} sum to {rounded}, not 1"
+        )));
+    }
+    outcomes.retain(|edge| edge.probability > 0.0);
+    for edge in &mut outcomes {
+        edge.probability /= total;
+    }
+    Ok(outcomes)
+}
+
 /// The index of the first largest value, and that value. Both are 0 if there is none.
-pub(super) fn best(values: impl IntoIterator<Item = f64>) -> (usize, f64) {
-    values.into_iter().enumerate().reduce(|a, b| if b.1 > a.1 { b } else { a }).unwrap_or_default()
+pub(super) fn argmax_and_max(values: impl IntoIterator<Item = f64>) -> (usize, f64) {
+    let indexed = values.into_iter().enumerate();
+    indexed.reduce(|best, next| if next.1 > best.1 { next } else { best }).unwrap_or_default()
+}
+
+/// The largest value, or 0 if there is none, which is the value of a terminal state.
+pub(super) fn max_or_zero(values: impl IntoIterator<Item = f64>) -> f64 {
+    let (_, max) = argmax_and_max(values);
+    max
 }

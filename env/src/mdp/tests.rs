@@ -1,13 +1,18 @@
+//! Checks the tabular methods against published values and hand-worked MDPs.
+
 use super::*;
 use crate::games::Exploration;
 
 const METHODS: [Method; 3] = [Method::MonteCarlo, Method::QLearning, Method::Sarsa];
 
-fn mdp(gamma: f64, edges: &[(usize, usize, usize, f64, f64)]) -> Result<Mdp, Unsolvable> {
+/// An MDP that starts in state 0, from rows of `(from, action, to, probability, reward)`.
+fn mdp(gamma: f64, rows: &[(usize, usize, usize, f64, f64)]) -> Result<Mdp, Unsolvable> {
     let edge = |&(from, action, to, probability, reward)| Edge { from, action, to, probability, reward };
-    Mdp::new(gamma, Some(0), &edges.iter().map(edge).collect::<Vec<_>>())
+    let edges: Vec<Edge> = rows.iter().map(edge).collect();
+    Mdp::new(gamma, Some(0), &edges)
 }
 
+/// `expected` has pairs of a state and its value.
 #[track_caller]
 fn assert_values(solution: &Solution, expected: &[(usize, f64)], tolerance: f64) {
     for &(state, value) in expected {
@@ -35,40 +40,44 @@ fn planning_gives_the_published_values() {
 }
 
 #[test]
-fn on_the_cliff_q_learning_takes_the_edge_and_sarsa_the_safe_path() {
+fn on_the_cliff_q_learning_finds_the_optimal_path_and_sarsa_the_safe_one() {
     let cliff = Mdp::named("cliff").unwrap();
     for seed in 0..5 {
-        let [q, sarsa] = [Method::QLearning, Method::Sarsa]
-            .map(|method| cliff.learn(method, LearnConfig { seed, ..LearnConfig::default() }));
-        let [edge, safe] = [&q, &sarsa].map(|learnt| cliff.path(&learnt.solution.policy).unwrap());
-        assert_eq!((q.greedy_return, &edge[1..13]), (-13.0, &Vec::from_iter(24..36)[..]));
-        assert!(safe.ends_with(&[47]) && !safe.iter().any(|state| (28..33).contains(state)), "{safe:?}");
-        assert!(sarsa.exploring_return > q.exploring_return + 15.0);
+        let config = LearnConfig { seed, ..LearnConfig::default() };
+        let q_learning = cliff.learn(Method::QLearning, config);
+        let optimal_path = cliff.path(&q_learning.solution.policy).unwrap();
+        assert_eq!(q_learning.greedy_return, -13.0);
+        assert_eq!(optimal_path[1..13], Vec::from_iter(24..36));
+
+        let sarsa = cliff.learn(Method::Sarsa, config);
+        let safe_path = cliff.path(&sarsa.solution.policy).unwrap();
+        assert_eq!(safe_path.last(), Some(&47));
+        assert!(!safe_path.iter().any(|state| (28..33).contains(state)), "{safe_path:?}");
+        assert!(sarsa.exploring_return > q_learning.exploring_return + 15.0);
     }
 }
 
 #[test]
-fn every_method_bootstraps_past_a_time_limit_and_never_past_an_end() {
-    let (endless, ending) =
-        (mdp(0.9, &[(0, 0, 0, 1.0, 1.0)]).unwrap(), mdp(0.9, &[(0, 0, 1, 1.0, 1.0)]).unwrap());
-    let practice = LearnConfig { episodes: 2000, max_steps: 8, ..LearnConfig::default() };
+fn every_method_bootstraps_at_truncation_and_never_at_termination() {
+    let continuing = mdp(0.9, &[(0, 0, 0, 1.0, 1.0)]).unwrap();
+    let episodic = mdp(0.9, &[(0, 0, 1, 1.0, 1.0)]).unwrap();
+    let config = LearnConfig { episodes: 2000, max_steps: 8, ..LearnConfig::default() };
     for method in METHODS {
-        assert_values(&endless.learn(method, practice).solution, &[(0, 10.0)], 1e-3);
-        assert_values(&ending.learn(method, practice).solution, &[(0, 1.0), (1, 0.0)], 1e-9);
+        assert_values(&continuing.learn(method, config).solution, &[(0, 10.0)], 1e-3);
+        assert_values(&episodic.learn(method, config).solution, &[(0, 1.0), (1, 0.0)], 1e-9);
     }
 }
 
 #[test]
-fn every_method_prefers_the_better_gamble_under_both_explorations() {
-    // Action 7 gives 1 for sure; action 2 gives 4 half the time, a step later and so worth 1.8.
-    let edges = [(0, 7, 2, 1.0, 1.0), (0, 2, 1, 0.5, 0.0), (0, 2, 2, 0.5, 0.0), (1, 0, 2, 1.0, 4.0)];
+fn every_method_prefers_the_higher_expected_return_under_both_explorations() {
+    // Action 7 gives 1 for sure. Action 2 gives 4 half the time, a step later, and so is worth 1.8.
+    let rows = [(0, 7, 2, 1.0, 1.0), (0, 2, 1, 0.5, 0.0), (0, 2, 2, 0.5, 0.0), (1, 0, 2, 1.0, 4.0)];
+    let mdp = mdp(0.9, &rows).unwrap();
     for method in METHODS {
         for exploration in [Exploration::Epsilon(0.1), Exploration::Softmax(1.0)] {
-            let learnt = mdp(0.9, &edges)
-                .unwrap()
-                .learn(method, LearnConfig { exploration, ..LearnConfig::default() });
-            assert_eq!(learnt.solution.policy, [Some(2), Some(0), None]);
-            assert_values(&learnt.solution, &[(0, 1.8)], 0.25);
+            let result = mdp.learn(method, LearnConfig { exploration, ..LearnConfig::default() });
+            assert_eq!(result.solution.policy, [Some(2), Some(0), None]);
+            assert_values(&result.solution, &[(0, 1.8)], 0.25);
         }
     }
 }
@@ -82,14 +91,14 @@ fn without_a_discount_the_policy_leaves_a_loop_that_ties() {
 }
 
 #[test]
-fn ill_formed_and_endless_problems_are_refused() {
-    let cause = |gamma, edges: &[_]| mdp(gamma, edges).and_then(|mdp| mdp.value_iteration()).unwrap_err().0;
+fn ill_formed_and_divergent_mdps_are_refused() {
+    let error = |gamma, rows: &[_]| mdp(gamma, rows).and_then(|mdp| mdp.value_iteration()).unwrap_err().0;
     assert!(
-        cause(0.9, &[(3, 2, 0, 0.5, 0.0), (3, 2, 1, 0.4, 0.0)]).contains("state 3, action 2 sum to 0.9,")
+        error(0.9, &[(3, 2, 0, 0.5, 0.0), (3, 2, 1, 0.4, 0.0)]).contains("state 3, action 2 sum to 0.9,")
     );
-    assert!(cause(0.9, &[(0, 0, 0, 1.5, 0.0), (0, 0, 1, -0.5, 0.0)]).contains("no probability"));
-    assert!(cause(0.9, &[(0, 0, usize::MAX, 1.0, 0.0)]).contains("1000000 states"));
-    assert!(cause(1.1, &[(0, 0, 1, 1.0, 0.0)]).contains("`gamma`"));
-    assert!(cause(1.0, &[(0, 0, 0, 1.0, 1.0)]).contains("state 0 does not settle"));
-    assert!(cause(0.9, &[]).contains("no transitions"));
+    assert!(error(0.9, &[(0, 0, 0, 1.5, 0.0), (0, 0, 1, -0.5, 0.0)]).contains("no probability"));
+    assert!(error(0.9, &[(0, 0, usize::MAX, 1.0, 0.0)]).contains("1000000 states"));
+    assert!(error(1.1, &[(0, 0, 1, 1.0, 0.0)]).contains("`gamma`"));
+    assert!(error(1.0, &[(0, 0, 0, 1.0, 1.0)]).contains("state 0 does not settle"));
+    assert!(error(0.9, &[]).contains("no transitions"));
 }

@@ -1,4 +1,4 @@
-//! The metrics of tracking, and statistics over seeds.
+//! Tracking metrics, and statistics over seeds.
 
 mod hits;
 pub mod mot;

@@ -6,7 +6,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 /// Logs which code will compute the agent's episodes.
-pub(crate) fn log_path(agent: &Ram) {
+pub(crate) fn log_kernels(agent: &Ram) {
     match agent.why_plain() {
         None => tracing::info!("episodes run in fused kernels"),
         Some(reason) => tracing::info!("episodes run as plain tensor operations, since {reason}"),
@@ -18,7 +18,7 @@ pub(crate) fn random_gaze(rng: &mut KeyedRng) -> [f32; 2] {
     [(); 2].map(|()| rng.random_range(-1.0..1.0))
 }
 
-/// Gaussian noise for `rows` gazes.
-pub(crate) fn gaze_noise(rng: &mut KeyedRng, rows: usize, std: f32) -> Vec<[f32; 2]> {
-    (0..rows).map(|_| [(); 2].map(|()| std * rng.sample::<f32, _>(StandardNormal))).collect()
+/// Gaussian noise for `count` gazes.
+pub(crate) fn gaze_noise(rng: &mut KeyedRng, count: usize, std: f32) -> Vec<[f32; 2]> {
+    (0..count).map(|_| [(); 2].map(|()| std * rng.sample::<f32, _>(StandardNormal))).collect()
 }

@@ -2,115 +2,133 @@
 
 use foveate_env::data::MAX_DIGITS;
 use foveate_env::games::catch::MOVES;
-use foveate_models::encoder::{ConvSpec, shapes};
+use foveate_models::encoder::{ConvSpec, conv_shapes};
 use foveate_models::policy::FilterGeometry;
 
-use super::{Architecture, Settings, TaskKind};
+use super::choices::{Architecture, TaskKind};
+use super::file::ConfigFile;
 
-/// A stack of convolutions: its key, its input and its layers.
-type Stack<'a> = (&'static str, [usize; 3], &'a [ConvSpec]);
+/// A stack of convolutions in a model.
+pub(super) struct ConvStack<'a> {
+    pub(super) key: &'static str,
+    pub(super) input: [usize; 3],
+    pub(super) layers: &'a [ConvSpec],
+}
 
-impl Settings {
+impl ConvStack<'_> {
+    /// The values of its input, and of each layer's output.
+    fn map_sizes(&self) -> Vec<usize> {
+        let outputs = conv_shapes(self.input, self.layers).unwrap_or_default();
+        std::iter::once(self.input).chain(outputs).map(|shape| shape.iter().product()).collect()
+    }
+
+    fn largest_weight(&self) -> usize {
+        let in_channels = std::iter::once(self.input[0]).chain(self.layers.iter().map(|layer| layer[0]));
+        let sizes = in_channels
+            .zip(self.layers)
+            .map(|(channels, [filters, kernel, _])| channels * filters * kernel * kernel);
+        sizes.max().unwrap_or(0)
+    }
+}
+
+impl ConfigFile {
     /// How many episodes an evaluation plays at once, within about 128 MiB.
-    pub(crate) fn eval_batch(&self) -> usize {
+    pub(super) fn eval_batch(&self) -> usize {
         ((1 << 25) / self.floats_per_episode()).clamp(1, 250)
     }
 
     pub(super) fn longest_episode(&self) -> usize {
         match self.task {
             _ if !self.model.kind.has_retina() => 1,
-            TaskKind::Track => self.script().longest() * self.env.objects,
+            TaskKind::Track => self.scene().longest() * self.env.objects,
             TaskKind::Custom => self.env.max_steps,
             TaskKind::Catch => MOVES,
             TaskKind::Dqn => 1,
             TaskKind::Svhn => self.env.glimpses * MAX_DIGITS,
-            TaskKind::Digits | TaskKind::Images => self.env.glimpses * self.env.puzzle.question().slots(),
+            TaskKind::Digits | TaskKind::Images => self.env.glimpses * self.env.puzzle.labels().slots(),
         }
     }
 
-    /// The stacks that the model has.
-    pub(super) fn convolutions(&self) -> Vec<Stack<'_>> {
-        let (model, scene @ [channels, height, width]) = (&self.model, self.scene().dimensions());
-        let main = |shape| ("model.convolutions", shape, &model.convolutions[..]);
-        let context = |shrink| {
-            let coarse = [channels, height.checked_div(shrink)?, width / shrink];
-            Some(("model.context_convolutions", coarse, &model.context_convolutions[..]))
-        };
+    pub(super) fn conv_stacks(&self) -> Vec<ConvStack<'_>> {
+        let model = &self.model;
+        let image @ [channels, height, width] = self.frame_shape().dimensions();
+        let main = |input| ConvStack { key: "model.convolutions", input, layers: &model.convolutions };
         match model.kind {
             Architecture::Ram => Vec::new(),
-            Architecture::Fc => vec![("model.kind", scene, &[])],
-            Architecture::Conv => vec![main(scene)],
+            Architecture::Fc => vec![ConvStack { key: "model.kind", input: image, layers: &[] }],
+            Architecture::Conv => vec![main(image)],
             Architecture::Dram => {
-                let squares = main([model.scales * channels, model.patch, model.patch]);
-                std::iter::once(squares).chain(context(model.context)).collect()
+                let context = (model.context > 0).then(|| ConvStack {
+                    key: "model.context_convolutions",
+                    input: [channels, height / model.context, width / model.context],
+                    layers: &model.context_convolutions,
+                });
+                let glimpse = main([model.scales * channels, model.patch, model.patch]);
+                std::iter::once(glimpse).chain(context).collect()
             }
         }
     }
 
-    /// The values that enter and leave each layer of each stack.
-    fn maps(&self) -> Vec<Vec<usize>> {
-        let sizes = |(_, input, layers): Stack| {
-            let all = std::iter::once(input).chain(shapes(input, layers).unwrap_or_default());
-            all.map(|shape| shape.iter().product()).collect()
-        };
-        self.convolutions().into_iter().map(sizes).collect()
+    fn map_sizes(&self) -> Vec<usize> {
+        self.conv_stacks().iter().flat_map(ConvStack::map_sizes).collect()
     }
 
-    /// The largest of the weights whose size depends on the scene or on filters.
+    /// The largest of the weights whose size depends on the image or on filters.
     pub(super) fn largest_weight(&self) -> usize {
         let model = &self.model;
-        let inputs = self.maps().iter().filter_map(|stack| stack.last().copied()).max();
-        let reader = if self.task == TaskKind::Track { model.patch_units } else { model.glimpse_units };
-        let units = if model.kind == Architecture::Dram { reader } else { 0 }.max(model.hidden_units);
-        let filters = self.convolutions().into_iter().flat_map(|(_, [mut channels, ..], layers)| {
-            layers
-                .iter()
-                .map(move |&[count, side, _]| std::mem::replace(&mut channels, count) * count * side * side)
-        });
-        filters.fold(inputs.unwrap_or(0) * units, usize::max)
+        let stacks = self.conv_stacks();
+        let features = stacks.iter().filter_map(|stack| stack.map_sizes().pop()).max().unwrap_or(0);
+        let units = match model.kind {
+            Architecture::Dram if self.task == TaskKind::Track => model.patch_units.max(model.hidden_units),
+            Architecture::Dram => model.glimpse_units.max(model.hidden_units),
+            _ => model.hidden_units,
+        };
+        stacks.iter().map(ConvStack::largest_weight).fold(features * units, usize::max)
     }
 
-    /// The values in the largest single buffer of an update: the scenes, or the widest layer.
-    pub(crate) fn largest_buffer(&self) -> usize {
-        let (model, scene) = (&self.model, self.scene());
-        let layers = [
-            model.retina().outputs(scene.channels) + 2,
+    /// The values in the largest single buffer of an update: the images, or the widest layer.
+    pub(super) fn largest_buffer(&self) -> usize {
+        let model = &self.model;
+        let widths = [
+            model.retina().outputs(self.frame_shape().channels) + 2,
             model.patch_units + model.gaze_units,
             model.glimpse_units + model.hidden_units,
             model.core.gates() * model.hidden_units,
         ];
-        let widths =
-            layers.map(|width| width * self.longest_episode()).into_iter().chain(self.maps().concat());
-        (self.train.batch * widths.fold(self.pixels().max(self.windows()), usize::max))
-            .max(self.largest_weight())
+        let activations =
+            widths.map(|width| width * self.longest_episode()).into_iter().chain(self.map_sizes());
+        let per_episode = activations.fold(self.pixels().max(self.filter_windows()), usize::max);
+        (self.train.batch * per_episode).max(self.largest_weight())
     }
 
-    /// The windows of a matcher's search in one frame, which Burn's operations copy out.
-    pub(super) fn windows(&self) -> usize {
+    /// The windows of a correlation filter's search in one frame, which Burn's operations copy out.
+    pub(super) fn filter_windows(&self) -> usize {
         let model = &self.model;
         if model.matching == 0 {
             return 0;
         }
         let stride = FilterGeometry::new(&model.convolutions, model.span as f32).stride;
-        let (places, filter) = (model.patch / stride, (model.span as usize).div_ceil(stride));
-        self.env.objects * model.matching * (places * filter).pow(2)
+        let positions = model.patch / stride;
+        let filter = (model.span as usize).div_ceil(stride);
+        self.env.objects * model.matching * (positions * filter).pow(2)
     }
 
-    /// The values in the pictures of one episode.
+    /// The values in the images of one episode.
     fn pixels(&self) -> usize {
-        let painted = self.task == TaskKind::Track && self.plain_ball().is_none();
-        self.scene().values() * if painted { self.script().longest() + 1 } else { 1 }
+        let is_generated = self.task == TaskKind::Track && self.plain_ball().is_none();
+        self.frame_shape().values() * if is_generated { self.scene().longest() + 1 } else { 1 }
     }
 
-    /// The scene, the retina's widest crop with its indices, the activations of every step, and their gradients.
+    /// The images, the retina's widest crop with its indices, the activations of every step, and their gradients.
     pub(super) fn floats_per_episode(&self) -> usize {
-        let (model, scene) = (&self.model, self.scene());
-        let glimpse = model.retina().outputs(scene.channels)
+        let model = &self.model;
+        let channels = self.frame_shape().channels;
+        let widest_crop = 4 * channels * (model.patch << (model.scales - 1)).pow(2);
+        let glimpse = model.retina().outputs(channels)
             + 2 * (model.patch_units + model.gaze_units + model.glimpse_units)
-            + 3 * self.maps().concat().iter().sum::<usize>();
-        let cores = if model.kind == Architecture::Dram { 4 } else { 1 };
-        self.pixels()
-            + 4 * scene.channels * (model.patch << (model.scales - 1)).pow(2)
-            + self.longest_episode() * (glimpse + cores * (4 + model.core.gates()) * model.hidden_units)
+            + 3 * self.map_sizes().iter().sum::<usize>();
+        let core_copies = if model.kind == Architecture::Dram { 4 } else { 1 };
+        let core = core_copies * (4 + model.core.gates()) * model.hidden_units;
+        self.pixels() + widest_crop + self.longest_episode() * (glimpse + core)
     }
 }

@@ -1,129 +1,210 @@
-//! Dotted keys such as `train.batch`, and which of them a task has.
+//! The table of keys: which tasks have each, when it has an effect, and when it may change.
 
-use anyhow::Result;
-use toml::{Table, Value};
+use super::choices::TaskKind::{self, Catch, Custom, Digits, Dqn, Images, Svhn, Track};
+use super::needs::Need;
 
-use super::{Settings, TaskKind};
-use crate::error::require;
-use crate::inference::BUILTIN;
+const ALL: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Catch, Dqn];
+const ATTENTION: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Catch];
+const TRACKING: &[TaskKind] = &[Track, Custom];
+const CLASSIFYING: &[TaskKind] = &[Digits, Svhn, Images];
 
-/// The keys that only the task `track` has.
-#[rustfmt::skip]
-const SCENE_KEYS: [&str; 26] = [
-    "env.motion", "env.width", "env.height", "env.speed", "env.object", "env.objects", "env.size", "env.spin",
-    "env.growth", "env.pulse", "env.background", "env.noise", "env.occluders", "env.camera", "env.lit", "env.dark",
-    "model.span", "model.zoom", "model.zoom_rate", "model.aspect_rate", "model.turn", "model.classify",
-    "model.matching", "model.memory", "model.reach", "train.jitter",
+/// Every key, in the order of the file's sections.
+pub(super) const KEYS: &[Key] = &[
+    key("env.motion", &[Track]),
+    key("env.max_steps", &[Track, Custom, Dqn]),
+    key("env.width", &[Track]),
+    key("env.height", &[Track]),
+    key("env.speed", &[Track]),
+    key("env.object", &[Track]),
+    key("env.objects", &[Track]),
+    key("env.size", &[Track]),
+    key("env.spin", &[Track]),
+    key("env.growth", &[Track]),
+    key("env.pulse", &[Track]),
+    key("env.background", &[Track]),
+    key("env.noise", &[Track]),
+    key("env.occluders", &[Track]),
+    key("env.camera", &[Track]),
+    key("env.lit", &[Track]),
+    key("env.dark", &[Track]),
+    key("env.canvas", &[Digits, Images]),
+    key("env.clutter", &[Track, Digits]),
+    key("env.glimpses", CLASSIFYING).needs(Need::Retina),
+    key("env.first_gaze", &[Track, Digits, Svhn, Images]).needs(Need::Retina),
+    key("env.shift", CLASSIFYING),
+    key("env.distort", CLASSIFYING),
+    key("env.puzzle", &[Digits]),
+    key("env.extra", &[Svhn]),
+    key("env.folder", &[Track, Images]).reads(Text::Path),
+    key("env.colour", &[Track, Images]),
+    key("env.game", &[Dqn]),
+    key("env.gym", &[Dqn]).reads(Text::Name),
+    key("env.copies", &[Dqn]),
+    key("env.stack", &[Dqn]),
+    key("env.sticky", &[Dqn]).needs(Need::Gymnasium),
+    key("env.timeout", &[Dqn]).needs(Need::Gymnasium).free_on_resume(),
+    key("model.kind", &[Track, Digits, Svhn, Images]).fixes_weights(),
+    key("model.patch", ATTENTION).needs(Need::Retina).fixes_weights(),
+    key("model.scales", ATTENTION).needs(Need::Retina).fixes_weights(),
+    key("model.pooling", ATTENTION).needs(Need::Retina),
+    key("model.patch_units", ATTENTION).needs(Need::PatchAndGazeLayers).fixes_weights(),
+    key("model.gaze_units", ATTENTION).needs(Need::PatchAndGazeLayers).fixes_weights(),
+    key("model.glimpse_units", ATTENTION).needs(Need::GlimpseLayer).fixes_weights(),
+    key("model.core", ATTENTION).needs(Need::Retina).fixes_weights(),
+    key("model.hidden_units", ATTENTION).fixes_weights(),
+    key("model.patch_gain", ATTENTION).needs(Need::Retina).fixes_weights(),
+    key("model.gaze_scale", ATTENTION).needs(Need::Retina).fixes_weights(),
+    key("model.location_std", ATTENTION).needs(Need::SampledGazes),
+    key("model.relative", CLASSIFYING).needs(Need::Retina).fixes_weights(),
+    key("model.convolutions", &[Track, Digits, Svhn, Images, Dqn]).needs(Need::Convolutions).fixes_weights(),
+    key("model.context", CLASSIFYING).needs(Need::Dram).fixes_weights(),
+    key("model.context_convolutions", CLASSIFYING).needs(Need::ContextNetwork).fixes_weights(),
+    key("model.span", &[Track]).needs(Need::Dram).fixes_weights(),
+    key("model.zoom", &[Track]).fixes_weights(),
+    key("model.zoom_rate", &[Track]).needs(Need::Zoom),
+    key("model.aspect_rate", &[Track]).needs(Need::Zoom),
+    key("model.turn", &[Track]).fixes_weights(),
+    key("model.classify", &[Track]).fixes_weights(),
+    key("model.matching", &[Track]).fixes_weights(),
+    key("model.memory", &[Track]).needs(Need::CorrelationFilter),
+    key("model.reach", &[Track]).needs(Need::CorrelationFilter),
+    key("model.hidden", &[Dqn]).fixes_weights(),
+    key("model.kernels", ALL).free_on_resume(),
+    key("train.method", TRACKING),
+    key("train.episodes", ATTENTION).free_on_resume(),
+    key("train.steps", &[Dqn]).free_on_resume(),
+    key("train.batch", ALL),
+    key("train.examples", ATTENTION),
+    key("train.discount", &[Track, Custom, Digits, Svhn, Images, Dqn]).needs(Need::Rewards),
+    key("train.reward", CLASSIFYING).needs(Need::Retina),
+    key("train.reinforce_weight", ATTENTION).needs(Need::Rewards),
+    key("train.spread_weight", CLASSIFYING).needs(Need::Retina),
+    key("train.spread_reach", CLASSIFYING).needs(Need::Retina),
+    key("train.guide_weight", &[Digits]).needs(Need::Retina),
+    key("train.pool", TRACKING).needs(Need::EpisodeBuffer),
+    key("train.gaze", CLASSIFYING).needs(Need::Retina),
+    key("train.early_weight", CLASSIFYING).needs(Need::Retina),
+    key("train.stop_at_error", CLASSIFYING),
+    key("train.std_decay", &[Digits, Svhn, Images, Catch]).needs(Need::Retina),
+    key("train.lambda", &[Catch]),
+    key("train.entropy_weight", &[Catch]),
+    key("train.jitter", &[Track]).needs(Need::ZoomOrTurn),
+    key("train.init", TRACKING).reads(Text::Weights),
+    key("dqn.backup", &[Dqn]),
+    key("dqn.double", &[Dqn]),
+    key("dqn.loss", &[Dqn]),
+    key("dqn.replay", &[Dqn]),
+    key("dqn.start", &[Dqn]),
+    key("dqn.every", &[Dqn]),
+    key("dqn.target_every", &[Dqn]),
+    key("dqn.clip_reward", &[Dqn]),
+    key("dqn.explore", &[Dqn]),
+    key("dqn.explore_from", &[Dqn]),
+    key("dqn.explore_to", &[Dqn]),
+    key("dqn.explore_steps", &[Dqn]),
+    key("dqn.explore_test", &[Dqn]),
+    key("optimizer.rule", ALL),
+    key("optimizer.builtin", ALL),
+    key("optimizer.convention", ALL),
+    key("optimizer.lr", ALL).free_on_resume(),
+    key("optimizer.schedule", ALL).free_on_resume(),
+    key("optimizer.warmup", ALL).free_on_resume(),
+    key("optimizer.clip", ALL).free_on_resume(),
+    key("optimizer.momentum", ALL),
+    key("optimizer.rho", ALL),
+    key("optimizer.beta1", ALL),
+    key("optimizer.beta2", ALL),
+    key("optimizer.eps", ALL),
+    key("optimizer.eps_root", ALL),
+    key("optimizer.weight_decay", ALL),
+    key("eval.episodes", ALL).free_on_resume(),
+    key("eval.validation", ALL),
+    key("eval.every", ALL).free_on_resume(),
+    key("log.every", ALL).free_on_resume(),
+    key("checkpoint.every", ALL).free_on_resume(),
+    key("task", ALL).fixes_weights(),
 ];
 
-/// Keys with their values, in order. A later entry overrides an earlier one.
-pub(super) type Entries = Vec<(String, Value)>;
-
-/// Flattens sections. Keys become lower case.
-pub(super) fn flatten(table: Table) -> Entries {
-    let entries = |(key, value): (String, Value)| match value {
-        Value::Table(section) => {
-            flatten(section).into_iter().map(|(inner, value)| (format!("{key}.{inner}"), value)).collect()
-        }
-        value => vec![(key, value)],
-    };
-    table.into_iter().flat_map(entries).map(|(key, value)| (key.to_lowercase(), value)).collect()
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Key {
+    pub(super) name: &'static str,
+    pub(super) tasks: &'static [TaskKind],
+    pub(super) need: Need,
+    pub(super) text: Text,
+    /// The most demanding use of a checkpoint for which it may still change.
+    free_for: LoadMode,
 }
 
-/// What a word means under `key`: a path as it is, a number or list if it spells one, else itself in lower case.
-pub(super) fn read_word(key: &str, word: &str) -> Value {
-    if key == "env.folder" || key == "train.init" && word != BUILTIN {
-        // A run is resumed from any folder.
-        return std::path::absolute(word).unwrap_or_default().to_string_lossy().as_ref().into();
-    }
-    if key == "env.gym" {
-        return word.trim().trim_matches(['"', '\'']).into();
-    }
-    let word = word.trim().to_lowercase();
-    word.parse().or_else(|_| word.parse::<f64>().map(Value::Float)).unwrap_or(Value::String(word))
+/// How a key's value is read from text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Text {
+    /// A number, a list, or else a word in any letter case.
+    Value,
+    /// A name that keeps its letter case.
+    Name,
+    Path,
+    /// A path, or `builtin`.
+    Weights,
 }
 
-pub(super) fn nest(entries: Entries) -> Table {
-    let mut table = Table::new();
-    for (key, value) in entries {
-        match key.split_once('.') {
-            Some((section, inner)) => {
-                let section = table.entry(section).or_insert_with(|| Table::new().into());
-                section.as_table_mut().expect("checked keys name no section").insert(inner.to_owned(), value)
-            }
-            None => table.insert(key, value),
-        };
-    }
-    table
+/// What a checkpoint is read for. Each use allows fewer keys to change than the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum LoadMode {
+    /// To use it under its own config.
+    AsSaved,
+    /// To run its weights, perhaps in another environment.
+    Evaluate,
+    Resume,
 }
 
-pub(super) fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> &'a str {
-    // A key may be right but for its section, so the last part alone counts too.
-    let last = |key: &str| key.rsplit('.').next().unwrap_or_default().to_owned();
-    let likeness = |key: &str| {
-        strsim::normalized_damerau_levenshtein(word, key) + strsim::jaro_winkler(&last(word), &last(key))
-    };
-    known.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
-}
-
-impl TaskKind {
-    pub(super) fn has(self, key: &str) -> bool {
-        match key {
-            "env.game" | "env.gym" | "env.copies" | "env.stack" | "env.sticky" | "env.timeout" => {
-                self == Self::Dqn
-            }
-            "model.hidden" | "train.steps" => self == Self::Dqn,
-            _ if key.starts_with("dqn.") => self == Self::Dqn,
-            "env.max_steps" | "model.convolutions" | "train.discount" if self == Self::Dqn => true,
-            "model.kernels" | "train.batch" => true,
-            _ if self == Self::Dqn => {
-                !["env.", "model.", "train."].iter().any(|section| key.starts_with(section))
-            }
-            _ if SCENE_KEYS.contains(&key) => self == Self::Track,
-            "env.clutter" | "env.folder" | "env.colour" | "env.first_gaze" if self == Self::Track => true,
-            "model.kind" | "model.convolutions" if self == Self::Track => true,
-            "env.max_steps" | "train.method" | "train.pool" | "train.init" => self.tracks(),
-            "env.clutter" | "env.puzzle" | "train.guide_weight" => self == Self::Digits,
-            "env.canvas" => matches!(self, Self::Digits | Self::Images),
-            "env.extra" => self == Self::Svhn,
-            "env.folder" | "env.colour" => self == Self::Images,
-            "env.glimpses" | "env.first_gaze" | "env.shift" | "env.distort" => self.classifies(),
-            "model.kind" | "model.relative" | "model.convolutions" => self.classifies(),
-            "model.context" | "model.context_convolutions" => self.classifies(),
-            "train.reward" | "train.spread_weight" | "train.spread_reach" => self.classifies(),
-            "train.gaze" | "train.early_weight" | "train.stop_at_error" => self.classifies(),
-            "train.std_decay" => !self.tracks(),
-            "train.discount" => self != Self::Catch,
-            "train.lambda" | "train.entropy_weight" => self == Self::Catch,
-            _ => true,
-        }
+impl LoadMode {
+    pub(crate) fn may_change(self, name: &str) -> bool {
+        Key::named(name).is_some_and(|key| self <= key.free_for)
     }
 }
 
-impl Settings {
-    /// The keys of this task that have a value.
-    pub(super) fn entries(&self) -> Entries {
-        let table = Table::try_from(self).expect("settings are TOML");
-        let unused = if self.env.gym.is_empty() { "env.gym" } else { "env.game" };
-        flatten(table).into_iter().filter(|(key, _)| self.task.has(key) && key != unused).collect()
+const fn key(name: &'static str, tasks: &'static [TaskKind]) -> Key {
+    Key { name, tasks, need: Need::Nothing, text: Text::Value, free_for: LoadMode::Evaluate }
+}
+
+impl Key {
+    pub(super) fn named(name: &str) -> Option<&'static Self> {
+        KEYS.iter().find(|key| key.name == name)
     }
 
-    pub(super) fn check_key(&self, key: &str) -> Result<()> {
+    const fn needs(self, need: Need) -> Self {
+        Self { need, ..self }
+    }
+
+    const fn reads(self, text: Text) -> Self {
+        Self { text, ..self }
+    }
+
+    /// The shapes or the meaning of the weights depend on it.
+    const fn fixes_weights(self) -> Self {
+        Self { free_for: LoadMode::AsSaved, ..self }
+    }
+
+    /// It leaves the meaning of all a checkpoint's tensors alone.
+    const fn free_on_resume(self) -> Self {
+        Self { free_for: LoadMode::Resume, ..self }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::layers;
+
+    #[test]
+    fn the_table_has_exactly_the_keys_of_the_file() {
         // TOML leaves out the options that are unset, and JSON does not.
-        let all = serde_json::to_value(self)?;
+        let file = serde_json::to_value(layers::parse("task = 'track'").unwrap().0).unwrap();
         let sections =
-            all.as_object().into_iter().flatten().filter_map(|(name, keys)| Some((name, keys.as_object()?)));
-        let keys = sections.flat_map(|(name, keys)| keys.keys().map(move |key| format!("{name}.{key}")));
-        let (known, foreign): (Vec<String>, Vec<String>) =
-            keys.chain(["task".to_owned()]).partition(|key| self.task.has(key));
-        let (closest, is_key) =
-            (nearest(key, known.iter().map(String::as_str)), |other: &String| other == key);
-        require!(
-            !foreign.iter().any(is_key),
-            "`{key}` does not apply to the task {}; the nearest key that does is `{closest}`",
-            all["task"]
-        );
-        require!(known.iter().any(is_key), "unknown key `{key}`; the nearest valid one is `{closest}`");
-        Ok(())
+            file.as_object().unwrap().iter().filter_map(|(name, keys)| Some((name, keys.as_object()?)));
+        let names =
+            sections.flat_map(|(section, keys)| keys.keys().map(move |key| format!("{section}.{key}")));
+        let names: Vec<String> = names.chain(["task".to_owned()]).collect();
+        assert_eq!(names, KEYS.iter().map(|key| key.name).collect::<Vec<_>>());
     }
 }

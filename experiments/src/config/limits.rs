@@ -1,33 +1,23 @@
 //! The limits of a config's values.
 
-use std::fmt::Debug;
-use std::ops::RangeInclusive;
-
 use anyhow::Result;
 use foveate_env::data::DigitTask;
-use foveate_models::encoder::shapes;
+use foveate_models::encoder::conv_shapes;
 use foveate_models::optimizers::Rule;
+use foveate_models::policy::FilterGeometry;
 
-use super::dqn::Explore;
-use super::{Method, Settings, TaskKind};
-use crate::error::require;
+use super::choices::{Architecture, Explore, FirstGaze, Method, TaskKind};
+use super::file::ConfigFile;
+use super::footprint::ConvStack;
+use crate::error::{require, require_within as within};
 
 const MAX_UNITS: usize = 4096;
 const MAX_UPDATES: u64 = 1_000_000_000_000;
 /// The most memory that a batch's activations, or the pool, may need.
 const MAX_GIB: f64 = 4.0;
 
-pub(crate) fn within<T: PartialOrd + Debug>(key: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
-    require!(
-        range.contains(&value),
-        "`{key}` must be from {:?} to {:?}, but is {value:?}",
-        range.start(),
-        range.end()
-    );
-    Ok(())
-}
-
-pub(crate) fn fits(keys: &str, floats: usize) -> Result<()> {
+/// Refuses so many floats, and blames `keys`.
+pub(crate) fn require_memory(keys: &str, floats: usize) -> Result<()> {
     let gib = floats as f64 * 4.0 / f64::from(1 << 30);
     require!(gib <= MAX_GIB, "{keys} would need {gib:.1} GiB, and the limit is {MAX_GIB} GiB");
     Ok(())
@@ -38,21 +28,18 @@ fn layers_within(key: &str, layers: usize, sizes: &[usize], largest: usize) -> R
     sizes.iter().try_for_each(|&size| within(key, size, 1..=largest))
 }
 
-impl Settings {
+impl ConfigFile {
     pub(super) fn validate(&self) -> Result<()> {
         let Self { env, model, train, eval, .. } = self;
-        within(
-            "env.max_steps",
-            env.max_steps,
-            1..=if self.task == TaskKind::Dqn { 1_000_000 } else { 10_000 },
-        )?;
-        let narrowest = match (self.task, env.puzzle) {
+        let max_steps = if self.task == TaskKind::Dqn { 1_000_000 } else { 10_000 };
+        within("env.max_steps", env.max_steps, 1..=max_steps)?;
+        let min_canvas = match (self.task, env.puzzle) {
             (TaskKind::Images, _) => 8,
             (_, DigitTask::Single) => 28,
             // Wherever one digit lies, a second must fit beside it.
             _ => 84,
         };
-        within("env.canvas", env.canvas, narrowest..=1000)?;
+        within("env.canvas", env.canvas, min_canvas..=1000)?;
         within("env.distort", env.distort, 0.0..=3.0)?;
         within("env.clutter", env.clutter, 0..=1000)?;
         within("env.glimpses", env.glimpses, 2..=100)?;
@@ -66,7 +53,7 @@ impl Settings {
         within("model.patch_gain", model.patch_gain, 1e-3..=1e3)?;
         within("model.gaze_scale", model.gaze_scale, 1e-3..=1e3)?;
         within("model.location_std", model.location_std, 1e-3..=10.0)?;
-        within("model.context", model.context, 0..=self.scene().width)?;
+        within("model.context", model.context, 0..=self.frame_shape().width)?;
         within("train.episodes", train.episodes, 1..=MAX_UPDATES)?;
         within("train.batch", train.batch, 1..=65_536)?;
         within("train.examples", train.examples, 0..=10_000_000)?;
@@ -90,19 +77,22 @@ impl Settings {
         if self.task == TaskKind::Dqn {
             return self.validate_dqn();
         }
-        fits("the widest layer of `model`, with its gradient and optimizer,", 4 * self.largest_weight())?;
+        require_memory(
+            "the widest layer of `model`, with its gradient and optimizer,",
+            4 * self.largest_weight(),
+        )?;
 
         let rows = train.batch * self.longest_episode();
-        fits("`train.batch` with this model", train.batch * self.floats_per_episode())?;
+        require_memory("`train.batch` with this model", train.batch * self.floats_per_episode())?;
         if train.method == Method::Pool {
             within("train.pool", train.pool, 1..=10_000)?;
-            fits("`train.pool` with this batch", train.pool * rows * 4)?;
+            require_memory("`train.pool` with this batch", train.pool * rows * 4)?;
         }
         let (finite, remedy) = match self.task {
             task if task.classifies() => {
-                let placed = task == TaskKind::Digits && (env.canvas, env.clutter) != (28, 0);
+                let is_translated = task == TaskKind::Digits && (env.canvas, env.clutter) != (28, 0);
                 (
-                    !placed && env.shift == 0 && env.distort == 0.0,
+                    !is_translated && env.shift == 0 && env.distort == 0.0,
                     "plain images with `env.shift=0` and `env.distort=0`",
                 )
             }
@@ -132,16 +122,16 @@ impl Settings {
         within("dqn.every", dqn.every, 1..=10_000)?;
         within("dqn.start", dqn.start, 0..=10_000_000)?;
         within("dqn.explore_steps", dqn.explore_steps, 1..=MAX_UPDATES)?;
-        let most = if dqn.explore == Explore::Epsilon { 1.0 } else { 1e6 };
-        within("dqn.explore_from", dqn.explore_from, 0.0..=most)?;
-        within("dqn.explore_to", dqn.explore_to, 0.0..=most)?;
-        within("dqn.explore_test", dqn.explore_test, 0.0..=most)?;
+        let max_amount = if dqn.explore == Explore::Epsilon { 1.0 } else { 1e6 };
+        within("dqn.explore_from", dqn.explore_from, 0.0..=max_amount)?;
+        within("dqn.explore_to", dqn.explore_to, 0.0..=max_amount)?;
+        within("dqn.explore_test", dqn.explore_test, 0.0..=max_amount)?;
         within("train.steps", train.steps, 1..=MAX_UPDATES)?;
         require!(
-            train.steps >= dqn.warm_up() + dqn.every,
+            train.steps >= dqn.learning_starts() + dqn.every,
             "`train.steps` is {}, which ends before learning begins at `dqn.start` = {}",
             train.steps,
-            dqn.warm_up()
+            dqn.learning_starts()
         );
         require!(
             self.optimizer.rule != Rule::Gd,
@@ -151,11 +141,79 @@ impl Settings {
     }
 
     fn validate_convolutions(&self) -> Result<()> {
-        for (key, shape, layers) in self.convolutions() {
+        for ConvStack { key, input, layers } in self.conv_stacks() {
             layers_within(key, layers.len(), layers.as_flattened(), 1024)?;
-            let [_, height, width] = shape;
-            require!(shapes(shape, layers).is_some(), "`{key}` do not fit their input of {height}×{width}");
+            let [_, height, width] = input;
+            require!(
+                conv_shapes(input, layers).is_some(),
+                "`{key}` do not fit their input of {height}×{width}"
+            );
         }
         Ok(())
+    }
+
+    fn validate_scene(&self) -> Result<()> {
+        let Self { env, model, train, .. } = self;
+        if self.task != TaskKind::Track {
+            require!(env.first_gaze != FirstGaze::Target, "`env.first_gaze` target applies only to tracking");
+            return Ok(());
+        }
+        within("env.width", env.width, 4..=2048)?;
+        within("env.height", env.height, 4..=2048)?;
+        let side = env.width.min(env.height) as f64;
+        within("env.size", env.size, 1.0..=side - 1.0)?;
+        within("env.speed", env.speed, 0.0..=(side - env.size + 1.0) / 2.0)?;
+        within("env.objects", env.objects, 1..=16)?;
+        within("env.occluders", env.occluders, 0..=100)?;
+        within("env.lit", env.lit, 1..=10_000)?;
+        within("env.dark", env.dark, 0..=10_000)?;
+        within("model.span", model.span, if model.kind == Architecture::Dram { 1.0 } else { 0.0 }..=512.0)?;
+        within("model.matching", model.matching, 0..=256)?;
+        within("model.reach", model.reach, 0.1..=100.0)?;
+        require!((1..=8).contains(&model.memory.len()), "`model.memory` needs 1 to 8 rates");
+        let fractions = [
+            ("env.spin", env.spin),
+            ("env.growth", env.growth),
+            ("env.pulse", env.pulse),
+            ("env.noise", env.noise),
+            ("env.camera", env.camera),
+            ("model.zoom_rate", model.zoom_rate),
+            ("model.aspect_rate", model.aspect_rate),
+            ("train.jitter", train.jitter),
+        ];
+        for (key, value) in
+            fractions.into_iter().chain(model.memory.iter().map(|&rate| ("model.memory", rate)))
+        {
+            within(key, value, 0.0..=1.0)?;
+        }
+        require!(model.kind.has_retina(), "`model.kind` must be ram or dram for tracking");
+        require!(
+            model.kind == Architecture::Ram || train.method != Method::Pool,
+            "`train.method` pool needs `model.kind` ram, which has one object and no convolutions, zoom, turn or classes"
+        );
+        if model.matching > 0 { self.validate_correlation_filter() } else { Ok(()) }
+    }
+
+    fn validate_correlation_filter(&self) -> Result<()> {
+        let Self { env, model, .. } = self;
+        require!(
+            env.first_gaze == FirstGaze::Target,
+            "`model.matching` needs a first box: set `env.first_gaze=target`"
+        );
+        require!(
+            model.scales == 1,
+            "`model.matching` has a wide and a close glimpse of its own: set `model.scales=1`"
+        );
+        let FilterGeometry { stride, close, .. } =
+            FilterGeometry::new(&model.convolutions, model.span as f32);
+        require!(
+            model.patch > close && (model.patch - close).is_multiple_of(2 * stride),
+            "for `model.matching` with these convolutions and this span, `model.patch` must be {close} plus a multiple of {}",
+            2 * stride
+        );
+        require_memory(
+            "`model.matching` with this patch, span and batch",
+            self.train.batch * self.filter_windows(),
+        )
     }
 }

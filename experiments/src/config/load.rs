@@ -1,136 +1,134 @@
-//! Builds a config in layers: its task's preset, its `base`, its own keys, then overrides.
+//! A checked config, and the ways to come by one.
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use toml::{Table, Value};
+use foveate_models::optimizers::OptimizerConfig;
+use toml::Value;
 
-use super::keys::{Entries, flatten, nest, read_word};
-use super::{Config, Preset, Settings, TaskKind};
-use crate::error::{bad_input, require};
+use super::entries::{self, Entries, get, nest};
+use super::file::ConfigFile;
+use super::keys::KEYS;
+use super::layers;
+use super::presets::Preset;
+use super::typed::ExperimentConfig;
 use crate::files::read_text;
+
+const NO_OVERRIDES: &[&str] = &[];
+
+/// Everything that defines an experiment but its seed. Every value has been checked.
+#[derive(Clone, Debug)]
+pub struct Config {
+    file: ConfigFile,
+    /// The keys that the user set. Presets and saved runs hold ignored keys too, and get no warning.
+    user_keys: Vec<String>,
+    /// The key that turned `model.kind` from ram into dram.
+    dram_cause: Option<&'static str>,
+}
+
+impl PartialEq for Config {
+    fn eq(&self, other: &Self) -> bool {
+        self.file == other.file
+    }
+}
+
+/// A key in which two configs differ, with both values in words.
+pub(crate) struct Difference {
+    pub(crate) key: String,
+    pub(crate) ours: String,
+    pub(crate) theirs: String,
+}
 
 impl Config {
     /// Loads a preset by name or a TOML file by path, and applies overrides of the form `a.b=value`.
     pub fn load(source: &str, overrides: &[impl AsRef<str>]) -> Result<Self> {
         let path = Path::new(source);
-        let settings = match Preset::named(source) {
-            Ok(preset) => parse(preset.text)?,
+        let (file, user_keys) = match Preset::named(source) {
+            Ok(preset) => (layers::parse(preset.text)?.0, Vec::new()),
             Err(error) if !path.exists() && path.extension().is_none() => {
                 return Err(error.context(format!("no file {source}")));
             }
-            Err(_) => parse(&read_text(path, 1)?).with_context(|| source.to_owned())?,
+            Err(_) => layers::parse(&read_text(path, 1)?).with_context(|| source.to_owned())?,
         };
         let suffix = if overrides.is_empty() { "" } else { " with its overrides" };
-        Self(settings).with(overrides).with_context(|| format!("{source}{suffix}"))
+        Self::unchecked(file, user_keys).with(overrides).with_context(|| format!("{source}{suffix}"))
     }
 
     /// Reads a config from TOML text.
     pub fn from_toml(text: &str) -> Result<Self> {
-        Self(parse(text)?).with(&[""; 0])
+        let (file, user_keys) = layers::parse(text)?;
+        Self::unchecked(file, user_keys).with(NO_OVERRIDES)
     }
 
     /// Reads a run's own config. A key that is newer than the run takes its neutral value, and not its preset's.
     pub(crate) fn from_saved(text: &str) -> Result<Self> {
-        let layered = Self::from_toml(text)?;
-        deserialize(read_entries(text)?).map_or(Ok(layered), |settings| Self(settings).with(&[""; 0]))
+        let layered = Self::from_toml(text)?.file;
+        // A file that was edited down to a few keys is no whole config, and takes the rest from its preset.
+        let file = layers::deserialize(entries::from_toml(text)?).unwrap_or(layered);
+        Self::unchecked(file, Vec::new()).with(NO_OVERRIDES)
+    }
+
+    fn unchecked(file: ConfigFile, user_keys: Vec<String>) -> Self {
+        Self { file, user_keys, dram_cause: None }
     }
 
     /// A copy with overrides of the form `a.b=value`.
     pub fn with(&self, overrides: &[impl AsRef<str>]) -> Result<Self> {
-        let entries = overrides.iter().map(|text| parse_override(text.as_ref())).collect::<Result<_>>()?;
-        let settings = self.0.changed(entries)?.completed();
-        settings.validate()?;
-        Ok(Self(settings))
+        let changes: Entries =
+            overrides.iter().map(|text| entries::from_override(text.as_ref())).collect::<Result<_>>()?;
+        let user_keys = self.user_keys.iter().chain(changes.iter().map(|(key, _)| key)).cloned().collect();
+        let file = self.file.with(changes)?;
+        let dram_cause = file.key_that_needs_dram().or(self.dram_cause);
+        let file = file.with_implied_keys();
+        file.validate()?;
+        Ok(Self { file, user_keys, dram_cause })
+    }
+
+    /// A copy with a whole other `[optimizer]` section, which the caller has checked.
+    pub(crate) fn with_optimizer(mut self, optimizer: OptimizerConfig) -> Self {
+        self.file.optimizer = optimizer;
+        self
     }
 
     /// The complete config, as valid input to [`load`](Self::load).
     pub fn to_toml(&self) -> String {
-        nest(self.0.entries()).to_string()
+        nest(self.file.entries()).to_string()
     }
 
-    /// The keys in which `other` differs, each with both values in words.
-    pub(crate) fn differences(&self, other: &Self) -> Vec<(String, String, String)> {
-        let (ours, theirs) = (self.0.entries(), other.0.entries());
-        let show =
-            |entries: &Entries, key: &str| last(entries, key).map_or("unset".to_owned(), Value::to_string);
-        let keys = ours.iter().chain(theirs.iter().filter(|(key, _)| last(&ours, key).is_none()));
-        keys.map(|(key, _)| (key.clone(), show(&ours, key), show(&theirs, key)))
-            .filter(|(_, a, b)| a != b)
+    /// What tasks and trainers see of it.
+    pub(crate) fn resolve(&self) -> ExperimentConfig {
+        self.file.resolve()
+    }
+
+    /// A line for each key that the user set and that has no effect.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        let set = KEYS.iter().filter(|key| self.user_keys.iter().any(|name| name == key.name));
+        set.filter_map(|key| {
+            Some(format!("`{}` has no effect, since {}", key.name, key.need.unmet(&self.file)?))
+        })
+        .collect()
+    }
+
+    /// Logs where the config does not do what its keys seem to say.
+    pub(crate) fn log_notices(&self) {
+        if let Some(key) = self.dram_cause {
+            tracing::info!("`model.kind` is dram, since ram cannot do what `{key}` asks for");
+        }
+        self.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+    }
+
+    pub(crate) fn differences(&self, other: &Self) -> Vec<Difference> {
+        let ours = self.file.entries();
+        let theirs = other.file.entries();
+        let show = |entries, key| get(entries, key).map_or("unset".to_owned(), Value::to_string);
+        let only_theirs = theirs.iter().filter(|(key, _)| get(&ours, key).is_none());
+        (ours.iter().chain(only_theirs))
+            .map(|(key, _)| Difference {
+                key: key.clone(),
+                ours: show(&ours, key),
+                theirs: show(&theirs, key),
+            })
+            .filter(|difference| difference.ours != difference.theirs)
             .collect()
     }
-}
-
-impl Settings {
-    fn changed(&self, changes: Entries) -> Result<Self> {
-        let mut entries = self.entries();
-        if last(&changes, "env.game").is_some() {
-            require!(
-                last(&changes, "env.gym").is_none(),
-                "`env.game` and `env.gym` each name a game: keep one"
-            );
-            entries.retain(|(key, _)| key != "env.gym");
-        }
-        for (key, value) in changes {
-            self.check_key(&key)?;
-            let current = last(&entries, &key);
-            require!(
-                key != "task" || current == Some(&value),
-                "`task` cannot change: start from a preset of that task"
-            );
-            // People write 1e5 for a count.
-            let value = match (current, value) {
-                (Some(Value::Integer(_)), Value::Float(x)) if x.fract() == 0.0 => Value::Integer(x as i64),
-                (_, value) => value,
-            };
-            entries.push((key, value));
-        }
-        deserialize(entries)
-    }
-}
-
-fn last<'a>(entries: &'a Entries, key: &str) -> Option<&'a Value> {
-    entries.iter().rev().find(|(name, _)| name == key).map(|(_, value)| value)
-}
-
-fn deserialize(entries: Entries) -> Result<Settings> {
-    serde_path_to_error::deserialize(nest(entries))
-        .map_err(|error| bad_input!("`{}`: {}", error.path(), error.inner().message()))
-}
-
-fn read_entries(text: &str) -> Result<Entries> {
-    let mut entries =
-        flatten(text.parse::<Table>().map_err(|error| bad_input!("{}", error.to_string().trim_end()))?);
-    require!(!entries.is_empty(), "it sets no key");
-    let mut seen = std::collections::HashSet::new();
-    for (key, value) in &mut entries {
-        require!(seen.insert(key.clone()), "`{key}` is set twice");
-        if let Value::String(word) = value {
-            *value = read_word(key, word);
-        }
-    }
-    Ok(entries)
-}
-
-fn parse(text: &str) -> Result<Settings> {
-    let (base, entries): (Entries, Entries) =
-        read_entries(text)?.into_iter().partition(|(key, _)| key == "base");
-    let task: Option<TaskKind> = (last(&entries, "task").cloned().map(Value::try_into).transpose())
-        .map_err(|error: toml::de::Error| bad_input!("`task`: {}", error.message()))?;
-    let word = |entries, key| Some(last(entries, key)?.as_str().unwrap_or_default());
-    let mut settings = match word(&base, "base").or(word(&entries, "env.gym").map(Preset::for_gym)) {
-        Some(name) => parse(Preset::named(name).context("`base`")?.text)?,
-        None => deserialize(read_entries(Preset::named(task.unwrap_or(TaskKind::Track).preset())?.text)?)?,
-    };
-    if (settings.task, task) == (TaskKind::Track, Some(TaskKind::Custom)) {
-        settings.task = TaskKind::Custom;
-    }
-    settings.changed(entries)
-}
-
-fn parse_override(text: &str) -> Result<(String, Value)> {
-    let (key, value) =
-        text.split_once('=').ok_or_else(|| bad_input!("`{text}` is not of the form key=value"))?;
-    let key = key.trim().to_lowercase();
-    Ok((key.clone(), read_word(&key, value)))
 }

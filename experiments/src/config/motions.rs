@@ -7,7 +7,7 @@ use toml::Value;
 /// Written as `circle+walk`, which needs no quotes in a shell or a grid, or as a list.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Value", into = "Value")]
-pub(crate) struct Motions(pub(crate) Vec<Motion>);
+pub(super) struct Motions(pub(super) Vec<Motion>);
 
 impl TryFrom<Value> for Motions {
     type Error = String;

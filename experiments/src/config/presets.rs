@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::TaskKind;
-use super::keys::nearest;
+use super::choices::TaskKind;
+use super::entries::nearest;
 use crate::error::bad_input;
 
 /// A named config.

@@ -1,6 +1,7 @@
-//! Keeps a matcher on its object through a long video, and finds the object again when it is lost.
+//! Keeps a correlation filter on its object through a long video, and re-detects the object when it is lost.
 //!
-//! A matcher learns on a few frames that all show the object. Left alone with a hidden one, it shrinks its box to a speck.
+//! The network learns on a few frames that all show the object. Left alone with a hidden one, it shrinks
+//! its box to a speck.
 
 use burn::prelude::*;
 use foveate_env::data::video::Frame;
@@ -8,133 +9,153 @@ use foveate_env::geometry::RotatedBox;
 use foveate_models::ops::values;
 use foveate_models::policy::{TrackerNet, TrackerState};
 
-use crate::tasks::tracking::loader::upload;
-use crate::tasks::tracking::sight_of;
+use crate::tasks::images::upload_images;
+use crate::tasks::tracking::forward_frame;
 
 /// Between these confidences, the box takes on from none to all of a change in size and angle.
-const TRUST: [f32; 2] = [0.4, 1.2];
-/// In a frame, the share by which a doubtful box returns to its usual shape, and a trusted one becomes it.
+const TRUST_RANGE: [f32; 2] = [0.4, 1.2];
+/// In a frame, the fraction by which a doubtful box returns to the mean shape.
 const RETURN_RATE: f32 = 0.1;
-const HABIT_RATE: f32 = 0.02;
+/// In a frame, the weight of a trusted box in the mean shape.
+const MEAN_SHAPE_RATE: f32 = 0.02;
 
-const SCOUT_EVERY: usize = 4;
-/// A box that matches the first frame this well needs no scout.
-const SETTLED: f32 = 0.8;
-/// Only below this confidence may the scout go far, where there are more look-alikes.
+/// Frames from one re-detection to the next.
+const REDETECT_INTERVAL: usize = 4;
+/// A box that matches the first frame this well needs none.
+const VERIFIED: f32 = 0.8;
+/// Only below this confidence is the whole frame searched, where there are more distractors.
 const LOST: f32 = 0.7;
-/// A match that deserves a closer look.
-const HINT: f32 = 0.3;
-/// A find must reach this confidence, and beat the present box by the margin.
-const FOUND: f32 = 0.65;
+/// A candidate below this confidence is not refined.
+const MIN_CANDIDATE: f32 = 0.3;
+/// A candidate must reach this confidence, and beat the present box by the margin.
+const REDETECTED: f32 = 0.65;
 const MARGIN: f32 = 0.15;
-/// The inverse powers of the plastic number. Their multiples cover a frame evenly from the first few on.
-const SWEEP: [f64; 2] = [0.754_877_666, 0.569_840_291];
+/// The steps of the R2 low-discrepancy sequence. Its points cover a frame evenly from the first few on.
+const R2: [f64; 2] = [0.754_877_666, 0.569_840_291];
 
-/// What one step of the matcher gives, in the frame's pixels.
+/// What one step of the network gives, in the frame's pixels.
 #[derive(Clone, Copy)]
 struct Estimate {
-    here: RotatedBox,
-    next: RotatedBox,
+    bbox: RotatedBox,
+    next_gaze: RotatedBox,
     confidence: f32,
 }
 
 pub(super) struct LongTermTracker<'a> {
-    matcher: Localizer<'a>,
-    recall: TrackerState,
+    localizer: Localizer<'a>,
+    state: TrackerState,
     /// The state after the first frame: the only one that cannot have learnt a wrong object.
-    first: Option<TrackerState>,
-    given: RotatedBox,
+    first_state: Option<TrackerState>,
+    first_box: RotatedBox,
     /// A slow mean of its trusted sizes and angles.
-    usual: RotatedBox,
+    mean_shape: RotatedBox,
     gaze: RotatedBox,
     frames: usize,
-    outings: u32,
+    searches: u32,
 }
 
 impl<'a> LongTermTracker<'a> {
-    pub(super) fn new(follower: &'a TrackerNet, given: RotatedBox, device: &'a Device) -> Self {
-        let (matcher, recall) = (Localizer { follower, device }, follower.blank(1, 1, device));
-        Self { matcher, recall, first: None, given, usual: given, gaze: given, frames: 0, outings: 0 }
+    pub(super) fn new(network: &'a TrackerNet, first_box: RotatedBox, device: &'a Device) -> Self {
+        Self {
+            localizer: Localizer { network, device },
+            state: network.initial_state(1, 1, device),
+            first_state: None,
+            first_box,
+            mean_shape: first_box,
+            gaze: first_box,
+            frames: 0,
+            searches: 0,
+        }
     }
 
     /// The object's box in the next frame.
-    pub(super) fn follow(&mut self, frame: &Frame) -> RotatedBox {
-        let look = self.matcher.look(frame, self.gaze, &mut self.recall);
-        let look = self.steadied(look);
-        self.first.get_or_insert_with(|| self.recall.clone());
+    pub(super) fn update(&mut self, frame: &Frame) -> RotatedBox {
+        let estimate = self.localizer.localize(frame, self.gaze, &mut self.state);
+        let estimate = self.smooth(estimate);
+        self.first_state.get_or_insert_with(|| self.state.clone());
         self.frames += 1;
-        if self.frames.is_multiple_of(SCOUT_EVERY)
-            && let Some((found, first)) = self.scout(frame, look)
+        if self.frames.is_multiple_of(REDETECT_INTERVAL)
+            && let Some((bbox, state)) = self.redetect(frame, estimate)
         {
-            (self.gaze, self.usual, self.recall) = (found, found, first);
-            return found;
+            self.gaze = bbox;
+            self.mean_shape = bbox;
+            self.state = state;
+            return bbox;
         }
-        self.gaze = look.next;
-        look.here
+        self.gaze = estimate.next_gaze;
+        estimate.bbox
     }
 
-    /// With a size and an angle that change the less, the weaker the match.
-    fn steadied(&mut self, look: Estimate) -> Estimate {
-        let trust = ((look.confidence - TRUST[0]) / (TRUST[1] - TRUST[0])).clamp(0.0, 1.0);
-        let [here, next] = [look.here, look.next].map(|pose| {
-            reshaped(reshaped(pose, self.gaze, 1.0 - trust), self.usual, RETURN_RATE * (1.0 - trust))
+    /// With a size and an angle that change the less, the lower the confidence.
+    fn smooth(&mut self, estimate: Estimate) -> Estimate {
+        let [low, high] = TRUST_RANGE;
+        let trust = ((estimate.confidence - low) / (high - low)).clamp(0.0, 1.0);
+        let [bbox, next_gaze] = [estimate.bbox, estimate.next_gaze].map(|bbox| {
+            let damped = blend_shape(bbox, self.gaze, 1.0 - trust);
+            blend_shape(damped, self.mean_shape, RETURN_RATE * (1.0 - trust))
         });
-        self.usual = reshaped(self.usual, here, HABIT_RATE * trust);
-        Estimate { here, next, ..look }
+        self.mean_shape = blend_shape(self.mean_shape, bbox, MEAN_SHAPE_RATE * trust);
+        Estimate { bbox, next_gaze, ..estimate }
     }
 
     /// Another box that is clearly more like the first frame's than `present` is, and the state to go on from.
-    fn scout(&mut self, frame: &Frame, present: Estimate) -> Option<(RotatedBox, TrackerState)> {
-        let first = self.first.clone()?;
-        let look_from = |gaze| self.matcher.look(frame, gaze, &mut first.clone());
-        let is_other = |look: &Estimate| look.here.overlap(present.here) <= 0.5;
-        let check = look_from(present.here);
-        let own = if is_other(&check) { 0.0 } else { check.confidence };
-        if own > SETTLED {
+    fn redetect(&mut self, frame: &Frame, present: Estimate) -> Option<(RotatedBox, TrackerState)> {
+        let first_state = self.first_state.clone()?;
+        let localize = |gaze| self.localizer.localize(frame, gaze, &mut first_state.clone());
+        let is_elsewhere = |estimate: &Estimate| estimate.bbox.iou(present.bbox) <= 0.5;
+        let verification = localize(present.bbox);
+        let present_confidence = if is_elsewhere(&verification) { 0.0 } else { verification.confidence };
+        if present_confidence > VERIFIED {
             return None;
         }
-        self.outings = self.outings.wrapping_add(1);
-        let mut start = RotatedBox { centre: present.here.centre, ..self.given };
-        if present.confidence < LOST && self.outings.is_multiple_of(2) {
-            let share = |axis: usize| (f64::from(self.outings / 2) * SWEEP[axis]).fract() as f32;
-            start.centre = [0, 1].map(|axis| share(axis) * frame.size()[axis] as f32);
+
+        // While the object is lost, every other search starts somewhere new.
+        self.searches = self.searches.wrapping_add(1);
+        let mut start = RotatedBox { centre: present.bbox.centre, ..self.first_box };
+        if present.confidence < LOST && self.searches.is_multiple_of(2) {
+            let fraction = |axis: usize| (f64::from(self.searches / 2) * R2[axis]).fract() as f32;
+            start.centre = [0, 1].map(|axis| fraction(axis) * frame.size()[axis] as f32);
         }
-        let mut best = look_from(start);
-        if is_other(&check) && check.confidence > best.confidence {
-            best = check;
+        let mut candidate = localize(start);
+        if is_elsewhere(&verification) && verification.confidence > candidate.confidence {
+            candidate = verification;
         }
-        // Each look corrects the size and the angle for the next.
+        // Each step corrects the size and the angle for the next.
         for _ in 0..2 {
-            best = (best.confidence >= HINT).then(|| look_from(best.here))?;
+            candidate = (candidate.confidence >= MIN_CANDIDATE).then(|| localize(candidate.bbox))?;
         }
-        (is_other(&best) && best.confidence > FOUND.max(own + MARGIN)).then_some((best.here, first))
+        let is_better = candidate.confidence > REDETECTED.max(present_confidence + MARGIN);
+        (is_elsewhere(&candidate) && is_better).then_some((candidate.bbox, first_state))
     }
 }
 
 struct Localizer<'a> {
-    follower: &'a TrackerNet,
+    network: &'a TrackerNet,
     device: &'a Device,
 }
 
 impl Localizer<'_> {
-    /// One step on a window around `gaze`, so that its cost does not depend on the frame's size.
-    fn look(&self, frame: &Frame, gaze: RotatedBox, recall: &mut TrackerState) -> Estimate {
-        let config = self.follower.config();
-        // The glimpse that refreshes the memory may lie at the edge of the one that searches.
-        let reach = config.agent.retina.patch as f32 / config.span;
-        let mut window = frame.around(gaze, reach, config.span, config.agent.channels);
-        let image = upload(std::mem::take(&mut window.pixels), window.shape, self.device);
-        let sight = sight_of(self.follower, &image, &[window.enter(gaze)], recall);
-        let [here, next] = [sight.here, sight.next].map(|poses| window.leave(poses.values()[0].into()));
-        Estimate { here, next, confidence: values(sight.confidence.expect("a matcher has a confidence"))[0] }
+    /// One step on a search region around `gaze`, so that its cost does not depend on the frame's size.
+    fn localize(&self, frame: &Frame, gaze: RotatedBox, state: &mut TrackerState) -> Estimate {
+        let config = self.network.config();
+        // The glimpse that updates the filter may lie at the edge of the one that searches.
+        let radius_in_boxes = config.agent.retina.patch as f32 / config.span;
+        let mut crop = frame.around(gaze, radius_in_boxes, config.span, config.agent.channels);
+        let image = upload_images(std::mem::take(&mut crop.pixels), crop.shape, self.device);
+        let output = forward_frame(self.network, &image, &[crop.box_in_crop(gaze)], state);
+        Estimate {
+            bbox: crop.box_in_frame(output.boxes.values()[0].into()),
+            next_gaze: crop.box_in_frame(output.next_gaze.values()[0].into()),
+            confidence: values(output.confidence.expect("a correlation filter has a confidence"))[0],
+        }
     }
 }
 
-/// `pose` in its own place, with a `share` of the way to the size and the angle of `other`.
-fn reshaped(pose: RotatedBox, other: RotatedBox, share: f32) -> RotatedBox {
+/// `bbox` in its own place, a `fraction` of the way to the size and the angle of `other`.
+fn blend_shape(bbox: RotatedBox, other: RotatedBox, fraction: f32) -> RotatedBox {
     RotatedBox {
-        centre: pose.centre,
-        size: [0, 1].map(|axis| pose.size[axis] * (other.size[axis] / pose.size[axis]).powf(share)),
-        angle: pose.angle + share * (other.angle - pose.angle),
+        centre: bbox.centre,
+        size: [0, 1].map(|axis| bbox.size[axis] * (other.size[axis] / bbox.size[axis]).powf(fraction)),
+        angle: bbox.angle + fraction * (other.angle - bbox.angle),
     }
 }

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use burn::prelude::*;
 use foveate_env::data::folder::centred;
 use foveate_env::data::{LabelSpace, Picture, svhn};
 use foveate_env::geometry::Point;
@@ -11,9 +10,11 @@ use foveate_env::rng::{Purpose, keyed_rng};
 use foveate_models::policy::ClassifierNet;
 use serde::Serialize;
 
-use crate::config::{Settings, TaskKind};
-use crate::tasks::classify::network::ClassifierSpec;
-use crate::train::TrainState;
+use crate::config::{Config, DatasetConfig, TaskConfig};
+use crate::error::bad_input;
+use crate::run::{Run, SavedModel, Weights};
+use crate::tasks::classify::ClassifierSpec;
+use crate::train::Setup;
 use crate::{files, report};
 
 /// What a classifier made of one file.
@@ -32,39 +33,66 @@ pub struct Prediction {
     pub drawing: PathBuf,
 }
 
-pub(crate) struct Predictor {
-    spec: ClassifierSpec,
-    network: Box<dyn ClassifierNet>,
+impl Run {
+    /// Labels image files with a classifier's saved weights, and draws each one's glimpses into `out`.
+    pub fn predict(
+        &self,
+        weights: Weights,
+        files: &[PathBuf],
+        out: &Path,
+        setup: &Setup,
+    ) -> Result<Vec<Prediction>> {
+        let classify_config = |config: &Config| match config.resolve().task {
+            TaskConfig::Classify(classify) => Ok(classify),
+            _ => Err(bad_input!("{} is no classifier's run", self.path().display())),
+        };
+        classify_config(self.config())?;
+        let SavedModel { config, weights, classes } = self.model(weights)?;
+        let config = classify_config(&config)?;
+        let labels = match &config.dataset {
+            DatasetConfig::Digits(digits) => digits.puzzle.labels(),
+            DatasetConfig::Svhn { .. } => LabelSpace::Number,
+            DatasetConfig::Folder { .. } => LabelSpace::Class(classes),
+        };
+        let spec = ClassifierSpec::new(config, labels, &setup.device);
+        let network = spec.network(Some(weights))?;
+        let predict = |(file, number): (&PathBuf, usize)| {
+            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+            predict_file(&spec, network.as_ref(), file, out.join(format!("{number}-{stem:.40}-glimpses.png")))
+        };
+        files.iter().zip(1..).map(predict).collect()
+    }
 }
 
-impl Predictor {
-    pub(crate) fn new(settings: &Settings, state: TrainState, device: &Device) -> Result<Self> {
-        let question = match settings.task {
-            TaskKind::Images => LabelSpace::Class(state.classes),
-            TaskKind::Svhn => LabelSpace::Number,
-            _ => settings.env.puzzle.question(),
-        };
-        let spec = ClassifierSpec::new(settings, question, device);
-        Ok(Self { network: spec.network(Some(state.weights))?, spec })
-    }
+fn predict_file(
+    spec: &ClassifierSpec,
+    network: &dyn ClassifierNet,
+    file: &Path,
+    drawing: PathBuf,
+) -> Result<Prediction> {
+    let picture = Picture::open(file)?;
+    let image = preprocess(spec, &picture);
+    let rng = &mut keyed_rng(0, Purpose::Baseline, 0);
+    let output = &spec.predict(network, spec.upload(image.clone()), spec.test_policy(), rng)[0];
+    let (label, probability) = spec.decode(output);
+    let video = spec.video(&image, output, None);
+    files::write(&drawing, report::glimpse_path(&video)?)?;
+    let locate = |&gaze| match spec.config.dataset {
+        DatasetConfig::Svhn { .. } => svhn::locate(&picture, gaze),
+        _ => picture.locate(gaze),
+    };
+    let gazes = output.gazes.iter().take(video.frames.len()).map(locate).collect();
+    Ok(Prediction { file: file.to_owned(), label, probability, gazes, drawing })
+}
 
-    pub(crate) fn predict(&self, file: &Path, drawing: PathBuf) -> Result<Prediction> {
-        let (spec, picture, task) = (&self.spec, Picture::open(file)?, self.spec.settings.task);
-        let fitted = |ground, scale: fn(f32) -> f32| {
-            picture.fit(spec.shape, ground).into_iter().map(|byte| scale(byte.into())).collect()
-        };
-        let scene: Vec<f32> = match task {
-            TaskKind::Svhn => svhn::scene(&picture),
-            TaskKind::Images => fitted(Picture::GREY, centred),
-            _ => fitted(0, |byte| byte / 255.0),
-        };
-        let (images, rng) = (spec.upload(scene.clone()), &mut keyed_rng(0, Purpose::Baseline, 0));
-        let verdict = &spec.read(self.network.as_ref(), images, spec.looker(), rng)[0];
-        let ((label, probability), film) = (spec.decide(verdict), spec.film(&scene, verdict, None));
-        files::write(&drawing, report::glimpse_path(&film)?)?;
-        let locate =
-            |&gaze| if task == TaskKind::Svhn { svhn::locate(&picture, gaze) } else { picture.locate(gaze) };
-        let gazes = verdict.gazes.iter().take(film.shots.len()).map(locate).collect();
-        Ok(Prediction { file: file.to_owned(), label, probability, gazes, drawing })
+/// As the classifier's data set treats its own images.
+fn preprocess(spec: &ClassifierSpec, picture: &Picture) -> Vec<f32> {
+    let letterbox = |padding, normalize: fn(f32) -> f32| {
+        picture.fit(spec.config.shape, padding).into_iter().map(|byte| normalize(byte.into())).collect()
+    };
+    match spec.config.dataset {
+        DatasetConfig::Digits(_) => letterbox(0, |byte| byte / 255.0),
+        DatasetConfig::Svhn { .. } => svhn::preprocess(picture),
+        DatasetConfig::Folder { .. } => letterbox(Picture::GREY, centred),
     }
 }

@@ -11,11 +11,10 @@ use foveate_env::geometry::{BBox, RotatedBox};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
-use super::long_term::LongTermTracker;
-use super::{Network, Tracker, counted_from_one};
+use super::tracker::{Tracker, UpdateFn, to_one_based};
+use crate::box_files;
 use crate::error::{bad_input, require};
-use crate::studies::score;
-use crate::tasks::tracking::loader::upload;
+use crate::train::Setup;
 
 /// What [`Tracker::track`] can be told beyond its files.
 #[derive(Clone, Debug, Default)]
@@ -32,7 +31,7 @@ pub struct TrackOptions {
 impl TrackOptions {
     /// Reads a box such as `10,20,30,40`.
     pub fn parse_box(text: &str) -> Result<[f64; 4]> {
-        let values = score::rows::numbers(text.trim_matches(['(', ')', '[', ']']))?;
+        let values = box_files::numbers(text.trim_matches(['(', ')', '[', ']']))?;
         values
             .as_slice()
             .try_into()
@@ -61,130 +60,121 @@ impl Tracker {
     ///
     /// Each row is written at once, so those before a failure stay.
     pub fn track(&self, path: &Path, out: &Path, options: &TrackOptions) -> Result<TrackSummary> {
-        let (clock, mut video) = (Instant::now(), Video::open(path)?);
+        let clock = Instant::now();
+        let mut video = Video::open(path)?;
         self.require_free(path, &video, out, options.annotated.as_deref())?;
-        let given = options.first.map_or_else(|| first_box(path, &video, options.skip), Ok)?;
-        (0..options.skip).map(|_| video.read()).find(|frame| !matches!(frame, Ok(Some(_)))).transpose()?;
-        let first = video
+        let given = options.first.map_or_else(|| first_true_box(path, &video, options.skip), Ok)?;
+        for _ in 0..options.skip {
+            if video.read()?.is_none() {
+                break;
+            }
+        }
+        let first_frame = video
             .read()?
             .ok_or_else(|| bad_input!("{} has no frame {}", path.display(), options.skip + 1))?;
-        let pose = placed(given, first.size(), path)?;
+        let first_box = box_in_frame(given, first_frame.size(), path)?;
 
-        let start = |file: &PathBuf| Ok::<_, anyhow::Error>(video.record(with_folder(file)?, first.size())?);
-        let recorder = options.annotated.as_ref().map(start).transpose()?;
+        let writer = match &options.annotated {
+            Some(file) => Some(video.writer(with_folder(file)?, first_frame.size())?),
+            None => None,
+        };
         let rows =
             File::create(with_folder(out)?).map_err(|error| bad_input!("{}: {error}", out.display()))?;
-        let mut pursuit =
-            Pursuit { tracker: self, eye: self.eye(pose), rows, recorder, frames: 0, busy: Duration::ZERO };
-        let followed = pursuit.follow(first, (pose, given), &mut video);
-        let closed = pursuit.recorder.as_mut().map_or(Ok(()), VideoWriter::finish);
-        let frames = pursuit.frames;
-        followed
+        let mut session = TrackSession {
+            update: self.start(first_box),
+            rows,
+            writer,
+            frames: 0,
+            tracking_time: Duration::ZERO,
+        };
+        let tracked = session
+            .initialize(first_frame, first_box, given)
+            .and_then(|()| session.run(&mut video, &self.setup));
+        let closed = session.writer.as_mut().map_or(Ok(()), VideoWriter::finish);
+        let frames = session.frames;
+        tracked
             .and(closed.map_err(Into::into))
             .with_context(|| format!("stopped after {frames} rows, which stay in {}", out.display()))?;
         Ok(TrackSummary {
             frames,
-            fps: frames as f64 / pursuit.busy.as_secs_f64(),
+            fps: frames as f64 / session.tracking_time.as_secs_f64(),
             seconds: clock.elapsed().as_secs_f64(),
             file: out.to_owned(),
             video: options.annotated.clone(),
         })
     }
 
-    /// A matcher looks around its gaze. Other trackers see each frame at the size that they learnt on.
-    fn eye(&self, mut gaze: RotatedBox) -> Eye<'_> {
-        let (shape, device) = (self.settings.scene(), &self.setup.device);
-        if let Network::Dram(follower) = &self.network
-            && self.settings.model.matching > 0
-        {
-            let mut chase = LongTermTracker::new(follower, gaze, device);
-            return Box::new(move |frame| chase.follow(frame));
-        }
-        let mut step_fn = self.step_fn(1);
-        Box::new(move |frame| {
-            let mut window = frame.fitted(shape);
-            let image = upload(std::mem::take(&mut window.pixels), shape, device);
-            let glance = &step_fn(image, &[window.enter(gaze)])[0];
-            gaze = window.leave(glance.next);
-            window.leave(glance.here)
-        })
-    }
-
     /// Refuses outputs that would replace an input, or each other.
     fn require_free(&self, path: &Path, video: &Video, out: &Path, annotated: Option<&Path>) -> Result<()> {
-        let real =
+        let canonical =
             |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_default();
         require!(
-            annotated.map(real) != Some(real(out)),
+            annotated.map(canonical) != Some(canonical(out)),
             "the boxes and the video cannot share {}",
             out.display()
         );
         for output in std::iter::once(out).chain(annotated).filter(|output| output.is_file()) {
-            let (target, inputs) = (real(output), video.truths().iter().chain(video.pictures()));
-            let taken = inputs.map(PathBuf::as_path).chain([path]).any(|input| real(input) == target);
+            let target = canonical(output);
+            let inputs = video.truths().iter().chain(video.pictures());
+            let taken = inputs.map(PathBuf::as_path).chain([path]).any(|input| canonical(input) == target);
             require!(!taken, "{} belongs to the input, and would be lost", output.display());
-            self.run.as_ref().map_or(Ok(()), |run| run.require_foreign(output))?;
+            self.run.as_ref().map_or(Ok(()), |run| run.require_not_own_file(output))?;
         }
         Ok(())
     }
 }
 
-/// Takes the next frame, and gives the object's box in it.
-type Eye<'a> = Box<dyn FnMut(&Frame) -> RotatedBox + 'a>;
-
 /// A track under way. Nothing in it grows with the video.
-struct Pursuit<'a> {
-    tracker: &'a Tracker,
-    eye: Eye<'a>,
+struct TrackSession<'a> {
+    update: UpdateFn<'a>,
     rows: File,
-    recorder: Option<VideoWriter>,
+    writer: Option<VideoWriter>,
     frames: usize,
-    busy: Duration,
+    tracking_time: Duration,
 }
 
-impl Pursuit<'_> {
-    fn follow(
-        &mut self,
-        first: Frame,
-        (pose, given): (RotatedBox, [f64; 4]),
-        video: &mut Video,
-    ) -> Result<()> {
+impl TrackSession<'_> {
+    /// The first row repeats the numbers that were `given`.
+    fn initialize(&mut self, frame: Frame, bbox: RotatedBox, given: [f64; 4]) -> Result<()> {
+        self.track(&frame);
+        self.write(frame, bbox, given)
+    }
+
+    fn run(&mut self, video: &mut Video, setup: &Setup) -> Result<()> {
         let style = ProgressStyle::with_template("{human_pos} frames, {per_sec:0}")?;
         let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-        self.look(&first);
-        self.write(first, pose, given)?;
         while let Some(frame) = video.read()? {
-            ensure!(!self.tracker.setup.stopped(), "stopped by a signal");
-            let pose = self.look(&frame);
-            self.write(frame, pose, counted_from_one(pose))?;
+            ensure!(!setup.stopped(), "stopped by a signal");
+            let bbox = self.track(&frame);
+            self.write(frame, bbox, to_one_based(bbox))?;
             bar.inc(1);
         }
         Ok(())
     }
 
-    fn look(&mut self, frame: &Frame) -> RotatedBox {
+    fn track(&mut self, frame: &Frame) -> RotatedBox {
         let clock = Instant::now();
-        let pose = (self.eye)(frame);
-        self.busy += clock.elapsed();
-        pose
+        let bbox = (self.update)(frame);
+        self.tracking_time += clock.elapsed();
+        bbox
     }
 
-    fn write(&mut self, mut frame: Frame, pose: RotatedBox, row: [f64; 4]) -> Result<()> {
+    fn write(&mut self, mut frame: Frame, bbox: RotatedBox, row: [f64; 4]) -> Result<()> {
         // Sums of VOT's corners would otherwise print with fifteen digits.
         let [x, y, width, height] = row.map(|value| value as f32);
         self.rows
             .write_all(format!("{x},{y},{width},{height}\n").as_bytes())
             .context("cannot write a row")?;
         self.frames += 1;
-        if let Some((recorder, rect)) = self.recorder.as_mut().zip(pose.bounds()) {
-            frame.outline(rect);
-            recorder.write(&frame)?;
+        if let Some((writer, bounds)) = self.writer.as_mut().zip(bbox.bounds()) {
+            frame.outline(bounds);
+            writer.write(&frame)?;
         }
         Ok(())
     }
 }
 
-fn first_box(path: &Path, video: &Video, skip: usize) -> Result<[f64; 4]> {
+fn first_true_box(path: &Path, video: &Video, skip: usize) -> Result<[f64; 4]> {
     let [truth] = video.truths() else {
         let count = video.truths().len();
         return Err(bad_input!(
@@ -192,7 +182,8 @@ fn first_box(path: &Path, video: &Video, skip: usize) -> Result<[f64; 4]> {
             path.display()
         ));
     };
-    let ((rect, rows), frames) = (score::first_box(truth)?, video.pictures().len().saturating_sub(skip));
+    let (bounds, rows) = box_files::read_first_box(truth)?;
+    let frames = video.pictures().len().saturating_sub(skip);
     if rows > 1 && rows != frames {
         let truth = truth.display();
         tracing::warn!(
@@ -200,24 +191,24 @@ fn first_box(path: &Path, video: &Video, skip: usize) -> Result<[f64; 4]> {
             skip + 1
         );
     }
-    Ok(rect.values())
+    Ok(bounds.values())
 }
 
 /// The given box, if most of it lies in the frame.
-fn placed([x, y, w, h]: [f64; 4], [width, height]: [usize; 2], path: &Path) -> Result<RotatedBox> {
-    let rect = BBox::new([x - 1.0, y - 1.0, w, h]).filter(|_| w.min(h) >= 1.0);
-    let pose = RotatedBox::from(
-        rect.ok_or_else(|| bad_input!("the box {x},{y},{w},{h} must be at least a pixel wide and high"))?,
+fn box_in_frame([x, y, w, h]: [f64; 4], [width, height]: [usize; 2], path: &Path) -> Result<RotatedBox> {
+    let bounds = BBox::new([x - 1.0, y - 1.0, w, h]).filter(|_| w.min(h) >= 1.0);
+    let bbox = RotatedBox::from(
+        bounds.ok_or_else(|| bad_input!("the box {x},{y},{w},{h} must be at least a pixel wide and high"))?,
     );
     let fits = |axis: usize, side: usize| {
-        (0.0..=side as f32).contains(&pose.centre[axis]) && pose.size[axis] <= 2.0 * side as f32
+        (0.0..=side as f32).contains(&bbox.centre[axis]) && bbox.size[axis] <= 2.0 * side as f32
     };
     require!(
         fits(0, width) && fits(1, height),
         "the box {x},{y},{w},{h} lies outside the {width}×{height} frames of {}, for the most part",
         path.display()
     );
-    Ok(pose)
+    Ok(bbox)
 }
 
 fn with_folder(file: &Path) -> Result<&Path> {

@@ -32,7 +32,7 @@ pub(super) fn palette() -> Vec<u8> {
 }
 
 /// The colour of the retina's square number `scale`.
-pub(super) fn ring(scale: usize) -> u8 {
+pub(super) fn scale_colour(scale: usize) -> u8 {
     GREYS + (scale % 6) as u8
 }
 

@@ -101,7 +101,8 @@ impl Chart {
                 chart.draw_series([Polygon::new(series.band.clone(), colour.mix(0.18))])?;
                 chart.draw_series(points.last().map(|&end| Circle::new(end, 3, colour.filled())))?;
                 chart.draw_series(LineSeries::new(points, colour.stroke_width(2)))?;
-                let (left, top) = (MARGIN + place % columns * pitch, place / columns * 22);
+                let left = MARGIN + place % columns * pitch;
+                let top = place / columns * 22;
                 legend.draw(&Rectangle::new([(left, top + 4), (left + 18, top + 8)], colour.filled()))?;
                 legend.draw(&Text::new(series.name.as_str(), (left + 24, top), ("sans-serif", 16)))?;
             }
@@ -113,8 +114,8 @@ impl Chart {
     fn extent(&self, coordinate: fn(&(f64, f64)) -> f64, margin: f64) -> Range<f64> {
         let values =
             || self.series.iter().flat_map(|series| series.points.iter().chain(&series.band)).map(coordinate);
-        let (low, high) =
-            (values().reduce(f64::min).unwrap_or(0.0), values().reduce(f64::max).unwrap_or(0.0));
+        let low = values().reduce(f64::min).unwrap_or(0.0);
+        let high = values().reduce(f64::max).unwrap_or(0.0);
         let pad =
             if high - low > 1e-9 * high.abs() { margin * (high - low) } else { (0.1 * high.abs()).max(1e-9) };
         low - pad..high + pad

@@ -6,7 +6,8 @@ use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use html_escape::encode_safe;
 
-use super::{Chart, Table};
+use super::chart::Chart;
+use super::table::Table;
 use crate::files;
 
 const STYLE: &str = "body{font:16px/1.5 system-ui,sans-serif;max-width:66rem;margin:2rem auto;padding:0 1rem;color:#1c2128;background:#fff}\
@@ -75,7 +76,8 @@ impl Page {
     }
 
     pub(crate) fn gif(&mut self, description: &str, bytes: &[u8]) -> &mut Self {
-        let (description, data) = (encode_safe(description), BASE64_STANDARD.encode(bytes));
+        let description = encode_safe(description);
+        let data = BASE64_STANDARD.encode(bytes);
         self.0 += &format!("<img alt=\"{description}\" src=\"data:image/gif;base64,{data}\">\n");
         self
     }

@@ -38,3 +38,7 @@ impl fmt::Display for Table {
         Ok(())
     }
 }
+
+pub(crate) fn percent(fraction: f64) -> String {
+    format!("{:.2}%", 100.0 * fraction)
+}

@@ -5,24 +5,27 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
-use burn::tensor::{DType, TensorData};
+use anyhow::{Context, Result};
 use crc32c::crc32c;
 use foveate_models::nn::state_dict::StateDict;
-use safetensors::tensor::TensorView;
-use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::folder::{FORMAT, check_format};
-use crate::config::Config;
+use super::changes::require_allowed_changes;
+use super::folder::{Run, Weights};
+use super::format::{self, FORMAT};
+use super::tensors::{from_safetensors, to_safetensors};
+use crate::config::{Config, LoadMode};
 use crate::error::{bad_input, require};
 use crate::files;
 use crate::train::TrainState;
 
 const MAGIC: &[u8; 8] = b"FOVEATE\n";
 /// The magic, the format as a `u32`, the body's length as a `u64`, and its SHA-256.
-const HEADER: usize = 8 + 4 + 8 + 32;
+const HEADER_BYTES: usize = 8 + 4 + 8 + 32;
+/// Tensors are named `section/name`. Beside these two sections, a task may have its own.
+const WEIGHTS: &str = "weights";
+const OPTIMIZER: &str = "optimizer";
 
 /// How far the runner has come.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -73,95 +76,90 @@ impl Tail {
     }
 }
 
+impl Run {
+    /// Reads a checkpoint, and refuses it if `config` differs from its own in a key that may not change.
+    pub(super) fn checkpoint(&self, weights: Weights, config: &Config, mode: LoadMode) -> Result<Checkpoint> {
+        let path = self.checkpoint_path(weights);
+        let name = path.display().to_string();
+        let checkpoint = Checkpoint::read(&path, mode == LoadMode::Resume).context(name.clone())?;
+        require!(checkpoint.seed == self.seed(), "{name} belongs to a run with the seed {}", checkpoint.seed);
+        require_allowed_changes(&checkpoint.config, config, mode, &name)?;
+        Ok(checkpoint)
+    }
+}
+
 impl Checkpoint {
     pub(super) fn write(self, path: &Path) -> Result<()> {
-        let TrainState { weights, optimizer, target, replay, frames, classes } = self.state;
-        let parts = [("weights", weights), ("optimizer", optimizer), ("target", target), ("replay", replay)];
-        let prefixed = |(part, record): (&'static str, StateDict)| {
-            record.into_iter().map(move |(name, data)| (format!("{part}/{name}"), data))
-        };
+        let TrainState { weights, optimizer, mut sections, frames, classes } = self.state;
+        sections.insert(WEIGHTS.to_owned(), weights);
+        sections.insert(OPTIMIZER.to_owned(), optimizer);
+        let mut tensors = StateDict::new();
+        for (section, entries) in sections {
+            tensors.extend(entries.into_iter().map(|(name, data)| (format!("{section}/{name}"), data)));
+        }
         let tail = frames.as_deref().map(|frames| Tail {
             length: frames.len() as u64,
             capacity: frames.capacity(),
             crc32c: crc32c(frames),
         });
-        let (config, seed, progress) = (self.config.to_toml(), self.seed, self.progress);
-        let metadata = Metadata { config, seed, progress, classes, frames: tail };
-        let body = to_safetensors(
-            &parts.into_iter().flat_map(prefixed).collect(),
-            ("run", serde_json::to_string(&metadata)?),
-        )?;
-        let (format, length) = (FORMAT.to_le_bytes(), (body.len() as u64).to_le_bytes());
+        let metadata = Metadata {
+            config: self.config.to_toml(),
+            seed: self.seed,
+            progress: self.progress,
+            classes,
+            frames: tail,
+        };
+        let body = to_safetensors(&tensors, "run", serde_json::to_string(&metadata)?)?;
+        let length = (body.len() as u64).to_le_bytes();
         let frames = frames.as_deref().map_or(&[][..], Vec::as_slice);
-        files::write_parts(path, &[MAGIC, &format, &length, &Sha256::digest(&body), &body, frames])
+        files::write_parts(
+            path,
+            &[MAGIC, &FORMAT.to_le_bytes(), &length, &Sha256::digest(&body), &body, frames],
+        )
     }
 
-    pub(super) fn read(path: &Path, with_frames: bool) -> Result<Self> {
+    fn read(path: &Path, with_frames: bool) -> Result<Self> {
         require!(path.exists(), "no such checkpoint yet: `foveate resume` trains the run");
-        let (mut file, mut header) = (File::open(path)?, [0; HEADER]);
-        let held = file.metadata()?.len().checked_sub(HEADER as u64);
-        let held = held.ok_or_else(|| bad_input!("truncated inside its header"))?;
+        let mut file = File::open(path)?;
+        let actual = file.metadata()?.len().checked_sub(HEADER_BYTES as u64);
+        let actual = actual.ok_or_else(|| bad_input!("truncated inside its header"))?;
+        let wrong_length =
+            |expected| format!("truncated or damaged: it should hold {expected} bytes, and holds {actual}");
+
+        let mut header = [0; HEADER_BYTES];
         file.read_exact(&mut header)?;
         require!(
             header.starts_with(MAGIC),
             "damaged, or not a foveate checkpoint: its first bytes are wrong"
         );
-        check_format(u32::from_le_bytes(header[8..12].try_into()?).into())?;
-        let length = u64::from_le_bytes(header[12..20].try_into()?);
-        let wrong_length =
-            |wanted| format!("truncated or damaged: it should hold {wanted} bytes, and holds {held}");
-        require!(length <= held, "{}", wrong_length(length));
-        let mut body = vec![0; length as usize];
+        let format = u32::from_le_bytes(header[8..12].try_into()?);
+        format::require_known(format.into())?;
+        let body_length = u64::from_le_bytes(header[12..20].try_into()?);
+        require!(body_length <= actual, "{}", wrong_length(body_length));
+
+        let mut body = vec![0; body_length as usize];
         file.read_exact(&mut body)?;
         require!(Sha256::digest(&body)[..] == header[20..], "damaged: its checksum does not match");
+        let (mut checkpoint, tail) = Self::decode(&body, format).map_err(|error| bad_input!("{error:#}"))?;
 
-        let (mut checkpoint, tail) = Self::decode(&body).map_err(|error| bad_input!("{error:#}"))?;
-        let length = length + tail.as_ref().map_or(0, |tail| tail.length);
-        require!(length == held, "{}", wrong_length(length));
+        let expected = body_length + tail.as_ref().map_or(0, |tail| tail.length);
+        require!(expected == actual, "{}", wrong_length(expected));
         checkpoint.state.frames = tail.filter(|_| with_frames).map(|tail| tail.read(file)).transpose()?;
         Ok(checkpoint)
     }
 
-    fn decode(body: &[u8]) -> Result<(Self, Option<Tail>)> {
-        let (record, metadata) = from_safetensors(body, "run")?;
+    fn decode(body: &[u8], format: u32) -> Result<(Self, Option<Tail>)> {
+        let (tensors, metadata) = from_safetensors(body, "run")?;
         let Metadata { config, seed, progress, classes, frames } = serde_json::from_str(&metadata)?;
         let mut state = TrainState { classes, ..TrainState::default() };
-        for (name, data) in record {
-            match name.split_once('/') {
-                Some(("weights", name)) => state.weights.insert(name.to_owned(), data),
-                Some(("optimizer", name)) => state.optimizer.insert(name.to_owned(), data),
-                Some(("target", name)) => state.target.insert(name.to_owned(), data),
-                Some(("replay", name)) => state.replay.insert(name.to_owned(), data),
-                _ => bail!("it has the unknown tensor `{name}`"),
-            };
+        for (key, data) in tensors {
+            let (section, name) =
+                key.split_once('/').with_context(|| format!("it has the unknown tensor `{key}`"))?;
+            state.sections.entry(section.to_owned()).or_default().insert(name.to_owned(), data);
         }
+        state.weights = state.take_section(WEIGHTS);
+        state.optimizer = state.take_section(OPTIMIZER);
+        let state = format::migrate(state, format)?;
         Ok((Self { config: Config::from_saved(&config)?, seed, progress, state }, frames))
     }
-}
-
-pub(super) fn to_safetensors(record: &StateDict, (key, value): (&str, String)) -> Result<Vec<u8>> {
-    let mut views = Vec::new();
-    for (name, data) in record {
-        let dtype = if data.dtype() == DType::I64 { Dtype::I64 } else { Dtype::F32 };
-        views.push((name, TensorView::new(dtype, data.shape().to_vec(), data.as_bytes())?));
-    }
-    Ok(safetensors::serialize(views, Some([(key.to_owned(), value)].into()))?)
-}
-
-/// The tensors, and the metadata under `key`.
-fn from_safetensors(bytes: &[u8], key: &str) -> Result<(StateDict, String)> {
-    let (_, header) = SafeTensors::read_metadata(bytes)?;
-    let metadata =
-        header.metadata().as_ref().and_then(|entries| entries.get(key)).context("it has no metadata")?;
-    let tensor = |(name, view): (&str, TensorView)| {
-        let dtype = if view.dtype() == Dtype::I64 { DType::I64 } else { DType::F32 };
-        (name.to_owned(), TensorData::from_bytes_vec(view.data().to_vec(), view.shape().to_vec(), dtype))
-    };
-    Ok((SafeTensors::deserialize(bytes)?.iter().map(tensor).collect(), metadata.clone()))
-}
-
-/// Reads what `export` wrote.
-pub(crate) fn from_export(bytes: &[u8]) -> Result<(Config, StateDict)> {
-    let (weights, config) = from_safetensors(bytes, "config")?;
-    Ok((Config::from_saved(&config)?, weights))
 }

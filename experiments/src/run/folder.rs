@@ -7,15 +7,39 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{RunResult, Weights};
+use super::format::{self, FORMAT};
 use crate::config::Config;
 use crate::device::DeviceChoice;
 use crate::error::{bad_input, require};
 use crate::files;
-use crate::train::Setup;
+use crate::train::{Evaluation, Setup};
 
-/// The version of the run folder and its checkpoints.
-pub(super) const FORMAT: u32 = 1;
+/// What a finished run reports, and keeps in `result.json`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RunResult {
+    /// The run folder.
+    pub run: PathBuf,
+    /// The device that finished the run.
+    pub device: String,
+    /// The run's seed.
+    pub seed: u64,
+    /// Time spent on training and validation, over all resumes.
+    pub seconds: f64,
+    /// Updates made.
+    pub updates: u64,
+    /// The last weights on the test episodes.
+    pub eval: Evaluation,
+}
+
+/// Which of a run's two checkpoints to use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Weights {
+    /// The latest.
+    Last,
+    /// The one with the best validation score.
+    Best,
+}
 
 /// The content of `run.json`. A folder is a run once this file exists.
 #[derive(Debug, Serialize, Deserialize)]
@@ -33,7 +57,7 @@ struct Manifest {
 pub struct Run {
     path: PathBuf,
     manifest: Manifest,
-    pub(super) config: Config,
+    config: Config,
 }
 
 impl Run {
@@ -42,7 +66,7 @@ impl Run {
         let file = path.join("run.json");
         require!(file.exists(), "{} is not a run folder: it has no run.json", path.display());
         let manifest: serde_json::Value = files::read_json(&file)?;
-        check_format(manifest["format"].as_u64().unwrap_or_default())
+        format::require_known(manifest["format"].as_u64().unwrap_or_default())
             .with_context(|| file.display().to_string())?;
         let manifest =
             serde_json::from_value(manifest).map_err(|error| bad_input!("{}: {error}", file.display()))?;
@@ -152,13 +176,13 @@ impl Run {
     }
 
     /// `setup`, with the run's own data folder if it names none and that one is still there.
-    pub(super) fn remember_data(&self, setup: &Setup) -> Setup {
+    pub(super) fn with_own_data(&self, setup: &Setup) -> Setup {
         let remembered = self.manifest.data.clone().filter(|folder| folder.exists());
         setup.clone().with_data(setup.data.clone().or(remembered))
     }
 
     /// Refuses an output path that would replace a file which the run needs.
-    pub(crate) fn require_foreign(&self, output: &Path) -> Result<()> {
+    pub(crate) fn require_not_own_file(&self, output: &Path) -> Result<()> {
         let Ok(target) = output.canonicalize() else { return Ok(()) };
         let records =
             ["run.json", "config.toml", "metrics.jsonl", "result.json"].map(|name| self.path.join(name));
@@ -178,13 +202,4 @@ impl Run {
     pub(super) fn result_path(&self) -> PathBuf {
         self.path.join("result.json")
     }
-}
-
-pub(super) fn check_format(format: u64) -> Result<()> {
-    require!(
-        format <= u64::from(FORMAT),
-        "its format {format} is newer than this foveate, which reads {FORMAT}: upgrade foveate"
-    );
-    require!(format > 0, "it has no format version");
-    Ok(())
 }

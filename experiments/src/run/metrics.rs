@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Run, tensorboard};
+use super::folder::Run;
+use super::tensorboard;
 use crate::error::bad_input;
 
 /// A line of `metrics.jsonl`. It holds no clock time, so equal runs give equal files.
@@ -91,15 +92,15 @@ impl Log {
     fn open(path: PathBuf, length: u64) -> Result<Self> {
         let open = || -> std::io::Result<(File, u64)> {
             let file = OpenOptions::new().create(true).append(true).open(&path)?;
-            let held = file.metadata()?.len();
-            if held < length {
+            let actual = file.metadata()?.len();
+            if actual < length {
                 tracing::warn!(
                     "{} is shorter than its checkpoint recorded, so it lacks rows",
                     path.display()
                 );
             }
-            file.set_len(length.min(held))?;
-            Ok((file, length.min(held)))
+            file.set_len(length.min(actual))?;
+            Ok((file, length.min(actual)))
         };
         let (file, length) = open().with_context(|| format!("cannot write {}", path.display()))?;
         Ok(Self { path, file, length })

@@ -4,26 +4,32 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Run;
+use super::folder::Run;
 use crate::files;
-use crate::report::{Chart, Page, Series, animation, axis};
+use crate::report::{Chart, Page, Series, animation};
 use crate::train::{Evaluation, Experiment};
 
+const ANIMATED_EPISODES: usize = 4;
+
 /// Writes `report.html` and `episodes.gif`, and returns their paths.
-pub(crate) fn write(run: &Run, experiment: &dyn Experiment, evaluation: &Evaluation) -> Result<Vec<PathBuf>> {
-    let (html, gif) = (run.path().join("report.html"), run.path().join("episodes.gif"));
-    let films = experiment.films(4)?;
-    let (animation, notes) = (animation::encode(&films)?, films.iter().map(|film| film.note.as_str()));
+pub(super) fn write(run: &Run, experiment: &dyn Experiment, evaluation: &Evaluation) -> Result<Vec<PathBuf>> {
+    let html = run.path().join("report.html");
+    let gif = run.path().join("episodes.gif");
+    let videos = experiment.videos(ANIMATED_EPISODES)?;
+    let notes: Vec<&str> = videos.iter().map(|video| video.note.as_str()).collect();
+    let animation = animation::encode(&videos)?;
     files::write(&gif, &animation)?;
 
-    let (rows, unit, (metric, scale)) = (run.metrics()?, run.config().0.unit(), axis(&evaluation.metric));
+    let rows = run.metrics()?;
+    let unit = run.config().resolve().runner.unit;
+    let metric = experiment.metric();
     let end = rows.last().map_or(0.0, |row| row.seen() as f64);
-    let scores = rows.iter().filter_map(|row| Some((row.seen() as f64, scale * row.validation?)));
-    let level = |(name, score): (&String, &f64)| {
-        Series::new(format!("{} (test)", evaluation.describe(name)), [0.0, end].map(|x| (x, scale * score)))
-    };
-    let scores = std::iter::once(Series::new("agent (validation)", scores))
-        .chain(evaluation.baselines.iter().map(level));
+    let validation = rows.iter().filter_map(|row| Some((row.seen() as f64, metric.on_axis(row.validation?))));
+    let mut scores = vec![Series::new("agent (validation)", validation)];
+    for (name, &score) in &evaluation.baselines {
+        let level = [0.0, end].map(|x| (x, metric.on_axis(score)));
+        scores.push(Series::new(format!("{} (test)", evaluation.describe(name)), level));
+    }
     let losses = Series::new("training loss", rows.iter().map(|row| (row.seen() as f64, row.loss)));
 
     let name = run.path().file_name().unwrap_or(run.path().as_os_str()).to_string_lossy();
@@ -36,9 +42,9 @@ pub(crate) fn write(run: &Run, experiment: &dyn Experiment, evaluation: &Evaluat
              its squares or its boxes are drawn on the scene, and below is all that it sees: each square, pooled.",
         )
         .gif("Test episodes", &animation)
-        .text(&format!("From the left: {}.", notes.collect::<Vec<_>>().join("; ")))
+        .text(&format!("From the left: {}.", notes.join("; ")))
         .heading("Learning")
-        .chart(&Chart::new("Score", [unit, &metric], scores.collect()))?
+        .chart(&Chart::new("Score", [unit, &metric.axis_label()], scores))?
         .chart(&Chart::new("Loss", [unit, "loss"], vec![losses]))?
         .heading("Config")
         .code(&run.config().to_toml())

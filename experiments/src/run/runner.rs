@@ -2,15 +2,16 @@
 
 use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use burn::prelude::*;
+use foveate_models::optimizers::OptimizerConfig;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::checkpoint::{Checkpoint, Progress};
+use super::folder::{Run, Weights};
 use super::metrics::{LogRow, Metrics};
-use super::{Run, Weights};
-use crate::report;
-use crate::train::{Experiment, Setup, merit};
+use crate::config::{ExperimentConfig, RunnerConfig};
+use crate::train::{Experiment, Setup};
 
 const BAR: &str = "{bar:24} {human_pos}/{human_len} {prefix}, {per_sec:0}, {eta} left {msg}";
 
@@ -21,34 +22,21 @@ pub(super) fn train(
     progress: Progress,
     setup: &Setup,
 ) -> Result<Progress> {
-    let (budget, total) = (experiment.budget(), experiment.budget().updates);
+    let total = experiment.budget().updates;
     if progress.updates < total {
         run.discard_result()?;
-        experiment.log_path();
+        experiment.log_start();
     }
-    let bar = ProgressBar::new(budget.seen(total)).with_position(budget.seen(progress.updates));
-    let bar = bar.with_prefix(run.config.0.unit());
-    let bar = bar.with_style(ProgressStyle::with_template(BAR)?).with_finish(ProgressFinish::AndClear);
-    bar.reset_eta();
-    let mut runner = Runner {
-        run,
-        experiment,
-        metrics: Metrics::open(run.path(), progress.log_bytes)?,
-        loss_sum: Tensor::from_data([progress.window.0], &setup.device),
-        progress,
-        clock: Instant::now(),
-        bar,
-    };
-
-    let settings = &run.config.0;
+    let mut runner = Runner::new(run, experiment, progress, setup)?;
+    let RunnerConfig { log_interval, validation_interval, checkpoint_interval, .. } = runner.config;
     for update in runner.progress.updates + 1..=total {
-        let is_due = |every: u64| update % every == 0 || update == total;
-        runner.advance()?;
-        if is_due(settings.log.every) || is_due(settings.eval.every) {
-            runner.log(is_due(settings.eval.every))?;
+        let is_due = |interval: u64| update % interval == 0 || update == total;
+        runner.update()?;
+        if is_due(log_interval) || is_due(validation_interval) {
+            runner.log(is_due(validation_interval))?;
         }
         let stop = setup.stopped() && update < total;
-        if is_due(settings.checkpoint.every) || stop {
+        if is_due(checkpoint_interval) || stop {
             runner.save(Weights::Last)?;
         }
         if stop {
@@ -64,6 +52,8 @@ pub(super) fn train(
 struct Runner<'a> {
     run: &'a Run,
     experiment: &'a mut dyn Experiment,
+    config: RunnerConfig,
+    optimizer: OptimizerConfig,
     metrics: Metrics,
     progress: Progress,
     /// It stays on the device until a row is due.
@@ -73,9 +63,36 @@ struct Runner<'a> {
     bar: ProgressBar,
 }
 
-impl Runner<'_> {
-    fn advance(&mut self) -> Result<()> {
-        self.loss_sum = self.loss_sum.clone() + self.experiment.advance(self.progress.updates)?;
+impl<'a> Runner<'a> {
+    fn new(
+        run: &'a Run,
+        experiment: &'a mut dyn Experiment,
+        progress: Progress,
+        setup: &Setup,
+    ) -> Result<Self> {
+        let ExperimentConfig { runner: config, trainer, .. } = run.config().resolve();
+        let budget = experiment.budget();
+        let bar = ProgressBar::new(budget.seen(budget.updates))
+            .with_position(budget.seen(progress.updates))
+            .with_prefix(config.unit)
+            .with_style(ProgressStyle::with_template(BAR)?)
+            .with_finish(ProgressFinish::AndClear);
+        bar.reset_eta();
+        Ok(Self {
+            run,
+            experiment,
+            config,
+            optimizer: trainer.optimizer,
+            metrics: Metrics::open(run.path(), progress.log_bytes)?,
+            loss_sum: Tensor::from_data([progress.window.0], &setup.device),
+            progress,
+            clock: Instant::now(),
+            bar,
+        })
+    }
+
+    fn update(&mut self) -> Result<()> {
+        self.loss_sum = self.loss_sum.clone() + self.experiment.update(self.progress.updates)?;
         self.progress.updates += 1;
         self.progress.window.1 += 1;
         self.bar.inc(self.experiment.budget().per_update);
@@ -83,32 +100,36 @@ impl Runner<'_> {
     }
 
     fn log(&mut self, validate: bool) -> Result<()> {
-        let (update, budget) = (self.progress.updates, self.experiment.budget());
+        let update = self.progress.updates;
+        let budget = self.experiment.budget();
         self.experiment.check(update)?;
-        let zero = self.loss_sum.zeros_like();
-        let sum: f32 = std::mem::replace(&mut self.loss_sum, zero).into_scalar();
-        let loss = f64::from(sum) / std::mem::take(&mut self.progress.window).1 as f64;
-        anyhow::ensure!(
-            loss.is_finite(),
-            "the loss is not finite at update {update}; try a lower `optimizer.lr`"
-        );
+        let loss = self.take_mean_loss();
+        ensure!(loss.is_finite(), "the loss is not finite at update {update}; try a lower `optimizer.lr`");
         let validation = validate.then(|| self.experiment.validate()).transpose()?;
-        let lr = self.run.config.0.optimizer.rate(update - 1, budget.updates);
-        let seen = [(self.run.config.0.unit().to_owned(), budget.seen(update))].into();
+        let lr = self.optimizer.rate(update - 1, budget.updates);
+        let seen = [(self.config.unit.to_owned(), budget.seen(update))].into();
         self.metrics.append(&LogRow { update, seen, loss, lr, validation })?;
 
         let Some(score) = validation else { return Ok(()) };
         let metric = self.experiment.metric();
-        let message = format!("validation {} {}", metric.replace('_', " "), report::score(metric, score));
+        let message = format!("validation {} {}", metric.label(), metric.format(score));
         if self.bar.is_hidden() {
             tracing::info!("update {update} of {}: loss {loss:.4}, {message}", budget.updates);
         }
         self.bar.set_message(format!("| {message}"));
-        if self.progress.best_score.is_none_or(|best| merit(metric, score) > merit(metric, best)) {
+        if self.progress.best_score.is_none_or(|best| metric.objective(score) > metric.objective(best)) {
             self.progress.best_score = Some(score);
             self.save(Weights::Best)?;
         }
         Ok(())
+    }
+
+    /// The mean since the last row.
+    fn take_mean_loss(&mut self) -> f64 {
+        let zero = self.loss_sum.zeros_like();
+        let sum: f32 = std::mem::replace(&mut self.loss_sum, zero).into_scalar();
+        let (_, count) = std::mem::take(&mut self.progress.window);
+        f64::from(sum) / count as f64
     }
 
     fn save(&mut self, which: Weights) -> Result<()> {
@@ -116,10 +137,15 @@ impl Runner<'_> {
         self.progress.window.0 = self.loss_sum.clone().into_scalar();
         self.progress.log_bytes = self.metrics.sync()?;
         self.progress.seconds += std::mem::replace(&mut self.clock, Instant::now()).elapsed().as_secs_f64();
-        let (config, progress) = (self.run.config.clone(), self.progress.clone());
         let mut state = self.experiment.save();
         // A second copy of the frames could cost more time and disk than all the rest of the run.
         state.frames.take_if(|_| which == Weights::Best);
-        Checkpoint { config, seed: self.run.seed(), progress, state }.write(&self.run.checkpoint_path(which))
+        let checkpoint = Checkpoint {
+            config: self.run.config().clone(),
+            seed: self.run.seed(),
+            progress: self.progress.clone(),
+            state,
+        };
+        checkpoint.write(&self.run.checkpoint_path(which))
     }
 }

@@ -6,20 +6,19 @@ use std::time::Instant;
 use anyhow::{Result, anyhow};
 use burn::prelude::*;
 use foveate_env::data::mnist::{Images, Mnist};
-use foveate_env::games::{Env, EnvSpec, ObsDtype, StepType, SyncVecEnv, TimeStep};
+use foveate_env::games::{Action, ActionSpace, Env, EnvSpec, ObsDtype, StepType, SyncVecEnv, TimeStep};
 use foveate_env::geometry::FrameShape;
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use rand::{Rng, RngExt};
 use serde::Serialize;
 
-use crate::algorithms::dqn;
-use crate::algorithms::dqn::time_limit::TimeLimit;
-use crate::config::Config;
+use crate::algorithms::dqn::{self, TimeLimit};
+use crate::config::{Config, DatasetConfig, ExperimentConfig, GameConfig, TaskConfig};
 use crate::error::require;
 use crate::registry;
 use crate::report::Table;
-use crate::tasks::classify;
-use crate::train::Setup;
+use crate::tasks::{classify, datasets};
+use crate::train::{Experiment, Setup};
 
 /// Images or frames that a batch is drawn from.
 const STORED: usize = 4096;
@@ -98,7 +97,8 @@ pub fn measure(job: Job, overrides: &[String], setup: &Setup) -> Result<Timing> 
     let mut rounds = Vec::new();
     for _ in 0..5 {
         sync()?;
-        let (start, mut count) = (Instant::now(), 0);
+        let start = Instant::now();
+        let mut count = 0;
         while count == 0 || (count < 200 && start.elapsed().as_secs_f64() < 0.3) {
             next()?;
             count += 1;
@@ -144,24 +144,32 @@ fn prepare(job: Job, overrides: &[String], setup: &Setup) -> Result<Update> {
         ];
         Config::load(preset, &[shape, &constant].concat())?.with(overrides)
     };
-    let mut trainer = match job.workload {
-        "track" => registry::student(&config("track", &["env.max_steps=24", &batch])?, 0, setup)?,
-        "digits" => {
-            let settings = config("mnist", &[DIGITS, &[&batch]].concat())?.0;
-            let data = Mnist { train: noise_images(STORED + 1), test: noise_images(1) };
-            require!(settings.env.canvas >= 60, "`env.canvas` is smaller than the 60×60 images");
-            classify::trainer(classify::data::digits(data, &settings)?, &settings, 0, &setup.device)?
-        }
+    let mut experiment = match job.workload {
+        "track" => registry::build(&config("track", &["env.max_steps=24", &batch])?, 0, setup)?,
+        "digits" => on_random_digits(&config("mnist", &[DIGITS, &[&batch]].concat())?, &setup.device)?,
         _ => {
             require!(job.batch <= STORED, "the batch of dqn may be at most {STORED}, but is {}", job.batch);
-            let settings = config("pong", &[DQN, &[&batch]].concat())?.0;
-            let games =
-                TimeLimit::new(Box::new(SyncVecEnv::new(Noise(keyed_rng(0, Purpose::Train, 0)))), usize::MAX);
-            dqn::trainer(games, &settings, 0, &setup.device)?
+            on_random_frames(&config("pong", &[DQN, &[&batch]].concat())?, &setup.device)?
         }
     };
-    trainer.log_path();
-    Ok(Box::new(move |update| trainer.advance(update)))
+    experiment.log_start();
+    Ok(Box::new(move |update| experiment.update(update)))
+}
+
+fn on_random_digits(config: &Config, device: &Device) -> Result<Box<dyn Experiment>> {
+    let ExperimentConfig { task, trainer, .. } = config.resolve();
+    let TaskConfig::Classify(task) = task else { unreachable!("overrides keep the task") };
+    let DatasetConfig::Digits(scenes) = task.dataset.clone() else { unreachable!("overrides keep the task") };
+    require!(task.shape.width >= 60, "`env.canvas` is smaller than the 60×60 images");
+    let mnist = Mnist { train: noise_images(STORED + 1), test: noise_images(1) };
+    classify::build(datasets::digits(mnist, scenes, task.eval)?, task, &trainer, 0, device)
+}
+
+fn on_random_frames(config: &Config, device: &Device) -> Result<Box<dyn Experiment>> {
+    let ExperimentConfig { task, trainer, .. } = config.resolve();
+    let TaskConfig::Game(GameConfig::Dqn(task)) = task else { unreachable!("overrides keep the task") };
+    let envs = SyncVecEnv::new(Noise(keyed_rng(0, Purpose::Train, 0)));
+    dqn::build(TimeLimit::new(Box::new(envs), usize::MAX), task, &trainer, 0, device)
 }
 
 fn noise_bytes(count: usize) -> Vec<u8> {
@@ -184,20 +192,20 @@ struct Noise(KeyedRng);
 
 impl Env for Noise {
     fn spec(&self) -> EnvSpec {
-        EnvSpec {
-            shape: FrameShape { channels: 1, height: 84, width: 84 },
-            coding: ObsDtype::Byte,
-            actions: 6,
-        }
+        EnvSpec::new(
+            FrameShape { channels: 1, height: 84, width: 84 },
+            ObsDtype::U8,
+            ActionSpace::Discrete(6),
+        )
     }
 
     fn reset(&mut self, rng: KeyedRng) -> TimeStep {
         self.0 = rng;
-        TimeStep::new(self.step(0).frame, 0.0, StepType::First)
+        TimeStep::new(self.step(&Action::Discrete(0)).observation, 0.0, StepType::First)
     }
 
-    fn step(&mut self, _: usize) -> TimeStep {
-        let mut frame = vec![0; self.spec().frame_bytes()];
+    fn step(&mut self, _: &Action) -> TimeStep {
+        let mut frame = vec![0; self.spec().obs_bytes()];
         self.0.fill_bytes(&mut frame);
         TimeStep::new(frame, self.0.random_range(-1.0..1.0), StepType::Middle)
     }

@@ -12,8 +12,8 @@ use serde::Serialize;
 use super::short_run::ShortRun;
 use crate::config::Config;
 use crate::registry;
-use crate::report::{Chart, Page, Series, Table, score};
-use crate::train::Setup;
+use crate::report::{Chart, Page, Series, Table};
+use crate::train::{Metric, Setup};
 
 /// The allowed difference, as a share of the largest parameter.
 const TOLERANCE: f64 = 1e-5;
@@ -71,15 +71,17 @@ pub fn config(rule: &str, on: Option<&str>, overrides: &[String]) -> Result<Conf
 
 /// Compares over `steps` updates, and writes `report.html` into `out`.
 pub fn run(config: &Config, seed: u64, steps: u64, out: &Path, setup: &Setup) -> Result<Comparison> {
-    let (ours, burn) =
-        (config.with(&["optimizer.builtin=false"])?, config.with(&["optimizer.builtin=true"])?);
+    let ours = config.with(&["optimizer.builtin=false"])?;
+    let burn = config.with(&["optimizer.builtin=true"])?;
+    config.log_notices();
     tracing::info!("giving both sides the same gradients");
-    let (differences, largest) = follow(&burn, seed, steps, setup)?;
+    let (differences, largest) = step_on_same_gradients(&burn, seed, steps, setup)?;
     let worst =
         |index: usize| differences.get(index).map(|(_, steps)| steps.iter().copied().fold(0.0, f64::max));
 
     tracing::info!("training each side on its own");
-    let (mut rows, mut curves) = (Vec::new(), Vec::new());
+    let mut rows = Vec::new();
+    let mut curves = Vec::new();
     for (optimizer, config) in [("ours", &ours), ("burn", &burn)] {
         let short_run =
             ShortRun::run(config, seed, steps, setup)?.with_context(|| format!("{optimizer} diverged"))?;
@@ -87,15 +89,16 @@ pub fn run(config: &Config, seed: u64, steps: u64, out: &Path, setup: &Setup) ->
             optimizer,
             loss: short_run.final_loss(),
             score: short_run.score,
-            metric: short_run.metric,
+            metric: short_run.metric.name,
             ms_per_step: short_run.ms_per_step,
         });
         curves.push(short_run.curve(optimizer));
     }
 
-    let (max_abs_diff, tolerance) = (worst(0).unwrap_or_default(), TOLERANCE * largest);
+    let max_abs_diff = worst(0).unwrap_or_default();
+    let tolerance = TOLERANCE * largest;
     let comparison = Comparison {
-        rule: config.0.optimizer.rule.name(),
+        rule: config.resolve().trainer.optimizer.rule.name(),
         max_abs_diff,
         tolerance,
         pass: max_abs_diff <= tolerance,
@@ -120,7 +123,7 @@ pub fn run(config: &Config, seed: u64, steps: u64, out: &Path, setup: &Setup) ->
         .heading("Each on its own")
         .text("Rounding can move a crop by a pixel, so equal rules still part ways in time.")
         .table(&comparison.training())
-        .chart(&Chart::new("Training loss", [config.0.unit(), "loss"], curves))?
+        .chart(&Chart::new("Training loss", [config.resolve().runner.unit, "loss"], curves))?
         .heading("Config")
         .code(&ours.to_toml())
         .write(&comparison.report)?;
@@ -130,34 +133,36 @@ pub fn run(config: &Config, seed: u64, steps: u64, out: &Path, setup: &Setup) ->
 type Differences = Vec<(&'static str, Vec<f64>)>;
 
 /// Trains with Burn's rule while others step on its gradients. Also returns the largest parameter.
-fn follow(burn: &Config, seed: u64, steps: u64, setup: &Setup) -> Result<(Differences, f64)> {
-    let mut leader = registry::student(burn, seed, setup)?;
-    leader.set_updates(steps);
-    let (mut options, device) = (burn.0.optimizer, &setup.device);
+fn step_on_same_gradients(burn: &Config, seed: u64, steps: u64, setup: &Setup) -> Result<(Differences, f64)> {
+    let mut experiment = registry::build(burn, seed, setup)?;
+    experiment.set_updates(steps);
+    let mut options = burn.resolve().trainer.optimizer;
+    let device = &setup.device;
     options.builtin = false;
-    let mut learners = vec![
+    let mut optimizers = vec![
         ("ours", ModuleOptimizer::new(&options, device)?),
         ("Burn's defaults", ModuleOptimizer::burn_defaults(&options, device)?),
     ];
     if options.rule.is_adaptive() {
-        (options.eps, options.eps_root) = (Some(0.0), Some(1e-8));
-        learners.push(("the textbook's ε", ModuleOptimizer::new(&options, device)?));
+        options.eps = Some(0.0);
+        options.eps_root = Some(1e-8);
+        optimizers.push(("the textbook's ε", ModuleOptimizer::new(&options, device)?));
     }
-    let mut agents = vec![leader.parameters(); learners.len()];
-    let mut differences: Differences = learners.iter().map(|(name, _)| (*name, Vec::new())).collect();
+    let mut copies = vec![experiment.parameters(); optimizers.len()];
+    let mut differences: Differences = optimizers.iter().map(|(name, _)| (*name, Vec::new())).collect();
     let mut largest = 0.0_f32;
     for step in 0..steps {
-        let (_, gradient) = leader.gradient(step)?;
-        leader.step(step, gradient.clone());
-        leader.check(step + 1)?;
-        let reference = weights(&leader.parameters())?;
+        let (_, gradient) = experiment.gradient(step)?;
+        experiment.step(step, gradient.clone());
+        experiment.check(step + 1)?;
+        let reference = weights(&experiment.parameters())?;
         largest = reference.iter().fold(largest, |largest, value| largest.max(value.abs()));
-        for (((_, learner), agent), (_, differences)) in
-            learners.iter_mut().zip(&mut agents).zip(&mut differences)
+        for (((_, optimizer), copy), (_, differences)) in
+            optimizers.iter_mut().zip(&mut copies).zip(&mut differences)
         {
-            learner.step(options.rate(step, steps), agent, gradient.clone());
+            optimizer.step(options.rate(step, steps), copy, gradient.clone());
             // `max` would pass over a NaN, which must count as the worst of all.
-            let gaps = weights(agent)?.into_iter().zip(&reference).map(|(a, b)| (a - b).abs().min(f32::MAX));
+            let gaps = weights(copy)?.into_iter().zip(&reference).map(|(a, b)| (a - b).abs().min(f32::MAX));
             differences.push(gaps.fold(0.0, f32::max).into());
         }
     }
@@ -194,7 +199,7 @@ impl Comparison {
             table.push([
                 row.optimizer.to_owned(),
                 format!("{:.4}", row.loss),
-                score(row.metric, row.score),
+                Metric::named(row.metric).format(row.score),
                 format!("{:.3}", row.ms_per_step),
             ]);
         }

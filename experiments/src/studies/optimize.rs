@@ -9,7 +9,7 @@ use foveate_models::ops::values;
 use foveate_models::optimizers::{Gradient, ModuleOptimizer, OptimizerConfig};
 use serde::Deserialize;
 
-use crate::config::Config;
+use crate::config::{Config, Difference};
 use crate::error::{bad_input, require};
 use crate::files;
 use crate::train::Setup;
@@ -23,14 +23,16 @@ struct Input {
 /// Reads `{"params": […], "gradients": [[…], …]}`, and returns the stored parameters after each step.
 pub fn run(rule: &str, overrides: &[String], file: &Path, setup: &Setup) -> Result<Vec<Vec<f32>>> {
     let config = options(rule, overrides)?;
-    let (Input { params, gradients }, name) = (files::read_json(file)?, file.display());
+    let Input { params, gradients } = files::read_json(file)?;
+    let name = file.display();
     require!(!params.is_empty(), "{name}: `params` is empty");
     require!(params.iter().all(|value| value.is_finite()), "{name}: `params` is not finite in float32");
-    let mut descent = Descent::new(&config, &params, gradients.len() as u64, &setup.device)?;
+    let mut optimizer = VectorOptimizer::new(&config, &params, gradients.len() as u64, &setup.device)?;
     let step = |(gradient, number): (&Vec<f32>, u64)| {
-        let (has, needs) = (gradient.len(), params.len());
+        let has = gradient.len();
+        let needs = params.len();
         require!(has == needs, "{name}: gradient {number} has {has} numbers, and `params` has {needs}");
-        descent
+        optimizer
             .step(gradient)
             .ok_or_else(|| bad_input!("{name}: gradient {number}, or its step, is not finite in float32"))
     };
@@ -39,30 +41,29 @@ pub fn run(rule: &str, overrides: &[String], file: &Path, setup: &Setup) -> Resu
 
 /// The defaults of `rule`, with overrides of the form `optimizer.key=value`.
 pub(crate) fn options(rule: &str, overrides: &[String]) -> Result<OptimizerConfig> {
-    let mut config = Config::load("track", &["train.examples=1"])?;
-    config.0.optimizer = OptimizerConfig::default();
+    let config = Config::load("track", &["train.examples=1"])?.with_optimizer(OptimizerConfig::default());
     let changed = config.with(&[&[format!("optimizer.rule={rule}")], overrides].concat())?;
-    for (key, ..) in config.differences(&changed) {
+    for Difference { key, .. } in config.differences(&changed) {
         require!(key.starts_with("optimizer."), "`{key}` has no effect here: only `optimizer` keys do");
     }
-    Ok(changed.0.optimizer)
+    Ok(changed.resolve().trainer.optimizer)
 }
 
 /// A bare vector under an optimizer.
-pub(crate) struct Descent {
+pub(crate) struct VectorOptimizer {
     config: OptimizerConfig,
-    learner: ModuleOptimizer,
+    optimizer: ModuleOptimizer,
     position: Param<Tensor<1>>,
     device: Device,
     steps: std::ops::Range<u64>,
 }
 
-impl Descent {
+impl VectorOptimizer {
     pub(crate) fn new(config: &OptimizerConfig, start: &[f32], steps: u64, device: &Device) -> Result<Self> {
         let position = Param::from_tensor(Tensor::from_data(start, &device.clone().autodiff()));
         Ok(Self {
             config: *config,
-            learner: ModuleOptimizer::new(config, device)?,
+            optimizer: ModuleOptimizer::new(config, device)?,
             position,
             device: device.clone(),
             steps: 0..steps,
@@ -72,12 +73,12 @@ impl Descent {
     /// The new position, unless it or the gradient is not finite.
     pub(crate) fn step(&mut self, gradient: &[f32]) -> Option<Vec<f32>> {
         let lr = self.config.rate(self.steps.next()?, self.steps.end);
-        self.learner.step(
+        self.optimizer.step(
             lr,
             &mut self.position,
             Gradient(vec![Some(Tensor::from_data(gradient, &self.device))]),
         );
-        self.learner.check().ok()?;
+        self.optimizer.check().ok()?;
         Some(values(self.position.val())).filter(|position| position.iter().all(|value| value.is_finite()))
     }
 }

@@ -8,7 +8,7 @@ use foveate_models::nn::state_dict;
 use crate::config::Config;
 use crate::registry;
 use crate::report::Series;
-use crate::train::{Setup, merit};
+use crate::train::{Metric, Setup};
 
 /// The most points of a loss curve. Each is the mean of the updates since the last.
 const CURVE_POINTS: usize = 50;
@@ -16,10 +16,9 @@ const CURVE_POINTS: usize = 50;
 pub(crate) struct ShortRun {
     losses: Vec<f64>,
     per_update: u64,
-    pub(crate) metric: &'static str,
+    pub(crate) metric: Metric,
     /// On validation episodes.
     pub(crate) score: f64,
-    pub(crate) merit: f64,
     pub(crate) weight_norm: f64,
     /// The median time of the optimizer's step alone.
     pub(crate) ms_per_step: f64,
@@ -28,35 +27,35 @@ pub(crate) struct ShortRun {
 impl ShortRun {
     /// Makes `updates` updates. There is no result if they diverge.
     pub(crate) fn run(config: &Config, seed: u64, updates: u64, setup: &Setup) -> Result<Option<Self>> {
-        let mut trainer = registry::student(config, seed, setup)?;
-        trainer.set_updates(updates);
-        let (mut losses, mut times) = (Vec::new(), Vec::new());
+        let mut experiment = registry::build(config, seed, setup)?;
+        experiment.set_updates(updates);
+        let mut losses = Vec::new();
+        let mut times = Vec::new();
         for update in 0..updates {
-            let (loss, gradient) = trainer.gradient(update)?;
+            let (loss, gradient) = experiment.gradient(update)?;
             losses.push(f64::from(loss.into_scalar::<f32>()));
             let sync = || setup.device.sync().map_err(|error| anyhow!("the device failed: {error}"));
             sync()?;
             let start = Instant::now();
-            trainer.step(update, gradient);
+            experiment.step(update, gradient);
             sync()?;
             times.push(start.elapsed().as_secs_f64() * 1e3);
-            if trainer.check(update + 1).is_err() {
+            if experiment.check(update + 1).is_err() {
                 return Ok(None);
             }
         }
         times.sort_by(f64::total_cmp);
-        let squares: f64 = state_dict::save(&trainer.parameters())
+        let squares: f64 = state_dict::save(&experiment.parameters())
             .values()
             .flat_map(|data| data.iter::<f64>())
             .map(|x| x * x)
             .sum();
-        let score = trainer.validate()?;
+        let score = experiment.validate()?;
         Ok(Some(Self {
             losses,
-            per_update: trainer.budget().per_update,
-            metric: trainer.metric(),
+            per_update: experiment.budget().per_update,
+            metric: experiment.metric(),
             score,
-            merit: merit(trainer.metric(), score),
             weight_norm: squares.sqrt(),
             ms_per_step: times[times.len() / 2],
         }))

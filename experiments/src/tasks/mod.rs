@@ -2,4 +2,6 @@
 
 pub(crate) mod catch;
 pub(crate) mod classify;
+pub(crate) mod datasets;
+pub(crate) mod images;
 pub(crate) mod tracking;

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::report::{self, Table};
+use super::metric::Metric;
+use crate::report::Table;
 
 /// A score on test episodes, beside those of baselines on the same episodes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,32 +34,31 @@ pub struct Evaluation {
 
 impl Evaluation {
     /// A score from one rollout of each episode.
-    pub(crate) fn new(metric: &str, score: f64, episodes: usize) -> Self {
-        let (metric, baselines, details) = (metric.to_owned(), BTreeMap::new(), BTreeMap::new());
+    pub(crate) fn new(metric: Metric, score: f64, episodes: usize) -> Self {
         Self {
             score,
-            metric,
+            metric: metric.name.to_owned(),
             episodes,
             rollouts: 1,
-            baselines,
+            baselines: BTreeMap::new(),
             parameters: None,
             multiply_adds: None,
-            details,
+            details: BTreeMap::new(),
         }
     }
 
     /// What the baseline `name` is, in words.
     pub(crate) fn describe(&self, name: &str) -> String {
-        match (self.metric.as_str(), name) {
+        match (Metric::named(&self.metric), name) {
             (_, "majority") => "commonest answer".to_owned(),
-            ("catch_rate" | "return", _) => format!("{} player", name.replace('_', "-")),
+            (Metric::CATCH_RATE | Metric::RETURN, _) => format!("{} player", name.replace('_', "-")),
             _ => format!("{name} gaze"),
         }
     }
 
     /// The score, the baselines and the details, for people.
     pub fn table(&self) -> Table {
-        let show = |value| report::score(&self.metric, value);
+        let show = |value| Metric::named(&self.metric).format(value);
         let mut table =
             Table::new([format!("{} test episodes", self.episodes), self.metric.replace('_', " ")]);
         table.push(["agent".to_owned(), show(self.score)]);
@@ -76,9 +76,4 @@ impl Evaluation {
         }
         table
     }
-}
-
-/// A score turned so that more is better.
-pub(crate) fn merit(metric: &str, score: f64) -> f64 {
-    if metric == "error_rate" { -score } else { score }
 }

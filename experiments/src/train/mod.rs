@@ -2,12 +2,17 @@
 
 mod evaluation;
 mod experiment;
+mod metric;
 mod sampler;
 mod setup;
+mod state;
+mod task;
 mod trainer;
 
 pub use evaluation::Evaluation;
-pub(crate) use evaluation::merit;
-pub(crate) use experiment::{Budget, EpisodeVideo, Experiment, Tracer, TrainState, VideoFrame};
+pub(crate) use experiment::{Budget, Experiment, Tracer};
+pub(crate) use metric::Metric;
 pub use setup::Setup;
-pub(crate) use trainer::{BatchContext, Student, Task, Trainer, require_buffer};
+pub(crate) use state::TrainState;
+pub(crate) use task::{BatchContext, Task};
+pub(crate) use trainer::{Trainer, require_buffer};

@@ -1,6 +1,6 @@
-//! Trains a network on any task whose updates draw a batch of examples.
+//! Makes the updates of any task: draws a batch, back-propagates its loss, and steps the optimizer.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use burn::module::Param;
 use burn::prelude::*;
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
@@ -9,164 +9,64 @@ use foveate_models::ops::backend;
 use foveate_models::optimizers::{Gradient, ModuleOptimizer, OptimizerConfig, Rule};
 
 use super::evaluation::Evaluation;
-use super::experiment::{Budget, EpisodeVideo, Experiment, Tracer, TrainState};
+use super::experiment::{Budget, Experiment, Tracer};
+use super::metric::Metric;
 use super::sampler::Sampler;
-use crate::config::Settings;
+use super::state::TrainState;
+use super::task::{BatchContext, Task};
+use crate::config::TrainerConfig;
 use crate::error::require;
-
-/// A network with its scenes, its loss and its score.
-pub(crate) trait Task: 'static {
-    type Model: Module;
-
-    fn init(&self, rng: &mut KeyedRng, device: &Device) -> Self::Model;
-
-    /// The budget, unless it is `train.episodes` in batches.
-    fn budget(&self) -> Option<Budget> {
-        None
-    }
-
-    /// Logs which code will compute the updates.
-    fn log_path(&self, model: &Self::Model);
-
-    /// The number of training examples, if it is finite.
-    fn examples(&self) -> Option<usize>;
-
-    /// The mean loss on the examples of `draw`.
-    fn loss(&mut self, model: &Self::Model, draw: BatchContext) -> Result<Tensor<1>>;
-
-    fn metric(&self) -> &'static str;
-
-    fn validate(&self, model: &Self::Model) -> Result<f64>;
-
-    fn evaluate(&self, model: &Self::Model, seed: u64, trace: &mut Tracer) -> Result<Evaluation>;
-
-    fn films(&self, model: &Self::Model, count: usize) -> Result<Vec<EpisodeVideo>>;
-
-    /// Adds what the task itself must remember.
-    fn save(&self, _state: &mut TrainState) {}
-
-    fn restore(&mut self, _state: &mut TrainState) -> Result<()> {
-        Ok(())
-    }
-}
-
-/// What one loss is computed on.
-pub(crate) struct BatchContext<'a> {
-    pub(crate) update: u64,
-    pub(crate) examples: &'a [u64],
-    /// All that is random beyond the examples themselves.
-    pub(crate) rng: &'a mut KeyedRng,
-    /// The spread of a sampled gaze at this point of the training.
-    pub(crate) std: f32,
-    /// The share of the budget that is used.
-    pub(crate) progress: f64,
-}
-
-/// An experiment whose updates come apart, for studies of optimizers.
-pub(crate) trait Student: Experiment {
-    /// Replaces the budget, over which the learning rate falls.
-    fn set_updates(&mut self, updates: u64);
-
-    /// The loss of update number `update`, and its gradient.
-    fn gradient(&mut self, update: u64) -> Result<(Tensor<1>, Gradient)>;
-
-    fn step(&mut self, update: u64, gradient: Gradient);
-
-    fn parameters(&self) -> Vec<Param<Tensor<1>>>;
-}
+use crate::report::EpisodeVideo;
 
 pub(crate) struct Trainer<T: Task> {
     task: T,
     model: T::Model,
-    learner: ModuleOptimizer,
-    optimizer: OptimizerConfig,
-    order: Sampler,
+    optimizer: ModuleOptimizer,
+    optimizer_config: OptimizerConfig,
+    sampler: Sampler,
     seed: u64,
     budget: Budget,
-    /// Episodes in an update: a batch, or under `gd` the whole data set.
-    episodes: usize,
+    /// A batch, or under `gd` the whole data set.
+    examples_per_update: usize,
     batch: usize,
-    /// The spread of gazes at the start and at the end.
-    stds: [f64; 2],
-}
-
-/// Refuses a tensor of so many floats if the device cannot hold it.
-pub(crate) fn require_buffer(floats: usize, device: &Device) -> Result<()> {
-    let (needed, limit) = (4 * floats as u64, backend::largest_buffer(device));
-    require!(
-        needed <= limit,
-        "`train.batch` with this model needs a buffer of {} MiB, and the adapter's largest is {} MiB",
-        needed.div_ceil(1 << 20),
-        limit >> 20
-    );
-    Ok(())
 }
 
 impl<T: Task> Trainer<T> {
+    /// `init` draws the network's weights.
     pub(crate) fn boxed(
         task: T,
-        settings: &Settings,
+        init: impl FnOnce(&mut KeyedRng, &Device) -> T::Model,
+        config: &TrainerConfig,
         seed: u64,
         device: &Device,
-    ) -> Result<Box<dyn Student>> {
-        require_buffer(settings.largest_buffer(), device)?;
-        let (optimizer, batch) = (settings.optimizer, settings.train.batch);
-        let episodes = task.examples().filter(|_| optimizer.rule == Rule::Gd).unwrap_or(batch);
+    ) -> Result<Box<dyn Experiment>> {
+        require_buffer(config.largest_buffer, device)?;
+        let is_full_batch = config.optimizer.rule == Rule::Gd;
+        let examples = task.examples().or(config.examples);
+        let examples_per_update = examples.filter(|_| is_full_batch).unwrap_or(config.batch);
+        let budget = task.budget().unwrap_or(Budget {
+            updates: config.episodes.div_ceil(examples_per_update as u64),
+            per_update: examples_per_update as u64,
+            warm_up: 0,
+        });
         Ok(Box::new(Self {
-            model: task.init(&mut keyed_rng(seed, Purpose::Weights, 0), &device.clone().autodiff()),
-            learner: ModuleOptimizer::new(&optimizer, device)?,
-            // Under `gd` the parts stay the same, so that every step descends the same function.
-            order: Sampler::new(seed, task.examples().filter(|_| optimizer.rule != Rule::Gd)),
-            budget: task.budget().unwrap_or(Budget {
-                updates: settings.train.episodes.div_ceil(episodes as u64),
-                per_update: episodes as u64,
-                head_start: 0,
-            }),
             task,
-            optimizer,
+            model: init(&mut keyed_rng(seed, Purpose::Weights, 0), &device.clone().autodiff()),
+            optimizer: ModuleOptimizer::new(&config.optimizer, device)?,
+            optimizer_config: config.optimizer,
+            // Under `gd` the batches stay the same, so that every step descends the same function.
+            sampler: Sampler::new(seed, examples.filter(|_| !is_full_batch)),
             seed,
-            episodes,
-            batch,
-            stds: [1.0, settings.train.std_decay].map(|share| share * settings.model.location_std),
+            budget,
+            examples_per_update,
+            batch: config.batch,
         }))
     }
-}
 
-impl<T: Task> Student for Trainer<T> {
-    fn set_updates(&mut self, updates: u64) {
-        self.budget.updates = updates;
-    }
-
-    fn gradient(&mut self, update: u64) -> Result<(Tensor<1>, Gradient)> {
-        let first = if self.optimizer.rule == Rule::Gd { 0 } else { update * self.episodes as u64 };
-        let examples: Vec<u64> = (first..first + self.episodes as u64).map(|at| self.order.at(at)).collect();
-        let (mut rng, [start, end]) = (keyed_rng(self.seed, Purpose::Noise, update), self.stds);
-        let progress = (update as f64 / self.budget.updates as f64).min(1.0);
-        let std = (start + (end - start) * progress) as f32;
-        let mut sum: Option<(Tensor<1>, Gradient)> = None;
-        // A whole data set goes a batch at a time, so that it needs no more memory than one.
-        for part in examples.chunks(self.batch) {
-            let mut loss = self
-                .task
-                .loss(&self.model, BatchContext { update, examples: part, rng: &mut rng, std, progress })?;
-            if part.len() < examples.len() {
-                loss = loss * (part.len() as f32 / examples.len() as f32);
-            }
-            let (value, gradient) = (loss.clone().without_autodiff(), Gradient::of(loss, &self.model));
-            sum = Some(match sum {
-                Some((values, gradients)) => (values + value, gradients + gradient),
-                None => (value, gradient),
-            });
-        }
-        Ok(sum.expect("an update has an example"))
-    }
-
-    fn step(&mut self, update: u64, gradient: Gradient) {
-        self.learner.step(self.optimizer.rate(update, self.budget.updates), &mut self.model, gradient);
-    }
-
-    fn parameters(&self) -> Vec<Param<Tensor<1>>> {
-        state_dict::flattened(&self.model)
+    fn examples(&mut self, update: u64) -> Vec<u64> {
+        let count = self.examples_per_update as u64;
+        let first = if self.optimizer_config.rule == Rule::Gd { 0 } else { update * count };
+        (first..first + count).map(|position| self.sampler.at(position)).collect()
     }
 }
 
@@ -175,24 +75,57 @@ impl<T: Task> Experiment for Trainer<T> {
         self.budget
     }
 
-    fn log_path(&self) {
-        self.task.log_path(&self.model);
+    fn set_updates(&mut self, updates: u64) {
+        self.budget.updates = updates;
     }
 
-    fn advance(&mut self, update: u64) -> Result<Tensor<1>> {
-        let (loss, gradient) = self.gradient(update)?;
-        self.step(update, gradient);
-        Ok(loss)
+    fn log_start(&self) {
+        self.task.log_start(&self.model);
+    }
+
+    fn gradient(&mut self, update: u64) -> Result<(Tensor<1>, Gradient)> {
+        let examples = self.examples(update);
+        let progress = (update as f64 / self.budget.updates as f64).min(1.0);
+        let rng = &mut keyed_rng(self.seed, Purpose::Noise, update);
+        self.task.collect(&self.model, update, rng)?;
+
+        // Gradient accumulation: a whole data set then needs no more memory than a batch.
+        let mut total: Option<(Tensor<1>, Gradient)> = None;
+        for batch in examples.chunks(self.batch) {
+            let mut loss = self.task.loss(&self.model, BatchContext { examples: batch, rng, progress })?;
+            if batch.len() < examples.len() {
+                loss = loss * (batch.len() as f32 / examples.len() as f32);
+            }
+            let value = loss.clone().without_autodiff();
+            let gradient = Gradient::of(loss, &self.model);
+            total = Some(match total {
+                Some((values, gradients)) => (values + value, gradients + gradient),
+                None => (value, gradient),
+            });
+        }
+        Ok(total.expect("an update has an example"))
+    }
+
+    fn step(&mut self, update: u64, gradient: Gradient) {
+        let lr = self.optimizer_config.rate(update, self.budget.updates);
+        self.optimizer.step(lr, &mut self.model, gradient);
     }
 
     fn check(&mut self, done: u64) -> Result<()> {
-        self.learner.check().map_err(|error| {
+        self.optimizer.check().map_err(|error| {
             let first = done + 1 - error.refused;
-            anyhow!("the gradient of update {first} is not finite, so it changed nothing and training stopped; try a lower `optimizer.lr`")
+            anyhow!(
+                "the gradient of update {first} is not finite, so it changed nothing and training stopped; \
+                 try a lower `optimizer.lr`"
+            )
         })
     }
 
-    fn metric(&self) -> &'static str {
+    fn parameters(&self) -> Vec<Param<Tensor<1>>> {
+        state_dict::flattened(&self.model)
+    }
+
+    fn metric(&self) -> Metric {
         self.task.metric()
     }
 
@@ -204,14 +137,14 @@ impl<T: Task> Experiment for Trainer<T> {
         self.task.evaluate(&self.model.valid(), seed, trace)
     }
 
-    fn films(&self, count: usize) -> Result<Vec<EpisodeVideo>> {
-        self.task.films(&self.model.valid(), count)
+    fn videos(&self, count: usize) -> Result<Vec<EpisodeVideo>> {
+        self.task.videos(&self.model.valid(), count)
     }
 
     fn save(&self) -> TrainState {
         let mut state = TrainState {
             weights: state_dict::save(&self.model),
-            optimizer: self.learner.save(),
+            optimizer: self.optimizer.state_dict(&self.model),
             ..TrainState::default()
         };
         self.task.save(&mut state);
@@ -220,7 +153,23 @@ impl<T: Task> Experiment for Trainer<T> {
 
     fn restore(&mut self, mut state: TrainState) -> Result<()> {
         self.task.restore(&mut state)?;
+        if let Some(section) = state.sections.keys().next() {
+            bail!("this task has no use for its section `{section}`");
+        }
         self.model = state_dict::load(self.model.clone(), state.weights)?;
-        Ok(self.learner.load(state.optimizer)?)
+        Ok(self.optimizer.load_state_dict(&self.model, state.optimizer)?)
     }
+}
+
+/// Refuses a tensor of so many floats if the device cannot hold it.
+pub(crate) fn require_buffer(floats: usize, device: &Device) -> Result<()> {
+    let needed = 4 * floats as u64;
+    let limit = backend::largest_buffer(device);
+    require!(
+        needed <= limit,
+        "`train.batch` with this model needs a buffer of {} MiB, and the adapter's largest is {} MiB",
+        needed.div_ceil(1 << 20),
+        limit >> 20
+    );
+    Ok(())
 }

@@ -1,48 +1,43 @@
 //! The public paths of earlier releases. Nothing else in the workspace uses them.
 
-#![allow(missing_docs)]
+#![allow(missing_docs, deprecated)]
+
+pub mod episodes;
+pub mod follower;
+pub mod reader;
 
 pub use crate::ops::backend;
-pub use crate::rl as loss;
-
-pub mod optim {
-    pub use crate::optimizers::{ModuleOptimizer as Learner, *};
-}
-
-pub mod record {
-    pub use crate::nn::state_dict::{LoadError as Mismatch, StateDict as Record, flattened, load, save};
-}
 
 pub mod agent {
-    pub use crate::policy::{Ram as Agent, RamConfig as AgentConfig};
+    #[deprecated = "use `policy::Ram`"]
+    pub type Agent = crate::policy::Ram;
+    #[deprecated = "use `policy::RamConfig`"]
+    pub type AgentConfig = crate::policy::RamConfig;
 }
 
 pub mod cell {
+    use burn::prelude::Device;
+
     pub use crate::nn::{CellKind as Core, RnnState as Memory};
+
+    impl Memory {
+        #[deprecated = "use `zeros`"]
+        pub fn blank(batch: usize, hidden: usize, device: &Device) -> Self {
+            Self::zeros(batch, hidden, device)
+        }
+    }
 }
 
 pub mod convolution {
-    pub use crate::encoder::{ConvSpec as Filters, shapes};
+    pub use crate::encoder::{ConvSpec as Filters, conv_shapes as shapes};
 }
 
 pub mod dram {
     pub use crate::policy::{Dram, DramConfig};
 }
 
-pub mod episodes {
-    pub use crate::ops::{indices, points, values};
-    pub use crate::policy::{EpisodeBatch as Episodes, LocationSource as Steering};
-}
-
 pub mod feedforward {
     pub use crate::policy::{FeedForward, FeedForwardConfig};
-}
-
-pub mod follower {
-    pub use crate::policy::{
-        TrackerNet as Follower, TrackerNetConfig as FollowerConfig, TrackerOutput as Sight,
-        TrackerState as Recall,
-    };
 }
 
 pub mod glimpse {
@@ -50,22 +45,75 @@ pub mod glimpse {
 }
 
 pub mod lens {
-    pub use crate::sensor::AffineSensor as Lens;
+    #[deprecated = "use `sensor::AffineSensor`"]
+    pub type Lens = crate::sensor::AffineSensor;
+}
+
+pub mod loss {
+    pub use crate::nn::loss::{cross_entropy, distance, huber};
+    pub use crate::rl::{
+        boundary_penalty as straying, discounted_returns as returns, gaussian_log_prob as log_density,
+        hit_reward as hits, inhibition_of_return as crowding, lambda_returns, reinforce,
+        td_error as q_learning, truncated_importance,
+    };
 }
 
 pub mod matcher {
-    pub use crate::policy::{CorrelationFilterConfig as MatcherConfig, FilterGeometry as Layout};
+    #[deprecated = "use `policy::FilterGeometry`"]
+    pub type Layout = crate::policy::FilterGeometry;
+    #[deprecated = "use `policy::CorrelationFilterConfig`"]
+    pub type MatcherConfig = crate::policy::CorrelationFilterConfig;
+}
+
+pub mod optim {
+    use crate::nn::state_dict::{LoadError, StateDict};
+    pub use crate::optimizers::{
+        Convention, Gradient, InvalidOption, NonFinite, OptimizerConfig, Rule, RuleOptimizer, RuleState,
+        Schedule,
+    };
+
+    #[deprecated = "use `optimizers::ModuleOptimizer`"]
+    pub type Learner = crate::optimizers::ModuleOptimizer;
+
+    impl Learner {
+        #[deprecated = "use `state_dict`, whose keys are the parameters' names"]
+        pub fn save(&self) -> StateDict {
+            self.state_by_index()
+        }
+
+        #[deprecated = "use `load_state_dict`, whose keys are the parameters' names"]
+        pub fn load(&mut self, record: StateDict) -> Result<(), LoadError> {
+            self.load_state_by_index(record)
+        }
+    }
 }
 
 pub mod poses {
-    pub use crate::sensor::{BOX_DIM as POSE, BoxTensor as Poses};
+    use burn::prelude::Tensor;
+
+    pub use crate::sensor::BOX_DIM as POSE;
+
+    #[deprecated = "use `sensor::BoxTensor`"]
+    pub type Poses = crate::sensor::BoxTensor;
+
+    impl Poses {
+        #[deprecated = "use `apply_deltas`"]
+        pub fn moved(&self, moves: Tensor<2>, unit: f32) -> Self {
+            self.apply_deltas(moves, unit)
+        }
+
+        #[deprecated = "use `deltas_to`"]
+        pub fn towards(&self, targets: &Self, unit: f32) -> Tensor<2> {
+            self.deltas_to(targets, unit)
+        }
+    }
 }
 
-pub mod reader {
-    pub use crate::policy::{
-        ClassifierNet as Reader, ClassifierOutput as Reading, FullImageNet as WholeImage,
-        GlimpsePlan as Glances, GlimpseTrace as Path,
-    };
+pub mod record {
+    pub use crate::nn::state_dict::{StateDict as Record, flattened, load, save};
+
+    #[deprecated = "use `nn::state_dict::LoadError`"]
+    pub type Mismatch = crate::nn::state_dict::LoadError;
 }
 
 pub mod retina {

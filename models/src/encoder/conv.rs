@@ -11,32 +11,33 @@ use crate::nn::init::{RELU_GAIN, weights, zeros};
 use crate::ops::Kernels;
 use crate::ops::cpu::{self, Windows};
 
-/// One convolution without padding, as `[filters, side, stride]`. A ReLU follows it.
+/// One convolution without padding, as `[filters, kernel size, stride]`. A ReLU follows it.
 pub type ConvSpec = [usize; 3];
 
-/// The shape `[channels, height, width]` after each of `layers`, if they all fit.
-pub fn shapes(mut shape: [usize; 3], layers: &[ConvSpec]) -> Option<Vec<[usize; 3]>> {
-    let next = |&[filters, side, stride]: &ConvSpec| {
-        let fits = |size: usize| Some(size.checked_sub(side)?.checked_div(stride)? + 1);
-        shape = [filters, fits(shape[1])?, fits(shape[2])?];
+/// The shape `[C, H, W]` after each of `layers`, if they all fit.
+pub fn conv_shapes(mut shape: [usize; 3], layers: &[ConvSpec]) -> Option<Vec<[usize; 3]>> {
+    let next = |&[filters, kernel, stride]: &ConvSpec| {
+        let output_size = |size: usize| Some(size.checked_sub(kernel)?.checked_div(stride)? + 1);
+        shape = [filters, output_size(shape[1])?, output_size(shape[2])?];
         Some(shape)
     };
     layers.iter().map(next).collect()
 }
 
 #[derive(Module, Debug)]
-struct Convolution {
+struct ConvLayer {
     weight: Param<Tensor<4>>,
     bias: Param<Tensor<1>>,
     stride: usize,
 }
 
-/// Any number of convolutions, from images to flat features.
+/// Any number of convolutions. With none, it passes its input on.
 #[derive(Module, Debug)]
 pub(crate) struct ConvEncoder {
-    layers: Vec<Convolution>,
+    layers: Vec<ConvLayer>,
+    /// The values of the last map, for an input of the size that it was built for.
     pub(crate) outputs: usize,
-    /// For one image.
+    /// For one such input.
     pub(crate) multiply_adds: usize,
     #[module(skip)]
     kernels: Kernels,
@@ -45,34 +46,35 @@ pub(crate) struct ConvEncoder {
 impl ConvEncoder {
     pub(crate) fn new(
         mut shape: [usize; 3],
-        filters: &[ConvSpec],
+        specs: &[ConvSpec],
         kernels: Kernels,
         rng: &mut impl Rng,
         device: &Device,
     ) -> Self {
-        let outputs = shapes(shape, filters).expect("the convolutions fit their input");
-        let (mut layers, mut multiply_adds) = (Vec::new(), 0);
-        for (&[count, side, stride], output) in filters.iter().zip(outputs) {
-            let window = shape[0] * side * side;
-            let weight = weights([count, shape[0], side, side], window, RELU_GAIN, rng, device);
-            layers.push(Convolution { weight, bias: zeros(count, device), stride });
-            multiply_adds += window * output.iter().product::<usize>();
-            shape = output;
+        let output_shapes = conv_shapes(shape, specs).expect("the convolutions fit their input");
+        let mut layers = Vec::new();
+        let mut multiply_adds = 0;
+        for (&[filters, kernel, stride], output_shape) in specs.iter().zip(output_shapes) {
+            let fan_in = shape[0] * kernel * kernel;
+            let weight = weights([filters, shape[0], kernel, kernel], fan_in, RELU_GAIN, rng, device);
+            layers.push(ConvLayer { weight, bias: zeros(filters, device), stride });
+            multiply_adds += fan_in * output_shape.iter().product::<usize>();
+            shape = output_shape;
         }
         Self { layers, outputs: shape.iter().product(), multiply_adds, kernels }
     }
 
-    /// `[batch, channels, height, width]` to `[batch, outputs]`.
+    /// `[B, C, H, W]` to `[B, outputs]`, flattened as PyTorch does: channels first.
     pub(crate) fn forward(&self, images: Tensor<4>) -> Tensor<2> {
-        self.maps(images).permute([0, 3, 1, 2]).flatten(1, 3)
+        self.feature_maps(images).permute([0, 3, 1, 2]).flatten(1, 3)
     }
 
-    /// Images of any size to `[batch, height, width, filters]`.
-    pub(crate) fn maps(&self, images: Tensor<4>) -> Tensor<4> {
+    /// `[B, C, H, W]` of any size to `[B, H', W', filters]`.
+    pub(crate) fn feature_maps(&self, images: Tensor<4>) -> Tensor<4> {
         if self.kernels.fuses_on_cpu(&images.device()) && !self.layers.is_empty() {
-            return self.as_products(images);
+            return self.implicit_gemm(images);
         }
-        let convolve = |input, layer: &Convolution| {
+        let convolve = |input, layer: &ConvLayer| {
             let options = ConvOptions::new([layer.stride; 2], [0; 2], [1; 2], 1);
             relu(conv2d(input, layer.weight.val(), Some(layer.bias.val()), options))
         };
@@ -80,17 +82,18 @@ impl ConvEncoder {
     }
 
     /// Each convolution is one product over its windows, and leaves its channels last.
-    fn as_products(&self, images: Tensor<4>) -> Tensor<4> {
+    fn implicit_gemm(&self, images: Tensor<4>) -> Tensor<4> {
         let [batch, mut channels, mut height, mut width] = images.dims();
         let mut strides = [height * width, width, 1];
         let mut maps: Tensor<2> = images.flatten(1, 3);
         for layer in &self.layers {
-            let [filters, _, side, _] = layer.weight.dims();
-            let windows = Windows::sliding([channels, height, width], strides, side, layer.stride);
-            let weight = layer.weight.val().flatten::<2>(1, 3).transpose();
+            let [filters, _, kernel, _] = layer.weight.dims();
+            let windows = Windows::sliding([channels, height, width], strides, kernel, layer.stride);
+            let weight = layer.weight.val().flatten::<2>(1, 3).transpose(); // [C × kernel², filters]
             maps = cpu::layer(maps, Some(windows), weight, layer.bias.val(), true);
-            [channels, height, width] =
-                [filters, (height - side) / layer.stride + 1, (width - side) / layer.stride + 1];
+            channels = filters;
+            height = (height - kernel) / layer.stride + 1;
+            width = (width - kernel) / layer.stride + 1;
             strides = [1, width * channels, channels];
         }
         maps.reshape([batch, height, width, channels])

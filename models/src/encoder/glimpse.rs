@@ -4,7 +4,7 @@ use burn::nn::Linear;
 use burn::prelude::*;
 use burn::tensor::activation::relu;
 
-/// Joins the retina's output with the gaze that it was taken from.
+/// Joins the retina's output with the gaze that it was taken from (Mnih et al. 2014, figure 1B).
 #[derive(Module, Debug)]
 pub struct GlimpseNet {
     pub(crate) patch: Linear,
@@ -14,11 +14,13 @@ pub struct GlimpseNet {
 
 impl GlimpseNet {
     /// # Shapes
-    /// - seen: `[batch, retina outputs]`
-    /// - gaze: `[batch, 2]`
-    /// - output: `[batch, glimpse units]`
-    pub fn forward(&self, seen: Tensor<2>, gaze: Tensor<2>) -> Tensor<2> {
-        let joined = Tensor::cat(vec![self.patch.forward(seen), self.gaze.forward(gaze)], 1);
-        relu(self.mix.forward(relu(joined)))
+    /// - patches: `[B, retina outputs]`
+    /// - gaze: `[B, 2]`
+    /// - output: `[B, glimpse units]`
+    pub fn forward(&self, patches: Tensor<2>, gaze: Tensor<2>) -> Tensor<2> {
+        let what = self.patch.forward(patches);
+        let r#where = self.gaze.forward(gaze);
+        let both = relu(Tensor::cat(vec![what, r#where], 1));
+        relu(self.mix.forward(both))
     }
 }

@@ -4,5 +4,5 @@ mod conv;
 mod glimpse;
 
 pub(crate) use conv::ConvEncoder;
-pub use conv::{ConvSpec, shapes};
+pub use conv::{ConvSpec, conv_shapes};
 pub use glimpse::GlimpseNet;

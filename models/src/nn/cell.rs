@@ -1,33 +1,36 @@
-//! The recurrent core.
+//! Recurrent cells.
 
 use burn::nn::Linear;
 use burn::prelude::*;
 use burn::tensor::activation::{relu, sigmoid};
 use serde::{Deserialize, Serialize};
 
-/// The kind of recurrent core.
+use crate::ops::{Kernels, cpu};
+
+/// The kind of recurrent cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum CellKind {
-    /// An LSTM. Its gates are stored in PyTorch's order: input, forget, candidate, output.
+    /// An LSTM (Hochreiter and Schmidhuber 1997), with its gates in PyTorch's order: input, forget,
+    /// candidate, output.
     Lstm,
     /// A plain RNN with a ReLU.
     Rnn,
 }
 
-/// What a core carries from one step to the next. Both are `[batch, hidden]`.
+/// What a cell carries from one step to the next. Both are `[B, hidden]`.
 #[derive(Clone, Debug)]
 pub struct RnnState {
     /// The output of the step.
     pub hidden: Tensor<2>,
-    /// The LSTM's cell. A plain RNN passes it on unchanged.
+    /// The LSTM's cell state. A plain RNN passes it on unchanged.
     pub cell: Tensor<2>,
 }
 
 impl RnnState {
-    /// The memory before the first step.
-    pub fn blank(batch: usize, hidden: usize, device: &Device) -> Self {
+    /// The state before the first step.
+    pub fn zeros(batch: usize, hidden: usize, device: &Device) -> Self {
         let zeros = Tensor::zeros([batch, hidden], device);
         Self { hidden: zeros.clone(), cell: zeros }
     }
@@ -42,21 +45,43 @@ impl CellKind {
         }
     }
 
-    /// One step, with one product for all gates.
+    /// One step in Burn's operations, with one product for all gates.
     ///
     /// # Shapes
     /// - layer: from `inputs + hidden` to `gates × hidden`
-    /// - input: `[batch, inputs]`
-    pub fn step(self, layer: &Linear, input: Tensor<2>, memory: RnnState) -> RnnState {
-        let [_, size] = memory.hidden.dims();
-        let gates = layer.forward(Tensor::cat(vec![input, memory.hidden], 1));
+    /// - input: `[B, inputs]`
+    pub fn step(self, layer: &Linear, input: Tensor<2>, state: RnnState) -> RnnState {
+        let [_, size] = state.hidden.dims();
+        let gates = layer.forward(Tensor::cat(vec![input, state.hidden], 1));
         match self {
-            Self::Rnn => RnnState { hidden: relu(gates), cell: memory.cell },
+            Self::Rnn => RnnState { hidden: relu(gates), cell: state.cell },
             Self::Lstm => {
                 let [input, forget, candidate, output] =
-                    [0, 1, 2, 3].map(|k| gates.clone().narrow(1, k * size, size));
-                let cell = sigmoid(forget) * memory.cell + sigmoid(input) * candidate.tanh();
-                RnnState { hidden: sigmoid(output) * cell.clone().tanh(), cell }
+                    [0, 1, 2, 3].map(|gate| gates.clone().narrow(1, gate * size, size));
+                let cell = sigmoid(forget) * state.cell + sigmoid(input) * candidate.tanh();
+                let hidden = sigmoid(output) * cell.clone().tanh();
+                RnnState { hidden, cell }
+            }
+        }
+    }
+
+    /// [`step`](Self::step) on the chosen kernels.
+    pub(crate) fn forward(
+        self,
+        kernels: Kernels,
+        layer: &Linear,
+        input: Tensor<2>,
+        state: RnnState,
+    ) -> RnnState {
+        if !kernels.fuses_on_cpu(&input.device()) {
+            return self.step(layer, input, state);
+        }
+        let input = Tensor::cat(vec![input, state.hidden], 1);
+        match self {
+            Self::Rnn => RnnState { hidden: kernels.linear_relu(layer, input), cell: state.cell },
+            Self::Lstm => {
+                let [hidden, cell] = cpu::lstm(kernels.linear(layer, input), state.cell);
+                RnnState { hidden, cell }
             }
         }
     }

@@ -5,8 +5,12 @@ use burn::nn::Linear;
 use burn::prelude::*;
 use rand::{Rng, RngExt};
 
+use crate::ops::upload;
+
 /// The gain that keeps a signal's size through a ReLU (He et al. 2015).
 pub(crate) const RELU_GAIN: f32 = std::f32::consts::SQRT_2;
+/// Heads start small, so that the first gazes stay inside the image.
+pub(crate) const HEAD_GAIN: f32 = 0.1;
 
 /// Uniform weights with the standard deviation `gain / √fan_in`.
 pub(crate) fn weights<const D: usize>(
@@ -18,7 +22,7 @@ pub(crate) fn weights<const D: usize>(
 ) -> Param<Tensor<D>> {
     let bound = gain * (3.0 / fan_in as f32).sqrt();
     let values: Vec<f32> = (0..shape.iter().product()).map(|_| bound * rng.random_range(-1.0..1.0)).collect();
-    Param::from_tensor(Tensor::from_data(TensorData::new(values, shape), device))
+    Param::from_tensor(upload(values, shape, device))
 }
 
 pub(crate) fn zeros(size: usize, device: &Device) -> Param<Tensor<1>> {

@@ -2,6 +2,9 @@
 
 mod cell;
 pub(crate) mod init;
+pub mod loss;
+mod mode;
 pub mod state_dict;
 
 pub use cell::{CellKind, RnnState};
+pub use mode::Mode;

@@ -5,22 +5,32 @@ use std::collections::BTreeMap;
 use burn::module::{ModuleMapper, ModuleVisitor, Param};
 use burn::prelude::*;
 
+use crate::ops::values;
+
 /// Named tensors in host memory.
 pub type StateDict = BTreeMap<String, TensorData>;
 
-/// A record that does not fit what it is loaded into.
+/// A [`StateDict`] that does not fit what it is loaded into.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct LoadError(pub(crate) String);
 
-/// The parameters of `module` with their dotted paths, in visiting order.
-pub(crate) fn parameters(module: &impl Module) -> Vec<(String, Shape, Tensor<1>)> {
+pub(crate) struct NamedParameter {
+    /// The dotted path of its field.
+    pub(crate) name: String,
+    shape: Shape,
+    /// Its values, without autodiff.
+    flat: Tensor<1>,
+}
+
+/// The parameters of `module`, in visiting order.
+pub(crate) fn named_parameters(module: &impl Module) -> Vec<NamedParameter> {
     #[derive(Default)]
-    struct Lister {
+    struct Visitor {
         path: Vec<String>,
-        found: Vec<(String, Shape, Tensor<1>)>,
+        parameters: Vec<NamedParameter>,
     }
-    impl ModuleVisitor for Lister {
+    impl ModuleVisitor for Visitor {
         fn enter_module(&mut self, name: &str, _container: &str) {
             self.path.push(name.to_owned());
         }
@@ -29,17 +39,18 @@ pub(crate) fn parameters(module: &impl Module) -> Vec<(String, Shape, Tensor<1>)
         }
         fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
             let value = param.val().without_autodiff();
-            self.found.push((self.path.join("."), value.shape(), value.reshape([-1])));
+            let name = self.path.join(".");
+            self.parameters.push(NamedParameter { name, shape: value.shape(), flat: value.reshape([-1]) });
         }
     }
-    let mut lister = Lister::default();
-    module.visit(&mut lister);
-    lister.found
+    let mut visitor = Visitor::default();
+    module.visit(&mut visitor);
+    visitor.parameters
 }
 
 /// The parameters of `module` as a module of flat tensors, which takes the same gradients.
 pub fn flattened(module: &impl Module) -> Vec<Param<Tensor<1>>> {
-    parameters(module).into_iter().map(|(_, _, flat)| Param::from_tensor(flat)).collect()
+    named_parameters(module).into_iter().map(|parameter| Param::from_tensor(parameter.flat)).collect()
 }
 
 /// Replaces each parameter of `module`, flattened and without autodiff, in visiting order.
@@ -48,9 +59,11 @@ pub(crate) fn map_parameters<M: Module>(module: M, change: impl FnMut(Tensor<1>)
     impl<F: FnMut(Tensor<1>) -> Tensor<1>> ModuleMapper for Mapper<F> {
         fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
             let (id, value, mapper) = param.consume();
-            let (shape, autodiff, learns) = (value.dims(), value.is_autodiff(), value.is_require_grad());
+            let shape = value.dims();
+            let is_autodiff = value.is_autodiff();
+            let requires_grad = value.is_require_grad();
             let value = self.0(value.without_autodiff().reshape([-1])).reshape(shape);
-            let value = if autodiff { value.autodiff().set_require_grad(learns) } else { value };
+            let value = if is_autodiff { value.autodiff().set_require_grad(requires_grad) } else { value };
             Param::from_mapped_value(id, value, mapper)
         }
     }
@@ -59,26 +72,27 @@ pub(crate) fn map_parameters<M: Module>(module: M, change: impl FnMut(Tensor<1>)
 
 /// Reads the weights of `module` back from the device.
 pub fn save(module: &impl Module) -> StateDict {
-    parameters(module)
+    named_parameters(module)
         .into_iter()
-        .map(|(name, shape, flat)| (name, TensorData::new(crate::ops::values(flat), shape)))
+        .map(|NamedParameter { name, shape, flat }| (name, TensorData::new(values(flat), shape)))
         .collect()
 }
 
-/// Gives `module` the weights in `record`, which must hold exactly its parameters.
-pub fn load<M: Module>(module: M, mut record: StateDict) -> Result<M, LoadError> {
+/// Gives `module` these `weights`, which must be exactly its parameters.
+pub fn load<M: Module>(module: M, mut weights: StateDict) -> Result<M, LoadError> {
     let mut loaded = Vec::new();
-    for (name, shape, flat) in parameters(&module) {
-        let data = record.remove(&name).ok_or_else(|| LoadError(format!("it has no tensor `{name}`")))?;
+    for NamedParameter { name, shape, flat } in named_parameters(&module) {
+        let data = weights.remove(&name).ok_or_else(|| LoadError(format!("it has no tensor `{name}`")))?;
         if *data.shape() != shape {
-            let (saved, needed) = (data.shape().to_vec(), shape.to_vec());
+            let saved = data.shape().to_vec();
+            let needed = shape.to_vec();
             return Err(LoadError(format!("its `{name}` is {saved:?}, and the model's is {needed:?}")));
         }
         let values =
             data.try_into_vec::<f32>().map_err(|_| LoadError(format!("its `{name}` is not float32")))?;
         loaded.push(Tensor::from_data(values.as_slice(), &flat.device()));
     }
-    if let Some(name) = record.keys().next() {
+    if let Some(name) = weights.keys().next() {
         return Err(LoadError(format!("the model has no place for its tensor `{name}`")));
     }
     let mut loaded = loaded.into_iter();

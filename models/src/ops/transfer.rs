@@ -2,9 +2,14 @@
 
 use burn::prelude::*;
 
+/// Sends values in row-major order to the device.
+pub fn upload<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Device) -> Tensor<D> {
+    Tensor::from_data(TensorData::new(values, shape), device)
+}
+
 /// Sends points to the device as `[points, 2]`.
 pub fn points(points: &[[f32; 2]], device: &Device) -> Tensor<2> {
-    Tensor::from_data(TensorData::new(points.as_flattened().to_vec(), [points.len(), 2]), device)
+    upload(points.as_flattened().to_vec(), [points.len(), 2], device)
 }
 
 /// Sends indices to the device.

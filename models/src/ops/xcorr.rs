@@ -1,58 +1,45 @@
-//! Square maps, each to be searched with a filter of its own.
+//! Cross-correlation of each example's feature map with a filter of its own.
 
 use burn::prelude::*;
 
-use super::Kernels;
-use super::cpu::xcorr::{Part, scan};
+use super::cpu::xcorr::{Operand, xcorr};
+use super::kernels::Kernels;
+use super::shapes::XcorrShape;
 use super::transfer::indices;
 
-/// The sides of a map and of its filter. Both hold their channels last.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Grid {
-    pub(crate) side: usize,
-    pub(crate) filter: usize,
-    pub(crate) channels: usize,
-}
-
-impl Grid {
-    /// The places of the filter along one side.
-    pub(crate) fn places(self) -> usize {
-        self.side - self.filter + 1
-    }
-}
-
+/// A batch of feature maps, ready to be correlated.
 pub(crate) enum Xcorr {
-    Fused(Grid, Tensor<2>),
-    /// Every window, copied out: `[rows, places², filter² × channels]`.
+    Fused(XcorrShape, Tensor<2>),
+    /// Every window, copied out as im2col does: `[B, positions², filter² × C]`.
     Plain(Tensor<3>),
 }
 
 impl Xcorr {
-    /// `maps` is `[rows, side, side, channels]`.
-    pub(crate) fn new(maps: Tensor<4>, grid: Grid, kernels: Kernels) -> Self {
+    /// `maps` is `[B, side, side, C]`.
+    pub(crate) fn new(maps: Tensor<4>, shape: XcorrShape, kernels: Kernels) -> Self {
         let device = maps.device();
         if kernels.fuses_on_cpu(&device) {
-            return Self::Fused(grid, maps.flatten(1, 3));
+            return Self::Fused(shape, maps.flatten(1, 3));
         }
-        let square = |count: usize| (0..count * count).map(move |at| at / count * grid.side + at % count);
+        let square = |side: usize| (0..side * side).map(move |at| at / side * shape.side + at % side);
         let cells =
-            square(grid.places()).flat_map(|corner| square(grid.filter).map(move |cell| corner + cell));
+            square(shape.positions()).flat_map(|corner| square(shape.filter).map(move |cell| corner + cell));
         let windows = maps.flatten::<3>(1, 2).select(1, indices(cells, &device));
-        Self::Plain(windows.reshape([0, grid.places().pow(2) as i32, -1]))
+        Self::Plain(windows.reshape([0, shape.positions().pow(2) as i32, -1]))
     }
 
-    /// Each window's product with its filter: `[rows, filter² × channels]` to `[rows, places²]`.
-    pub(crate) fn scores(&self, filters: Tensor<2>) -> Tensor<2> {
+    /// Each window's product with its filter: `[B, filter² × C]` to `[B, positions²]`.
+    pub(crate) fn response(&self, filters: Tensor<2>) -> Tensor<2> {
         match self {
-            Self::Fused(grid, maps) => scan(*grid, Part::Scores, maps.clone(), filters),
+            Self::Fused(shape, maps) => xcorr(*shape, Operand::Response, maps.clone(), filters),
             Self::Plain(windows) => windows.clone().matmul(filters.unsqueeze_dim(2)).squeeze_dim(2),
         }
     }
 
-    /// The sum of the windows, each times its weight: the transpose of [`scores`](Self::scores).
-    pub(crate) fn blend(&self, weights: Tensor<2>) -> Tensor<2> {
+    /// The transpose of [`response`](Self::response): the sum of the windows, each times its weight.
+    pub(crate) fn transposed(&self, weights: Tensor<2>) -> Tensor<2> {
         match self {
-            Self::Fused(grid, maps) => scan(*grid, Part::Filter, maps.clone(), weights),
+            Self::Fused(shape, maps) => xcorr(*shape, Operand::Filter, maps.clone(), weights),
             Self::Plain(windows) => weights.unsqueeze_dim::<3>(1).matmul(windows.clone()).squeeze_dim(1),
         }
     }

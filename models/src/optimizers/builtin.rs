@@ -5,15 +5,15 @@ use burn::optim::momentum::MomentumConfig;
 use burn::optim::{AdaGradConfig, AdamConfig, AdamWConfig, RmsPropConfig, SgdConfig};
 
 use super::config::{InvalidOption, OptimizerConfig};
-use super::dyn_optimizer::{DynOptimizer, builtin as stepper};
+use super::dyn_optimizer::{DynOptimizer, burns};
 use super::rules::Rule;
 
 /// Burn's rule as `Config::new()` gives it.
 pub(super) fn defaults(rule: Rule) -> Result<Box<dyn DynOptimizer>, InvalidOption> {
     let momentum = MomentumConfig::new().with_nesterov(rule == Rule::Nesterov);
     Ok(match rule {
-        Rule::Momentum | Rule::Nesterov => stepper(SgdConfig::new().with_momentum(Some(momentum)).build()),
-        Rule::RmsProp => stepper(RmsPropConfig::new().build()),
+        Rule::Momentum | Rule::Nesterov => burns(SgdConfig::new().with_momentum(Some(momentum)).build()),
+        Rule::RmsProp => burns(RmsPropConfig::new().build()),
         // The `burn` convention is the defaults of the others.
         _ => build(&OptimizerConfig { builtin: true, ..OptimizerConfig::new(rule) })?,
     })
@@ -40,14 +40,14 @@ pub(super) fn build(config: &OptimizerConfig) -> Result<Box<dyn DynOptimizer>, I
     let adamw = AdamWConfig::new().with_beta_1(beta1).with_beta_2(beta2);
     #[allow(unreachable_patterns, reason = "a new rule need not touch this file")]
     Ok(match config.rule {
-        Rule::Gd | Rule::Sgd => stepper(SgdConfig::new().with_weight_decay(l2).build()),
+        Rule::Gd | Rule::Sgd => burns(SgdConfig::new().with_weight_decay(l2).build()),
         Rule::Momentum | Rule::Nesterov => {
-            stepper(SgdConfig::new().with_momentum(Some(momentum)).with_weight_decay(l2).build())
+            burns(SgdConfig::new().with_momentum(Some(momentum)).with_weight_decay(l2).build())
         }
-        Rule::AdaGrad => stepper(AdaGradConfig::new().with_epsilon(eps).with_weight_decay(l2).build()),
-        Rule::RmsProp => stepper(rmsprop.with_epsilon(eps).with_weight_decay(l2).build()),
-        Rule::Adam => stepper(adam.with_epsilon(eps).with_weight_decay(l2).build()),
-        Rule::AdamW => stepper(adamw.with_epsilon(eps).with_weight_decay(decay).build()),
+        Rule::AdaGrad => burns(AdaGradConfig::new().with_epsilon(eps).with_weight_decay(l2).build()),
+        Rule::RmsProp => burns(rmsprop.with_epsilon(eps).with_weight_decay(l2).build()),
+        Rule::Adam => burns(adam.with_epsilon(eps).with_weight_decay(l2).build()),
+        Rule::AdamW => burns(adamw.with_epsilon(eps).with_weight_decay(decay).build()),
         rule => {
             return Err(InvalidOption::new("builtin", format!("is set, but Burn has no {}", rule.name())));
         }

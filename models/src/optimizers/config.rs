@@ -18,6 +18,32 @@ pub enum Convention {
     PyTorch,
 }
 
+/// The options on which the conventions differ.
+struct Defaults {
+    eps: f64,
+    eps_root: f64,
+    rho: f64,
+    beta2: f64,
+    decoupled_decay: f64,
+}
+
+impl Convention {
+    fn defaults(self, rule: Rule) -> Defaults {
+        match self {
+            Self::Textbook => {
+                Defaults { eps: 0.0, eps_root: 1e-8, rho: 0.9, beta2: 0.99, decoupled_decay: 1e-4 }
+            }
+            Self::Burn => {
+                Defaults { eps: 1e-5, eps_root: 0.0, rho: 0.99, beta2: 0.999, decoupled_decay: 1e-4 }
+            }
+            Self::PyTorch => {
+                let eps = if rule == Rule::AdaGrad { 1e-10 } else { 1e-8 };
+                Defaults { eps, eps_root: 0.0, rho: 0.99, beta2: 0.999, decoupled_decay: 0.01 }
+            }
+        }
+    }
+}
+
 /// An option with a value that cannot work.
 #[derive(Debug, thiserror::Error)]
 #[error("`optimizer.{key}` {cause}")]
@@ -102,39 +128,39 @@ impl OptimizerConfig {
     /// Fills in the defaults, and checks every option.
     pub(super) fn resolve(&self) -> Result<Hyperparameters, InvalidOption> {
         let implied = if self.builtin { Convention::Burn } else { Convention::Textbook };
-        let (eps, eps_root, rho, beta2, decoupled) = match self.convention.unwrap_or(implied) {
-            Convention::Textbook => (0.0, 1e-8, 0.9, 0.99, 1e-4),
-            Convention::Burn => (1e-5, 0.0, 0.99, 0.999, 1e-4),
-            Convention::PyTorch => {
-                (if self.rule == Rule::AdaGrad { 1e-10 } else { 1e-8 }, 0.0, 0.99, 0.999, 0.01)
-            }
-        };
-        size("clip", self.clip)?;
-        let step = Hyperparameters {
-            lr: size("lr", self.lr)?,
+        let defaults = self.convention.unwrap_or(implied).defaults(self.rule);
+        non_negative("clip", self.clip)?;
+        let hyperparameters = Hyperparameters {
+            lr: non_negative("lr", self.lr)?,
             count: 0,
-            momentum: decay("momentum", self.momentum.unwrap_or(0.9))?,
-            rho: decay("rho", self.rho.unwrap_or(rho))?,
-            beta1: decay("beta1", self.beta1.unwrap_or(0.9))?,
-            beta2: decay("beta2", self.beta2.unwrap_or(beta2))?,
-            eps: size("eps", self.eps.unwrap_or(eps))?,
-            eps_root: size("eps_root", self.eps_root.unwrap_or(eps_root))?,
-            weight_decay: size(
+            momentum: decay_rate("momentum", self.momentum.unwrap_or(0.9))?,
+            rho: decay_rate("rho", self.rho.unwrap_or(defaults.rho))?,
+            beta1: decay_rate("beta1", self.beta1.unwrap_or(0.9))?,
+            beta2: decay_rate("beta2", self.beta2.unwrap_or(defaults.beta2))?,
+            eps: non_negative("eps", self.eps.unwrap_or(defaults.eps))?,
+            eps_root: non_negative("eps_root", self.eps_root.unwrap_or(defaults.eps_root))?,
+            weight_decay: non_negative(
                 "weight_decay",
-                self.weight_decay.unwrap_or(if self.rule == Rule::AdamW { decoupled } else { 0.0 }),
+                self.weight_decay.unwrap_or(if self.rule == Rule::AdamW {
+                    defaults.decoupled_decay
+                } else {
+                    0.0
+                }),
             )?,
         };
-        if self.rule.is_adaptive() && !(step.eps as f32 + step.eps_root as f32).is_normal() {
+        if self.rule.is_adaptive()
+            && !(hyperparameters.eps as f32 + hyperparameters.eps_root as f32).is_normal()
+        {
             return Err(InvalidOption::new(
                 "eps",
                 "and `optimizer.eps_root` are both 0, so a zero gradient gives 0/0",
             ));
         }
-        Ok(step)
+        Ok(hyperparameters)
     }
 }
 
-fn size(key: &'static str, value: f64) -> Result<f64, InvalidOption> {
+fn non_negative(key: &'static str, value: f64) -> Result<f64, InvalidOption> {
     let valid = value >= 0.0 && (value as f32).is_finite();
     valid
         .then_some(value)
@@ -142,7 +168,7 @@ fn size(key: &'static str, value: f64) -> Result<f64, InvalidOption> {
 }
 
 /// Rounds to float32 first, so that β and 1 − β still sum to 1 in the kernel.
-fn decay(key: &'static str, value: f64) -> Result<f64, InvalidOption> {
+fn decay_rate(key: &'static str, value: f64) -> Result<f64, InvalidOption> {
     let rounded = f64::from(value as f32);
     let valid = (0.0..1.0).contains(&rounded);
     valid

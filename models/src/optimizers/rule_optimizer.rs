@@ -5,8 +5,8 @@ use burn::prelude::*;
 
 use super::config::{InvalidOption, OptimizerConfig};
 use super::rules::{Hyperparameters, Rule};
+use crate::ops::optimizer::{apply, initial_clip_state};
 use crate::ops::program::Program;
-use crate::ops::{apply, open_gate};
 
 /// One of our [`Rule`]s behind Burn's [`Optimizer`] trait. It never calls Burn's own rules.
 #[derive(Clone, Debug)]
@@ -44,21 +44,23 @@ impl RuleOptimizer {
         Ok(Self { rule: config.rule, options: config.resolve()? })
     }
 
-    /// A step that the device scales or skips, as `gate` says.
-    pub(super) fn step_gated(
+    /// A step that the device scales or skips, as `clip_state` says.
+    pub(super) fn step_clipped(
         &self,
         lr: f64,
         parameter: Tensor<1>,
         gradient: Tensor<1>,
         state: Option<RuleState>,
-        gate: Tensor<1>,
+        clip_state: Tensor<1>,
     ) -> (Tensor<1>, RuleState) {
         let (slots, update) = self.rule.definition();
-        let fresh = || RuleState { steps: 0, moments: (0..slots).map(|_| parameter.zeros_like()).collect() };
-        let RuleState { steps, moments } = state.unwrap_or_else(fresh);
+        let initial =
+            || RuleState { steps: 0, moments: (0..slots).map(|_| parameter.zeros_like()).collect() };
+        let RuleState { steps, moments } = state.unwrap_or_else(initial);
         let step = Hyperparameters { lr, count: steps + 1, ..self.options };
         let program = Program::record(1 + slots, |values, g| update(&step, values, g));
-        let mut values = apply(&program, std::iter::once(parameter).chain(moments).collect(), gradient, gate);
+        let mut values =
+            apply(&program, std::iter::once(parameter).chain(moments).collect(), gradient, clip_state);
         (values.remove(0), RuleState { steps: step.count, moments: values })
     }
 }
@@ -73,8 +75,10 @@ impl Optimizer for RuleOptimizer {
         grad: Tensor<D>,
         state: Option<RuleState>,
     ) -> (Tensor<D>, Option<RuleState>) {
-        let (shape, gate) = (tensor.dims(), open_gate(&tensor.device()));
-        let (tensor, state) = self.step_gated(lr, tensor.reshape([-1]), grad.reshape([-1]), state, gate);
+        let shape = tensor.dims();
+        let clip_state = initial_clip_state(&tensor.device());
+        let (tensor, state) =
+            self.step_clipped(lr, tensor.reshape([-1]), grad.reshape([-1]), state, clip_state);
         (tensor.reshape(shape), Some(state))
     }
 

@@ -73,7 +73,7 @@ impl Rule {
     /// The number of state tensors, and the update.
     pub(super) fn definition(self) -> (usize, Update) {
         match self {
-            Self::Gd | Self::Sgd => (0, descent),
+            Self::Gd | Self::Sgd => (0, sgd),
             Self::Momentum => (1, momentum),
             Self::Nesterov => (1, nesterov),
             Self::AdaGrad => (1, adagrad),
@@ -90,12 +90,12 @@ impl Hyperparameters {
         if self.weight_decay > 0.0 { g + self.weight_decay * theta } else { g }
     }
 
-    fn root<'a>(&self, s: Value<'a>) -> Value<'a> {
+    fn denominator<'a>(&self, s: Value<'a>) -> Value<'a> {
         (s + self.eps_root).sqrt() + self.eps
     }
 }
 
-fn descent<'a>(step: &Hyperparameters, values: &mut [Value<'a>], g: Value<'a>) {
+fn sgd<'a>(step: &Hyperparameters, values: &mut [Value<'a>], g: Value<'a>) {
     let [theta] = values else { unreachable!() };
     *theta = *theta - step.lr * step.with_l2(g, *theta);
 }
@@ -108,23 +108,23 @@ fn momentum<'a>(step: &Hyperparameters, values: &mut [Value<'a>], g: Value<'a>) 
 
 fn nesterov<'a>(step: &Hyperparameters, values: &mut [Value<'a>], g: Value<'a>) {
     let [phi, m] = values else { unreachable!() };
-    let push = step.lr * step.with_l2(g, *phi);
-    *m = step.momentum * *m - push;
-    *phi = *phi + (step.momentum * *m - push);
+    let scaled = step.lr * step.with_l2(g, *phi);
+    *m = step.momentum * *m - scaled;
+    *phi = *phi + (step.momentum * *m - scaled);
 }
 
 fn adagrad<'a>(step: &Hyperparameters, values: &mut [Value<'a>], g: Value<'a>) {
     let [theta, s] = values else { unreachable!() };
     let g = step.with_l2(g, *theta);
     *s = *s + g * g;
-    *theta = *theta - step.lr * g / step.root(*s);
+    *theta = *theta - step.lr * g / step.denominator(*s);
 }
 
 fn rmsprop<'a>(step: &Hyperparameters, values: &mut [Value<'a>], g: Value<'a>) {
     let [theta, s] = values else { unreachable!() };
     let g = step.with_l2(g, *theta);
     *s = step.rho * *s + (1.0 - step.rho) * g * g;
-    *theta = *theta - step.lr * g / step.root(*s);
+    *theta = *theta - step.lr * g / step.denominator(*s);
 }
 
 fn adam<'a>(step: &Hyperparameters, values: &mut [Value<'a>], g: Value<'a>) {
@@ -132,8 +132,9 @@ fn adam<'a>(step: &Hyperparameters, values: &mut [Value<'a>], g: Value<'a>) {
     let g = step.with_l2(g, *theta);
     *m = step.beta1 * *m + (1.0 - step.beta1) * g;
     *s = step.beta2 * *s + (1.0 - step.beta2) * g * g;
-    let unbias = |beta: f64| 1.0 / (1.0 - beta.powf(step.count as f64));
-    *theta = *theta - step.lr * unbias(step.beta1) * *m / step.root(unbias(step.beta2) * *s);
+    let bias_correction = |beta: f64| 1.0 / (1.0 - beta.powf(step.count as f64));
+    *theta = *theta
+        - step.lr * bias_correction(step.beta1) * *m / step.denominator(bias_correction(step.beta2) * *s);
 }
 
 fn adamw<'a>(step: &Hyperparameters, values: &mut [Value<'a>], g: Value<'a>) {

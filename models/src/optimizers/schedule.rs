@@ -18,7 +18,7 @@ pub enum Schedule {
 }
 
 impl Schedule {
-    /// The share of the full rate at update number `update` of `total`, counted from 0.
+    /// The fraction of the full rate at update number `update` of `total`, counted from 0.
     ///
     /// The first `warmup` updates rise in a straight line to 1.
     pub fn factor(self, update: u64, warmup: u64, total: u64) -> f64 {

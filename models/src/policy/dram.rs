@@ -8,10 +8,10 @@ use burn::tensor::ops::AvgPoolOptions;
 use rand::Rng;
 
 use super::classifier::{ClassifierNet, ClassifierOutput, GlimpsePlan, GlimpseTrace};
-use super::ram::{HEAD_GAIN, RamConfig};
+use super::ram::RamConfig;
 use crate::encoder::{ConvEncoder, ConvSpec};
 use crate::nn::RnnState;
-use crate::nn::init::{RELU_GAIN, linear, weight_count};
+use crate::nn::init::{HEAD_GAIN, RELU_GAIN, linear, weight_count};
 
 /// The sizes of a [`Dram`].
 #[derive(Clone, Debug, PartialEq)]
@@ -19,7 +19,7 @@ use crate::nn::init::{RELU_GAIN, linear, weight_count};
 pub struct DramConfig {
     /// The retina, both recurrent layers and the heads. `patch_units` and `gaze_units` have no use.
     pub agent: RamConfig,
-    /// The glimpse network's convolutions. They take the retina's squares as channels.
+    /// The glimpse network's convolutions. They take the retina's scales as channels.
     pub convolutions: Vec<ConvSpec>,
     /// The height and width of the images.
     pub size: [usize; 2],
@@ -38,16 +38,16 @@ impl DramConfig {
     /// Draws the weights from `rng`.
     ///
     /// # Panics
-    /// If convolutions do not [fit](crate::encoder::shapes) their input.
+    /// If convolutions do not [fit](crate::encoder::conv_shapes) their input.
     pub fn init(&self, rng: &mut impl Rng, device: &Device) -> Dram {
         let RamConfig { retina, channels, glimpse_units, hidden_units: hidden, kernels, .. } = self.agent;
-        let squares = [retina.scales * channels, retina.patch, retina.patch];
-        let convolutions = ConvEncoder::new(squares, &self.convolutions, kernels, rng, device);
+        let convolutions =
+            ConvEncoder::new(retina.output_shape(channels), &self.convolutions, kernels, rng, device);
         let context = (self.context > 0).then(|| {
             let coarse = [channels, self.size[0] / self.context, self.size[1] / self.context];
             let convolutions = ConvEncoder::new(coarse, &self.context_convolutions, kernels, rng, device);
             let state = linear(convolutions.outputs, hidden, 1.0, rng, device);
-            Context { convolutions, state, shrink: self.context }
+            ContextNet { convolutions, state, downsample: self.context }
         });
         let mut layer = |inputs, outputs, gain| linear(inputs, outputs, gain, rng, device);
         let gates = self.agent.core.gates() * hidden;
@@ -72,15 +72,15 @@ impl DramConfig {
 
 /// From a coarse image to the first state of the upper layer.
 #[derive(Module, Debug)]
-struct Context {
+struct ContextNet {
     convolutions: ConvEncoder,
     state: Linear,
-    shrink: usize,
+    downsample: usize,
 }
 
 /// Two recurrent layers over convolutional glimpses.
 ///
-/// The lower layer names symbols, and the upper one steers. Only the upper one sees the context,
+/// The lower layer classifies, and the upper one chooses the gaze. Only the upper one sees the context,
 /// so the coarse image can tell the model where to look, and never what is there.
 #[derive(Module, Debug)]
 pub struct Dram {
@@ -89,7 +89,7 @@ pub struct Dram {
     gaze: Linear,
     lower: Linear,
     upper: Linear,
-    context: Option<Context>,
+    context: Option<ContextNet>,
     location: Linear,
     baseline: Linear,
     action: Linear,
@@ -98,59 +98,63 @@ pub struct Dram {
 }
 
 impl Dram {
-    fn context(&self, images: &Tensor<4>) -> Option<RnnState> {
-        let Context { convolutions, state, shrink } = self.context.as_ref()?;
-        let coarse = avg_pool2d(images.clone(), AvgPoolOptions::new([*shrink; 2]));
+    fn context_state(&self, images: &Tensor<4>) -> Option<RnnState> {
+        let ContextNet { convolutions, state, downsample } = self.context.as_ref()?;
+        let coarse = avg_pool2d(images.clone(), AvgPoolOptions::new([*downsample; 2]));
         let cell = self.config.kernels.linear(state, convolutions.forward(coarse));
         Some(RnnState { hidden: cell.clone().tanh(), cell })
     }
 
-    /// What is at `gaze`, times a vector of where that is.
+    /// What is at `gaze`, times a vector of where that is: `[B, glimpse units]`.
     fn glimpse(&self, images: &Tensor<4>, gaze: &Tensor<2>) -> Tensor<2> {
         let RamConfig { retina, channels, kernels, .. } = self.config;
-        let squares = [images.dims()[0], retina.scales * channels, retina.patch, retina.patch];
-        let features = self.convolutions.forward(kernels.look(retina, images, gaze).reshape(squares));
-        kernels.rectified(&self.patch, features) * kernels.linear(&self.gaze, gaze.clone())
+        let [channels, height, width] = retina.output_shape(channels);
+        let patches =
+            retina.glimpse(kernels, images, gaze).reshape([images.dims()[0], channels, height, width]);
+        let what = kernels.linear_relu(&self.patch, self.convolutions.forward(patches));
+        let r#where = kernels.linear(&self.gaze, gaze.clone());
+        what * r#where
     }
 }
 
 impl ClassifierNet for Dram {
-    fn read(&self, images: Tensor<4>, glances: &GlimpsePlan) -> ClassifierOutput {
+    fn classify(&self, images: Tensor<4>, plan: &GlimpsePlan) -> ClassifierOutput {
         let RamConfig { core, kernels, hidden_units, gaze_scale, relative, .. } = self.config;
-        let [batch, steps, _] = glances.cues.dims();
-        let mut lower = RnnState::blank(batch, hidden_units, &images.device());
-        let mut upper = self.context(&images).unwrap_or_else(|| lower.clone());
-        let mut gaze = glances.first.clone();
+        let [batch, steps, _] = plan.locations.values().dims();
+        let mut lower = RnnState::zeros(batch, hidden_units, &images.device());
+        let mut upper = self.context_state(&images).unwrap_or_else(|| lower.clone());
+        let mut gaze = plan.first_gaze.clone();
         let [mut logits, mut gazes, mut means, mut baselines] = [const { Vec::new() }; 4];
         for t in 0..steps {
             if t > 0 {
-                upper = kernels.step(core, &self.upper, lower.hidden.clone(), upper);
+                upper = core.forward(kernels, &self.upper, lower.hidden.clone(), upper);
             }
+            // With a context, the model chooses its first gaze too.
             if t > 0 || self.context.is_some() {
                 let mean = kernels.linear(&self.location, upper.hidden.clone()) * gaze_scale;
                 let mean = if relative && t > 0 { mean + gaze.clone() } else { mean };
-                let cue = glances.cues.clone().narrow(1, t, 1).reshape([batch, 2]);
-                if glances.free {
-                    gaze = (mean.clone().without_autodiff() + cue).clamp(-1.0, 1.0);
+                let location = plan.locations.values().narrow(1, t, 1).reshape([batch, 2]);
+                if plan.locations.is_policy() {
+                    gaze = (mean.clone().without_autodiff() + location).clamp(-1.0, 1.0);
                 } else if t > 0 {
-                    gaze = cue.clamp(-1.0, 1.0);
+                    gaze = location.clamp(-1.0, 1.0);
                 }
                 means.push(mean);
                 baselines.push(kernels.linear(&self.baseline, upper.hidden.clone().detach()));
             }
-            lower = kernels.step(core, &self.lower, self.glimpse(&images, &gaze), lower);
+            lower = core.forward(kernels, &self.lower, self.glimpse(&images, &gaze), lower);
             logits.push(kernels.linear(&self.action, lower.hidden.clone()));
             gazes.push(gaze.clone());
         }
         let [logits, gazes, means, baselines] =
             [logits, gazes, means, baselines].map(|steps| Tensor::stack(steps, 1));
-        ClassifierOutput { logits, path: Some(GlimpseTrace { gazes, means, baselines }) }
+        ClassifierOutput::new(logits, Some(GlimpseTrace { gazes, means, baselines }))
     }
 
-    fn cost(&self, steps: usize) -> usize {
+    fn multiply_adds(&self, steps: usize) -> usize {
         let layers = [&self.patch, &self.gaze, &self.lower, &self.upper, &self.location, &self.action];
-        let context = |context: &Context| context.convolutions.multiply_adds + weight_count([&context.state]);
-        steps * (self.convolutions.multiply_adds + weight_count(layers))
-            + self.context.as_ref().map_or(0, context)
+        let per_step = self.convolutions.multiply_adds + weight_count(layers);
+        let context = |net: &ContextNet| net.convolutions.multiply_adds + weight_count([&net.state]);
+        steps * per_step + self.context.as_ref().map_or(0, context)
     }
 }

@@ -4,15 +4,16 @@ use burn::nn::Linear;
 use burn::prelude::*;
 use rand::Rng;
 
+use super::classifier::{ClassifierNet, ClassifierOutput, GlimpsePlan};
 use crate::encoder::{ConvEncoder, ConvSpec};
-use crate::nn::init::{RELU_GAIN, linear};
+use crate::nn::init::{RELU_GAIN, linear, weight_count};
 use crate::ops::Kernels;
 
 /// The sizes of a [`FeedForward`] network.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FeedForwardConfig {
-    /// `[channels, height, width]` of an input.
+    /// `[C, H, W]` of an input.
     pub shape: [usize; 3],
     /// The convolutions, which come first.
     pub convolutions: Vec<ConvSpec>,
@@ -30,25 +31,29 @@ impl FeedForwardConfig {
 
     /// A network on our own kernels.
     pub fn new(shape: [usize; 3], convolutions: &[ConvSpec], hidden: &[usize], outputs: usize) -> Self {
-        let (convolutions, hidden) = (convolutions.to_vec(), hidden.to_vec());
-        Self { shape, convolutions, hidden, outputs, kernels: Kernels::Fused }
+        Self {
+            shape,
+            convolutions: convolutions.to_vec(),
+            hidden: hidden.to_vec(),
+            outputs,
+            kernels: Kernels::Fused,
+        }
     }
 
     /// Draws the weights from `rng`.
     ///
     /// # Panics
-    /// If the convolutions do not [fit](crate::encoder::shapes) the shape.
+    /// If the convolutions do not [fit](crate::encoder::conv_shapes) the shape.
     pub fn init(&self, rng: &mut impl Rng, device: &Device) -> FeedForward {
         let convolutions = ConvEncoder::new(self.shape, &self.convolutions, self.kernels, rng, device);
         let mut inputs = convolutions.outputs;
-        let mut layer =
-            |outputs, gain| linear(std::mem::replace(&mut inputs, outputs), outputs, gain, rng, device);
-        FeedForward {
-            hidden: self.hidden.iter().map(|&width| layer(width, RELU_GAIN)).collect(),
-            output: layer(self.outputs, 1.0),
-            convolutions,
-            kernels: self.kernels,
+        let mut hidden = Vec::new();
+        for &width in &self.hidden {
+            hidden.push(linear(inputs, width, RELU_GAIN, rng, device));
+            inputs = width;
         }
+        let output = linear(inputs, self.outputs, 1.0, rng, device);
+        FeedForward { convolutions, hidden, output, kernels: self.kernels }
     }
 }
 
@@ -63,16 +68,43 @@ pub struct FeedForward {
 }
 
 impl FeedForward {
-    /// `[batch, channels, height, width]` to `[batch, outputs]`.
+    /// `[B, C, H, W]` to `[B, outputs]`.
     pub fn forward(&self, images: Tensor<4>) -> Tensor<2> {
-        let features = self.convolutions.forward(images);
-        let features = self.hidden.iter().fold(features, |input, layer| self.kernels.rectified(layer, input));
+        let mut features = self.convolutions.forward(images);
+        for layer in &self.hidden {
+            features = self.kernels.linear_relu(layer, features);
+        }
         self.kernels.linear(&self.output, features)
     }
 
     /// The multiply-adds for one input.
     pub fn multiply_adds(&self) -> usize {
-        self.convolutions.multiply_adds
-            + crate::nn::init::weight_count(self.hidden.iter().chain([&self.output]))
+        self.convolutions.multiply_adds + weight_count(self.hidden.iter().chain([&self.output]))
+    }
+}
+
+/// A [`FeedForward`] classifier. Its outputs are the logits of all steps, one step after another.
+#[derive(Module, Debug)]
+pub struct FullImageNet {
+    network: FeedForward,
+    symbols: usize,
+}
+
+impl FullImageNet {
+    /// Cuts the outputs of `network` into steps of `symbols` logits.
+    pub fn new(network: FeedForward, symbols: usize) -> Self {
+        Self { network, symbols }
+    }
+}
+
+impl ClassifierNet for FullImageNet {
+    fn classify(&self, images: Tensor<4>, plan: &GlimpsePlan) -> ClassifierOutput {
+        let [batch, steps, _] = plan.locations.values().dims();
+        let logits = self.network.forward(images).narrow(1, 0, steps * self.symbols);
+        ClassifierOutput::new(logits.reshape([batch, steps, self.symbols]), None)
+    }
+
+    fn multiply_adds(&self, _: usize) -> usize {
+        self.network.multiply_adds()
     }
 }

@@ -1,17 +1,20 @@
 //! Whole networks: they choose a gaze, an action or a label.
+//!
+//! The names of their fields are the names of saved tensors, and so must stay.
 
 mod classifier;
 mod dram;
-mod episodes;
 mod feedforward;
 mod filter;
 mod ram;
+mod ram_classifier;
 mod tracker;
 
-pub use classifier::{ClassifierNet, ClassifierOutput, FullImageNet, GlimpsePlan, GlimpseTrace};
+pub use classifier::{ClassifierNet, ClassifierOutput, GlimpsePlan, GlimpseTrace};
 pub use dram::{Dram, DramConfig};
-pub use episodes::{EpisodeBatch, LocationSource};
-pub use feedforward::{FeedForward, FeedForwardConfig};
+pub use feedforward::{FeedForward, FeedForwardConfig, FullImageNet};
 pub use filter::{CorrelationFilterConfig, FilterGeometry};
 pub use ram::{Ram, RamConfig};
 pub use tracker::{TrackerNet, TrackerNetConfig, TrackerOutput, TrackerState};
+
+pub use crate::ops::episodes::{EpisodeBatch, LocationSource};

@@ -1,20 +1,19 @@
-//! The attention agent: retina → glimpse network → core → heads.
+//! The recurrent attention model: retina → glimpse network → core → heads.
 
 use burn::nn::Linear;
 use burn::prelude::*;
 use rand::Rng;
 
-use super::episodes::EpisodeBatch;
 use crate::encoder::GlimpseNet;
-use crate::nn::init::{RELU_GAIN, linear};
+use crate::nn::init::{HEAD_GAIN, RELU_GAIN, linear};
 use crate::nn::{CellKind, RnnState};
+use crate::ops::episodes::EpisodeBatch;
+use crate::ops::shapes::RamShape;
+use crate::ops::weights::{LinearParams, RamWeights};
 use crate::ops::{self, Kernels, indices};
 use crate::sensor::{Pooling, Retina};
 
-/// Heads start small, so that the first gazes stay inside the image.
-pub(crate) const HEAD_GAIN: f32 = 0.1;
-
-/// The sizes of an [`Ram`]. The default is the network of the tracking slides.
+/// The sizes of a [`Ram`]. The default is the network of the tracking slides.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RamConfig {
@@ -28,17 +27,17 @@ pub struct RamConfig {
     pub gaze_units: usize,
     /// Units that join the two.
     pub glimpse_units: usize,
-    /// The kind of core.
+    /// The kind of recurrent cell.
     pub core: CellKind,
-    /// Units of the core.
+    /// The size of its hidden state.
     pub hidden_units: usize,
     /// Outputs of the action head; 0 leaves it out.
     pub actions: usize,
-    /// Scales the first weights that read the retina. Sparse images learn faster with more than 1.
+    /// Scales the initial weights that read the retina. Sparse images learn faster with more than 1.
     pub patch_gain: f32,
     /// Scales the location head's output. Below 1, an optimizer's steps shake the gaze less.
     pub gaze_scale: f32,
-    /// Whether the location head gives the move from the last gaze, and not the next gaze itself.
+    /// Whether the location head gives the shift from the last gaze, and not the next gaze itself.
     pub relative: bool,
     /// Which code computes the network.
     pub kernels: Kernels,
@@ -63,122 +62,175 @@ impl Default for RamConfig {
     }
 }
 
+macro_rules! setters {
+    ($($setter:ident: $field:ident: $type:ty,)*) => {$(
+        #[doc = concat!("Sets [`", stringify!($field), "`](Self::", stringify!($field), ").")]
+        pub fn $setter(self, $field: $type) -> Self {
+            Self { $field, ..self }
+        }
+    )*};
+}
+
 impl RamConfig {
-    /// Draws an agent's weights from `rng`.
+    setters! {
+        with_retina: retina: Retina,
+        with_channels: channels: usize,
+        with_patch_units: patch_units: usize,
+        with_gaze_units: gaze_units: usize,
+        with_glimpse_units: glimpse_units: usize,
+        with_cell: core: CellKind,
+        with_hidden_size: hidden_units: usize,
+        with_actions: actions: usize,
+        with_patch_gain: patch_gain: f32,
+        with_gaze_scale: gaze_scale: f32,
+        with_relative: relative: bool,
+        with_kernels: kernels: Kernels,
+    }
+
+    /// Draws the weights from `rng`.
     pub fn init(&self, rng: &mut impl Rng, device: &Device) -> Ram {
-        let (seen, hidden) = (self.retina.outputs(self.channels), self.hidden_units);
+        let shape = self.shape();
         let mut layer = |inputs, outputs, gain| linear(inputs, outputs, gain, rng, device);
         Ram {
             glimpse: GlimpseNet {
-                patch: layer(seen, self.patch_units, RELU_GAIN * self.patch_gain),
+                patch: layer(shape.patches, self.patch_units, RELU_GAIN * self.patch_gain),
                 gaze: layer(2, self.gaze_units, 1.0),
-                mix: layer(self.patch_units + self.gaze_units, self.glimpse_units, RELU_GAIN),
+                mix: layer(shape.concat, shape.glimpse, RELU_GAIN),
             },
-            core: layer(self.glimpse_units + hidden, self.core.gates() * hidden, 1.0),
-            location: layer(hidden, 2, HEAD_GAIN),
-            baseline: layer(hidden, 1, HEAD_GAIN),
-            action: (self.actions > 0).then(|| layer(hidden, self.actions, HEAD_GAIN)),
+            core: layer(shape.glimpse + shape.hidden, shape.gates, 1.0),
+            location: layer(shape.hidden, 2, HEAD_GAIN),
+            baseline: layer(shape.hidden, 1, HEAD_GAIN),
+            action: (self.actions > 0).then(|| layer(shape.hidden, self.actions, HEAD_GAIN)),
             config: *self,
+        }
+    }
+
+    fn shape(&self) -> RamShape {
+        RamShape {
+            retina: self.retina.shape(),
+            lstm: self.core == CellKind::Lstm,
+            patches: self.retina.outputs(self.channels),
+            patch_units: self.patch_units,
+            concat: self.patch_units + self.gaze_units,
+            glimpse: self.glimpse_units,
+            hidden: self.hidden_units,
+            gates: self.core.gates() * self.hidden_units,
         }
     }
 }
 
-/// An agent that chooses where to look (Mnih et al. 2014).
+/// The recurrent attention model, an agent that chooses where to look (Mnih et al. 2014).
 #[derive(Module, Debug)]
 pub struct Ram {
-    pub(crate) glimpse: GlimpseNet,
-    pub(crate) core: Linear,
-    pub(crate) location: Linear,
+    pub(super) glimpse: GlimpseNet,
+    pub(super) core: Linear,
+    pub(super) location: Linear,
     baseline: Linear,
-    pub(crate) action: Option<Linear>,
+    pub(super) action: Option<Linear>,
     #[module(skip)]
     config: RamConfig,
 }
 
 impl Ram {
-    /// The sizes that the agent was built with.
+    /// The sizes that it was built with.
     pub fn config(&self) -> &RamConfig {
         &self.config
     }
 
-    /// Plays whole episodes on the device, and returns the core's state after each step: `[rows, hidden]`.
+    /// Plays whole episodes on the device, and returns the hidden state after each step: `[N, hidden]`.
     ///
     /// No gradient passes through a gaze.
     ///
     /// # Panics
     /// If the parts of `episodes` disagree in size, or its images have other channels than the agent.
-    pub fn unroll(&self, episodes: &EpisodeBatch) -> Tensor<2> {
+    pub fn forward(&self, episodes: &EpisodeBatch) -> Tensor<2> {
         episodes.assert_consistent();
         assert_eq!(episodes.images.dims()[1], self.config.channels, "images have the agent's channels");
         match self.why_plain() {
-            None => ops::unroll(self, episodes),
-            Some(_) => self.unroll_plain(episodes),
+            None => ops::ram::forward(self.kernel_weights(), episodes),
+            Some(_) => self.forward_plain(episodes),
         }
     }
 
-    /// Why [`unroll`](Self::unroll) runs as plain tensor operations, if it does.
+    /// Why [`forward`](Self::forward) runs as plain tensor operations, if it does.
     pub fn why_plain(&self) -> Option<String> {
         match self.config.kernels {
             Kernels::Plain => Some("the config asks for them".to_owned()),
-            Kernels::Fused => ops::unroll_obstacle(self),
+            Kernels::Fused => {
+                ops::ram::why_unsupported(self.config.shape(), &self.core.weight.val().device())
+            }
         }
     }
 
-    /// One step in a world that reacts to the agent, with an image and a gaze for each episode.
-    pub fn step(&self, images: &Tensor<4>, gaze: Tensor<2>, memory: RnnState) -> RnnState {
+    /// One step in an environment that reacts to the agent, with an image and a gaze for each episode.
+    pub fn step(&self, images: &Tensor<4>, gaze: Tensor<2>, state: RnnState) -> RnnState {
         let RamConfig { retina, core, kernels, .. } = self.config;
-        let glimpse = self.glimpse.forward(kernels.look(retina, images, &gaze), gaze);
-        kernels.step(core, &self.core, glimpse, memory)
+        let patches = retina.glimpse(kernels, images, &gaze); // [B, retina outputs]
+        let glimpse = self.glimpse.forward(patches, gaze); // [B, glimpse units]
+        core.forward(kernels, &self.core, glimpse, state)
     }
 
-    /// The mean of the next gaze, or of the move to it: `[rows, hidden]` to `[rows, 2]`.
-    pub fn mean_gaze(&self, states: Tensor<2>) -> Tensor<2> {
-        let (mean, scale) = (self.config.kernels.linear(&self.location, states), self.config.gaze_scale);
-        if scale == 1.0 { mean } else { mean * scale }
+    /// The mean of the next gaze, or of the shift to it: `[N, hidden]` to `[N, 2]`.
+    pub fn mean_gaze(&self, hidden: Tensor<2>) -> Tensor<2> {
+        let mean = self.config.kernels.linear(&self.location, hidden);
+        if self.config.gaze_scale == 1.0 { mean } else { mean * self.config.gaze_scale }
     }
 
-    /// The expected return: `[rows, hidden]` to `[rows, 1]`. Its loss does not reach the core.
-    pub fn baseline(&self, states: Tensor<2>) -> Tensor<2> {
-        self.value(states.detach())
+    /// The expected return: `[N, hidden]` to `[N, 1]`. Its loss does not reach the core.
+    pub fn baseline(&self, hidden: Tensor<2>) -> Tensor<2> {
+        self.value(hidden.detach())
     }
 
     /// [`baseline`](Self::baseline) as a critic, whose loss also shapes the core.
-    pub fn value(&self, states: Tensor<2>) -> Tensor<2> {
-        self.config.kernels.linear(&self.baseline, states)
+    pub fn value(&self, hidden: Tensor<2>) -> Tensor<2> {
+        self.config.kernels.linear(&self.baseline, hidden)
     }
 
-    /// The action's logits: `[rows, hidden]` to `[rows, actions]`.
+    /// The action's logits: `[N, hidden]` to `[N, actions]`.
     ///
     /// # Panics
     /// If the agent has no action head.
-    pub fn logits(&self, states: Tensor<2>) -> Tensor<2> {
-        self.config.kernels.linear(self.action.as_ref().expect("the agent has an action head"), states)
+    pub fn logits(&self, hidden: Tensor<2>) -> Tensor<2> {
+        self.config.kernels.linear(self.action.as_ref().expect("the agent has an action head"), hidden)
     }
 
-    /// The definition that the fused kernels are tested against.
-    fn unroll_plain(&self, episodes: &EpisodeBatch) -> Tensor<2> {
-        let RamConfig { retina, core, hidden_units, relative, .. } = self.config;
-        let (lengths, starts, device) = (&episodes.lengths, episodes.starts(), episodes.images.device());
-        let (batch, (cues, free)) = (lengths.len(), episodes.cues());
+    fn kernel_weights(&self) -> RamWeights {
+        RamWeights {
+            shape: self.config.shape(),
+            layers: [&self.glimpse.patch, &self.glimpse.gaze, &self.glimpse.mix, &self.core]
+                .map(LinearParams::of),
+            location: LinearParams::of(&self.location),
+            gaze_scale: self.config.gaze_scale,
+            gaze_carry: f32::from(self.config.relative),
+        }
+    }
 
-        let mut memory = RnnState::blank(batch, hidden_units, &device);
-        let mut gaze = episodes.first_gaze.clone();
-        let mut states = Vec::new();
+    /// The reference that the fused kernels are tested against.
+    fn forward_plain(&self, episodes: &EpisodeBatch) -> Tensor<2> {
+        let RamConfig { retina, core, hidden_units, relative, .. } = self.config;
+        let EpisodeBatch { images, image_indices, lengths, first_gaze, locations } = episodes;
+        let device = images.device();
+        let starts = episodes.starts();
+        let batch = lengths.len();
+
+        let mut state = RnnState::zeros(batch, hidden_units, &device);
+        let mut gaze = first_gaze.clone();
+        let mut hidden_states = Vec::new();
         for t in 0..lengths.iter().copied().max().unwrap_or(0) {
             // A finished episode repeats its last row, and those states are dropped below.
             let rows = || (0..batch).map(|e| starts[e] + t.min(lengths[e] - 1));
-            let picks = indices(rows().map(|row| episodes.picks[row] as usize), &device);
-            let seen = retina.forward(episodes.images.clone(), picks, gaze.clone());
-            memory = core.step(&self.core, self.glimpse.forward(seen, gaze.clone()), memory);
-            let mut next = cues.clone().select(0, indices(rows(), &device));
-            if free {
-                let mean = self.mean_gaze(memory.hidden.clone()).detach();
-                next = next + if relative { mean + gaze } else { mean };
+            let frames = indices(rows().map(|row| image_indices[row] as usize), &device);
+            let patches = retina.forward(images.clone(), frames, gaze.clone());
+            state = core.step(&self.core, self.glimpse.forward(patches, gaze.clone()), state);
+            let mut next_gaze = locations.values().select(0, indices(rows(), &device));
+            if locations.is_policy() {
+                let mean = self.mean_gaze(state.hidden.clone()).detach();
+                next_gaze = next_gaze + if relative { mean + gaze } else { mean };
             }
-            gaze = next.clamp(-1.0, 1.0);
-            states.push(memory.hidden.clone());
+            gaze = next_gaze.clamp(-1.0, 1.0);
+            hidden_states.push(state.hidden.clone());
         }
         let by_episode = (0..batch).flat_map(|e| (0..lengths[e]).map(move |t| t * batch + e));
-        Tensor::cat(states, 0).select(0, indices(by_episode, &device))
+        Tensor::cat(hidden_states, 0).select(0, indices(by_episode, &device))
     }
 }

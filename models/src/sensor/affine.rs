@@ -1,13 +1,15 @@
-//! A retina that zooms and turns.
+//! A retina that zooms and rotates.
 
 use burn::prelude::*;
 use burn::tensor::ops::{GridSampleOptions, GridSamplePaddingMode};
 
 use super::boxes::{BOX_DIM, BoxTensor};
-use super::retina::{Pooling, Retina};
-use crate::ops::indices;
+use super::retina::Retina;
+use crate::ops::cpu::AffineKernel;
+use crate::ops::{Kernels, indices};
 
-/// A [`Retina`] laid over a box, so that the box always spans the same cells of its smallest square.
+/// A [`Retina`] laid over a rotated box, so that the box always spans the same cells of its smallest square.
+/// It samples an affine grid, as a spatial transformer does (Jaderberg et al. 2015).
 ///
 /// A cell pools bilinear samples, one in the smallest square and four times as many in each next one.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,59 +19,70 @@ pub struct AffineSensor {
     pub retina: Retina,
     /// The cells that a side of the box spans.
     pub span: f32,
-    /// Whether the image's edge repeats outwards. Otherwise all is 0 there.
+    /// Whether the image is padded with its border. Otherwise it is padded with 0.
     pub extend: bool,
 }
 
 impl AffineSensor {
-    /// A lens that sees 0 outside the image.
+    /// A sensor that sees 0 outside the image.
     pub fn new(retina: Retina, span: f32) -> Self {
         Self { retina, span, extend: false }
     }
 
-    /// Looks at `images[picks[i]]` through `poses[i]`.
+    /// Crops `images[image_indices[i]]` around `boxes[i]`, in Burn's operations.
     ///
     /// # Shapes
-    /// - images: `[count, channels, height, width]`
-    /// - output: `[picks, scales × channels, patch, patch]`
-    pub fn forward(&self, images: &Tensor<4>, picks: &[usize], poses: &BoxTensor) -> Tensor<4> {
-        let ([_, channels, height, width], device) = (images.dims(), images.device());
-        let (rows, patch) = (picks.len(), self.retina.patch);
-        let images = images.clone().select(0, indices(picks.iter().copied(), &device));
-        let [x, y, w, h, angle] =
-            [0, 1, 2, 3, 4].map(|k| poses.0.clone().narrow(1, k, 1).reshape([rows, 1, 1, 1]));
+    /// - images: `[count, C, H, W]`
+    /// - output: `[B, scales × C, P, P]`
+    pub fn forward(&self, images: &Tensor<4>, image_indices: &[usize], boxes: &BoxTensor) -> Tensor<4> {
+        let [_, _, height, width] = images.dims();
+        let device = images.device();
+        let images = images.clone().select(0, indices(image_indices.iter().copied(), &device));
+        let [x, y, w, h, angle] = [0, 1, 2, 3, 4]
+            .map(|column| boxes.0.clone().narrow(1, column, 1).reshape([image_indices.len(), 1, 1, 1]));
         let mut options = GridSampleOptions::default();
         if self.extend {
             options.padding_mode = GridSamplePaddingMode::Border;
         }
-        let square = |scale: usize| {
-            let (block, side) = (1 << scale, patch << scale);
-            let steps = (Tensor::<1, Int>::arange(0..side as i64, &device).float()
-                + (0.5 - side as f32 / 2.0))
-                / self.span;
-            let across = steps.clone().reshape([1, 1, side, 1]) * w.clone();
-            let down = steps.reshape([1, side, 1, 1]) * h.clone();
-            let (sin, cos) = (angle.clone().sin(), angle.clone().cos());
-            let grid = vec![
-                (x.clone() + across.clone() * cos.clone() - down.clone() * sin.clone())
-                    * (2.0 / width as f32),
-                (y.clone() + across * sin + down * cos) * (2.0 / height as f32),
-            ];
-            let samples = images.clone().grid_sample_2d(Tensor::cat(grid, 3) - 1.0, options.clone());
-            let blocks = samples.reshape([rows * channels * patch, block, patch, block]);
-            let pooled = match self.retina.pooling {
-                Pooling::Max => blocks.max_dim(3).max_dim(1),
-                Pooling::Mean => blocks.mean_dim(3).mean_dim(1),
-            };
-            pooled.reshape([rows, channels, patch, patch])
+        let patch_at = |scale: usize| {
+            let side = self.retina.patch << scale;
+            let cells = Tensor::<1, Int>::arange(0..side as i64, &device).float() + (0.5 - side as f32 / 2.0);
+            let offsets = cells / self.span; // in sides of the box, from its centre
+            let u = offsets.clone().reshape([1, 1, side, 1]) * w.clone();
+            let v = offsets.reshape([1, side, 1, 1]) * h.clone();
+            let sin = angle.clone().sin();
+            let cos = angle.clone().cos();
+            let grid_x = x.clone() + u.clone() * cos.clone() - v.clone() * sin.clone();
+            let grid_y = y.clone() + u * sin + v * cos;
+            let grid = vec![grid_x * (2.0 / width as f32), grid_y * (2.0 / height as f32)];
+            let grid = Tensor::cat(grid, 3) - 1.0; // [B, side, side, 2]
+            self.retina.pool(images.clone().grid_sample_2d(grid, options.clone()))
         };
-        Tensor::cat((0..self.retina.scales).map(square).collect(), 1)
+        Tensor::cat((0..self.retina.scales).map(patch_at).collect(), 1)
     }
 
-    /// [`forward`](Self::forward) for one image of the shape `[channels, height, width]` in host memory.
-    pub fn view(&self, image: &[f32], shape: [usize; 3], pose: [f32; BOX_DIM]) -> Vec<f32> {
-        let mut seen = vec![0.0; self.retina.outputs(shape[0])];
-        crate::ops::cpu::affine_sensor::view(self, image, shape, pose, &mut seen);
-        seen
+    /// [`forward`](Self::forward) for one image of the shape `[C, H, W]` in host memory.
+    pub fn view(&self, image: &[f32], shape: [usize; 3], bbox: [f32; BOX_DIM]) -> Vec<f32> {
+        let mut patches = vec![0.0; self.retina.outputs(shape[0])];
+        self.cpu_kernel().crop(image, shape, bbox, &mut patches);
+        patches
+    }
+
+    /// [`forward`](Self::forward) on the chosen kernels.
+    pub(crate) fn crop(
+        &self,
+        kernels: Kernels,
+        images: &Tensor<4>,
+        image_indices: &[usize],
+        boxes: &BoxTensor,
+    ) -> Tensor<4> {
+        if kernels.fuses_on_cpu(&images.device()) {
+            return self.cpu_kernel().crop_batch(images, image_indices, boxes.values());
+        }
+        self.forward(images, image_indices, boxes)
+    }
+
+    fn cpu_kernel(&self) -> AffineKernel {
+        AffineKernel { retina: self.retina.shape(), span: self.span, border_padding: self.extend }
     }
 }

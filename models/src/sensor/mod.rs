@@ -5,6 +5,8 @@ mod boxes;
 mod retina;
 
 pub use affine::AffineSensor;
-pub(crate) use boxes::shifts;
+pub(crate) use boxes::shifts_as_deltas;
 pub use boxes::{BOX_DIM, BoxTensor};
-pub use retina::{Pooling, Retina};
+pub use retina::Retina;
+
+pub use crate::ops::shapes::Pooling;

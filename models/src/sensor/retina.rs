@@ -1,19 +1,12 @@
 //! The multi-scale retina.
 
 use burn::prelude::*;
-use serde::{Deserialize, Serialize};
 
-/// How a large square shrinks to the size of the smallest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Pooling {
-    /// The brightest pixel of each block, which keeps a small object visible far out.
-    Max,
-    /// The mean of each block.
-    Mean,
-}
+use crate::ops::shapes::{Pooling, RetinaShape};
+use crate::ops::{Kernels, cpu, indices};
 
 /// Crops squares that double in size around a gaze, and pools each to `patch × patch`.
+/// This is the glimpse sensor of Mnih et al. 2014.
 ///
 /// A gaze `l` in `[-1, 1]` is centred on the pixel `c = ⌊size (l + 1) / 2 + ½⌋`. A square of side
 /// `s` starts at `c − ⌊s / 2⌋`. Everything outside the image is 0.
@@ -30,54 +23,84 @@ pub struct Retina {
 impl Retina {
     /// The number of values that the retina gives for images with `channels` channels.
     pub fn outputs(&self, channels: usize) -> usize {
-        self.scales * channels * self.patch * self.patch
+        self.shape().outputs(channels)
     }
 
-    /// Looks at `images[picks[i]]` from `gaze[i]`.
+    /// Looks at `images[image_indices[i]]` from `gaze[i]`, in Burn's operations.
     ///
     /// # Shapes
-    /// - images: `[count, channels, height, width]`
-    /// - picks: `[batch]`
-    /// - gaze: `[batch, 2]`, as x and y
-    /// - output: `[batch, outputs]`, ordered by scale, channel, row and column
-    pub fn forward(&self, images: Tensor<4>, picks: Tensor<1, Int>, gaze: Tensor<2>) -> Tensor<2> {
+    /// - images: `[count, C, H, W]`
+    /// - image_indices: `[B]`
+    /// - gaze: `[B, 2]`, as x and y
+    /// - output: `[B, outputs]`, ordered by scale, channel, row and column
+    pub fn forward(&self, images: Tensor<4>, image_indices: Tensor<1, Int>, gaze: Tensor<2>) -> Tensor<2> {
         let [count, channels, height, width] = images.dims();
-        let ([batch], device, patch) = (picks.dims(), images.device(), self.patch);
+        let [batch] = image_indices.dims();
+        let channel = Tensor::<1, Int>::arange(0..channels as i64, &images.device());
+        let plane =
+            image_indices.reshape([batch, 1, 1, 1]) * channels as i32 + channel.reshape([1, channels, 1, 1]);
+        let plane_start = plane * (height * width) as i32; // [B, C, 1, 1]
         let pixels = images.reshape([count * channels * height * width]);
-        let channel = Tensor::<1, Int>::arange(0..channels as i64, &device).reshape([1, channels, 1, 1]);
-        let plane = (picks.reshape([batch, 1, 1, 1]) * channels as i32 + channel) * (height * width) as i32;
 
-        let square = |scale: usize| {
-            let (block, side) = (1 << scale, patch << scale);
-            let (x, x_inside) = span(gaze.clone().narrow(1, 0, 1), side, width);
-            let (y, y_inside) = span(gaze.clone().narrow(1, 1, 1), side, height);
-            let (across, down) = ([batch, 1, 1, side], [batch, 1, side, 1]);
-            let at = plane.clone() + y.reshape(down) * width as i32 + x.reshape(across);
-            let crop = pixels.clone().select(0, at.flatten::<1>(0, 3)).reshape([batch, channels, side, side]);
-            let crop = crop * y_inside.reshape(down) * x_inside.reshape(across);
-            let blocks = crop.reshape([batch * channels * patch, block, patch, block]);
-            let pooled = match self.pooling {
-                Pooling::Max => blocks.max_dim(3).max_dim(1),
-                Pooling::Mean => blocks.mean_dim(3).mean_dim(1),
-            };
-            pooled.reshape([batch, channels * patch * patch])
+        let patch_at = |scale: usize| {
+            let side = self.patch << scale;
+            let (x, x_inside) = crop_coordinates(gaze.clone().narrow(1, 0, 1), side, width);
+            let (y, y_inside) = crop_coordinates(gaze.clone().narrow(1, 1, 1), side, height);
+            let row = [batch, 1, 1, side];
+            let column = [batch, 1, side, 1];
+            let offsets = plane_start.clone() + y.reshape(column) * width as i32 + x.reshape(row);
+            let crop = pixels.clone().select(0, offsets.flatten::<1>(0, 3));
+            let crop = crop.reshape([batch, channels, side, side])
+                * y_inside.reshape(column)
+                * x_inside.reshape(row);
+            self.pool(crop).flatten(1, 3)
         };
-        Tensor::cat((0..self.scales).map(square).collect(), 1)
+        Tensor::cat((0..self.scales).map(patch_at).collect(), 1)
     }
 
-    /// [`forward`](Self::forward) for one image of the shape `[channels, height, width]` in host memory.
+    /// [`forward`](Self::forward) for one image of the shape `[C, H, W]` in host memory.
     pub fn view(&self, image: &[f32], shape: [usize; 3], gaze: [f32; 2]) -> Vec<f32> {
-        let mut seen = vec![0.0; self.outputs(shape[0])];
-        crate::ops::cpu::RetinaKernel::new(*self, shape).look(image, gaze, &mut seen);
-        seen
+        let mut patches = vec![0.0; self.outputs(shape[0])];
+        cpu::RetinaKernel::new(self.shape(), shape).glimpse(image, gaze, &mut patches);
+        patches
+    }
+
+    /// [`forward`](Self::forward) on the chosen kernels, with one gaze for each image.
+    pub(crate) fn glimpse(&self, kernels: Kernels, images: &Tensor<4>, gaze: &Tensor<2>) -> Tensor<2> {
+        let device = images.device();
+        if kernels.fuses_on_cpu(&device) {
+            return cpu::glimpses(self.shape(), images, gaze);
+        }
+        self.forward(images.clone(), indices(0..images.dims()[0], &device), gaze.clone())
+    }
+
+    /// `[B, C, side, side]` to `[B, C, P, P]`.
+    pub(super) fn pool(&self, crops: Tensor<4>) -> Tensor<4> {
+        let [batch, channels, side, _] = crops.dims();
+        let block = side / self.patch;
+        let blocks = crops.reshape([batch * channels * self.patch, block, self.patch, block]);
+        let pooled = match self.pooling {
+            Pooling::Max => blocks.max_dim(3).max_dim(1),
+            Pooling::Mean => blocks.mean_dim(3).mean_dim(1),
+        };
+        pooled.reshape([batch, channels, self.patch, self.patch])
+    }
+
+    /// Its output as the input of a convolution, with the scales as channels: `[scales × C, P, P]`.
+    pub(crate) fn output_shape(&self, channels: usize) -> [usize; 3] {
+        [self.scales * channels, self.patch, self.patch]
+    }
+
+    pub(crate) fn shape(&self) -> RetinaShape {
+        RetinaShape { patch: self.patch, scales: self.scales, pooling: self.pooling }
     }
 }
 
-/// The coordinates that a square covers along one axis, and 1 where they are inside the image.
-fn span(gaze: Tensor<2>, side: usize, size: usize) -> (Tensor<2, Int>, Tensor<2>) {
+/// The coordinates that a crop covers along one axis, and 1 where they are inside the image: `[B, side]`.
+fn crop_coordinates(gaze: Tensor<2>, side: usize, size: usize) -> (Tensor<2, Int>, Tensor<2>) {
     let steps = Tensor::<1, Int>::arange(0..side as i64, &gaze.device()).reshape([1, side]);
     let centre = ((gaze + 1.0) * (size as f32 / 2.0) + 0.5).floor();
-    let wanted = centre.int() + steps - (side / 2) as i32;
-    let held = wanted.clone().clamp(0, size as i32 - 1);
-    (held.clone(), held.equal(wanted).float())
+    let coordinates = centre.int() + steps - (side / 2) as i32;
+    let clamped = coordinates.clone().clamp(0, size as i32 - 1);
+    (clamped.clone(), clamped.equal(coordinates).float())
 }

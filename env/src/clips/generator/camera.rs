@@ -1,119 +1,152 @@
-//! What a real camera adds: shake, panning, changing light, blur and grain.
+//! Camera nuisances: shake, panning, changes of illumination, blur and sensor noise.
+
+use std::array::from_fn;
 
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::config::SceneConfig;
 use super::raster::Raster;
-use crate::geometry::{FrameShape, Point};
-use crate::rng::{KeyedRng, Purpose, keyed_rng};
+use crate::geometry::{FrameShape, Point, RotatedBox};
+use crate::rng::KeyedRng;
 
-pub(super) struct Camera {
-    pub(super) shots: Vec<CameraPose>,
-}
+const GREYSCALE_PROBABILITY: f64 = 0.2;
+
+// The size of each effect at strength 1.
+/// In object sizes.
+const SHAKE_STD: f32 = 0.3;
+const LOG_GAIN_STD: f32 = 0.35;
+const LOG_WHITE_BALANCE_STD: f32 = 0.08;
+const OFFSET_STD: f32 = 0.05;
+const MAX_BLUR: f32 = 0.75;
+const NOISE_STD: f32 = 0.03;
+
+/// A weaker blur is skipped.
+const MIN_BLUR: f32 = 0.1;
+const MIN_ILLUMINATION: f32 = 0.2;
 
 /// The camera in one frame. The default changes nothing.
 #[derive(Clone, Default)]
 pub(super) struct CameraPose {
-    /// Where the frame's corner lies among the objects, and on the background.
-    pub(super) origin: Point,
-    pub(super) ground: Point,
-    pub(super) noise: f32,
-    exposure: Option<Exposure>,
+    /// The frame's top left corner among the objects.
+    origin: Point,
+    /// The same corner on the background, which also pans.
+    pub(super) background_origin: Point,
+    pub(super) noise_std: f32,
+    effects: Option<ImageEffects>,
 }
 
+/// Blur, and then `pixel ← pixel × gain × illumination + offset`.
 #[derive(Clone)]
-struct Exposure {
-    grey: bool,
+struct ImageEffects {
+    is_greyscale: bool,
+    /// For each channel.
     gains: [f32; 3],
-    /// How the light changes in a pixel across and down.
-    slope: [f32; 2],
-    haze: f32,
-    /// The share of each pixel that runs on into the next, across and down.
-    smear: [f32; 2],
+    /// The change of illumination per pixel, along x and y.
+    gradient: [f32; 2],
+    offset: f32,
+    /// The coefficient of [`blur`] along x and y.
+    blur: [f32; 2],
 }
 
-impl Camera {
-    pub(super) fn new(script: &SceneConfig, count: usize, rng: &mut KeyedRng) -> Self {
-        if script.camera == 0.0 {
-            return Self { shots: vec![CameraPose::default(); count] };
-        }
-        // Most takes are calm in each respect, and a few are not.
-        let [shake, pan, flicker, blur, noise] =
-            [(); 5].map(|()| script.camera * rng.random::<f32>().powi(2));
-        let normal = |rng: &mut KeyedRng| rng.sample::<f32, _>(StandardNormal);
-        let (drift, grey) = ([(); 2].map(|()| pan * script.size * normal(rng)), rng.random_bool(0.2));
-        let shot = |t: usize| {
-            let origin = [(); 2].map(|()| 0.3 * shake * script.size * normal(rng));
-            let gain = 0.35 * flicker * normal(rng);
-            let exposure = Exposure {
-                grey,
-                gains: [(); 3].map(|()| (gain + 0.08 * flicker * normal(rng)).exp()),
-                slope: [(); 2]
-                    .map(|()| flicker * normal(rng) / script.shape.width.max(script.shape.height) as f32),
-                haze: 0.05 * flicker * normal(rng),
-                smear: [(); 2].map(|()| 0.75 * blur * rng.random::<f32>()),
-            };
-            let ground = [0, 1].map(|axis| origin[axis] + drift[axis] * t as f32);
-            CameraPose { origin, ground, noise: 0.03 * noise, exposure: Some(exposure) }
-        };
-        Self { shots: (0..count).map(shot).collect() }
+/// The camera in each frame of a clip.
+pub(super) fn sample_poses(config: &SceneConfig, num_frames: usize, rng: &mut KeyedRng) -> Vec<CameraPose> {
+    if config.camera == 0.0 {
+        return vec![CameraPose::default(); num_frames];
     }
+    // Squaring makes each effect weak in most clips, and strong in a few.
+    let [shake, pan, flicker, blur, noise] = from_fn(|_| config.camera * rng.random::<f32>().powi(2));
+    let pan_velocity: [f32; 2] = from_fn(|_| pan * config.size * normal(rng));
+    let is_greyscale = rng.random_bool(GREYSCALE_PROBABILITY);
+    let longer_side = config.shape.width.max(config.shape.height) as f32;
+
+    let sample_pose = |t: usize| {
+        let origin: Point = from_fn(|_| SHAKE_STD * shake * config.size * normal(rng));
+        let log_gain = LOG_GAIN_STD * flicker * normal(rng);
+        let effects = ImageEffects {
+            is_greyscale,
+            gains: from_fn(|_| (log_gain + LOG_WHITE_BALANCE_STD * flicker * normal(rng)).exp()),
+            gradient: from_fn(|_| flicker * normal(rng) / longer_side),
+            offset: OFFSET_STD * flicker * normal(rng),
+            blur: from_fn(|_| MAX_BLUR * blur * rng.random::<f32>()),
+        };
+        CameraPose {
+            origin,
+            background_origin: from_fn(|axis| origin[axis] + pan_velocity[axis] * t as f32),
+            noise_std: NOISE_STD * noise,
+            effects: Some(effects),
+        }
+    };
+    (0..num_frames).map(sample_pose).collect()
+}
+
+fn normal(rng: &mut KeyedRng) -> f32 {
+    rng.sample(StandardNormal)
 }
 
 impl CameraPose {
-    pub(super) fn develop(&self, raster: &mut Raster) {
-        let (Some(exposure), FrameShape { channels, height, width }) = (&self.exposure, raster.shape) else {
-            return;
-        };
-        let planes = if exposure.grey { 1 } else { channels };
-        for (plane, gain) in raster.values.chunks_mut(height * width).zip(exposure.gains).take(planes) {
-            smear(plane, width, exposure.smear);
-            for (y, row) in plane.chunks_mut(width).enumerate() {
-                let light = 1.0 + exposure.slope[1] * (y as f32 - height as f32 / 2.0)
-                    - exposure.slope[0] * width as f32 / 2.0;
-                for (value, x) in row.iter_mut().zip(0_i32..) {
-                    let light = (light + exposure.slope[0] * x as f32).max(0.2);
-                    *value = (*value * gain * light + exposure.haze).clamp(0.0, 1.0);
-                }
+    /// From the scene's coordinates to this frame's.
+    pub(super) fn box_in_frame(&self, in_scene: RotatedBox) -> RotatedBox {
+        in_scene.transformed(self.origin, 1.0)
+    }
+
+    /// Applies blur and illumination to a finished frame.
+    pub(super) fn apply_effects(&self, raster: &mut Raster) {
+        let Some(effects) = &self.effects else { return };
+        let FrameShape { channels, height, width } = raster.shape;
+        let plane_len = height * width;
+        // Greyscale is the first channel, repeated.
+        let distinct_channels = if effects.is_greyscale { 1 } else { channels };
+        for (plane, gain) in raster.values.chunks_mut(plane_len).zip(effects.gains).take(distinct_channels) {
+            blur(plane, width, effects.blur);
+            effects.illuminate(plane, width, gain);
+        }
+        for channel in distinct_channels..channels {
+            raster.values.copy_within(..plane_len, channel * plane_len);
+        }
+    }
+}
+
+impl ImageEffects {
+    /// The illumination is linear in x and y, and 1 at the centre of the `[H, W]` plane.
+    fn illuminate(&self, plane: &mut [f32], width: usize, gain: f32) {
+        let height = plane.len() / width;
+        let [gradient_x, gradient_y] = self.gradient;
+        for (y, row) in plane.chunks_mut(width).enumerate() {
+            let at_row_centre = 1.0 + gradient_y * (y as f32 - height as f32 / 2.0);
+            let at_row_start = at_row_centre - gradient_x * width as f32 / 2.0;
+            for (pixel, x) in row.iter_mut().zip(0_i32..) {
+                let illumination = (at_row_start + gradient_x * x as f32).max(MIN_ILLUMINATION);
+                *pixel = (*pixel * gain * illumination + self.offset).clamp(0.0, 1.0);
             }
         }
-        for plane in planes..channels {
-            raster.values.copy_within(..height * width, plane * height * width);
-        }
     }
 }
 
-/// Each pass runs both ways, so that nothing moves.
-fn smear(plane: &mut [f32], width: usize, [across, down]: [f32; 2]) {
+/// A separable exponential filter on an `[H, W]` plane: each pixel moves towards its predecessor by `alpha`.
+fn blur(plane: &mut [f32], width: usize, [alpha_x, alpha_y]: [f32; 2]) {
     let height = plane.len() / width;
-    let both_ways = |end: usize| (1..end).map(|at| (at, at - 1)).chain((1..end).rev().map(|at| (at - 1, at)));
-    for (to, from) in both_ways(width).filter(|_| across > 0.1) {
-        plane.chunks_exact_mut(width).for_each(|row| row[to] += across * (row[from] - row[to]));
+    if alpha_x > MIN_BLUR {
+        for (x, previous_x) in forward_then_backward(width) {
+            for row in plane.chunks_exact_mut(width) {
+                row[x] += alpha_x * (row[previous_x] - row[x]);
+            }
+        }
     }
-    for (to, from) in both_ways(height).filter(|_| down > 0.1) {
-        let rows = plane.get_disjoint_mut([to, from].map(|y| y * width..(y + 1) * width));
-        let [to, from] = rows.expect("two rows are apart");
-        to.iter_mut().zip(from).for_each(|(to, from)| *to += down * (*from - *to));
+    if alpha_y > MIN_BLUR {
+        for (y, previous_y) in forward_then_backward(height) {
+            let ranges = [y, previous_y].map(|y| y * width..(y + 1) * width);
+            let [row, previous_row] = plane.get_disjoint_mut(ranges).expect("two rows are apart");
+            for (pixel, previous) in row.iter_mut().zip(previous_row) {
+                *pixel += alpha_y * (*previous - *pixel);
+            }
+        }
     }
 }
 
-/// A table of Gaussian noise. A draw for each pixel would cost more than all the painting.
-pub(super) struct NoiseTable(Vec<f32>);
-
-impl NoiseTable {
-    const RUN: usize = 64;
-
-    pub(super) fn new() -> Self {
-        Self(keyed_rng(0, Purpose::Noise, 0).sample_iter(StandardNormal).take(1 << 16).collect())
-    }
-
-    pub(super) fn add(&self, raster: &mut Raster, std: f32, rng: &mut KeyedRng) {
-        for run in raster.values.chunks_mut(Self::RUN).filter(|_| std > 0.0) {
-            let noise = &self.0[rng.random_range(0..self.0.len() - Self::RUN)..];
-            run.iter_mut()
-                .zip(noise)
-                .for_each(|(value, noise)| *value = (*value + std * noise).clamp(0.0, 1.0));
-        }
-    }
+/// `(index, predecessor)` for a pass in each direction, so that the filter does not shift the image.
+fn forward_then_backward(len: usize) -> impl Iterator<Item = (usize, usize)> {
+    let forward = (1..len).map(|index| (index, index - 1));
+    let backward = (1..len).rev().map(|index| (index - 1, index));
+    forward.chain(backward)
 }

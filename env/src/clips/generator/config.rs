@@ -1,4 +1,4 @@
-//! The options of a scene.
+//! The options of the clip generator.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,18 +6,18 @@ use super::glyphs::SHAPES;
 use crate::clips::motion::Motion;
 use crate::geometry::FrameShape;
 
-/// What is to be followed.
+/// The kind of object to track.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Object {
-    /// One white pixel, or at a larger size a disc.
+    /// One white pixel, or a white disc at a larger size.
     Ball,
     /// One of six white, rigid shapes.
     Shape,
     /// A white MNIST digit.
     Digit,
-    /// A textured body that bends and changes its face, and is never the same twice.
+    /// A random textured body that deforms and changes its appearance.
     Blob,
 }
 
@@ -33,56 +33,56 @@ impl Object {
     }
 }
 
-/// What lies behind everything.
+/// The kind of background.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Background {
-    /// Nothing.
+    /// Plain black.
     Black,
-    /// Generated heaps of shapes.
+    /// Procedural dead-leaves textures.
     Painted,
     /// A folder of photographs.
     Photos,
 }
 
-/// What a [`ClipGenerator`](super::ClipGenerator) shows. The default is the slides' falling ball.
+/// What generated clips show. The default is a one-pixel ball that falls through a black 24×24 frame.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SceneConfig {
-    /// The size of the frames, with 1 or 3 channels.
+    /// The shape of the frames, with 1 or 3 channels.
     pub shape: FrameShape,
-    /// The moves after which a take is cut.
+    /// A clip is truncated after this many steps, so it has at most `steps + 1` frames.
     pub steps: usize,
-    /// Each object takes one of these, with equal odds.
+    /// Each object gets one of these, with equal probability.
     pub motions: Vec<Motion>,
-    /// Multiplies every speed. At 0, objects do not turn, grow or pulse either.
+    /// Multiplies every speed. At 0, objects do not rotate, grow or pulse either.
     pub speed: f32,
     /// The kind of object.
     pub object: Object,
-    /// How many there are. A take ends when the first one leaves.
+    /// The number of objects. A clip ends when the first one leaves the frame.
     pub objects: usize,
     /// The side of an object's box, in pixels.
     pub size: f32,
-    /// The fastest that an object turns, in radians a frame.
+    /// The largest angular velocity of an object, in radians a frame.
     pub spin: f32,
-    /// The logarithm of an object's size swings by up to this much.
+    /// The amplitude with which the logarithm of an object's size oscillates.
     pub growth: f32,
-    /// From 0 to 1: how far an object squashes and stretches in a beat, or a one-pixel ball fades.
+    /// From 0 to 1: how much an object's aspect ratio oscillates, or a one-pixel ball's brightness.
     pub pulse: f32,
-    /// What lies behind.
+    /// The kind of background.
     pub background: Background,
-    /// The standard deviation of the noise on each pixel.
+    /// The standard deviation of the Gaussian noise on each pixel.
     pub noise: f32,
-    /// Pieces that move about and are not to be followed.
+    /// The number of moving distractors.
     pub clutter: usize,
-    /// Grey boxes that hide what passes behind them.
+    /// The number of static grey boxes that hide what passes behind them.
     pub occluders: usize,
     /// From 0 to 1: how much the camera shakes, pans, blurs and changes its exposure.
     pub camera: f32,
-    /// The frames that are seen before each spell of darkness.
+    /// The number of visible frames before each blackout.
     pub lit: usize,
-    /// The black frames in a spell.
+    /// The number of black frames in a blackout.
     pub dark: usize,
 }
 
@@ -111,15 +111,16 @@ impl Default for SceneConfig {
 }
 
 impl SceneConfig {
-    /// Whether frame `t` is black.
+    /// Whether frame `t` is in a blackout.
     pub fn is_dark(&self, t: usize) -> bool {
         self.dark > 0 && t % (self.lit + self.dark) >= self.lit
     }
 
-    /// The most moves that a take can have.
+    /// An upper bound on the steps of a clip.
     pub fn longest(&self) -> usize {
-        let crossing = self.shape.width.max(self.shape.height) as f32 / self.speed;
-        let steps = |motion: &Motion| motion.longest(crossing).unwrap_or(self.steps);
+        let longer_side = self.shape.width.max(self.shape.height) as f32;
+        let frames_to_cross = longer_side / self.speed;
+        let steps = |motion: &Motion| motion.longest(frames_to_cross).unwrap_or(self.steps);
         self.motions.iter().map(steps).max().unwrap_or_default().min(self.steps)
     }
 }

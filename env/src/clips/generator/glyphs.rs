@@ -1,4 +1,6 @@
-//! White drawings in MNIST's layout: the middle 20 of 28 pixels are the object's box.
+//! Greyscale bitmaps of digits and shapes. As in MNIST, the object's box is the middle 20 of 28 pixels.
+//!
+//! In *box coordinates*, that box is `[-1, 1]²`.
 
 use std::ops::Range;
 
@@ -9,14 +11,17 @@ use crate::data::mnist::{Images, Mnist};
 use crate::geometry::Point;
 use crate::rng::KeyedRng;
 
-const SIDE: usize = 28;
-/// The side of a piece of clutter, as a share of the box.
-pub(super) const PIECE: f32 = 0.4;
+const BITMAP_SIDE: usize = 28;
+const BOX_SIDE: f32 = 20.0;
+/// The edge of a bitmap in box coordinates, 28 / 20.
+const BITMAP_EXTENT: f32 = 1.4;
+/// The side of a fragment, as a fraction of the box.
+pub(super) const FRAGMENT_SCALE: f32 = 0.4;
 
-/// Whether a point of the box `[-1, 1]²` is inside.
-type Outline = fn(f32, f32) -> bool;
+/// Whether a point in box coordinates is inside a shape.
+type Mask = fn(f32, f32) -> bool;
 
-pub(super) const SHAPES: [(&str, Outline); 6] = [
+pub(super) const SHAPES: [(&str, Mask); 6] = [
     ("square", |_, _| true),
     ("frame", |x, y| x.abs().max(y.abs()) > 0.5),
     ("cross", |x, y| x.abs().min(y.abs()) < 0.3),
@@ -25,80 +30,107 @@ pub(super) const SHAPES: [(&str, Outline); 6] = [
     ("tee", |x, y| x.abs() < 0.3 || y < -0.4),
 ];
 
-pub(super) struct Glyphs {
+pub(super) struct GlyphSet {
     images: Images,
+    /// The image indices of each [`Split`].
     splits: [Range<usize>; 3],
 }
 
-impl Glyphs {
-    /// The last twelfth of the training digits is for validation.
-    pub(super) fn digits(Mnist { train: mut images, test }: Mnist) -> Self {
-        let end = images.labels.len();
-        let cut = end - end.div_ceil(12);
-        images.pixels.extend(test.pixels);
-        images.labels.extend(test.labels);
-        Self { splits: [0..cut.max(1), cut..end, end..images.labels.len()], images }
+impl GlyphSet {
+    /// The last twelfth of the training digits is for validation: 5,000 of MNIST's 60,000.
+    pub(super) fn digits(mnist: Mnist) -> Self {
+        let mut images = mnist.train;
+        let test_start = images.labels.len();
+        let validation_start = test_start - test_start.div_ceil(12);
+        images.pixels.extend(mnist.test.pixels);
+        images.labels.extend(mnist.test.labels);
+
+        let train = 0..validation_start.max(1);
+        let validation = validation_start..test_start;
+        let test = test_start..images.labels.len();
+        Self { images, splits: [train, validation, test] }
     }
 
     pub(super) fn shapes() -> Self {
-        Self::drawn(&SHAPES.map(|(_, outline)| outline))
+        Self::from_masks(&SHAPES.map(|(_, mask)| mask))
     }
 
     pub(super) fn disc() -> Self {
-        Self::drawn(&[|x, y| x.hypot(y) < 1.0])
+        Self::from_masks(&[|x, y| x.hypot(y) < 1.0])
     }
 
-    fn drawn(outlines: &[Outline]) -> Self {
-        let pixel = |outline: Outline, at: usize| {
-            let [x, y] = [at % SIDE, at / SIDE].map(|index| (index as f32 - 13.5) / 10.0);
-            255 * u8::from(x.abs().max(y.abs()) < 1.0 && outline(x, y))
+    /// One class for each mask. Every split has them all.
+    fn from_masks(masks: &[Mask]) -> Self {
+        let centre = (BITMAP_SIDE - 1) as f32 / 2.0;
+        let coordinates = || (0..BITMAP_SIDE).map(|index| (index as f32 - centre) / (BOX_SIDE / 2.0));
+        let mut pixels = Vec::new();
+        for mask in masks {
+            for y in coordinates() {
+                for x in coordinates() {
+                    let is_in_box = x.abs().max(y.abs()) < 1.0;
+                    pixels.push(if is_in_box && mask(x, y) { 255 } else { 0 });
+                }
+            }
+        }
+        let images = Images { side: BITMAP_SIDE, pixels, labels: (0..masks.len() as u8).collect() };
+        Self { images, splits: std::array::from_fn(|_| 0..masks.len()) }
+    }
+
+    /// A random glyph of `split`, and its class.
+    pub(super) fn sample(&self, split: Split, rng: &mut KeyedRng) -> (Glyph<'_>, usize) {
+        let index = rng.random_range(self.splits[split as usize].clone());
+        let side = self.images.side;
+        let glyph = Glyph {
+            pixels: self.images.image(index),
+            side,
+            centre: [(side - 1) as f32 / 2.0; 2],
+            half_size: side as f32 / (2.0 * BITMAP_EXTENT),
+            extent: BITMAP_EXTENT,
         };
-        let pixels = outlines.iter().flat_map(|&outline| (0..SIDE * SIDE).map(move |at| pixel(outline, at)));
-        let images =
-            Images { side: SIDE, pixels: pixels.collect(), labels: (0..outlines.len() as u8).collect() };
-        Self { images, splits: std::array::from_fn(|_| 0..outlines.len()) }
-    }
-
-    /// A drawing and its class.
-    pub(super) fn pick(&self, split: Split, rng: &mut KeyedRng) -> (Glyph<'_>, usize) {
-        let (index, side) = (rng.random_range(self.splits[split as usize].clone()), self.images.side);
-        let (pixels, middle) = (self.images.image(index), (side - 1) as f32 / 2.0);
-        let glyph = Glyph { pixels, side, centre: [middle; 2], radius: side as f32 / 2.8, reach: 1.4 };
         (glyph, self.images.labels[index].into())
     }
 }
 
+/// A square bitmap, and a box within it.
 pub(super) struct Glyph<'a> {
+    /// `[side, side]`.
     pixels: &'a [u8],
     side: usize,
-    /// The box within the drawing.
+    /// The centre of the box, in the bitmap's pixels.
     centre: Point,
-    radius: f32,
-    /// How far ink may lie from the middle, where the box ends at 1.
-    pub(super) reach: f32,
+    /// Half the side of the box, likewise.
+    half_size: f32,
+    /// How far from the centre the glyph is drawn, in box coordinates.
+    pub(super) extent: f32,
 }
 
 impl Glyph<'_> {
     /// A random crop from within the box.
-    pub(super) fn piece(self, rng: &mut KeyedRng) -> Self {
-        let centre =
-            self.centre.map(|middle| middle + (1.0 - PIECE) * self.radius * rng.random_range(-1.0..1.0));
-        Self { centre, radius: PIECE * self.radius, reach: 1.0, ..self }
+    pub(super) fn random_fragment(self, rng: &mut KeyedRng) -> Self {
+        let max_offset = (1.0 - FRAGMENT_SCALE) * self.half_size;
+        let centre = self.centre.map(|centre| centre + max_offset * rng.random_range(-1.0..1.0));
+        Self { centre, half_size: FRAGMENT_SCALE * self.half_size, extent: 1.0, ..self }
     }
 
-    /// From 0 to 1, bilinearly.
-    pub(super) fn ink(&self, point: Point) -> Option<f32> {
-        let (x, y) = (self.centre[0] + self.radius * point[0], self.centre[1] + self.radius * point[1]);
-        let inside = 0.0..(self.side - 1) as f32;
-        (point[0].abs().max(point[1].abs()) <= self.reach && inside.contains(&x) && inside.contains(&y)).then(
-            || {
-                let (left, top) = (x as u32, y as u32);
-                let along = |row: u32| {
-                    let pair = &self.pixels[row as usize * self.side + left as usize..];
-                    f32::from(pair[0]) + (x - left as f32) * (f32::from(pair[1]) - f32::from(pair[0]))
-                };
-                (along(top) + (y - top as f32) * (along(top + 1) - along(top))) / 255.0
-            },
-        )
+    /// The bilinear sample at a point in box coordinates, from 0 to 1. `None` outside the glyph.
+    pub(super) fn alpha(&self, point: Point) -> Option<f32> {
+        let x = self.centre[0] + self.half_size * point[0];
+        let y = self.centre[1] + self.half_size * point[1];
+        let bitmap = 0.0..(self.side - 1) as f32;
+        let is_within_extent = point[0].abs().max(point[1].abs()) <= self.extent;
+        if !(is_within_extent && bitmap.contains(&x) && bitmap.contains(&y)) {
+            return None;
+        }
+        let column = x as u32;
+        let row = y as u32;
+        let sample_row = |row: u32| {
+            let index = row as usize * self.side + column as usize;
+            let left = f32::from(self.pixels[index]);
+            let right = f32::from(self.pixels[index + 1]);
+            left + (x - column as f32) * (right - left)
+        };
+        let upper = sample_row(row);
+        let lower = sample_row(row + 1);
+        Some((upper + (y - row as f32) * (lower - upper)) / 255.0)
     }
 }

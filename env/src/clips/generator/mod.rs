@@ -1,11 +1,15 @@
-//! One moving scene, whose motions, objects, backgrounds and troubles combine freely.
+//! A procedural generator of tracking clips. Motions, objects, backgrounds and nuisances combine freely.
 
 mod blob;
 mod camera;
 mod config;
+mod dead_leaves;
 mod glyphs;
+mod noise;
 mod raster;
 mod sprite;
+#[cfg(test)]
+mod tests;
 mod textures;
 
 use std::path::Path;
@@ -13,179 +17,186 @@ use std::path::Path;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-pub use config::{Background, Object, SceneConfig};
-
+use super::labelled_clip::LabelledClip;
 use super::motion::{Bounds, Motion};
-use super::world::{Clip, Frames};
+use super::world::Frames;
 use crate::data::Split;
 use crate::data::mnist::Mnist;
 use crate::error::DataError;
-use crate::geometry::RotatedBox;
+use crate::geometry::{Point, RotatedBox};
 use crate::rng::KeyedRng;
 use blob::Blob;
-use camera::Camera;
-use glyphs::Glyphs;
-use raster::Raster;
+use camera::CameraPose;
+pub use config::{Background, Object, SceneConfig};
+use glyphs::{FRAGMENT_SCALE, GlyphSet};
+use noise::NoiseTable;
+use raster::{Colour, Raster};
 use sprite::{Appearance, Sprite};
 use textures::{Texture, TextureSet};
 
-/// An occluder can be seen, but is much darker than an object.
-const OCCLUDER: [f32; 3] = [0.25; 3];
+/// An occluder is visible, but much darker than an object.
+const OCCLUDER_COLOUR: Colour = [0.25; 3];
+/// Dims the background behind white objects, which would vanish on a white wall.
+const DIMMED_BACKGROUND: f32 = 0.7;
+/// `[width, height]` of the distractors of a one-pixel ball.
+const PIXEL_DISTRACTORS: [[u8; 2]; 3] = [[2, 1], [1, 2], [2, 2]];
 
-/// One episode with all its labels. They give the loss and the score; the agent never sees them.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct LabelledClip {
-    /// The pose of each object in each frame.
-    pub paths: Vec<Vec<RotatedBox>>,
-    /// The class of each object.
-    pub classes: Vec<usize>,
-    /// What the retina looks at.
-    pub frames: Frames,
-}
-
-impl LabelledClip {
-    /// The episode of a world that has one target, of `size` pixels.
-    pub fn of(clip: Clip, size: f32) -> Self {
-        let path = clip.path.into_iter().map(|point| RotatedBox::square(point, size)).collect();
-        Self { paths: vec![path], classes: vec![0], frames: clip.frames }
-    }
-
-    /// The number of frames.
-    pub fn count(&self) -> usize {
-        self.paths[0].len()
-    }
-}
-
-/// A [`SceneConfig`] with the digits and pictures that it needs. All parts of a take come from its own split.
+/// Samples clips as a [`SceneConfig`] describes them. All digits and textures of a clip come from its split.
 pub struct ClipGenerator {
-    script: SceneConfig,
-    glyphs: Glyphs,
-    tiles: TextureSet,
-    grain: camera::NoiseTable,
+    config: SceneConfig,
+    glyphs: GlyphSet,
+    textures: TextureSet,
+    noise: NoiseTable,
+}
+
+/// The layers of one clip.
+struct Scene<'a> {
+    objects: Vec<Sprite<'a>>,
+    distractors: Vec<Sprite<'a>>,
+    occluders: Vec<RotatedBox>,
+    background: Option<Texture<'a>>,
 }
 
 impl ClipGenerator {
-    /// `photos` is read for [`Background::Photos`], and `digits` for [`Object::Digit`].
+    /// The folder `photos` is read for [`Background::Photos`], and `digits` for [`Object::Digit`].
     ///
     /// # Panics
-    /// If the script needs digits and gets none, has no motion, or its object is wider than its field.
-    pub fn new(script: SceneConfig, photos: &Path, digits: Option<Mnist>) -> Result<Self, DataError> {
-        assert!(
-            !script.motions.is_empty() && script.size < script.shape.width.min(script.shape.height) as f32
-        );
-        let glyphs = match script.object {
-            Object::Digit => Glyphs::digits(digits.expect("a scene of digits is given digits")),
-            Object::Shape => Glyphs::shapes(),
-            Object::Ball | Object::Blob => Glyphs::disc(),
+    /// If the config needs digits and gets none, has no motion, or its object does not fit in a frame.
+    pub fn new(config: SceneConfig, photos: &Path, digits: Option<Mnist>) -> Result<Self, DataError> {
+        assert!(!config.motions.is_empty());
+        assert!(config.size < config.shape.width.min(config.shape.height) as f32);
+        let glyphs = match config.object {
+            Object::Digit => GlyphSet::digits(digits.expect("a scene of digits is given digits")),
+            Object::Shape => GlyphSet::shapes(),
+            Object::Ball | Object::Blob => GlyphSet::disc(),
         };
-        let tiles = match (script.background, script.object) {
+        let textures = match (config.background, config.object) {
             (Background::Photos, _) => TextureSet::photos(photos)?,
-            (Background::Painted, _) | (_, Object::Blob) => TextureSet::painted(),
+            (Background::Painted, _) | (_, Object::Blob) => TextureSet::procedural(),
             (Background::Black, _) => TextureSet::default(),
         };
-        Ok(Self { script, glyphs, tiles, grain: camera::NoiseTable::new() })
+        Ok(Self { config, glyphs, textures, noise: NoiseTable::new() })
     }
 
-    /// Draws an episode. All its randomness comes from `rng`.
-    pub fn take(&self, split: Split, rng: &mut KeyedRng) -> LabelledClip {
-        let script = &self.script;
-        let objects: Vec<Sprite> = (0..script.objects).map(|_| self.object(split, rng)).collect();
-        let count = objects.iter().map(|object| object.poses.len()).min().unwrap_or_default();
-        let clutter: Vec<Sprite> = (0..script.clutter).map(|_| self.piece(&objects[0], split, rng)).collect();
-        let occluders: Vec<RotatedBox> = (0..script.occluders).map(|_| self.occluder(rng)).collect();
-        let ground = (script.background != Background::Black).then(|| self.tiles.texture(split, rng));
-        let camera = Camera::new(script, count, rng);
+    /// Samples an episode. All its randomness comes from `rng`.
+    pub fn clip(&self, split: Split, rng: &mut KeyedRng) -> LabelledClip {
+        let config = &self.config;
+        let scene = self.sample_scene(split, rng);
+        let num_frames = scene.objects.iter().map(|object| object.boxes.len()).min().unwrap_or_default();
+        let cameras = camera::sample_poses(config, num_frames, rng);
 
-        let mut pixels = vec![0.0; count * script.shape.values()];
-        for (t, frame) in pixels.chunks_mut(script.shape.values()).enumerate() {
-            if script.is_dark(t) {
+        let mut pixels = vec![0.0; num_frames * config.shape.values()]; // [T, C, H, W]
+        for (t, frame) in pixels.chunks_mut(config.shape.values()).enumerate() {
+            if config.is_dark(t) {
                 continue;
             }
-            let (mut raster, shot) = (Raster::new(frame, script.shape), &camera.shots[t]);
-            if let Some(ground) = &ground {
-                self.cover(&mut raster, ground, shot.ground);
-            }
-            let (behind, ahead) = clutter.split_at(clutter.len() - clutter.len() / 4);
-            for sprite in behind.iter().chain(&objects).chain(ahead) {
-                sprite.paint(&mut raster, t, shot.origin);
-            }
-            for occluder in &occluders {
-                raster.fill(occluder.seen_from(shot.origin, 1.0), OCCLUDER);
-            }
-            shot.develop(&mut raster);
-            self.grain.add(&mut raster, script.noise + shot.noise, rng);
+            let camera = &cameras[t];
+            let mut raster = Raster::new(frame, config.shape);
+            self.draw_scene(&mut raster, &scene, t, camera);
+            camera.apply_effects(&mut raster);
+            self.noise.add(raster.values, config.noise + camera.noise_std, rng);
         }
-        let path = |object: &Sprite| {
-            object
-                .poses
-                .iter()
-                .zip(&camera.shots)
-                .map(|(pose, shot)| pose.seen_from(shot.origin, 1.0))
-                .collect()
+
+        let ground_truth = |object: &Sprite| {
+            let frames = object.boxes.iter().zip(&cameras);
+            frames.map(|(&in_scene, camera)| camera.box_in_frame(in_scene)).collect()
         };
         LabelledClip {
-            paths: objects.iter().map(path).collect(),
-            classes: objects.iter().map(|object| object.class).collect(),
+            paths: scene.objects.iter().map(ground_truth).collect(),
+            classes: scene.objects.iter().map(|object| object.class).collect(),
             frames: Frames::Pixels(pixels),
         }
     }
 
-    /// Poses of an object of `size` that stays inside the field.
-    fn poses(&self, motion: Motion, size: f32, rng: &mut KeyedRng) -> Vec<RotatedBox> {
-        let SceneConfig { shape, speed, steps, .. } = self.script;
-        let margin = (size - 1.0) / 2.0;
-        let bounds =
-            Bounds { size: [shape.width, shape.height].map(|side| side as f32 - 2.0 * margin), speed, steps };
-        let place = |point: [f32; 2]| RotatedBox::square(point.map(|value| value + margin), size);
-        bounds.path(motion, rng).into_iter().map(place).collect()
+    fn sample_scene(&self, split: Split, rng: &mut KeyedRng) -> Scene<'_> {
+        let config = &self.config;
+        let objects: Vec<Sprite> = (0..config.objects).map(|_| self.sample_object(split, rng)).collect();
+        let distractors =
+            (0..config.clutter).map(|_| self.sample_distractor(&objects[0], split, rng)).collect();
+        let occluders = (0..config.occluders).map(|_| self.sample_occluder(rng)).collect();
+        let background = (config.background != Background::Black).then(|| self.textures.sample(split, rng));
+        Scene { objects, distractors, occluders, background }
     }
 
-    fn object(&self, split: Split, rng: &mut KeyedRng) -> Sprite<'_> {
-        let script = &self.script;
-        let poses = self.poses(*script.motions.choose(rng).expect("there is a motion"), script.size, rng);
-        let (look, class) = match script.object {
-            Object::Ball if script.size == 1.0 => (Appearance::Pixels([1, 1]), 0),
-            Object::Blob => (Appearance::Blob(Blob::new(&self.tiles, split, rng)), 0),
-            _ => {
-                let (glyph, class) = self.glyphs.pick(split, rng);
+    fn sample_object(&self, split: Split, rng: &mut KeyedRng) -> Sprite<'_> {
+        let config = &self.config;
+        let motion = *config.motions.choose(rng).expect("there is a motion");
+        let boxes = self.sample_boxes(motion, config.size, rng);
+        let (appearance, class) = match config.object {
+            Object::Ball if config.size == 1.0 => (Appearance::Pixels([1, 1]), 0),
+            Object::Blob => (Appearance::Blob(Blob::sample(&self.textures, split, rng)), 0),
+            Object::Ball | Object::Shape | Object::Digit => {
+                let (glyph, class) = self.glyphs.sample(split, rng);
                 (Appearance::Glyph(glyph), class)
             }
         };
-        Sprite::new(look, class, poses).animated(script, rng)
+        Sprite::new(appearance, class, boxes).animated(config, rng)
     }
 
-    /// A piece of clutter, which is made of the same stuff as `object`.
-    fn piece<'a>(&'a self, object: &Sprite<'a>, split: Split, rng: &mut KeyedRng) -> Sprite<'a> {
-        let (look, share) = match &object.look {
+    /// A piece of clutter with the same kind of appearance as `object`.
+    fn sample_distractor<'a>(&'a self, object: &Sprite<'a>, split: Split, rng: &mut KeyedRng) -> Sprite<'a> {
+        let (appearance, scale) = match &object.appearance {
             Appearance::Pixels(_) => {
-                (Appearance::Pixels([[2, 1], [1, 2], [2, 2]][rng.random_range(0..3)]), 1.0)
+                let size = PIXEL_DISTRACTORS[rng.random_range(0..PIXEL_DISTRACTORS.len())];
+                (Appearance::Pixels(size), 1.0)
             }
             Appearance::Glyph(_) => {
-                (Appearance::Glyph(self.glyphs.pick(split, rng).0.piece(rng)), glyphs::PIECE)
+                let (glyph, _) = self.glyphs.sample(split, rng);
+                (Appearance::Glyph(glyph.random_fragment(rng)), FRAGMENT_SCALE)
             }
-            Appearance::Blob(blob) => (Appearance::Blob(blob.rival(&self.tiles, split, rng)), 1.0),
+            Appearance::Blob(blob) => (Appearance::Blob(blob.distractor(&self.textures, split, rng)), 1.0),
         };
-        let size = (share * self.script.size).max(1.0);
-        Sprite::new(look, 0, self.poses(Motion::Bounce, size, rng)).animated(&self.script, rng)
+        let size = (scale * self.config.size).max(1.0);
+        let boxes = self.sample_boxes(Motion::Bounce, size, rng);
+        Sprite::new(appearance, 0, boxes).animated(&self.config, rng)
     }
 
-    fn occluder(&self, rng: &mut KeyedRng) -> RotatedBox {
-        let field = [self.script.shape.width, self.script.shape.height].map(|side| side as f32);
-        let size = field.map(|side| side * rng.random_range(0.25..0.5));
-        let centre = [0, 1].map(|axis| size[axis] / 2.0 + (field[axis] - size[axis]) * rng.random::<f32>());
+    /// The path of a square of `size` pixels that stays inside the frame.
+    fn sample_boxes(&self, motion: Motion, size: f32, rng: &mut KeyedRng) -> Vec<RotatedBox> {
+        let margin = (size - 1.0) / 2.0;
+        let bounds = Bounds {
+            size: self.frame_size().map(|side| side - 2.0 * margin),
+            speed: self.config.speed,
+            max_steps: self.config.steps,
+        };
+        let path = bounds.sample_path(motion, rng);
+        path.into_iter().map(|[x, y]| RotatedBox::square([x + margin, y + margin], size)).collect()
+    }
+
+    /// A box inside the frame, a quarter to a half as wide and as high.
+    fn sample_occluder(&self, rng: &mut KeyedRng) -> RotatedBox {
+        let frame = self.frame_size();
+        let size = frame.map(|side| side * rng.random_range(0.25..0.5));
+        let centre = [0, 1].map(|axis| size[axis] / 2.0 + (frame[axis] - size[axis]) * rng.random::<f32>());
         RotatedBox { centre, size, angle: 0.0 }
     }
 
-    fn cover(&self, raster: &mut Raster, ground: &Texture, [left, top]: [f32; 2]) {
-        // White objects would vanish on a white wall.
-        let light = if self.script.object == Object::Blob { 1.0 } else { 0.7 };
-        raster.cover(|[x, y]| {
-            let [red, green, blue] = ground.colour([x + left, y + top]);
-            [light * red, light * green, light * blue]
+    /// `[width, height]` in pixels.
+    fn frame_size(&self) -> [f32; 2] {
+        [self.config.shape.width as f32, self.config.shape.height as f32]
+    }
+
+    /// Draws frame `t` from back to front.
+    fn draw_scene(&self, raster: &mut Raster, scene: &Scene, t: usize, camera: &CameraPose) {
+        if let Some(background) = &scene.background {
+            self.draw_background(raster, background, camera.background_origin);
+        }
+        // A quarter of the distractors pass in front of the objects.
+        let num_in_front = scene.distractors.len() / 4;
+        let (behind, in_front) = scene.distractors.split_at(scene.distractors.len() - num_in_front);
+        for sprite in behind.iter().chain(&scene.objects).chain(in_front) {
+            sprite.draw(raster, t, camera);
+        }
+        for &occluder in &scene.occluders {
+            raster.fill_box(camera.box_in_frame(occluder), OCCLUDER_COLOUR);
+        }
+    }
+
+    fn draw_background(&self, raster: &mut Raster, texture: &Texture, [left, top]: Point) {
+        let brightness = if self.config.object == Object::Blob { 1.0 } else { DIMMED_BACKGROUND };
+        raster.fill_with(|[x, y]| {
+            let [red, green, blue] = texture.colour([x + left, y + top]);
+            [brightness * red, brightness * green, brightness * blue]
         });
     }
 }
-
-#[cfg(test)]
-mod tests;

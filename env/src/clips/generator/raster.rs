@@ -1,12 +1,17 @@
-//! A frame that is being painted.
+//! A software rasteriser for one frame.
 
 use std::ops::Range;
 
 use crate::geometry::{FrameShape, Point, RotatedBox};
 
+/// Red, green and blue, from 0 to 1.
 pub(super) type Colour = [f32; 3];
 
+pub(super) const WHITE: Colour = [1.0; 3];
+
+/// A frame to draw on. Pixels are sampled at their centres.
 pub(super) struct Raster<'a> {
+    /// `[C, H, W]`.
     pub(super) values: &'a mut [f32],
     pub(super) shape: FrameShape,
 }
@@ -16,59 +21,77 @@ impl<'a> Raster<'a> {
         Self { values, shape }
     }
 
-    /// Gives each pixel the colour at its middle.
-    pub(super) fn cover(&mut self, colour: impl Fn(Point) -> Colour) {
+    /// Sets every pixel to the colour at its centre.
+    pub(super) fn fill_with(&mut self, colour_at: impl Fn(Point) -> Colour) {
         for y in 0..self.shape.height {
             for x in 0..self.shape.width {
-                self.blend([x, y], colour([x as f32 + 0.5, y as f32 + 0.5]), 1.0);
+                self.blend([x, y], colour_at([x as f32 + 0.5, y as f32 + 0.5]), 1.0);
             }
         }
     }
 
-    /// Fills the pixels whose middles lie in an upright box.
-    pub(super) fn fill(&mut self, area: RotatedBox, colour: Colour) {
-        let [columns, rows] = self.spans(area.centre, area.size.map(|side| side / 2.0));
-        rows.for_each(|y| columns.clone().for_each(|x| self.blend([x, y], colour, 1.0)));
-    }
-
-    /// Lays a picture over the sheet. Its box is `[-1, 1]²`, and nothing of it lies past `reach`.
-    pub(super) fn stamp(
-        &mut self,
-        pose: RotatedBox,
-        reach: [f32; 2],
-        picture: impl Fn(Point) -> Option<(Colour, f32)>,
-    ) {
-        let ((sin, cos), [across, down]) = (pose.angle.sin_cos(), pose.size.map(|side| 2.0 / side));
-        let halves =
-            [[cos, sin], [sin, cos]].map(|[a, b]| a.abs() * reach[0] / across + b.abs() * reach[1] / down);
-        let [columns, rows] = self.spans(pose.centre, halves);
+    /// Fills an axis-aligned box.
+    pub(super) fn fill_box(&mut self, region: RotatedBox, colour: Colour) {
+        let [columns, rows] = self.pixel_ranges(region.centre, region.size.map(|side| side / 2.0));
         for y in rows {
             for x in columns.clone() {
-                let (dx, dy) = (x as i32 as f32 + 0.5 - pose.centre[0], y as f32 + 0.5 - pose.centre[1]);
-                if let Some((colour, opacity)) =
-                    picture([(cos * dx + sin * dy) * across, (cos * dy - sin * dx) * down])
-                {
-                    self.blend([x, y], colour, opacity);
+                self.blend([x, y], colour, 1.0);
+            }
+        }
+    }
+
+    /// Alpha-blends a shape into `region`.
+    ///
+    /// `shader` gives the colour and alpha at a point in box coordinates, where `region` is `[-1, 1]²`.
+    /// The shape may overflow the box up to `±extent` in those coordinates.
+    pub(super) fn draw(
+        &mut self,
+        region: RotatedBox,
+        extent: [f32; 2],
+        shader: impl Fn(Point) -> Option<(Colour, f32)>,
+    ) {
+        let (sin, cos) = region.angle.sin_cos();
+        // From pixels to box coordinates.
+        let [scale_x, scale_y] = region.size.map(|side| 2.0 / side);
+        let half_width = cos.abs() * extent[0] / scale_x + sin.abs() * extent[1] / scale_y;
+        let half_height = sin.abs() * extent[0] / scale_x + cos.abs() * extent[1] / scale_y;
+        let [columns, rows] = self.pixel_ranges(region.centre, [half_width, half_height]);
+        for y in rows {
+            let dy = y as f32 + 0.5 - region.centre[1];
+            for x in columns.clone() {
+                // An `i32` converts to a float faster than a `usize`.
+                let dx = x as i32 as f32 + 0.5 - region.centre[0];
+                let in_box = [(cos * dx + sin * dy) * scale_x, (cos * dy - sin * dx) * scale_y];
+                if let Some((colour, alpha)) = shader(in_box) {
+                    self.blend([x, y], colour, alpha);
                 }
             }
         }
     }
 
-    fn spans(&self, centre: Point, halves: [f32; 2]) -> [Range<usize>; 2] {
-        let ends = [self.shape.width, self.shape.height];
-        let pixel =
-            |axis: usize, side: f32| ((centre[axis] + side * halves[axis]).round() as usize).min(ends[axis]);
-        [0, 1].map(|axis| pixel(axis, -1.0)..pixel(axis, 1.0))
+    /// The columns and rows of an axis-aligned box, clipped to the frame.
+    fn pixel_ranges(&self, centre: Point, half_size: [f32; 2]) -> [Range<usize>; 2] {
+        let frame_size = [self.shape.width, self.shape.height];
+        [0, 1].map(|axis| {
+            let to_pixel = |coordinate: f32| (coordinate.round() as usize).min(frame_size[axis]);
+            to_pixel(centre[axis] - half_size[axis])..to_pixel(centre[axis] + half_size[axis])
+        })
     }
 
-    /// A grey sheet takes the green.
+    /// A greyscale frame gets the green channel.
     #[inline(always)]
-    fn blend(&mut self, [x, y]: [usize; 2], colour: Colour, opacity: f32) {
+    fn blend(&mut self, [x, y]: [usize; 2], [red, green, blue]: Colour, alpha: f32) {
         let FrameShape { channels, height, width } = self.shape;
-        let mut mix = |plane: usize, value: f32| {
-            let pixel = &mut self.values[(plane * height + y) * width + x];
-            *pixel += opacity * (value - *pixel);
+        let mut blend_channel = |channel: usize, value: f32| {
+            let pixel = &mut self.values[(channel * height + y) * width + x];
+            *pixel += alpha * (value - *pixel);
         };
-        if channels == 1 { mix(0, colour[1]) } else { (0..3).for_each(|plane| mix(plane, colour[plane])) }
+        if channels == 1 {
+            blend_channel(0, green);
+        } else {
+            blend_channel(0, red);
+            blend_channel(1, green);
+            blend_channel(2, blue);
+        }
     }
 }

@@ -1,39 +1,59 @@
+//! Checks that the pixels of generated clips agree with their ground truth.
+
+use std::collections::BTreeSet;
+use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
+
+use super::raster::WHITE;
 use super::*;
-use crate::clips::ball::Ball;
-use crate::clips::world::World;
+use crate::clips::{Ball, World};
 use crate::data::mnist::Images;
 use crate::geometry::FrameShape;
 use crate::rng::{Purpose, keyed_rng};
 
 const WIDE: FrameShape = FrameShape { channels: 1, height: 47, width: 61 };
 
-fn takes(script: &SceneConfig, count: u64) -> Vec<(LabelledClip, Vec<Vec<f32>>)> {
-    let scene = ClipGenerator::new(script.clone(), Path::new(""), None).unwrap();
-    (0..count).map(|i| with_frames(scene.take(Split::Test, &mut keyed_rng(0, Purpose::Test, i)))).collect()
+fn clips(config: SceneConfig, count: u64) -> Vec<LabelledClip> {
+    let generator = ClipGenerator::new(config, Path::new(""), None).unwrap();
+    (0..count).map(|i| generator.clip(Split::Test, &mut keyed_rng(0, Purpose::Test, i))).collect()
 }
 
-fn with_frames(take: LabelledClip) -> (LabelledClip, Vec<Vec<f32>>) {
-    let Frames::Pixels(pixels) = &take.frames else { panic!("a scene paints its frames") };
-    let frames = pixels.chunks(pixels.len() / take.count()).map(<[f32]>::to_vec).collect();
-    (take, frames)
+fn frames(clip: &LabelledClip) -> Vec<&[f32]> {
+    let Frames::Pixels(pixels) = &clip.frames else { panic!("the generator draws its frames") };
+    pixels.chunks(pixels.len() / clip.frame_count()).collect()
+}
+
+/// The index of the pixel under a box's centre, in a frame of the default 24×24.
+fn centre_pixel(target: &RotatedBox) -> usize {
+    target.centre[1] as usize * 24 + target.centre[0] as usize
+}
+
+/// The sum of a [`WIDE`] frame's pixels, and their centroid.
+fn area_and_centroid(frame: &[f32]) -> (f32, Point) {
+    let mut area = 0.0;
+    let mut moments = [0.0; 2];
+    for (index, value) in frame.iter().enumerate() {
+        area += value;
+        moments[0] += value * ((index % WIDE.width) as f32 + 0.5);
+        moments[1] += value * ((index / WIDE.width) as f32 + 0.5);
+    }
+    (area, moments.map(|moment| moment / area))
 }
 
 #[test]
-fn the_default_is_the_ball_game() {
+fn the_default_config_draws_the_frames_of_the_ball_world() {
     let gallery = Ball::new(Motion::Constant).gallery();
-    for (take, frames) in takes(&SceneConfig::default(), 20) {
-        assert!(take.paths[0].iter().zip(frames).all(|(pose, frame)| {
-            frame == gallery[(pose.centre[1] as usize * 24 + pose.centre[0] as usize) * 576..][..576]
-        }));
+    for clip in clips(SceneConfig::default(), 20) {
+        for (target, frame) in clip.paths[0].iter().zip(frames(&clip)) {
+            assert_eq!(frame, &gallery[centre_pixel(target) * 576..][..576]);
+        }
     }
 }
 
 #[test]
-fn the_ink_of_a_disc_has_the_middle_and_the_area_of_its_pose() {
-    let (motions, shape) = (vec![Motion::Circle], WIDE);
-    let script = SceneConfig {
-        shape,
-        motions,
+fn a_drawn_disc_has_the_centre_and_the_area_of_its_ground_truth() {
+    let config = SceneConfig {
+        shape: WIDE,
+        motions: vec![Motion::Circle],
         size: 12.0,
         spin: 0.3,
         growth: 0.2,
@@ -42,22 +62,15 @@ fn the_ink_of_a_disc_has_the_middle_and_the_area_of_its_pose() {
         ..SceneConfig::default()
     };
     let mut checked = 0;
-    for (take, frames) in takes(&script, 10) {
-        for (pose, frame) in take.paths[0].iter().zip(frames) {
-            let [x, y] = pose.centre;
-            if (11.0..50.0).contains(&x) && (11.0..36.0).contains(&y) {
-                let moment = |weight: fn(usize) -> f32| {
-                    frame.iter().enumerate().map(|(at, ink)| ink * weight(at)).sum()
-                };
-                let [area, across, down]: [f32; 3] = [
-                    moment(|_| 1.0),
-                    moment(|at| (at % 61) as f32 + 0.5),
-                    moment(|at| (at / 61) as f32 + 0.5),
-                ];
-                assert!((across / area - x).hypot(down / area - y) < 0.15);
-                assert!(
-                    (area / (std::f32::consts::FRAC_PI_4 * pose.size[0] * pose.size[1]) - 1.0).abs() < 0.04
-                );
+    for clip in clips(config, 10) {
+        for (target, frame) in clip.paths[0].iter().zip(frames(&clip)) {
+            let [x, y] = target.centre;
+            let is_fully_visible = (11.0..50.0).contains(&x) && (11.0..36.0).contains(&y);
+            if is_fully_visible {
+                let (area, centroid) = area_and_centroid(frame);
+                let ellipse_area = FRAC_PI_4 * target.size[0] * target.size[1];
+                assert!((centroid[0] - x).hypot(centroid[1] - y) < 0.15);
+                assert!((area / ellipse_area - 1.0).abs() < 0.04);
                 checked += 1;
             }
         }
@@ -66,18 +79,19 @@ fn the_ink_of_a_disc_has_the_middle_and_the_area_of_its_pose() {
 }
 
 #[test]
-fn a_turn_is_clockwise() {
-    let mut values = vec![0.0; 25];
-    let pose = RotatedBox { centre: [2.5, 2.5], size: [5.0, 5.0], angle: std::f32::consts::FRAC_PI_2 };
-    let right_edge = |[x, y]: [f32; 2]| (x > 0.6 && y.abs() < 0.1).then_some(([1.0; 3], 1.0));
-    Raster::new(&mut values, FrameShape { channels: 1, height: 5, width: 5 })
-        .stamp(pose, [1.0; 2], right_edge);
-    assert_eq!((values[22], values.iter().sum()), (1.0, 1.0));
+fn rotation_is_clockwise() {
+    let shape = FrameShape { channels: 1, height: 5, width: 5 };
+    let mut pixels = vec![0.0; shape.values()];
+    let region = RotatedBox { centre: [2.5, 2.5], size: [5.0, 5.0], angle: FRAC_PI_2 };
+    let dot_on_the_right = |[x, y]: Point| (x > 0.6 && y.abs() < 0.1).then_some((WHITE, 1.0));
+    Raster::new(&mut pixels, shape).draw(region, [1.0; 2], dot_on_the_right);
+    assert_eq!(pixels[4 * 5 + 2], 1.0, "the dot is at the bottom");
+    assert_eq!(pixels.iter().sum::<f32>(), 1.0);
 }
 
 #[test]
-fn occluders_hide_the_ball_and_dark_frames_hide_all() {
-    let script = SceneConfig {
+fn occluders_hide_the_ball_and_blackouts_hide_everything() {
+    let config = SceneConfig {
         motions: vec![Motion::Bounce],
         occluders: 3,
         lit: 4,
@@ -85,21 +99,25 @@ fn occluders_hide_the_ball_and_dark_frames_hide_all() {
         steps: 11,
         ..SceneConfig::default()
     };
-    let (mut hidden, mut lit) = (0, 0);
-    for (take, frames) in takes(&script, 100) {
-        for (t, (pose, frame)) in take.paths[0].iter().zip(frames).enumerate() {
-            assert_eq!(frame.iter().all(|&value| value == 0.0), [4, 5, 10, 11].contains(&t));
-            let under = frame[pose.centre[1] as usize * 24 + pose.centre[0] as usize];
-            (hidden, lit) = (hidden + usize::from(under == 0.25), lit + usize::from(under == 1.0));
+    let mut occluded = 0;
+    let mut visible = 0;
+    for clip in clips(config, 100) {
+        for (t, (target, frame)) in clip.paths[0].iter().zip(frames(&clip)).enumerate() {
+            let is_black = frame.iter().all(|&value| value == 0.0);
+            assert_eq!(is_black, [4, 5, 10, 11].contains(&t));
+            let value = frame[centre_pixel(target)];
+            occluded += usize::from(value == 0.25);
+            visible += usize::from(value == 1.0);
         }
     }
-    assert!(hidden + lit == 800 && (200..400).contains(&hidden), "{hidden} and {lit}");
+    assert_eq!(occluded + visible, 800);
+    assert!((200..400).contains(&occluded), "{occluded}");
 }
 
 #[test]
-fn all_options_combine_and_repeat_exactly() {
+fn all_options_combine_and_are_reproducible() {
     for object in [Object::Ball, Object::Shape, Object::Blob] {
-        let script = SceneConfig {
+        let config = SceneConfig {
             shape: FrameShape { channels: 3, ..WIDE },
             motions: vec![Motion::Walk, Motion::Parabola],
             background: Background::Painted,
@@ -116,42 +134,49 @@ fn all_options_combine_and_repeat_exactly() {
             camera: 1.0,
             ..SceneConfig::default()
         };
-        let scene = ClipGenerator::new(script, Path::new(""), None).unwrap();
-        let [first, again, other] =
-            [0, 0, 1].map(|i| scene.take(Split::Train, &mut keyed_rng(0, Purpose::Train, i)));
-        assert!(first == again && first != other);
-        let (take, frames) = with_frames(first);
-        assert_eq!((take.paths.len(), take.count(), frames[0].len()), (3, 6, 3 * 47 * 61));
-        assert!(frames.concat().iter().all(|value| (0.0..=1.0).contains(value)));
+        let generator = ClipGenerator::new(config, Path::new(""), None).unwrap();
+        let sample = |index| generator.clip(Split::Train, &mut keyed_rng(0, Purpose::Train, index));
+        let clip = sample(0);
+        assert!(clip == sample(0));
+        assert!(clip != sample(1));
+        assert_eq!(clip.paths.len(), 3);
+        assert_eq!(clip.frame_count(), 6);
+        assert_eq!(frames(&clip)[0].len(), 3 * 47 * 61);
+        assert!(frames(&clip).concat().iter().all(|value| (0.0..=1.0).contains(value)));
     }
 }
 
 #[test]
 fn digits_and_photos_stay_in_their_splits() {
+    // Each photo has its own flat shade, and each split its own class of blank digits.
+    let shades: Vec<u8> = (1..=10).map(|n| 20 * n).collect();
     let folder = tempfile::tempdir().unwrap();
-    for shade in 1..=10 {
-        let photo = image::GrayImage::from_pixel(9, 5, image::Luma([20 * shade]));
+    for &shade in &shades {
+        let photo = image::GrayImage::from_pixel(9, 5, image::Luma([shade]));
         photo.save(folder.path().join(format!("{shade}.png"))).unwrap();
     }
     let blank = |labels: Vec<u8>| Images { side: 28, pixels: vec![0; 784 * labels.len()], labels };
     let digits = Mnist { train: blank([vec![1; 11], vec![2]].concat()), test: blank(vec![3]) };
-    let script = SceneConfig {
+    let config = SceneConfig {
         object: Object::Digit,
         background: Background::Photos,
         size: 8.0,
         steps: 1,
         ..SceneConfig::default()
     };
-    let scene = ClipGenerator::new(script, folder.path(), Some(digits)).unwrap();
-    let shades = [(Split::Train, 1), (Split::Validation, 2), (Split::Test, 3)].map(|(split, class)| {
-        let shade = |i| {
-            let (take, frames) = with_frames(scene.take(split, &mut keyed_rng(0, Purpose::Test, i)));
-            assert_eq!(take.classes, [class]);
-            (frames[0][0] / 0.7 * 255.0).round() as u8
-        };
-        (0..100).map(shade).collect::<std::collections::BTreeSet<u8>>()
-    });
-    let mut all: Vec<u8> = shades.iter().flatten().copied().collect();
-    all.sort_unstable();
-    assert_eq!((shades.map(|part| part.len()), all), ([8, 1, 1], (1..=10).map(|shade| 20 * shade).collect()));
+    let generator = ClipGenerator::new(config, folder.path(), Some(digits)).unwrap();
+
+    let mut all_shades = Vec::new();
+    for (split, class, num_photos) in [(Split::Train, 1, 8), (Split::Validation, 2, 1), (Split::Test, 3, 1)] {
+        let mut split_shades = BTreeSet::new();
+        for index in 0..100 {
+            let clip = generator.clip(split, &mut keyed_rng(0, Purpose::Test, index));
+            assert_eq!(clip.classes, [class]);
+            split_shades.insert((frames(&clip)[0][0] / DIMMED_BACKGROUND * 255.0).round() as u8);
+        }
+        assert_eq!(split_shades.len(), num_photos);
+        all_shades.extend(split_shades);
+    }
+    all_shades.sort_unstable();
+    assert_eq!(all_shades, shades);
 }

@@ -1,4 +1,4 @@
-//! Square textures, for backgrounds and for the skins of blobs.
+//! Textures for backgrounds and blobs, from photographs or from procedural images.
 
 use std::array::from_fn;
 use std::f32::consts::TAU;
@@ -7,43 +7,44 @@ use std::path::Path;
 use image::imageops::FilterType;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
-use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
-use super::raster::{Colour, Raster};
-use crate::data::listing::pictures_below;
+use super::dead_leaves::{self, MAX_CHROMA_STD, random_colour};
+use super::raster::Colour;
+use crate::data::listing::find_images_recursively;
 use crate::data::{Picture, Split, decode_all};
-use crate::error::{DataError, fault};
-use crate::geometry::{FrameShape, Point, RotatedBox};
+use crate::error::DataError;
+use crate::geometry::Point;
 use crate::rng::{KeyedRng, Purpose, keyed_rng};
 
-const SIDE: usize = 128;
-const PAINTED: u64 = 600;
+/// In pixels. [`mirror`] needs a power of two.
+const TILE_SIDE: usize = 128;
+const TILE_PIXELS: usize = TILE_SIDE * TILE_SIDE;
+const NUM_PROCEDURAL_TILES: u64 = 600;
 const MAX_PHOTOS: usize = 10_000;
 
-/// Red, green, blue and a spare byte, so that a pixel is one vector.
-type Tile = [[u8; 4]; SIDE * SIDE];
+/// A square RGB image, row by row. A fourth, unused byte makes a pixel one SIMD vector.
+type Tile = [[u8; 4]; TILE_PIXELS];
 
 #[derive(Default)]
 pub(super) struct TextureSet {
+    /// The [`Tile`]s, one after another.
     bytes: Vec<u8>,
-    /// Painted tiles are about grey, and get their colours when they are used.
-    painted: bool,
+    /// Procedural tiles are about grey, and get their colours when they are sampled.
+    is_procedural: bool,
 }
 
 impl TextureSet {
-    pub(super) fn painted() -> Self {
-        let tiles = (0..PAINTED)
-            .into_par_iter()
-            .flat_map_iter(|index| heap(&mut keyed_rng(0, Purpose::Shuffle, index)));
-        Self { bytes: tiles.collect(), painted: true }
+    pub(super) fn procedural() -> Self {
+        let bytes = (0..NUM_PROCEDURAL_TILES).into_par_iter().flat_map_iter(procedural_tile).collect();
+        Self { bytes, is_procedural: true }
     }
 
-    /// The middle square of each picture below `folder`. Their order depends on no seed.
+    /// The centre crop of each image below `folder`. Their splits do not depend on the run's seed.
     pub(super) fn photos(folder: &Path) -> Result<Self, DataError> {
-        let mut files = pictures_below(folder)?;
+        let mut files = find_images_recursively(folder)?;
         if files.is_empty() {
-            return Err(fault(folder, "it holds no PNG or JPEG file"));
+            return Err(DataError::new(folder, "it holds no PNG or JPEG file"));
         }
         files.shuffle(&mut keyed_rng(0, Purpose::Shuffle, 0));
         if files.len() > MAX_PHOTOS {
@@ -55,104 +56,96 @@ impl TextureSet {
             files.truncate(MAX_PHOTOS);
         }
         let bytes = decode_all(folder, &files, size_of::<Tile>(), |file| {
-            let square =
-                Picture::open(file)?.0.resize_to_fill(SIDE as u32, SIDE as u32, FilterType::Triangle);
-            Ok(square.into_rgba8().into_raw())
+            let image = Picture::open(file)?.0;
+            let tile = image.resize_to_fill(TILE_SIDE as u32, TILE_SIDE as u32, FilterType::Triangle);
+            Ok(tile.into_rgba8().into_raw())
         })?;
-        Ok(Self { bytes, painted: false })
+        Ok(Self { bytes, is_procedural: false })
     }
 
-    /// A tenth of the tiles is for validation and a tenth for the test, if there are ten.
-    fn part(&self, split: Split) -> &[Tile] {
-        let all: &[Tile] = self.bytes.as_chunks().0.as_chunks().0;
-        let tenth = all.len() / 10;
+    /// The splits are 80%, 10% and 10%. With fewer than ten tiles, every split has them all.
+    fn tiles(&self, split: Split) -> &[Tile] {
+        let (pixels, _) = self.bytes.as_chunks();
+        let (tiles, _) = pixels.as_chunks();
+        let tenth = tiles.len() / 10;
         match split {
-            _ if tenth == 0 => all,
-            Split::Train => &all[2 * tenth..],
-            Split::Validation => &all[tenth..2 * tenth],
-            Split::Test => &all[..tenth],
+            _ if tenth == 0 => tiles,
+            Split::Train => &tiles[2 * tenth..],
+            Split::Validation => &tiles[tenth..2 * tenth],
+            Split::Test => &tiles[..tenth],
         }
     }
 
-    /// A random tile at a random place. A painted one is also turned, scaled and tinted.
-    pub(super) fn texture(&self, split: Split, rng: &mut KeyedRng) -> Texture<'_> {
-        let tile = self.part(split).choose(rng).expect("no split is empty");
-        let origin = [(); 2].map(|()| rng.random_range(0.0..SIDE as f32));
-        if !self.painted {
-            return Texture { tile, origin, turn: [1.0, 0.0], base: [0.5; 3], contrast: 1.0 };
+    /// A random tile at a random offset. A procedural one is also rotated, scaled and coloured.
+    pub(super) fn sample(&self, split: Split, rng: &mut KeyedRng) -> Texture<'_> {
+        let tile = self.tiles(split).choose(rng).expect("no split is empty");
+        let offset = from_fn(|_| rng.random_range(0.0..TILE_SIDE as f32));
+        if !self.is_procedural {
+            return Texture { tile, offset, similarity: [1.0, 0.0], base_colour: [0.5; 3], contrast: 1.0 };
         }
         let angle = if rng.random() { rng.random_range(0.0..TAU) } else { 0.0 };
-        let turn = [angle.cos(), angle.sin()].map({
-            let scale = rng.random_range(-1.0..0.3_f32).exp();
-            move |value| scale * value
-        });
-        let base = tint(rng.random_range(0.15..0.85), 0.15 * rng.random::<f32>(), rng);
-        Texture { tile, origin, turn, base, contrast: rng.random_range(-1.4..0.3_f32).exp() }
+        let scale = rng.random_range(-1.0..0.3_f32).exp();
+        let similarity = [scale * angle.cos(), scale * angle.sin()];
+        let brightness = rng.random_range(0.15..0.85);
+        let chroma_std = MAX_CHROMA_STD * rng.random::<f32>();
+        let base_colour = random_colour(brightness, chroma_std, rng);
+        let contrast = rng.random_range(-1.4..0.3_f32).exp();
+        Texture { tile, offset, similarity, base_colour, contrast }
     }
 }
 
-/// A tile, mirrored for ever in all directions.
+/// The bytes of procedural [`Tile`] number `index`.
+fn procedural_tile(index: u64) -> Vec<u8> {
+    let planes = dead_leaves::generate(TILE_SIDE, &mut keyed_rng(0, Purpose::Shuffle, index));
+    let pixel =
+        |pixel: usize| [0, 1, 2, 2].map(|channel| (255.0 * planes[channel * TILE_PIXELS + pixel]) as u8);
+    (0..TILE_PIXELS).flat_map(pixel).collect()
+}
+
+/// A tile that covers the plane by mirrored repetition.
 #[derive(Clone, Copy)]
 pub(super) struct Texture<'a> {
     tile: &'a Tile,
-    origin: Point,
-    /// The cosine and sine of its angle, times its scale.
-    turn: [f32; 2],
-    pub(super) base: Colour,
+    /// In the tile's pixels.
+    offset: Point,
+    /// `scale × [cos, sin]` of the rotation and scaling into the tile's pixels.
+    similarity: [f32; 2],
+    /// The colour that mid-grey in the tile becomes.
+    pub(super) base_colour: Colour,
     contrast: f32,
 }
 
 impl Texture<'_> {
+    /// The bilinear sample at a point.
     #[inline(always)]
     pub(super) fn colour(&self, [x, y]: Point) -> Colour {
-        let [cos, sin] = self.turn;
-        let (left, right, across) = neighbours(self.origin[0] + cos * x - sin * y);
-        let (top, bottom, down) = neighbours(self.origin[1] + sin * x + cos * y);
-        let pixel = |x: usize, y: usize| from_fn(|k| f32::from(self.tile[y * SIDE + x][k]));
-        let mix = |a: [f32; 4], b: [f32; 4], share: f32| from_fn(|k| a[k] + share * (b[k] - a[k]));
-        let row = |y: usize| mix(pixel(left, y), pixel(right, y), across);
-        let value = mix(row(top), row(bottom), down);
-        from_fn(|k| self.base[k] + self.contrast * (value[k] * (1.0 / 255.0) - 0.5))
+        let [cos, sin] = self.similarity;
+        let (left, right, weight_x) = neighbours(self.offset[0] + cos * x - sin * y);
+        let (top, bottom, weight_y) = neighbours(self.offset[1] + sin * x + cos * y);
+        let pixel = |x: usize, y: usize| from_fn(|channel| f32::from(self.tile[y * TILE_SIDE + x][channel]));
+        let upper = lerp(pixel(left, top), pixel(right, top), weight_x);
+        let lower = lerp(pixel(left, bottom), pixel(right, bottom), weight_x);
+        let value = lerp(upper, lower, weight_y);
+        from_fn(|channel| self.base_colour[channel] + self.contrast * (value[channel] * (1.0 / 255.0) - 0.5))
     }
 }
 
-/// The two pixels of a tile around a coordinate, and the share of the second.
 #[inline(always)]
-fn neighbours(at: f32) -> (usize, usize, f32) {
-    let mirror = |index: usize| (if index & SIDE == 0 { index } else { !index }) % SIDE;
-    let low = at.abs() as i32;
-    (mirror(low as usize), mirror(low as usize + 1), at.abs() - low as f32)
+fn lerp(a: [f32; 4], b: [f32; 4], weight: f32) -> [f32; 4] {
+    from_fn(|channel| a[channel] + weight * (b[channel] - a[channel]))
 }
 
-/// Colours in nature differ far more in brightness than in hue.
-fn tint(brightness: f32, spread: f32, rng: &mut KeyedRng) -> Colour {
-    [(); 3].map(|()| brightness + spread * rng.sample::<f32, _>(StandardNormal))
+/// The tile's two pixel indices around a coordinate, and the weight of the second.
+#[inline(always)]
+fn neighbours(coordinate: f32) -> (usize, usize, f32) {
+    let coordinate = coordinate.abs();
+    let floor = coordinate as i32;
+    (mirror(floor as usize), mirror(floor as usize + 1), coordinate - floor as f32)
 }
 
-/// Dead leaves: shapes of all sizes, dropped on each other, have the edges of photographs.
-fn heap(rng: &mut KeyedRng) -> Vec<u8> {
-    let mut planes = vec![0.5; 3 * SIDE * SIDE];
-    let mut raster = Raster::new(&mut planes, FrameShape { channels: 3, height: SIDE, width: SIDE });
-    let (count, hues) = (rng.random_range(3.5..7.0_f32).exp() as usize, 0.15 * rng.random::<f32>());
-    let (squares, upright, thinness): (f64, f64, f32) =
-        (rng.random(), rng.random(), rng.random_range(0.3..2.0));
-    for number in 1..=count {
-        let side = 200.0 / (number as f32).sqrt() * rng.random_range(0.3..1.0);
-        let stretch = (thinness * rng.random_range(-1.0..1.0)).exp();
-        let pose = RotatedBox {
-            centre: [(); 2].map(|()| rng.random_range(0.0..SIDE as f32)),
-            size: [side * stretch, side / stretch],
-            angle: if rng.random_bool(upright) { 0.0 } else { rng.random_range(0.0..TAU) },
-        };
-        let (colour, square) = (tint(rng.random(), hues, rng), rng.random_bool(squares));
-        let (shade, opacity) = (rng.random_range(-0.2..0.2), rng.random_range(0.3..1.5_f32).min(1.0));
-        let sharpness = pose.size[0].min(pose.size[1]) / 2.0 * rng.random_range(-2.0..0.5_f32).exp();
-        raster.stamp(pose, [1.0; 2], |[x, y]| {
-            let depth = 1.0 - if square { x.abs().max(y.abs()) } else { (x * x + y * y).sqrt() };
-            (depth > 0.0)
-                .then(|| (from_fn(|k| colour[k] + shade * x), opacity * (depth * sharpness).min(1.0)))
-        });
-    }
-    let pixel = |at: usize| [0, 1, 2, 2].map(|plane| (255.0 * planes[plane * SIDE * SIDE + at]) as u8);
-    (0..SIDE * SIDE).flat_map(pixel).collect()
+/// Wraps an index into the tile, reversing every second repetition.
+#[inline(always)]
+fn mirror(index: usize) -> usize {
+    let is_reversed = index & TILE_SIDE != 0;
+    (if is_reversed { !index } else { index }) % TILE_SIDE
 }

@@ -1,10 +1,11 @@
-"""Plays Gymnasium environments for foveate. gym.rs describes the protocol."""
+"""Runs Gymnasium environments for foveate. mod.rs describes the messages, and worker.rs their framing."""
 
 from __future__ import annotations
 
 import importlib
 import importlib.util
 import json
+import math
 import os
 import signal
 import struct
@@ -14,154 +15,216 @@ import time
 import traceback
 from typing import Any
 
+# Reply statuses and step types, numbered as on the Rust side.
 OK, FAILED, REFUSED = range(3)
 FIRST, MIDDLE, TERMINAL, TRUNCATED = range(4)
+
 MAX_ACTIONS = 4096
-MAX_VALUES = 1 << 20
+MAX_OBS_VALUES = 1 << 20
+MAX_REWARD = 1e38  # fits a float32
+MAX_RENDER_SIDE = 240  # fits a byte
+
+SCREEN_SIZE = 84
+FRAME_SKIP = 4
+POOLED_FRAMES = 2
+NOOP_MAX = 30
+NOOP = 0
+
+# Imported in main(), where a missing package can be reported.
+gym: Any = None
+np: Any = None
 
 
 class Atari:
-    """The preprocessing of Mnih et al. 2015: no-op starts, four frames a step, the brighter of two, grey 84×84."""
+    """The Atari preprocessing of Mnih et al. 2015: no-op starts, frame skip, max over two frames, 84×84 greyscale."""
 
     def __init__(self, env: Any) -> None:
-        self.env, self.ale, self.render, self.close = env, env.ale, env.ale.getScreenRGB, env.close
-        self.actions, self.action_space = self.ale.getMinimalActionSet(), env.action_space
-        self.observation_space = gym.spaces.Box(0, 255, (84, 84), np.uint8)
-        self.screens = np.zeros((2, *self.ale.getScreenDims()), np.uint8)
-        self.down, self.across = (area_weights(size, 84) for size in self.screens.shape[1:])
+        self.env = env
+        self.ale = env.ale
+        self.render = env.ale.getScreenRGB
+        self.close = env.close
+        self.action_set = self.ale.getMinimalActionSet()
+        self.action_space = env.action_space
+        self.observation_space = gym.spaces.Box(0, 255, (SCREEN_SIZE, SCREEN_SIZE), np.uint8)
+        height, width = self.ale.getScreenDims()
+        self.screens = np.zeros((POOLED_FRAMES, height, width), np.uint8)
+        self.row_weights = area_weights(height, SCREEN_SIZE)
+        self.column_weights = area_weights(width, SCREEN_SIZE)
 
     def reset(self, seed: int) -> tuple[Any, None]:
         self.env.reset(seed=seed)
-        for _ in range(1 + seed % 30):
-            self.ale.act(0)
+        for _ in range(1 + seed % NOOP_MAX):
+            self.ale.act(NOOP)
         self.screens[:] = self.ale.getScreenGrayscale()
         return self.frame(), None
 
     def step(self, action: int) -> tuple[Any, float, bool, bool, None]:
         reward = 0.0
-        for frame in range(4):
-            reward += self.ale.act(self.actions[action])
-            if frame >= 2:
-                self.ale.getScreenGrayscale(self.screens[frame - 2])
-        return self.frame(), reward, self.ale.game_over(with_truncation=False), self.ale.game_truncated(), None
+        first_pooled = FRAME_SKIP - POOLED_FRAMES
+        for frame in range(FRAME_SKIP):
+            reward += self.ale.act(self.action_set[action])
+            if frame >= first_pooled:
+                self.ale.getScreenGrayscale(self.screens[frame - first_pooled])
+        terminated = self.ale.game_over(with_truncation=False)
+        truncated = self.ale.game_truncated()
+        return self.frame(), reward, terminated, truncated, None
 
     def frame(self) -> Any:
-        return (self.down @ np.maximum(*self.screens) @ self.across.T + 0.5).astype(np.uint8)
+        pooled = np.maximum(*self.screens)
+        resized = self.row_weights @ pooled @ self.column_weights.T
+        return (resized + 0.5).astype(np.uint8)
 
 
-def area_weights(size: int, cells: int) -> Any:
-    """The share of each of `size` pixels in each of `cells` equal cells."""
-    edges, pixels = np.linspace(0, size, cells + 1)[:, None], np.arange(size)
+def area_weights(in_size: int, out_size: int) -> Any:
+    """The [out_size, in_size] matrix that resizes one axis by area averaging."""
+    edges = np.linspace(0, in_size, out_size + 1)[:, None]
+    pixels = np.arange(in_size)
     overlap = np.minimum(edges[1:], pixels + 1) - np.maximum(edges[:-1], pixels)
-    return (overlap.clip(0) * cells / size).astype(np.float32)
+    return (overlap.clip(0) * out_size / in_size).astype(np.float32)
 
 
-def register(name: str) -> str:
-    """Imports the package that brings `name`, and returns the name in its registered letter case."""
-    if name.lower().startswith("minatar/"):
+def resolve_id(env_id: str) -> str:
+    """Imports the package that registers `env_id`, and returns the id in its registered letter case."""
+    lowercase = env_id.lower()
+    if lowercase.startswith("minatar/"):
         importlib.import_module("minatar.gym").register_envs()
-    elif name.lower().startswith("ale/") or (name not in gym.registry and importlib.util.find_spec("ale_py")):
+    elif lowercase.startswith("ale/") or (env_id not in gym.registry and importlib.util.find_spec("ale_py")):
         ale_py = importlib.import_module("ale_py")
         ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
-    return next((known for known in gym.registry if known.lower() == name.lower()), name)
+    return next((known for known in gym.registry if known.lower() == lowercase), env_id)
 
 
-class Copies:
-    """Copies of one environment, made as they are first reset."""
+class VecEnv:
+    """Instances of one environment, each made at its first reset. Methods return the bytes of a reply."""
 
     def __init__(self, options: dict[str, Any]) -> None:
-        self.name, self.sticky, self.render = register(options["id"]), options["sticky"], options["render"]
+        self.env_id = resolve_id(options["id"])
+        self.sticky = options["sticky"]
+        self.can_render = options["render"]
         self.envs = {0: self.make()}
-        self.space, self.actions = self.envs[0].observation_space, self.envs[0].action_space
-        if not isinstance(self.actions, gym.spaces.Discrete):
-            raise ValueError(f"its actions are {self.actions}, and value-based learning needs Discrete ones")
-        self.box = isinstance(self.space, gym.spaces.Box)
-        self.floats = not (self.box and self.space.dtype in (np.uint8, np.bool_))
-        self.values = gym.spaces.flatdim(self.space)
-        if self.actions.n > MAX_ACTIONS or self.values > MAX_VALUES:
+        self.obs_space = self.envs[0].observation_space
+        self.action_space = self.envs[0].action_space
+        if not isinstance(self.action_space, gym.spaces.Discrete):
+            raise ValueError(f"its actions are {self.action_space}, and value-based learning needs Discrete ones")
+
+        self.is_box = isinstance(self.obs_space, gym.spaces.Box)
+        self.is_float = not (self.is_box and self.obs_space.dtype in (np.uint8, np.bool_))
+        self.obs_size = gym.spaces.flatdim(self.obs_space)
+        if self.action_space.n > MAX_ACTIONS or self.obs_size > MAX_OBS_VALUES:
             raise ValueError(
-                f"it has {self.actions.n} actions and {self.values} values in an observation, "
-                f"and the limits are {MAX_ACTIONS} and {MAX_VALUES}"
+                f"it has {self.action_space.n} actions and {self.obs_size} values in an observation, "
+                f"and the limits are {MAX_ACTIONS} and {MAX_OBS_VALUES}"
             )
-        shape: Any = self.space.shape if self.box and len(self.space.shape) in (2, 3) else (1, self.values)
-        # Gymnasium's images have their channels last, unless the first axis is clearly the short one.
-        self.channels_last = len(shape) == 3 and not shape[0] < min(shape[1:])
-        self.shape = (shape[2], *shape[:2]) if self.channels_last else (1, *shape)[-3:]
+
+        is_image = self.is_box and len(self.obs_space.shape) in (2, 3)
+        shape: Any = self.obs_space.shape if is_image else (1, self.obs_size)
+        # Gymnasium's images have their channels last, unless the first axis is strictly the shortest.
+        self.channels_last = len(shape) == 3 and shape[0] >= min(shape[1:])
+        if self.channels_last:
+            height, width, channels = shape
+            shape = (channels, height, width)
+        elif len(shape) == 2:
+            shape = (1, *shape)
+        self.obs_shape = [int(size) for size in shape]
 
     def make(self) -> Any:
-        if "ale_py" in str(getattr(gym.registry.get(self.name), "entry_point", "")):
-            return Atari(gym.make(self.name, repeat_action_probability=self.sticky, full_action_space=False).unwrapped)
-        env = gym.make(self.name, disable_env_checker=True)
-        if self.render and "rgb_array" in env.metadata.get("render_modes", []):
+        entry_point = getattr(gym.registry.get(self.env_id), "entry_point", "")
+        if "ale_py" in str(entry_point):
+            env = gym.make(self.env_id, repeat_action_probability=self.sticky, full_action_space=False)
+            return Atari(env.unwrapped)
+        env = gym.make(self.env_id, disable_env_checker=True)
+        if self.can_render and "rgb_array" in env.metadata.get("render_modes", []):
             env.close()
-            return gym.make(self.name, disable_env_checker=True, render_mode="rgb_array")
+            return gym.make(self.env_id, disable_env_checker=True, render_mode="rgb_array")
         return env
 
-    def describe(self) -> bytes:
-        return json.dumps([list(map(int, self.shape)), self.floats, int(self.actions.n)]).encode()
+    def spec(self) -> bytes:
+        return json.dumps([self.obs_shape, self.is_float, int(self.action_space.n)]).encode()
 
-    def encode(self, stage: int, reward: float, observation: Any) -> bytes:
-        values = np.asarray(observation if self.box else gym.spaces.flatten(self.space, observation))
-        if values.size != self.values:
-            raise ValueError(f"an observation has {values.size} values, and its space has {self.values}")
-        if self.channels_last:
-            values = values.transpose(2, 0, 1)
-        values = values.astype("<f4" if self.floats else np.uint8)
-        if not (abs(reward) < 1e38 and (not self.floats or np.isfinite(values).all())):
-            raise ValueError("a reward or an observation is not finite")
-        if self.space.dtype == np.bool_:
-            values *= 255
-        return struct.pack("<Bf", stage, reward) + values.tobytes()
+    def execute(self, command: str, index: int, argument: int) -> bytes:
+        if command == "reset":
+            return self.reset(index, argument)
+        if command == "act":
+            return self.step(index, argument)
+        return self.render(index)
 
-    def reset(self, copy: int, seed: int) -> bytes:
-        if copy not in self.envs:
-            self.envs[copy] = self.make()
-        return self.encode(FIRST, 0.0, self.envs[copy].reset(seed=seed)[0])
+    def reset(self, index: int, seed: int) -> bytes:
+        if index not in self.envs:
+            self.envs[index] = self.make()
+        observation = self.envs[index].reset(seed=seed)[0]
+        return self.encode_step(FIRST, 0.0, observation)
 
-    def act(self, copy: int, action: int) -> bytes:
-        observation, reward, terminated, truncated, _ = self.envs[copy].step(int(self.actions.start) + action)
-        return self.encode(TERMINAL if terminated else TRUNCATED if truncated else MIDDLE, float(reward), observation)
+    def step(self, index: int, action: int) -> bytes:
+        observation, reward, terminated, truncated, _ = self.envs[index].step(int(self.action_space.start) + action)
+        if terminated:
+            step_type = TERMINAL
+        elif truncated:
+            step_type = TRUNCATED
+        else:
+            step_type = MIDDLE
+        return self.encode_step(step_type, float(reward), observation)
 
-    def draw(self, copy: int, _: int) -> bytes:
-        """The height, the width and the colour planes, within 240×240. Nothing if the game cannot render."""
-        env = self.envs[copy]
-        if not (self.render and (isinstance(env, Atari) or env.render_mode == "rgb_array")):
+    def render(self, index: int) -> bytes:
+        """The height, the width and the [3, H, W] pixels. Empty if the environment cannot render."""
+        env = self.envs[index]
+        if not (self.can_render and (isinstance(env, Atari) or env.render_mode == "rgb_array")):
             return b""
         try:
-            picture = np.asarray(env.render())
+            image = np.asarray(env.render())
         except Exception as error:
-            print(f"{self.name} cannot render, so the animation shows its observations: {error}", file=sys.stderr)
-            self.render = False
+            print(f"{self.env_id} cannot render, so the animation shows its observations: {error}", file=sys.stderr)
+            self.can_render = False
             return b""
-        stride = -(-max(picture.shape) // 240)
-        picture = picture[::stride, ::stride, :3] * (255 if picture.dtype.kind == "f" else 1)
-        return bytes(picture.shape[:2]) + picture.transpose(2, 0, 1).astype(np.uint8).tobytes()
+        stride = math.ceil(max(image.shape) / MAX_RENDER_SIDE)
+        image = image[::stride, ::stride, :3]
+        if image.dtype.kind == "f":
+            image = image * 255
+        return bytes(image.shape[:2]) + image.transpose(2, 0, 1).astype(np.uint8).tobytes()
+
+    def close(self) -> None:
+        for env in self.envs.values():
+            env.close()
+
+    def encode_step(self, step_type: int, reward: float, observation: Any) -> bytes:
+        values = np.asarray(observation if self.is_box else gym.spaces.flatten(self.obs_space, observation))
+        if values.size != self.obs_size:
+            raise ValueError(f"an observation has {values.size} values, and its space has {self.obs_size}")
+        if self.channels_last:
+            values = values.transpose(2, 0, 1)
+        values = values.astype("<f4" if self.is_float else np.uint8)
+        is_obs_finite = not self.is_float or np.isfinite(values).all()
+        if not (abs(reward) < MAX_REWARD and is_obs_finite):
+            raise ValueError("a reward or an observation is not finite")
+        if self.obs_space.dtype == np.bool_:
+            values *= 255
+        return struct.pack("<Bf", step_type, reward) + values.tobytes()
 
 
-def explain(error: Exception) -> str:
+def error_message(error: Exception) -> str:
     if isinstance(error, ModuleNotFoundError):
         package = str(error.name).split(".")[0].replace("_", "-")
         return f"{sys.executable} has no module `{error.name}`: try `pip install {package}`, or set FOVEATE_PYTHON"
     return f"{type(error).__name__}: {error}"
 
 
-def end_with(parent: int) -> None:
-    """An environment that hangs never sees its pipe close."""
-    while os.getppid() == parent:
+def exit_with_parent(parent_pid: int) -> None:
+    """Polls for the parent's exit, since a worker whose environment hangs never sees its pipe close."""
+    while os.getppid() == parent_pid:
         time.sleep(1)
     os._exit(1)
 
 
 def main() -> None:
     global gym, np
-    # The pipes move to descriptors of their own, where no print and no input() can reach them.
-    requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "wb")
+    # The pipes move to descriptors of their own, where no print() and no input() can reach them.
+    requests = os.fdopen(os.dup(0))
+    replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    # Ctrl-C and Slurm signal every process, and foveate needs the worker until it has saved.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    threading.Thread(target=end_with, args=[os.getppid()], daemon=True).start()
+    # Ctrl-C and Slurm signal every process, and foveate needs the worker until it has saved a checkpoint.
+    for signal_number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(signal_number, signal.SIG_IGN)
+    threading.Thread(target=exit_with_parent, args=[os.getppid()], daemon=True).start()
 
     def reply(status: int, body: bytes) -> None:
         replies.write(struct.pack("<BI", status, len(body)) + body)
@@ -170,25 +233,24 @@ def main() -> None:
     replies.write(b"\nfoveate worker\n")
     options = json.loads(requests.readline())
     try:
-        gym, np = importlib.import_module("gymnasium"), importlib.import_module("numpy")
-        copies = Copies(options)
+        gym = importlib.import_module("gymnasium")
+        np = importlib.import_module("numpy")
+        envs = VecEnv(options)
     except Exception as error:
-        return reply(REFUSED, explain(error).encode())
-    reply(OK, copies.describe())
+        reply(REFUSED, error_message(error).encode())
+        return
+    reply(OK, envs.spec())
+
     for line in requests:
         try:
-            body = b"".join(getattr(copies, order)(copy, value) for order, copy, value in json.loads(line))
+            body = b"".join(envs.execute(*command) for command in json.loads(line))
         except Exception as error:
             traceback.print_exc()
-            return reply(FAILED, f"the environment failed with {explain(error)}".encode())
+            reply(FAILED, f"the environment failed with {error_message(error)}".encode())
+            return
         reply(OK, body)
-    for env in copies.envs.values():
-        env.close()
+    envs.close()
 
-
-# They are imported in main(), where a missing one can be reported.
-gym: Any = None
-np: Any = None
 
 if __name__ == "__main__":
     main()

@@ -1,108 +1,120 @@
-//! Plays the training games into the replay.
+//! Steps the training environments into the replay buffer.
 
 use anyhow::{Context, Result};
 use burn::tensor::TensorData;
-use foveate_env::games::{EnvCommand, EnvSpec, ReplayBuffer};
+use foveate_env::games::{EnvSpec, ReplayBuffer};
 use foveate_env::rng::KeyedRng;
+use foveate_models::nn::state_dict::StateDict;
 use rand::RngExt;
 
 use super::policy::{BehaviourPolicy, Preprocessor};
-use super::time_limit::TimeLimit;
-use crate::config::Settings;
+use super::time_limit::{Command, TimeLimit};
+use crate::config::{DqnConfig, GameSource};
 use crate::error::{bad_input, require};
 use crate::train::TrainState;
 
 const MAX_GIB: f64 = 16.0;
+/// The checkpoint's section for all of the buffer but its frames.
+const REPLAY: &str = "replay";
 
 pub(super) struct ReplayCollector {
-    pub(super) replay: ReplayBuffer,
-    games: TimeLimit,
-    copies: usize,
-    /// The frames and the transitions that learning waits for.
-    wanted: (usize, usize),
-    /// Whether an episode follows from its orders alone, as those of our own games do.
-    repeatable: bool,
+    pub(super) buffer: ReplayBuffer,
+    envs: TimeLimit,
+    num_envs: usize,
+    learning_starts: usize,
+    batch: usize,
+    /// Whether an episode follows from its seed and actions alone, as those of our own games do.
+    is_deterministic: bool,
 }
 
-/// The replay's frames. Even without one, a batch of transitions must fit, however short the episodes.
-fn capacity(Settings { dqn, env, train, .. }: &Settings) -> usize {
-    dqn.replay.max((2 * train.batch.div_ceil(env.copies) + env.stack + 1) * env.copies)
+/// The buffer's frames. Even without replay, a batch of transitions must fit, however short the episodes.
+fn capacity(DqnConfig { env, buffer_size, batch, .. }: &DqnConfig) -> usize {
+    let frames_per_env = 2 * batch.div_ceil(env.num_envs) + env.frame_stack + 1;
+    (frames_per_env * env.num_envs).max(*buffer_size)
 }
 
 impl ReplayCollector {
-    pub(super) fn gib(settings: &Settings, spec: EnvSpec) -> f64 {
-        ReplayBuffer::footprint(capacity(settings), spec.frame_bytes()) as f64 / f64::from(1 << 30)
+    /// The size of a full buffer.
+    pub(super) fn gib(config: &DqnConfig, spec: EnvSpec) -> f64 {
+        ReplayBuffer::footprint(capacity(config), spec.obs_bytes()) as f64 / f64::from(1 << 30)
     }
 
-    pub(super) fn new(games: TimeLimit, settings: &Settings) -> Result<Self> {
-        let (Settings { dqn, env, train, .. }, gib) = (settings, Self::gib(settings, games.spec()));
+    pub(super) fn new(envs: TimeLimit, config: &DqnConfig) -> Result<Self> {
+        let env = &config.env;
+        let gib = Self::gib(config, envs.spec());
         require!(gib <= MAX_GIB, "`dqn.replay` would need {gib:.1} GiB, and the limit is {MAX_GIB} GiB");
-        let replay = ReplayBuffer::new(capacity(settings), games.spec().frame_bytes(), env.copies, env.stack)
-            .ok_or_else(|| bad_input!("`dqn.replay` needs {gib:.1} GiB, which this machine refuses"))?;
-        let (wanted, repeatable) = ((dqn.warm_up() as usize, train.batch), env.own_game().is_some());
-        Ok(Self { replay, games, copies: env.copies, wanted, repeatable })
+        let buffer =
+            ReplayBuffer::new(capacity(config), envs.spec().obs_bytes(), env.num_envs, env.frame_stack)
+                .ok_or_else(|| bad_input!("`dqn.replay` needs {gib:.1} GiB, which this machine refuses"))?;
+        Ok(Self {
+            buffer,
+            envs,
+            num_envs: env.num_envs,
+            learning_starts: config.learning_starts as usize,
+            batch: config.batch,
+            is_deterministic: !matches!(env.game, GameSource::Gymnasium { .. }),
+        })
     }
 
+    /// Whether the buffer holds enough to learn from.
     pub(super) fn is_ready(&self) -> bool {
-        self.replay.held() >= self.wanted.0 && self.replay.newest().nth(self.wanted.1 - 1).is_some()
+        self.buffer.len() >= self.learning_starts && self.buffer.newest().nth(self.batch - 1).is_some()
     }
 
-    /// Stores a step of each copy, and leaves the next under way. A reset takes the place of a step.
-    pub(super) fn play(
+    /// Stores a step of each environment, and leaves the next under way. A reset takes the place of a step.
+    pub(super) fn step(
         &mut self,
         preprocessor: &Preprocessor,
-        behaviour: BehaviourPolicy,
+        policy: BehaviourPolicy,
         rng: &mut KeyedRng,
     ) -> Result<()> {
-        if !self.games.is_waiting() {
-            self.games.send(&Vec::from_iter(
-                (0..self.copies).map(|copy| (copy, EnvCommand::Reset(rng.random()))),
-            ))?;
+        if !self.envs.is_waiting() {
+            let resets = (0..self.num_envs).map(|index| (index, Command::Reset(rng.random())));
+            self.envs.send(&Vec::from_iter(resets))?;
         }
-        let steps = self.games.receive()?;
-        let frames = Vec::from_iter(self.replay.push(&steps));
-        let actions = preprocessor.act(behaviour, frames.iter().map(|&t| self.replay.stack(t)), rng);
-        let mut orders = Vec::new();
-        for (copy, action) in actions.into_iter().enumerate() {
-            // SARSA needs the choice even where a time limit keeps it from being played.
-            self.replay.choose(frames[copy], action as u16);
-            let is_over = steps[copy].stage.is_last();
-            orders.push((
-                copy,
-                if is_over { EnvCommand::Reset(rng.random()) } else { EnvCommand::Act(action) },
-            ));
+        let steps = self.envs.receive()?;
+        let frames = Vec::from_iter(self.buffer.add(&steps));
+        let actions = preprocessor.act(policy, frames.iter().map(|&t| self.buffer.stack(t)), rng);
+        let mut commands = Vec::new();
+        for (index, action) in actions.into_iter().enumerate() {
+            // SARSA needs the action even where a time limit keeps it from being played.
+            self.buffer.set_action(frames[index], action as u16);
+            let is_done = steps[index].step_type.is_last();
+            commands
+                .push((index, if is_done { Command::Reset(rng.random()) } else { Command::Step(action) }));
         }
-        self.games.send(&orders)
+        self.envs.send(&commands)
     }
 
-    /// Each copy's episode is saved as its seed, then its actions.
+    /// Each unfinished episode is saved as its seed, then its actions.
     pub(super) fn save(&self, state: &mut TrainState) {
-        let (pushed, frames) = self.replay.save();
-        let mut put =
-            |name: String, numbers: Vec<i64>| state.replay.insert(name, TensorData::from(&numbers[..]));
-        put("pushed".to_owned(), vec![pushed as i64]);
-        for (copy, orders) in self.games.episodes.iter().enumerate().filter(|_| self.repeatable) {
-            let number = |order: &EnvCommand| match *order {
-                EnvCommand::Reset(seed) => seed.into(),
-                EnvCommand::Act(action) => action as i64,
+        let (pushed, frames) = self.buffer.save();
+        let mut section = StateDict::from([("pushed".to_owned(), TensorData::from([pushed as i64]))]);
+        for (index, commands) in self.envs.episodes.iter().enumerate().filter(|_| self.is_deterministic) {
+            let number = |command: &Command| match *command {
+                Command::Reset(seed) => seed.into(),
+                Command::Step(action) => action as i64,
             };
-            put(format!("episode.{copy}"), orders.iter().map(number).collect());
+            let numbers: Vec<i64> = commands.iter().map(number).collect();
+            section.insert(format!("episode.{index}"), numbers.as_slice().into());
         }
+        state.put_section(REPLAY, section);
         state.frames = Some(frames);
     }
 
-    /// Without saved frames, learning waits for a new replay.
+    /// Without saved frames, learning waits for a new buffer.
     pub(super) fn restore(&mut self, state: &mut TrainState) -> Result<()> {
+        let section = state.take_section(REPLAY);
         let Some(frames) = state.frames.take() else { return Ok(()) };
-        let numbers = |name: &str| Some(state.replay.get(name)?.iter::<i64>());
+        let numbers = |name: &str| Some(section.get(name)?.iter::<i64>());
         let pushed = numbers("pushed").and_then(|mut numbers| numbers.next());
-        (pushed.and_then(|pushed| self.replay.restore(pushed as u64, frames)))
+        (pushed.and_then(|pushed| self.buffer.restore(pushed as u64, frames)))
             .context("its replay does not fit this game's frames")?;
-        let order = |(t, number): (usize, i64)| match t {
-            0 => EnvCommand::Reset(number as u32),
-            _ => EnvCommand::Act(number as usize),
+        let command = |(t, number): (usize, i64)| match t {
+            0 => Command::Reset(number as u32),
+            _ => Command::Step(number as usize),
         };
-        let episode = |copy| Some(numbers(&format!("episode.{copy}"))?.enumerate().map(order).collect());
-        self.games.repeat(&(0..self.copies).map_while(episode).collect::<Vec<_>>())
+        let episode = |index| Some(numbers(&format!("episode.{index}"))?.enumerate().map(command).collect());
+        self.envs.replay(&(0..self.num_envs).map_while(episode).collect::<Vec<_>>())
     }
 }

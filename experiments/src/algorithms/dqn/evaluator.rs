@@ -1,128 +1,118 @@
-//! Plays whole episodes, to score or to film them.
+//! Plays whole episodes, to score or to record them.
 
 use std::collections::{BTreeMap, VecDeque};
 
 use anyhow::Result;
-use foveate_env::games::{EnvCommand, EnvSpec, TimeStep};
-use foveate_env::geometry::FrameShape;
+use foveate_env::games::TimeStep;
 use foveate_env::rng::{Purpose, keyed_rng};
 use rand::RngExt;
 
 use super::policy::{BehaviourPolicy, Preprocessor};
-use super::time_limit::TimeLimit;
-use crate::train::{EpisodeVideo, VideoFrame};
+use super::render::render_observation;
+use super::time_limit::{Command, TimeLimit};
+use crate::report::{EpisodeVideo, VideoFrame};
 
 /// The episodes that are played at once.
-const SEATS: usize = 16;
+const NUM_ENVS: usize = 16;
 
 pub(super) struct DqnEvaluator<'a> {
-    pub(super) games: &'a mut TimeLimit,
+    pub(super) envs: &'a mut TimeLimit,
     pub(super) preprocessor: &'a Preprocessor,
     pub(super) seed: u64,
     pub(super) purpose: Purpose,
     pub(super) episodes: usize,
 }
 
+pub(super) struct EpisodeStats {
+    pub(super) mean_return: f64,
+    pub(super) events_per_episode: BTreeMap<String, f64>,
+}
+
 /// An episode under way.
-struct Seat {
-    copy: usize,
+struct Rollout {
+    env: usize,
     episode: usize,
-    order: EnvCommand,
-    frames: VecDeque<Vec<u8>>,
-    earned: f64,
+    next_command: Command,
+    frame_stack: VecDeque<Vec<u8>>,
+    episode_return: f64,
 }
 
 impl DqnEvaluator<'_> {
-    /// Every episode is played to its end, so short ones get no more weight than long ones.
-    fn play(
-        &mut self,
-        behaviour: BehaviourPolicy,
-        mut watch: impl FnMut(&mut TimeLimit, &Seat, &TimeStep) -> Result<()>,
-    ) -> Result<()> {
-        let (mut rng, mut episodes) = (keyed_rng(self.seed, Purpose::Baseline, 0), 0..self.episodes);
-        let mut begin = |copy| {
-            let episode = episodes.next()?;
-            let order = EnvCommand::Reset(keyed_rng(self.seed, self.purpose, episode as u64).random());
-            Some(Seat { copy, episode, order, frames: VecDeque::new(), earned: 0.0 })
-        };
-        let mut seats: Vec<Seat> = (0..SEATS).map_while(&mut begin).collect();
-        while !seats.is_empty() {
-            self.games.send(&Vec::from_iter(seats.iter().map(|seat| (seat.copy, seat.order))))?;
-            let steps = self.games.receive()?;
-            for (seat, step) in seats.iter_mut().zip(&steps) {
-                seat.frames.pop_front();
-                seat.frames.resize(self.preprocessor.stack, step.frame.clone());
-                seat.earned += f64::from(step.reward);
-                watch(self.games, seat, step)?;
-            }
-            let stacks = seats.iter().map(|seat| seat.frames.iter().map(Vec::as_slice));
-            let actions = self.preprocessor.act(behaviour, stacks, &mut rng);
-            let next = |((seat, step), action): ((Seat, TimeStep), usize)| match step.stage.is_last() {
-                true => begin(seat.copy),
-                false => Some(Seat { order: EnvCommand::Act(action), ..seat }),
-            };
-            seats = seats.into_iter().zip(steps).zip(actions).filter_map(next).collect();
-        }
-        Ok(())
-    }
-
-    /// The mean return, and how often each event comes in an episode.
-    pub(super) fn score(&mut self, behaviour: BehaviourPolicy) -> Result<(f64, BTreeMap<String, f64>)> {
-        let (mut total, mut events, count) = (0.0, BTreeMap::new(), self.episodes as f64);
-        self.play(behaviour, |_, _, step| {
-            total += f64::from(step.reward);
+    pub(super) fn run(&mut self, policy: BehaviourPolicy) -> Result<EpisodeStats> {
+        let mut total_reward = 0.0;
+        let mut events = BTreeMap::new();
+        self.play(policy, |_, _, step| {
+            total_reward += f64::from(step.reward);
             step.events.iter().for_each(|&event| *events.entry(event).or_insert(0.0) += 1.0);
             Ok(())
         })?;
-        Ok((total / count, events.into_iter().map(|(event, sum)| (event.to_owned(), sum / count)).collect()))
+        let episodes = self.episodes as f64;
+        let events = events.into_iter().map(|(event, count)| (event.to_owned(), count / episodes));
+        Ok(EpisodeStats { mean_return: total_reward / episodes, events_per_episode: events.collect() })
     }
 
-    pub(super) fn films(&mut self, behaviour: BehaviourPolicy) -> Result<Vec<EpisodeVideo>> {
+    pub(super) fn record(&mut self, policy: BehaviourPolicy) -> Result<Vec<EpisodeVideo>> {
         let spec = self.preprocessor.spec;
-        let blank =
-            |_| EpisodeVideo { shape: spec.shape, retina: None, shots: Vec::new(), note: String::new() };
-        let mut films: Vec<EpisodeVideo> = (0..self.episodes).map(blank).collect();
-        self.play(behaviour, |games, seat, step| {
-            let (shape, image) = match games.still(seat.copy)? {
+        let empty =
+            |_| EpisodeVideo { shape: spec.obs_shape, retina: None, frames: Vec::new(), note: String::new() };
+        let mut videos: Vec<EpisodeVideo> = (0..self.episodes).map(empty).collect();
+        self.play(policy, |envs, rollout, step| {
+            let (shape, image) = match envs.render(rollout.env)? {
                 Some((shape, bytes)) => (shape, bytes.iter().map(|&byte| f32::from(byte) / 255.0).collect()),
-                None => portrait(spec, &step.frame),
+                None => render_observation(spec, &step.observation),
             };
-            let (film, earned) = (&mut films[seat.episode], seat.earned);
-            if film.shots.is_empty() || film.shape == shape {
-                (film.shape, film.note) =
-                    (shape, format!("earned {earned:.0} in {} steps", film.shots.len()));
-                film.shots.push(VideoFrame {
-                    lens: None,
+            let video = &mut videos[rollout.episode];
+            let score = rollout.episode_return;
+            if video.frames.is_empty() || video.shape == shape {
+                video.shape = shape;
+                video.note = format!("earned {score:.0} in {} steps", video.frames.len());
+                let caption = format!("{score:.0}");
+                video.frames.push(VideoFrame {
                     image,
                     gaze: [0.0; 2],
-                    caption: format!("{earned:.0}"),
-                    success: earned > 0.0,
+                    caption,
+                    success: score > 0.0,
+                    tracker: None,
                 });
             }
             Ok(())
         })?;
-        Ok(films)
+        Ok(videos)
     }
-}
 
-/// A frame as a picture: an image at most about 240 wide with its brightest channel, or a bar for each value.
-fn portrait(spec: EnvSpec, frame: &[u8]) -> (FrameShape, Vec<f32>) {
-    const BARS: usize = 64;
-    let (mut values, FrameShape { height, width, .. }) = (Vec::new(), spec.shape);
-    spec.decode(frame, &mut values);
-    if height > 1 {
-        let stride = height.max(width).div_ceil(240);
-        let shape =
-            FrameShape { channels: 1, height: height.div_ceil(stride), width: width.div_ceil(stride) };
-        let firsts = (0..shape.values()).map(|at| stride * (at / shape.width * width + at % shape.width));
-        let brightest =
-            |first: usize| values[first..].iter().step_by(height * width).fold(0.0, |a, &b| b.max(a));
-        return (shape, firsts.map(brightest).collect());
+    /// Every episode is played to its end, so short ones get no more weight than long ones.
+    fn play(
+        &mut self,
+        policy: BehaviourPolicy,
+        mut on_step: impl FnMut(&mut TimeLimit, &Rollout, &TimeStep) -> Result<()>,
+    ) -> Result<()> {
+        let mut rng = keyed_rng(self.seed, Purpose::Baseline, 0);
+        let mut episodes = 0..self.episodes;
+        let mut start = |env| {
+            let episode = episodes.next()?;
+            let next_command = Command::Reset(keyed_rng(self.seed, self.purpose, episode as u64).random());
+            Some(Rollout { env, episode, next_command, frame_stack: VecDeque::new(), episode_return: 0.0 })
+        };
+        let mut rollouts: Vec<Rollout> = (0..NUM_ENVS).map_while(&mut start).collect();
+        while !rollouts.is_empty() {
+            self.envs
+                .send(&Vec::from_iter(rollouts.iter().map(|rollout| (rollout.env, rollout.next_command))))?;
+            let steps = self.envs.receive()?;
+            for (rollout, step) in rollouts.iter_mut().zip(&steps) {
+                rollout.frame_stack.pop_front();
+                rollout.frame_stack.resize(self.preprocessor.frame_stack, step.observation.clone());
+                rollout.episode_return += f64::from(step.reward);
+                on_step(self.envs, rollout, step)?;
+            }
+            let stacks = rollouts.iter().map(|rollout| rollout.frame_stack.iter().map(Vec::as_slice));
+            let actions = self.preprocessor.act(policy, stacks, &mut rng);
+            let next =
+                |((rollout, step), action): ((Rollout, TimeStep), usize)| match step.step_type.is_last() {
+                    true => start(rollout.env),
+                    false => Some(Rollout { next_command: Command::Step(action), ..rollout }),
+                };
+            rollouts = rollouts.into_iter().zip(steps).zip(actions).filter_map(next).collect();
+        }
+        Ok(())
     }
-    let lit = |at: usize| {
-        let level = 1.0 - (2 * (at / BARS) + 1) as f32 / BARS as f32;
-        let value = values[at % BARS * values.len() / BARS].tanh();
-        f32::from(level * value >= 0.0 && level.abs() <= value.abs() + 1.0 / BARS as f32)
-    };
-    (FrameShape { channels: 1, height: BARS, width: BARS }, (0..BARS * BARS).map(lit).collect())
 }

@@ -1,36 +1,40 @@
-use foveate_env::games::{Env, EnvSpec, ObsDtype, StepType, SyncVecEnv, TimeStep};
+use foveate_env::games::{Action, ActionSpace, Env, EnvSpec, ObsDtype, StepType, SyncVecEnv, TimeStep};
 use foveate_env::geometry::FrameShape;
+use foveate_env::rng::KeyedRng;
 use foveate_models::ops::backend::flex;
 use foveate_models::ops::values;
 
-use super::*;
-use crate::config::Config;
+use super::{TimeLimit, build};
+use crate::config::{Config, ExperimentConfig, GameConfig, TaskConfig};
+use crate::train::Experiment;
 
 /// One state, in which action 0 earns 1 and action 1 nothing.
 #[derive(Clone)]
-struct Treadmill(StepType);
+struct OneState(StepType);
 
-impl Env for Treadmill {
+impl Env for OneState {
     fn spec(&self) -> EnvSpec {
-        EnvSpec { shape: FrameShape { channels: 1, height: 1, width: 1 }, coding: ObsDtype::Byte, actions: 2 }
+        EnvSpec::new(FrameShape { channels: 1, height: 1, width: 1 }, ObsDtype::U8, ActionSpace::Discrete(2))
     }
 
     fn reset(&mut self, _: KeyedRng) -> TimeStep {
         TimeStep::new(vec![0], 0.0, StepType::First)
     }
 
-    fn step(&mut self, action: usize) -> TimeStep {
-        TimeStep::new(vec![0], f32::from(action == 0), self.0)
+    fn step(&mut self, action: &Action) -> TimeStep {
+        TimeStep::new(vec![0], f32::from(matches!(action, Action::Discrete(0))), self.0)
     }
 }
 
-/// A table in all but name: the frame is 0, so the action values are the last biases.
-fn learner(stage: StepType, overrides: &str) -> Box<dyn Student> {
+/// A table in all but name: the observation is 0, so the action values are the last biases.
+fn learner(step_type: StepType, overrides: &str) -> Box<dyn Experiment> {
     let keys = "model.convolutions=[] model.hidden=[] env.copies=2 train.discount=0.9 train.batch=16 \
         train.steps=6100 dqn.start=100 dqn.every=2 dqn.target_every=10 dqn.explore_to=1 optimizer.lr=0.05";
     let config = Config::load("catch-dqn", &Vec::from_iter(format!("{keys} {overrides}").split_whitespace()));
-    trainer(TimeLimit::new(Box::new(SyncVecEnv::new(Treadmill(stage))), 8), &config.unwrap().0, 0, &flex())
-        .unwrap()
+    let ExperimentConfig { task, trainer, .. } = config.unwrap().resolve();
+    let TaskConfig::Game(GameConfig::Dqn(task)) = task else { unreachable!() };
+    let envs = TimeLimit::new(Box::new(SyncVecEnv::new(OneState(step_type))), 8);
+    build(envs, task, &trainer, 0, &flex()).unwrap()
 }
 
 #[test]
@@ -43,9 +47,9 @@ fn values_bootstrap_past_a_time_limit_and_never_past_an_end() {
         (StepType::Middle, "dqn.backup=sarsa dqn.replay=0", [5.5, 4.5]),
         (StepType::Terminal, "", [1.0, 0.0]),
     ];
-    for (stage, overrides, expected) in cases {
-        let mut learner = learner(stage, overrides);
-        (0..learner.budget().updates).for_each(|update| drop(learner.advance(update).unwrap()));
+    for (step_type, overrides, expected) in cases {
+        let mut learner = learner(step_type, overrides);
+        (0..learner.budget().updates).for_each(|update| drop(learner.update(update).unwrap()));
         let q = values(learner.parameters()[1].val());
         assert!(q.iter().zip(expected).all(|(q, expected)| (q - expected).abs() < 0.2), "{overrides}: {q:?}");
     }
@@ -59,8 +63,8 @@ fn the_target_starts_as_the_online_network_and_holds_until_its_turn() {
         if update % 10 == 0 {
             copied = learner.save().weights;
         }
-        learner.advance(update).unwrap();
+        learner.update(update).unwrap();
         let state = learner.save();
-        assert!(state.target == copied && state.weights != copied, "{update}");
+        assert!(state.sections["target"] == copied && state.weights != copied, "{update}");
     }
 }

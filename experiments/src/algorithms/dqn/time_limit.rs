@@ -1,109 +1,112 @@
-//! The copies of a config's game, under its time limit.
-
-use std::time::Duration;
+//! A config's vector environment, under its time limit.
 
 use anyhow::Result;
-use foveate_env::games::catch::{Catch, chase_frame};
-use foveate_env::games::forage::{Forage, avoid_walls};
+use foveate_env::games::catch::Catch;
+use foveate_env::games::forage::Forage;
 use foveate_env::games::{
-    EnvCommand, EnvSpec, Gym, GymOptions, RenderFrame, ScriptedPolicy, StepType, SyncVecEnv, TimeStep, VecEnv,
+    Action, EnvCommand, EnvSpec, Gym, GymOptions, RenderFrame, StepType, SyncVecEnv, TimeStep, VecEnv,
 };
 use foveate_env::rng::{Purpose, keyed_rng};
 
-use crate::config::{EnvSection, GameName};
+use crate::config::{EnvConfig, GameSource};
 
 /// The most steps of an episode that an animation shows.
-const FILMED: usize = 150;
+const MAX_RENDERED_STEPS: usize = 150;
+
+/// An [`EnvCommand`] with a discrete action, which is small enough to keep for every step.
+#[derive(Clone, Copy)]
+pub(super) enum Command {
+    Reset(u32),
+    Step(usize),
+}
 
 pub(crate) struct TimeLimit {
-    arcade: Box<dyn VecEnv>,
+    envs: Box<dyn VecEnv>,
     max_steps: usize,
-    /// The orders of each copy since its last reset, which is the first.
-    pub(super) episodes: Vec<Vec<EnvCommand>>,
-    /// The copies whose steps are yet to be received.
-    waiting: Vec<usize>,
+    /// The commands of each environment since its last reset, which is the first.
+    pub(super) episodes: Vec<Vec<Command>>,
+    /// The environments whose steps are yet to be received.
+    pending: Vec<usize>,
 }
 
-/// The scripted players of a game, by name.
-pub(super) fn scripts(env: &EnvSection) -> &'static [(&'static str, ScriptedPolicy)] {
-    match env.own_game() {
-        Some(GameName::Catch) => &[("still", |_| 1), ("chaser", chase_frame)],
-        Some(GameName::Forage) => &[("wall_avoiding", avoid_walls)],
-        None => &[],
-    }
-}
-
-fn arcade(env: &EnvSection, render: bool) -> Result<Box<dyn VecEnv>> {
+fn make_envs(game: &GameSource, render: bool) -> Result<Box<dyn VecEnv>> {
     let mut rng = keyed_rng(0, Purpose::Train, 0);
-    Ok(match env.own_game() {
-        Some(GameName::Catch) => Box::new(SyncVecEnv::new(Catch::new(&mut rng))),
-        Some(GameName::Forage) => Box::new(SyncVecEnv::new(Forage::new(rng))),
-        None => {
-            let mut options = GymOptions::new(&env.gym);
-            (options.sticky, options.render) = (env.sticky, render);
-            options.timeout = Duration::from_secs(env.timeout);
+    Ok(match game {
+        GameSource::Catch => Box::new(SyncVecEnv::new(Catch::new(&mut rng))),
+        GameSource::Forage => Box::new(SyncVecEnv::new(Forage::new(rng))),
+        GameSource::Gymnasium { id, sticky_actions, timeout } => {
+            let mut options = GymOptions::new(id);
+            options.sticky = *sticky_actions;
+            options.timeout = *timeout;
+            options.render = render;
             Box::new(Gym::start(options)?)
         }
     })
 }
 
 impl TimeLimit {
-    pub(crate) fn new(arcade: Box<dyn VecEnv>, max_steps: usize) -> Self {
-        Self { arcade, max_steps, episodes: Vec::new(), waiting: Vec::new() }
+    pub(crate) fn new(envs: Box<dyn VecEnv>, max_steps: usize) -> Self {
+        Self { envs, max_steps, episodes: Vec::new(), pending: Vec::new() }
     }
 
-    pub(crate) fn open(env: &EnvSection) -> Result<Self> {
-        Ok(Self::new(arcade(env, false)?, env.max_steps))
+    pub(crate) fn open(config: &EnvConfig) -> Result<Self> {
+        Ok(Self::new(make_envs(&config.game, false)?, config.max_steps))
     }
 
-    pub(super) fn open_to_film(env: &EnvSection) -> Result<Self> {
-        Ok(Self::new(arcade(env, true)?, env.max_steps.min(FILMED)))
+    pub(super) fn open_to_render(config: &EnvConfig) -> Result<Self> {
+        Ok(Self::new(make_envs(&config.game, true)?, config.max_steps.min(MAX_RENDERED_STEPS)))
     }
 
     pub(super) fn spec(&self) -> EnvSpec {
-        self.arcade.spec()
+        self.envs.spec()
     }
 
-    pub(super) fn send(&mut self, orders: &[(usize, EnvCommand)]) -> Result<()> {
-        for &(copy, order) in orders {
-            self.episodes.resize(self.episodes.len().max(copy + 1), Vec::new());
-            if let EnvCommand::Reset(_) = order {
-                self.episodes[copy].clear();
-            }
-            self.episodes[copy].push(order);
-            self.waiting.push(copy);
+    pub(super) fn send(&mut self, commands: &[(usize, Command)]) -> Result<()> {
+        let mut env_commands = Vec::with_capacity(commands.len());
+        for &(index, command) in commands {
+            self.episodes.resize(self.episodes.len().max(index + 1), Vec::new());
+            let env_command = match command {
+                Command::Reset(seed) => {
+                    self.episodes[index].clear();
+                    EnvCommand::Reset(seed)
+                }
+                Command::Step(action) => EnvCommand::Step(Action::Discrete(action)),
+            };
+            self.episodes[index].push(command);
+            self.pending.push(index);
+            env_commands.push((index, env_command));
         }
-        Ok(self.arcade.send(orders)?)
+        Ok(self.envs.send(&env_commands)?)
     }
 
     pub(super) fn is_waiting(&self) -> bool {
-        !self.waiting.is_empty()
+        !self.pending.is_empty()
     }
 
     pub(super) fn receive(&mut self) -> Result<Vec<TimeStep>> {
-        let mut steps = self.arcade.receive()?;
-        for (step, copy) in steps.iter_mut().zip(self.waiting.drain(..)) {
-            if step.stage == StepType::Middle && self.episodes[copy].len() > self.max_steps {
-                step.stage = StepType::Truncated;
+        let mut steps = self.envs.receive()?;
+        for (step, index) in steps.iter_mut().zip(self.pending.drain(..)) {
+            if step.step_type == StepType::Middle && self.episodes[index].len() > self.max_steps {
+                step.step_type = StepType::Truncated;
             }
         }
         Ok(steps)
     }
 
-    pub(super) fn still(&mut self, copy: usize) -> Result<Option<RenderFrame>> {
-        Ok(self.arcade.still(copy)?)
+    pub(super) fn render(&mut self, index: usize) -> Result<Option<RenderFrame>> {
+        Ok(self.envs.render(index)?)
     }
 
-    /// Plays saved [`episodes`](Self::episodes) again, and leaves their last orders under way.
-    pub(super) fn repeat(&mut self, episodes: &[Vec<EnvCommand>]) -> Result<()> {
-        for back in (1..=episodes.iter().map(Vec::len).max().unwrap_or(0)).rev() {
+    /// Plays saved [`episodes`](Self::episodes) again, and leaves their last commands under way.
+    pub(super) fn replay(&mut self, episodes: &[Vec<Command>]) -> Result<()> {
+        for remaining in (1..=episodes.iter().map(Vec::len).max().unwrap_or(0)).rev() {
             if self.is_waiting() {
                 self.receive()?;
             }
-            let order = |(copy, orders): (usize, &Vec<EnvCommand>)| {
-                Some((copy, orders[orders.len().checked_sub(back)?]))
+            let command = |(index, commands): (usize, &Vec<Command>)| {
+                Some((index, commands[commands.len().checked_sub(remaining)?]))
             };
-            self.send(&episodes.iter().enumerate().filter_map(order).collect::<Vec<_>>())?;
+            self.send(&episodes.iter().enumerate().filter_map(command).collect::<Vec<_>>())?;
         }
         Ok(())
     }

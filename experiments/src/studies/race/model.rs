@@ -4,8 +4,8 @@ use anyhow::Result;
 use foveate_env::data::DigitTask;
 use foveate_models::optimizers::Rule;
 
-use super::{Entry, table};
-use crate::config::{Config, TaskKind};
+use super::entry::{Entry, table};
+use crate::config::{Config, DatasetConfig, GameConfig, TaskConfig};
 use crate::report::{Chart, Page, Series};
 use crate::studies::short_run::ShortRun;
 use crate::train::Setup;
@@ -23,7 +23,7 @@ fn rates(rule: Rule) -> [f64; 3] {
 }
 
 /// Rules that meet on one config, each with its number of updates.
-struct Heat {
+struct Round {
     name: &'static str,
     about: String,
     config: Config,
@@ -37,16 +37,18 @@ pub(super) fn race(
     setup: &Setup,
     page: &mut Page,
 ) -> Result<Vec<Entry>> {
-    let (examples, passes) = (SET_BATCHES * config.0.train.batch as u64, steps.div_ceil(SET_BATCHES));
+    config.log_notices();
+    let examples = SET_BATCHES * config.resolve().trainer.batch as u64;
+    let passes = steps.div_ceil(SET_BATCHES);
     let fixed = fixed_set(config, examples)?;
-    let heats = [
-        Heat {
+    let rounds = [
+        Round {
             name: "mini-batches",
-            about: format!("{steps} updates. gd needs a finite data set, and so a heat of its own."),
+            about: format!("{steps} updates. gd needs a finite data set, and so a round of its own."),
             config: config.clone(),
             rules: Rule::ALL.iter().filter(|&&rule| rule != Rule::Gd).map(|&rule| (rule, steps)).collect(),
         },
-        Heat {
+        Round {
             name: "full batch or stochastic",
             about: format!(
                 "{passes} passes over {examples} fixed examples. gd steps once a pass, and sgd {SET_BATCHES} times."
@@ -54,7 +56,7 @@ pub(super) fn race(
             config: fixed.clone().unwrap_or_else(|| config.clone()),
             rules: fixed.map_or(Vec::new(), |_| vec![(Rule::Gd, passes), (Rule::Sgd, passes * SET_BATCHES)]),
         },
-        Heat {
+        Round {
             name: "AdamW or Adam with L2",
             about: format!(
                 "Both with λ = {DECAY}. AdamW shrinks the weights by ηλ; Adam adds λθ to the gradient that it rescales."
@@ -66,12 +68,12 @@ pub(super) fn race(
 
     page.text("Each rule runs at three learning rates, and the one with the best validation score is shown.");
     let mut rows = Vec::new();
-    for heat in heats.into_iter().filter(|heat| !heat.rules.is_empty()) {
-        let results = heat.rules.iter().map(|&(rule, updates)| best(&heat, rule, updates, seed, setup));
+    for round in rounds.into_iter().filter(|round| !round.rules.is_empty()) {
+        let results = round.rules.iter().map(|&(rule, updates)| best(&round, rule, updates, seed, setup));
         let (entries, curves): (Vec<_>, Vec<_>) = results.collect::<Result<_>>()?;
-        page.heading(heat.name).text(&heat.about).chart(&Chart::new(
+        page.heading(round.name).text(&round.about).chart(&Chart::new(
             "Training loss",
-            [config.0.unit(), "loss"],
+            [config.resolve().runner.unit, "loss"],
             curves,
         ))?;
         page.table(&table(&entries));
@@ -83,34 +85,39 @@ pub(super) fn race(
 
 /// `config` on a fixed set of plain examples. A game has none, and neither have scenes of two digits.
 fn fixed_set(config: &Config, examples: u64) -> Result<Option<Config>> {
-    let plain: &[&str] = match config.0.task {
-        TaskKind::Dqn => return Ok(None),
-        TaskKind::Digits if config.0.env.puzzle != DigitTask::Single => return Ok(None),
-        TaskKind::Digits => &["env.canvas=28", "env.clutter=0", "env.shift=0", "env.distort=0"],
-        TaskKind::Svhn | TaskKind::Images => &["env.shift=0", "env.distort=0"],
+    let plain: &[&str] = match config.resolve().task {
+        TaskConfig::Game(GameConfig::Dqn(_)) => return Ok(None),
+        TaskConfig::Classify(classify) => match classify.dataset {
+            DatasetConfig::Digits(digits) if digits.puzzle != DigitTask::Single => return Ok(None),
+            DatasetConfig::Digits(_) => &["env.canvas=28", "env.clutter=0", "env.shift=0", "env.distort=0"],
+            _ => &["env.shift=0", "env.distort=0"],
+        },
         _ => &[],
     };
     config.with(plain)?.with(&[format!("train.examples={examples}")]).map(Some)
 }
 
-fn best(heat: &Heat, rule: Rule, updates: u64, seed: u64, setup: &Setup) -> Result<(Entry, Series)> {
-    tracing::info!("{}: {}", heat.name, rule.name());
-    let mut tries = Vec::new();
+fn best(round: &Round, rule: Rule, updates: u64, seed: u64, setup: &Setup) -> Result<(Entry, Series)> {
+    tracing::info!("{}: {}", round.name, rule.name());
+    let mut trials = Vec::new();
     for lr in rates(rule) {
         let config =
-            heat.config.with(&[format!("optimizer.rule={}", rule.name()), format!("optimizer.lr={lr}")])?;
-        tries.extend(ShortRun::run(&config, seed, updates, setup)?.map(|short_run| (lr, short_run)));
+            round.config.with(&[format!("optimizer.rule={}", rule.name()), format!("optimizer.lr={lr}")])?;
+        trials.extend(ShortRun::run(&config, seed, updates, setup)?.map(|short_run| (lr, short_run)));
     }
-    let entry = Entry { problem: heat.name.to_owned(), rule: rule.name(), ..Entry::default() };
-    Ok(match tries.into_iter().max_by(|a, b| a.1.merit.total_cmp(&b.1.merit)) {
-        Some((lr, short_run)) => {
-            let (loss, score, weight_norm) =
-                (Some(short_run.final_loss()), Some(short_run.score), Some(short_run.weight_norm));
-            (
-                Entry { lr: Some(lr), metric: Some(short_run.metric), loss, score, weight_norm, ..entry },
-                short_run.curve(&format!("{}, rate {lr}", rule.name())),
-            )
-        }
-        None => (entry, Series::new(format!("{}, diverged", rule.name()), [])),
-    })
+    let entry = Entry { problem: round.name.to_owned(), rule: rule.name(), ..Entry::default() };
+    let objective = |run: &ShortRun| run.metric.objective(run.score);
+    let Some((lr, run)) = trials.into_iter().max_by(|a, b| objective(&a.1).total_cmp(&objective(&b.1)))
+    else {
+        return Ok((entry, Series::new(format!("{}, diverged", rule.name()), [])));
+    };
+    let entry = Entry {
+        lr: Some(lr),
+        metric: Some(run.metric.name),
+        loss: Some(run.final_loss()),
+        score: Some(run.score),
+        weight_norm: Some(run.weight_norm),
+        ..entry
+    };
+    Ok((entry, run.curve(&format!("{}, rate {lr}", rule.name()))))
 }

@@ -8,10 +8,10 @@ use foveate_env::rng::{Purpose, keyed_rng};
 use foveate_models::ops::backend;
 use foveate_models::optimizers::{OptimizerConfig, Rule};
 
-use super::{Entry, table};
+use super::entry::{Entry, table};
 use crate::algorithms::gaze::gaze_noise;
 use crate::report::{Chart, Page, Series};
-use crate::studies::optimize::{Descent, options};
+use crate::studies::optimize::{VectorOptimizer, options};
 
 const RATES: [f64; 8] = [3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0];
 /// A surface has no data to sample, so `sgd` gets its gradient with noise of this spread.
@@ -77,17 +77,20 @@ impl Surface {
         page: &mut Page,
     ) -> Result<Vec<Entry>> {
         let height = |&point: &Point| (self.value)(point).max(FLOOR).log10();
-        let (mut rows, mut paths, mut curves) = (Vec::new(), Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut paths = Vec::new();
+        let mut curves = Vec::new();
         for rule in Rule::ALL {
-            let (mut config, mut tries) = (options(&rule.name(), overrides)?, Vec::new());
+            let mut config = options(&rule.name(), overrides)?;
+            let mut trials = Vec::new();
             for lr in RATES {
                 config.lr = lr;
-                tries.extend(
+                trials.extend(
                     self.descend(&config, seed, steps)?
                         .map(|path| (path.iter().map(height).sum::<f64>(), lr, path)),
                 );
             }
-            let best = tries.into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
+            let best = trials.into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
             let (lr, path) = best.map_or((None, Vec::new()), |(_, lr, path)| (Some(lr), path));
             let loss = path.last().copied().map(self.value);
             rows.push(Entry {
@@ -120,13 +123,17 @@ impl Surface {
 
     /// The path, unless it leaves the picture. Two numbers are quickest on the CPU, whatever the device.
     fn descend(&self, config: &OptimizerConfig, seed: u64, steps: u64) -> Result<Option<Vec<Point>>> {
-        let mut descent =
-            Descent::new(config, &[self.start.0 as f32, self.start.1 as f32], steps, &backend::flex())?;
-        let spread = if config.rule == Rule::Sgd { SGD_NOISE } else { 0.0 };
+        let mut optimizer = VectorOptimizer::new(
+            config,
+            &[self.start.0 as f32, self.start.1 as f32],
+            steps,
+            &backend::flex(),
+        )?;
+        let noise_std = if config.rule == Rule::Sgd { SGD_NOISE } else { 0.0 };
         let mut path = vec![self.start];
-        for noise in gaze_noise(&mut keyed_rng(seed, Purpose::Noise, 0), steps as usize, spread) {
+        for noise in gaze_noise(&mut keyed_rng(seed, Purpose::Noise, 0), steps as usize, noise_std) {
             let [dx, dy] = (self.gradient)(path[path.len() - 1]);
-            let Some(position) = descent.step(&[dx as f32 + noise[0], dy as f32 + noise[1]]) else {
+            let Some(position) = optimizer.step(&[dx as f32 + noise[0], dy as f32 + noise[1]]) else {
                 return Ok(None);
             };
             path.push((position[0].into(), position[1].into()));
@@ -166,7 +173,10 @@ mod tests {
     #[test]
     fn gradients_and_contours_belong_to_their_functions() {
         for surface in SURFACES {
-            let (f, (x, y), h) = (surface.value, (0.7, -0.4), 1e-6);
+            let f = surface.value;
+            let x = 0.7;
+            let y = -0.4;
+            let h = 1e-6;
             let slopes =
                 [f((x + h, y)) - f((x - h, y)), f((x, y + h)) - f((x, y - h))].map(|rise| rise / (2.0 * h));
             assert!((surface.gradient)((x, y)).iter().zip(slopes).all(|(a, b)| (a - b).abs() < 1e-5));

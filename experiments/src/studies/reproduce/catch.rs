@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use foveate_env::games::catch::{MOVES, SHAPE};
 use serde::Serialize;
 
-use crate::config::{Config, TaskKind};
+use super::trials::train_all;
+use crate::config::{Config, ExperimentConfig, GameConfig, TaskConfig};
 use crate::report::{Table, percent};
-use crate::studies::sweep::{self, Launcher, Setting};
+use crate::studies::sweep::{Launcher, Setting, SweepRow};
 
 /// One agent.
 #[derive(Clone, Debug, Serialize)]
@@ -32,14 +33,15 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
         .zip(&configs)
         .map(|(name, c)| Setting::new(name.to_string(), c.clone()))
         .collect();
-    let sweep = sweep::run(&settings, seeds, out, launcher)?;
-    if let Some(failure) = sweep.failure() {
-        bail!(failure);
-    }
-    let row = |(trials, Config(settings)): (sweep::SweepRow, Config)| {
-        let (frames, pixels_per_frame) = match settings.task {
-            TaskKind::Catch => (settings.train.episodes * MOVES as u64, settings.model.retina().outputs(1)),
-            _ => (settings.train.steps, SHAPE.values()),
+    let sweep = train_all(&settings, seeds, out, launcher)?;
+    let row = |(trials, config): (SweepRow, Config)| {
+        let ExperimentConfig { task, trainer, .. } = config.resolve();
+        let (frames, pixels_per_frame) = match task {
+            TaskConfig::Game(GameConfig::Catch(ram)) => {
+                (trainer.episodes * MOVES as u64, ram.model.retina.outputs(1))
+            }
+            TaskConfig::Game(GameConfig::Dqn(dqn)) => (dqn.total_steps, SHAPE.values()),
+            _ => unreachable!("overrides keep the task"),
         };
         let catch_rate = trials.scores.iter().sum::<f64>() / seeds as f64;
         CatchRow { name: trials.setting, catch_rate, frames, pixels_per_frame }

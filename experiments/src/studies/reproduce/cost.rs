@@ -8,9 +8,9 @@ use foveate_env::rng::{Purpose, keyed_rng};
 use rand::RngExt;
 use serde::Serialize;
 
-use crate::config::Config;
+use crate::config::{Config, TaskConfig};
 use crate::report::Table;
-use crate::tasks::classify::network::{ClassifierSpec, GazePolicy};
+use crate::tasks::classify::{ClassifierSpec, GazePolicy};
 use crate::train::Setup;
 
 const CANVASES: [usize; 3] = [100, 300, 1000];
@@ -39,20 +39,22 @@ pub fn run(overrides: &[String], setup: &Setup) -> Result<Vec<Cost>> {
         let changes =
             [format!("model.kind={model}"), format!("env.canvas={canvas}"), format!("train.batch={BATCH}")];
         let config = Config::load("mnist-cluttered-100", overrides)?.with(&changes)?;
-        let (spec, rng) = (
-            ClassifierSpec::new(&config.0, LabelSpace::digit(), &setup.device),
-            &mut keyed_rng(0, Purpose::Test, 0),
-        );
+        let TaskConfig::Classify(config) = config.resolve().task else {
+            unreachable!("overrides keep the task")
+        };
+        let spec = ClassifierSpec::new(config, LabelSpace::digit(), &setup.device);
+        let rng = &mut keyed_rng(0, Purpose::Test, 0);
         let network = spec.network(None)?;
         let images = spec.upload((0..BATCH * canvas * canvas).map(|_| rng.random()).collect());
-        let (mut times, start) = (Vec::new(), Instant::now());
+        let mut times = Vec::new();
+        let start = Instant::now();
         while times.len() < 5 || start.elapsed().as_secs_f64() < 0.5 {
             let start = Instant::now();
-            spec.read(network.as_ref(), images.clone(), GazePolicy::Agent, rng);
+            spec.predict(network.as_ref(), images.clone(), GazePolicy::Greedy, rng);
             times.push(start.elapsed().as_secs_f64() * 1e6 / BATCH as f64);
         }
         times.sort_by(f64::total_cmp);
-        let multiply_adds = network.cost(spec.steps(1));
+        let multiply_adds = network.multiply_adds(spec.config.glimpses);
         rows.push(Cost { model, canvas, multiply_adds, microseconds: times[times.len() / 2] });
     }
     Ok(rows)

@@ -6,17 +6,17 @@ use anyhow::Result;
 use foveate_env::rng::Purpose;
 use serde::Serialize;
 
-use super::train_all;
-use crate::config::Config;
+use super::trials::{test_setup, train_all};
+use crate::config::{Config, TaskConfig};
 use crate::files;
 use crate::inference::Tracker;
 use crate::report::{Table, percent};
 use crate::run::Weights;
 use crate::studies::sweep::{Launcher, Setting};
-use crate::tasks::tracking::loader::ClipLoader;
+use crate::tasks::tracking::ClipLoader;
 
 /// The small budget is this many times less than the preset's.
-const SAVING: u64 = 16;
+const SMALL_BUDGET_DIVISOR: u64 = 16;
 
 /// One way to come by a detector. Figures are means over seeds.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -37,10 +37,13 @@ pub struct DetectionRow {
 /// Trains one tracker in `out`, then detectors from its weights and from none, and tests each as `detect` runs it.
 pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) -> Result<Vec<DetectionRow>> {
     let tracker = Setting::new("tracker".to_owned(), Config::load("track-digit", overrides)?);
-    let (still, source) = (Config::load("detect-digit", overrides)?, tracker.trial(out, 0));
+    let still = Config::load("detect-digit", overrides)?;
+    let source = tracker.trial(out, 0);
     train_all(&[tracker], 1, out, launcher)?;
-    let (mut lines, mut settings) = (vec![("frozen", 0, vec![source.clone()])], Vec::new());
-    for pictures in [still.0.train.episodes.div_ceil(SAVING), still.0.train.episodes] {
+    let mut lines = vec![("frozen", 0, vec![source.clone()])];
+    let mut settings = Vec::new();
+    let budget = still.resolve().trainer.episodes;
+    for pictures in [budget.div_ceil(SMALL_BUDGET_DIVISOR), budget] {
         for (name, init) in [("fine-tuned", source.as_path()), ("scratch", Path::new(""))] {
             let changes = [format!("train.episodes={pictures}"), format!("train.init={}", init.display())];
             let setting = Setting::new(format!("{name}-{pictures}"), still.with(&changes)?);
@@ -48,25 +51,29 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
             settings.push(setting);
         }
     }
-    let setup = train_all(&settings, seeds, out, launcher)?;
+    train_all(&settings, seeds, out, launcher)?;
+    let setup = test_setup(launcher)?;
 
-    let (loader, count) =
-        (ClipLoader::new(&still.with(&["env.max_steps=1"])?.0, &setup)?, still.0.eval.episodes);
+    let TaskConfig::Track(single_frames) = still.with(&["env.max_steps=1"])?.resolve().task else {
+        unreachable!("overrides keep the task")
+    };
+    let count = single_frames.eval.test_episodes;
+    let loader = ClipLoader::new(single_frames, &setup)?;
     let mut rows = Vec::new();
     for (name, pictures, runs) in lines {
-        let (mut row, share) =
-            (DetectionRow { name, pictures, ..DetectionRow::default() }, 1.0 / (count * runs.len()) as f64);
+        let mut row = DetectionRow { name, pictures, ..DetectionRow::default() };
+        let weight = 1.0 / (count * runs.len()) as f64;
         for run in runs {
             let detector = Tracker::open(&run, Weights::Last, &[], &setup)?;
             for batch in loader.batches(0, Purpose::Test, count) {
-                for take in batch?.episodes.iter().map(|episode| &episode.take) {
-                    let Some(best) = detector.find(loader.frame(take, 0)).into_iter().next() else {
+                for clip in batch?.episodes.iter().map(|episode| &episode.clip) {
+                    let Some(best) = detector.candidates(loader.frame(clip, 0)).into_iter().next() else {
                         continue;
                     };
-                    let overlap = best.pose.overlap(take.paths[0][0]);
-                    row.mean_overlap += share * overlap;
-                    row.found += share * f64::from(overlap >= 0.5);
-                    row.named += share * f64::from(overlap >= 0.5 && best.class == Some(take.classes[0]));
+                    let iou = best.bbox.iou(clip.paths[0][0]);
+                    row.mean_overlap += weight * iou;
+                    row.found += weight * f64::from(iou >= 0.5);
+                    row.named += weight * f64::from(iou >= 0.5 && best.class == Some(clip.classes[0]));
                 }
             }
         }

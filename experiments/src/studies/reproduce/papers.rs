@@ -3,15 +3,16 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use serde::Serialize;
 
+use super::trials::train_all;
 use crate::config::Config;
 use crate::error::require;
 use crate::files;
 use crate::report::{Page, Table, percent};
 use crate::run::Run;
-use crate::studies::sweep::{self, Launcher, Setting};
+use crate::studies::sweep::{Launcher, Setting};
 
 /// A row's preset, its model, its overrides, and the paper's error in percent.
 type Line = (&'static str, &'static str, &'static [&'static str], Option<f64>);
@@ -108,12 +109,11 @@ pub fn run(
         "no row's name contains `{only}`: {}",
         Vec::from_iter(all.iter().map(name)).join(", ")
     );
-    let setting = |line: &&Line| Ok(Setting::new(name(line), Config::load(line.0, line.2)?.with(overrides)?));
+    let setting = |&line @ &(preset, _, changes, _): &&Line| {
+        Ok(Setting::new(name(line), Config::load(preset, changes)?.with(overrides)?))
+    };
     let settings: Vec<Setting> = lines.iter().map(setting).collect::<Result<_>>()?;
-    let sweep = sweep::run(&settings, seeds, out, launcher)?;
-    if let Some(failure) = sweep.failure() {
-        bail!(failure);
-    }
+    let sweep = train_all(&settings, seeds, out, launcher)?;
 
     let mut rows = Vec::new();
     for ((line, setting), trials) in lines.into_iter().zip(&settings).zip(sweep.rows) {
@@ -123,7 +123,7 @@ pub fn run(
             name: trials.setting,
             ours: trials.scores.iter().sum::<f64>() / seeds as f64,
             paper: line.3.map(|percent| percent / 100.0),
-            episodes: first.config().0.train.episodes,
+            episodes: first.config().resolve().trainer.episodes,
             parameters: eval.parameters.unwrap_or_default(),
             multiply_adds: eval.multiply_adds.unwrap_or_default(),
         });

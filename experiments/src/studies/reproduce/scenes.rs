@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Serialize;
 
-use super::train_all;
+use super::trials::{test_setup, train_all};
 use crate::config::Config;
 use crate::files;
 use crate::report::{Page, Table};
@@ -67,7 +67,8 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
             settings.push(Setting::new(format!("{method}-{name}"), scene.with(changes)?));
         }
     }
-    let setup = train_all(&settings, seeds, out, launcher)?;
+    train_all(&settings, seeds, out, launcher)?;
+    let setup = test_setup(launcher)?;
 
     tracing::info!("testing each agent in every scene");
     let names = settings.iter().map(Setting::name).chain(BASELINES);
@@ -79,8 +80,9 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
         let run = Run::open(&setting.trial(out, seed))?;
         for ((column, ..), scene) in SCENES.into_iter().zip(&scenes) {
             let changes =
-                run.config().differences(scene).into_iter().filter(|(key, ..)| key.starts_with("env."));
-            let changes: Vec<String> = changes.map(|(key, _, value)| format!("{key}={value}")).collect();
+                run.config().differences(scene).into_iter().filter(|change| change.key.starts_with("env."));
+            let changes: Vec<String> =
+                changes.map(|change| format!("{}={}", change.key, change.theirs)).collect();
             let test = run.evaluate(Weights::Last, &changes, None, None, &setup)?;
             let mut add =
                 |row: usize, score: f64| *rows[row].held.entry(column).or_default() += score / seeds as f64;

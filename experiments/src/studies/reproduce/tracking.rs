@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Serialize;
 
-use super::train_all;
+use super::trials::{test_setup, train_all};
 use crate::config::Config;
 use crate::files;
 use crate::report::{Page, Table};
@@ -78,10 +78,12 @@ pub fn run(
         Ok(Setting::new(name.to_owned(), Config::load(preset, overrides)?.with(changes)?))
     };
     let settings: Vec<Setting> = LINES.iter().map(setting).collect::<Result<_>>()?;
-    let setup = train_all(&settings, seeds, out, launcher)?;
+    train_all(&settings, seeds, out, launcher)?;
+    let setup = test_setup(launcher)?;
 
     tracing::info!("testing each agent on every motion");
-    let (mut rows, mut baselines) = (Vec::new(), Vec::new());
+    let mut rows = Vec::new();
+    let mut baselines = Vec::new();
     for (setting, (name, _, _, slides)) in settings.iter().zip(LINES) {
         let mut tests = Vec::new();
         for (seed, motion) in (0..seeds).flat_map(|seed| MOTIONS.map(|motion| (seed, motion))) {

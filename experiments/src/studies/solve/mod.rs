@@ -3,70 +3,32 @@
 mod bandit;
 mod file;
 mod page;
+mod types;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use foveate_env::games::Exploration;
 use foveate_env::mdp::{LearnConfig, Mdp, Method, NAMES, Solution};
-use serde::Serialize;
 
-use crate::config::within;
-use crate::error::{bad_input, require};
+pub use types::{Options, Solved};
+
+use crate::error::{bad_input, require, require_within};
 
 /// The most steps that learning may come to.
 const MAX_STEPS: usize = 10_000_000_000;
 
-/// How to solve. Only the methods that learn take more than `method`.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Options {
-    /// `value-iteration`, `policy-iteration`, `random-policy`, `monte-carlo`, `q-learning`, `sarsa` or `reinforce`.
-    pub method: Option<String>,
-    /// Episodes, or a bandit's pulls.
-    pub episodes: Option<usize>,
-    /// The steps after which an episode is cut.
-    pub max_steps: Option<usize>,
-    /// ε-greedy at 0.1, unless it is set.
-    pub exploration: Option<Exploration>,
-    /// A constant step size.
-    pub alpha: Option<f64>,
-    /// The seed of all episodes.
-    pub seed: u64,
-}
-
-/// What a method found.
-#[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct Solved {
-    /// The method.
-    pub method: String,
-    /// The value of each state, or the mean reward of each arm.
-    pub values: Vec<f64>,
-    /// The greedy action in each state that is not terminal.
-    pub policy: Vec<Option<usize>>,
-    /// The states along the greedy policy and the likeliest outcomes, where there is one start.
-    pub path: Option<Vec<usize>>,
-    /// Further figures by name, such as `iterations` or `greedy_return`.
-    #[serde(flatten)]
-    pub figures: serde_json::Map<String, serde_json::Value>,
-    /// The HTML report.
-    pub report: PathBuf,
-    /// The result in words and tables.
-    #[serde(skip)]
-    pub summary: String,
-}
-
 /// Solves a named problem or a JSON file, and writes `report.html` into `out`.
 pub fn run(problem: &str, options: &Options, out: &Path) -> Result<Solved> {
     let is_bandit = problem.eq_ignore_ascii_case("bandit");
-    let usual = if is_bandit { "reinforce" } else { "value-iteration" };
-    let method = options.method.as_deref().unwrap_or(usual).to_lowercase().replace('_', "-");
+    let default_method = if is_bandit { "reinforce" } else { "value-iteration" };
+    let method = options.method.as_deref().unwrap_or(default_method).to_lowercase().replace('_', "-");
     require!(
         is_bandit == (method == "reinforce"),
         "`bandit` is solved by `--method reinforce`, and nothing else is"
     );
-    let (practice, report) = (practice(options)?, out.join("report.html"));
+    let config = learn_config(options)?;
+    let report = out.join("report.html");
     if is_bandit {
         return bandit::run(options, Solved { method, report, ..Solved::default() });
     }
@@ -78,15 +40,15 @@ pub fn run(problem: &str, options: &Options, out: &Path) -> Result<Solved> {
 
     let mut figures = serde_json::Map::new();
     let mut learn = |method| {
-        let learnt = mdp.learn(method, practice);
-        let training = learnt.solution.curve.iter().sum::<f64>() / practice.episodes as f64;
+        let result = mdp.learn(method, config);
+        let training = result.solution.curve.iter().sum::<f64>() / config.episodes as f64;
         let returns = [
             ("training", training),
-            ("exploring", learnt.exploring_return),
-            ("greedy", learnt.greedy_return),
+            ("exploring", result.exploring_return),
+            ("greedy", result.greedy_return),
         ];
         figures.extend(returns.map(|(name, value)| (format!("{name}_return"), value.into())));
-        Ok(learnt.solution)
+        Ok(result.solution)
     };
     let solution = match method.as_str() {
         "value-iteration" => mdp.value_iteration(),
@@ -112,18 +74,19 @@ pub fn run(problem: &str, options: &Options, out: &Path) -> Result<Solved> {
     Ok(solved)
 }
 
-fn practice(options: &Options) -> Result<LearnConfig> {
-    let mut practice = LearnConfig::default();
-    practice.episodes = options.episodes.unwrap_or(practice.episodes);
-    practice.max_steps = options.max_steps.unwrap_or(practice.max_steps);
-    practice.exploration = options.exploration.unwrap_or(practice.exploration);
-    (practice.alpha, practice.seed) = (options.alpha, options.seed);
-    within("--episodes", practice.episodes, 1..=10_000_000)?;
-    within("--max-steps", practice.max_steps, 1..=1_000_000.min(MAX_STEPS / practice.episodes))?;
-    within("--alpha", practice.alpha.unwrap_or(1.0), 1e-9..=1.0)?;
-    match practice.exploration {
-        Exploration::Epsilon(epsilon) => within("--epsilon", epsilon, 0.0..=1.0)?,
-        Exploration::Softmax(temperature) => within("--temperature", temperature, 0.0..=1e15)?,
+fn learn_config(options: &Options) -> Result<LearnConfig> {
+    let mut config = LearnConfig::default();
+    config.episodes = options.episodes.unwrap_or(config.episodes);
+    config.max_steps = options.max_steps.unwrap_or(config.max_steps);
+    config.exploration = options.exploration.unwrap_or(config.exploration);
+    config.alpha = options.alpha;
+    config.seed = options.seed;
+    require_within("--episodes", config.episodes, 1..=10_000_000)?;
+    require_within("--max-steps", config.max_steps, 1..=1_000_000.min(MAX_STEPS / config.episodes))?;
+    require_within("--alpha", config.alpha.unwrap_or(1.0), 1e-9..=1.0)?;
+    match config.exploration {
+        Exploration::Epsilon(epsilon) => require_within("--epsilon", epsilon, 0.0..=1.0)?,
+        Exploration::Softmax(temperature) => require_within("--temperature", temperature, 0.0..=1e15)?,
     }
-    Ok(practice)
+    Ok(config)
 }

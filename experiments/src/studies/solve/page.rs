@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Solved;
+use super::types::Solved;
 use crate::report::{Chart, Page, Series, Table};
 
 /// The most states that a table lists.
@@ -18,7 +18,8 @@ pub(super) fn write(
     curve: &[f64],
 ) -> Result<String> {
     let Solved { values, policy, path, .. } = solved;
-    let (mut page, figures) = (Page::new(&format!("{problem}, by {}", solved.method)), figures(solved));
+    let mut page = Page::new(&format!("{problem}, by {}", solved.method));
+    let figures = figures(solved);
     page.table(&figures).heading("Values and the greedy policy");
     let states = if let Some(columns) = columns {
         let cell = |state: usize| {
@@ -56,10 +57,8 @@ pub(super) fn write(
         table
     };
 
-    let (size, name) = (
-        curve.len().div_ceil(CURVE_POINTS),
-        if round == "episodes" { "return" } else { "the start's value" },
-    );
+    let size = curve.len().div_ceil(CURVE_POINTS);
+    let name = if round == "episodes" { "return" } else { "the start's value" };
     let mean = |(at, part): (usize, &[f64])| {
         ((at * size + part.len()) as f64, part.iter().sum::<f64>() / part.len() as f64)
     };

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::{LOG, Launcher};
+use super::launcher::{LOG, Launcher};
 use crate::device::{DeviceChoice, gpu_count};
 
 pub(super) fn run(trials: &[PathBuf], launcher: &Launcher) -> Result<()> {
@@ -25,7 +25,8 @@ pub(super) fn run(trials: &[PathBuf], launcher: &Launcher) -> Result<()> {
     let threads = (cores / jobs).max(1);
 
     let mut slots: Vec<Option<(Child, &PathBuf)>> = (0..jobs).map(|_| None).collect();
-    let (mut waiting, mut ended) = (trials.iter(), 0);
+    let mut waiting = trials.iter();
+    let mut ended = 0;
     loop {
         for (slot, &device) in slots.iter_mut().zip(devices.iter().cycle()) {
             if let Some((child, trial)) = slot {

@@ -3,119 +3,25 @@
 //! A trial is an ordinary run folder that a child process continues with `foveate resume`. So a sweep
 //! resumes as a run does, and a trial that crashes takes no other with it.
 
+mod launcher;
 mod local;
+mod setting;
 mod slurm;
 mod summary;
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::collections::BTreeSet;
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 
+pub use launcher::Launcher;
+use setting::MAX_TRIALS;
+pub use setting::{Setting, grid};
 pub use summary::{Failure, Sweep, SweepRow};
 
-use crate::config::Config;
-use crate::device::DeviceChoice;
+use crate::config::Difference;
 use crate::error::{bad_input, require};
 use crate::run::Run;
-
-const MAX_TRIALS: usize = 10_000;
-/// The file in a trial's folder that takes its process's output.
-const LOG: &str = "log.txt";
-
-/// A config to be trained with several seeds.
-#[derive(Clone, Debug)]
-pub struct Setting {
-    /// Also the name of its folder.
-    name: String,
-    config: Config,
-}
-
-impl Setting {
-    pub(crate) fn new(name: String, config: Config) -> Self {
-        Self { name, config }
-    }
-
-    pub(crate) fn name(&self) -> &str {
-        &self.name
-    }
-
-    pub(crate) fn trial(&self, out: &Path, seed: u64) -> PathBuf {
-        out.join(&self.name).join(format!("seed-{seed}"))
-    }
-}
-
-/// How trials are started.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Launcher {
-    /// The `foveate` program.
-    pub program: PathBuf,
-    /// `Auto` spreads local trials over all GPUs.
-    pub device: DeviceChoice,
-    /// The folder of data sets.
-    pub data: Option<PathBuf>,
-    /// Trials at a time. The default is one for each GPU or core, and no limit under Slurm.
-    pub jobs: Option<usize>,
-    /// If set, trials go to Slurm, with these options for `sbatch`.
-    pub slurm: Option<Vec<String>>,
-    /// Once it is set, local trials save and stop.
-    pub stop: Arc<AtomicBool>,
-}
-
-impl Launcher {
-    /// Runs trials on this machine.
-    pub fn new(program: PathBuf, device: DeviceChoice, stop: Arc<AtomicBool>) -> Self {
-        Self { program, device, data: None, jobs: None, slurm: None, stop }
-    }
-
-    fn stopped(&self) -> bool {
-        self.stop.load(Ordering::Relaxed)
-    }
-
-    /// The program's arguments, up to the trial's folder.
-    fn arguments(&self, device: DeviceChoice) -> Result<Vec<OsString>> {
-        let mut arguments = vec!["resume".into(), "--device".into(), device.to_string().into()];
-        if let Some(data) = &self.data {
-            arguments.extend(["--data".into(), std::path::absolute(data)?.into()]);
-        }
-        Ok(arguments)
-    }
-}
-
-/// Every combination of `axes`, each of the form `key=a,b`.
-pub fn grid(config: &Config, axes: &[String]) -> Result<Vec<Setting>> {
-    let (mut points, mut keys) = (vec![Vec::new()], Vec::new());
-    for axis in axes.iter().map(|axis| axis.to_lowercase().replace([' ', '"', '\''], "")) {
-        let (key, values) =
-            axis.split_once('=').ok_or_else(|| bad_input!("`{axis}` is not of the form key=a,b"))?;
-        let mut values: Vec<&str> = values.split(',').filter(|value| !value.is_empty()).collect();
-        let mut seen = std::collections::HashSet::new();
-        values.retain(|value| seen.insert(*value));
-        require!(
-            !["env.folder", "train.init"].contains(&key),
-            "a grid cannot vary `{key}`: give each folder a sweep of its own"
-        );
-        require!(!values.is_empty(), "the grid gives `{key}` no value");
-        require!(!keys.contains(&key.to_owned()), "the grid has `{key}` twice");
-        require!(
-            points.len() * values.len() <= MAX_TRIALS,
-            "the grid is larger than the limit of {MAX_TRIALS} trials"
-        );
-        keys.push(key.to_owned());
-        let extend = |point: &Vec<String>| {
-            values
-                .iter()
-                .map(|value| [point.clone(), vec![format!("{key}={value}")]].concat())
-                .collect::<Vec<_>>()
-        };
-        points = points.iter().flat_map(extend).collect();
-    }
-    let name = |point: &[String]| if point.is_empty() { "base".to_owned() } else { point.join(",") };
-    points.iter().map(|point| Ok(Setting::new(name(point), config.with(point)?))).collect()
-}
 
 /// Trains each setting with the seeds `0..seeds`, but for the trials that `out` already holds finished.
 ///
@@ -125,6 +31,9 @@ pub fn run(settings: &[Setting], seeds: u64, out: &Path, launcher: &Launcher) ->
         settings.len().saturating_mul(seeds as usize) <= MAX_TRIALS,
         "the sweep is larger than the limit of {MAX_TRIALS} trials"
     );
+    for warning in settings.iter().flat_map(|setting| setting.config.warnings()).collect::<BTreeSet<_>>() {
+        tracing::warn!("{warning}");
+    }
     let mut pending = Vec::new();
     for (seed, setting) in (0..seeds).flat_map(|seed| settings.iter().map(move |setting| (seed, setting))) {
         let path = std::path::absolute(setting.trial(out, seed))?;
@@ -132,9 +41,9 @@ pub fn run(settings: &[Setting], seeds: u64, out: &Path, launcher: &Launcher) ->
             Run::create(&path, &setting.config, seed, launcher.device, launcher.data.as_deref())?;
         }
         let run = Run::open(&path)?;
-        if let Some((key, held, wanted)) = run.config().differences(&setting.config).first() {
+        if let Some(Difference { key, ours, theirs }) = run.config().differences(&setting.config).first() {
             return Err(bad_input!(
-                "{} has `{key}` = {held}, not {wanted}: give this sweep another folder",
+                "{} has `{key}` = {ours}, not {theirs}: give this sweep another folder",
                 path.display()
             ));
         }

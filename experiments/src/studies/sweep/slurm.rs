@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use super::{LOG, Launcher};
+use super::launcher::{LOG, Launcher};
 use crate::error::{bad_input, require};
 use crate::files;
 

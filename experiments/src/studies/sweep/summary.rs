@@ -7,10 +7,12 @@ use anyhow::Result;
 use foveate_env::metrics::Summary;
 use serde::Serialize;
 
-use super::{LOG, Setting};
+use super::launcher::LOG;
+use super::setting::Setting;
 use crate::files;
-use crate::report::{Chart, Page, Series, Table, axis, score};
+use crate::report::{Chart, Page, Series, Table};
 use crate::run::Run;
+use crate::train::Metric;
 
 /// The results of a sweep.
 #[derive(Clone, Debug, Serialize)]
@@ -64,10 +66,16 @@ impl Sweep {
         if let Some(failure) = sweep.failure() {
             page.code(&failure);
         }
-        let label = axis(sweep.rows.iter().find_map(|row| row.metric.as_deref()).unwrap_or("score")).0;
+        let label =
+            Metric::named(sweep.rows.iter().find_map(|row| row.metric.as_deref()).unwrap_or_default())
+                .axis_label();
         // More curves than colours could not be told apart.
         for curves in curves.chunks(Chart::MAX_SERIES) {
-            page.chart(&Chart::new("Validation", [settings[0].config.0.unit(), &label], curves.to_vec()))?;
+            page.chart(&Chart::new(
+                "Validation",
+                [settings[0].config.resolve().runner.unit, &label],
+                curves.to_vec(),
+            ))?;
         }
         page.write(&sweep.report)?;
         files::write_json(&out.join("sweep.json"), &sweep)?;
@@ -76,10 +84,9 @@ impl Sweep {
 
     /// The rows, for people.
     pub fn table(&self) -> Table {
-        let show = |metric: &str, summary: Option<Summary>| {
-            summary.map_or("-".to_owned(), |s| {
-                format!("{} ({} to {})", score(metric, s.iqm), score(metric, s.low), score(metric, s.high))
-            })
+        let show = |metric: Metric, summary: Option<Summary>| {
+            let Some(Summary { iqm, low, high, .. }) = summary else { return "-".to_owned() };
+            format!("{} ({} to {})", metric.format(iqm), metric.format(low), metric.format(high))
         };
         let mut table = Table::new([
             "setting",
@@ -90,9 +97,15 @@ impl Sweep {
         ]);
         for row in &self.rows {
             let seeds = format!("{} of {}", row.seeds.len(), row.seeds.len() + row.failed.len());
-            let metric = row.metric.as_deref().unwrap_or("-").replace('_', " ");
-            let [validation, test] = [row.validation, row.summary].map(|summary| show(&metric, summary));
-            table.push([row.setting.clone(), seeds, metric, validation, test]);
+            let metric = Metric::named(row.metric.as_deref().unwrap_or_default());
+            let label = if row.metric.is_some() { metric.label() } else { "-".to_owned() };
+            table.push([
+                row.setting.clone(),
+                seeds,
+                label,
+                show(metric, row.validation),
+                show(metric, row.summary),
+            ]);
         }
         table
     }
@@ -112,15 +125,15 @@ fn gather(setting: &Setting, seeds: u64, out: &Path) -> Result<(SweepRow, Series
     let mut validations: BTreeMap<u64, Vec<f64>> = BTreeMap::new();
     for seed in 0..seeds {
         let run = Run::open(&setting.trial(out, seed))?;
-        let Some(outcome) = run.outcome()? else {
+        let Some(result) = run.outcome()? else {
             let log = std::fs::read_to_string(run.path().join(LOG)).unwrap_or_default();
             let cause = log.lines().last().unwrap_or("it did not start").trim().to_owned();
             row.failed.push(Failure { run: run.path().to_owned(), cause });
             continue;
         };
         row.seeds.push(seed);
-        row.scores.push(outcome.eval.score);
-        row.metric = Some(outcome.eval.metric);
+        row.scores.push(result.eval.score);
+        row.metric = Some(result.eval.metric);
         for (seen, score) in run.metrics()?.iter().filter_map(|row| Some((row.seen(), row.validation?))) {
             validations.entry(seen).or_default().push(score);
         }
@@ -129,9 +142,10 @@ fn gather(setting: &Setting, seeds: u64, out: &Path) -> Result<(SweepRow, Series
     let curve: Vec<(f64, Summary)> =
         validations.iter().filter_map(|(&x, scores)| Some((x as f64, Summary::of(scores)?))).collect();
     row.validation = curve.last().map(|&(_, summary)| summary);
-    let scale = axis(row.metric.as_deref().unwrap_or_default()).1;
-    let line =
-        |value: fn(&Summary) -> f64| curve.iter().map(move |(x, summary)| (*x, scale * value(summary)));
+    let metric = Metric::named(row.metric.as_deref().unwrap_or_default());
+    let line = |value: fn(&Summary) -> f64| {
+        curve.iter().map(move |(x, summary)| (*x, metric.on_axis(value(summary))))
+    };
     let band = line(|summary| summary.low).chain(line(|summary| summary.high).rev()).collect();
     Ok((row, Series { band, ..Series::new(&setting.name, line(|summary| summary.iqm)) }))
 }

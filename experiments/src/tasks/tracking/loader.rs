@@ -1,39 +1,43 @@
-//! Draws episodes from a scene or a world, and sends them to the device.
+//! Draws clips from a generator or a world, and sends them to the device.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
 use burn::prelude::*;
-use foveate_env::clips::{Background, Ball, Clip, ClipGenerator, Frames, LabelledClip, Object, World};
+use foveate_env::clips::{
+    Background, Ball, Clip, ClipGenerator, Frames, LabelledClip, Motion, Object, SceneConfig, World,
+};
 use foveate_env::data::Split;
 use foveate_env::geometry::{FrameShape, RotatedBox};
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use rayon::prelude::*;
 
 use crate::algorithms::gaze::random_gaze;
-use crate::config::{FirstGaze, Settings, TaskKind};
+use crate::config::{ClipSourceConfig, FirstGaze, TrackConfig};
 use crate::error::{bad_input, require};
-use crate::tasks::classify::data::mnist;
+use crate::tasks::datasets::mnist;
+use crate::tasks::images::upload_images;
 use crate::train::Setup;
 
 enum Source {
     World(Arc<dyn World>),
-    Scene(Box<ClipGenerator>),
+    Generator(Box<ClipGenerator>),
 }
 
 /// Where episodes come from, with the frames that recur on the device.
 pub(crate) struct ClipLoader {
-    pub(super) settings: Settings,
-    pub(crate) shape: FrameShape,
+    pub(super) config: TrackConfig,
+    pub(super) shape: FrameShape,
     pub(super) device: Device,
     source: Source,
     gallery: Vec<f32>,
     gallery_on_device: Option<Tensor<4>>,
 }
 
-/// An episode, and where the agent starts on each of its objects.
+/// A clip, and where the agent starts on each of its objects.
 pub(crate) struct Episode {
-    pub(crate) take: LabelledClip,
+    pub(crate) clip: LabelledClip,
     /// In `[-1, 1]²`.
     pub(super) first_gazes: Vec<[f32; 2]>,
     pub(super) first_boxes: Vec<RotatedBox>,
@@ -42,73 +46,55 @@ pub(crate) struct Episode {
 /// Episodes to be played together.
 pub(crate) struct Batch {
     pub(crate) episodes: Vec<Episode>,
+    /// `[count, C, H, W]`.
     pub(super) images: Tensor<4>,
     /// The image of each frame of each episode.
-    pub(super) picks: Vec<Vec<u32>>,
+    pub(super) image_indices: Vec<Vec<u32>>,
 }
 
 impl ClipLoader {
-    pub(crate) fn new(settings: &Settings, setup: &Setup) -> Result<Self> {
-        let source = match (settings.task, settings.plain_ball()) {
-            (TaskKind::Custom, _) => Source::World(setup.world.clone().ok_or_else(|| {
+    pub(crate) fn new(config: TrackConfig, setup: &Setup) -> Result<Self> {
+        let source = match &config.source {
+            ClipSourceConfig::World => Source::World(setup.world.clone().ok_or_else(|| {
                 bad_input!("`task` is custom, so only the program that defines its world can play it")
             })?),
-            (_, Some(motion)) => Source::World(Arc::new(Ball::new(motion))),
-            (_, None) => Source::Scene(Box::new(scene(settings, setup)?)),
+            ClipSourceConfig::Ball(motion) => Source::World(Arc::new(Ball::new(*motion))),
+            ClipSourceConfig::Generated { photos } => {
+                Source::Generator(generator(&config.scene, photos, setup)?.into())
+            }
         };
         let (shape, gallery) = match &source {
             Source::World(world) => (world.shape(), world.gallery()),
-            Source::Scene(_) => (settings.scene(), Vec::new()),
+            Source::Generator(_) => (config.scene.shape, Vec::new()),
         };
         require!(shape.values() > 0, "the world's frames are empty: {shape:?}");
         require!(
             gallery.len() % shape.values() == 0,
             "the world's gallery is no whole number of frames of {shape:?}"
         );
-        let gallery_on_device = (!gallery.is_empty()).then(|| upload(gallery.clone(), shape, &setup.device));
-        Ok(Self {
-            settings: settings.clone(),
-            shape,
-            device: setup.device.clone(),
-            source,
-            gallery,
-            gallery_on_device,
-        })
+        let device = setup.device.clone();
+        let gallery_on_device = (!gallery.is_empty()).then(|| upload_images(gallery.clone(), shape, &device));
+        Ok(Self { config, shape, device, source, gallery, gallery_on_device })
     }
 
     /// Whether finding the target once wins an episode.
     pub(super) fn is_search(&self) -> bool {
         match &self.source {
             Source::World(world) => world.is_search(),
-            Source::Scene(_) => self.settings.env.motion.0 == [foveate_env::clips::Motion::Static],
+            Source::Generator(_) => self.config.scene.motions == [Motion::Static],
         }
     }
 
-    /// Each example has its own stream, so it is the same episode in any batch.
-    pub(crate) fn draw(&self, seed: u64, purpose: Purpose, examples: &[u64]) -> Result<Batch> {
-        let draw = |&example: &u64| self.episode(purpose, &mut keyed_rng(seed, purpose, example));
+    /// Each example has its own random stream, so it is the same episode in any batch.
+    pub(super) fn load(&self, seed: u64, purpose: Purpose, examples: &[u64]) -> Result<Batch> {
+        let episode = |&example: &u64| self.episode(purpose, &mut keyed_rng(seed, purpose, example));
         let episodes: Vec<Episode> = match self.source {
-            Source::World(_) => examples.iter().map(draw).collect::<Result<_>>()?,
-            Source::Scene(_) => examples.par_iter().map(draw).collect::<Result<_>>()?,
+            Source::World(_) => examples.iter().map(episode).collect::<Result<_>>()?,
+            Source::Generator(_) => examples.par_iter().map(episode).collect::<Result<_>>()?,
         };
-        let stored = |Episode { take, .. }: &Episode| match &take.frames {
-            Frames::Stored(picks) => Some(picks[..take.count()].to_vec()),
-            Frames::Pixels(_) => None,
-        };
-        let (images, picks) =
-            self.gallery_on_device.clone().zip(episodes.iter().map(stored).collect()).unwrap_or_else(|| {
-                let mut frames: Vec<&[f32]> = Vec::new();
-                let mut add = |take, t| {
-                    frames.push(self.frame(take, t));
-                    frames.len() as u32 - 1
-                };
-                let picks = episodes
-                    .iter()
-                    .map(|Episode { take, .. }| (0..take.count()).map(|t| add(take, t)).collect())
-                    .collect();
-                (upload(frames.concat(), self.shape, &self.device), picks)
-            });
-        Ok(Batch { episodes, images, picks })
+        let (images, image_indices) =
+            self.index_gallery(&episodes).unwrap_or_else(|| self.upload_frames(&episodes));
+        Ok(Batch { episodes, images, image_indices })
     }
 
     /// The first `count` episodes of a stream, in batches that fit the memory.
@@ -118,56 +104,77 @@ impl ClipLoader {
         purpose: Purpose,
         count: usize,
     ) -> impl Iterator<Item = Result<Batch>> {
-        let size = self.settings.eval_batch();
+        let size = self.config.eval.batch;
         (0..count).step_by(size).map(move |first| {
-            self.draw(seed, purpose, &Vec::from_iter(first as u64..count.min(first + size) as u64))
+            self.load(seed, purpose, &Vec::from_iter(first as u64..count.min(first + size) as u64))
         })
     }
 
-    fn episode(&self, purpose: Purpose, rng: &mut KeyedRng) -> Result<Episode> {
-        let env = &self.settings.env;
-        let take = match (&self.source, purpose) {
-            (Source::Scene(scene), Purpose::Train) => scene.take(Split::Train, rng),
-            (Source::Scene(scene), Purpose::Validation) => scene.take(Split::Validation, rng),
-            (Source::Scene(scene), _) => scene.take(Split::Test, rng),
-            (Source::World(world), _) => {
-                let mut clip = world.clip(rng);
-                self.check(&clip)?;
-                clip.path.truncate(env.max_steps + 1);
-                LabelledClip::of(clip, 1.0)
-            }
-        };
-        let start = |path: &Vec<RotatedBox>| {
-            let gaze = match env.first_gaze {
-                FirstGaze::Target => return (self.shape.to_gaze(path[0].centre), path[0]),
-                FirstGaze::Centre => [0.0; 2],
-                FirstGaze::Random => random_gaze(rng),
-            };
-            (gaze, RotatedBox::square(self.shape.to_pixels(gaze), env.size as f32))
-        };
-        let (first_gazes, first_boxes) = take.paths.iter().map(start).unzip();
-        Ok(Episode { take, first_gazes, first_boxes })
-    }
-
-    pub(crate) fn frame<'a>(&'a self, take: &'a LabelledClip, t: usize) -> &'a [f32] {
-        let (frames, index) = match &take.frames {
+    pub(crate) fn frame<'a>(&'a self, clip: &'a LabelledClip, t: usize) -> &'a [f32] {
+        let (frames, index) = match &clip.frames {
             Frames::Pixels(pixels) => (pixels, t),
-            Frames::Stored(picks) => (&self.gallery, picks[t] as usize),
+            Frames::Stored(indices) => (&self.gallery, indices[t] as usize),
         };
         &frames[index * self.shape.values()..][..self.shape.values()]
     }
 
-    fn check(&self, clip: &Clip) -> Result<()> {
-        let (count, size) = (clip.path.len(), self.shape.values());
+    /// Nothing needs uploading, if every frame is in the gallery.
+    fn index_gallery(&self, episodes: &[Episode]) -> Option<(Tensor<4>, Vec<Vec<u32>>)> {
+        let stored = |Episode { clip, .. }: &Episode| match &clip.frames {
+            Frames::Stored(indices) => Some(indices[..clip.frame_count()].to_vec()),
+            Frames::Pixels(_) => None,
+        };
+        self.gallery_on_device.clone().zip(episodes.iter().map(stored).collect())
+    }
+
+    fn upload_frames(&self, episodes: &[Episode]) -> (Tensor<4>, Vec<Vec<u32>>) {
+        let mut frames: Vec<&[f32]> = Vec::new();
+        let mut image_indices = Vec::new();
+        for Episode { clip, .. } in episodes {
+            let first = frames.len() as u32;
+            frames.extend((0..clip.frame_count()).map(|t| self.frame(clip, t)));
+            image_indices.push((first..frames.len() as u32).collect());
+        }
+        (upload_images(frames.concat(), self.shape, &self.device), image_indices)
+    }
+
+    fn episode(&self, purpose: Purpose, rng: &mut KeyedRng) -> Result<Episode> {
+        let TrackConfig { scene, first_gaze, .. } = &self.config;
+        let clip = match (&self.source, purpose) {
+            (Source::Generator(generator), Purpose::Train) => generator.clip(Split::Train, rng),
+            (Source::Generator(generator), Purpose::Validation) => generator.clip(Split::Validation, rng),
+            (Source::Generator(generator), _) => generator.clip(Split::Test, rng),
+            (Source::World(world), _) => {
+                let mut clip = world.clip(rng);
+                self.require_whole(&clip)?;
+                clip.path.truncate(scene.steps + 1);
+                LabelledClip::from_clip(clip, 1.0)
+            }
+        };
+        let start = |path: &Vec<RotatedBox>| {
+            let gaze = match first_gaze {
+                FirstGaze::Target => return (self.shape.to_gaze(path[0].centre), path[0]),
+                FirstGaze::Centre => [0.0; 2],
+                FirstGaze::Random => random_gaze(rng),
+            };
+            (gaze, RotatedBox::square(self.shape.to_pixels(gaze), scene.size))
+        };
+        let (first_gazes, first_boxes) = clip.paths.iter().map(start).unzip();
+        Ok(Episode { clip, first_gazes, first_boxes })
+    }
+
+    fn require_whole(&self, clip: &Clip) -> Result<()> {
+        let count = clip.path.len();
+        let gallery_frames = self.gallery.len() / self.shape.values();
         require!(count >= 2, "the world gave a clip of {count} frames, and it needs at least 2");
-        let whole = match &clip.frames {
-            Frames::Pixels(pixels) => pixels.len() == count * size,
-            Frames::Stored(picks) => {
-                picks.len() == count && picks.iter().all(|&pick| (pick as usize) < self.gallery.len() / size)
+        let is_whole = match &clip.frames {
+            Frames::Pixels(pixels) => pixels.len() == count * self.shape.values(),
+            Frames::Stored(indices) => {
+                indices.len() == count && indices.iter().all(|&index| (index as usize) < gallery_frames)
             }
         };
         require!(
-            whole,
+            is_whole,
             "the world gave a clip without one frame of {:?} for each of its {count} points",
             self.shape
         );
@@ -175,17 +182,11 @@ impl ClipLoader {
     }
 }
 
-fn scene(settings: &Settings, setup: &Setup) -> Result<ClipGenerator> {
-    let env = &settings.env;
+fn generator(scene: &SceneConfig, photos: &Path, setup: &Setup) -> Result<ClipGenerator> {
     require!(
-        env.background != Background::Photos || !env.folder.is_empty(),
+        scene.background != Background::Photos || !photos.as_os_str().is_empty(),
         "`env.background` is photos, and `env.folder` is not set: pass `--set env.folder=DIR`"
     );
-    let digits = (env.object == Object::Digit).then(|| mnist(setup.data.as_deref())).transpose()?;
-    Ok(ClipGenerator::new(settings.script(), env.folder.as_ref(), digits)?)
-}
-
-pub(crate) fn upload(pixels: Vec<f32>, shape: FrameShape, device: &Device) -> Tensor<4> {
-    let count = pixels.len() / shape.values();
-    Tensor::from_data(TensorData::new(pixels, [count, shape.channels, shape.height, shape.width]), device)
+    let digits = (scene.object == Object::Digit).then(|| mnist(setup.data.as_deref())).transpose()?;
+    Ok(ClipGenerator::new(scene.clone(), photos, digits)?)
 }

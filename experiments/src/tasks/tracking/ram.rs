@@ -1,154 +1,159 @@
-//! The slides' agent and their three methods.
+//! How a RAM tracks, and the three methods of the tracking slides by which it learns.
 
 use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::geometry::{FrameShape, Point, RotatedBox};
 use foveate_env::rng::{KeyedRng, Purpose};
 use foveate_models::nn::RnnState;
+use foveate_models::nn::loss::distance;
 use foveate_models::ops::{indices, points, values};
 use foveate_models::policy::{EpisodeBatch, LocationSource, Ram};
-use foveate_models::rl;
+use foveate_models::rl::{
+    discounted_returns, gaussian_log_prob, hit_reward, reinforce, truncated_importance,
+};
 
-use super::loader::{Batch, ClipLoader};
-use super::{StepFn, StepOutput, Track, TrackingContext, TrackingModel};
-use crate::algorithms::episode_buffer::{EpisodeBuffer, StoredBatch};
-use crate::algorithms::gaze::{gaze_noise, log_path};
-use crate::config::{Method, Settings};
+use super::loader::{Batch, ClipLoader, Episode};
+use super::model::{StepFn, StepOutput, TrackingContext, TrackingModel};
+use super::track::Track;
+use crate::algorithms::episode_buffer::StoredBatch;
+use crate::algorithms::gaze::{gaze_noise, log_kernels};
+use crate::config::Method;
 
 impl TrackingModel for Ram {
-    fn new(settings: &Settings, channels: usize, rng: &mut KeyedRng, device: &Device) -> Self {
-        settings.model.agent(channels, 0).init(rng, device)
-    }
-
-    fn log_path(&self) {
-        log_path(self);
+    fn log_start(&self) {
+        log_kernels(self);
     }
 
     fn loss(
         &self,
-        TrackingContext { loader, seed, examples, rng }: TrackingContext,
-        pool: &mut EpisodeBuffer,
+        TrackingContext { loader, seed, examples, rng, buffer }: TrackingContext,
     ) -> Result<Tensor<1>> {
-        let batch = loader.draw(seed, Purpose::Train, examples)?;
-        let rows = Rows { agent: self, loader, batch: &batch };
-        match loader.settings.train.method {
-            Method::Distance => Ok(rows.distance_loss()),
-            Method::Reinforce => Ok(rows.fresh_loss(rng).0),
-            Method::Pool => {
-                let (mut loss, sample, log_p) = rows.fresh_loss(rng);
-                if let Some(past) = pool.pick(rng) {
-                    let batch = &loader.draw(seed, Purpose::Train, &past.examples)?;
-                    loss = (loss + Rows { batch, ..rows }.stale_loss(past)) / 2.0;
-                }
-                pool.push(StoredBatch { examples: examples.to_vec(), sample, log_p });
-                Ok(loss)
-            }
+        let batch = loader.load(seed, Purpose::Train, examples)?;
+        let rollout = Rollout { agent: self, loader, batch: &batch };
+        if loader.config.method == Method::Distance {
+            return Ok(rollout.distance_loss());
         }
+        let (mut loss, played) = rollout.on_policy_loss(examples, rng);
+        if loader.config.method == Method::Pool {
+            if let Some(past) = buffer.sample(rng) {
+                let batch = &loader.load(seed, Purpose::Train, &past.examples)?;
+                loss = (loss + Rollout { batch, ..rollout }.off_policy_loss(past)) / 2.0;
+            }
+            buffer.add(played);
+        }
+        Ok(loss)
     }
 
-    fn play(&self, loader: &ClipLoader, batch: &Batch, noise: Option<&mut KeyedRng>) -> Vec<Vec<Track>> {
-        let rows = Rows { agent: self, loader, batch };
-        let noise = rows.noise(noise);
-        let chosen = values(
-            (self.mean_gaze(rows.unroll(LocationSource::Free(noise.clone()))) + noise).clamp(-1.0, 1.0),
-        );
+    fn play(&self, loader: &ClipLoader, batch: &Batch, rng: Option<&mut KeyedRng>) -> Vec<Vec<Track>> {
+        let rollout = Rollout { agent: self, loader, batch };
+        let noise = rollout.noise(rng);
+        let hidden = rollout.forward(LocationSource::Policy(noise.clone()));
+        let chosen = values((self.mean_gaze(hidden) + noise).clamp(-1.0, 1.0));
         let mut chosen = chosen.as_chunks().0.iter().copied();
-        let tracks = batch.episodes.iter().map(|episode| {
-            let gazes =
-                std::iter::once(episode.first_gazes[0]).chain(chosen.by_ref().take(episode.take.count() - 1));
-            vec![Track::of_gazes(gazes.map(|gaze| loader.shape.to_pixels(gaze)), episode.first_boxes[0])]
-        });
-        tracks.collect()
+        let track = |episode: &Episode| {
+            let later = chosen.by_ref().take(episode.clip.frame_count() - 1);
+            let gazes = std::iter::once(episode.first_gazes[0]).chain(later);
+            vec![Track::from_gazes(gazes.map(|gaze| loader.shape.to_pixels(gaze)), episode.first_boxes[0])]
+        };
+        batch.episodes.iter().map(track).collect()
     }
 
     fn step_fn(&self, count: usize, device: &Device) -> StepFn<'_> {
-        let mut memory = RnnState::blank(count, self.config().hidden_units, device);
-        Box::new(move |image, poses| {
+        let mut state = RnnState::zeros(count, self.config().hidden_units, device);
+        Box::new(move |image, boxes| {
             let [_, channels, height, width] = image.dims();
-            let (shape, device) = (FrameShape { channels, height, width }, image.device());
-            let gazes: Vec<_> = poses.iter().map(|pose| shape.to_gaze(pose.centre)).collect();
+            let shape = FrameShape { channels, height, width };
+            let device = image.device();
+            let gazes: Vec<_> = boxes.iter().map(|bbox| shape.to_gaze(bbox.centre)).collect();
             let images = image.select(0, indices(vec![0; count], &device));
-            memory = self.step(&images, points(&gazes, &device), memory.clone());
-            let next = values(self.mean_gaze(memory.hidden.clone()).clamp(-1.0, 1.0));
-            let glance = |(&here, &next): (&RotatedBox, &[f32; 2])| StepOutput {
-                here,
-                next: RotatedBox { centre: shape.to_pixels(next), ..here },
-                classes: Vec::new(),
+            state = self.step(&images, points(&gazes, &device), state.clone());
+            let next_gazes = values(self.mean_gaze(state.hidden.clone()).clamp(-1.0, 1.0));
+            let output = |(&bbox, &next): (&RotatedBox, &[f32; 2])| StepOutput {
+                bbox,
+                next_gaze: RotatedBox { centre: shape.to_pixels(next), ..bbox },
+                class_probs: Vec::new(),
             };
-            poses.iter().zip(next.as_chunks().0).map(glance).collect()
+            boxes.iter().zip(next_gazes.as_chunks().0).map(output).collect()
         })
     }
 }
 
-/// A batch as the agent plays it. An episode's last frame is scored but never seen, so it has no row.
-struct Rows<'a> {
+/// A batch as the agent plays it. An episode's last frame is scored but never seen, so it is no step.
+struct Rollout<'a> {
     agent: &'a Ram,
     loader: &'a ClipLoader,
     batch: &'a Batch,
 }
 
-impl Rows<'_> {
-    fn std(&self) -> f32 {
-        self.loader.settings.model.location_std as f32
-    }
-
+impl Rollout<'_> {
     fn lengths(&self) -> Vec<usize> {
-        self.batch.picks.iter().map(|frames| frames.len() - 1).collect()
+        self.batch.image_indices.iter().map(|frames| frames.len() - 1).collect()
     }
 
-    /// For each row, where the target will be in the next frame.
+    /// For each step, where the target will be in the next frame.
     fn targets(&self) -> impl Iterator<Item = Point> {
-        self.batch.episodes.iter().flat_map(|episode| &episode.take.paths[0][1..]).map(|pose| pose.centre)
+        self.batch.episodes.iter().flat_map(|episode| &episode.clip.paths[0][1..]).map(|bbox| bbox.centre)
     }
 
+    /// `[N, 2]`, and 0 without `rng`.
     fn noise(&self, rng: Option<&mut KeyedRng>) -> Tensor<2> {
-        let (rows, device) = (self.lengths().iter().sum(), &self.loader.device);
-        rng.map_or_else(
-            || Tensor::zeros([rows, 2], device),
-            |rng| points(&gaze_noise(rng, rows, self.std()), device),
-        )
+        let ClipLoader { config, device, .. } = self.loader;
+        let steps = self.lengths().iter().sum();
+        match rng {
+            Some(rng) => points(&gaze_noise(rng, steps, config.location_std), device),
+            None => Tensor::zeros([steps, 2], device),
+        }
     }
 
-    fn unroll(&self, steering: LocationSource) -> Tensor<2> {
-        let first: Vec<_> = self.batch.episodes.iter().map(|episode| episode.first_gazes[0]).collect();
-        self.agent.unroll(&EpisodeBatch {
-            images: self.batch.images.clone(),
-            picks: self.batch.picks.iter().flat_map(|frames| &frames[..frames.len() - 1]).copied().collect(),
+    /// The hidden states: `[N, hidden]`.
+    fn forward(&self, locations: LocationSource) -> Tensor<2> {
+        let Batch { episodes, images, image_indices } = self.batch;
+        let first_gazes: Vec<_> = episodes.iter().map(|episode| episode.first_gazes[0]).collect();
+        self.agent.forward(&EpisodeBatch {
+            images: images.clone(),
+            image_indices: image_indices
+                .iter()
+                .flat_map(|frames| &frames[..frames.len() - 1])
+                .copied()
+                .collect(),
             lengths: self.lengths(),
-            first_gaze: points(&first, &self.loader.device),
-            steering,
+            first_gaze: points(&first_gazes, &self.loader.device),
+            locations,
         })
     }
 
     fn distance_loss(&self) -> Tensor<1> {
-        let states = self.unroll(LocationSource::Free(self.noise(None)));
+        let hidden = self.forward(LocationSource::Policy(self.noise(None)));
         let targets: Vec<_> = self.targets().map(|target| self.loader.shape.to_gaze(target)).collect();
-        rl::distance(self.agent.mean_gaze(states), points(&targets, &self.loader.device))
+        distance(self.agent.mean_gaze(hidden), points(&targets, &self.loader.device))
     }
 
-    /// REINFORCE on episodes played now, with their sampled gazes and the log density of those.
-    fn fresh_loss(&self, rng: &mut KeyedRng) -> (Tensor<1>, Tensor<2>, Tensor<2>) {
+    /// REINFORCE on episodes played now, and what a buffer would keep of them.
+    fn on_policy_loss(&self, examples: &[u64], rng: &mut KeyedRng) -> (Tensor<1>, StoredBatch) {
         let noise = self.noise(Some(rng));
-        let states = self.unroll(LocationSource::Free(noise.clone()));
-        let mean = self.agent.mean_gaze(states.clone());
-        let sample = mean.clone().without_autodiff() + noise;
-        let log_p = rl::log_density(sample.clone(), mean, self.std());
-        (self.reinforce(states, &sample, log_p.clone()).mean(), sample, log_p.without_autodiff())
+        let hidden = self.forward(LocationSource::Policy(noise.clone()));
+        let mean = self.agent.mean_gaze(hidden.clone());
+        let gazes = mean.clone().without_autodiff() + noise;
+        let log_prob = gaussian_log_prob(gazes.clone(), mean, self.loader.config.location_std);
+        let loss = self.reinforce(hidden, &gazes, log_prob.clone()).mean();
+        (loss, StoredBatch { examples: examples.to_vec(), gazes, log_prob: log_prob.without_autodiff() })
     }
 
     /// REINFORCE on the gazes of a past batch, each weighted by how likely it still is.
-    fn stale_loss(&self, past: &StoredBatch) -> Tensor<1> {
-        let states = self.unroll(LocationSource::Given(past.sample.clone()));
-        let log_p = rl::log_density(past.sample.clone(), self.agent.mean_gaze(states.clone()), self.std());
-        let weight = rl::truncated_importance(log_p.clone(), past.log_p.clone());
-        (self.reinforce(states, &past.sample, log_p) * weight).mean()
+    fn off_policy_loss(&self, past: &StoredBatch) -> Tensor<1> {
+        let hidden = self.forward(LocationSource::Given(past.gazes.clone()));
+        let mean = self.agent.mean_gaze(hidden.clone());
+        let log_prob = gaussian_log_prob(past.gazes.clone(), mean, self.loader.config.location_std);
+        let importance = truncated_importance(log_prob.clone(), past.log_prob.clone());
+        (self.reinforce(hidden, &past.gazes, log_prob) * importance).mean()
     }
 
-    fn reinforce(&self, states: Tensor<2>, sample: &Tensor<2>, log_p: Tensor<2>) -> Tensor<2> {
-        let ClipLoader { settings: Settings { model, train, .. }, shape, device, .. } = self.loader;
+    /// The loss of each step: `[N, 1]`.
+    fn reinforce(&self, hidden: Tensor<2>, gazes: &Tensor<2>, log_prob: Tensor<2>) -> Tensor<2> {
+        let ClipLoader { config, shape, device, .. } = self.loader;
         let targets = points(&self.targets().collect::<Vec<_>>(), device);
-        let rewards = rl::hits(sample.clone(), targets, model.patch, [shape.width, shape.height]);
-        let returns = rl::returns(rewards, &self.lengths(), train.discount as f32);
-        rl::reinforce(log_p, returns, self.agent.baseline(states), train.reinforce_weight as f32)
+        let rewards = hit_reward(gazes.clone(), targets, config.retina().patch, [shape.width, shape.height]);
+        let returns = discounted_returns(rewards, &self.lengths(), config.discount);
+        reinforce(log_prob, returns, self.agent.baseline(hidden), config.pg_coef)
     }
 }

@@ -1,207 +1,218 @@
-//! How a follower plays and learns. Its boxes and classes learn from labels, and its gaze by either method.
+//! How a [`TrackerNet`] tracks and learns. Its boxes and classes learn from labels, and its gaze by either method.
 
 use anyhow::Result;
 use burn::prelude::*;
 use burn::tensor::activation::softmax;
+use foveate_env::clips::LabelledClip;
 use foveate_env::data::argmax;
 use foveate_env::geometry::RotatedBox;
-use foveate_env::metrics::mot::pair_up;
+use foveate_env::metrics::mot::match_tracks;
 use foveate_env::rng::{KeyedRng, Purpose};
-use foveate_models::ops::{indices, values};
+use foveate_models::nn::Mode;
+use foveate_models::nn::loss::{cross_entropy, distance};
+use foveate_models::ops::{indices, upload, values};
 use foveate_models::policy::{TrackerNet, TrackerOutput, TrackerState};
-use foveate_models::rl;
+use foveate_models::rl::{discounted_returns, gaussian_log_prob, reinforce};
 use foveate_models::sensor::{BOX_DIM, BoxTensor};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::loader::{Batch, ClipLoader};
-use super::{StepFn, StepOutput, Track, TrackingContext, TrackingModel};
-use crate::algorithms::episode_buffer::EpisodeBuffer;
-use crate::config::{FirstGaze, Method, Settings};
+use super::model::{StepFn, StepOutput, TrackingContext, TrackingModel};
+use super::track::Track;
+use crate::config::{FirstGaze, Method, TrackConfig};
 
 impl TrackingModel for TrackerNet {
-    fn new(settings: &Settings, _: usize, rng: &mut KeyedRng, device: &Device) -> Self {
-        settings.follower().init(rng, device)
-    }
-
-    fn log_path(&self) {
+    fn log_start(&self) {
         tracing::info!("episodes run a frame at a time, with `model.kind` dram");
     }
 
     fn loss(
         &self,
-        TrackingContext { loader, seed, examples, rng }: TrackingContext,
-        _: &mut EpisodeBuffer,
+        TrackingContext { loader, seed, examples, rng, .. }: TrackingContext,
     ) -> Result<Tensor<1>> {
-        let (Settings { env, model, train, .. }, device) = (&loader.settings, &loader.device);
-        let batch = loader.draw(seed, Purpose::Train, examples)?;
-        let (std, unit) = (model.location_std as f32, self.config().unit());
-        let played = Played::new(self, &batch, Some((rng, [std, train.jitter as f32])));
-
-        // Tracks that were given no object are held to those that they came nearest.
-        let orders: Vec<Vec<usize>> = if env.objects > 1 && env.first_gaze != FirstGaze::Target {
-            let boxes = |tracks: Vec<Track>| tracks.into_iter().map(|track| track.boxes).collect::<Vec<_>>();
-            played
-                .tracks()
-                .into_iter()
-                .zip(&batch.episodes)
-                .map(|(tracks, episode)| pair_up(&boxes(tracks), &episode.take.paths))
-                .collect()
-        } else {
-            vec![(0..env.objects).collect(); examples.len()]
+        let ClipLoader { config, device, .. } = loader;
+        let batch = loader.load(seed, Purpose::Train, examples)?;
+        let noise = GazeNoise { rng, location_std: config.location_std, jitter: config.jitter };
+        let rollout = Rollout::new(self, &batch, Some(noise), Mode::Train);
+        let objects = rollout.objects(config);
+        let true_boxes = |first: usize| {
+            upload_boxes(objects.iter().flat_map(|(clip, k)| &clip.paths[*k][first..]), device)
         };
-        let objects = || {
-            batch
-                .episodes
-                .iter()
-                .zip(&orders)
-                .flat_map(|(episode, order)| order.iter().map(|&k| (&episode.take, k)))
-        };
-        let targets = |first: usize| upload(objects().flat_map(|(take, k)| &take.paths[k][first..]), device);
 
-        let seen = TrackerOutput::gather(&played.sights, &played.rows(0));
-        let mut total = self.measuring_loss(&seen, &targets(0)).mean();
-        if let Some(logits) = seen.classes {
-            let labels = objects().flat_map(|(take, k)| vec![take.classes[k]; take.count()]);
-            total = total + rl::cross_entropy(logits, indices(labels, device).unsqueeze_dim(1));
+        // The box and the class, in every frame.
+        let output = TrackerOutput::gather(&rollout.outputs, &rollout.rows(0));
+        let mut supervised_loss = self.localization_loss(&output, &true_boxes(0)).mean();
+        if let Some(logits) = output.class_logits {
+            let labels = objects.iter().flat_map(|(clip, k)| vec![clip.classes[*k]; clip.frame_count()]);
+            supervised_loss =
+                supervised_loss + cross_entropy(logits, indices(labels, device).unsqueeze_dim(1));
         }
-        let (rows, next) = (played.rows(1), targets(1));
-        let steered = TrackerOutput::gather(&played.sights, &rows);
-        if train.method == Method::Distance {
-            return Ok(total + rl::distance(steered.shift, steered.here.towards(&next, unit).narrow(1, 0, 2)));
+
+        // The gaze, in every frame that has a next one.
+        let rows = rollout.rows(1);
+        let next_boxes = true_boxes(1);
+        let output = TrackerOutput::gather(&rollout.outputs, &rows);
+        let unit = self.config().unit();
+        if config.method == Method::Distance {
+            let gaze_loss = distance(output.gaze_shift, output.boxes.shifts_to(&next_boxes, unit));
+            return Ok(supervised_loss + gaze_loss);
         }
-        let sample = steered.shift.clone().without_autodiff() + played.noise.narrow(1, 0, 2).select(0, rows);
-        let hits = steered.next.towards(&next, unit).narrow(1, 0, 2).abs().max_dim(1).lower_elem(1.0).float();
-        let lengths: Vec<usize> = objects().map(|(take, _)| take.count() - 1).collect();
-        let (log_p, returns) =
-            (rl::log_density(sample, steered.shift, std), rl::returns(hits, &lengths, train.discount as f32));
-        Ok(total + rl::reinforce(log_p, returns, steered.baseline, train.reinforce_weight as f32).mean())
+        let samples =
+            output.gaze_shift.clone().without_autodiff() + rollout.noise.narrow(1, 0, 2).select(0, rows);
+        let rewards = output.next_gaze.shifts_to(&next_boxes, unit).abs().max_dim(1).lower_elem(1.0).float();
+        let lengths: Vec<usize> = objects.iter().map(|(clip, _)| clip.frame_count() - 1).collect();
+        let log_prob = gaussian_log_prob(samples, output.gaze_shift, config.location_std);
+        let returns = discounted_returns(rewards, &lengths, config.discount);
+        let gaze_loss = reinforce(log_prob, returns, output.baseline, config.pg_coef).mean();
+        Ok(supervised_loss + gaze_loss)
     }
 
-    fn play(&self, loader: &ClipLoader, batch: &Batch, noise: Option<&mut KeyedRng>) -> Vec<Vec<Track>> {
-        Played::new(self, batch, noise.map(|rng| (rng, [loader.settings.model.location_std as f32, 0.0])))
-            .tracks()
+    fn play(&self, loader: &ClipLoader, batch: &Batch, rng: Option<&mut KeyedRng>) -> Vec<Vec<Track>> {
+        let noise = rng.map(|rng| GazeNoise { rng, location_std: loader.config.location_std, jitter: 0.0 });
+        Rollout::new(self, batch, noise, Mode::Eval).tracks()
     }
 
     fn step_fn(&self, count: usize, device: &Device) -> StepFn<'_> {
-        let mut recall = self.blank(count, 1, device);
-        Box::new(move |image, poses| {
-            let sight = sight_of(self, &image, poses, &mut recall);
-            let glance = |((here, next), classes)| StepOutput { here, next, classes };
-            download(&sight.here)
-                .zip(download(&sight.next))
-                .zip(probabilities(&sight, count))
-                .map(glance)
-                .collect()
+        let mut state = self.initial_state(count, 1, device);
+        Box::new(move |image, gazes| {
+            let output = forward_frame(self, &image, gazes, &mut state);
+            let tracks = download_boxes(&output.boxes).zip(download_boxes(&output.next_gaze));
+            let step = |((bbox, next_gaze), class_probs)| StepOutput { bbox, next_gaze, class_probs };
+            tracks.zip(class_probs(&output, count)).map(step).collect()
         })
     }
 }
 
 /// One step without noise, of tracks that share an image.
-pub(crate) fn sight_of(
-    follower: &TrackerNet,
+pub(crate) fn forward_frame(
+    network: &TrackerNet,
     image: &Tensor<4>,
     gazes: &[RotatedBox],
-    recall: &mut TrackerState,
+    state: &mut TrackerState,
 ) -> TrackerOutput {
-    let (count, device) = (gazes.len(), &image.device());
-    follower.step(
-        image,
-        &vec![0; count],
-        upload(gazes, device),
-        Tensor::zeros([count, BOX_DIM], device),
-        recall,
-    )
+    let device = &image.device();
+    let noise = Tensor::zeros([gazes.len(), BOX_DIM], device);
+    network.forward(image, &vec![0; gazes.len()], upload_boxes(gazes, device), noise, state, Mode::Eval)
+}
+
+struct GazeNoise<'a> {
+    rng: &'a mut KeyedRng,
+    /// The standard deviation of the shift.
+    location_std: f32,
+    /// That of the log size and of the angle, where the network estimates them.
+    jitter: f32,
+}
+
+impl GazeNoise<'_> {
+    fn sample(&mut self, delta_mask: [f32; BOX_DIM]) -> [f32; BOX_DIM] {
+        let [_, _, size_std, _, angle_std] = delta_mask.map(|is_estimated| is_estimated * self.jitter);
+        let [x, y, size, aspect, angle]: [f32; BOX_DIM] =
+            std::array::from_fn(|_| self.rng.sample(StandardNormal));
+        [
+            self.location_std * x,
+            self.location_std * y,
+            size_std * (size + aspect / 2.0),
+            size_std * (size - aspect / 2.0),
+            angle_std * angle,
+        ]
+    }
 }
 
 /// A batch that has been played. An episode that ends early repeats its last frame.
-struct Played<'a> {
+struct Rollout<'a> {
     batch: &'a Batch,
     objects: usize,
-    sights: Vec<TrackerOutput>,
-    /// What was added to the gaze after each row of each sight.
+    /// One for each frame.
+    outputs: Vec<TrackerOutput>,
+    /// What was added to the gaze after each row of each output: `[T × B, 5]`.
     noise: Tensor<2>,
 }
 
-impl<'a> Played<'a> {
-    /// `noise` has the spreads of the gaze's shift, and of its size and angle.
-    fn new(follower: &TrackerNet, batch: &'a Batch, noise: Option<(&mut KeyedRng, [f32; 2])>) -> Self {
-        let (episodes, objects, device) =
-            (&batch.episodes, batch.episodes[0].first_boxes.len(), batch.images.device());
-        let (rows, frames) = (episodes.len() * objects, batch.picks.iter().map(Vec::len).max().unwrap_or(0));
-        let mut moves = vec![0.0; frames * rows * BOX_DIM];
-        if let Some((rng, [std, jitter])) = noise {
-            let [_, _, zoom, _, turn] = follower.config().decisions().map(|decides| decides * jitter);
-            for values in moves.as_chunks_mut().0 {
-                let [x, y, size, aspect, angle]: [f32; BOX_DIM] =
-                    std::array::from_fn(|_| rng.sample(StandardNormal));
-                *values = [
-                    std * x,
-                    std * y,
-                    zoom * (size + aspect / 2.0),
-                    zoom * (size - aspect / 2.0),
-                    turn * angle,
-                ];
-            }
+impl<'a> Rollout<'a> {
+    fn new(network: &TrackerNet, batch: &'a Batch, noise: Option<GazeNoise>, mode: Mode) -> Self {
+        let Batch { episodes, images, image_indices } = batch;
+        let device = images.device();
+        let objects = episodes[0].first_boxes.len();
+        let rows = episodes.len() * objects;
+        let frames = image_indices.iter().map(Vec::len).max().unwrap_or(0);
+
+        let mut deltas = vec![[0.0; BOX_DIM]; frames * rows];
+        if let Some(mut noise) = noise {
+            deltas.fill_with(|| noise.sample(network.config().delta_mask()));
         }
-        let noise: Tensor<2> = Tensor::from_data(TensorData::new(moves, [frames * rows, BOX_DIM]), &device);
-        let mut gaze = upload(
-            (0..objects).flat_map(|k| episodes.iter().map(move |episode| &episode.first_boxes[k])),
-            &device,
-        );
-        let mut recall = follower.blank(episodes.len(), objects, &device);
-        let step = |t: usize| {
-            let picks = batch.picks.iter().map(|frames| frames[t.min(frames.len() - 1)] as usize);
-            let (picks, noise) =
-                (picks.cycle().take(rows).collect::<Vec<_>>(), noise.clone().narrow(0, t * rows, rows));
-            let sight = follower.step(&batch.images, &picks, gaze.clone(), noise, &mut recall);
-            gaze = sight.next.clone();
-            sight
-        };
-        Self { batch, objects, sights: (0..frames).map(step).collect(), noise }
+        let noise = upload(deltas.into_flattened(), [frames * rows, BOX_DIM], &device);
+
+        let first_boxes =
+            (0..objects).flat_map(|k| episodes.iter().map(move |episode| &episode.first_boxes[k]));
+        let mut gaze = upload_boxes(first_boxes, &device);
+        let mut state = network.initial_state(episodes.len(), objects, &device);
+        let mut outputs = Vec::new();
+        for t in 0..frames {
+            let frame_of_episode =
+                image_indices.iter().map(|frames| frames[t.min(frames.len() - 1)] as usize);
+            let frame_of_row: Vec<usize> = frame_of_episode.cycle().take(rows).collect();
+            let noise = noise.clone().narrow(0, t * rows, rows);
+            let output = network.forward(images, &frame_of_row, gaze, noise, &mut state, mode);
+            gaze = output.next_gaze.clone();
+            outputs.push(output);
+        }
+        Self { batch, objects, outputs, noise }
     }
 
-    /// The rows of each episode, object and frame, but for the last `spare` frames.
-    fn rows(&self, spare: usize) -> Tensor<1, Int> {
-        let (episodes, objects) = (self.batch.episodes.len(), self.objects);
-        let of_track = |e: usize, k: usize| {
-            (0..self.batch.picks[e].len() - spare).map(move |t| (t * objects + k) * episodes + e)
+    /// The clip and the object of each track, by episode.
+    fn objects(&self, config: &TrackConfig) -> Vec<(&'a LabelledClip, usize)> {
+        let clips = self.batch.episodes.iter().map(|episode| &episode.clip);
+        if self.objects == 1 || config.first_gaze == FirstGaze::Target {
+            return clips.flat_map(|clip| (0..self.objects).map(move |k| (clip, k))).collect();
+        }
+        // Tracks that were given no object are held to those that they came nearest.
+        let assign = |(clip, tracks): (&'a LabelledClip, Vec<Track>)| {
+            let boxes: Vec<_> = tracks.into_iter().map(|track| track.boxes).collect();
+            match_tracks(&boxes, &clip.paths).into_iter().map(move |k| (clip, k))
         };
-        indices(
-            (0..episodes * objects).flat_map(|track| of_track(track / objects, track % objects)),
-            &self.noise.device(),
-        )
+        clips.zip(self.tracks()).flat_map(assign).collect()
+    }
+
+    /// The rows of each episode, object and frame, but for the last `omitted` frames.
+    fn rows(&self, omitted: usize) -> Tensor<1, Int> {
+        let episodes = self.batch.episodes.len();
+        let mut rows = Vec::new();
+        for (e, frames) in self.batch.image_indices.iter().enumerate() {
+            for k in 0..self.objects {
+                rows.extend((0..frames.len() - omitted).map(|t| (t * self.objects + k) * episodes + e));
+            }
+        }
+        indices(rows, &self.noise.device())
     }
 
     fn tracks(&self) -> Vec<Vec<Track>> {
         let rows = self.rows(0);
-        let (sight, [count]) = (TrackerOutput::gather(&self.sights, &rows), rows.dims());
-        let (mut gazes, mut boxes, mut classes) =
-            (download(&sight.gaze), download(&sight.here), probabilities(&sight, count).into_iter());
+        let output = TrackerOutput::gather(&self.outputs, &rows);
+        let mut gazes = download_boxes(&output.gaze);
+        let mut boxes = download_boxes(&output.boxes);
+        let mut class_probs = class_probs(&output, rows.dims()[0]).into_iter();
         let mut track = |frames: usize| Track {
             gazes: gazes.by_ref().take(frames).collect(),
             boxes: boxes.by_ref().take(frames).collect(),
-            class: classes.nth(frames - 1).filter(|last| !last.is_empty()).map(|last| argmax(&last)),
+            class: class_probs.nth(frames - 1).filter(|last| !last.is_empty()).map(|last| argmax(&last)),
         };
-        self.batch
-            .picks
-            .iter()
-            .map(|frames| (0..self.objects).map(|_| track(frames.len())).collect())
-            .collect()
+        let episodes = self.batch.image_indices.iter();
+        episodes.map(|frames| (0..self.objects).map(|_| track(frames.len())).collect()).collect()
     }
 }
 
-fn upload<'a>(poses: impl IntoIterator<Item = &'a RotatedBox>, device: &Device) -> BoxTensor {
-    BoxTensor::new(&poses.into_iter().map(|&pose| pose.into()).collect::<Vec<_>>(), device)
+fn upload_boxes<'a>(boxes: impl IntoIterator<Item = &'a RotatedBox>, device: &Device) -> BoxTensor {
+    BoxTensor::new(&boxes.into_iter().map(|&bbox| bbox.into()).collect::<Vec<_>>(), device)
 }
 
-fn download(poses: &BoxTensor) -> impl Iterator<Item = RotatedBox> + use<> {
-    poses.values().into_iter().map(RotatedBox::from)
+fn download_boxes(boxes: &BoxTensor) -> impl Iterator<Item = RotatedBox> + use<> {
+    boxes.values().into_iter().map(RotatedBox::from)
 }
 
-/// Those of the classes in each of the `rows`, or none if the follower names nothing.
-fn probabilities(sight: &TrackerOutput, rows: usize) -> Vec<Vec<f32>> {
-    let Some(logits) = sight.classes.clone() else { return vec![Vec::new(); rows] };
+/// Those of each of the `rows`. They are empty if the network classifies nothing.
+fn class_probs(output: &TrackerOutput, rows: usize) -> Vec<Vec<f32>> {
+    let Some(logits) = output.class_logits.clone() else { return vec![Vec::new(); rows] };
     let all = values(softmax(logits.without_autodiff(), 1));
     all.chunks(all.len() / rows).map(<[f32]>::to_vec).collect()
 }

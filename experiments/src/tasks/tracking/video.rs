@@ -1,40 +1,43 @@
-//! An episode of tracking, as a spectator sees it.
+//! An episode of tracking, recorded to be drawn.
 
 use foveate_env::clips::LabelledClip;
+use foveate_env::geometry::RotatedBox;
 use foveate_env::metrics::is_hit;
 
-use super::Track;
 use super::loader::ClipLoader;
-use super::scores::assigned;
-use crate::config::Architecture;
-use crate::train::{EpisodeVideo, VideoFrame};
+use super::track::{Track, assign_to_objects};
+use crate::report::{EpisodeVideo, TrackerView, VideoFrame};
 
-/// A frame counts as held if every object is: in the inner square, or under a zoom by half of its box.
-pub(super) fn film(loader: &ClipLoader, take: &LabelledClip, tracks: Vec<Track>) -> EpisodeVideo {
-    let (ClipLoader { settings, shape, .. }, tracks) = (loader, assigned(take, tracks));
-    let lens = (settings.model.kind == Architecture::Dram).then(|| settings.follower().lens());
+/// A frame is a hit if every object is: in the inner square, or under a zoom by half of its box.
+pub(super) fn record(loader: &ClipLoader, clip: &LabelledClip, tracks: Vec<Track>) -> EpisodeVideo {
+    let ClipLoader { config, shape, .. } = loader;
+    let tracks = assign_to_objects(clip, tracks);
     let mut hits = 0;
-    let shot = |t: usize| {
-        let success = tracks.iter().zip(&take.paths).all(|(track, path)| match settings.model.zoom {
-            true => track.boxes[t].overlap(path[t]) >= 0.5,
-            false => is_hit(path[t].centre, track.gazes[t].centre, settings.inner_square()),
-        });
+    let mut frames = Vec::new();
+    for t in 0..clip.frame_count() {
+        let holds_object = |(track, path): (&Track, &Vec<RotatedBox>)| match config.zooms() {
+            true => track.boxes[t].iou(path[t]) >= 0.5,
+            false => is_hit(path[t].centre, track.gazes[t].centre, config.inner_square),
+        };
+        let success = tracks.iter().zip(&clip.paths).all(holds_object);
         hits += usize::from(success && t > 0);
-        let (image, gaze) = (loader.frame(take, t), tracks[0].gazes[t]);
-        let boxes = tracks.iter().map(|track| settings.scored_box(track.boxes[t])).collect();
-        VideoFrame {
+        let image = loader.frame(clip, t);
+        let gaze = tracks[0].gazes[t];
+        frames.push(VideoFrame {
             image: image.to_vec(),
             gaze: shape.to_gaze(gaze.centre),
             caption: format!("{hits}/{t}"),
             success,
-            lens: lens.map(|lens| (boxes, lens.view(image, shape.dimensions(), gaze.into()))),
-        }
-    };
-    let shots: Vec<VideoFrame> = (0..take.count()).map(shot).collect();
-    let mut note = format!("held {hits} of {} frames", shots.len() - 1);
-    let names = settings.env.object.classes();
-    for (guess, &class) in tracks.iter().filter_map(|track| track.class).zip(&take.classes) {
-        note += &format!(", and called the {} a {}", names[class], names[guess]);
+            tracker: config.tracker_net().map(|tracker| TrackerView {
+                boxes: tracks.iter().map(|track| config.scored_box(track.boxes[t])).collect(),
+                patches: tracker.sensor().view(image, shape.dimensions(), gaze.into()),
+            }),
+        });
     }
-    EpisodeVideo { shape: *shape, retina: Some(settings.model.retina()), note, shots }
+    let mut note = format!("held {hits} of {} frames", frames.len() - 1);
+    let names = config.scene.object.classes();
+    for (predicted, &class) in tracks.iter().filter_map(|track| track.class).zip(&clip.classes) {
+        note += &format!(", and called the {} a {}", names[class], names[predicted]);
+    }
+    EpisodeVideo { shape: *shape, retina: Some(config.retina()), frames, note }
 }

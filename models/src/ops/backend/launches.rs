@@ -18,7 +18,8 @@ impl LaunchObserver for Counter {
 
 /// The count covers the whole process, so nothing else may use a GPU meanwhile.
 pub(super) fn count<T>(device: &Device, work: impl FnOnce() -> T) -> (T, Option<usize>) {
-    let (counter, idle) = (Arc::new(Counter::default()), device.sync());
+    let counter = Arc::new(Counter::default());
+    let idle = device.sync();
     let _observation = LaunchObservation::new(counter.clone());
     let result = work();
     (result, idle.and(device.sync()).ok().map(|()| counter.0.load(Ordering::Relaxed)))

@@ -60,19 +60,19 @@ pub fn count_launches<T>(device: &Device, work: impl FnOnce() -> T) -> (T, Optio
 }
 
 /// The values of a CPU tensor in row-major order, without a copy if they already lie so.
-pub(crate) struct Host(DispatchTensor);
+pub(crate) struct HostTensor(DispatchTensor);
 
-impl Host {
+impl HostTensor {
     pub(crate) fn new<const D: usize>(tensor: Tensor<D>) -> Self {
         let tensor = tensor.without_autodiff();
         let shared = Self(tensor.clone().into_dispatch());
-        if shared.in_order().is_some() {
+        if shared.as_contiguous().is_some() {
             return shared;
         }
         Self(Tensor::<D>::from_data(tensor.to_data(), &tensor.device()).into_dispatch())
     }
 
-    fn in_order(&self) -> Option<&[f32]> {
+    fn as_contiguous(&self) -> Option<&[f32]> {
         match &self.0.kind {
             DispatchTensorKind::Flex(tensor) => tensor.as_float().as_slice(),
             DispatchTensorKind::NdArray(BackendTensor::Float(NdArrayTensor::F32(values))) => {
@@ -83,11 +83,11 @@ impl Host {
     }
 }
 
-impl std::ops::Deref for Host {
+impl std::ops::Deref for HostTensor {
     type Target = [f32];
 
     fn deref(&self) -> &[f32] {
-        self.in_order().expect("CPU kernels take float32 tensors on a CPU backend")
+        self.as_contiguous().expect("CPU kernels take float32 tensors on a CPU backend")
     }
 }
 
@@ -147,7 +147,8 @@ pub(crate) fn attach<const N: usize>(
     output: Tensor<2>,
     pullback: impl FnOnce(Tensor<2>) -> [Option<DispatchTensor>; N] + Send + 'static,
 ) -> Tensor<2> {
-    let (output, pullback) = (output.into_dispatch(), Pullback(Box::new(pullback)));
+    let output = output.into_dispatch();
+    let pullback = Pullback(Box::new(pullback));
     Tensor::from_dispatch(match output.kind {
         DispatchTensorKind::Flex(_) => attach_on::<Flex, N>(inputs, output, pullback),
         DispatchTensorKind::NdArray(_) => attach_on::<NdArray, N>(inputs, output, pullback),

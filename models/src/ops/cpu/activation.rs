@@ -43,16 +43,6 @@ pub(super) fn relu_backward(gradients: &mut [f32], outputs: &[f32]) {
     }
 }
 
-/// Splits an LSTM's row into its input, forget, candidate and output gates.
-#[inline(always)]
-pub(super) fn quarters(gates: &mut [f32]) -> [&mut [f32]; 4] {
-    let size = gates.len() / 4;
-    let (input, rest) = gates.split_at_mut(size);
-    let (forget, rest) = rest.split_at_mut(size);
-    let (candidate, output) = rest.split_at_mut(size);
-    [input, forget, candidate, &mut output[..size]]
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

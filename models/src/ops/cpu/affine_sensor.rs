@@ -1,58 +1,87 @@
-//! The lens, for images in host memory.
+//! The affine sensor, for images in host memory.
 
 use burn::prelude::*;
 use rayon::prelude::*;
 
-use super::{tensor, vectorised};
-use crate::ops::backend::Host;
-use crate::sensor::{AffineSensor, BOX_DIM, BoxTensor, Pooling};
+use super::simd::vectorised;
+use crate::ops::backend::HostTensor;
+use crate::ops::shapes::{Pooling, RetinaShape};
+use crate::ops::transfer::upload;
 
-pub(crate) fn look(lens: &AffineSensor, images: &Tensor<4>, picks: &[usize], poses: &BoxTensor) -> Tensor<4> {
-    let ([_, shape @ ..], patch) = (images.dims(), lens.retina.patch);
-    let (pixels, size, width) =
-        (Host::new(images.clone()), shape.iter().product(), lens.retina.outputs(shape[0]));
-    let mut seen = vec![0.0; picks.len() * width];
-    (seen.par_chunks_mut(width), picks, poses.values()).into_par_iter().for_each(|(seen, pick, pose)| {
-        view(lens, &pixels[pick * size..][..size], shape, pose, seen);
-    });
-    tensor(seen, [picks.len(), width / (patch * patch), patch, patch], &images.device())
+/// A box's centre, width, height and angle.
+type RotatedBox = [f32; 5];
+
+pub(crate) struct AffineKernel {
+    pub(crate) retina: RetinaShape,
+    /// The cells that a side of the box spans.
+    pub(crate) span: f32,
+    pub(crate) border_padding: bool,
 }
 
-pub(crate) fn view(
-    lens: &AffineSensor,
-    image: &[f32],
-    shape: [usize; 3],
-    pose: [f32; BOX_DIM],
-    seen: &mut [f32],
-) {
-    let ([channels, height, width], [x, y, w, h, angle]) = (shape, pose);
-    let (patch, (sin, cos)) = (lens.retina.patch, angle.sin_cos());
-    let (across, down) = (w / lens.span, h / lens.span);
-    for (scale, square) in seen.chunks_mut(channels * patch * patch).enumerate() {
-        let (block, side) = (1 << scale, patch << scale);
-        let ([mut columns, mut rows], mut samples) = ([(); 2].map(|()| Taps::new(side)), vec![0.0; side]);
-        let middle = (side - 1) as f32 / 2.0;
-        vectorised!(for line in 0..side {
-            // From the centres of pixels to their indices is half a pixel back.
-            let (left, below) = (-middle * across, (line as f32 - middle) * down);
-            columns.place(x - 0.5 + cos * left - sin * below, cos * across, width, lens.extend);
-            rows.place(y - 0.5 + sin * left + cos * below, sin * across, height, lens.extend);
-            for (plane, cells) in image.chunks(height * width).zip(square.chunks_mut(patch * patch)) {
-                sample(plane, width, &columns, &rows, &mut samples);
-                let cells = &mut cells[line / block * patch..][..patch];
-                match lens.retina.pooling {
-                    _ if block == 1 => cells.copy_from_slice(&samples),
-                    Pooling::Max => cells.iter_mut().zip(samples.chunks(block)).for_each(|(cell, part)| {
-                        *cell = part
-                            .iter()
-                            .fold(if line % block == 0 { f32::MIN } else { *cell }, |a, &b| a.max(b));
-                    }),
-                    Pooling::Mean => cells.iter_mut().zip(samples.chunks(block)).for_each(|(cell, part)| {
-                        *cell += part.iter().sum::<f32>() / (block * block) as f32;
-                    }),
+impl AffineKernel {
+    /// `[count, C, H, W]` to `[B, scales × C, P, P]`.
+    pub(crate) fn crop_batch(
+        &self,
+        images: &Tensor<4>,
+        image_indices: &[usize],
+        boxes: Vec<RotatedBox>,
+    ) -> Tensor<4> {
+        let [_, shape @ ..] = images.dims();
+        let RetinaShape { patch, scales, .. } = self.retina;
+        let pixels = HostTensor::new(images.clone());
+        let image_size = shape.iter().product();
+        let outputs = self.retina.outputs(shape[0]);
+        let mut crops = vec![0.0; image_indices.len() * outputs];
+        (crops.par_chunks_mut(outputs), image_indices, boxes).into_par_iter().for_each(
+            |(crop, index, bbox)| {
+                self.crop(&pixels[index * image_size..][..image_size], shape, bbox, crop);
+            },
+        );
+        upload(crops, [image_indices.len(), scales * shape[0], patch, patch], &images.device())
+    }
+
+    /// Fills `output`, which must be 0, from one `[C, H, W]` image.
+    pub(crate) fn crop(&self, image: &[f32], shape: [usize; 3], bbox: RotatedBox, output: &mut [f32]) {
+        let [channels, height, width] = shape;
+        let [x, y, w, h, angle] = bbox;
+        let (sin, cos) = angle.sin_cos();
+        let patch = self.retina.patch;
+        let step_u = w / self.span;
+        let step_v = h / self.span;
+        for (scale, patches) in output.chunks_mut(channels * patch * patch).enumerate() {
+            let block = 1 << scale;
+            let side = patch << scale;
+            let middle = (side - 1) as f32 / 2.0;
+            let mut columns = Taps::new(side);
+            let mut rows = Taps::new(side);
+            let mut samples = vec![0.0; side];
+            vectorised!(for line in 0..side {
+                let u = -middle * step_u;
+                let v = (line as f32 - middle) * step_v;
+                // From the centres of pixels to their indices is half a pixel back.
+                columns.fill(x - 0.5 + cos * u - sin * v, cos * step_u, width, self.border_padding);
+                rows.fill(y - 0.5 + sin * u + cos * v, sin * step_u, height, self.border_padding);
+                for (plane, cells) in image.chunks(height * width).zip(patches.chunks_mut(patch * patch)) {
+                    bilinear(plane, width, &columns, &rows, &mut samples);
+                    let cells = &mut cells[line / block * patch..][..patch];
+                    pool_line(self.retina.pooling, &samples, block, line % block == 0, cells);
                 }
-            }
-        });
+            });
+        }
+    }
+}
+
+/// Pools one line of samples into the cells that cover it, `block` samples to a cell.
+#[inline(always)]
+fn pool_line(pooling: Pooling, samples: &[f32], block: usize, first_line: bool, cells: &mut [f32]) {
+    if block == 1 {
+        return cells.copy_from_slice(samples);
+    }
+    for (cell, samples) in cells.iter_mut().zip(samples.chunks(block)) {
+        *cell = match pooling {
+            Pooling::Max => samples.iter().fold(if first_line { f32::MIN } else { *cell }, |a, &b| a.max(b)),
+            Pooling::Mean => *cell + samples.iter().sum::<f32>() / (block * block) as f32,
+        };
     }
 }
 
@@ -65,23 +94,25 @@ impl Taps {
     }
 
     #[inline(always)]
-    fn place(&mut self, start: f32, step: f32, size: usize, extend: bool) {
+    fn fill(&mut self, start: f32, step: f32, size: usize, border_padding: bool) {
         let last = size as i32 - 1;
         for (tap, index) in self.0.iter_mut().zip(0_i32..) {
-            let at = (start + step * index as f32).clamp(-1.0, size as f32);
-            let (low, share) = (at.floor() as i32, at - at.floor());
-            let weight =
-                |pixel: i32, weight: f32| if extend || (0..=last).contains(&pixel) { weight } else { 0.0 };
-            let held = |pixel: i32| pixel.max(0).min(last) as u32;
-            *tap = ([held(low), held(low + 1)], [weight(low, 1.0 - share), weight(low + 1, share)]);
+            let position = (start + step * index as f32).clamp(-1.0, size as f32);
+            let low = position.floor() as i32;
+            let fraction = position - position.floor();
+            let weight = |pixel: i32, weight: f32| {
+                if border_padding || (0..=last).contains(&pixel) { weight } else { 0.0 }
+            };
+            let clamp = |pixel: i32| pixel.max(0).min(last) as u32;
+            *tap = ([clamp(low), clamp(low + 1)], [weight(low, 1.0 - fraction), weight(low + 1, fraction)]);
         }
     }
 }
 
 #[inline(always)]
-fn sample(plane: &[f32], width: usize, columns: &Taps, rows: &Taps, samples: &mut [f32]) {
-    for ((sample, (xs, across)), (ys, down)) in samples.iter_mut().zip(&columns.0).zip(&rows.0) {
-        let pixel = |y: usize, x: usize| across[x] * plane[ys[y] as usize * width + xs[x] as usize];
-        *sample = down[0] * (pixel(0, 0) + pixel(0, 1)) + down[1] * (pixel(1, 0) + pixel(1, 1));
+fn bilinear(plane: &[f32], width: usize, columns: &Taps, rows: &Taps, samples: &mut [f32]) {
+    for ((sample, (xs, x_weights)), (ys, y_weights)) in samples.iter_mut().zip(&columns.0).zip(&rows.0) {
+        let pixel = |y: usize, x: usize| x_weights[x] * plane[ys[y] as usize * width + xs[x] as usize];
+        *sample = y_weights[0] * (pixel(0, 0) + pixel(0, 1)) + y_weights[1] * (pixel(1, 0) + pixel(1, 1));
     }
 }

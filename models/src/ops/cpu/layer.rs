@@ -6,8 +6,9 @@ use rayon::prelude::*;
 use super::activation::{relu, relu_backward};
 use super::matrix::{Matrix, offsets};
 use super::product::{Packed, column_sums, product};
-use super::{tensor, vectorised};
-use crate::ops::backend::{Host, attach, erase};
+use super::simd::vectorised;
+use crate::ops::backend::{HostTensor, attach, erase};
+use crate::ops::transfer::{self, upload};
 
 /// The windows of a convolution over one example, as offsets into its values.
 pub(crate) struct Windows {
@@ -20,17 +21,20 @@ impl Windows {
     pub(crate) fn sliding(
         [channels, height, width]: [usize; 3],
         strides: [usize; 3],
-        side: usize,
-        step: usize,
+        kernel: usize,
+        stride: usize,
     ) -> Self {
-        let grid = |counts: [usize; 3], step: usize| -> Vec<usize> {
-            let place =
+        let grid = |counts: [usize; 3], stride: usize| -> Vec<usize> {
+            let index_of =
                 |at: usize| [at / (counts[1] * counts[2]), at / counts[2] % counts[1], at % counts[2]];
-            let offset = |[c, y, x]: [usize; 3]| c * strides[0] + step * (y * strides[1] + x * strides[2]);
-            (0..counts.iter().product()).map(place).map(offset).collect()
+            let offset = |[c, y, x]: [usize; 3]| c * strides[0] + stride * (y * strides[1] + x * strides[2]);
+            (0..counts.iter().product()).map(index_of).map(offset).collect()
         };
-        let fits = |size: usize| (size - side) / step + 1;
-        Self { corners: grid([1, fits(height), fits(width)], step), cells: grid([channels, side, side], 1) }
+        let output_size = |size: usize| (size - kernel) / stride + 1;
+        Self {
+            corners: grid([1, output_size(height), output_size(width)], stride),
+            cells: grid([channels, kernel, kernel], 1),
+        }
     }
 
     /// A row for each window of each example.
@@ -40,10 +44,13 @@ impl Windows {
         Matrix::new(values, rows.collect(), self.cells.clone())
     }
 
-    /// Sums the gradient of every window into the values that the window covers.
+    /// Col2im: sums the gradient of every window into the values that the window covers.
     fn fold(&self, d_output: &[f32], weight: &Matrix, batch: usize, size: usize) -> Vec<f32> {
-        let (weight, outputs, cells) = (Packed::new(weight), weight.rows().len(), self.cells.len());
-        let (mut d_input, rows) = (vec![0.0; batch * size], offsets(self.corners.len(), cells));
+        let outputs = weight.rows().len();
+        let cells = self.cells.len();
+        let weight = Packed::new(weight);
+        let mut d_input = vec![0.0; batch * size];
+        let rows = offsets(self.corners.len(), cells);
         let examples = d_input.par_chunks_mut(size).zip(d_output.par_chunks(rows.len() * outputs));
         examples.for_each(|(d_input, d_output)| {
             let mut d_windows = vec![0.0; rows.len() * cells];
@@ -58,7 +65,7 @@ impl Windows {
     }
 }
 
-/// `input × weight + bias` on each of the `windows`, or on whole rows, with a ReLU if `rectify`.
+/// `input × weight + bias` on each of the `windows`, or on whole rows, with a ReLU if `with_relu`.
 ///
 /// # Shapes
 /// - input: `[batch, size]`
@@ -69,35 +76,38 @@ pub(crate) fn layer(
     windows: Option<Windows>,
     weight: Tensor<2>,
     bias: Tensor<1>,
-    rectify: bool,
+    with_relu: bool,
 ) -> Tensor<2> {
-    let ([batch, size], [cells, outputs]) = (input.dims(), weight.dims());
+    let [batch, size] = input.dims();
+    let [cells, outputs] = weight.dims();
     let device = input.device().without_autodiff();
-    let (values, weights) = (Host::new(input.clone()), Host::new(weight.clone()));
+    let values = HostTensor::new(input.clone());
+    let weights = HostTensor::new(weight.clone());
     let mut result = product(
         &unfold(&windows, &values, size),
         &Matrix::dense(&weights, outputs),
-        Some(&Host::new(bias.clone())),
+        Some(&HostTensor::new(bias.clone())),
     );
-    if rectify {
+    if with_relu {
         vectorised!(relu(&mut result));
     }
     let width = result.len() / batch;
-    let output = tensor(result, [batch, width], &device);
+    let output = upload(result, [batch, width], &device);
     if !weight.is_autodiff() {
         return output;
     }
 
     let input = input.autodiff();
-    let (input_learns, rectified) = (input.is_tracked(), rectify.then(|| Host::new(output.clone())));
+    let input_needs_grad = input.is_tracked();
+    let activations = with_relu.then(|| HostTensor::new(output.clone()));
     attach([erase(input), erase(weight), erase(bias)], output, move |upstream| {
-        let mut d_output = crate::ops::transfer::values(upstream);
-        if let Some(rectified) = rectified {
-            vectorised!(relu_backward(&mut d_output, &rectified));
+        let mut d_output = transfer::values(upstream);
+        if let Some(activations) = activations {
+            vectorised!(relu_backward(&mut d_output, &activations));
         }
-        let (d_rows, weight) =
-            (Matrix::dense(&d_output, outputs), Matrix::dense(&weights, outputs).transposed());
-        let d_input = input_learns.then(|| match &windows {
+        let d_rows = Matrix::dense(&d_output, outputs);
+        let weight = Matrix::dense(&weights, outputs).transposed();
+        let d_input = input_needs_grad.then(|| match &windows {
             Some(windows) => windows.fold(&d_output, &weight, batch, size),
             // Transposing the gradient costs less than transposing a weight that is larger.
             None if 2 * batch < outputs.min(cells) => {
@@ -108,9 +118,9 @@ pub(crate) fn layer(
         });
         let d_weight = product(&unfold(&windows, &values, size).transposed(), &d_rows, None);
         [
-            d_input.map(|values| erase(tensor(values, [batch, size], &device))),
-            Some(erase(tensor(d_weight, [cells, outputs], &device))),
-            Some(erase(tensor(column_sums(&d_rows), [outputs], &device))),
+            d_input.map(|values| erase(upload(values, [batch, size], &device))),
+            Some(erase(upload(d_weight, [cells, outputs], &device))),
+            Some(erase(upload(column_sums(&d_rows), [outputs], &device))),
         ]
     })
 }

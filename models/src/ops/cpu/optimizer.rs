@@ -3,24 +3,26 @@
 use burn::prelude::*;
 use rayon::prelude::*;
 
-use super::{tensor, vectorised};
-use crate::ops::backend::Host;
+use super::simd::vectorised;
+use crate::ops::backend::HostTensor;
 use crate::ops::program::{NEGLIGIBLE, Op, Program};
+use crate::ops::transfer::{self, upload};
 
 /// Elements that one thread takes at a time.
 const CHUNK: usize = 1 << 15;
 /// Elements that one instruction handles. All results then fit the first-level cache.
 const BLOCK: usize = 256;
 
-pub(super) fn gate(gradients: &[Tensor<1>], limit: f32, last: Tensor<1>) -> Tensor<1> {
-    let gradients: Vec<Host> = gradients.iter().cloned().map(Host::new).collect();
+pub(crate) fn next_clip_state(gradients: &[Tensor<1>], max_norm: f32, last: Tensor<1>) -> Tensor<1> {
+    let gradients: Vec<HostTensor> = gradients.iter().cloned().map(HostTensor::new).collect();
     let chunks: Vec<&[f32]> = gradients.iter().flat_map(|gradient| gradient.chunks(CHUNK)).collect();
     let sums: Vec<f64> =
         chunks.par_iter().with_min_len(4).map(|chunk| vectorised!(sum_of_squares(chunk))).collect();
     let norm = sums.iter().sum::<f64>().sqrt();
-    let (device, refused) = (last.device(), Host::new(last)[1]);
-    let refused = if refused > 0.0 || !norm.is_finite() { refused + 1.0 } else { 0.0 };
-    tensor(vec![(f64::from(limit) / norm).min(1.0) as f32, refused], [2], &device)
+    let device = last.device();
+    let skipped = HostTensor::new(last)[1];
+    let skipped = if skipped > 0.0 || !norm.is_finite() { skipped + 1.0 } else { 0.0 };
+    upload(vec![(f64::from(max_norm) / norm).min(1.0) as f32, skipped], [2], &device)
 }
 
 #[inline(always)]
@@ -35,27 +37,30 @@ fn sum_of_squares(values: &[f32]) -> f64 {
     sums.into_iter().chain(rest.iter().map(|&value| f64::from(value).powi(2))).sum()
 }
 
-pub(super) fn apply(
+pub(crate) fn apply(
     program: &Program,
     values: Vec<Tensor<1>>,
     gradient: Tensor<1>,
-    gate: Tensor<1>,
+    clip_state: Tensor<1>,
 ) -> Vec<Tensor<1>> {
-    let (device, gate, gradient) = (gate.device(), Host::new(gate), Host::new(gradient));
-    if gate[1] > 0.0 {
+    let device = clip_state.device();
+    let gradient = HostTensor::new(gradient);
+    let [scale, skipped] = HostTensor::new(clip_state)[..] else {
+        unreachable!("a clip state is two numbers")
+    };
+    if skipped > 0.0 {
         return values;
     }
     // A tensor that nothing else shares hands over its memory.
-    let mut values: Vec<Vec<f32>> = values.into_iter().map(crate::ops::values).collect();
+    let mut values: Vec<Vec<f32>> = values.into_iter().map(transfer::values).collect();
     let mut chunks: Vec<_> = values.iter_mut().map(|values| values.chunks_mut(CHUNK)).collect();
     let jobs: Vec<(&[f32], Vec<&mut [f32]>)> = gradient
         .chunks(CHUNK)
         .map(|gradient| (gradient, chunks.iter_mut().flat_map(Iterator::next).collect()))
         .collect();
-    let scale = gate[0];
     jobs.into_par_iter()
         .for_each(|(gradient, mut values)| vectorised!(run(program, &mut values, gradient, scale)));
-    values.into_iter().map(|values| tensor(values, [gradient.len()], &device)).collect()
+    values.into_iter().map(|values| upload(values, [gradient.len()], &device)).collect()
 }
 
 #[derive(Clone, Copy)]

@@ -3,55 +3,62 @@
 use burn::prelude::*;
 use rayon::prelude::*;
 
-use super::{tensor, vectorised};
-use crate::ops::backend::Host;
-use crate::sensor::{Pooling, Retina};
+use super::simd::vectorised;
+use crate::ops::backend::HostTensor;
+use crate::ops::shapes::{Pooling, RetinaShape};
+use crate::ops::transfer::upload;
 
 /// Looks at each image from its own gaze.
-pub(crate) fn look(retina: Retina, images: &Tensor<4>, gaze: &Tensor<2>) -> Tensor<2> {
+pub(crate) fn glimpses(retina: RetinaShape, images: &Tensor<4>, gaze: &Tensor<2>) -> Tensor<2> {
     let [batch, shape @ ..] = images.dims();
-    let (pixels, gazes, width) =
-        (Host::new(images.clone()), Host::new(gaze.clone()), retina.outputs(shape[0]));
-    let mut seen = vec![0.0; batch * width];
-    let rows = (pixels.par_chunks(shape.iter().product()), gazes.par_chunks(2), seen.par_chunks_mut(width));
+    let pixels = HostTensor::new(images.clone());
+    let gazes = HostTensor::new(gaze.clone());
+    let width = retina.outputs(shape[0]);
+    let mut patches = vec![0.0; batch * width];
+    let rows =
+        (pixels.par_chunks(shape.iter().product()), gazes.par_chunks(2), patches.par_chunks_mut(width));
     rows.into_par_iter().with_min_len(16).for_each_init(
         || RetinaKernel::new(retina, shape),
-        |eye, (image, gaze, seen)| vectorised!(eye.look(image, [gaze[0], gaze[1]], seen)),
+        |kernel, (image, gaze, patches)| vectorised!(kernel.glimpse(image, [gaze[0], gaze[1]], patches)),
     );
-    tensor(seen, [batch, width], &images.device())
+    upload(patches, [batch, width], &images.device())
 }
 
 pub(crate) struct RetinaKernel {
-    retina: Retina,
+    retina: RetinaShape,
     shape: [usize; 3],
     /// One row of blocks, pooled downwards but not yet across.
     strip: Vec<f32>,
 }
 
 impl RetinaKernel {
-    pub(crate) fn new(retina: Retina, shape: [usize; 3]) -> Self {
+    pub(crate) fn new(retina: RetinaShape, shape: [usize; 3]) -> Self {
         Self { retina, shape, strip: vec![0.0; retina.patch << (retina.scales - 1)] }
     }
 
     #[inline(always)]
-    pub(crate) fn look(&mut self, image: &[f32], gaze: [f32; 2], seen: &mut [f32]) {
+    pub(crate) fn glimpse(&mut self, image: &[f32], gaze: [f32; 2], patches: &mut [f32]) {
         match self.retina.pooling {
-            Pooling::Max => self.pool(image, gaze, seen, |a, b| if a > b { a } else { b }),
-            Pooling::Mean => self.pool(image, gaze, seen, |a, b| a + b),
+            Pooling::Max => self.pool(image, gaze, patches, |a, b| if a > b { a } else { b }),
+            Pooling::Mean => self.pool(image, gaze, patches, |a, b| a + b),
         }
     }
 
     #[inline(always)]
-    fn pool(&mut self, image: &[f32], gaze: [f32; 2], seen: &mut [f32], join: impl Fn(f32, f32) -> f32) {
-        let ([channels, height, width], patch) = (self.shape, self.retina.patch);
+    fn pool(&mut self, image: &[f32], gaze: [f32; 2], patches: &mut [f32], reduce: impl Fn(f32, f32) -> f32) {
+        let [channels, height, width] = self.shape;
+        let patch = self.retina.patch;
         let centre = |gaze: f32, size: usize| ((gaze + 1.0) * (size as f32 / 2.0) + 0.5).floor() as isize;
-        let (x, y) = (centre(gaze[0], width), centre(gaze[1], height));
-        let mut lines = seen.chunks_exact_mut(patch);
+        let x = centre(gaze[0], width);
+        let y = centre(gaze[1], height);
+        let mut lines = patches.chunks_exact_mut(patch);
         for scale in 0..self.retina.scales {
-            let (block, side) = (1 << scale, patch << scale);
+            let block = 1 << scale;
+            let side = patch << scale;
             let weight =
                 if self.retina.pooling == Pooling::Mean { 1.0 / (block * block) as f32 } else { 1.0 };
-            let (left, top) = (x - (side / 2) as isize, y - (side / 2) as isize);
+            let left = x - (side / 2) as isize;
+            let top = y - (side / 2) as isize;
             let [from, to] = [left, left + side as isize].map(|x| x.clamp(0, width as isize) as usize);
             let inside = (from as isize - left).clamp(0, side as isize) as usize;
             let strip = &mut self.strip[..side];
@@ -71,14 +78,14 @@ impl RetinaKernel {
                     }
                     for pixels in pixels {
                         for (value, &pixel) in pooled.iter_mut().zip(pixels) {
-                            *value = join(*value, pixel);
+                            *value = reduce(*value, pixel);
                         }
                     }
                     match block {
-                        1 => across(strip, 1, line, weight, &join),
-                        2 => across(strip, 2, line, weight, &join),
-                        4 => across(strip, 4, line, weight, &join),
-                        _ => across(strip, block, line, weight, &join),
+                        1 => pool_across(strip, 1, line, weight, &reduce),
+                        2 => pool_across(strip, 2, line, weight, &reduce),
+                        4 => pool_across(strip, 4, line, weight, &reduce),
+                        _ => pool_across(strip, block, line, weight, &reduce),
                     }
                 }
             }
@@ -88,8 +95,14 @@ impl RetinaKernel {
 
 /// Inlined with a constant `block`, its inner loop unrolls.
 #[inline(always)]
-fn across(strip: &[f32], block: usize, line: &mut [f32], weight: f32, join: &impl Fn(f32, f32) -> f32) {
+fn pool_across(
+    strip: &[f32],
+    block: usize,
+    line: &mut [f32],
+    weight: f32,
+    reduce: &impl Fn(f32, f32) -> f32,
+) {
     for (value, cells) in line.iter_mut().zip(strip.chunks_exact(block)) {
-        *value = weight * cells[1..].iter().fold(cells[0], |pooled, &cell| join(pooled, cell));
+        *value = weight * cells[1..].iter().fold(cells[0], |pooled, &cell| reduce(pooled, cell));
     }
 }

@@ -12,8 +12,8 @@ pub(super) struct RowBuffer<S = Vec<f32>> {
     stride: usize,
 }
 
-/// Some consecutive rows of a sheet, lent to one thread.
-pub(super) type Part<'a> = RowBuffer<&'a mut [f32]>;
+/// Some consecutive rows of a buffer, lent to one thread.
+pub(super) type RowsMut<'a> = RowBuffer<&'a mut [f32]>;
 
 impl RowBuffer {
     pub(super) fn new(rows: usize, width: usize) -> Self {
@@ -22,8 +22,8 @@ impl RowBuffer {
         Self { values: vec![0.0; rows * stride], width, stride }
     }
 
-    /// A sheet without padding, which can become a tensor.
-    pub(super) fn tight(rows: usize, width: usize) -> Self {
+    /// A buffer without padding, which can become a tensor.
+    pub(super) fn unpadded(rows: usize, width: usize) -> Self {
         Self { values: vec![0.0; rows * width], width, stride: width }
     }
 
@@ -31,15 +31,15 @@ impl RowBuffer {
         self.values
     }
 
-    pub(super) fn whole(&mut self) -> Part<'_> {
+    pub(super) fn rows_mut(&mut self) -> RowsMut<'_> {
         RowBuffer { values: &mut self.values, width: self.width, stride: self.stride }
     }
 }
 
-impl<'a> Part<'a> {
+impl<'a> RowsMut<'a> {
     /// Splits off the first `rows` rows.
-    pub(super) fn take(&mut self, rows: usize) -> Part<'a> {
-        let values = self.values.split_off_mut(..rows * self.stride).expect("the sheet has these rows");
+    pub(super) fn take(&mut self, rows: usize) -> RowsMut<'a> {
+        let values = self.values.split_off_mut(..rows * self.stride).expect("the buffer has these rows");
         RowBuffer { values, width: self.width, stride: self.stride }
     }
 }
@@ -71,20 +71,21 @@ impl<S: AsRef<[f32]> + AsMut<[f32]>> RowBuffer<S> {
 }
 
 /// Consecutive episodes that one thread plays together.
-pub(super) struct Group {
+pub(super) struct EpisodeGroup {
     pub(super) episodes: Range<usize>,
     pub(super) first_row: usize,
     /// The start of each episode, and then the end, counted from `first_row`.
     pub(super) starts: Vec<usize>,
 }
 
-impl Group {
+impl EpisodeGroup {
     /// Beyond this many episodes, a step's rows push the weights out of the cache.
     const MAX_EPISODES: usize = 96;
 
     /// Splits episodes into groups of about equal rows, at least one for each thread.
     pub(super) fn split(starts: &[usize]) -> Vec<Self> {
-        let (episodes, rows) = (starts.len() - 1, starts[starts.len() - 1]);
+        let episodes = starts.len() - 1;
+        let rows = starts[starts.len() - 1];
         let count = episodes.div_ceil(Self::MAX_EPISODES).next_multiple_of(rayon::current_num_threads());
         let middles: Vec<usize> = starts.windows(2).map(|ends| ends[0].midpoint(ends[1])).collect();
         let mut cuts: Vec<usize> =

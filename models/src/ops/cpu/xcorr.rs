@@ -1,96 +1,108 @@
-//! Sliding each example's own filter over its own map.
+//! Cross-correlation of each example's own filter with its own map.
 //!
-//! The sum `Σ score[p] · ⟨map at p, filter⟩` is linear in each of its three arrays. So its three
+//! The sum `Σ response[p] · ⟨map at p, filter⟩` is linear in each of its three arrays. So its three
 //! derivatives are all the operations, and all their gradients.
 
 use burn::prelude::*;
 use rayon::prelude::*;
 
-use super::{tensor, vectorised};
-use crate::ops::backend::{Host, attach, erase};
-use crate::ops::xcorr::Grid;
+use super::simd::vectorised;
+use crate::ops::backend::{HostTensor, attach, erase};
+use crate::ops::shapes::XcorrShape;
+use crate::ops::transfer::upload;
 
 const LANES: usize = 16;
 
 /// One of the three arrays.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Part {
+pub(crate) enum Operand {
     Map,
     Filter,
-    Scores,
+    Response,
 }
 
-/// The filters' scores on the maps, or the maps' windows weighted by scores, whichever `other` is not.
-pub(crate) fn scan(grid: Grid, wanted: Part, maps: Tensor<2>, other: Tensor<2>) -> Tensor<2> {
-    let (device, map_values, values) = (maps.device(), Host::new(maps.clone()), Host::new(other.clone()));
-    let plain = device.without_autodiff();
-    let output = derivative(grid, wanted, &map_values, &values, &plain);
+/// The response of the filters `other`, or the maps' windows weighted by the response `other`.
+pub(crate) fn xcorr(shape: XcorrShape, wanted: Operand, maps: Tensor<2>, other: Tensor<2>) -> Tensor<2> {
+    let device = maps.device().without_autodiff();
+    let map_values = HostTensor::new(maps.clone());
+    let other_values = HostTensor::new(other.clone());
+    let output = derivative(shape, wanted, &map_values, &other_values, &device);
     if !maps.is_autodiff() {
         return output;
     }
     attach([erase(maps), erase(other.autodiff())], output, move |upstream| {
-        let upstream = Host::new(upstream);
-        let (given, filters, scores) = if wanted == Part::Scores {
-            (Part::Filter, &values, &upstream)
+        let upstream = HostTensor::new(upstream);
+        let (other, filters, responses) = if wanted == Operand::Response {
+            (Operand::Filter, &other_values, &upstream)
         } else {
-            (Part::Scores, &upstream, &values)
+            (Operand::Response, &upstream, &other_values)
         };
-        [
-            derivative(grid, Part::Map, filters, scores, &plain),
-            derivative(grid, given, &map_values, &upstream, &plain),
-        ]
-        .map(|gradient| Some(erase(gradient)))
+        let d_maps = derivative(shape, Operand::Map, filters, responses, &device);
+        let d_other = derivative(shape, other, &map_values, &upstream, &device);
+        [Some(erase(d_maps)), Some(erase(d_other))]
     })
 }
 
-/// The derivative by `wanted`, from the other two arrays in the order of [`Part`].
-fn derivative(grid: Grid, wanted: Part, first: &[f32], second: &[f32], device: &Device) -> Tensor<2> {
-    let (places, row) = (grid.places(), grid.filter * grid.channels);
-    let [map, filter, scores] = [grid.side.pow(2) * grid.channels, grid.filter * row, places * places];
-    let [output, a, b] = match wanted {
-        Part::Map => [map, filter, scores],
-        Part::Filter => [filter, map, scores],
-        Part::Scores => [scores, map, filter],
+/// The derivative by `wanted`, from the other two arrays in the order of [`Operand`].
+fn derivative(
+    shape: XcorrShape,
+    wanted: Operand,
+    first: &[f32],
+    second: &[f32],
+    device: &Device,
+) -> Tensor<2> {
+    let positions = shape.positions();
+    let line_size = shape.filter * shape.channels;
+    let map_size = shape.side.pow(2) * shape.channels;
+    let filter_size = shape.filter * line_size;
+    let response_size = positions * positions;
+    let [output_size, first_size, second_size] = match wanted {
+        Operand::Map => [map_size, filter_size, response_size],
+        Operand::Filter => [filter_size, map_size, response_size],
+        Operand::Response => [response_size, map_size, filter_size],
     };
-    let rows = first.len() / a;
-    let mut result = vec![0.0; rows * output];
-    (result.par_chunks_mut(output), first.par_chunks(a), second.par_chunks(b)).into_par_iter().for_each(
-        |(out, a, b)| {
-            vectorised!(for place in 0..scores {
+    let batch = first.len() / first_size;
+    let mut output = vec![0.0; batch * output_size];
+    let examples =
+        (output.par_chunks_mut(output_size), first.par_chunks(first_size), second.par_chunks(second_size));
+    examples.into_par_iter().for_each(|(output, first, second)| {
+        vectorised!(for position in 0..response_size {
+            let mut sums = [0.0; LANES];
+            for line in 0..shape.filter {
                 let start =
-                    |line: usize| ((place / places + line) * grid.side + place % places) * grid.channels;
-                let mut sums = [0.0; LANES];
-                for line in 0..grid.filter {
-                    let (in_map, in_filter) = (start(line)..start(line) + row, line * row..(line + 1) * row);
-                    match wanted {
-                        Part::Map => add_scaled(&mut out[in_map], &a[in_filter], b[place]),
-                        Part::Filter => add_scaled(&mut out[in_filter], &a[in_map], b[place]),
-                        Part::Scores => add_products(&mut sums, &a[in_map], &b[in_filter]),
-                    }
+                    ((position / positions + line) * shape.side + position % positions) * shape.channels;
+                let in_map = start..start + line_size;
+                let in_filter = line * line_size..(line + 1) * line_size;
+                match wanted {
+                    Operand::Map => add_scaled(&mut output[in_map], &first[in_filter], second[position]),
+                    Operand::Filter => add_scaled(&mut output[in_filter], &first[in_map], second[position]),
+                    Operand::Response => add_products(&mut sums, &first[in_map], &second[in_filter]),
                 }
-                if wanted == Part::Scores {
-                    out[place] = sums.iter().sum();
-                }
-            })
-        },
-    );
-    tensor(result, [rows, output], device)
+            }
+            if wanted == Operand::Response {
+                output[position] = sums.iter().sum();
+            }
+        })
+    });
+    upload(output, [batch, output_size], device)
 }
 
 #[inline(always)]
 fn add_scaled(sums: &mut [f32], values: &[f32], factor: f32) {
-    let ((sums, last_sums), (values, last)) = (sums.as_chunks_mut::<LANES>(), values.as_chunks::<LANES>());
+    let (sums, sums_tail) = sums.as_chunks_mut::<LANES>();
+    let (values, values_tail) = values.as_chunks::<LANES>();
     for (sums, values) in sums.iter_mut().zip(values) {
         *sums = std::array::from_fn(|lane| sums[lane] + factor * values[lane]);
     }
-    last_sums.iter_mut().zip(last).for_each(|(sum, value)| *sum += factor * value);
+    sums_tail.iter_mut().zip(values_tail).for_each(|(sum, value)| *sum += factor * value);
 }
 
 #[inline(always)]
 fn add_products(sums: &mut [f32; LANES], a: &[f32], b: &[f32]) {
-    let ((a, last_a), (b, last_b)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let (a, a_tail) = a.as_chunks::<LANES>();
+    let (b, b_tail) = b.as_chunks::<LANES>();
     for (a, b) in a.iter().zip(b) {
         *sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
     }
-    last_a.iter().zip(last_b).for_each(|(a, b)| sums[0] += a * b);
+    a_tail.iter().zip(b_tail).for_each(|(a, b)| sums[0] += a * b);
 }

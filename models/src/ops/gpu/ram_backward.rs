@@ -4,17 +4,18 @@ use burn::prelude::Tensor as BurnTensor;
 use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
 
-use super::ram_forward::{longest, span, squash};
-use super::{Plan, arg, upload};
-use crate::ops::Affine;
+use super::launch::{arg, upload};
+use super::ram_config::KernelConfig;
+use super::ram_forward::{episode_rows, max_length, safe_tanh};
 use crate::ops::backend::{from_gpu, into_gpu};
+use crate::ops::weights::LinearParams;
 
 /// What the forward kernel recorded. The layout is that of the CPU's tape.
 pub(super) struct Tape {
-    pub(super) plan: Plan,
+    pub(super) config: KernelConfig,
     pub(super) starts: Vec<u32>,
-    pub(super) seen: BurnTensor<2>,
-    pub(super) joined: BurnTensor<2>,
+    pub(super) patches: BurnTensor<2>,
+    pub(super) concat: BurnTensor<2>,
     pub(super) core_input: BurnTensor<2>,
     pub(super) gates: CubeTensor,
     pub(super) cells: CubeTensor,
@@ -26,21 +27,22 @@ pub(super) fn gradients(
     mix: BurnTensor<2>,
     core: BurnTensor<2>,
     upstream: BurnTensor<2>,
-) -> [Affine; 4] {
-    let Tape { plan, starts, seen, joined, core_input, gates, cells } = tape;
-    let to_state = into_gpu(core.clone().narrow(0, plan.glimpse, plan.hidden).transpose());
-    let (workgroups, units) = plan.grid(starts.len() - 1);
-    let (starts, upstream) = (upload(&gates, &starts), into_gpu(upstream));
-    recur::launch(
+) -> [LinearParams; 4] {
+    let Tape { config, starts, patches, concat, core_input, gates, cells } = tape;
+    let to_hidden = into_gpu(core.clone().narrow(0, config.glimpse, config.hidden).transpose());
+    let (workgroups, units) = config.grid(starts.len() - 1);
+    let starts = upload(&gates, &starts);
+    let upstream = into_gpu(upstream);
+    bptt::launch(
         &gates.client,
         workgroups,
         units,
         starts,
         arg(&upstream),
-        arg(&to_state),
+        arg(&to_hidden),
         arg(&cells),
         arg(&gates),
-        plan,
+        config,
     );
 
     let through_relu = |d_output: &BurnTensor<2>, weight: BurnTensor<2>, input: BurnTensor<2>| {
@@ -49,98 +51,106 @@ pub(super) fn gradients(
     let d_gates = from_gpu(gates);
     let d_glimpse = through_relu(
         &d_gates,
-        core.narrow(0, 0, plan.glimpse),
-        core_input.clone().narrow(1, 0, plan.glimpse),
+        core.narrow(0, 0, config.glimpse),
+        core_input.clone().narrow(1, 0, config.glimpse),
     );
-    let d_joined = through_relu(&d_glimpse, mix, joined.clone());
-    let layer = |input: BurnTensor<2>, d_output: BurnTensor<2>| Affine {
+    let d_concat = through_relu(&d_glimpse, mix, concat.clone());
+    let layer = |input: BurnTensor<2>, d_output: BurnTensor<2>| LinearParams {
         weight: input.transpose().matmul(d_output.clone()),
         bias: d_output.sum_dim(0).reshape([-1]),
     };
     [
-        layer(seen.clone().narrow(1, 0, plan.seen), d_joined.clone().narrow(1, 0, plan.patch_units)),
         layer(
-            seen.narrow(1, plan.seen, 2),
-            d_joined.narrow(1, plan.patch_units, plan.joined - plan.patch_units),
+            patches.clone().narrow(1, 0, config.patches),
+            d_concat.clone().narrow(1, 0, config.patch_units),
         ),
-        layer(joined, d_glimpse),
+        layer(
+            patches.narrow(1, config.patches, 2),
+            d_concat.narrow(1, config.patch_units, config.concat - config.patch_units),
+        ),
+        layer(concat, d_glimpse),
         layer(core_input, d_gates),
     ]
 }
 
-/// Walks back through time, and turns `gates` into the gradients of their pre-activations.
+/// Back-propagation through time. It turns `gates` into the gradients of their pre-activations.
 ///
 /// A thread keeps its hidden units throughout, so only the gates' gradients pass between threads.
 #[cube(launch)]
-fn recur(
+fn bptt(
     starts: &[u32],
     upstream: &[f32],
-    to_state: &[f32],
+    to_hidden: &[f32],
     cells: &[f32],
     gates: &mut [f32],
-    #[comptime] plan: Plan,
+    #[comptime] config: KernelConfig,
 ) {
-    let (team, hidden, unit) = (plan.team, plan.hidden, UNIT_POS as usize);
-    let mut d_gates = Shared::<[f32]>::new_slice(comptime!(plan.gates * plan.team));
-    let mut d_state = Shared::<[f32]>::new_slice(comptime!(plan.hidden * plan.team));
-    let mut d_cell = Shared::<[f32]>::new_slice(comptime!(plan.hidden * plan.team));
-    for i in range_stepped(unit, comptime!(plan.gates * plan.team), plan.units) {
+    let slots = config.slots;
+    let hidden = config.hidden;
+    let unit = UNIT_POS as usize;
+    let mut d_gates = Shared::<[f32]>::new_slice(comptime!(config.gates * config.slots));
+    let mut d_hidden = Shared::<[f32]>::new_slice(comptime!(config.hidden * config.slots));
+    let mut d_cell = Shared::<[f32]>::new_slice(comptime!(config.hidden * config.slots));
+    for i in range_stepped(unit, comptime!(config.gates * config.slots), config.units) {
         d_gates[i] = 0.0;
-        if i < hidden * team {
-            d_state[i] = 0.0;
+        if i < hidden * slots {
+            d_hidden[i] = 0.0;
             d_cell[i] = 0.0;
         }
     }
     sync_cube();
 
-    let steps = longest(starts, plan);
+    let steps = max_length(starts, config);
     for back in 0..steps {
         #[unroll]
-        for member in 0..plan.team {
-            let (start, end) = span(starts, member, plan);
+        for slot in 0..config.slots {
+            let (start, end) = episode_rows(starts, slot, config);
             let row = start + steps - 1 - back;
             if row < end {
-                for i in range_stepped(unit, plan.hidden, plan.units) {
-                    let (at, mine) = (row * plan.gates + i, i * team + member);
-                    let from_above = d_state[mine] + upstream[row * hidden + i];
-                    if comptime!(plan.lstm) {
-                        let (input, forget) = (gates[at], gates[at + hidden]);
-                        let (candidate, output) = (gates[at + 2 * hidden], gates[at + 3 * hidden]);
-                        let before = cells[row * hidden + i];
-                        let squashed = squash(forget * before + input * candidate);
-                        let d = d_cell[mine] + from_above * output * (1.0 - squashed * squashed);
-                        d_cell[mine] = d * forget;
-                        d_gates[mine] = d * candidate * input * (1.0 - input);
-                        d_gates[mine + hidden * team] = d * before * forget * (1.0 - forget);
-                        d_gates[mine + 2 * hidden * team] = d * input * (1.0 - candidate * candidate);
-                        d_gates[mine + 3 * hidden * team] = from_above * squashed * output * (1.0 - output);
+                for i in range_stepped(unit, config.hidden, config.units) {
+                    let at = row * config.gates + i;
+                    let local = i * slots + slot;
+                    let d_h = d_hidden[local] + upstream[row * hidden + i];
+                    if comptime!(config.lstm) {
+                        let input = gates[at];
+                        let forget = gates[at + hidden];
+                        let candidate = gates[at + 2 * hidden];
+                        let output = gates[at + 3 * hidden];
+                        let cell_before = cells[row * hidden + i];
+                        let tanh_cell = safe_tanh(forget * cell_before + input * candidate);
+                        let d = d_cell[local] + d_h * output * (1.0 - tanh_cell * tanh_cell);
+                        d_cell[local] = d * forget;
+                        d_gates[local] = d * candidate * input * (1.0 - input);
+                        d_gates[local + hidden * slots] = d * cell_before * forget * (1.0 - forget);
+                        d_gates[local + 2 * hidden * slots] = d * input * (1.0 - candidate * candidate);
+                        d_gates[local + 3 * hidden * slots] = d_h * tanh_cell * output * (1.0 - output);
                     } else {
-                        d_gates[mine] = select(gates[at] > 0.0, from_above, 0.0);
+                        d_gates[local] = select(gates[at] > 0.0, d_h, 0.0);
                     }
                     #[unroll]
-                    for gate in 0..comptime!(plan.gates / plan.hidden) {
-                        gates[at + gate * hidden] = d_gates[mine + gate * hidden * team];
+                    for gate in 0..comptime!(config.gates / config.hidden) {
+                        gates[at + gate * hidden] = d_gates[local + gate * hidden * slots];
                     }
                 }
             }
         }
         sync_cube();
-        for i in range_stepped(unit, plan.hidden, plan.units) {
-            let mut sums = Array::<f32>::new(plan.team);
+        for i in range_stepped(unit, config.hidden, config.units) {
+            let mut sums = Array::<f32>::new(config.slots);
             #[unroll]
-            for member in 0..plan.team {
-                sums[member] = 0.0;
+            for slot in 0..config.slots {
+                sums[slot] = 0.0;
             }
-            for gate in 0..plan.gates {
-                let weight = to_state[gate * hidden + i];
+            for gate in 0..config.gates {
+                let weight = to_hidden[gate * hidden + i];
                 #[unroll]
-                for member in 0..plan.team {
-                    sums[member] += weight * d_gates[gate * team + member];
+                for slot in 0..config.slots {
+                    sums[slot] += weight * d_gates[gate * slots + slot];
                 }
             }
             #[unroll]
-            for member in 0..plan.team {
-                d_state[i * team + member] = sums[member];
+            for slot in 0..config.slots {
+                d_hidden[i * slots + slot] = sums[slot];
             }
         }
         sync_cube();

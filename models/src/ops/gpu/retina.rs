@@ -2,7 +2,7 @@
 
 use cubecl::prelude::*;
 
-use super::Plan;
+use super::ram_config::KernelConfig;
 
 #[derive(CubeLaunch, CubeType)]
 pub(super) struct Images {
@@ -12,22 +12,22 @@ pub(super) struct Images {
     pub(super) width: usize,
 }
 
-/// Value number `index` of what the retina sees of image `pick` from the gaze `(x, y)`.
+/// Value number `index` of what the retina sees of image `image` from the gaze `(x, y)`.
 #[cube]
-pub(super) fn look(
+pub(super) fn retina_value(
     images: &Images,
-    pick: usize,
+    image: usize,
     x: f32,
     y: f32,
     index: usize,
-    #[comptime] plan: Plan,
+    #[comptime] config: KernelConfig,
 ) -> f32 {
-    let square = index / comptime!(plan.patch * plan.patch);
+    let square = index / comptime!(config.patch * config.patch);
     let block = 1usize << (square / images.channels);
-    let plane = (pick * images.channels + square % images.channels) * images.height;
-    let half = i32::cast_from(plan.patch * block / 2);
-    let left = centre(x, images.width) - half + i32::cast_from(index % plan.patch * block);
-    let top = centre(y, images.height) - half + i32::cast_from(index / plan.patch % plan.patch * block);
+    let plane = (image * images.channels + square % images.channels) * images.height;
+    let half = i32::cast_from(config.patch * block / 2);
+    let left = centre(x, images.width) - half + i32::cast_from(index % config.patch * block);
+    let top = centre(y, images.height) - half + i32::cast_from(index / config.patch % config.patch * block);
 
     let mut pooled = 0.0f32;
     for cell in 0..block * block {
@@ -41,7 +41,7 @@ pub(super) fn look(
         {
             pixel = images.pixels[(plane + usize::cast_from(row)) * images.width + usize::cast_from(column)];
         }
-        if comptime!(plan.max_pool) {
+        if comptime!(config.max_pool) {
             pooled = select(cell == 0 || pixel > pooled, pixel, pooled);
         } else {
             pooled += pixel / f32::cast_from(block * block);

@@ -1,54 +1,54 @@
-//! The outputs of a follower.
+//! The outputs of a tracker network.
 
 use burn::prelude::*;
 
 use crate::sensor::BoxTensor;
 
-/// What a follower made of one frame. The rows go by object, and within each by episode.
+/// What a tracker network made of one frame. The rows go by object, and within each by episode.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TrackerOutput {
     /// Where it looked first.
     pub gaze: BoxTensor,
-    /// Where it looked last: at a matcher's best match, or else at `gaze`.
+    /// Where it looked last: at the correlation filter's peak, or else at `gaze`.
     pub anchor: BoxTensor,
-    /// The move from `anchor` to the object, as it measured it: `[rows, 5]`.
-    pub measure: Tensor<2>,
-    /// Its box for this frame.
-    pub here: BoxTensor,
-    /// The mean of the shift from `here` to the next gaze: `[rows, 2]`.
-    pub shift: Tensor<2>,
+    /// The predicted delta from `anchor` to the object: `[B, 5]`.
+    pub box_delta: Tensor<2>,
+    /// Its boxes for this frame.
+    pub boxes: BoxTensor,
+    /// The mean of the shift from `boxes` to the next gaze: `[B, 2]`.
+    pub gaze_shift: Tensor<2>,
     /// The gaze for the next frame.
-    pub next: BoxTensor,
-    /// The return that it expects of that gaze: `[rows, 1]`.
+    pub next_gaze: BoxTensor,
+    /// The return that it expects of that gaze: `[B, 1]`.
     pub baseline: Tensor<2>,
-    /// The logits of the object's class, if it names objects.
-    pub classes: Option<Tensor<2>>,
-    /// A matcher's best score, as a share of its memory's own: `[rows, 1]`.
+    /// `[B, classes]`, if it classifies objects.
+    pub class_logits: Option<Tensor<2>>,
+    /// The filter's peak response, as a fraction of its response to the template: `[B, 1]`.
     pub confidence: Option<Tensor<2>>,
-    /// A matcher's logit for each place that it searched.
-    pub(super) places: Option<Tensor<2>>,
+    /// The filter's logit for each position that it searched.
+    pub(crate) response_logits: Option<Tensor<2>>,
 }
 
 impl TrackerOutput {
-    /// The `rows` of several sights, counted through all of them.
-    pub fn gather(sights: &[Self], rows: &Tensor<1, Int>) -> Self {
-        let some = |part: fn(&Self) -> Option<&Tensor<2>>| {
-            let parts: Option<Vec<_>> = sights.iter().map(|sight| part(sight).cloned()).collect();
+    /// The `rows` of several outputs, counted through all of them.
+    pub fn gather(outputs: &[Self], rows: &Tensor<1, Int>) -> Self {
+        let optional = |field: fn(&Self) -> Option<&Tensor<2>>| {
+            let parts: Option<Vec<_>> = outputs.iter().map(|output| field(output).cloned()).collect();
             Some(Tensor::cat(parts?, 0).select(0, rows.clone()))
         };
-        let all = |part| some(part).expect("every sight has this part");
+        let required = |field| optional(field).expect("every output has this field");
         Self {
-            gaze: BoxTensor(all(|sight| Some(&sight.gaze.0))),
-            anchor: BoxTensor(all(|sight| Some(&sight.anchor.0))),
-            measure: all(|sight| Some(&sight.measure)),
-            here: BoxTensor(all(|sight| Some(&sight.here.0))),
-            shift: all(|sight| Some(&sight.shift)),
-            next: BoxTensor(all(|sight| Some(&sight.next.0))),
-            baseline: all(|sight| Some(&sight.baseline)),
-            classes: some(|sight| sight.classes.as_ref()),
-            confidence: some(|sight| sight.confidence.as_ref()),
-            places: some(|sight| sight.places.as_ref()),
+            gaze: BoxTensor(required(|output| Some(&output.gaze.0))),
+            anchor: BoxTensor(required(|output| Some(&output.anchor.0))),
+            box_delta: required(|output| Some(&output.box_delta)),
+            boxes: BoxTensor(required(|output| Some(&output.boxes.0))),
+            gaze_shift: required(|output| Some(&output.gaze_shift)),
+            next_gaze: BoxTensor(required(|output| Some(&output.next_gaze.0))),
+            baseline: required(|output| Some(&output.baseline)),
+            class_logits: optional(|output| output.class_logits.as_ref()),
+            confidence: optional(|output| output.confidence.as_ref()),
+            response_logits: optional(|output| output.response_logits.as_ref()),
         }
     }
 }

@@ -1,3 +1,5 @@
+//! Reads annotations in the forms that converters write.
+
 use super::*;
 
 const CSV: &str = "name;label;top;left;height;width
@@ -6,14 +8,14 @@ const CSV: &str = "name;label;top;left;height;width
 10.png;10;3;7;20;9
 ";
 
-fn numbers(text: &str) -> Fallible<Vec<Number>> {
-    csv_rows(text).and_then(gather)
+fn parse(text: &str) -> ParseResult<Vec<Annotation>> {
+    csv_file::parse(text).and_then(group_by_image)
 }
 
-fn expected() -> Vec<Number> {
+fn expected() -> Vec<Annotation> {
     vec![
-        Number { file: "0.png".into(), digits: vec![0], bounds: [2.0, 1.0, 6.0, 4.0] },
-        Number { file: "10.png".into(), digits: vec![1, 0], bounds: [-2.0, 3.0, 16.0, 25.0] },
+        Annotation { file: "0.png".into(), digits: vec![0], bounds: [2.0, 1.0, 6.0, 4.0] },
+        Annotation { file: "10.png".into(), digits: vec![1, 0], bounds: [-2.0, 3.0, 16.0, 25.0] },
     ]
 }
 
@@ -27,7 +29,7 @@ fn a_csv_reads_alike_however_it_was_saved() {
         CSV.replace("name;label;top", "\"FileName\";DigitLabel;TOP").replace(";20;", ";20.0;"),
     ];
     for text in variants {
-        assert_eq!(numbers(&text).unwrap(), expected(), "{text}");
+        assert_eq!(parse(&text).unwrap(), expected(), "{text}");
     }
 }
 
@@ -43,7 +45,7 @@ fn a_wrong_csv_is_refused_with_its_cause() {
         (CSV.to_owned() + &"0.png;1;1;1;1;1\n".repeat(6), "0.png has more digits"),
     ];
     for (text, cause) in cases {
-        let error = numbers(&text).unwrap_err().to_string();
+        let error = parse(&text).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
 }
@@ -52,18 +54,17 @@ fn a_wrong_csv_is_refused_with_its_cause() {
 fn a_damaged_mat_file_is_named() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("digitStruct.mat"), [7; 2000]).unwrap();
-    assert!(
-        read(folder.path()).unwrap_err().to_string().contains("digitStruct.mat: not SVHN's MATLAB 7.3 file")
-    );
+    let error = read(folder.path()).unwrap_err().to_string();
+    assert!(error.contains("digitStruct.mat: not SVHN's MATLAB 7.3 file"), "{error}");
 }
 
 #[test]
 #[ignore = "needs svhn/mat-sample in FOVEATE_DATA"]
 fn on_real_data_the_mat_files_agree_with_the_csv_files() {
     let svhn = Path::new(&std::env::var_os("FOVEATE_DATA").expect("set FOVEATE_DATA")).join("svhn");
-    for part in ["train", "test"] {
-        let from_mat = read(&svhn.join("mat-sample").join(part)).unwrap();
+    for split in ["train", "test"] {
+        let from_mat = read(&svhn.join("mat-sample").join(split)).unwrap();
         assert!(from_mat.len() >= 39);
-        assert_eq!(from_mat, read(&svhn.join(part)).unwrap()[..from_mat.len()]);
+        assert_eq!(from_mat, read(&svhn.join(split)).unwrap()[..from_mat.len()]);
     }
 }

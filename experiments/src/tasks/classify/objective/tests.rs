@@ -1,24 +1,33 @@
 use foveate_env::data::END;
 use foveate_models::ops::backend::flex;
 use foveate_models::ops::values;
+use foveate_models::policy::LocationSource;
 
 use super::*;
-use crate::config::Config;
+use crate::config::{Config, TaskConfig};
 
-/// The loss of one image without gazes, where each slot spreads its belief over a few symbols.
-fn labelling(question: LabelSpace, changes: &[&str], slots: &[&[(usize, f32)]], truth: &[usize]) -> f32 {
-    let config = Config::load("svhn-conv", changes).unwrap();
-    let (spec, count) = (ClassifierSpec::new(&config.0, question.clone(), &flex()), question.symbols());
+/// The loss of one image without gazes, where each slot spreads its probability over a few symbols.
+fn classification_loss(
+    labels: LabelSpace,
+    changes: &[&str],
+    slots: &[&[(usize, f32)]],
+    truth: &[usize],
+) -> f32 {
+    let TaskConfig::Classify(config) = Config::load("svhn-conv", changes).unwrap().resolve().task else {
+        unreachable!()
+    };
+    let count = labels.symbols();
+    let spec = ClassifierSpec::new(config, labels, &flex());
     let logit = |[_, _, slot, symbol]: [usize; 4]| {
-        slots[slot].iter().find(|(known, _)| *known == symbol).map_or(-99.0, |(_, chance)| chance.ln())
+        slots[slot]
+            .iter()
+            .find(|(known, _)| *known == symbol)
+            .map_or(-99.0, |(_, probability)| probability.ln())
     };
-    let logits = table([1, 1, slots.len(), count], &flex(), logit).squeeze_dim(0);
-    let glances = GlimpsePlan {
-        first: Tensor::zeros([1, 2], &flex()),
-        cues: Tensor::zeros([1, 1, 2], &flex()),
-        free: false,
-    };
-    values(loss(&spec, ClassifierOutput { logits, path: None }, &glances, &[truth.to_vec()], 0.1))[0]
+    let logits = from_fn([1, 1, slots.len(), count], &flex(), logit).squeeze_dim(0);
+    let locations = LocationSource::Given(Tensor::zeros([1, 1, 2], &flex()));
+    let plan = GlimpsePlan { first_gaze: Tensor::zeros([1, 2], &flex()), locations };
+    values(loss(&spec, ClassifierOutput::new(logits, None), &plan, &[truth.to_vec()], 0.1))[0]
 }
 
 #[track_caller]
@@ -31,10 +40,13 @@ fn two_digits_are_judged_by_their_answer_alone() {
     let slots: [&[_]; 2] = [&[(1, 0.5), (2, 0.3), (7, 0.2)], &[(1, 0.4), (2, 0.5), (3, 0.1)]];
     // The first digit can be completed with 0.8, and both orders have 0.5 · 0.5 + 0.3 · 0.4.
     for truth in [[1, 2], [2, 1]] {
-        assert_likelihood(labelling(LabelSpace::Pair, &[], &slots, &truth), 0.8 * 0.37);
+        assert_likelihood(classification_loss(LabelSpace::Pair, &[], &slots, &truth), 0.8 * 0.37);
     }
     for truth in [[0, 4], [2, 2]] {
-        assert_likelihood(labelling(LabelSpace::Sum, &[], &slots, &truth), 0.8 * (0.5 * 0.1 + 0.3 * 0.5));
+        assert_likelihood(
+            classification_loss(LabelSpace::Sum, &[], &slots, &truth),
+            0.8 * (0.5 * 0.1 + 0.3 * 0.5),
+        );
     }
 }
 
@@ -42,21 +54,22 @@ fn two_digits_are_judged_by_their_answer_alone() {
 fn a_number_counts_up_to_its_end_or_its_first_wrong_digit() {
     let slots: [&[_]; 4] =
         [&[(1, 0.9), (2, 0.1)], &[(0, 0.4), (6, 0.6)], &[(END, 0.5), (3, 0.5)], &[(9, 1.0)]];
-    let number = |stop| labelling(LabelSpace::Number, &[stop], &slots, &[1, 0, END]);
+    let number = |stop| classification_loss(LabelSpace::Number, &[stop], &slots, &[1, 0, END]);
     assert_likelihood(number("train.stop_at_error=false"), 0.9 * 0.4 * 0.5);
     assert_likelihood(number("train.stop_at_error=true"), 0.9 * 0.4);
 }
 
 #[test]
 fn a_hopeless_answer_costs_its_whole_logit() {
-    assert!((labelling(LabelSpace::digit(), &[], &[&[(3, 1.0)]], &[4]) - 99.0).abs() < 1e-3);
+    assert!((classification_loss(LabelSpace::digit(), &[], &[&[(3, 1.0)]], &[4]) - 99.0).abs() < 1e-3);
 }
 
 #[test]
 fn returns_match_hand_worked_cases() {
     // Two slots of two steps, and the gaze of step 1.
-    let earned = [0.2, 0.6, 0.1, 0.9];
-    let total = |reward| (0..4).map(|step| earned[step] * credit(reward, 0.5, 2, step, 1)).sum::<f32>();
+    let rewards = [0.2, 0.6, 0.1, 0.9];
+    let total =
+        |reward| (0..4).map(|step| rewards[step] * return_weight(reward, 0.5, 2, step, 1)).sum::<f32>();
     assert!((total(Reward::Probability) - (0.6 + 0.25 * 0.9)).abs() < 1e-6);
     assert!((total(Reward::Progress) - (0.4 + 0.5 * 0.1 + 0.25 * 0.8)).abs() < 1e-6);
 }

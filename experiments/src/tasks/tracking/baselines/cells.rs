@@ -2,10 +2,10 @@
 
 use foveate_env::geometry::{FrameShape, Point};
 
-use crate::config::Settings;
+use crate::config::TrackConfig;
 
 struct Cell {
-    middle: Point,
+    centre: Point,
     side: f32,
     value: f32,
 }
@@ -16,20 +16,21 @@ pub(super) struct Cells {
     size: f32,
 }
 
-fn gap(a: Point, b: Point) -> f32 {
+fn squared_distance(a: Point, b: Point) -> f32 {
     (a[0] - b[0]).powi(2) + (a[1] - b[1]).powi(2)
 }
 
 impl Cells {
-    /// The cells above `floor`, but for those that a finer square covers.
+    /// The cells above `threshold`, but for those that a finer square covers.
     pub(super) fn new(
-        settings: &Settings,
+        config: &TrackConfig,
         shape: FrameShape,
         frame: &[f32],
         gaze: [f32; 2],
-        floor: f32,
+        threshold: f32,
     ) -> Self {
-        let (retina, patch) = (settings.model.retina(), settings.model.patch);
+        let retina = config.retina();
+        let patch = retina.patch;
         let centre = shape.to_pixels(gaze).map(|value| (value + 0.5).floor());
         let cell = |(at, value): (usize, f32)| {
             let block = 1 << (at / (shape.channels * patch * patch));
@@ -37,53 +38,54 @@ impl Cells {
             let [x, y] = [offset(at % patch), offset(at / patch % patch)];
             let covered =
                 block > 1 && x.abs().max(y.abs()) + block as f32 / 2.0 <= (patch * block / 4) as f32;
-            (!covered).then_some(Cell { middle: [centre[0] + x, centre[1] + y], side: block as f32, value })
+            (!covered).then_some(Cell { centre: [centre[0] + x, centre[1] + y], side: block as f32, value })
         };
         let seen = retina.view(frame, shape.dimensions(), gaze).into_iter().enumerate();
         Self {
-            cells: seen.filter(|&(_, value)| value > floor).filter_map(cell).collect(),
-            size: settings.env.size as f32,
+            cells: seen.filter(|&(_, value)| value > threshold).filter_map(cell).collect(),
+            size: config.scene.size,
         }
     }
 
     /// The object at the brightest cell. Of equal cells the finest wins, and then the nearest.
     pub(super) fn brightest(&self, gaze: Point) -> Option<Point> {
-        let rank = |cell: &Cell| [-cell.value, cell.side, gap(cell.middle, gaze)];
+        let rank = |cell: &Cell| [-cell.value, cell.side, squared_distance(cell.centre, gaze)];
         let best =
             self.cells.iter().reduce(|best, cell| if rank(cell) < rank(best) { cell } else { best })?;
-        Some(self.middle_of_object(best.middle))
+        Some(self.mean_shift(best.centre))
     }
 
     /// The object that is likeliest under a Gaussian at `expected`, and the variance of that measurement.
     pub(super) fn likeliest(&self, expected: Point, variance: f32, gate: f32) -> Option<(Point, f32)> {
         let noise = |cell: &Cell| (cell.side.powi(2) + (self.size / 4.0).powi(2)) / 12.0;
-        let surprise = |cell: &Cell| {
-            let outside = (gap(cell.middle, expected).sqrt() - (self.size - 1.0) / 2.0).max(0.0);
+        let mahalanobis = |cell: &Cell| {
+            let outside = (squared_distance(cell.centre, expected).sqrt() - (self.size - 1.0) / 2.0).max(0.0);
             outside.powi(2) / (variance + noise(cell))
         };
-        let costs = self.cells.iter().filter(|cell| surprise(cell) <= 2.0 * gate * gate);
+        let costs = self.cells.iter().filter(|cell| mahalanobis(cell) <= 2.0 * gate * gate);
         let costs = costs.map(|cell| {
             (
                 cell,
-                gap(cell.middle, expected) / (variance + noise(cell)) + 2.0 * (variance + noise(cell)).ln(),
+                squared_distance(cell.centre, expected) / (variance + noise(cell))
+                    + 2.0 * (variance + noise(cell)).ln(),
             )
         });
         let (best, _) = costs.min_by(|a, b| a.1.total_cmp(&b.1))?;
-        Some((self.middle_of_object(best.middle), noise(best)))
+        Some((self.mean_shift(best.centre), noise(best)))
     }
 
-    /// Shifts a box of the object's size to the middle of the light in it, a few times.
-    fn middle_of_object(&self, start: Point) -> Point {
+    /// Mean shift: moves a box of the object's size to the centroid of the light in it, a few times.
+    fn mean_shift(&self, start: Point) -> Point {
         let shift = |at: Point, _| {
             let inside = self
                 .cells
                 .iter()
-                .filter(|cell| (0..2).all(|axis| (cell.middle[axis] - at[axis]).abs() <= 0.6 * self.size));
-            let [x, y, light] = inside.fold([0.0; 3], |[x, y, light], cell| {
+                .filter(|cell| (0..2).all(|axis| (cell.centre[axis] - at[axis]).abs() <= 0.6 * self.size));
+            let [x, y, mass] = inside.fold([0.0; 3], |[x, y, mass], cell| {
                 let weight = cell.value * cell.side.powi(2);
-                [x + weight * cell.middle[0], y + weight * cell.middle[1], light + weight]
+                [x + weight * cell.centre[0], y + weight * cell.centre[1], mass + weight]
             });
-            if light > 0.0 { [x / light, y / light] } else { at }
+            if mass > 0.0 { [x / mass, y / mass] } else { at }
         };
         (0..if self.size > 1.0 { 3 } else { 0 }).fold(start, shift)
     }
@@ -92,12 +94,15 @@ impl Cells {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Config;
+    use crate::config::{Config, TaskConfig};
 
     fn look(lit: &[[usize; 2]]) -> Cells {
-        let (Config(settings), mut image) = (Config::load("track", &[""; 0]).unwrap(), [0.0; 576]);
+        let TaskConfig::Track(config) = Config::load("track", &[""; 0]).unwrap().resolve().task else {
+            unreachable!()
+        };
+        let mut image = [0.0; 576];
         lit.iter().for_each(|[x, y]| image[y * 24 + x] = 1.0);
-        Cells::new(&settings, settings.scene(), &image, [0.0, 0.0], 0.0)
+        Cells::new(&config, config.scene.shape, &image, [0.0, 0.0], 0.0)
     }
 
     #[test]

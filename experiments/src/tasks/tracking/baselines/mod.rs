@@ -8,16 +8,21 @@ use foveate_env::geometry::{Point, RotatedBox};
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use rayon::prelude::*;
 
-use super::Track;
 use super::loader::{Batch, ClipLoader, Episode};
 use super::scores::Scores;
+use super::track::Track;
 use crate::algorithms::gaze::random_gaze;
 use crate::config::FirstGaze;
 use cells::Cells;
 use kalman::Kalman;
 
 /// The most validation episodes on which a baseline's settings are chosen.
-const TRIALS: usize = 100;
+const TUNING_EPISODES: usize = 100;
+// The grid of that search.
+const THRESHOLDS: [f32; 4] = [0.0, 0.3, 0.6, 0.85];
+const PATIENCES: [usize; 3] = [0, 5, 20];
+const PROCESS_NOISES: [f32; 3] = [0.05, 0.15, 0.4];
+const GATES: [f32; 3] = [2.0, 4.0, 1e3];
 
 #[derive(Clone, Copy)]
 pub(super) enum Baseline {
@@ -29,7 +34,7 @@ pub(super) enum Baseline {
     /// Assumes a constant velocity, and takes the likeliest cell within `gate` standard deviations.
     Kalman {
         config: BaselineConfig,
-        push: f32,
+        process_noise: f32,
         gate: f32,
     },
 }
@@ -37,8 +42,8 @@ pub(super) enum Baseline {
 #[derive(Clone, Copy)]
 pub(super) struct BaselineConfig {
     /// Cells no brighter than this are background.
-    floor: f32,
-    /// After more frames than this without a find, it looks from the centre, where it sees most.
+    threshold: f32,
+    /// After more frames than this without a detection, it looks from the centre, where it sees most.
     patience: usize,
 }
 
@@ -54,12 +59,13 @@ impl Baseline {
 
     /// Each baseline, with the settings that do best on validation episodes of this very scene.
     pub(super) fn tuned(loader: &ClipLoader, seed: u64) -> Result<Vec<Self>> {
-        // Brightness says nothing of what a matcher follows.
-        if loader.settings.model.matching > 0 {
+        // Brightness says nothing of what a correlation filter follows.
+        if loader.config.has_correlation_filter() {
             return Ok(vec![Self::Random, Self::Fixed]);
         }
-        let trials = loader.settings.eval.validation.min(TRIALS);
-        let batch = loader.batches(seed, Purpose::Validation, trials).next().expect("there is a trial")?;
+        let episodes = loader.config.eval.validation_episodes.min(TUNING_EPISODES);
+        let batch =
+            loader.batches(seed, Purpose::Validation, episodes).next().expect("there is an episode")?;
         let best = |candidates: Vec<Self>| {
             let score = |candidate: Self| {
                 let mut scores = Scores::new(loader);
@@ -70,61 +76,67 @@ impl Baseline {
             let scored: Vec<_> = candidates.into_par_iter().map(score).collect();
             scored.into_iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)).expect("there is a candidate").0
         };
-        let config =
-            [0.0, 0.3, 0.6, 0.85].map(|floor| [0, 5, 20].map(|patience| BaselineConfig { floor, patience }));
-        let (config, speed) = (config.as_flattened(), loader.settings.env.speed as f32);
-        let filters = config.iter().flat_map(|&config| {
-            let gated =
-                move |push| [2.0, 4.0, 1e3].map(|gate| Self::Kalman { config, push: push * speed, gate });
-            [0.05, 0.15, 0.4].into_iter().flat_map(gated)
-        });
-        let reflexes = config.iter().copied().map(Self::Reflex);
-        Ok(vec![Self::Random, Self::Fixed, best(reflexes.collect()), best(filters.collect())])
+        let configs =
+            THRESHOLDS.map(|threshold| PATIENCES.map(|patience| BaselineConfig { threshold, patience }));
+        let mut reflexes = Vec::new();
+        let mut filters = Vec::new();
+        for &config in configs.as_flattened() {
+            reflexes.push(Self::Reflex(config));
+            for process_noise in PROCESS_NOISES.map(|noise| noise * loader.config.scene.speed) {
+                filters.extend(GATES.map(|gate| Self::Kalman { config, process_noise, gate }));
+            }
+        }
+        Ok(vec![Self::Random, Self::Fixed, best(reflexes), best(filters)])
     }
 
     /// A track for each object of each episode.
     pub(super) fn play(self, loader: &ClipLoader, batch: &Batch, rng: &mut KeyedRng) -> Vec<Vec<Track>> {
         let tracks = |episode: &Episode| {
-            (0..episode.first_boxes.len()).map(|k| self.follow(loader, episode, k, rng)).collect()
+            (0..episode.first_boxes.len()).map(|object| self.track(loader, episode, object, rng)).collect()
         };
         batch.episodes.iter().map(tracks).collect()
     }
 
-    fn follow(self, loader: &ClipLoader, episode: &Episode, object: usize, rng: &mut KeyedRng) -> Track {
-        let (shape, first, env) = (loader.shape, episode.first_boxes[object], &loader.settings.env);
-        let given = env.first_gaze == FirstGaze::Target;
-        let mut filter = Kalman::new(first.centre, if given { 0.0 } else { 1e4 }, env.speed as f32);
-        let (mut gaze, mut track) = (episode.first_gazes[object], Track::of_gazes(std::iter::empty(), first));
-        let aim = |point: Point| shape.to_gaze(point).map(|value| value.clamp(-1.0, 1.0));
-        let mut last_find = given.then_some(0);
-        for t in 0..episode.take.count() {
-            let here = shape.to_pixels(gaze);
-            let look = |config: BaselineConfig| {
-                Cells::new(&loader.settings, shape, loader.frame(&episode.take, t), gaze, config.floor)
+    fn track(self, loader: &ClipLoader, episode: &Episode, object: usize, rng: &mut KeyedRng) -> Track {
+        let shape = loader.shape;
+        let frames = episode.clip.frame_count();
+        let first_box = episode.first_boxes[object];
+        let is_given = loader.config.first_gaze == FirstGaze::Target;
+        let mut kalman =
+            Kalman::new(first_box.centre, if is_given { 0.0 } else { 1e4 }, loader.config.scene.speed);
+        let mut gaze = episode.first_gazes[object];
+        let mut last_detection = is_given.then_some(0);
+        let mut track = Track::from_gazes(std::iter::empty(), first_box);
+        for t in 0..frames {
+            let centre = shape.to_pixels(gaze);
+            let glimpse = |config: BaselineConfig| {
+                Cells::new(&loader.config, shape, loader.frame(&episode.clip, t), gaze, config.threshold)
             };
-            let mut unless_lost = |next: Point, finds: bool, config: BaselineConfig| {
-                last_find = finds.then_some(t).or(last_find);
-                if last_find.is_some_and(|last| t - last <= config.patience) { aim(next) } else { [0.0; 2] }
+            let mut aim_unless_lost = |target: Point, is_detected: bool, config: BaselineConfig| {
+                last_detection = is_detected.then_some(t).or(last_detection);
+                let is_lost = last_detection.is_none_or(|last| t - last > config.patience);
+                if is_lost { [0.0; 2] } else { shape.to_gaze(target).map(|value| value.clamp(-1.0, 1.0)) }
             };
-            let (found, next) = match self {
-                Self::Random if t + 1 == episode.take.count() => (here, gaze),
-                Self::Random => (here, random_gaze(rng)),
-                Self::Fixed => (here, if given { gaze } else { [0.0; 2] }),
+            let (estimate, next_gaze) = match self {
+                Self::Random if t + 1 == frames => (centre, gaze),
+                Self::Random => (centre, random_gaze(rng)),
+                Self::Fixed => (centre, if is_given { gaze } else { [0.0; 2] }),
                 Self::Reflex(config) => {
-                    let point = look(config).brightest(here);
-                    (point.unwrap_or(here), unless_lost(point.unwrap_or(here), point.is_some(), config))
+                    let detection = glimpse(config).brightest(centre);
+                    let estimate = detection.unwrap_or(centre);
+                    (estimate, aim_unless_lost(estimate, detection.is_some(), config))
                 }
-                Self::Kalman { config, push, gate } => {
-                    let measured = look(config).likeliest(filter.at, filter.variance(), gate);
-                    measured.inspect(|&(point, variance)| filter.correct(point, variance));
-                    let found = filter.at;
-                    filter.predict(push, [shape.width as f32, shape.height as f32]);
-                    (found, unless_lost(filter.at, measured.is_some(), config))
+                Self::Kalman { config, process_noise, gate } => {
+                    let detection = glimpse(config).likeliest(kalman.position, kalman.variance(), gate);
+                    detection.inspect(|&(point, variance)| kalman.correct(point, variance));
+                    let estimate = kalman.position;
+                    kalman.predict(process_noise, [shape.width as f32, shape.height as f32]);
+                    (estimate, aim_unless_lost(kalman.position, detection.is_some(), config))
                 }
             };
-            track.gazes.push(RotatedBox { centre: here, ..first });
-            track.boxes.push(RotatedBox { centre: found, ..first });
-            gaze = next;
+            track.gazes.push(RotatedBox { centre, ..first_box });
+            track.boxes.push(RotatedBox { centre: estimate, ..first_box });
+            gaze = next_gaze;
         }
         track
     }

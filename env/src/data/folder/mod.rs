@@ -1,0 +1,96 @@
+//! A data set with a folder of images for each class, like torchvision's `ImageFolder`.
+
+mod scan;
+
+use std::path::Path;
+
+use rand::seq::SliceRandom;
+
+use super::augment::{Affine, Augment};
+use super::dataset::{Dataset, Sample, Split};
+use super::labels::LabelSpace;
+use super::picture::{Picture, decode_all};
+use crate::error::DataError;
+use crate::geometry::FrameShape;
+use crate::rng::{KeyedRng, Purpose, keyed_rng};
+
+/// The images of a folder, letterboxed to squares and held in memory. Samples have values from −1 to 1.
+pub struct ImageFolder {
+    shape: FrameShape,
+    classes: Vec<String>,
+    augment: Augment,
+    /// `[N, C, H, W]`.
+    images: Vec<u8>,
+    /// The `(image index, class)` pairs of each [`Split`].
+    splits: [Vec<(usize, usize)>; 3],
+}
+
+impl ImageFolder {
+    /// Reads `folder/CLASS/*`, or `folder/{train,val,test}/CLASS/*`, into squares of `shape`.
+    ///
+    /// A split without a folder is held out from each training class: a fifth for the test, then a
+    /// tenth of the rest for validation. Skipped files are named in warnings.
+    pub fn load(folder: &Path, shape: FrameShape, augment: Augment) -> Result<Self, DataError> {
+        let scan::Index { classes, files } = scan::index(folder)?;
+        let images = decode_all(folder, &files, shape.values(), |file| {
+            Ok(Picture::open(&file.path)?.fit(shape, Picture::GREY))
+        })?;
+
+        let mut splits = [const { Vec::new() }; 3];
+        for (index, file) in files.iter().enumerate() {
+            splits[file.split as usize].push((index, file.class));
+        }
+        if splits.iter().any(Vec::is_empty) {
+            let cause = "too few images for training, validation and a test: a class needs three";
+            return Err(DataError::new(folder, cause));
+        }
+        // An evaluation may use only the first few samples, which must not all be of one class.
+        for split in &mut splits {
+            split.shuffle(&mut keyed_rng(0, Purpose::Shuffle, 1));
+        }
+        Ok(Self { shape, classes, augment, images, splits })
+    }
+
+    /// Writes a sample's image to `pixels`, and returns its label.
+    pub(crate) fn write_sample(
+        &self,
+        split: Split,
+        index: usize,
+        rng: &mut KeyedRng,
+        pixels: &mut [f32],
+    ) -> Vec<usize> {
+        let (image_index, class) = self.splits[split as usize][index];
+        let image = &self.images[image_index * self.shape.values()..];
+        let side = self.shape.width;
+        let transform = Affine::random(self.augment.for_split(split), rng);
+        for (output, source) in pixels.chunks_mut(side * side).zip(image.chunks(side * side)) {
+            transform.warp(source, side, side, |pixel, value| output[pixel] = centred(value));
+        }
+        vec![class]
+    }
+}
+
+impl Dataset for ImageFolder {
+    fn shape(&self) -> FrameShape {
+        self.shape
+    }
+
+    fn labels(&self) -> LabelSpace {
+        LabelSpace::Class(self.classes.clone())
+    }
+
+    fn len(&self, split: Split) -> usize {
+        self.splits[split as usize].len()
+    }
+
+    fn get(&self, split: Split, index: usize, rng: &mut KeyedRng) -> Result<Sample, DataError> {
+        let mut pixels = vec![0.0; self.shape.values()];
+        let label = self.write_sample(split, index, rng, &mut pixels);
+        Ok(Sample::new(pixels, label))
+    }
+}
+
+/// Normalises a value from `[0, 255]` to `[-1, 1]`. Grey becomes about 0, like a glimpse's zero padding.
+pub fn centred(byte: f32) -> f32 {
+    byte / 127.5 - 1.0
+}

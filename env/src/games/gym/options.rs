@@ -1,0 +1,24 @@
+//! The options of a Gymnasium environment.
+
+use std::time::Duration;
+
+/// How to make a Gymnasium environment.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct GymOptions {
+    /// The id, as for `gymnasium.make`.
+    pub id: String,
+    /// The probability that an Atari game repeats the last action (sticky actions, Machado et al. 2018).
+    pub sticky: f64,
+    /// How long to wait for a reply of the worker.
+    pub timeout: Duration,
+    /// Whether the environment can be rendered.
+    pub render: bool,
+}
+
+impl GymOptions {
+    /// No sticky actions, no rendering, and a minute for each reply.
+    pub fn new(id: &str) -> Self {
+        Self { id: id.to_owned(), sticky: 0.0, timeout: Duration::from_secs(60), render: false }
+    }
+}

@@ -1,0 +1,58 @@
+//! When a key has an effect.
+
+use super::choices::{Architecture, Method, TaskKind};
+use super::file::ConfigFile;
+
+/// What the rest of a config must ask for, if a key of its task is to have an effect.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Need {
+    Nothing,
+    Retina,
+    /// The separate layers for the patch and for the gaze.
+    PatchAndGazeLayers,
+    GlimpseLayer,
+    Convolutions,
+    Dram,
+    ContextNetwork,
+    Zoom,
+    ZoomOrTurn,
+    CorrelationFilter,
+    SampledGazes,
+    Rewards,
+    EpisodeBuffer,
+    Gymnasium,
+}
+
+impl Need {
+    /// Why `file` does not meet it, if it does not.
+    pub(super) fn unmet(self, file: &ConfigFile) -> Option<String> {
+        let ConfigFile { task, env, model, train, .. } = file;
+        let unless = |met: bool, cause: &str| (!met).then(|| cause.to_owned());
+        let kind = format!("`model.kind` is {:?}", model.kind).to_lowercase();
+        let is_ram = model.kind == Architecture::Ram;
+        let is_dram = model.kind == Architecture::Dram;
+        let is_supervised = task.tracks() && train.method == Method::Distance;
+        match self {
+            Self::Nothing => None,
+            Self::Retina => unless(model.kind.has_retina(), &kind),
+            Self::PatchAndGazeLayers => unless(is_ram || is_dram && task.tracks(), &kind),
+            Self::GlimpseLayer => unless(is_ram || is_dram && task.classifies(), &kind),
+            Self::Convolutions => {
+                unless(is_dram || model.kind == Architecture::Conv || *task == TaskKind::Dqn, &kind)
+            }
+            Self::Dram => unless(is_dram, &kind),
+            Self::ContextNetwork => {
+                unless(is_dram, &kind).or(unless(model.context > 0, "`model.context` is 0"))
+            }
+            Self::Zoom => unless(model.zoom, "`model.zoom` is false"),
+            Self::ZoomOrTurn => unless(model.zoom || model.turn, "`model.zoom` and `model.turn` are false"),
+            Self::CorrelationFilter => unless(model.matching > 0, "`model.matching` is 0"),
+            Self::SampledGazes if is_dram => None,
+            Self::SampledGazes | Self::Rewards => {
+                Self::Retina.unmet(file).or(unless(!is_supervised, "`train.method` is distance"))
+            }
+            Self::EpisodeBuffer => unless(train.method == Method::Pool, "`train.method` is not pool"),
+            Self::Gymnasium => unless(!env.gym.is_empty(), "`env.gym` is not set"),
+        }
+    }
+}

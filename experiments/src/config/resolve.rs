@@ -1,0 +1,230 @@
+//! From the flat keys of a file to typed configs.
+
+use std::time::Duration;
+
+use foveate_env::data::{Augment, DigitConfig};
+use foveate_env::games::catch::ACTIONS;
+use foveate_models::policy::{
+    CorrelationFilterConfig, DramConfig, FeedForwardConfig, RamConfig, TrackerNetConfig,
+};
+
+use super::choices::{Architecture, GameName, TaskKind};
+use super::file::ConfigFile;
+use super::typed::{
+    CatchConfig, ClassifierModel, ClassifyConfig, ClassifyLossConfig, ClipSourceConfig, DatasetConfig,
+    DqnConfig, EnvConfig, EvalConfig, ExperimentConfig, ExplorationSchedule, GameConfig, GameSource,
+    RunnerConfig, StdSchedule, TaskConfig, TrackConfig, TrackModel, TrainerConfig,
+};
+
+impl ConfigFile {
+    pub(super) fn resolve(&self) -> ExperimentConfig {
+        let task = match self.task {
+            TaskKind::Track | TaskKind::Custom => TaskConfig::Track(self.track()),
+            TaskKind::Digits | TaskKind::Svhn | TaskKind::Images => TaskConfig::Classify(self.classify()),
+            TaskKind::Catch => TaskConfig::Game(GameConfig::Catch(self.catch())),
+            TaskKind::Dqn => TaskConfig::Game(GameConfig::Dqn(self.dqn())),
+        };
+        let trainer = TrainerConfig {
+            optimizer: self.optimizer,
+            batch: self.train.batch,
+            episodes: self.train.episodes,
+            examples: Some(self.train.examples).filter(|&count| count > 0),
+            largest_buffer: self.largest_buffer(),
+        };
+        let runner = RunnerConfig {
+            unit: if self.task == TaskKind::Dqn { "steps" } else { "episodes" },
+            log_interval: self.log.every,
+            validation_interval: self.eval.every,
+            checkpoint_interval: self.checkpoint.every,
+            initial_weights: (!self.train.init.is_empty()).then(|| self.train.init.clone().into()),
+        };
+        ExperimentConfig { task, trainer, runner }
+    }
+
+    fn track(&self) -> TrackConfig {
+        let Self { env, model, train, .. } = self;
+        let source = match self.plain_ball() {
+            _ if self.task == TaskKind::Custom => ClipSourceConfig::World,
+            Some(motion) => ClipSourceConfig::Ball(motion),
+            None => ClipSourceConfig::Generated { photos: env.folder.clone().into() },
+        };
+        let is_dram = model.kind == Architecture::Dram;
+        let pixels_per_cell = if is_dram { env.size / model.span } else { 1.0 };
+        TrackConfig {
+            source,
+            scene: self.scene(),
+            first_gaze: env.first_gaze,
+            model: if is_dram {
+                TrackModel::Tracker(self.tracker_net())
+            } else {
+                TrackModel::Ram(self.ram())
+            },
+            inner_square: ((model.patch as f64 * pixels_per_cell).round() as usize).max(1),
+            method: train.method,
+            buffer_capacity: train.pool,
+            location_std: model.location_std as f32,
+            jitter: train.jitter as f32,
+            discount: train.discount as f32,
+            pg_coef: train.reinforce_weight as f32,
+            eval: self.evaluation(),
+        }
+    }
+
+    fn classify(&self) -> ClassifyConfig {
+        let Self { env, model, train, .. } = self;
+        ClassifyConfig {
+            dataset: self.dataset(),
+            shape: self.frame_shape(),
+            model: self.classifier(),
+            glimpses: if model.kind.has_retina() { env.glimpses } else { 1 },
+            first_gaze: env.first_gaze,
+            gaze: train.gaze,
+            location_std: self.location_std(),
+            loss: ClassifyLossConfig {
+                reward: train.reward,
+                discount: train.discount as f32,
+                pg_coef: train.reinforce_weight as f32,
+                early_coef: train.early_weight as f32,
+                stop_at_error: train.stop_at_error,
+                spread_coef: train.spread_weight as f32,
+                gaze_bound: train.spread_reach as f32,
+                guide_coef: train.guide_weight,
+            },
+            eval: self.evaluation(),
+        }
+    }
+
+    fn catch(&self) -> CatchConfig {
+        CatchConfig {
+            model: self.ram().with_actions(ACTIONS),
+            location_std: self.location_std(),
+            gaze_coef: self.train.reinforce_weight as f32,
+            lambda: self.train.lambda as f32,
+            entropy_coef: self.train.entropy_weight as f32,
+            eval: self.evaluation(),
+        }
+    }
+
+    fn dqn(&self) -> DqnConfig {
+        let Self { env, model, train, dqn, .. } = self;
+        let game = match env.game {
+            _ if !env.gym.is_empty() => GameSource::Gymnasium {
+                id: env.gym.clone(),
+                sticky_actions: env.sticky,
+                timeout: Duration::from_secs(env.timeout),
+            },
+            GameName::Catch => GameSource::Catch,
+            GameName::Forage => GameSource::Forage,
+        };
+        DqnConfig {
+            env: EnvConfig { game, num_envs: env.copies, frame_stack: env.stack, max_steps: env.max_steps },
+            convolutions: model.convolutions.clone(),
+            hidden: model.hidden.clone(),
+            kernels: model.kernels,
+            total_steps: train.steps,
+            learning_starts: dqn.learning_starts(),
+            train_interval: dqn.every,
+            target_interval: dqn.target_every,
+            buffer_size: dqn.replay,
+            batch: train.batch,
+            discount: train.discount as f32,
+            td_target: dqn.backup,
+            double: dqn.double,
+            loss: dqn.loss,
+            clip_reward: dqn.clip_reward,
+            exploration: ExplorationSchedule {
+                kind: dqn.explore,
+                start: dqn.explore_from,
+                end: dqn.explore_to,
+                steps: dqn.explore_steps,
+                test: dqn.explore_test,
+            },
+            eval: self.evaluation(),
+        }
+    }
+
+    fn dataset(&self) -> DatasetConfig {
+        let env = &self.env;
+        let augment = Augment::new(env.shift, env.distort as f32);
+        match self.task {
+            TaskKind::Svhn => DatasetConfig::Svhn { extra: env.extra, augment },
+            TaskKind::Images => DatasetConfig::Folder { path: env.folder.clone().into(), augment },
+            _ => {
+                let mut digits = DigitConfig::new(env.canvas);
+                digits.clutter = env.clutter;
+                digits.puzzle = env.puzzle;
+                digits.augment = augment;
+                DatasetConfig::Digits(digits)
+            }
+        }
+    }
+
+    /// Without an action head.
+    fn ram(&self) -> RamConfig {
+        let model = &self.model;
+        RamConfig::default()
+            .with_retina(model.retina())
+            .with_channels(self.frame_shape().channels)
+            .with_patch_units(model.patch_units)
+            .with_gaze_units(model.gaze_units)
+            .with_glimpse_units(model.glimpse_units)
+            .with_cell(model.core)
+            .with_hidden_size(model.hidden_units)
+            .with_patch_gain(model.patch_gain as f32)
+            .with_gaze_scale(model.gaze_scale as f32)
+            .with_relative(model.relative)
+            .with_kernels(model.kernels)
+    }
+
+    fn tracker_net(&self) -> TrackerNetConfig {
+        let model = &self.model;
+        let classes = if model.classify { self.env.object.classes().len() } else { 0 };
+        let mut tracker = TrackerNetConfig::new(self.ram().with_actions(classes), model.span as f32);
+        tracker.convolutions = model.convolutions.clone();
+        tracker.zoom = model.zoom.then_some([model.zoom_rate as f32, model.aspect_rate as f32]);
+        tracker.turn = model.turn;
+        tracker.matcher = (model.matching > 0).then(|| {
+            let mut filter = CorrelationFilterConfig::new(model.matching);
+            filter.rates = model.memory.iter().map(|&rate| rate as f32).collect();
+            filter.reach = model.reach as f32;
+            filter
+        });
+        tracker
+    }
+
+    /// Without outputs, since the data set knows its labels.
+    fn classifier(&self) -> ClassifierModel {
+        let model = &self.model;
+        let shape = self.frame_shape();
+        let feed_forward = |convolutions, layers| {
+            let hidden = vec![model.hidden_units; layers];
+            let mut network = FeedForwardConfig::new(shape.dimensions(), convolutions, &hidden, 0);
+            network.kernels = model.kernels;
+            ClassifierModel::FeedForward(network)
+        };
+        match model.kind {
+            Architecture::Ram => ClassifierModel::Ram(self.ram()),
+            Architecture::Dram => {
+                let mut dram = DramConfig::new(self.ram(), [shape.height, shape.width]);
+                dram.convolutions = model.convolutions.clone();
+                dram.context = model.context;
+                dram.context_convolutions = model.context_convolutions.clone();
+                ClassifierModel::Dram(dram)
+            }
+            Architecture::Fc => feed_forward(&[], 2),
+            Architecture::Conv => feed_forward(&model.convolutions, 1),
+        }
+    }
+
+    fn location_std(&self) -> StdSchedule {
+        StdSchedule { start: self.model.location_std, end: self.train.std_decay * self.model.location_std }
+    }
+
+    fn evaluation(&self) -> EvalConfig {
+        EvalConfig {
+            test_episodes: self.eval.episodes,
+            validation_episodes: self.eval.validation,
+            batch: self.eval_batch(),
+        }
+    }
+}

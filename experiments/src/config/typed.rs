@@ -1,0 +1,281 @@
+//! What tasks, trainers and the runner see of a config: only what concerns each.
+//!
+//! Each task has its own enum of models, so that it meets no model that it cannot train. A model's
+//! inputs and outputs that depend on the data are filled in once the data is open.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use foveate_env::clips::{Motion, SceneConfig};
+use foveate_env::data::{Augment, DigitConfig};
+use foveate_env::games::Exploration;
+use foveate_env::geometry::{FrameShape, RotatedBox};
+use foveate_models::Kernels;
+use foveate_models::encoder::ConvSpec;
+use foveate_models::optimizers::OptimizerConfig;
+use foveate_models::policy::{DramConfig, FeedForwardConfig, RamConfig, TrackerNetConfig};
+use foveate_models::sensor::Retina;
+
+use super::choices::{Explore, FirstGaze, Gaze, Loss, Method, Reward, TdTarget};
+
+pub(crate) struct ExperimentConfig {
+    pub(crate) task: TaskConfig,
+    pub(crate) trainer: TrainerConfig,
+    pub(crate) runner: RunnerConfig,
+}
+
+pub(crate) enum TaskConfig {
+    Track(TrackConfig),
+    Classify(ClassifyConfig),
+    Game(GameConfig),
+}
+
+pub(crate) enum GameConfig {
+    Catch(CatchConfig),
+    Dqn(DqnConfig),
+}
+
+pub(crate) struct TrainerConfig {
+    pub(crate) optimizer: OptimizerConfig,
+    pub(crate) batch: usize,
+    /// The budget of a task that counts episodes.
+    pub(crate) episodes: u64,
+    /// If set, training repeats a fixed set of this many examples.
+    pub(crate) examples: Option<usize>,
+    /// The floats in the largest tensor of an update.
+    pub(crate) largest_buffer: usize,
+}
+
+/// The intervals count updates.
+pub(crate) struct RunnerConfig {
+    /// What the budget counts: `episodes` or `steps`.
+    pub(crate) unit: &'static str,
+    pub(crate) log_interval: u64,
+    pub(crate) validation_interval: u64,
+    pub(crate) checkpoint_interval: u64,
+    /// The run, or `builtin`, whose weights training starts from.
+    pub(crate) initial_weights: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct EvalConfig {
+    pub(crate) test_episodes: usize,
+    pub(crate) validation_episodes: usize,
+    /// How many are played at once.
+    pub(crate) batch: usize,
+}
+
+/// The standard deviation of sampled gazes, which falls linearly over the budget.
+#[derive(Clone, Copy)]
+pub(crate) struct StdSchedule {
+    pub(super) start: f64,
+    pub(super) end: f64,
+}
+
+impl StdSchedule {
+    pub(crate) fn at(self, progress: f64) -> f32 {
+        (self.start + (self.end - self.start) * progress) as f32
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct TrackConfig {
+    pub(crate) source: ClipSourceConfig,
+    /// In a program's own world, only its `steps` count.
+    pub(crate) scene: SceneConfig,
+    pub(crate) first_gaze: FirstGaze,
+    pub(crate) model: TrackModel,
+    /// The pixels that the retina's inner square spans, when the box has the object's usual size.
+    pub(crate) inner_square: usize,
+    pub(crate) method: Method,
+    /// The batches that [`Method::Pool`] keeps.
+    pub(crate) buffer_capacity: usize,
+    pub(crate) location_std: f32,
+    /// The standard deviation of the noise on a box's log size and angle.
+    pub(crate) jitter: f32,
+    pub(crate) discount: f32,
+    pub(crate) pg_coef: f32,
+    pub(crate) eval: EvalConfig,
+}
+
+#[derive(Clone)]
+pub(crate) enum ClipSourceConfig {
+    /// The world that a program brings.
+    World,
+    /// The slides' own scene, whose few frames go to the device once.
+    Ball(Motion),
+    Generated {
+        photos: PathBuf,
+    },
+}
+
+#[derive(Clone)]
+pub(crate) enum TrackModel {
+    Ram(RamConfig),
+    Tracker(TrackerNetConfig),
+}
+
+impl TrackConfig {
+    pub(crate) fn retina(&self) -> Retina {
+        match &self.model {
+            TrackModel::Ram(ram) => ram.retina,
+            TrackModel::Tracker(tracker) => tracker.agent.retina,
+        }
+    }
+
+    pub(crate) fn tracker_net(&self) -> Option<&TrackerNetConfig> {
+        match &self.model {
+            TrackModel::Ram(_) => None,
+            TrackModel::Tracker(tracker) => Some(tracker),
+        }
+    }
+
+    pub(crate) fn zooms(&self) -> bool {
+        self.tracker_net().is_some_and(|tracker| tracker.zoom.is_some())
+    }
+
+    pub(crate) fn has_correlation_filter(&self) -> bool {
+        self.tracker_net().is_some_and(|tracker| tracker.matcher.is_some())
+    }
+
+    /// A box as it is scored and shown. That of a one-pixel ball is as large as the inner square.
+    pub(crate) fn scored_box(&self, bbox: RotatedBox) -> RotatedBox {
+        if self.scene.size == 1.0 { RotatedBox::square(bbox.centre, self.inner_square as f32) } else { bbox }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct ClassifyConfig {
+    pub(crate) dataset: DatasetConfig,
+    pub(crate) shape: FrameShape,
+    pub(crate) model: ClassifierModel,
+    /// The steps for each symbol of a label. A network without a retina takes one.
+    pub(crate) glimpses: usize,
+    pub(crate) first_gaze: FirstGaze,
+    pub(crate) gaze: Gaze,
+    pub(crate) location_std: StdSchedule,
+    pub(crate) loss: ClassifyLossConfig,
+    pub(crate) eval: EvalConfig,
+}
+
+#[derive(Clone)]
+pub(crate) enum DatasetConfig {
+    Digits(DigitConfig),
+    Svhn { extra: bool, augment: Augment },
+    Folder { path: PathBuf, augment: Augment },
+}
+
+#[derive(Clone)]
+pub(crate) enum ClassifierModel {
+    Ram(RamConfig),
+    Dram(DramConfig),
+    FeedForward(FeedForwardConfig),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct ClassifyLossConfig {
+    pub(crate) reward: Reward,
+    pub(crate) discount: f32,
+    pub(crate) pg_coef: f32,
+    /// The weight of the cross-entropy before a symbol's last glimpse.
+    pub(crate) early_coef: f32,
+    pub(crate) stop_at_error: bool,
+    /// The weight of inhibition of return, and of the penalty on gazes past `gaze_bound`.
+    pub(crate) spread_coef: f32,
+    pub(crate) gaze_bound: f32,
+    /// The weight of the guide term at the start.
+    pub(crate) guide_coef: f64,
+}
+
+impl ClassifyConfig {
+    pub(crate) fn retina(&self) -> Option<Retina> {
+        match &self.model {
+            ClassifierModel::Ram(ram) => Some(ram.retina),
+            ClassifierModel::Dram(dram) => Some(dram.agent.retina),
+            ClassifierModel::FeedForward(_) => None,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct CatchConfig {
+    pub(crate) model: RamConfig,
+    pub(crate) location_std: StdSchedule,
+    /// The weight of the gaze's log-probability, beside the action's.
+    pub(crate) gaze_coef: f32,
+    pub(crate) lambda: f32,
+    pub(crate) entropy_coef: f32,
+    pub(crate) eval: EvalConfig,
+}
+
+#[derive(Clone)]
+pub(crate) struct DqnConfig {
+    pub(crate) env: EnvConfig,
+    pub(crate) convolutions: Vec<ConvSpec>,
+    pub(crate) hidden: Vec<usize>,
+    pub(crate) kernels: Kernels,
+    /// Steps over all environments, as are the next two.
+    pub(crate) total_steps: u64,
+    pub(crate) learning_starts: u64,
+    pub(crate) train_interval: u64,
+    /// Updates between copies to the target network. With 0 there is none.
+    pub(crate) target_interval: u64,
+    /// In frames. With 0 it learns from the newest steps alone.
+    pub(crate) buffer_size: usize,
+    pub(crate) batch: usize,
+    pub(crate) discount: f32,
+    pub(crate) td_target: TdTarget,
+    pub(crate) double: bool,
+    pub(crate) loss: Loss,
+    pub(crate) clip_reward: bool,
+    pub(crate) exploration: ExplorationSchedule,
+    pub(crate) eval: EvalConfig,
+}
+
+#[derive(Clone)]
+pub(crate) struct EnvConfig {
+    pub(crate) game: GameSource,
+    pub(crate) num_envs: usize,
+    pub(crate) frame_stack: usize,
+    pub(crate) max_steps: usize,
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) enum GameSource {
+    Catch,
+    Forage,
+    Gymnasium { id: String, sticky_actions: f64, timeout: Duration },
+}
+
+/// ε or the temperature, which falls linearly over `steps`.
+#[derive(Clone, Copy)]
+pub(crate) struct ExplorationSchedule {
+    pub(super) kind: Explore,
+    pub(super) start: f64,
+    pub(super) end: f64,
+    pub(super) steps: u64,
+    pub(super) test: f64,
+}
+
+impl ExplorationSchedule {
+    /// It goes by steps and not by the budget, so that extending a run does not restart it.
+    pub(crate) fn after(self, steps: u64) -> Exploration {
+        let progress = (steps as f64 / self.steps as f64).min(1.0);
+        self.with_amount(self.start + progress * (self.end - self.start))
+    }
+
+    pub(crate) fn at_end(self) -> Exploration {
+        self.with_amount(self.end)
+    }
+
+    pub(crate) fn in_tests(self) -> Exploration {
+        self.with_amount(self.test)
+    }
+
+    fn with_amount(self, amount: f64) -> Exploration {
+        match self.kind {
+            Explore::Epsilon => Exploration::Epsilon(amount),
+            Explore::Softmax => Exploration::Softmax(amount),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Trained weights apart from their training: for inference, for export, and as a start for other runs.
+
+use std::path::Path;
+
+use anyhow::Result;
+use foveate_models::nn::state_dict::StateDict;
+
+use super::checkpoint::Checkpoint;
+use super::folder::{Run, Weights};
+use super::tensors::{from_safetensors, to_safetensors};
+use crate::config::{BUILTIN_NAME, Config, LoadMode};
+use crate::files;
+
+/// The key of an exported file's metadata.
+const CONFIG: &str = "config";
+
+/// Weights, with the config that trained them.
+pub(crate) struct SavedModel {
+    pub(crate) config: Config,
+    pub(crate) weights: StateDict,
+    /// The names of a classifier's outputs.
+    pub(crate) classes: Vec<String>,
+}
+
+/// The model of a run folder, or the builtin tracker.
+pub(crate) fn load_model(source: &Path, which: Weights) -> Result<SavedModel> {
+    if source.as_os_str() != BUILTIN_NAME {
+        return Run::open(source)?.model(which);
+    }
+    let (weights, config) = from_safetensors(include_bytes!("../../weights/builtin.safetensors"), CONFIG)?;
+    Ok(SavedModel { config: Config::from_saved(&config)?, weights, classes: Vec::new() })
+}
+
+impl Run {
+    /// Writes saved weights as safetensors, with the config in the metadata.
+    pub fn export(&self, weights: Weights, file: &Path) -> Result<()> {
+        self.require_not_own_file(file)?;
+        let model = self.model(weights)?;
+        files::write(file, to_safetensors(&model.weights, CONFIG, model.config.to_toml())?)
+    }
+
+    pub(crate) fn model(&self, which: Weights) -> Result<SavedModel> {
+        let Checkpoint { config, state, .. } = self.checkpoint(which, self.config(), LoadMode::AsSaved)?;
+        Ok(SavedModel { config, weights: state.weights, classes: state.classes })
+    }
+}

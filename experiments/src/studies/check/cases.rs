@@ -1,0 +1,167 @@
+//! A small computation for each family of network, with its loss and gradients.
+
+use burn::prelude::*;
+use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
+use foveate_models::Kernels;
+use foveate_models::nn::loss::{cross_entropy, distance, huber};
+use foveate_models::nn::{CellKind, Mode};
+use foveate_models::ops::{indices, upload, values};
+use foveate_models::optimizers::Gradient;
+use foveate_models::policy::{
+    ClassifierNet, CorrelationFilterConfig, DramConfig, EpisodeBatch, FeedForwardConfig, GlimpsePlan,
+    LocationSource, RamConfig, TrackerNetConfig,
+};
+use foveate_models::rl::{discounted_returns, gaussian_log_prob, hit_reward, reinforce, td_error};
+use foveate_models::sensor::{BoxTensor, Pooling, Retina};
+use rand::RngExt;
+
+/// Each loss, then each of its gradients. One that is missing is empty.
+pub(super) type Results = Vec<Vec<f32>>;
+
+type Compute = Box<dyn Fn(Kernels, &Device) -> Results>;
+
+pub(super) struct Case {
+    pub(super) name: &'static str,
+    /// What the device under test runs.
+    pub(super) kernels: Kernels,
+    pub(super) compute: Compute,
+}
+
+pub(super) fn all() -> Vec<Case> {
+    use LocationSource::{Given, Policy};
+    let lstm = prime_sizes(CellKind::Lstm, Pooling::Max);
+    let rnn = prime_sizes(CellKind::Rnn, Pooling::Mean);
+    let fused = |name, compute: Compute| Case { name, kernels: Kernels::Fused, compute };
+    // Where the agent chooses its gazes, rounding could flip a crop, so such cases are small.
+    vec![
+        fused("LSTM, odd sizes, given gazes", ram(lstm, 5, Given)),
+        fused("RNN, odd sizes, given gazes", ram(rnn, 5, Given)),
+        fused("LSTM, odd sizes, own gazes", ram(lstm, 5, Policy)),
+        fused("RNN, odd sizes, own moves", ram(rnn.with_relative(true), 5, Policy)),
+        fused("LSTM, 515 episodes", ram(lstm, 515, Given)),
+        fused("RNN, 257 episodes", ram(rnn, 257, Given)),
+        fused("the slides' network", ram(RamConfig::default().with_actions(3), 3, Policy)),
+        Case { name: "LSTM, plain operations", kernels: Kernels::Plain, compute: ram(lstm, 5, Given) },
+        fused("the Q-network", Box::new(q_network)),
+        fused("DRAM", Box::new(dram)),
+        fused("a tracker of two objects", tracker(false)),
+        fused("a correlation filter", tracker(true)),
+    ]
+}
+
+/// A different prime for every size, so that two swapped sizes cannot go unseen.
+fn prime_sizes(cell: CellKind, pooling: Pooling) -> RamConfig {
+    RamConfig::default()
+        .with_retina(Retina { patch: 5, scales: 3, pooling })
+        .with_channels(2)
+        .with_cell(cell)
+        .with_patch_units(17)
+        .with_gaze_units(7)
+        .with_glimpse_units(19)
+        .with_hidden_size(37)
+        .with_actions(11)
+        .with_gaze_scale(3.0)
+}
+
+fn uniform<const D: usize>(shape: [usize; D], rng: &mut KeyedRng, device: &Device) -> Tensor<D> {
+    upload((0..shape.iter().product()).map(|_| rng.random_range(-1.0..1.0)).collect(), shape, device)
+}
+
+fn differentiate(loss: Tensor<1>, module: &impl Module) -> Results {
+    let Gradient(gradients) = Gradient::of(loss.clone(), module);
+    let gradients = gradients.into_iter().map(|gradient| gradient.map(values).unwrap_or_default());
+    std::iter::once(values(loss)).chain(gradients).collect()
+}
+
+/// On a ragged batch: the distance loss, then REINFORCE with cross-entropy.
+fn ram(config: RamConfig, batch: usize, source: fn(Tensor<2>) -> LocationSource) -> Compute {
+    Box::new(move |kernels, device| {
+        let rng = &mut keyed_rng(0, Purpose::Test, 0);
+        let agent = config.with_kernels(kernels).init(rng, device);
+        let lengths: Vec<usize> = (0..batch).map(|episode| 1 + (3 + 2 * episode) % 5).collect();
+        let rows = lengths.iter().sum();
+        let locations = uniform([rows, 2], rng, device) * 1.1;
+        let targets = uniform([rows, 2], rng, device);
+        let episodes = EpisodeBatch {
+            images: uniform([7, config.channels, 13, 23], rng, device),
+            image_indices: (0..rows).map(|_| rng.random_range(0..7)).collect(),
+            first_gaze: uniform([batch, 2], rng, device),
+            locations: source(locations.clone()),
+            lengths,
+        };
+        let distance_loss = distance(agent.mean_gaze(agent.forward(&episodes)), targets.clone());
+        let supervised = differentiate(distance_loss, &agent);
+
+        let hidden = agent.forward(&episodes);
+        let log_prob = gaussian_log_prob(locations.clone(), agent.mean_gaze(hidden.clone()), 0.3);
+        let rewards = hit_reward(locations, (targets + 1.0) * 6.0, 9, [23, 13]);
+        let returns = discounted_returns(rewards, &episodes.lengths, 0.5);
+        let labels = indices((0..rows).map(|row| row % config.actions), device).unsqueeze_dim(1);
+        let gaze_loss = reinforce(log_prob, returns, agent.baseline(hidden.clone()), 0.7).mean();
+        let class_loss = cross_entropy(agent.logits(hidden), labels);
+        [supervised, differentiate(gaze_loss + class_loss, &agent)].concat()
+    })
+}
+
+fn q_network(kernels: Kernels, device: &Device) -> Results {
+    let rng = &mut keyed_rng(0, Purpose::Test, 0);
+    let mut config = FeedForwardConfig::new([2, 45, 53], &FeedForwardConfig::ATARI, &[512], 5);
+    config.kernels = kernels;
+    let network = config.init(rng, device);
+    let q_t = network.forward(uniform([3, 2, 45, 53], rng, device));
+    let r_t = uniform([3, 1], rng, device);
+    let discount_t = uniform([3, 1], rng, device);
+    let q_next = uniform([3, 5], rng, device);
+    let a_t = indices([4, 0, 2], device).unsqueeze_dim(1);
+    differentiate(huber(td_error(q_t, a_t, r_t, discount_t, q_next)), &network)
+}
+
+fn dram(kernels: Kernels, device: &Device) -> Results {
+    let rng = &mut keyed_rng(0, Purpose::Test, 0);
+    let sizes = prime_sizes(CellKind::Lstm, Pooling::Mean).with_kernels(kernels).with_relative(true);
+    let mut config = DramConfig::new(sizes, [13, 23]);
+    config.convolutions = vec![[3, 2, 1], [7, 2, 2]];
+    config.context = 2;
+    config.context_convolutions = vec![[5, 3, 2]];
+    let dram = config.init(rng, device);
+    let plan = GlimpsePlan {
+        first_gaze: uniform([3, 2], rng, device),
+        locations: LocationSource::Policy(uniform([3, 4, 2], rng, device)),
+    };
+    let output = dram.classify(uniform([3, 2, 13, 23], rng, device), &plan);
+    let heads =
+        output.trace.into_iter().flat_map(|trace| [trace.means, trace.baselines]).chain([output.logits]);
+    differentiate(Tensor::cat(heads.collect(), 2).sub_scalar(0.5).square().mean(), &dram)
+}
+
+/// Two objects, over two frames.
+fn tracker(with_filter: bool) -> Compute {
+    Box::new(move |kernels, device| {
+        let rng = &mut keyed_rng(0, Purpose::Test, 0);
+        let mut config =
+            TrackerNetConfig::new(prime_sizes(CellKind::Lstm, Pooling::Mean).with_kernels(kernels), 3.0);
+        config.zoom = Some([0.7, 0.4]);
+        config.turn = true;
+        if with_filter {
+            // Rectified features would leave the fit so ill-conditioned that it magnifies rounding.
+            config.agent.retina = Retina { patch: 11, scales: 1, pooling: Pooling::Mean };
+            config.matcher = Some(CorrelationFilterConfig::new(6));
+        } else {
+            config.convolutions = vec![[7, 2, 1]];
+        }
+        let network = config.init(rng, device);
+        let images = uniform([1, 2, 13, 23], rng, device);
+        let targets = BoxTensor::new(&[[3.3, 4.1, 4.0, 3.0, 0.3], [20.6, 11.2, 2.5, 3.5, -0.2]], device);
+        let mut gaze = targets.clone();
+        let mut state = network.initial_state(1, 2, device);
+        let frame_loss = |_| {
+            let noise = uniform([2, 5], rng, device) * 0.1;
+            let output = network.forward(&images, &[0, 0], gaze.clone(), noise, &mut state, Mode::Train);
+            gaze = output.next_gaze.clone();
+            let localization_loss = network.localization_loss(&output, &targets).mean();
+            let heads = [output.gaze_shift, output.baseline].into_iter().chain(output.class_logits);
+            localization_loss + Tensor::cat(heads.collect(), 1).sub_scalar(0.5).square().mean()
+        };
+        differentiate(Tensor::cat((0..2).map(frame_loss).collect(), 0).sum(), &network)
+    })
+}

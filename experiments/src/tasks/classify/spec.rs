@@ -1,0 +1,131 @@
+//! Builds and runs a classifier. Nothing here needs its data set.
+
+use burn::prelude::*;
+use burn::tensor::activation::softmax;
+use foveate_env::data::LabelSpace;
+use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
+use foveate_models::nn::state_dict::{self, LoadError, StateDict};
+use foveate_models::ops::{points, values};
+use foveate_models::policy::{ClassifierNet, FullImageNet, GlimpsePlan, LocationSource};
+
+use crate::algorithms::gaze::{gaze_noise, random_gaze};
+use crate::config::{ClassifierModel, ClassifyConfig, FirstGaze, Gaze};
+use crate::tasks::images::upload_images;
+
+/// All that fixes a classifier but its weights.
+pub(crate) struct ClassifierSpec {
+    /// Its model has the outputs that `labels` needs.
+    pub(crate) config: ClassifyConfig,
+    pub(super) labels: LabelSpace,
+    pub(super) device: Device,
+}
+
+/// Who chooses the gazes.
+#[derive(Clone, Copy)]
+pub(crate) enum GazePolicy {
+    /// The agent, without noise.
+    Greedy,
+    /// The agent, with noise of this standard deviation.
+    Sampled(f32),
+    Random,
+    /// The centre.
+    Fixed,
+}
+
+/// What a network made of one image.
+pub(crate) struct ClassProbs {
+    /// The probability of each symbol after each step.
+    pub(super) probabilities: Vec<Vec<f32>>,
+    pub(crate) gazes: Vec<[f32; 2]>,
+}
+
+impl ClassifierSpec {
+    pub(crate) fn new(mut config: ClassifyConfig, labels: LabelSpace, device: &Device) -> Self {
+        match &mut config.model {
+            ClassifierModel::Ram(ram) => ram.actions = labels.symbols(),
+            ClassifierModel::Dram(dram) => dram.agent.actions = labels.symbols(),
+            ClassifierModel::FeedForward(network) => network.outputs = labels.slots() * labels.symbols(),
+        }
+        Self { config, labels, device: device.clone() }
+    }
+
+    /// A network with `weights`, or with initial ones.
+    pub(crate) fn network(&self, weights: Option<StateDict>) -> Result<Box<dyn ClassifierNet>, LoadError> {
+        fn load<N: ClassifierNet + Module + 'static>(
+            network: N,
+            weights: Option<StateDict>,
+        ) -> Result<Box<dyn ClassifierNet>, LoadError> {
+            Ok(Box::new(weights.into_iter().try_fold(network, state_dict::load)?))
+        }
+        let rng = &mut keyed_rng(0, Purpose::Weights, 0);
+        match &self.config.model {
+            ClassifierModel::Ram(ram) => load(ram.init(rng, &self.device), weights),
+            ClassifierModel::Dram(dram) => load(dram.init(rng, &self.device), weights),
+            ClassifierModel::FeedForward(network) => {
+                load(FullImageNet::new(network.init(rng, &self.device), self.labels.symbols()), weights)
+            }
+        }
+    }
+
+    pub(crate) fn test_policy(&self) -> GazePolicy {
+        if self.config.gaze == Gaze::Random { GazePolicy::Random } else { GazePolicy::Greedy }
+    }
+
+    pub(super) fn glimpse_plan(
+        &self,
+        policy: GazePolicy,
+        batch: usize,
+        slots: usize,
+        rng: &mut KeyedRng,
+    ) -> GlimpsePlan {
+        let steps = slots * self.config.glimpses;
+        let mut uniform = |count| (0..count).map(|_| random_gaze(rng)).collect::<Vec<_>>();
+        let first_gaze = match self.config.first_gaze {
+            FirstGaze::Centre => vec![[0.0; 2]; batch],
+            FirstGaze::Random | FirstGaze::Target => uniform(batch),
+        };
+        let locations = match policy {
+            GazePolicy::Greedy | GazePolicy::Fixed => vec![[0.0; 2]; batch * steps],
+            GazePolicy::Random => uniform(batch * steps),
+            GazePolicy::Sampled(std) => gaze_noise(rng, batch * steps, std),
+        };
+        let locations = points(&locations, &self.device).reshape([batch, steps, 2]);
+        GlimpsePlan {
+            first_gaze: points(&first_gaze, &self.device),
+            locations: match policy {
+                GazePolicy::Greedy | GazePolicy::Sampled(_) => LocationSource::Policy(locations),
+                GazePolicy::Random | GazePolicy::Fixed => LocationSource::Given(locations),
+            },
+        }
+    }
+
+    pub(crate) fn upload(&self, pixels: Vec<f32>) -> Tensor<4> {
+        upload_images(pixels, self.config.shape, &self.device)
+    }
+
+    /// One rollout for each image.
+    pub(crate) fn predict(
+        &self,
+        network: &dyn ClassifierNet,
+        images: Tensor<4>,
+        policy: GazePolicy,
+        rng: &mut KeyedRng,
+    ) -> Vec<ClassProbs> {
+        let plan = self.glimpse_plan(policy, images.dims()[0], self.labels.slots(), rng);
+        let output = network.classify(images, &plan);
+        let [_, steps, symbols] = output.logits.dims();
+        let gazes = output.trace.map(|trace| values(trace.gazes)).unwrap_or_default();
+        let mut gazes = gazes.as_chunks().0.chunks(steps);
+        let of_image = |probabilities: &[f32]| ClassProbs {
+            probabilities: probabilities.chunks(symbols).map(<[f32]>::to_vec).collect(),
+            gazes: gazes.next().unwrap_or_default().to_vec(),
+        };
+        values(softmax(output.logits, 2)).chunks(steps * symbols).map(of_image).collect()
+    }
+
+    /// The label and its probability. Each slot counts as it stood after its last glimpse.
+    pub(crate) fn decode(&self, output: &ClassProbs) -> (String, f32) {
+        let slots = output.probabilities.chunks(self.config.glimpses);
+        self.labels.decide(&slots.filter_map(|slot| Some(slot.last()?.as_slice())).collect::<Vec<_>>())
+    }
+}

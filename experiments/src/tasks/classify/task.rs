@@ -1,0 +1,153 @@
+//! Classification as a task.
+
+use anyhow::{Result, bail};
+use burn::prelude::*;
+use foveate_env::data::{Dataset, LabelSpace, Split};
+use foveate_env::rng::{Purpose, keyed_rng};
+use foveate_models::policy::{ClassifierNet, Dram, FullImageNet};
+use rand::RngExt;
+
+use super::evaluator::{Evaluator, LabelledBatch};
+use super::spec::{ClassifierSpec, GazePolicy};
+use super::{guide, objective};
+use crate::algorithms::gaze::log_kernels;
+use crate::config::{ClassifierModel, ClassifyConfig, Gaze, TrainerConfig};
+use crate::error::require;
+use crate::report::EpisodeVideo;
+use crate::train::{BatchContext, Evaluation, Experiment, Metric, Task, Tracer, TrainState, Trainer};
+
+pub(crate) fn build(
+    dataset: Box<dyn Dataset>,
+    config: ClassifyConfig,
+    trainer: &TrainerConfig,
+    seed: u64,
+    device: &Device,
+) -> Result<Box<dyn Experiment>> {
+    let available = dataset.len(Split::Train);
+    let examples = trainer.examples.unwrap_or(available);
+    require!(
+        examples <= available,
+        "`train.examples` is {examples}, but {available} images are left for training"
+    );
+    let spec = ClassifierSpec::new(config, dataset.labels(), device);
+    let model = spec.config.model.clone();
+    let symbols = spec.labels.symbols();
+    let evaluator = Evaluator { spec, dataset, seed };
+    match model {
+        ClassifierModel::Ram(ram) => {
+            let task = ClassifyTask { evaluator, examples, log_start: log_kernels };
+            Trainer::boxed(task, |rng, device| ram.init(rng, device), trainer, seed, device)
+        }
+        ClassifierModel::Dram(dram) => {
+            let log_start = |_: &Dram| tracing::info!("DRAM goes a glimpse at a time");
+            let task = ClassifyTask { evaluator, examples, log_start };
+            Trainer::boxed(task, |rng, device| dram.init(rng, device), trainer, seed, device)
+        }
+        ClassifierModel::FeedForward(network) => {
+            let task = ClassifyTask { evaluator, examples, log_start: |_| () };
+            Trainer::boxed(
+                task,
+                |rng, device| FullImageNet::new(network.init(rng, device), symbols),
+                trainer,
+                seed,
+                device,
+            )
+        }
+    }
+}
+
+struct ClassifyTask<N> {
+    evaluator: Evaluator,
+    examples: usize,
+    log_start: fn(&N),
+}
+
+impl<N: ClassifierNet + Module + 'static> Task for ClassifyTask<N> {
+    type Model = N;
+
+    fn examples(&self) -> Option<usize> {
+        Some(self.examples)
+    }
+
+    fn log_start(&self, network: &N) {
+        (self.log_start)(network);
+    }
+
+    fn loss(
+        &mut self,
+        network: &N,
+        BatchContext { examples, rng, progress }: BatchContext,
+    ) -> Result<Tensor<1>> {
+        let spec = &self.evaluator.spec;
+        let std = spec.config.location_std.at(progress);
+        let examples: Vec<usize> = examples.iter().map(|&example| example as usize).collect();
+        let LabelledBatch { pixels, labels } = self.evaluator.load(Split::Train, &examples, rng.random())?;
+        let policy = match spec.config.gaze {
+            Gaze::Learned => GazePolicy::Sampled(std),
+            Gaze::Random => GazePolicy::Random,
+        };
+        let slots = labels.iter().map(Vec::len).max().unwrap_or(1);
+        let plan = spec.glimpse_plan(policy, examples.len(), slots, rng);
+        let guide_coef = (spec.config.loss.guide_coef * (1.0 - progress)) as f32;
+        let is_guided = guide_coef > 0.0 && plan.locations.is_policy();
+        let guide_targets = is_guided.then(|| guide::targets(spec, &pixels, slots));
+
+        let output = network.classify(spec.upload(pixels), &plan);
+        let guide_loss = (guide_targets.zip(output.trace.as_ref())).map(|(targets, trace)| {
+            guide::loss(trace.means.clone(), targets, spec.config.glimpses) * guide_coef
+        });
+        let hybrid_loss = objective::loss(spec, output, &plan, &labels, std);
+        Ok(guide_loss.into_iter().fold(hybrid_loss, Tensor::add))
+    }
+
+    fn metric(&self) -> Metric {
+        Metric::ERROR_RATE
+    }
+
+    fn validate(&self, network: &N) -> Result<f64> {
+        let evaluator = &self.evaluator;
+        evaluator.error_rate(network, Split::Validation, evaluator.seed, evaluator.spec.test_policy())
+    }
+
+    fn evaluate(&self, network: &N, seed: u64, _: &mut Tracer) -> Result<Evaluation> {
+        let evaluator = &self.evaluator;
+        let spec = &evaluator.spec;
+        let error_rate = |policy| evaluator.error_rate(network, Split::Test, seed, policy);
+        let mut evaluation =
+            Evaluation::new(self.metric(), error_rate(spec.test_policy())?, evaluator.len(Split::Test));
+        evaluation.baselines.insert("majority".to_owned(), evaluator.majority_error(seed)?);
+        if spec.config.retina().is_some() {
+            evaluation.baselines.insert("random".to_owned(), error_rate(GazePolicy::Random)?);
+            evaluation.baselines.insert("fixed".to_owned(), error_rate(GazePolicy::Fixed)?);
+        }
+        evaluation.parameters = Some(network.num_params());
+        evaluation.multiply_adds = Some(network.multiply_adds(spec.labels.slots() * spec.config.glimpses));
+        Ok(evaluation)
+    }
+
+    fn videos(&self, network: &N, count: usize) -> Result<Vec<EpisodeVideo>> {
+        let Evaluator { spec, dataset, seed } = &self.evaluator;
+        let examples = Vec::from_iter(0..count.min(dataset.len(Split::Test)));
+        let LabelledBatch { pixels, labels } = self.evaluator.load(Split::Test, &examples, *seed)?;
+        let rng = &mut keyed_rng(*seed, Purpose::Baseline, 0);
+        let outputs = spec.predict(network, spec.upload(pixels.clone()), spec.test_policy(), rng);
+        let examples = pixels.chunks(spec.config.shape.values()).zip(outputs).zip(labels);
+        Ok(examples.map(|((image, output), label)| spec.video(image, &output, Some(&label))).collect())
+    }
+
+    fn save(&self, state: &mut TrainState) {
+        if let LabelSpace::Class(names) = &self.evaluator.spec.labels {
+            state.classes.clone_from(names);
+        }
+    }
+
+    fn restore(&mut self, state: &mut TrainState) -> Result<()> {
+        let LabelSpace::Class(names) = &self.evaluator.spec.labels else { return Ok(()) };
+        let only_in =
+            |these: &[String], those: &[String]| these.iter().find(|name| !those.contains(name)).cloned();
+        match only_in(names, &state.classes).or(only_in(&state.classes, names)) {
+            Some(name) => bail!("its classes are not those of the data: only one has `{name}`"),
+            None => Ok(()),
+        }
+    }
+}

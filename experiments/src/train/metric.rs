@@ -1,0 +1,71 @@
+//! What a score measures.
+
+use crate::report::percent;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Metric {
+    /// As in `result.json`.
+    pub(crate) name: &'static str,
+    goal: Goal,
+    /// Whether it lies between 0 and 1, and is shown in percent.
+    is_fraction: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Goal {
+    Maximize,
+    Minimize,
+}
+
+impl Metric {
+    pub(crate) const TRACKING_RATE: Self = Self::fraction("tracking_rate", Goal::Maximize);
+    pub(crate) const DETECTION_RATE: Self = Self::fraction("detection_rate", Goal::Maximize);
+    pub(crate) const MEAN_OVERLAP: Self = Self::fraction("mean_overlap", Goal::Maximize);
+    pub(crate) const IDF1: Self = Self::fraction("idf1", Goal::Maximize);
+    pub(crate) const ERROR_RATE: Self = Self::fraction("error_rate", Goal::Minimize);
+    pub(crate) const CATCH_RATE: Self = Self::fraction("catch_rate", Goal::Maximize);
+    pub(crate) const RETURN: Self = Self { name: "return", goal: Goal::Maximize, is_fraction: false };
+
+    const ALL: [Self; 7] = [
+        Self::TRACKING_RATE,
+        Self::DETECTION_RATE,
+        Self::MEAN_OVERLAP,
+        Self::IDF1,
+        Self::ERROR_RATE,
+        Self::CATCH_RATE,
+        Self::RETURN,
+    ];
+
+    const fn fraction(name: &'static str, goal: Goal) -> Self {
+        Self { name, goal, is_fraction: true }
+    }
+
+    /// The metric of a saved result. One that is unknown is just a score.
+    pub(crate) fn named(name: &str) -> Self {
+        let known = Self::ALL.into_iter().find(|metric| metric.name == name);
+        known.unwrap_or(Self::fraction("score", Goal::Maximize))
+    }
+
+    /// `score` with the sign that makes more better.
+    pub(crate) fn objective(self, score: f64) -> f64 {
+        if self.goal == Goal::Minimize { -score } else { score }
+    }
+
+    /// Its name, for people.
+    pub(crate) fn label(self) -> String {
+        self.name.replace('_', " ")
+    }
+
+    pub(crate) fn format(self, score: f64) -> String {
+        if self.is_fraction { percent(score) } else { format!("{score:.2}") }
+    }
+
+    pub(crate) fn axis_label(self) -> String {
+        if self.is_fraction { format!("{}, %", self.label()) } else { self.label() }
+    }
+
+    /// Where `score` lies on that axis.
+    pub(crate) fn on_axis(self, score: f64) -> f64 {
+        if self.is_fraction { 100.0 * score } else { score }
+    }
+}

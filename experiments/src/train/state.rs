@@ -1,0 +1,35 @@
+//! What a checkpoint holds of an experiment.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foveate_models::nn::state_dict::StateDict;
+
+/// All that an experiment needs to go on. Random streams follow from the seed and the update.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct TrainState {
+    pub(crate) weights: StateDict,
+    pub(crate) optimizer: StateDict,
+    /// The task's own tensors, such as a target network, under names of its choice.
+    pub(crate) sections: BTreeMap<String, StateDict>,
+    /// The frames of a replay buffer, which can fill most of the memory and so are never copied.
+    pub(crate) frames: Option<Arc<Vec<u8>>>,
+    /// The names of a classifier's outputs.
+    pub(crate) classes: Vec<String>,
+}
+
+impl TrainState {
+    /// Without what only further training needs.
+    pub(crate) fn for_evaluation(self) -> Self {
+        Self { weights: self.weights, classes: self.classes, ..Self::default() }
+    }
+
+    /// A section that was not saved is empty.
+    pub(crate) fn take_section(&mut self, name: &str) -> StateDict {
+        self.sections.remove(name).unwrap_or_default()
+    }
+
+    pub(crate) fn put_section(&mut self, name: &str, tensors: StateDict) {
+        self.sections.insert(name.to_owned(), tensors);
+    }
+}

@@ -1,0 +1,63 @@
+//! The contract of a task.
+
+use anyhow::Result;
+use burn::prelude::*;
+use foveate_env::rng::KeyedRng;
+
+use super::evaluation::Evaluation;
+use super::experiment::{Budget, Tracer};
+use super::metric::Metric;
+use super::state::TrainState;
+use crate::report::EpisodeVideo;
+
+/// The data, the loss and the score of a network. The network and its optimizer belong to the trainer.
+pub(crate) trait Task: 'static {
+    type Model: Module;
+
+    /// The budget, unless it is the config's episodes in batches.
+    fn budget(&self) -> Option<Budget> {
+        None
+    }
+
+    /// The number of training examples, if it is finite.
+    fn examples(&self) -> Option<usize> {
+        None
+    }
+
+    /// Logs how the updates will be computed.
+    fn log_start(&self, model: &Self::Model);
+
+    /// Plays the steps of a game that are due before `update`.
+    fn collect(&mut self, _model: &Self::Model, _update: u64, _rng: &mut KeyedRng) -> Result<()> {
+        Ok(())
+    }
+
+    /// The mean loss on a batch.
+    fn loss(&mut self, model: &Self::Model, batch: BatchContext) -> Result<Tensor<1>>;
+
+    fn metric(&self) -> Metric;
+
+    fn validate(&self, model: &Self::Model) -> Result<f64>;
+
+    fn evaluate(&self, model: &Self::Model, seed: u64, trace: &mut Tracer) -> Result<Evaluation>;
+
+    fn videos(&self, model: &Self::Model, count: usize) -> Result<Vec<EpisodeVideo>>;
+
+    /// Adds what the task itself must remember.
+    fn save(&self, _state: &mut TrainState) {}
+
+    /// Takes that out again.
+    fn restore(&mut self, _state: &mut TrainState) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// What one loss is computed on.
+pub(crate) struct BatchContext<'a> {
+    /// The numbers of its examples.
+    pub(crate) examples: &'a [u64],
+    /// All that is random beyond the examples themselves.
+    pub(crate) rng: &'a mut KeyedRng,
+    /// The fraction of the budget that is used.
+    pub(crate) progress: f64,
+}

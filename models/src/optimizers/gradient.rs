@@ -1,0 +1,37 @@
+//! The gradient of a whole module.
+
+use burn::module::{ModuleVisitor, Param};
+use burn::prelude::*;
+use burn::tensor::Gradients;
+
+/// A module's gradient: a flat tensor for each parameter that the loss reaches, in visiting order.
+#[derive(Clone, Debug)]
+pub struct Gradient(pub Vec<Option<Tensor<1>>>);
+
+impl Gradient {
+    /// Back-propagates `loss` to the parameters of `module`.
+    pub fn of(loss: Tensor<1>, module: &impl Module) -> Self {
+        struct Collector {
+            gradients: Gradients,
+            flat: Vec<Option<Tensor<1>>>,
+        }
+        impl ModuleVisitor for Collector {
+            fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
+                let gradient = param.val().grad_remove(&mut self.gradients);
+                self.flat.push(gradient.map(|gradient| gradient.reshape([-1])));
+            }
+        }
+        let mut collector = Collector { gradients: loss.backward(), flat: Vec::new() };
+        module.visit(&mut collector);
+        Self(collector.flat)
+    }
+}
+
+impl std::ops::Add for Gradient {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        let sums = self.0.into_iter().zip(other.0).map(|(a, b)| a.into_iter().chain(b).reduce(|a, b| a + b));
+        Self(sums.collect())
+    }
+}

@@ -1,0 +1,275 @@
+//! The filter's learnt parts, and its three operations: initialize, search and update.
+
+use burn::module::Param;
+use burn::nn::Linear;
+use burn::prelude::*;
+use burn::tensor::activation::{log_softmax, relu};
+use rand::Rng;
+
+use super::config::{CorrelationFilterConfig, FilterGeometry};
+use super::maps::{centre_crop, gaussian, mean, positions};
+use super::solver::{RidgeRegression, dot};
+use crate::encoder::{ConvEncoder, ConvSpec};
+use crate::nn::init::linear;
+use crate::ops::Kernels;
+use crate::ops::shapes::XcorrShape;
+use crate::ops::xcorr::Xcorr;
+use crate::policy::ram::RamConfig;
+use crate::sensor::{AffineSensor, BoxTensor, shifts_as_deltas};
+
+/// The fraction of the pixel statistics that a frame replaces.
+const STATS_RATE: f32 = 0.02;
+/// The standard deviations, in cells, of the Gaussian labels of the online fit and of the training loss.
+const FIT_LABEL_STD: f32 = 0.8;
+const LOSS_LABEL_STD: f32 = 0.6;
+
+/// Where features come from: row `i` sees `images[image_indices[i]]` through the encoder.
+#[derive(Clone, Copy)]
+pub(crate) struct FeatureSource<'a> {
+    pub(crate) encoder: &'a ConvEncoder,
+    pub(crate) images: &'a Tensor<4>,
+    pub(crate) image_indices: &'a [usize],
+}
+
+/// The object's mean colour, `[B, C, 1, 1]`, and contrast, `[B, 1, 1, 1]`. They normalise every crop.
+#[derive(Clone, Debug)]
+struct PixelStats {
+    mean: Tensor<4>,
+    std: Tensor<4>,
+}
+
+/// The model of each object's appearance.
+#[derive(Clone, Debug)]
+pub(crate) struct FilterState {
+    stats: PixelStats,
+    /// Running means of the feature map around the object: `[B, side, side, C]`.
+    templates: Vec<Tensor<4>>,
+    /// `[B, filter² × C]`.
+    filter: Tensor<2>,
+    /// The middle of the mean template, as a close glimpse would give it.
+    close_template: Tensor<4>,
+    /// The filter's response there: `[B, 1]`.
+    template_response: Tensor<2>,
+}
+
+/// The result of a search.
+pub(crate) struct Peak {
+    pub(crate) boxes: BoxTensor,
+    /// A logit for each position in the wide glimpse.
+    pub(crate) logits: Tensor<2>,
+    /// How each part of a close glimpse at `boxes` differs from the template: `[B, outputs]`.
+    pub(crate) features: Tensor<2>,
+    /// The peak response, as a fraction of the response to the template.
+    pub(crate) confidence: Tensor<2>,
+}
+
+#[derive(Module, Debug)]
+pub(crate) struct CorrelationFilter {
+    /// A 1×1 convolution from the encoder's channels to the filter's.
+    features: Linear,
+    /// The spatial mask: a weight for each cell of the filter.
+    freedom: Param<Tensor<3>>,
+    /// The logarithms of the ridge's λ and of the logits' gain.
+    scales: Param<Tensor<1>>,
+    #[module(skip)]
+    settings: Settings,
+}
+
+#[derive(Clone, Debug)]
+struct Settings {
+    config: CorrelationFilterConfig,
+    sensor: AffineSensor,
+    geometry: FilterGeometry,
+    shape: XcorrShape,
+    kernels: Kernels,
+}
+
+impl CorrelationFilter {
+    pub(crate) fn new(
+        config: &CorrelationFilterConfig,
+        sensor: AffineSensor,
+        convolutions: &[ConvSpec],
+        RamConfig { channels, kernels, .. }: RamConfig,
+        rng: &mut impl Rng,
+        device: &Device,
+    ) -> Self {
+        let geometry = FilterGeometry::new(convolutions, sensor.span);
+        let side = geometry.filter + 2 + (sensor.retina.patch - geometry.close) / geometry.stride;
+        let shape = XcorrShape { side, filter: geometry.filter, channels: config.channels };
+        let inputs = convolutions.last().map_or(sensor.retina.scales * channels, |&[filters, ..]| filters);
+        Self {
+            features: linear(inputs, config.channels, 1.0, rng, device),
+            freedom: Param::from_tensor(Tensor::ones([shape.filter, shape.filter, 1], device)),
+            scales: Param::from_tensor(Tensor::from_data([2.0_f32, 2.7], device)),
+            settings: Settings { config: config.clone(), sensor, geometry, shape, kernels },
+        }
+    }
+
+    /// The width of [`Peak::features`].
+    pub(crate) fn outputs(&self) -> usize {
+        4 * self.settings.shape.filter.pow(2) + 1
+    }
+
+    /// Fits a filter to the objects in `boxes`.
+    pub(crate) fn initialize(&self, source: FeatureSource, boxes: &BoxTensor) -> FilterState {
+        let stats = self.pixel_stats(source, boxes);
+        let template = self.feature_map(source, boxes, self.settings.sensor.retina.patch, &stats);
+        self.fit(vec![template], stats)
+    }
+
+    /// Blends what is in `boxes` into the templates, as if it had been seen for `frames`: `[B, 1]`.
+    pub(crate) fn update(
+        &self,
+        state: FilterState,
+        source: FeatureSource,
+        boxes: &BoxTensor,
+        frames: Tensor<2>,
+    ) -> FilterState {
+        let frames: Tensor<4> = frames.unsqueeze_dims(&[2, 3]);
+        let blend = |old: &Tensor<4>, new: Tensor<4>, rate: f32| {
+            old.clone() + (new - old.clone()) * (frames.clone() * rate).clamp_max(1.0)
+        };
+        let current = self.pixel_stats(source, boxes);
+        let stats = PixelStats {
+            mean: blend(&state.stats.mean, current.mean, STATS_RATE),
+            std: blend(&state.stats.std, current.std, STATS_RATE),
+        };
+        let map = self.feature_map(source, boxes, self.settings.sensor.retina.patch, &stats);
+        // Until the first update, all rates share the one template of the first frame.
+        let templates = self.settings.config.rates.iter().zip(state.templates.iter().cycle());
+        self.fit(templates.map(|(&rate, old)| blend(old, map.clone(), rate)).collect(), stats)
+    }
+
+    /// Finds the peak response in a wide glimpse at `gazes`, and takes a close glimpse there.
+    ///
+    /// In the `first_frame`, the template is this very glimpse.
+    pub(crate) fn search(
+        &self,
+        state: &FilterState,
+        source: FeatureSource,
+        gazes: &BoxTensor,
+        first_frame: bool,
+    ) -> Peak {
+        let Settings { config, sensor, geometry, shape, kernels } = &self.settings;
+        let map = if first_frame {
+            state.templates[0].clone()
+        } else {
+            self.feature_map(source, gazes, sensor.retina.patch, &state.stats)
+        };
+        let response = Xcorr::new(map, *shape, *kernels).response(state.filter.clone()); // [B, positions²]
+        let logits = response.clone() * self.scale(1);
+
+        // A window penalises large displacements, as in SiamFC (Bertinetto et al. 2016).
+        let response = response.without_autodiff();
+        let device = response.device();
+        let origin = Tensor::zeros([response.dims()[0], 2], &device);
+        let window = gaussian(*shape, origin, config.reach * sensor.span / geometry.stride as f32);
+        let argmax = (response.clone() * window).argmax(1);
+        let maximum = response.clone().gather(1, argmax.clone());
+
+        // The centre of mass around the maximum tells where the peak lies between the cells.
+        let positions = positions(*shape, &device);
+        let peak_cell = positions.clone().select(0, argmax.squeeze_dim(1));
+        let neighbours = gaussian(*shape, peak_cell, 1.0).greater_elem(0.3).float();
+        let mass = (relu(response - maximum.clone() * 0.4) + 1e-6) * neighbours;
+        let shift = mass.clone().matmul(positions) / mass.sum_dim(1); // [B, 2], in cells
+        let boxes = gazes.apply_deltas(shifts_as_deltas(shift), self.cell_size());
+
+        let confidence = (maximum / state.template_response.clone()).clamp(0.0, 2.0);
+        let close_map = self.feature_map(source, &boxes, geometry.close, &state.stats);
+        let features = Tensor::cat(vec![self.match_features(state, close_map), confidence.clone()], 1);
+        Peak { boxes, logits, features, confidence }
+    }
+
+    /// The cross-entropy of `logits` against a Gaussian at `targets`, as seen from `gazes`: `[B, 1]`.
+    pub(crate) fn response_loss(
+        &self,
+        logits: Tensor<2>,
+        gazes: &BoxTensor,
+        targets: &BoxTensor,
+    ) -> Tensor<2> {
+        let labels =
+            gaussian(self.settings.shape, gazes.shifts_to(targets, self.cell_size()), LOSS_LABEL_STD);
+        let cross_entropy = -(log_softmax(logits, 1) * labels.clone()).sum_dim(1);
+        // A target outside the glimpse leaves almost no label, and so no loss.
+        cross_entropy / labels.sum_dim(1).clamp_min(1.0)
+    }
+
+    /// Fits the filter to a Gaussian label in the middle of each template.
+    fn fit(&self, templates: Vec<Tensor<4>>, stats: PixelStats) -> FilterState {
+        let Settings { shape, kernels, .. } = self.settings;
+        let regression = RidgeRegression {
+            templates: templates.iter().map(|map| Xcorr::new(map.clone(), shape, kernels)).collect(),
+            mask: self.freedom.val().expand([shape.filter, shape.filter, shape.channels]).reshape([1, -1]),
+            lambda: self.scale(0),
+        };
+        let origin = Tensor::zeros([templates[0].dims()[0], 2], &stats.mean.device());
+        let filter = regression.solve(gaussian(shape, origin, FIT_LABEL_STD));
+        let close_template = centre_crop(mean(templates.iter().cloned()), shape.filter + 2, [0, 0]);
+        let object = centre_crop(close_template.clone(), shape.filter, [0, 0]).flatten(1, 3);
+        let template_response = dot(&object, &filter).without_autodiff();
+        FilterState { stats, templates, filter, close_template, template_response }
+    }
+
+    /// For each cell of the box: its flow along both axes, its similarity, and its part of the response.
+    ///
+    /// None of these shows what the object looks like, so what is learnt from them holds for any object.
+    fn match_features(&self, state: &FilterState, close_map: Tensor<4>) -> Tensor<2> {
+        let side = self.settings.shape.filter;
+        let current = centre_crop(close_map.clone(), side, [0, 0]); // [B, side, side, C]
+        let template = centre_crop(state.close_template.clone(), side, [0, 0]);
+        let flow = |[x, y]: [isize; 2]| {
+            let gradient = |map: &Tensor<4>| {
+                centre_crop(map.clone(), side, [x, y]) - centre_crop(map.clone(), side, [-x, -y])
+            };
+            gradient(&close_map) * template.clone() - gradient(&state.close_template) * current.clone()
+        };
+        let filter = state.filter.clone() / state.template_response.clone().clamp_min(0.01);
+        let filter = filter.reshape(current.shape()) * (side * side) as f32 / 4.0;
+        let flow_x = flow([1, 0]);
+        let flow_y = flow([0, 1]);
+        let similarity = current.clone() * template.clone() * 0.5;
+        let response = current.clone() * filter;
+        Tensor::cat(vec![flow_x, flow_y, similarity, response], 1).sum_dim(3).flatten(1, 3)
+    }
+
+    /// Features of about unit length in each cell, whatever its contrast: `[B, side, side, C]`.
+    fn feature_map(
+        &self,
+        source: FeatureSource,
+        boxes: &BoxTensor,
+        patch: usize,
+        stats: &PixelStats,
+    ) -> Tensor<4> {
+        let crops = self.crop(source, boxes, patch); // [B, C, P, P]
+        let encoded = source.encoder.feature_maps((crops - stats.mean.clone()) / stats.std.clone());
+        let [batch, side, _, channels] = encoded.dims();
+        let cells = encoded.reshape([batch * side * side, channels]);
+        let features = self.settings.kernels.linear(&self.features, cells);
+        let norms = (features.clone().square().sum_dim(1) + 0.01).sqrt();
+        (features / norms).reshape([batch, side, side, self.settings.shape.channels])
+    }
+
+    fn pixel_stats(&self, source: FeatureSource, boxes: &BoxTensor) -> PixelStats {
+        let crops = self.crop(source, boxes, self.settings.sensor.span.ceil() as usize);
+        let mean = crops.clone().mean_dim(3).mean_dim(2);
+        let variance = (crops - mean.clone()).square().mean_dim(3).mean_dim(2).mean_dim(1);
+        PixelStats { mean, std: variance.sqrt() + 0.05 }
+    }
+
+    fn crop(&self, source: FeatureSource, boxes: &BoxTensor, patch: usize) -> Tensor<4> {
+        let mut sensor = self.settings.sensor;
+        sensor.retina.patch = patch;
+        sensor.crop(self.settings.kernels, source.images, source.image_indices, boxes)
+    }
+
+    /// One of the learnt positive scalars: `[1, 1]`.
+    fn scale(&self, index: usize) -> Tensor<2> {
+        self.scales.val().narrow(0, index, 1).exp().unsqueeze()
+    }
+
+    /// A cell of the feature map, in sides of the box.
+    fn cell_size(&self) -> f32 {
+        self.settings.geometry.stride as f32 / self.settings.sensor.span
+    }
+}

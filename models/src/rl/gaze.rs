@@ -1,0 +1,39 @@
+//! Rewards and penalties for where an agent looks.
+
+use burn::prelude::*;
+
+use crate::ops::points;
+
+/// 1 where the inner square at `gaze` holds the pixel `target`, else 0: `[N, 2]` to `[N, 1]`.
+pub fn hit_reward(
+    gaze: Tensor<2>,
+    target: Tensor<2>,
+    patch: usize,
+    [width, height]: [usize; 2],
+) -> Tensor<2> {
+    let half_size = points(&[[width as f32 / 2.0, height as f32 / 2.0]], &target.device());
+    let centre_pixel = ((gaze.detach().clamp(-1.0, 1.0) + 1.0) * half_size + 0.5).floor();
+    // An even square reaches one pixel further before its centre pixel than after it.
+    let centre_offset = (patch - 1) as f32 / 2.0 - (patch / 2) as f32;
+    let offset = target.floor() - centre_pixel - centre_offset;
+    offset.abs().max_dim(1).lower_elem(patch as f32 / 2.0).float()
+}
+
+/// How near each mean gaze comes to the places already seen. Without it, late glimpses settle on one spot.
+///
+/// # Shapes
+/// - mean: `[B, T, 2]`, the gaze chosen after each step
+/// - visited: `[B, T, 2]`, the gaze of each step
+pub fn inhibition_of_return(mean: Tensor<3>, visited: Tensor<3>, radius: f32) -> Tensor<1> {
+    let offsets = mean.unsqueeze_dim::<4>(2) - visited.detach().unsqueeze_dim(1); // [B, T, T, 2]
+    let exponents = offsets.square().sum_dim(3) * (-0.5 / (radius * radius));
+    let similarity = exponents.exp().squeeze_dim::<3>(3); // [B, T, T]
+    similarity.tril(0).sum_dim(2).mean()
+}
+
+/// The mean square of how far `[B, T, 2]` gazes lie past `±bound`.
+///
+/// Outside the image every sample is clamped to the same edge, so REINFORCE finds no slope back.
+pub fn boundary_penalty(mean: Tensor<3>, bound: f32) -> Tensor<1> {
+    (mean.abs() - bound).clamp_min(0.0).square().mean()
+}

@@ -2,6 +2,8 @@
 
 use burn::prelude::*;
 
+use super::backend::into_values;
+
 /// Sends values in row-major order to the device.
 pub fn upload<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Device) -> Tensor<D> {
     Tensor::from_data(TensorData::new(values, shape), device)
@@ -20,5 +22,5 @@ pub fn indices(indices: impl IntoIterator<Item = usize>, device: &Device) -> Ten
 
 /// Reads a tensor back from the device, in row-major order.
 pub fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
-    tensor.try_into_vec_as().expect("the device returns its tensor")
+    into_values(tensor)
 }

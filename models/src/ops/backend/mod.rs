@@ -59,6 +59,18 @@ pub fn count_launches<T>(device: &Device, work: impl FnOnce() -> T) -> (T, Optio
     }
 }
 
+/// The values of a tensor in row-major order. One that nothing else shares hands over its memory.
+pub(super) fn into_values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
+    let tensor = tensor.without_autodiff().into_dispatch();
+    // burn-ndarray would copy a shared or strided array element by element, several times more slowly.
+    if let DispatchTensorKind::NdArray(BackendTensor::Float(NdArrayTensor::F32(storage))) = &tensor.kind
+        && !(storage.is_unique() && storage.view().is_standard_layout())
+    {
+        return storage.view().as_standard_layout().into_owned().into_raw_vec_and_offset().0;
+    }
+    Tensor::<D>::from_dispatch(tensor).try_into_vec_as().expect("the device returns its tensor")
+}
+
 /// The values of a CPU tensor in row-major order, without a copy if they already lie so.
 pub(crate) struct HostTensor(DispatchTensor);
 
@@ -69,7 +81,9 @@ impl HostTensor {
         if shared.as_contiguous().is_some() {
             return shared;
         }
-        Self(Tensor::<D>::from_data(tensor.to_data(), &tensor.device()).into_dispatch())
+        let device = tensor.device();
+        let shape = tensor.dims();
+        Self(Tensor::<D>::from_data(TensorData::new(into_values(tensor), shape), &device).into_dispatch())
     }
 
     fn as_contiguous(&self) -> Option<&[f32]> {

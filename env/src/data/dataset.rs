@@ -16,6 +16,10 @@ pub enum Split {
     Test,
 }
 
+impl Split {
+    pub(crate) const ALL: [Self; 3] = [Self::Train, Self::Validation, Self::Test];
+}
+
 /// One labelled image.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use crate::error::DataError;
 
-const IMAGE_EXTENSIONS: [&str; 3] = ["png", "jpg", "jpeg"];
+const IMAGE_EXTENSIONS: [&str; 7] = ["png", "jpg", "jpeg", "tif", "tiff", "webp", "bmp"];
+/// The same, for messages.
+pub(super) const IMAGE_FORMATS: &str = "TIFF, WebP, BMP, PNG or JPEG";
 
 pub(super) fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
@@ -23,20 +25,34 @@ pub(super) fn is_hidden(path: &Path) -> bool {
     name.starts_with('.') || name == "__MACOSX"
 }
 
-pub(super) fn is_image(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    IMAGE_EXTENSIONS.iter().any(|&known| extension == known) && !path.is_dir()
+/// Whether `path` has the extension of an image format that can be read.
+pub fn is_image(path: &Path) -> bool {
+    has_extension(path, &IMAGE_EXTENSIONS)
 }
 
-/// The images in `folder` and its subfolders. Links to folders are not followed, since they can loop.
-pub(crate) fn find_images_recursively(folder: &Path) -> Result<Vec<PathBuf>, DataError> {
+pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    extensions.iter().any(|&known| extension == known) && !path.is_dir()
+}
+
+/// The images in `folder` and its subfolders, in the order of their names. It is an error if there are none.
+pub fn find_images(folder: &Path) -> Result<Vec<PathBuf>, DataError> {
     let mut files = Vec::new();
+    collect_images(folder, &mut files)?;
+    if files.is_empty() {
+        return Err(DataError::new(folder, format!("it holds no {IMAGE_FORMATS} file")));
+    }
+    Ok(files)
+}
+
+/// Links to folders are not followed, since they can loop.
+fn collect_images(folder: &Path, files: &mut Vec<PathBuf>) -> Result<(), DataError> {
     for path in sorted_entries(folder)?.into_iter().filter(|path| !is_hidden(path)) {
         if is_image(&path) {
             files.push(path);
         } else if path.is_dir() && !path.is_symlink() {
-            files.extend(find_images_recursively(&path)?);
+            collect_images(&path, files)?;
         }
     }
-    Ok(files)
+    Ok(())
 }

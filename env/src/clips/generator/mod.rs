@@ -20,8 +20,8 @@ use rand::seq::IndexedRandom;
 use super::labelled_clip::LabelledClip;
 use super::motion::{Bounds, Motion};
 use super::world::Frames;
-use crate::data::Split;
 use crate::data::mnist::Mnist;
+use crate::data::{DataRecord, Split};
 use crate::error::DataError;
 use crate::geometry::{Point, RotatedBox};
 use crate::rng::KeyedRng;
@@ -63,6 +63,16 @@ impl ClipGenerator {
     /// # Panics
     /// If the config needs digits and gets none, has no motion, or its object does not fit in a frame.
     pub fn new(config: SceneConfig, photos: &Path, digits: Option<Mnist>) -> Result<Self, DataError> {
+        Self::new_recorded(config, photos, digits, &mut DataRecord::default())
+    }
+
+    /// The same, with the photographs as the run of `record` read them. A new record is filled in.
+    pub fn new_recorded(
+        config: SceneConfig,
+        photos: &Path,
+        digits: Option<Mnist>,
+        record: &mut DataRecord,
+    ) -> Result<Self, DataError> {
         assert!(!config.motions.is_empty());
         assert!(config.size < config.shape.width.min(config.shape.height) as f32);
         let glyphs = match config.object {
@@ -71,7 +81,7 @@ impl ClipGenerator {
             Object::Ball | Object::Blob => GlyphSet::disc(),
         };
         let textures = match (config.background, config.object) {
-            (Background::Photos, _) => TextureSet::photos(photos)?,
+            (Background::Photos, _) => TextureSet::photos(photos, record)?,
             (Background::Painted, _) | (_, Object::Blob) => TextureSet::procedural(),
             (Background::Black, _) => TextureSet::default(),
         };

@@ -6,13 +6,13 @@ use std::path::Path;
 
 use image::imageops::FilterType;
 use rand::RngExt;
-use rand::seq::{IndexedRandom, SliceRandom};
+use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
 use super::dead_leaves::{self, MAX_CHROMA_STD, random_colour};
 use super::raster::Colour;
-use crate::data::listing::find_images_recursively;
-use crate::data::{Picture, Split, decode_all};
+use crate::data::image_set::{self, ImageFile};
+use crate::data::{DataRecord, Picture, Split, find_images};
 use crate::error::DataError;
 use crate::geometry::Point;
 use crate::rng::{KeyedRng, Purpose, keyed_rng};
@@ -30,55 +30,75 @@ type Tile = [[u8; 4]; TILE_PIXELS];
 pub(super) struct TextureSet {
     /// The [`Tile`]s, one after another.
     bytes: Vec<u8>,
+    /// The indices of the tiles of each [`Split`].
+    splits: [Vec<usize>; 3],
     /// Procedural tiles are about grey, and get their colours when they are sampled.
     is_procedural: bool,
+}
+
+/// The first tenth of `count` tiles is for the test, and the second for validation.
+fn split_at(index: usize, count: usize) -> Split {
+    match index.checked_div(count / 10) {
+        Some(0) => Split::Test,
+        Some(1) => Split::Validation,
+        _ => Split::Train,
+    }
 }
 
 impl TextureSet {
     pub(super) fn procedural() -> Self {
         let bytes = (0..NUM_PROCEDURAL_TILES).into_par_iter().flat_map_iter(procedural_tile).collect();
-        Self { bytes, is_procedural: true }
+        let count = NUM_PROCEDURAL_TILES as usize;
+        Self::new(bytes, &Vec::from_iter((0..count).map(|index| split_at(index, count))), true)
     }
 
     /// The centre crop of each image below `folder`. Their splits do not depend on the run's seed.
-    pub(super) fn photos(folder: &Path) -> Result<Self, DataError> {
-        let mut files = find_images_recursively(folder)?;
-        if files.is_empty() {
-            return Err(DataError::new(folder, "it holds no PNG or JPEG file"));
+    pub(super) fn photos(folder: &Path, record: &mut DataRecord) -> Result<Self, DataError> {
+        let mut paths = find_images(folder)?;
+        paths.retain(|path| record.lists(path));
+        if paths.is_empty() {
+            return Err(DataError::new(folder, "it holds no PNG or JPEG file, and this run reads no other"));
         }
-        files.shuffle(&mut keyed_rng(0, Purpose::Shuffle, 0));
-        if files.len() > MAX_PHOTOS {
+        image_set::shuffle(folder, &mut paths, record);
+        if paths.len() > MAX_PHOTOS {
             tracing::warn!(
                 "{} has {} pictures, of which {MAX_PHOTOS} are used",
                 folder.display(),
-                files.len()
+                paths.len()
             );
-            files.truncate(MAX_PHOTOS);
+            paths.truncate(MAX_PHOTOS);
         }
-        let bytes = decode_all(folder, &files, size_of::<Tile>(), |file| {
-            let image = Picture::open(file)?.0;
-            let tile = image.resize_to_fill(TILE_SIDE as u32, TILE_SIDE as u32, FilterType::Triangle);
-            Ok(tile.into_rgba8().into_raw())
+        let count = paths.len();
+        let file = |(index, path)| ImageFile {
+            path,
+            class: 0,
+            split: split_at(index, count),
+            is_split_given: false,
+        };
+        let mut files: Vec<ImageFile> = paths.into_iter().enumerate().map(file).collect();
+        let bytes = image_set::load(folder, &mut files, record, size_of::<Tile>(), |Picture(image)| {
+            image
+                .resize_to_fill(TILE_SIDE as u32, TILE_SIDE as u32, FilterType::Triangle)
+                .into_rgba8()
+                .into_raw()
         })?;
-        Ok(Self { bytes, is_procedural: false })
+        Ok(Self::new(bytes, &Vec::from_iter(files.iter().map(|file| file.split)), false))
     }
 
-    /// The splits are 80%, 10% and 10%. With fewer than ten tiles, every split has them all.
-    fn tiles(&self, split: Split) -> &[Tile] {
-        let (pixels, _) = self.bytes.as_chunks();
-        let (tiles, _) = pixels.as_chunks();
-        let tenth = tiles.len() / 10;
-        match split {
-            _ if tenth == 0 => tiles,
-            Split::Train => &tiles[2 * tenth..],
-            Split::Validation => &tiles[tenth..2 * tenth],
-            Split::Test => &tiles[..tenth],
-        }
+    /// A split that would be empty has all tiles.
+    fn new(bytes: Vec<u8>, splits: &[Split], is_procedural: bool) -> Self {
+        let indices = |split| {
+            let is_empty = !splits.contains(&split);
+            (0..splits.len()).filter(|&index| is_empty || splits[index] == split).collect()
+        };
+        Self { bytes, splits: Split::ALL.map(indices), is_procedural }
     }
 
     /// A random tile at a random offset. A procedural one is also rotated, scaled and coloured.
     pub(super) fn sample(&self, split: Split, rng: &mut KeyedRng) -> Texture<'_> {
-        let tile = self.tiles(split).choose(rng).expect("no split is empty");
+        let (pixels, _) = self.bytes.as_chunks();
+        let (tiles, _): (&[Tile], _) = pixels.as_chunks();
+        let tile = &tiles[*self.splits[split as usize].choose(rng).expect("no split is empty")];
         let offset = from_fn(|_| rng.random_range(0.0..TILE_SIDE as f32));
         if !self.is_procedural {
             return Texture { tile, offset, similarity: [1.0, 0.0], base_colour: [0.5; 3], contrast: 1.0 };

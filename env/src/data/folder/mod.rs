@@ -1,6 +1,8 @@
 //! A data set with a folder of images for each class, like torchvision's `ImageFolder`.
 
 mod scan;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 
@@ -8,8 +10,10 @@ use rand::seq::SliceRandom;
 
 use super::augment::{Affine, Augment};
 use super::dataset::{Dataset, Sample, Split};
+use super::image_set;
 use super::labels::LabelSpace;
-use super::picture::{Picture, decode_all};
+use super::picture::Picture;
+use super::record::DataRecord;
 use crate::error::DataError;
 use crate::geometry::FrameShape;
 use crate::rng::{KeyedRng, Purpose, keyed_rng};
@@ -31,10 +35,19 @@ impl ImageFolder {
     /// A split without a folder is held out from each training class: a fifth for the test, then a
     /// tenth of the rest for validation. Skipped files are named in warnings.
     pub fn load(folder: &Path, shape: FrameShape, augment: Augment) -> Result<Self, DataError> {
-        let scan::Index { classes, files } = scan::index(folder)?;
-        let images = decode_all(folder, &files, shape.values(), |file| {
-            Ok(Picture::open(&file.path)?.fit(shape, Picture::GREY))
-        })?;
+        Self::load_recorded(folder, shape, augment, &mut DataRecord::default())
+    }
+
+    /// The same, as the run of `record` read it, even if files have changed since. A new record is filled in.
+    pub fn load_recorded(
+        folder: &Path,
+        shape: FrameShape,
+        augment: Augment,
+        record: &mut DataRecord,
+    ) -> Result<Self, DataError> {
+        let scan::Index { classes, mut files } = scan::index(folder, record)?;
+        let letterbox = |picture: Picture| picture.fit(shape, Picture::GREY);
+        let images = image_set::load(folder, &mut files, record, shape.values(), letterbox)?;
 
         let mut splits = [const { Vec::new() }; 3];
         for (index, file) in files.iter().enumerate() {

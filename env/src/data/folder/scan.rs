@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use rand::seq::SliceRandom;
-
 use crate::data::dataset::Split;
-use crate::data::listing::{file_name, is_hidden, is_image, sorted_entries};
+use crate::data::image_set::{ImageFile, shuffle};
+use crate::data::listing::{IMAGE_FORMATS, file_name, is_hidden, sorted_entries};
+use crate::data::record::DataRecord;
 use crate::error::DataError;
-use crate::rng::{Purpose, keyed_rng};
 
 const MAX_CLASSES: usize = 4096;
 /// The most skipped entries of a folder that get a warning each.
@@ -20,13 +19,7 @@ pub(super) struct Index {
     pub(super) files: Vec<ImageFile>,
 }
 
-pub(super) struct ImageFile {
-    pub(super) path: PathBuf,
-    pub(super) split: Split,
-    pub(super) class: usize,
-}
-
-pub(super) fn index(root: &Path) -> Result<Index, DataError> {
+pub(super) fn index(root: &Path, record: &DataRecord) -> Result<Index, DataError> {
     let split_folders = split_folders(root)?;
     let train_folder = split_folders[Split::Train as usize].as_deref().unwrap_or(root);
     let train_classes = class_folders(train_folder)?;
@@ -39,16 +32,16 @@ pub(super) fn index(root: &Path) -> Result<Index, DataError> {
 
     let mut files = Vec::new();
     for (class, folder) in train_classes.iter().enumerate() {
-        let mut paths = image_files(folder)?;
-        // The seed is fixed, so that every run on a folder has the same test images.
-        paths.shuffle(&mut keyed_rng(0, Purpose::Shuffle, 0));
+        let mut paths = image_files(folder, record)?;
+        shuffle(root, &mut paths, record);
+        let file = |path, split| ImageFile { path, class, split, is_split_given: false };
         for (split, one_in) in HOLD_OUT {
             if split_folders[split as usize].is_none() {
                 let count = paths.len().div_ceil(one_in).min(paths.len() - 1);
-                files.extend(paths.drain(..count).map(|path| ImageFile { path, split, class }));
+                files.extend(paths.drain(..count).map(|path| file(path, split)));
             }
         }
-        files.extend(paths.into_iter().map(|path| ImageFile { path, split: Split::Train, class }));
+        files.extend(paths.into_iter().map(|path| file(path, Split::Train)));
     }
 
     for split in [Split::Validation, Split::Test] {
@@ -57,7 +50,8 @@ pub(super) fn index(root: &Path) -> Result<Index, DataError> {
             let Some(class) = classes.iter().position(|name| *name == file_name(&folder)) else {
                 return Err(DataError::new(&folder, "the training folder has no such class"));
             };
-            files.extend(image_files(&folder)?.into_iter().map(|path| ImageFile { path, split, class }));
+            let file = |path| ImageFile { path, class, split, is_split_given: true };
+            files.extend(image_files(&folder, record)?.into_iter().map(file));
         }
     }
     Ok(Index { classes, files })
@@ -74,6 +68,13 @@ fn split_folders(root: &Path) -> Result<[Option<PathBuf>; 3], DataError> {
     let is_split_folder = |path: &Path| path.is_dir() && split_named(path).is_some();
     for folder in filter_entries(root, is_split_folder, "it is not train, val or test")? {
         let Some(split) = split_named(&folder) else { continue };
+        if !has_subfolders(&folder) {
+            let name = folder.display();
+            tracing::warn!(
+                "skipped {name}: it has no classes, so training images are held out in its place. `predict` can label it."
+            );
+            continue;
+        }
         if let Some(duplicate) = folders[split as usize].replace(folder.clone()) {
             return Err(DataError::new(&folder, format!("{} holds the same split", duplicate.display())));
         }
@@ -91,7 +92,7 @@ fn split_named(path: &Path) -> Option<Split> {
 }
 
 fn has_subfolders(folder: &Path) -> bool {
-    let is_subfolder = |path: &PathBuf| path.is_dir() && !file_name(path).starts_with('.');
+    let is_subfolder = |path: &PathBuf| path.is_dir() && !is_hidden(path);
     sorted_entries(folder).is_ok_and(|entries| entries.iter().any(is_subfolder))
 }
 
@@ -99,10 +100,11 @@ fn class_folders(parent: &Path) -> Result<Vec<PathBuf>, DataError> {
     filter_entries(parent, Path::is_dir, "it is in no class's folder")
 }
 
-fn image_files(class_folder: &Path) -> Result<Vec<PathBuf>, DataError> {
-    let files = filter_entries(class_folder, is_image, "it is no .png, .jpg or .jpeg file")?;
+fn image_files(class_folder: &Path, record: &DataRecord) -> Result<Vec<PathBuf>, DataError> {
+    let formats = if record.is_legacy() { "PNG or JPEG" } else { IMAGE_FORMATS };
+    let files = filter_entries(class_folder, |path| record.lists(path), &format!("it is no {formats} file"))?;
     if files.is_empty() {
-        return Err(DataError::new(class_folder, "this class has no PNG or JPEG file"));
+        return Err(DataError::new(class_folder, format!("this class has no {formats} file")));
     }
     Ok(files)
 }

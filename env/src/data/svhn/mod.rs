@@ -12,8 +12,9 @@ use rand::RngExt;
 
 use super::augment::{Affine, Augment};
 use super::dataset::{Dataset, Sample, Split};
+use super::image_set::decode_all;
 use super::labels::{END, LabelSpace, MAX_DIGITS};
-use super::picture::{Picture, decode_all};
+use super::picture::Picture;
 use crate::error::DataError;
 use crate::geometry::{FrameShape, Point};
 use crate::rng::KeyedRng;

@@ -16,14 +16,9 @@ const OUTLINE_COLOUR: Rgb<u8> = Rgb([40, 255, 80]);
 pub struct Frame(pub(super) RgbImage);
 
 impl Frame {
-    /// Reads a PNG or JPEG file.
+    /// Reads an image file, as [`Picture::open`] does.
     pub fn open(path: &Path) -> Result<Self, DataError> {
-        let image = Picture::open(path)?.0.into_rgb8();
-        let bytes = std::fs::read(path).map_err(|error| DataError::new(path, error))?;
-        if is_truncated_jpeg(&bytes) {
-            return Err(DataError::new(path, "this JPEG is cut short"));
-        }
-        Ok(Self(image))
+        Ok(Self(Picture::open(path)?.0.into_rgb8()))
     }
 
     /// `[width, height]` in pixels.
@@ -88,15 +83,6 @@ impl Frame {
             }
         }
     }
-}
-
-/// Whether a JPEG ends inside a scan. The decoder would silently fill the rest with grey.
-fn is_truncated_jpeg(bytes: &[u8]) -> bool {
-    const START_OF_IMAGE: &[u8] = &[0xff, 0xd8];
-    const START_OF_SCAN: &[u8] = &[0xff, 0xda];
-    // Stuffed zeros, restart markers and fill bytes do not end a scan.
-    let is_marker = |pair: &&[u8]| pair[0] == 0xff && !matches!(pair[1], 0 | 0xd0..=0xd7 | 0xff);
-    bytes.starts_with(START_OF_IMAGE) && bytes.windows(2).rfind(is_marker) == Some(START_OF_SCAN)
 }
 
 #[cfg(test)]

@@ -1,20 +1,30 @@
 //! Videos, read one frame at a time: folders of images, OTB and VOT sequences, and files through ffmpeg.
 
 mod crop;
-mod ffmpeg;
+mod decoder;
 mod frame;
+mod order;
+mod probe;
+mod process;
 mod sequence;
+mod writer;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
+use rayon::prelude::*;
+
+use super::picture::{EncodedImage, Picture, PixelRange};
 use crate::error::DataError;
 pub use crop::Crop;
-use ffmpeg::Decoder;
-pub use ffmpeg::VideoWriter;
+use decoder::Decoder;
 pub use frame::Frame;
+use probe::Playback;
+pub use writer::VideoWriter;
 
-/// The frame rate that is assumed for a folder of images.
-const FOLDER_FRAME_RATE: &str = "30";
+/// The most frames of a folder, evenly spread, that decide its range of 16-bit values.
+const SAMPLED_FRAMES: usize = 64;
 
 enum Source {
     /// The files that are still unread.
@@ -26,22 +36,36 @@ enum Source {
 pub struct Video {
     path: PathBuf,
     source: Source,
+    /// Set if its frames have 16 bits.
+    range: Option<PixelRange>,
     /// `[width, height]`, once a frame has been read.
     frame_size: Option<[usize; 2]>,
     ground_truth_files: Vec<PathBuf>,
+    stop: Arc<AtomicBool>,
 }
 
 impl Video {
-    /// Opens a video file, or a folder of PNG or JPEG files in the order of the numbers in their names.
+    /// Opens a video file, a pipe, or a folder of images in the order of the numbers in their names.
     pub fn open(path: &Path) -> Result<Self, DataError> {
+        Self::open_with_stop(path, Arc::default())
+    }
+
+    /// The same, but once `stop` is set, neither it nor its [writer](Self::writer) waits for a hung ffmpeg.
+    pub fn open_with_stop(path: &Path, stop: Arc<AtomicBool>) -> Result<Self, DataError> {
         let is_folder = path.metadata().map_err(|error| DataError::new(path, error))?.is_dir();
-        let source = if is_folder {
-            Source::Images(sequence::frame_files(path)?.into_iter())
+        let (source, range) = if is_folder {
+            let files = sequence::frame_files(path)?;
+            let range = range_of_images(&files);
+            (Source::Images(files.into_iter()), range)
         } else {
-            Source::File(Decoder::start(path)?)
+            let range = range_of_file(path, &stop)?;
+            (Source::File(Decoder::start(path, range.is_some(), &stop)?), range)
         };
+        if let Some(range) = range {
+            tracing::info!("{}: reading {range}", path.display());
+        }
         let ground_truth_files = if is_folder { sequence::ground_truth_files(path)? } else { Vec::new() };
-        Ok(Self { path: path.to_owned(), source, frame_size: None, ground_truth_files })
+        Ok(Self { path: path.to_owned(), source, range, frame_size: None, ground_truth_files, stop })
     }
 
     /// The sequence's ground-truth files. Some sequences of OTB have two.
@@ -57,32 +81,49 @@ impl Video {
         }
     }
 
-    /// Starts writing a video file with frames of `[width, height]`, at this video's frame rate.
+    /// Starts writing a video file with frames of `[width, height]`, at this video's mean frame rate.
     pub fn writer(&self, file: &Path, size: [usize; 2]) -> Result<VideoWriter, DataError> {
-        match self.source {
-            Source::Images(_) => VideoWriter::start(file, size, FOLDER_FRAME_RATE),
-            Source::File(_) => VideoWriter::start(file, size, &ffmpeg::frame_rate(&self.path)?),
-        }
+        let playback = match self.source {
+            Source::Images(_) => Playback::default(),
+            Source::File(_) => probe::playback(&self.path, &self.stop)?,
+        };
+        VideoWriter::start(file, size, &playback, &self.stop)
     }
 
     /// The next frame, or `None` at the end.
     pub fn read(&mut self) -> Result<Option<Frame>, DataError> {
-        let (frame, file) = match &mut self.source {
+        let (picture, file) = match &mut self.source {
             Source::Images(files) => {
                 let Some(file) = files.next() else { return Ok(None) };
-                (Frame::open(&file)?, file)
+                (Picture::open_in(&file, self.range)?, file)
             }
             Source::File(decoder) => {
-                let Some(frame) = decoder.read()? else { return Ok(None) };
-                (frame, self.path.clone())
+                let Some(image) = decoder.read()? else { return Ok(None) };
+                (Picture::new(image, self.range, &self.path), self.path.clone())
             }
         };
-        let [width, height] = frame.size();
+        let [width, height] = picture.size();
         let [first_width, first_height] = *self.frame_size.get_or_insert([width, height]);
         if width != first_width || height != first_height {
             let cause = format!("it is {width}×{height}, and the first frame {first_width}×{first_height}");
             return Err(DataError::new(&file, cause));
         }
-        Ok(Some(frame))
+        Ok(Some(Frame(picture.0.into_rgb8())))
     }
+}
+
+/// An unreadable frame is named when its turn comes.
+fn range_of_images(files: &[PathBuf]) -> Option<PixelRange> {
+    let sample = files.par_iter().step_by(files.len().div_ceil(SAMPLED_FRAMES));
+    PixelRange::choose(sample.filter_map(|file| EncodedImage::read(file).ok()?.range()).collect::<Vec<_>>())
+}
+
+/// It takes a pass over a 16-bit file. Damage is reported when the next pass meets it.
+fn range_of_file(file: &Path, stop: &Arc<AtomicBool>) -> Result<Option<PixelRange>, DataError> {
+    if !probe::is_16_bit(file, stop) {
+        return Ok(None);
+    }
+    let mut decoder = Decoder::start(file, true, stop)?;
+    let frames = std::iter::from_fn(|| decoder.read().ok()?).take_while(|_| !stop.load(Ordering::Relaxed));
+    Ok(PixelRange::choose(frames.filter_map(|image| PixelRange::of(&image))))
 }

@@ -1,0 +1,73 @@
+//! What a run remembers of its data, so that it reads them in the same way later.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::dataset::Split;
+use super::legacy;
+use super::listing::is_image;
+use super::picture::{EncodedImage, Picture, PixelRange};
+use crate::error::DataError;
+
+/// How a run's data were read. The default is that of a new run, which loading a folder of images fills in.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct DataRecord {
+    legacy: bool,
+    /// Set if the training images have 16 bits.
+    pub(super) range: Option<PixelRange>,
+    pub(super) fingerprint: Option<Fingerprint>,
+}
+
+/// The images of a folder, by hashes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Fingerprint {
+    /// Of all names and contents.
+    pub(super) digest: u64,
+    /// The contents that each [`Split`] has held.
+    pub(super) splits: [BTreeSet<u64>; 3],
+}
+
+impl Fingerprint {
+    /// The split of each content. One that has copies in several splits has none.
+    pub(super) fn split_by_content(&self) -> BTreeMap<u64, Split> {
+        let count = |content: &u64| self.splits.iter().filter(|split| split.contains(content)).count();
+        let with_split = |split: Split| self.splits[split as usize].iter().map(move |&hash| (hash, split));
+        Split::ALL.into_iter().flat_map(with_split).filter(|(content, _)| count(content) == 1).collect()
+    }
+}
+
+impl DataRecord {
+    /// For a run that was saved without a record. It keeps the preprocessing and the splits of its time.
+    pub fn legacy() -> Self {
+        Self { legacy: true, ..Self::default() }
+    }
+
+    /// Whether it is that of [`legacy`](Self::legacy).
+    pub fn is_legacy(&self) -> bool {
+        self.legacy
+    }
+
+    /// Whether a run with this record reads the file `path` from its folder.
+    pub(crate) fn lists(&self, path: &Path) -> bool {
+        if self.legacy { legacy::is_image(path) } else { is_image(path) }
+    }
+
+    /// Reads a further image, with the range of 16-bit values that the run was trained on.
+    pub fn open_picture(&self, path: &Path) -> Result<Picture, DataError> {
+        let image = EncodedImage::read(path)?.decode()?;
+        let name = path.display();
+        match (PixelRange::of(&image), self.range) {
+            (Some(_), _) if self.legacy => {
+                tracing::warn!("{name}: {}", legacy::RANGE_WARNING);
+                return Ok(Picture(image));
+            }
+            (Some(own), Some(range)) if !range.contains(own) => {
+                tracing::warn!("{name} has {own}, and is clipped to the run's {range}");
+            }
+            _ => {}
+        }
+        Ok(Picture::new(image, self.range, path))
+    }
+}

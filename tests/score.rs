@@ -58,6 +58,24 @@ fn bad_boxes_are_refused_with_their_line() {
 }
 
 #[test]
+fn a_result_may_begin_at_a_later_row() {
+    let dir = Workdir::new();
+    dir.write("truth", "50,50,9,9\n1,1,12,12\n1,1,12,12\n");
+    dir.write("result", "1,1,12,12\n5,1,12,12\n");
+    assert_eq!(number(&dir.run("score result truth --start 2")["mean_overlap"]), 0.75);
+    dir.fails("score result truth", 2, &["--start"]);
+}
+
+#[test]
+fn the_benchmark_decides_which_classes_are_distractors() {
+    let dir = Workdir::new();
+    dir.write("truth", "1,1,10,10,20,40,1,1,1\n1,2,100,10,20,40,0,6,1\n");
+    dir.write("result", "1,1,10,10,20,40\n1,2,100,10,20,40\n");
+    assert_eq!(number(&dir.run("score result truth --mot")["mota"]), 0.0);
+    assert_eq!(number(&dir.run("score result truth --mot --benchmark mot20")["mota"]), 1.0);
+}
+
+#[test]
 #[ignore = "needs the boxes of OTB and MOTChallenge in FOVEATE_DATA"]
 fn on_real_boxes_the_published_scores_come_out() {
     let data = std::env::var("FOVEATE_DATA").unwrap();

@@ -1,6 +1,7 @@
 //! Image data sets, and the readers of image and video files.
 
 mod augment;
+pub mod box_files;
 mod dataset;
 mod digits;
 mod download;
@@ -13,6 +14,7 @@ pub mod mnist;
 mod picture;
 mod record;
 pub mod svhn;
+mod text;
 pub mod video;
 
 pub use augment::Augment;
@@ -22,3 +24,4 @@ pub use labels::{END, LabelSpace, MAX_DIGITS, argmax};
 pub use listing::{find_images, is_image};
 pub use picture::Picture;
 pub use record::DataRecord;
+pub use text::read_text;

@@ -35,22 +35,33 @@ impl BBox {
 
     /// Intersection over union.
     pub(crate) fn iou(self, other: Self) -> f64 {
-        let [width, height] = [0, 1].map(|axis| {
-            let start = f64::max(self.corner[axis], other.corner[axis]);
-            let end = f64::min(self.corner[axis] + self.size[axis], other.corner[axis] + other.size[axis]);
-            (end - start).max(0.0)
-        });
-        let intersection = width * height;
+        let intersection = self.intersection(other);
         let union = self.area() + other.area() - intersection;
         // Rounding must not lift equal boxes over the threshold of 1.
         (intersection / union).clamp(0.0, 1.0)
     }
 
+    /// The IoU with areas measured between the edges. It rounds as TrackEval's does, which decides ties.
+    pub(crate) fn iou_from_edges(self, other: Self) -> f64 {
+        let intersection = self.intersection(other);
+        intersection / (self.intersection(self) + other.intersection(other) - intersection)
+    }
+
     /// The distance between the centres, in pixels.
     pub(crate) fn centre_distance(self, other: Self) -> f64 {
-        let [dx, dy] = [0, 1]
-            .map(|axis| self.corner[axis] - other.corner[axis] + (self.size[axis] - other.size[axis]) / 2.0);
-        dx.hypot(dy)
+        // The middle pixel, as in OTB's toolkits, so that a distance at a threshold rounds as theirs.
+        let centre = |bbox: Self, axis: usize| bbox.corner[axis] + (bbox.size[axis] - 1.0) / 2.0;
+        let [dx, dy] = [0, 1].map(|axis| centre(self, axis) - centre(other, axis));
+        (dx * dx + dy * dy).sqrt()
+    }
+
+    fn intersection(self, other: Self) -> f64 {
+        let [width, height] = [0, 1].map(|axis| {
+            let start = f64::max(self.corner[axis], other.corner[axis]);
+            let end = f64::min(self.corner[axis] + self.size[axis], other.corner[axis] + other.size[axis]);
+            (end - start).max(0.0)
+        });
+        width * height
     }
 
     fn area(self) -> f64 {

@@ -1,5 +1,7 @@
 //! Tracking metrics, and statistics over seeds.
 
+mod assignment;
+pub mod files;
 mod hits;
 pub mod mot;
 pub mod sot;

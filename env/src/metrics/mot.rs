@@ -1,29 +1,35 @@
 //! Multi-object tracking metrics: MOTA of CLEAR MOT (Bernardin and Stiefelhagen 2008),
-//! and IDF1 (Ristani et al. 2016).
+//! and IDF1 (Ristani et al. 2016), in the conventions of TrackEval.
 //!
 //! An *object* is a ground-truth identity, and a *track* a predicted one.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pathfinding::prelude::{Matrix, kuhn_munkres, kuhn_munkres_min};
+use pathfinding::prelude::{Matrix, kuhn_munkres_min};
 use serde::Serialize;
 
+use super::assignment::max_weight_pairs;
 use crate::geometry::{BBox, RotatedBox};
 
 /// Boxes can match from this IoU on.
 const IOU_THRESHOLD: f64 = 0.5;
-/// The assignment solver takes integers, so IoUs are scaled by this.
-const IOU_SCALE: f64 = 1e9;
-/// Likewise for distances in pixels.
+/// The weight of keeping a match of the previous frame. It outweighs any gain in IoU.
+const CONTINUITY_BONUS: f64 = 1000.0;
+/// `kuhn_munkres_min` takes integers, so distances in pixels are scaled by this.
 const DISTANCE_SCALE: f32 = 100.0;
 
 /// The box of each identity in one frame.
 pub type FrameBoxes = BTreeMap<i64, BBox>;
 
-/// `(object id, track id)`.
-type Pair = (i64, i64);
-/// A sparse matrix of assignment weights.
-type Weights = BTreeMap<Pair, i64>;
+/// An identity and its box. One without area counts, but matches nothing.
+pub(super) type Detection = (i64, Option<BBox>);
+
+/// The ground truth and the predictions of one frame.
+#[derive(Default)]
+pub(super) struct Frame {
+    pub(super) objects: Vec<Detection>,
+    pub(super) tracks: Vec<Detection>,
+}
 
 /// The metrics of one sequence with several objects.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -46,40 +52,15 @@ pub fn score(
     predictions: &BTreeMap<i64, FrameBoxes>,
     ground_truth: &BTreeMap<i64, FrameBoxes>,
 ) -> Option<MotMetrics> {
-    let num_predicted: usize = predictions.values().map(FrameBoxes::len).sum();
-    let num_ground_truth: usize = ground_truth.values().map(FrameBoxes::len).sum();
-    if num_ground_truth == 0 {
-        return None;
+    let detections = |boxes: &FrameBoxes| boxes.iter().map(|(&id, &bbox)| (id, Some(bbox))).collect();
+    let mut frames = BTreeMap::<i64, Frame>::new();
+    for (&number, boxes) in ground_truth {
+        frames.entry(number).or_default().objects = detections(boxes);
     }
-
-    let mut last_tracks = BTreeMap::new();
-    let mut frames_overlapping = Weights::new();
-    let mut matches = 0;
-    let mut switches = 0;
-    for (frame, objects) in ground_truth {
-        let Some(tracks) = predictions.get(frame) else { continue };
-        let candidates = candidate_pairs(objects, tracks);
-        for &pair in candidates.keys() {
-            *frames_overlapping.entry(pair).or_default() += 1;
-        }
-        for (object, track) in match_frame(candidates, &last_tracks) {
-            let last_track = last_tracks.insert(object, track);
-            matches += 1;
-            switches += usize::from(last_track.is_some_and(|last| last != track));
-        }
+    for (&number, boxes) in predictions {
+        frames.entry(number).or_default().tracks = detections(boxes);
     }
-
-    let false_positives = num_predicted - matches;
-    let misses = num_ground_truth - matches;
-    let identity_matches = max_weight_assignment(&frames_overlapping);
-    let id_true_positives: i64 = identity_matches.iter().map(|pair| frames_overlapping[pair]).sum();
-    Some(MotMetrics {
-        mota: 1.0 - (false_positives + misses + switches) as f64 / num_ground_truth as f64,
-        idf1: 2.0 * id_true_positives as f64 / (num_predicted + num_ground_truth) as f64,
-        false_positives,
-        misses,
-        switches,
-    })
+    score_frames(&Vec::from_iter(frames.into_values()))
 }
 
 /// Assigns each predicted track its own ground-truth track, minimising the total centre distance.
@@ -97,55 +78,94 @@ pub fn match_tracks(predictions: &[Vec<RotatedBox>], ground_truth: &[Vec<Rotated
     assignment
 }
 
-/// The pairs that reach the IoU threshold, weighted so that one more match outweighs any gain in IoU.
-fn candidate_pairs(objects: &FrameBoxes, tracks: &FrameBoxes) -> Weights {
-    let match_bonus = objects.len() as f64;
-    let mut weights = Weights::new();
-    for (&object, target) in objects {
-        for (&track, &predicted) in tracks {
-            let iou = target.iou(predicted);
-            if iou >= IOU_THRESHOLD {
-                weights.insert((object, track), ((match_bonus + iou) * IOU_SCALE) as i64);
+/// As [`score`], for frames in their order.
+pub(super) fn score_frames(frames: &[Frame]) -> Option<MotMetrics> {
+    let num_predicted: usize = frames.iter().map(|frame| frame.tracks.len()).sum();
+    let num_ground_truth: usize = frames.iter().map(|frame| frame.objects.len()).sum();
+    if num_ground_truth == 0 {
+        return None;
+    }
+
+    let mut previous_matches = BTreeMap::new();
+    let mut last_tracks = BTreeMap::new();
+    let mut matches = 0;
+    let mut switches = 0;
+    // As in TrackEval, matches outlast a frame that has no objects or no tracks at all.
+    for frame in frames.iter().filter(|frame| !frame.objects.is_empty() && !frame.tracks.is_empty()) {
+        let pairs = frame.assign(&previous_matches).into_iter();
+        previous_matches =
+            pairs.map(|(row, column)| (frame.objects[row].0, frame.tracks[column].0)).collect();
+        for (&object, &track) in &previous_matches {
+            let last_track = last_tracks.insert(object, track);
+            matches += 1;
+            switches += usize::from(last_track.is_some_and(|last| last != track));
+        }
+    }
+
+    let false_positives = num_predicted - matches;
+    let misses = num_ground_truth - matches;
+    Some(MotMetrics {
+        mota: 1.0 - (false_positives + misses + switches) as f64 / num_ground_truth as f64,
+        idf1: 2.0 * id_true_positives(frames) / (num_predicted + num_ground_truth) as f64,
+        false_positives,
+        misses,
+        switches,
+    })
+}
+
+impl Frame {
+    /// Matches boxes, as indices into `objects` and `tracks`.
+    ///
+    /// An object keeps its previous track while they overlap enough. The rest maximise the total IoU.
+    pub(super) fn assign(&self, previous_matches: &BTreeMap<i64, i64>) -> Vec<(usize, usize)> {
+        if self.tracks.is_empty() {
+            return Vec::new();
+        }
+        let mut weights = Matrix::new(self.objects.len(), self.tracks.len(), 0.0);
+        for (row, &(object, target)) in self.objects.iter().enumerate() {
+            let previous_track = previous_matches.get(&object);
+            for (column, &(track, predicted)) in self.tracks.iter().enumerate() {
+                let iou = iou(target, predicted);
+                // TrackEval allows for rounding here, but not in IDF1.
+                if iou >= IOU_THRESHOLD - f64::EPSILON {
+                    let bonus = if previous_track == Some(&track) { CONTINUITY_BONUS } else { 0.0 };
+                    weights[(row, column)] = bonus + iou;
+                }
+            }
+        }
+        max_weight_pairs(&weights)
+    }
+}
+
+/// The boxes that match when each object has one track throughout, under the best such pairing.
+fn id_true_positives(frames: &[Frame]) -> f64 {
+    let rows = ranks(frames.iter().flat_map(|frame| &frame.objects));
+    let columns = ranks(frames.iter().flat_map(|frame| &frame.tracks));
+    if columns.is_empty() {
+        return 0.0;
+    }
+    let mut frames_overlapping = Matrix::new(rows.len(), columns.len(), 0_u32);
+    for frame in frames {
+        let tracks: Vec<_> = frame.tracks.iter().map(|(track, bbox)| (columns[track], *bbox)).collect();
+        for &(object, target) in &frame.objects {
+            let row = rows[&object];
+            for &(column, predicted) in &tracks {
+                if iou(target, predicted) >= IOU_THRESHOLD {
+                    frames_overlapping[(row, column)] += 1;
+                }
             }
         }
     }
-    weights
+    let pairs = max_weight_pairs(&frames_overlapping);
+    pairs.into_iter().fold(0.0, |sum, pair| sum + f64::from(frames_overlapping[pair]))
 }
 
-/// As in CLEAR MOT, an object keeps its last track while that is a candidate. The rest are assigned anew.
-fn match_frame(mut candidates: Weights, last_tracks: &BTreeMap<i64, i64>) -> Vec<Pair> {
-    let mut matched_objects = BTreeSet::new();
-    let mut matched_tracks = BTreeSet::new();
-    let mut matches = Vec::new();
-    for &(object, track) in candidates.keys() {
-        if last_tracks.get(&object) == Some(&track) && !matched_tracks.contains(&track) {
-            matched_objects.insert(object);
-            matched_tracks.insert(track);
-            matches.push((object, track));
-        }
-    }
-    candidates
-        .retain(|(object, track), _| !matched_objects.contains(object) && !matched_tracks.contains(track));
-    matches.extend(max_weight_assignment(&candidates));
-    matches
+/// Numbers the distinct identities from 0.
+fn ranks<'a>(detections: impl Iterator<Item = &'a Detection>) -> BTreeMap<i64, usize> {
+    let identities: BTreeSet<i64> = detections.map(|&(id, _)| id).collect();
+    identities.into_iter().zip(0..).collect()
 }
 
-/// The one-to-one pairs of greatest total weight, by the Hungarian algorithm (Kuhn 1955).
-fn max_weight_assignment(weights: &Weights) -> Vec<Pair> {
-    if weights.is_empty() {
-        return Vec::new();
-    }
-    let (objects, tracks): (BTreeSet<i64>, BTreeSet<i64>) = weights.keys().copied().unzip();
-    let objects = Vec::from_iter(objects);
-    let tracks = Vec::from_iter(tracks);
-    let pair_at = |(row, column): (usize, usize)| {
-        let pair = (objects[row], *tracks.get(column)?);
-        weights.contains_key(&pair).then_some(pair)
-    };
-    // The solver needs a column for each row, so the matrix is padded with columns of weight 0.
-    let columns = tracks.len().max(objects.len());
-    let matrix =
-        Matrix::from_fn(objects.len(), columns, |cell| pair_at(cell).map_or(0, |pair| weights[&pair]));
-    let (_, column_of_row) = kuhn_munkres(&matrix);
-    column_of_row.into_iter().enumerate().filter_map(pair_at).collect()
+fn iou(target: Option<BBox>, predicted: Option<BBox>) -> f64 {
+    target.zip(predicted).map_or(0.0, |(target, predicted)| target.iou_from_edges(predicted))
 }

@@ -25,20 +25,40 @@ pub struct SotMetrics {
     pub frames: usize,
 }
 
+/// How near the prediction came in one frame.
+#[derive(Clone, Copy)]
+pub(super) struct FrameScore {
+    pub(super) iou: f64,
+    pub(super) centre_error: f64,
+}
+
+impl FrameScore {
+    pub(super) const MISS: Self = Self { iou: 0.0, centre_error: f64::INFINITY };
+
+    pub(super) fn new(predicted: Option<BBox>, target: BBox) -> Self {
+        let Some(predicted) = predicted else { return Self::MISS };
+        Self { iou: predicted.iou(target), centre_error: predicted.centre_distance(target) }
+    }
+}
+
 /// Scores the frames that have a ground-truth box; `None` if none has. A missing prediction is a failure.
 pub fn score(predictions: &[Option<BBox>], ground_truth: &[Option<BBox>]) -> Option<SotMetrics> {
+    let predictions = predictions.iter().copied().chain(std::iter::repeat(None));
+    let frames = predictions.zip(ground_truth);
+    summarize(frames.filter_map(|(predicted, &target)| Some(FrameScore::new(predicted, target?))))
+}
+
+/// The metrics of some frames; `None` without any.
+pub(super) fn summarize(scores: impl Iterator<Item = FrameScore>) -> Option<SotMetrics> {
     let mut frames = 0;
     let mut successes = 0;
     let mut precise_frames = 0;
     let mut iou_sum = 0.0;
-    for (frame, &target) in ground_truth.iter().enumerate() {
-        let Some(target) = target else { continue };
-        frames += 1;
-        let Some(&Some(predicted)) = predictions.get(frame) else { continue };
-        let iou = predicted.iou(target);
+    for FrameScore { iou, centre_error } in scores {
         let thresholds = (0..NUM_THRESHOLDS).map(|step| f64::from(step) * THRESHOLD_STEP);
+        frames += 1;
         successes += thresholds.filter(|&threshold| iou > threshold).count();
-        precise_frames += usize::from(predicted.centre_distance(target) <= PRECISION_THRESHOLD);
+        precise_frames += usize::from(centre_error <= PRECISION_THRESHOLD);
         iou_sum += iou;
     }
     if frames == 0 {

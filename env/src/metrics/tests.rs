@@ -2,8 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use pathfinding::prelude::{Matrix, kuhn_munkres};
+use rand::RngExt;
+
+use super::assignment::max_weight_pairs;
 use super::{mot, sot};
 use crate::geometry::BBox;
+use crate::rng::{Purpose, keyed_rng};
 
 /// A square of side 12 at `x`. Two of them have an IoU of 0.5 at a distance of 4.
 fn square(x: f64) -> Option<BBox> {
@@ -47,8 +52,8 @@ fn a_polygon_counts_as_its_bounding_box() {
 
 #[test]
 fn assignment_beats_greedy_matching() {
-    // Track 7 lies on object 1, but is the only candidate for object 2.
-    let predictions = sequence(&[(1, 7, 0.0), (1, 8, -4.0)]);
+    // Track 7 is the nearest to object 1, but the only candidate for object 2.
+    let predictions = sequence(&[(1, 7, 1.0), (1, 8, -3.0)]);
     let ground_truth = sequence(&[(1, 1, 0.0), (1, 2, 4.0)]);
     let metrics = mot::score(&predictions, &ground_truth).unwrap();
     assert_eq!(metrics.mota, 1.0);
@@ -67,4 +72,37 @@ fn an_object_keeps_its_track_and_remembers_it_over_a_gap() {
     assert_eq!(metrics.mota, 0.0);
     assert_eq!(metrics.idf1, 4.0 / 9.0);
     assert_eq!(mot::score(&sequence(&[]), &ground_truth).unwrap().misses, 4);
+}
+
+#[test]
+fn a_match_is_kept_only_from_the_previous_frame() {
+    let ground_truth = sequence(&[(1, 1, 0.0), (2, 1, 0.0), (3, 1, 0.0)]);
+    // In frame 3, track 8 is nearer than track 7.
+    let rows = [(1, 7, 0.0), (3, 7, 3.0), (3, 8, 0.0), (2, 9, 50.0)];
+    assert_eq!(mot::score(&sequence(&rows), &ground_truth).unwrap().switches, 1);
+    // Without any track, frame 2 does not count as the previous one.
+    assert_eq!(mot::score(&sequence(&rows[..3]), &ground_truth).unwrap().switches, 0);
+}
+
+#[test]
+fn the_total_overlap_decides_and_not_the_number_of_matches() {
+    // Two pairs with an IoU of 1 outweigh three with 0.5.
+    let predictions = sequence(&[(1, 7, 4.0), (1, 8, 8.0), (1, 9, 12.0)]);
+    let ground_truth = sequence(&[(1, 1, 0.0), (1, 2, 4.0), (1, 3, 8.0)]);
+    let metrics = mot::score(&predictions, &ground_truth).unwrap();
+    assert_eq!((metrics.misses, metrics.false_positives, metrics.idf1), (1, 1, 1.0));
+}
+
+#[test]
+fn the_assignment_weighs_as_much_as_the_hungarian_algorithms() {
+    let mut rng = keyed_rng(0, Purpose::Test, 0);
+    for _ in 0..500 {
+        let rows = rng.random_range(1..8);
+        let weights: Matrix<i32> =
+            Matrix::from_fn(rows, rng.random_range(rows..9), |_| rng.random_range(0..5));
+        let (best, _) = kuhn_munkres(&weights);
+        for weights in [weights.transposed(), weights] {
+            assert_eq!(max_weight_pairs(&weights).into_iter().map(|pair| weights[pair]).sum::<i32>(), best);
+        }
+    }
 }

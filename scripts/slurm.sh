@@ -1,5 +1,6 @@
 #!/bin/bash
-# Tests `sweep --slurm` on a private single-node Slurm on loopback, with a requeued and a cancelled trial.
+# Tests `sweep --slurm` on a private single-node Slurm on loopback, with a requeued and a cancelled trial,
+# a stopped command, and more trials than an array may hold.
 #
 #   scripts/slurm.sh FOVEATE
 #
@@ -39,6 +40,7 @@ StateSaveLocation=$root/state
 SlurmdSpoolDir=$root/spool
 SlurmctldPidFile=$root/slurmctld.pid
 SlurmdPidFile=$root/slurmd.pid
+MaxArraySize=3
 MailProg=/bin/true
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
@@ -61,7 +63,7 @@ await is_idle
 
 sweep() {
     local small=(--set={model.{patch,gaze,glimpse,hidden}_units=16,train.batch=4,train.episodes=30000,eval.every=2500})
-    "$foveate" sweep track --device cpu --seeds 3 "${small[@]}" --out "$@"
+    exec "$foveate" sweep track --device cpu --seeds "${seeds:-3}" "${small[@]}" --out "$@"
 }
 out="$root/扫描 it's \$HOME %j"
 sweep "$out" --slurm 2>"$root/sweep.log" &
@@ -78,9 +80,22 @@ grep "seed-1: .*stopped and saved" "$root/sweep.log"
 grep "stopped and saved" "$out/base/seed-0/log.txt"
 test -f "$out/base/seed-0/result.json" -a -f "$out/base/seed-2/result.json"
 
-sweep "$out" --slurm
-sweep "$root/local" >/dev/null 2>&1
-for seed in 0 1 2; do
+# Four trials are left. The second command must wait for the first one's array, and submit only the rest.
+seeds=6
+sweep "$out" --slurm 2>"$root/stopped.log" &
+stopped=$!
+await grep -q "waiting for Slurm job" "$root/stopped.log"
+kill $stopped
+wait $stopped || grep "goes on" "$root/stopped.log"
+(sweep "$out" --slurm)
+tasks=$(scontrol --oneliner show job | grep -c ArrayTaskId)
+if [ "$tasks" != 7 ]; then
+    echo "Slurm was given $tasks tasks, and 7 were needed" >&2
+    exit 1
+fi
+
+(sweep "$root/local" >/dev/null 2>&1)
+for seed in $(seq 0 5); do
     cmp "$out/base/seed-$seed/metrics.jsonl" "$root/local/base/seed-$seed/metrics.jsonl"
 done
-echo "slurm: the requeued and the cancelled trial both equal an unbroken local run"
+echo "slurm: no trial was submitted twice, and each equals an unbroken local run"

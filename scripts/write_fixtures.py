@@ -39,6 +39,7 @@ RUNS = {
     "model.context_convolutions=[[2,3,2]] env.glimpses=2",
     "digits-conv": f"mnist {SMALL} model.kind=conv model.convolutions=[[2,7,7]]",
     "images-fc": f"images {SMALL} model.kind=fc env.canvas=8 env.colour=false env.folder={DATA}/images",
+    "images-ram": f"images {SMALL} model.patch=2 env.canvas=8 env.folder={DATA}/images",
     "svhn-dram": f"svhn {SMALL} model.patch=3 model.convolutions=[[2,2,1]] model.context=0",
     "catch-ram": f"catch-ram {SMALL} model.patch=2",
     "dqn-replay": "forage-dqn model.convolutions=[[2,2,1]] model.hidden=[3] env.copies=2 env.max_steps=15 "

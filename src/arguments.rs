@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use foveate::env::metrics::files::MotBenchmark;
 use foveate::experiments::Weights;
 use foveate::experiments::device::DeviceChoice;
 use foveate::experiments::inference::TrackOptions;
 use foveate::experiments::studies::bench::Job;
+use foveate::experiments::studies::compare::DEFAULT_SEEDS;
 
 /// Trains agents that choose where to look.
 #[derive(Parser)]
@@ -150,7 +152,7 @@ pub struct Track {
     pub saved: Saved,
     /// A video file, a folder of frames, or an OTB or VOT sequence
     pub video: PathBuf,
-    /// The object in the first frame, with pixels counted from 1 [default: the sequence's first true box]
+    /// The object in the first frame, with pixels counted from 1 [default: the sequence's true box]
     #[arg(long = "box", value_name = "X,Y,W,H", value_parser = TrackOptions::parse_box, allow_hyphen_values = true)]
     pub first: Option<[f64; 4]>,
     /// The number of the frame to begin with
@@ -208,7 +210,7 @@ pub enum Command {
     Predict {
         #[command(flatten)]
         saved: Saved,
-        /// PNG or JPEG files
+        /// Image files, or folders of them
         #[arg(value_name = "IMAGE", required = true)]
         images: Vec<PathBuf>,
         /// The folder for the drawings [default: a new one under runs/]
@@ -221,7 +223,7 @@ pub enum Command {
     Detect {
         #[command(flatten)]
         saved: Saved,
-        /// PNG or JPEG files
+        /// Image files, or folders of them
         #[arg(value_name = "IMAGE", required = true)]
         images: Vec<PathBuf>,
         #[command(flatten)]
@@ -277,6 +279,9 @@ pub enum Command {
         /// The preset or TOML file whose model gives the gradients [default: track-lstm]
         #[arg(long, value_name = "CONFIG")]
         on: Option<String>,
+        /// How many seeds each side trains with on its own
+        #[arg(long, value_name = "N", default_value_t = DEFAULT_SEEDS)]
+        seeds: u64,
         #[command(flatten)]
         study: Study,
     },
@@ -308,6 +313,12 @@ pub enum Command {
         /// Score several objects, from rows of frame, id, x, y, w, h
         #[arg(long)]
         mot: bool,
+        /// With --mot, whose distractor classes apply: mot15, mot16, mot17 or mot20 [default: as the truth shows]
+        #[arg(long, value_name = "NAME", requires = "mot")]
+        benchmark: Option<MotBenchmark>,
+        /// The truth's row for the result's first
+        #[arg(long, value_name = "N", default_value_t = 1, conflicts_with = "mot")]
+        start: usize,
     },
     /// Time training updates
     Bench {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::error::ErrorKind;
 use foveate::env::games::Exploration;
 use foveate::experiments::config::{PRESETS, Preset};
@@ -14,15 +14,16 @@ use foveate::experiments::{Config, Prediction, Run, RunResult, Setup, Table, dev
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::arguments::{Command, Explore, Global, Published, Solve, Track, Trials};
+use crate::arguments::{Command, Explore, Global, Published, Saved, Solve, Track, Trials};
+use crate::gpu;
 use crate::signals::{stop_on_signal, stop_with_stdin};
 
 /// What a command prints, in both forms.
 pub struct Reply {
     pub json: Value,
     pub text: String,
-    /// Why the exit status is 1 although there is a result.
-    pub failure: Option<String>,
+    /// Why the exit status is not 0 although there is a result.
+    pub failure: Option<anyhow::Error>,
 }
 
 fn reply(json: impl Serialize, text: impl ToString) -> Result<Reply> {
@@ -73,13 +74,7 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
             reply(&evaluation, evaluation.table())
         }
         Command::Predict { saved, images, out } => {
-            let out = out.unwrap_or_else(|| new_folder("predict"));
-            let predictions = Run::open(&saved.run)?.predict(saved.weights(), &images, &out, &setup()?)?;
-            let mut table = Table::new(["file", "label", "probability"]);
-            for Prediction { file, label, probability, .. } in &predictions {
-                table.push([&file.display().to_string(), label, &format!("{probability:.3}")]);
-            }
-            reply(json!({ "predictions": predictions }), format!("{table}\nGlimpses: {}\n", out.display()))
+            predict(&saved, &images, &out.unwrap_or_else(|| new_folder("predict")), global)
         }
         Command::Track(arguments) => track(arguments, &setup()?.with_stop(stop_on_signal()?)),
         Command::Detect { saved, images, overrides } => {
@@ -99,18 +94,21 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
         Command::Sweep { config, grid, out, overrides, trials } => {
             let settings = sweep::grid(&Config::load(&config, &overrides.set)?, &grid)?;
             let result = sweep::run(&settings, trials.seeds, &out, &launcher(&trials, global)?)?;
-            Ok(Reply { failure: result.failure(), ..with_report(&result, result.table(), &result.report)? })
+            Ok(Reply {
+                failure: result.failure().map(anyhow::Error::msg),
+                ..with_report(&result, result.table(), &result.report)?
+            })
         }
         Command::Reproduce { table, out, only, overrides, trials } => {
             let out = out.unwrap_or_else(|| format!("runs/reproduce-{table:?}").to_lowercase().into());
             reproduce(table, only, &overrides.set, &out, &trials, global)
         }
-        Command::Compare { rule, on, study } => {
+        Command::Compare { rule, on, seeds, study } => {
             let config = compare::config(&rule, on.as_deref(), &study.overrides.set)?;
             let out = study.out.unwrap_or_else(|| new_folder(&format!("compare-{rule}")));
-            let result = compare::run(&config, study.seed, study.steps, &out, &setup()?)?;
+            let result = compare::run_seeds(&config, study.seed, seeds, study.steps, &out, &setup()?)?;
             let failure =
-                (!result.pass).then(|| format!("our {rule} differs from Burn's by more than the tolerance"));
+                (!result.pass).then(|| anyhow!("our {rule} differs from Burn's by more than the tolerance"));
             Ok(Reply { failure, ..with_report(&result, &result, &result.report)? })
         }
         Command::Race { problem, study } => {
@@ -132,8 +130,12 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
                 params.iter().map(|step| format!("{step:?}\n")).collect::<String>(),
             )
         }
-        Command::Score { result, truth, mot: false } => figures(score::single(&result, &truth)?),
-        Command::Score { result, truth, mot: true } => figures(score::many(&result, &truth)?),
+        Command::Score { result, truth, mot: false, start, .. } => {
+            figures(score::single_from(&result, &truth, start)?)
+        }
+        Command::Score { result, truth, mot: true, benchmark, .. } => {
+            figures(score::many_as(&result, &truth, benchmark)?)
+        }
         Command::Solve(arguments) => solve(arguments),
         Command::Bench { jobs, overrides } => {
             let setup = setup()?;
@@ -147,7 +149,7 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
             let rows = check::run(&setup()?);
             let pass = rows.iter().all(|row| row.pass);
             let json = json!({ "rows": rows, "tolerance": check::TOLERANCE, "pass": pass });
-            let failure = (!pass).then(|| "this device's results differ from the reference".to_owned());
+            let failure = (!pass).then(|| anyhow!("this device's results differ from the reference"));
             Ok(Reply { failure, ..reply(json, check::table(&rows))? })
         }
         Command::Presets { name } => presets(name.as_deref()),
@@ -215,16 +217,27 @@ fn track(
     reply(tracked, format!("Tracked {frames} frames, at {fps:.0} a second. Boxes: {}\n", out.display()))
 }
 
+fn predict(saved: &Saved, images: &[PathBuf], out: &Path, global: &Global) -> Result<Reply> {
+    let labelled = Run::open(&saved.run)?.predict_all(saved.weights(), images, out, &setup(global)?)?;
+    let predictions: Vec<&Prediction> = labelled.results.iter().map(|(_, prediction)| prediction).collect();
+    let mut table = Table::new(["file", "label", "probability"]);
+    for Prediction { file, label, probability, .. } in &predictions {
+        table.push([&file.display().to_string(), label, &format!("{probability:.3}")]);
+    }
+    let json = json!({ "predictions": predictions, "failed": labelled.failed });
+    Ok(Reply { failure: labelled.error(), ..reply(json, format!("{table}\nGlimpses: {}\n", out.display()))? })
+}
+
 fn detect(tracker: &Tracker, images: &[PathBuf]) -> Result<Reply> {
     let mut detections = Vec::new();
     let mut table = Table::new(["file", "x,y,w,h", "score", "label"]);
-    for image in images {
-        let found = tracker.detect(image)?;
+    let searched = tracker.detect_all(images)?;
+    for (image, found) in &searched.results {
         let file = image.display().to_string();
         if found.is_empty() {
             table.push([&file, "nothing", "", ""]);
         }
-        for Detection { rect: [x, y, w, h], score, label, .. } in &found {
+        for Detection { rect: [x, y, w, h], score, label, .. } in found {
             table.push([
                 &file,
                 &format!("{x},{y},{w},{h}"),
@@ -234,7 +247,10 @@ fn detect(tracker: &Tracker, images: &[PathBuf]) -> Result<Reply> {
         }
         detections.extend(found);
     }
-    reply(json!({ "detections": detections }), table)
+    Ok(Reply {
+        failure: searched.error(),
+        ..reply(json!({ "detections": detections, "failed": searched.failed }), table)?
+    })
 }
 
 fn solve(arguments: Solve) -> Result<Reply> {
@@ -261,7 +277,7 @@ fn conflict(message: &str) -> ! {
 }
 
 fn setup(global: &Global) -> Result<Setup> {
-    let setup = Setup::new(global.device)?.with_data(global.data.clone());
+    let setup = gpu::open(global.device)?.with_data(global.data.clone());
     if !matches!(setup.device(), device::DeviceChoice::Wgpu(_)) {
         crate::threads::keep_awake()?;
     }

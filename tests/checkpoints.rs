@@ -71,3 +71,66 @@ fn the_best_checkpoint_is_that_of_the_best_validation() {
     dir.run(&format!("{train} --set train.episodes={} --out shorter", best["episodes"]));
     assert_eq!(dir.weights("run --best"), dir.weights("shorter"));
 }
+
+#[test]
+fn a_deleted_last_checkpoint_does_not_cost_the_best() {
+    let dir = trained();
+    let best = dir.read("run/checkpoint/best.ckpt");
+    std::fs::remove_file(dir.path(LAST)).unwrap();
+    dir.fails("resume run --set train.episodes=8", 2, &["last.ckpt is missing", "best.ckpt", "copy"]);
+    assert_eq!(dir.read("run/checkpoint/best.ckpt"), best);
+    dir.write(LAST, best);
+    assert_eq!(dir.run("resume run")["updates"], 20);
+}
+
+#[test]
+fn a_result_stays_until_a_newer_one_exists() {
+    let dir = trained();
+    let result = dir.read("run/result.json");
+    let outcome = || foveate::Run::open(&dir.path("run")).unwrap().outcome().unwrap();
+    dir.fails(
+        "resume run --set train.episodes=160 --set optimizer.lr=1e38 --set optimizer.clip=0",
+        1,
+        &["not finite"],
+    );
+    assert!(dir.read("run/result.json") == result && outcome().is_none());
+    dir.run("resume run --set optimizer.lr=0.001");
+    assert_eq!(outcome().unwrap().updates, 40);
+}
+
+#[test]
+fn a_failed_picture_or_report_is_a_warning() {
+    let dir = trained();
+    for (file, warning) in [("run/episodes.gif", "no pictures"), ("run/report.html", "no new report")] {
+        std::fs::remove_file(dir.path("run/result.json")).unwrap();
+        std::fs::remove_file(dir.path(file)).unwrap();
+        dir.write(&format!("{file}/in the way"), "");
+        assert!(dir.log("resume run").contains(warning));
+        assert!(dir.path("run/result.json").exists() && dir.path("run/report.html").exists());
+    }
+}
+
+#[test]
+fn half_a_line_of_metrics_is_dropped() {
+    let dir = trained();
+    let [metrics, events] = ["run/metrics.jsonl", "run/events.out.tfevents.foveate"];
+    let [text, records] = [metrics, events].map(|file| dir.read(file));
+    dir.write(events, &records[..records.len() - 9]);
+    dir.run("resume run");
+    assert_eq!(dir.read(events).len(), records.len());
+    dir.write(metrics, &text[..text.len() - 9]);
+    dir.run("resume run --set train.episodes=96");
+    let updates: Vec<f64> = dir.lines(metrics).iter().map(|row| number(&row["update"])).collect();
+    assert_eq!(updates, [4.0, 8.0, 10.0, 12.0, 16.0, 24.0]);
+}
+
+#[test]
+fn a_run_that_ends_far_below_its_best_says_so() {
+    let dir = trained();
+    assert!(!dir.log("show run").contains("--best"));
+    let row = r#"{"update":1,"episodes":4,"loss":1,"lr":1,"validation":0.99}"#;
+    dir.write("run/metrics.jsonl", format!("{row}\n{}", dir.text("run/metrics.jsonl")));
+    assert!(
+        dir.log("show run").contains("99.00% at its best") && dir.text("run/report.html").contains("--best")
+    );
+}

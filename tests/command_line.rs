@@ -88,3 +88,13 @@ fn a_diverging_run_stops_with_a_message() {
     let line = "train tiny.toml --set model.core=rnn --set optimizer.rule=sgd --set optimizer.lr=1e30";
     Workdir::new().fails(line, 1, &["gradient of update 2 is not finite"]);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_stderr_changes_no_exit_status() {
+    let dir = Workdir::new();
+    for (line, status) in [("train tiny.toml", 0), ("train absent.toml", 2)] {
+        let full = std::fs::File::create("/dev/full").unwrap();
+        assert_exit(&dir.command(line).stderr(full).output().unwrap(), status, &[]);
+    }
+}

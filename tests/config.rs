@@ -1,7 +1,7 @@
 use foveate::experiments::config::PRESETS;
 use foveate::experiments::{Config, is_bad_input};
 
-use crate::support::{TINY, Workdir, assert_exit};
+use crate::support::{TINY, Workdir};
 
 fn load(bytes: impl AsRef<[u8]>) -> anyhow::Result<Config> {
     let dir = Workdir::new();
@@ -87,31 +87,69 @@ fn a_bad_value_is_refused_by_name() {
     }
 }
 
-fn log_of(dir: &Workdir, line: &str) -> String {
-    let output = dir.command(line).output().unwrap();
-    assert_exit(&output, 0, &[]);
-    String::from_utf8(output.stderr).unwrap()
-}
-
 #[test]
 fn an_ignored_key_gets_a_warning_only_if_the_user_set_it() {
     let dir = Workdir::new();
     dir.write("mine.toml", format!("{TINY}model.reach = 2").replace("model = {", "model.patch = 4\n#"));
-    let log = log_of(&dir, "train mine.toml --set train.pool=3 --out run");
+    let log = dir.log("train mine.toml --set train.pool=3 --out run");
     assert!(log.contains("`model.reach` has no effect, since `model.matching` is 0"), "{log}");
     assert!(log.contains("`train.pool` has no effect, since `train.method` is not pool"), "{log}");
     assert_eq!(log.matches("no effect").count(), 2, "{log}");
 
     // The preset and the saved config hold such keys too.
     for line in ["train tiny.toml", "resume run", "eval run"] {
-        assert!(!log_of(&dir, line).contains("no effect"), "{line}");
+        assert!(!dir.log(line).contains("no effect"), "{line}");
     }
 }
 
 #[test]
 fn ram_becomes_dram_and_says_why() {
     let dir = Workdir::new();
-    let log = log_of(&dir, "train tiny.toml --set model.zoom=true --set env.max_steps=2 --out run");
+    let log = dir.log("train tiny.toml --set model.zoom=true --set env.max_steps=2 --out run");
     assert!(log.contains("`model.kind` is dram, since ram cannot do what `model.zoom` asks for"), "{log}");
     assert!(dir.text("run/config.toml").contains("kind = \"dram\""));
+}
+
+#[test]
+fn a_key_that_the_scene_the_optimizer_or_the_command_ignores_is_named() {
+    let dir = crate::video::generated_video("frames", 2, 1);
+    let scene = "--set train.episodes=1 --set train.batch=1 --set eval.episodes=1 --set eval.validation=1";
+    for (line, warning) in [
+        (
+            &*format!("train track-video {scene} --set env.folder=frames"),
+            "`env.folder` has no effect, since `env.background`",
+        ),
+        (
+            "train tiny.toml --set model.span=3 --out run",
+            "`model.span` has no effect, since `model.kind` is ram",
+        ),
+        (
+            "train tiny.toml --set optimizer.rho=0.5",
+            "`optimizer.rho` has no effect, since `optimizer.rule` is adam",
+        ),
+        ("eval run --set optimizer.lr=1", "`optimizer.lr` has no effect, since only training"),
+        ("track builtin frames --box 9,9,9,9 --out boxes --set env.noise=0.5", "`env.noise` has no effect"),
+        (
+            "bench digits:1 --set model.kind=fc --set model.patch=4",
+            "`model.patch` has no effect, since `model.kind` is fc",
+        ),
+        (
+            "sweep tiny.toml --seeds 1 --grid env.lit=1,2 --out sweep",
+            "`env.lit` has no effect, since `env.dark` is 0",
+        ),
+    ] {
+        let log = dir.log(line);
+        assert!(log.contains(warning) && log.matches("no effect").count() == 1, "{line}: {log}");
+    }
+    assert!(dir.text("sweep/report.html").contains("no effect"));
+}
+
+#[test]
+fn only_a_near_key_is_suggested() {
+    for (key, is_near) in
+        [("env.gym", false), ("xyzzy.plugh", false), ("env.glimpse", true), ("model.hidden", true)]
+    {
+        let message = format!("{:#}", Config::load("mnist", &[format!("{key}=1")]).unwrap_err());
+        assert_eq!(message.contains("nearest"), is_near, "{message}");
+    }
 }

@@ -83,3 +83,20 @@ fn on_real_mnist_the_learnt_gaze_beats_a_random_and_a_fixed_one() {
         "{eval}"
     );
 }
+
+#[test]
+fn one_glimpse_is_enough_where_it_sees_the_class() {
+    let dir = desk_with_bars();
+    let dram = "--set model.kind=dram --set model.convolutions=[] --set model.context_convolutions=[]";
+    for (run, options) in [("ram", ""), ("dram", dram), ("context", &format!("{dram} --set model.context=4"))]
+    {
+        let one = "--set env.glimpses=1 --set env.first_gaze=centre --set train.spread_weight=0.1";
+        let eval = &dir.run(&format!("train bars.toml --data data {one} {options} --out {run}"))["eval"];
+        assert!(number(&eval["score"]) < 0.3, "{run}: {eval}");
+    }
+    image::GrayImage::new(28, 28).save(dir.path("blank.png")).unwrap();
+    assert_eq!(
+        dir.run("predict ram blank.png")["predictions"][0]["gazes"],
+        serde_json::json!([[14.0, 14.0]])
+    );
+}

@@ -51,6 +51,9 @@ fn assert_opens_whole(format: &str, runs: usize) {
         copy(&folder.path(), &dir, "run");
         let result: Value = serde_json::from_slice(&dir.read("run/result.json")).unwrap();
         assert_agrees(&dir.run("eval run --data data"), &result["eval"], &name);
+        if name.starts_with("images") {
+            assert_eq!(dir.log("eval run").contains("keeps its old split"), name == "images-fc");
+        }
 
         // These losses also depend on the optimizer's state, the replay and the target network.
         let budget = if name.starts_with("dqn") { "train.steps=68" } else { "train.episodes=24" };
@@ -69,5 +72,5 @@ fn runs_of_format_1_evaluate_and_resume_as_they_did() {
 
 #[test]
 fn runs_of_format_2_evaluate_and_resume_as_they_did() {
-    assert_opens_whole("format-2", 12);
+    assert_opens_whole("format-2", 13);
 }

@@ -1,8 +1,9 @@
 //! A user's own images, and house numbers.
 
-use image::{GrayImage, Luma, Rgb, RgbImage};
+use image::{GrayImage, ImageBuffer, Luma, Rgb, RgbImage};
+use rand::RngExt;
 
-use crate::support::{Workdir, assert_exit, number};
+use crate::support::{Workdir, assert_exit, number, reply, rng};
 
 const SMALL: &str = "--set train.episodes=1600 --set train.batch=16 --set optimizer.warmup=0";
 
@@ -53,6 +54,80 @@ fn what_is_wrong_in_a_folder_is_named() {
     dir.fails("train own.toml", 2, &["empty", "no PNG or JPEG"]);
     dir.fails("train images", 2, &["env.folder"]);
     assert!(!dir.path("runs").exists());
+}
+
+#[test]
+fn a_file_that_is_added_leaks_no_training_image_into_the_test() {
+    let dir = Workdir::new();
+    let mut rng = rng(0);
+    let mut add = |name: usize| {
+        for class in ["a", "b"] {
+            std::fs::create_dir_all(dir.path(&format!("noise/{class}"))).unwrap();
+            let noise = GrayImage::from_fn(12, 12, |_, _| Luma([rng.random()]));
+            noise.save(dir.path(&format!("noise/{class}/{name:03}.png"))).unwrap();
+        }
+    };
+    (1..=100).for_each(&mut add);
+    let memorise = "--set model.kind=fc --set env.canvas=12 --set env.shift=0 --set env.distort=0 --set train.episodes=8000";
+    dir.run(&format!("train images --set env.folder=noise {SMALL} {memorise} --out run"));
+    assert!(!dir.log("eval run").contains("changed"));
+    add(0);
+    assert!(dir.log("eval run").contains("2 images are new, and 0 are gone"));
+    let error = number(&dir.run("eval run")["score"]);
+    assert!((0.3..0.7).contains(&error), "{error}");
+}
+
+#[test]
+fn twelve_bits_are_learnt_as_eight_are() {
+    let dir = Workdir::new();
+    for (class, level) in [("dark", 60_u8), ("light", 70)] {
+        for depth in ["8", "12"] {
+            std::fs::create_dir_all(dir.path(&format!("{depth}/{class}"))).unwrap();
+        }
+        for n in 0..10 {
+            let byte = |x: u32| if x < 4 && n > 0 { 250 - n } else { level / (1 + u8::from(n == 0) * 2) };
+            GrayImage::from_fn(12, 12, |x, _| Luma([byte(x)]))
+                .save(dir.path(&format!("8/{class}/{n}.png")))
+                .unwrap();
+            let wide = ImageBuffer::from_fn(12, 12, |x, _| Luma([u16::from(byte(x)) << 4]));
+            wide.save(dir.path(&format!("12/{class}/{n}.png"))).unwrap();
+        }
+    }
+    let train = |depth| {
+        dir.log(&format!(
+            "train images --set env.folder={depth} --set env.canvas=12 {SMALL} --out run{depth}"
+        ))
+    };
+    assert!(!train(8).contains("4095") && train(12).contains("from 0 to 4095"));
+    assert!(dir.weights("run8") == dir.weights("run12"));
+    // By itself, this dark image would pass for one of ten bits.
+    let [narrow, wide] = [8, 12].map(|depth| dir.run(&format!("predict run{depth} {depth}/light/0.png")));
+    assert_eq!(narrow["predictions"][0]["probability"], wide["predictions"][0]["probability"]);
+}
+
+#[test]
+fn a_cut_jpeg_is_named_and_costs_predict_no_other_label() {
+    let dir = desk_with_colours();
+    dir.run(&format!("train own.toml {SMALL} --out run"));
+    let blue = RgbImage::from_fn(200, 200, |x, y| Rgb([20, (x ^ y) as u8 / 4, 180]));
+    std::fs::create_dir_all(dir.path("new/deeper")).unwrap();
+    for name in ["a.jpg", "b.TIFF", "c.webp", "deeper/d.bmp"] {
+        blue.save(dir.path(&format!("new/{name}"))).unwrap();
+    }
+    let jpeg = dir.read("new/a.jpg");
+    dir.write("new/a.jpg", &jpeg[..jpeg.len() - 2]);
+    for folder in ["new", "My Data/蓝"] {
+        dir.write(&format!("{folder}/broken.jpg"), &jpeg[..jpeg.len() / 4]);
+    }
+    dir.fails("train own.toml", 2, &["broken.jpg", "cut short"]);
+    let output = dir.command("predict run new").output().unwrap();
+    assert_exit(&output, 2, &["broken.jpg", "cut short"]);
+    let labelled = reply(output, 2);
+    assert_eq!(
+        Vec::from_iter(labelled["predictions"].as_array().unwrap().iter().map(|one| &one["label"])),
+        ["蓝"; 4]
+    );
+    assert_eq!(labelled["failed"][0]["file"], "new/broken.jpg");
 }
 
 #[test]

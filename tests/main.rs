@@ -7,11 +7,14 @@ mod config;
 mod digits;
 mod dqn;
 mod dram;
+#[cfg(unix)]
+mod ffmpeg;
 mod formats;
 mod frozen;
 mod images;
 mod losses;
 mod module_optimizer;
+mod outputs;
 mod ram;
 mod resume;
 mod retina;
@@ -19,6 +22,8 @@ mod rules;
 mod scenes;
 mod score;
 mod solve;
+#[cfg(unix)]
+mod stop;
 mod studies;
 mod support;
 mod sweep;

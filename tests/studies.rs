@@ -8,7 +8,7 @@ fn compare_passes_for_every_rule() {
     for rule in
         ["gd --set train.examples=8", "sgd", "momentum", "nesterov", "adagrad", "rmsprop", "adam", "adamw"]
     {
-        let result = dir.run(&format!("compare {rule} --on tiny.toml --steps 30 --out out"));
+        let result = dir.run(&format!("compare {rule} --on tiny.toml --steps 30 --seeds 1 --out out"));
         assert!(
             result["pass"] == true && number(&result["max_abs_diff"]) <= number(&result["tolerance"]),
             "{result}"
@@ -20,7 +20,11 @@ fn compare_passes_for_every_rule() {
             "{result}"
         );
     }
-    assert!(dir.text("out/report.html").contains("textbook"));
+    let report = dir.text("out/report.html");
+    assert!(report.contains("textbook") && report.contains("range over seeds"));
+    let row = &dir.run("compare adam --on tiny.toml --steps 5")["rows"][0];
+    let scores: Vec<f64> = row["scores"].as_array().unwrap().iter().map(number).collect();
+    assert_eq!((scores.len(), number(&row["score"])), (5, scores.iter().sum::<f64>() / 5.0));
 }
 
 #[test]

@@ -80,6 +80,14 @@ impl Workdir {
         assert_exit(&self.command(line).output().unwrap(), status, words);
     }
 
+    /// What a command that must succeed writes to stderr.
+    #[track_caller]
+    pub fn log(&self, line: &str) -> String {
+        let output = self.command(line).output().unwrap();
+        assert_exit(&output, 0, &[]);
+        String::from_utf8(output.stderr).unwrap()
+    }
+
     /// The exported weights of a run, without their metadata.
     pub fn weights(&self, run: &str) -> Vec<u8> {
         self.run(&format!("export {run} --out weights"));

@@ -62,3 +62,37 @@ fn reproduce_tests_each_agent_on_each_motion() {
     assert!((number(&rows[2]["ours"]["variable"]) - (score(0) + score(1)) / 2.0).abs() < 1e-12);
     assert_eq!(rows[9]["name"], "reflex gaze");
 }
+
+#[test]
+fn a_grid_reads_each_value_as_set_does() {
+    use foveate::experiments::{Config, studies::sweep::grid};
+    let config = Config::load("cartpole", &[""; 0]).unwrap();
+    for (key, values) in [
+        ("env.gym", ["my_games:MyGame-v0", "ALE/Pong-v5"]),
+        ("model.hidden", ["[8, 4]", "[]"]),
+        ("model.convolutions", ["[[4,1,1],[2,1,1]]", "[[4,1,1]]"]),
+        ("Optimizer.Rule", ["Adam", "'sgd'"]),
+    ] {
+        let settings = grid(&config, &[format!("{key}={}", values.join(", "))]).unwrap();
+        assert_eq!(settings.len(), 2);
+        for (setting, value) in settings.iter().zip(values) {
+            let set = config.with(&[format!("{key}={value}")]).unwrap();
+            assert!(format!("{setting:?}").contains(&format!("{set:?}")), "{value}");
+        }
+    }
+    assert!(grid(&config, &["train.batch=2 4".to_owned()]).is_err());
+}
+
+#[test]
+fn few_seeds_give_a_wide_interval_and_one_gives_none() {
+    let dir = Workdir::new();
+    let row = &dir.run("sweep tiny.toml --seeds 1 --out out")["rows"][0];
+    assert!(row["iqm"].is_number() && row["low"].is_null() && row["high"].is_null(), "{row}");
+    assert!(dir.text("out/report.html").contains("(no interval)"));
+
+    let row = &dir.run("sweep tiny.toml --seeds 3 --out out")["rows"][0];
+    let scores = [0, 1, 2].map(|seed| number(&row["scores"][seed]));
+    let mean = scores.iter().sum::<f64>() / 3.0;
+    let variance = scores.iter().map(|score| (score - mean).powi(2)).sum::<f64>() / 2.0;
+    assert!((number(&row["high"]) - (mean + 4.303 * (variance / 3.0).sqrt()).min(1.0)).abs() < 1e-9, "{row}");
+}

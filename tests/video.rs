@@ -1,14 +1,12 @@
-use std::process::Command;
-
 use foveate::experiments::Config;
-use image::{Rgb, RgbImage};
+use image::{ImageBuffer, Rgb, RgbImage};
 
 use crate::support::{Workdir, assert_exit, number};
 
-const FIRST: &str = "31,41,24,32";
+pub const FIRST: &str = "31,41,24,32";
 
-/// A chequered card that drifts and grows over stripes. Returns the desk, with the true boxes in `truth`.
-fn generated_video(folder: &str, frames: u32, zoom: u32) -> Workdir {
+/// A chequered card that drifts and grows over stripes. Returns the folder, with the true boxes in `truth`.
+pub fn generated_video(folder: &str, frames: u32, zoom: u32) -> Workdir {
     let dir = Workdir::new();
     let mut truth = String::new();
     std::fs::create_dir_all(dir.path(folder)).unwrap();
@@ -110,6 +108,51 @@ fn a_sequence_gives_its_first_box_and_no_other() {
 }
 
 #[test]
+fn a_later_start_takes_its_own_row_of_the_truth() {
+    let dir = generated_video("seq/img", 8, 1);
+    let truth = dir.text("truth");
+    let rows: Vec<&str> = truth.lines().collect();
+    // A row for each frame, and rows that begin at the start.
+    for given in [&rows[..], &rows[3..]] {
+        dir.write("seq/groundtruth.txt", given.join("\n"));
+        assert_eq!(dir.run("track builtin seq --start 4 --out boxes")["frames"], 5);
+        assert_eq!(dir.text("boxes").lines().next(), Some(rows[3]));
+        assert!(number(&dir.run("score boxes truth --start 4")["mean_overlap"]) > 0.8);
+    }
+    dir.write("seq/groundtruth.txt", rows[..7].join("\n"));
+    dir.fails("track builtin seq --start 4 --out boxes", 2, &["7 rows for 8 frames", "--box"]);
+}
+
+/// Saves the frames in `frames` again in `twelve`, as a 12-bit camera would.
+pub fn write_12_bit_frames(dir: &Workdir, count: usize, extension: &str) {
+    std::fs::create_dir(dir.path("twelve")).unwrap();
+    for t in 0..count {
+        let frame = image::open(dir.path(&format!("frames/f{t}.png"))).unwrap().into_rgb8();
+        let pixel = |x, y| Rgb(frame[(x, y)].0.map(|byte| u16::from(byte) << 4));
+        let file = dir.path(&format!("twelve/f{t}.{extension}"));
+        ImageBuffer::from_fn(frame.width(), frame.height(), pixel).save(file).unwrap();
+    }
+}
+
+#[test]
+fn frames_of_any_depth_format_and_numbering_give_the_same_boxes() {
+    let dir = generated_video("frames", 6, 1);
+    dir.run(&format!("track builtin frames --box {FIRST} --out expected"));
+    write_12_bit_frames(&dir, 6, "tiff");
+    std::fs::create_dir(dir.path("timed")).unwrap();
+    for (t, name) in ["0.95.bmp", "1.0.webp", "1.05.TIF", "1.1.png", "1.15.png", "1.2.png"].iter().enumerate()
+    {
+        let frame = image::open(dir.path(&format!("frames/f{t}.png"))).unwrap();
+        frame.save(dir.path(&format!("timed/{name}"))).unwrap();
+    }
+    for folder in ["twelve", "timed"] {
+        let log = dir.log(&format!("track builtin {folder} --box {FIRST} --out boxes"));
+        assert_eq!(dir.text("boxes"), dir.text("expected"), "{folder}");
+        assert_eq!(log.matches("from 0 to 4095").count(), usize::from(folder == "twelve"), "{log}");
+    }
+}
+
+#[test]
 fn a_bad_frame_is_named_and_the_rows_before_it_stay() {
     let dir = generated_video("frames", 6, 1);
     let track = format!("track builtin frames --box {FIRST} --out boxes");
@@ -164,49 +207,6 @@ fn the_ball_agent_tracks_and_detects_in_pictures_of_its_game() {
     assert!(number(&dir.run("score boxes truth")["mean_overlap"]) > 0.5);
     let found = &dir.run("detect run frames/2.png")["detections"][0]["box"];
     assert!((number(&found[0]) - 5.5).hypot(number(&found[1]) - 14.5) < 2.0, "{found}");
-}
-
-fn ffmpeg(dir: &Workdir, line: &str) {
-    let mut command = Command::new("ffmpeg");
-    assert_exit(&command.current_dir(dir.path("")).args(line.split(' ')).output().unwrap(), 0, &[]);
-}
-
-#[test]
-#[ignore = "needs ffmpeg"]
-fn with_ffmpeg_a_lossless_file_gives_the_boxes_of_its_frames() {
-    let dir = generated_video("frames", 12, 1);
-    // Its frames come at uneven times, and its name looks like a protocol.
-    ffmpeg(&dir, "-i frames/f%d.png -vf setpts=N*N/TB -fps_mode passthrough -c:v png file:a:b.mkv");
-    dir.run(&format!("track builtin frames --box {FIRST} --out expected"));
-    dir.run(&format!("track builtin a:b.mkv --box {FIRST} --out boxes --annotate drawn.mp4"));
-    assert_eq!(dir.text("boxes"), dir.text("expected"));
-
-    ffmpeg(&dir, "-i drawn.mp4 drawn%d.png");
-    assert!(dir.path("drawn12.png").exists() && !dir.path("drawn13.png").exists());
-    let Rgb([red, green, blue]) = image::open(dir.path("drawn1.png")).unwrap().into_rgb8()[(42, 40)];
-    assert!(green > 190 && red < 110 && blue < 150);
-    dir.fails(
-        &format!("track builtin a:b.mkv --box {FIRST} --out boxes --annotate a:b.mkv"),
-        2,
-        &["would be lost"],
-    );
-    dir.fails(
-        &format!("track builtin frames --box {FIRST} --out boxes --annotate x.nonsense"),
-        2,
-        &["cannot be written"],
-    );
-}
-
-#[test]
-#[ignore = "needs ffmpeg"]
-fn with_ffmpeg_a_cut_file_keeps_its_first_rows() {
-    let dir = generated_video("frames", 12, 1);
-    ffmpeg(&dir, "-i frames/f%d.png -c:v png whole.mkv");
-    let whole = dir.read("whole.mkv");
-    dir.write("cut.mkv", &whole[..whole.len() / 2]);
-    dir.fails(&format!("track builtin cut.mkv --box {FIRST} --out boxes"), 2, &["cut.mkv", "damaged"]);
-    assert!((3..9).contains(&dir.text("boxes").lines().count()));
-    dir.fails(&format!("track builtin truth --box {FIRST} --out boxes"), 2, &["no readable video"]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use foveate::experiments::device::DeviceChoice;
 use foveate::experiments::{Config, Run, Setup};
 use foveate::models::ops::backend;
 
-use crate::support::{TINY, Workdir, assert_exit, number, reply};
+use crate::support::{TINY, Workdir, assert_exit, number, reply, until};
 use crate::{module_optimizer, rules};
 
 #[test]
@@ -104,4 +104,48 @@ fn a_network_too_large_for_shared_memory_runs_plain_and_says_so() {
         0,
         &["plain tensor operations", "shared memory"],
     );
+}
+
+/// It loses the device for good, so it runs itself again in a process of its own.
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn a_lost_device_is_one_error_that_names_the_last_checkpoint() {
+    use burn::tensor::wgpu::WgpuBackend;
+    use burn::tensor::{Device, DeviceKind};
+
+    const CHILD: &str = "FOVEATE_TEST_LOSES_DEVICE";
+    if std::env::var_os(CHILD).is_none() {
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        child.args(["--ignored", "wgpu::a_lost_device"]).env(CHILD, "1");
+        return assert_exit(&child.output().unwrap(), 0, &[]);
+    }
+    let kind = if backend::adapters()[0].software { DeviceKind::Cpu } else { DeviceKind::DiscreteGpu(0) };
+    let options = Device::wgpu_options().device_kind(kind).graphics_api(WgpuBackend::Vulkan);
+    let (_, handles) = options.init_with_setup().unwrap();
+    let dir = Workdir::new();
+    let last = dir.path("run/checkpoint/last.ckpt");
+    std::thread::spawn(move || {
+        until(|| last.exists());
+        handles.device.destroy();
+    });
+    let config = Config::from_toml(TINY).unwrap().with(&["train.episodes=1e9"]).unwrap();
+    let error =
+        Run::train(&dir.path("run"), &config, 0, &Setup::new(DeviceChoice::Wgpu(0)).unwrap()).unwrap_err();
+    let message = format!("{error:#}");
+    assert!(message.contains("the GPU failed") && message.contains("last.ckpt"), "{message}");
+    assert_eq!(dir.run("eval run")["episodes"], 10);
+}
+
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn an_lstm_saturates_without_overflow() {
+    use burn::prelude::Tensor;
+    use foveate::models::nn::{CellKind, RnnState};
+
+    let device = backend::adapters()[0].open();
+    let mut layer = burn::nn::LinearConfig::new(2, 4).with_bias(false).init(&device);
+    layer.weight = layer.weight.map(|weight| weight.ones_like());
+    let state = RnnState { hidden: Tensor::zeros([1, 1], &device), cell: Tensor::full([1, 1], 1e4, &device) };
+    let next = CellKind::Lstm.step(&layer, Tensor::full([1, 1], 1e4, &device), state);
+    assert!((next.hidden.into_scalar::<f32>() - 1.0).abs() < 1e-6);
 }

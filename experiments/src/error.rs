@@ -49,6 +49,7 @@ pub(crate) fn require_within<T: PartialOrd + Debug>(
 pub fn is_bad_input(error: &anyhow::Error) -> bool {
     error.chain().any(|cause| {
         let refused = cause.downcast_ref::<GymError>().is_some_and(|error| error.refused);
-        refused || cause.is::<BadInput>() || cause.is::<DataError>() || cause.is::<InvalidOption>()
+        let bad_file = cause.downcast_ref::<DataError>().is_some_and(DataError::is_bad_input);
+        refused || bad_file || cause.is::<BadInput>() || cause.is::<InvalidOption>()
     })
 }

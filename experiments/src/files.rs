@@ -1,25 +1,15 @@
 //! Reading users' files, and writing ours whole or not at all.
 
-use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::fs::{self, File, TryLockError};
+use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use foveate_env::data::read_text;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::error::{bad_input, require};
-
-/// Reads UTF-8 text of at most `limit_mib` MiB, without its byte-order mark.
-pub(crate) fn read_text(path: &Path, limit_mib: u64) -> Result<String> {
-    let mut bytes = Vec::new();
-    let size = File::open(path).and_then(|file| file.take((limit_mib << 20) + 1).read_to_end(&mut bytes));
-    let size = size.map_err(|error| bad_input!("{}: {error}", path.display()))?;
-    require!(size as u64 <= limit_mib << 20, "{}: larger than the limit of {limit_mib} MiB", path.display());
-    let text = String::from_utf8(bytes)
-        .map_err(|error| bad_input!("{}: save it as UTF-8 ({error})", path.display()))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
-}
+use crate::error::bad_input;
 
 pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     serde_json::from_str(&read_text(path, 256)?).map_err(|error| bad_input!("{}: {error}", path.display()))
@@ -47,4 +37,17 @@ pub(crate) fn write_parts(path: &Path, parts: &[&[u8]]) -> Result<()> {
 
 pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     write(path, serde_json::to_string_pretty(value)? + "\n")
+}
+
+/// Locks `folder`. The system frees the lock when its process ends, however it ends.
+pub(crate) fn lock(folder: &Path) -> Result<File> {
+    let path = folder.join(".lock");
+    let file = File::create(&path).with_context(|| format!("cannot write {}", path.display()))?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => {
+            Err(bad_input!("{} is in use: another process holds its lock", folder.display()))
+        }
+        Err(TryLockError::Error(error)) => Err(error).context(format!("cannot lock {}", path.display())),
+    }
 }

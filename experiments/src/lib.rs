@@ -4,13 +4,13 @@
 //! implement [`foveate_env::clips::World`] and pass it to [`Setup::with_world`].
 
 mod algorithms;
-mod box_files;
 mod compat;
 pub mod config;
 pub mod device;
 mod error;
 mod files;
 pub mod inference;
+mod outputs;
 mod registry;
 mod report;
 mod run;

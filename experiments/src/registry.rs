@@ -1,24 +1,39 @@
 //! Builds the experiment that a config names.
 
 use anyhow::Result;
+use foveate_env::data::DataRecord;
 
-use crate::algorithms::dqn::{self, TimeLimit};
+use crate::algorithms::dqn::{self, EnvRole, TimeLimit};
 use crate::config::{Config, ExperimentConfig, GameConfig, TaskConfig};
+use crate::tasks::tracking::ClipLoader;
 use crate::tasks::{catch, classify, datasets, tracking};
 use crate::train::{Experiment, Setup};
 
+/// An experiment that no run remembers.
 pub(crate) fn build(config: &Config, seed: u64, setup: &Setup) -> Result<Box<dyn Experiment>> {
+    build_recorded(config, seed, setup, &mut DataRecord::default())
+}
+
+/// An experiment that reads its data as `data` says. A new record is filled in.
+pub(crate) fn build_recorded(
+    config: &Config,
+    seed: u64,
+    setup: &Setup,
+    data: &mut DataRecord,
+) -> Result<Box<dyn Experiment>> {
     let ExperimentConfig { task, trainer, .. } = config.resolve();
-    let device = &setup.device;
     match task {
-        TaskConfig::Track(task) => tracking::build(task, &trainer, seed, setup),
-        TaskConfig::Classify(task) => {
-            let dataset = datasets::open(&task, setup.data.as_deref())?;
-            classify::build(dataset, task, &trainer, seed, device)
+        TaskConfig::Track(task) => {
+            tracking::build(ClipLoader::new(task, setup, data)?, &trainer, seed, setup)
         }
-        TaskConfig::Game(GameConfig::Catch(task)) => catch::build(task, &trainer, seed, device),
-        TaskConfig::Game(GameConfig::Dqn(task)) => {
-            dqn::build(TimeLimit::open(&task.env)?, task, &trainer, seed, device)
+        TaskConfig::Classify(task) => {
+            let dataset = datasets::open(&task, setup.data.as_deref(), data)?;
+            classify::build(dataset, task, &trainer, seed, setup)
+        }
+        TaskConfig::Game(GameConfig::Catch(task)) => catch::build(task, &trainer, seed, setup),
+        TaskConfig::Game(GameConfig::Dqn(mut task)) => {
+            task.env.legacy_preprocessing = data.is_legacy();
+            dqn::build(TimeLimit::open(&task.env, EnvRole::Training)?, task, &trainer, seed, setup)
         }
     }
 }

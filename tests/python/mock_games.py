@@ -1,4 +1,4 @@
-"""Environments that misbehave once the file `trouble` exists in the working folder."""
+"""Small environments of the kinds that users write."""
 
 import os
 import time
@@ -11,7 +11,7 @@ print("a banner on import")
 
 
 class Mock(gym.Env):
-    """Action 5 earns 1 and action 6 nothing, for five steps."""
+    """Action 5 earns 1 and action 6 nothing, for five steps. The file `trouble` makes it misbehave."""
 
     action_space = gym.spaces.Discrete(2, start=5)
     observation_space = gym.spaces.Dict({"time": gym.spaces.Discrete(6), "noise": gym.spaces.Box(0, 1, (2,))})
@@ -40,3 +40,43 @@ class Mock(gym.Env):
 
 
 gym.register("Mock-v0", Mock)
+
+
+class Lamp(gym.Env):
+    """The action that names the lit lamp earns 1. Lamps are one-hot bytes, between the bounds `off` and `on`."""
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 4}
+    action_space = gym.spaces.Discrete(2)
+
+    def __init__(self, off=0, on=1, lamps=2):
+        self.levels = np.array([off, on], np.uint8)
+        self.observation_space = gym.spaces.Box(off, on, (lamps,), np.uint8)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.lit = self.np_random.integers(2)
+        return self.levels[[1 - self.lit, self.lit]], {}
+
+    def step(self, action):
+        return self.levels, float(action == self.lit), True, False, {}
+
+
+class BlindLamp(Lamp):
+    def __init__(self, render_mode=None):
+        super().__init__()
+        self.render_mode = render_mode
+
+    def render(self):
+        return None
+
+
+def make_pong(**options):
+    return gym.make("ale_py:ALE/Pong-v5", **options)
+
+
+gym.register("Lamp-v0", Lamp)
+gym.register("FullLamp-v0", Lamp, kwargs={"on": 255})
+gym.register("OffsetLamp-v0", Lamp, kwargs={"off": 7, "on": 9})
+gym.register("NoLamp-v0", Lamp, kwargs={"lamps": 0})
+gym.register("BlindLamp-v0", BlindLamp)
+gym.register("MyPong-v0", make_pong)

@@ -3,6 +3,7 @@
 import json
 import os
 import runpy
+import shutil
 import signal
 import subprocess
 import sys
@@ -60,6 +61,40 @@ def test_a_file_needs_only_the_id_in_any_letter_case():
     assert 0 <= foveate("train lake.toml", *SMALL)["eval"]["score"] <= 1
 
 
+def test_bytes_count_from_the_bounds_of_their_space():
+    for name in ["Lamp", "OffsetLamp", "FullLamp"]:
+        reply = foveate(f"train cartpole --out {name}", *SMALL, f"env.gym=mock_games:{name}-v0", "train.steps=3000")
+        assert reply["eval"]["score"] == 1
+    assert len({Path(name, "metrics.jsonl").read_text() for name in ["Lamp", "OffsetLamp", "FullLamp"]}) == 1
+
+
+def test_an_old_run_keeps_its_scale_of_bytes_and_says_so():
+    shutil.copytree(HERE.parent / "fixtures/gym-format-1", "run")
+    result = subprocess.run(command("resume run", ["train.steps=200"]), capture_output=True, text=True)
+    assert "keeps its old preprocessing" in result.stderr
+    rows, expected = (Path("run", name).read_text().splitlines() for name in ["metrics.jsonl", "resumed.jsonl"])
+    assert [json.loads(row)["loss"] for row in rows] == pytest.approx(
+        [json.loads(row)["loss"] for row in expected], 1e-4
+    )
+
+
+@pytest.mark.parametrize("name", ["Lamp", "BlindLamp"])
+def test_a_game_that_cannot_render_is_drawn_from_its_observations(name):
+    foveate("train cartpole --out run", *SMALL, f"env.gym=mock_games:{name}-v0")
+    assert Path("run/result.json").exists() and Path("run/episodes.gif").exists()
+
+
+def test_an_atari_game_is_known_under_any_id():
+    short = ["dqn.start=40", "train.steps=48", "env.max_steps=40", "env.copies=1", "env.sticky=0.5", "dqn.replay=99"]
+    ids = ["ALE/Pong-v5", "ale_py:ALE/Pong-v5", "mock_games:MyPong-v0"]
+    for number, name in enumerate(ids):
+        foveate(f"train pong --out run{number}", *SMALL, *short, f"env.gym={name}")
+    assert len({Path(f"run{number}/metrics.jsonl").read_text() for number in range(3)}) == 1
+    Path("pong.toml").write_text("env.gym = 'ale_py:ALE/Pong-v5'")
+    foveate("train pong.toml --out file", *SMALL, *short)
+    assert Path("file/metrics.jsonl").read_text() == Path("run0/metrics.jsonl").read_text()
+
+
 def test_atari_frames_are_those_of_gymnasiums_own_wrapper():
     gym.register_envs(ale_py)
     worker = runpy.run_path(str(HERE.parents[1] / "env/src/games/gym/worker.py"))["Atari"]
@@ -82,6 +117,7 @@ def test_atari_frames_are_those_of_gymnasiums_own_wrapper():
     [
         ("CartPoll-v1", ["CartPoll", "CartPole"]),
         ("Pendulum-v1", ["Box", "Discrete"]),
+        ("mock_games:NoLamp-v0", ["NoLamp", "no value"]),
         ("absent_package:Game-v0", ["absent_package"]),
     ],
 )

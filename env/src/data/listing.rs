@@ -8,7 +8,7 @@ use crate::error::DataError;
 
 const IMAGE_EXTENSIONS: [&str; 7] = ["png", "jpg", "jpeg", "tif", "tiff", "webp", "bmp"];
 /// The same, for messages.
-pub(super) const IMAGE_FORMATS: &str = "TIFF, WebP, BMP, PNG or JPEG";
+pub(super) const IMAGE_FORMATS: &str = "PNG or JPEG (or TIFF, WebP or BMP)";
 
 pub(super) fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()

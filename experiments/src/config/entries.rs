@@ -32,16 +32,8 @@ pub(super) fn from_toml(text: &str) -> Result<Entries> {
     Ok(entries)
 }
 
-/// Reads `a.b=value`.
-pub(super) fn from_override(text: &str) -> Result<(String, Value)> {
-    let (key, value) =
-        text.split_once('=').ok_or_else(|| bad_input!("`{text}` is not of the form key=value"))?;
-    let key = key.trim().to_lowercase();
-    let value = parse_value(&key, value);
-    Ok((key, value))
-}
-
-fn parse_value(key: &str, text: &str) -> Value {
+/// The one reader of values, for files, `--set` and `--grid`.
+pub(super) fn parse_value(key: &str, text: &str) -> Value {
     match Key::named(key).map_or(Text::Value, |key| key.text) {
         Text::Weights if text == BUILTIN_NAME => text.into(),
         // A run is resumed from any folder.
@@ -50,7 +42,7 @@ fn parse_value(key: &str, text: &str) -> Value {
         }
         Text::Name => text.trim().trim_matches(['"', '\'']).into(),
         Text::Value => {
-            let word = text.trim().to_lowercase();
+            let word = text.trim().trim_matches(['"', '\'']).to_lowercase();
             word.parse().or_else(|_| word.parse::<f64>().map(Value::Float)).unwrap_or(Value::String(word))
         }
     }
@@ -79,14 +71,4 @@ pub(super) fn nest(entries: Entries) -> Table {
         };
     }
     table
-}
-
-/// The known name that a misspelt `word` is most like.
-pub(super) fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> &'a str {
-    // A key may be right but for its section, so the last part alone counts too.
-    let last = |key: &str| key.rsplit('.').next().unwrap_or_default().to_owned();
-    let similarity = |key: &str| {
-        strsim::normalized_damerau_levenshtein(word, key) + strsim::jaro_winkler(&last(word), &last(key))
-    };
-    known.max_by(|a, b| similarity(a).total_cmp(&similarity(b))).unwrap_or_default()
 }

@@ -1,23 +1,28 @@
 //! The table of keys: which tasks have each, when it has an effect, and when it may change.
 
+use foveate_models::optimizers::Rule;
+
 use super::choices::TaskKind::{self, Catch, Custom, Digits, Dqn, Images, Svhn, Track};
+use super::file::ConfigFile;
 use super::needs::Need;
 
 const ALL: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Catch, Dqn];
 const ATTENTION: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Catch];
 const TRACKING: &[TaskKind] = &[Track, Custom];
 const CLASSIFYING: &[TaskKind] = &[Digits, Svhn, Images];
+const ADAMS: &[Rule] = &[Rule::Adam, Rule::AdamW];
+const ADAPTIVE: &[Rule] = &[Rule::AdaGrad, Rule::RmsProp, Rule::Adam, Rule::AdamW];
 
 /// Every key, in the order of the file's sections.
 pub(super) const KEYS: &[Key] = &[
     key("env.motion", &[Track]),
     key("env.max_steps", &[Track, Custom, Dqn]),
-    key("env.width", &[Track]),
-    key("env.height", &[Track]),
+    key("env.width", &[Track]).in_inference(),
+    key("env.height", &[Track]).in_inference(),
     key("env.speed", &[Track]),
-    key("env.object", &[Track]),
-    key("env.objects", &[Track]),
-    key("env.size", &[Track]),
+    key("env.object", &[Track]).in_inference(),
+    key("env.objects", &[Track]).in_inference(),
+    key("env.size", &[Track]).in_inference(),
     key("env.spin", &[Track]),
     key("env.growth", &[Track]),
     key("env.pulse", &[Track]),
@@ -25,28 +30,28 @@ pub(super) const KEYS: &[Key] = &[
     key("env.noise", &[Track]),
     key("env.occluders", &[Track]),
     key("env.camera", &[Track]),
-    key("env.lit", &[Track]),
+    key("env.lit", &[Track]).needs(Need::DarkFrames),
     key("env.dark", &[Track]),
     key("env.canvas", &[Digits, Images]),
     key("env.clutter", &[Track, Digits]),
     key("env.glimpses", CLASSIFYING).needs(Need::Retina),
     key("env.first_gaze", &[Track, Digits, Svhn, Images]).needs(Need::Retina),
-    key("env.shift", CLASSIFYING),
-    key("env.distort", CLASSIFYING),
+    key("env.shift", CLASSIFYING).training_only(),
+    key("env.distort", CLASSIFYING).training_only(),
     key("env.puzzle", &[Digits]),
     key("env.extra", &[Svhn]),
-    key("env.folder", &[Track, Images]).reads(Text::Path),
-    key("env.colour", &[Track, Images]),
+    key("env.folder", &[Track, Images]).reads(Text::Path).needs(Need::Photos),
+    key("env.colour", &[Track, Images]).in_inference(),
     key("env.game", &[Dqn]),
     key("env.gym", &[Dqn]).reads(Text::Name),
-    key("env.copies", &[Dqn]),
+    key("env.copies", &[Dqn]).training_only(),
     key("env.stack", &[Dqn]),
     key("env.sticky", &[Dqn]).needs(Need::Gymnasium),
     key("env.timeout", &[Dqn]).needs(Need::Gymnasium).free_on_resume(),
     key("model.kind", &[Track, Digits, Svhn, Images]).fixes_weights(),
     key("model.patch", ATTENTION).needs(Need::Retina).fixes_weights(),
     key("model.scales", ATTENTION).needs(Need::Retina).fixes_weights(),
-    key("model.pooling", ATTENTION).needs(Need::Retina),
+    key("model.pooling", ATTENTION).needs(Need::Retina).in_inference(),
     key("model.patch_units", ATTENTION).needs(Need::PatchAndGazeLayers).fixes_weights(),
     key("model.gaze_units", ATTENTION).needs(Need::PatchAndGazeLayers).fixes_weights(),
     key("model.glimpse_units", ATTENTION).needs(Need::GlimpseLayer).fixes_weights(),
@@ -61,67 +66,67 @@ pub(super) const KEYS: &[Key] = &[
     key("model.context_convolutions", CLASSIFYING).needs(Need::ContextNetwork).fixes_weights(),
     key("model.span", &[Track]).needs(Need::Dram).fixes_weights(),
     key("model.zoom", &[Track]).fixes_weights(),
-    key("model.zoom_rate", &[Track]).needs(Need::Zoom),
-    key("model.aspect_rate", &[Track]).needs(Need::Zoom),
+    key("model.zoom_rate", &[Track]).needs(Need::Zoom).in_inference(),
+    key("model.aspect_rate", &[Track]).needs(Need::Zoom).in_inference(),
     key("model.turn", &[Track]).fixes_weights(),
     key("model.classify", &[Track]).fixes_weights(),
     key("model.matching", &[Track]).fixes_weights(),
-    key("model.memory", &[Track]).needs(Need::CorrelationFilter),
-    key("model.reach", &[Track]).needs(Need::CorrelationFilter),
+    key("model.memory", &[Track]).needs(Need::CorrelationFilter).in_inference(),
+    key("model.reach", &[Track]).needs(Need::CorrelationFilter).in_inference(),
     key("model.hidden", &[Dqn]).fixes_weights(),
-    key("model.kernels", ALL).free_on_resume(),
+    key("model.kernels", ALL).free_on_resume().in_inference(),
     key("train.method", TRACKING),
-    key("train.episodes", ATTENTION).free_on_resume(),
-    key("train.steps", &[Dqn]).free_on_resume(),
-    key("train.batch", ALL),
-    key("train.examples", ATTENTION),
-    key("train.discount", &[Track, Custom, Digits, Svhn, Images, Dqn]).needs(Need::Rewards),
-    key("train.reward", CLASSIFYING).needs(Need::Retina),
-    key("train.reinforce_weight", ATTENTION).needs(Need::Rewards),
-    key("train.spread_weight", CLASSIFYING).needs(Need::Retina),
-    key("train.spread_reach", CLASSIFYING).needs(Need::Retina),
-    key("train.guide_weight", &[Digits]).needs(Need::Retina),
-    key("train.pool", TRACKING).needs(Need::EpisodeBuffer),
+    key("train.episodes", ATTENTION).free_on_resume().training_only(),
+    key("train.steps", &[Dqn]).free_on_resume().training_only(),
+    key("train.batch", ALL).training_only(),
+    key("train.examples", ATTENTION).training_only(),
+    key("train.discount", &[Track, Custom, Digits, Svhn, Images, Dqn]).needs(Need::Rewards).training_only(),
+    key("train.reward", CLASSIFYING).needs(Need::Retina).training_only(),
+    key("train.reinforce_weight", ATTENTION).needs(Need::Rewards).training_only(),
+    key("train.spread_weight", CLASSIFYING).needs(Need::Retina).training_only(),
+    key("train.spread_reach", CLASSIFYING).needs(Need::Retina).training_only(),
+    key("train.guide_weight", &[Digits]).needs(Need::Retina).training_only(),
+    key("train.pool", TRACKING).needs(Need::EpisodeBuffer).training_only(),
     key("train.gaze", CLASSIFYING).needs(Need::Retina),
-    key("train.early_weight", CLASSIFYING).needs(Need::Retina),
-    key("train.stop_at_error", CLASSIFYING),
-    key("train.std_decay", &[Digits, Svhn, Images, Catch]).needs(Need::Retina),
-    key("train.lambda", &[Catch]),
-    key("train.entropy_weight", &[Catch]),
-    key("train.jitter", &[Track]).needs(Need::ZoomOrTurn),
-    key("train.init", TRACKING).reads(Text::Weights),
+    key("train.early_weight", CLASSIFYING).needs(Need::Retina).training_only(),
+    key("train.stop_at_error", CLASSIFYING).training_only(),
+    key("train.std_decay", &[Digits, Svhn, Images, Catch]).needs(Need::Retina).training_only(),
+    key("train.lambda", &[Catch]).training_only(),
+    key("train.entropy_weight", &[Catch]).training_only(),
+    key("train.jitter", &[Track]).needs(Need::ZoomOrTurn).training_only(),
+    key("train.init", TRACKING).reads(Text::Weights).training_only(),
     key("dqn.backup", &[Dqn]),
-    key("dqn.double", &[Dqn]),
-    key("dqn.loss", &[Dqn]),
-    key("dqn.replay", &[Dqn]),
-    key("dqn.start", &[Dqn]),
-    key("dqn.every", &[Dqn]),
-    key("dqn.target_every", &[Dqn]),
-    key("dqn.clip_reward", &[Dqn]),
+    key("dqn.double", &[Dqn]).needs(Need::QLearning).training_only(),
+    key("dqn.loss", &[Dqn]).training_only(),
+    key("dqn.replay", &[Dqn]).training_only(),
+    key("dqn.start", &[Dqn]).needs(Need::Replay).training_only(),
+    key("dqn.every", &[Dqn]).training_only(),
+    key("dqn.target_every", &[Dqn]).training_only(),
+    key("dqn.clip_reward", &[Dqn]).training_only(),
     key("dqn.explore", &[Dqn]),
-    key("dqn.explore_from", &[Dqn]),
+    key("dqn.explore_from", &[Dqn]).training_only(),
     key("dqn.explore_to", &[Dqn]),
-    key("dqn.explore_steps", &[Dqn]),
+    key("dqn.explore_steps", &[Dqn]).training_only(),
     key("dqn.explore_test", &[Dqn]),
-    key("optimizer.rule", ALL),
-    key("optimizer.builtin", ALL),
-    key("optimizer.convention", ALL),
-    key("optimizer.lr", ALL).free_on_resume(),
-    key("optimizer.schedule", ALL).free_on_resume(),
-    key("optimizer.warmup", ALL).free_on_resume(),
-    key("optimizer.clip", ALL).free_on_resume(),
-    key("optimizer.momentum", ALL),
-    key("optimizer.rho", ALL),
-    key("optimizer.beta1", ALL),
-    key("optimizer.beta2", ALL),
-    key("optimizer.eps", ALL),
-    key("optimizer.eps_root", ALL),
-    key("optimizer.weight_decay", ALL),
+    key("optimizer.rule", ALL).training_only(),
+    key("optimizer.builtin", ALL).training_only(),
+    key("optimizer.convention", ALL).training_only(),
+    key("optimizer.lr", ALL).free_on_resume().training_only(),
+    key("optimizer.schedule", ALL).free_on_resume().training_only(),
+    key("optimizer.warmup", ALL).free_on_resume().training_only(),
+    key("optimizer.clip", ALL).free_on_resume().training_only(),
+    key("optimizer.momentum", ALL).needs(Need::Rules(&[Rule::Momentum, Rule::Nesterov])).training_only(),
+    key("optimizer.rho", ALL).needs(Need::Rules(&[Rule::RmsProp])).training_only(),
+    key("optimizer.beta1", ALL).needs(Need::Rules(ADAMS)).training_only(),
+    key("optimizer.beta2", ALL).needs(Need::Rules(ADAMS)).training_only(),
+    key("optimizer.eps", ALL).needs(Need::Rules(ADAPTIVE)).training_only(),
+    key("optimizer.eps_root", ALL).needs(Need::Rules(ADAPTIVE)).training_only(),
+    key("optimizer.weight_decay", ALL).training_only(),
     key("eval.episodes", ALL).free_on_resume(),
     key("eval.validation", ALL),
-    key("eval.every", ALL).free_on_resume(),
-    key("log.every", ALL).free_on_resume(),
-    key("checkpoint.every", ALL).free_on_resume(),
+    key("eval.every", ALL).free_on_resume().training_only(),
+    key("log.every", ALL).free_on_resume().training_only(),
+    key("checkpoint.every", ALL).free_on_resume().training_only(),
     key("task", ALL).fixes_weights(),
 ];
 
@@ -133,6 +138,19 @@ pub(super) struct Key {
     pub(super) text: Text,
     /// The most demanding use of a checkpoint for which it may still change.
     free_for: LoadMode,
+    /// The narrowest use of a config that still reads it.
+    read_in: Usage,
+}
+
+/// What a config is used for. Each use reads fewer keys than the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Usage {
+    /// Training with each optimizer in turn.
+    AllRules,
+    Training,
+    Evaluation,
+    /// `track` and `detect`, on a user's own frames.
+    Inference,
 }
 
 /// How a key's value is read from text.
@@ -164,12 +182,37 @@ impl LoadMode {
 }
 
 const fn key(name: &'static str, tasks: &'static [TaskKind]) -> Key {
-    Key { name, tasks, need: Need::Nothing, text: Text::Value, free_for: LoadMode::Evaluate }
+    Key {
+        name,
+        tasks,
+        need: Need::Nothing,
+        text: Text::Value,
+        free_for: LoadMode::Evaluate,
+        read_in: Usage::Evaluation,
+    }
 }
 
 impl Key {
     pub(super) fn named(name: &str) -> Option<&'static Self> {
         KEYS.iter().find(|key| key.name == name)
+    }
+
+    /// Why it has no effect on this use of `file`, if it has none.
+    pub(super) fn why_unused(&self, file: &ConfigFile, usage: Usage) -> Option<String> {
+        match usage {
+            Usage::AllRules if matches!(self.need, Need::Rules(_)) => None,
+            _ if usage <= self.read_in => self.need.unmet(file),
+            _ if self.read_in == Usage::Training => Some("only training reads it".to_owned()),
+            _ => Some("only training and `eval` read it".to_owned()),
+        }
+    }
+
+    const fn training_only(self) -> Self {
+        Self { read_in: Usage::Training, ..self }
+    }
+
+    const fn in_inference(self) -> Self {
+        Self { read_in: Usage::Inference, ..self }
     }
 
     const fn needs(self, need: Need) -> Self {
@@ -182,7 +225,7 @@ impl Key {
 
     /// The shapes or the meaning of the weights depend on it.
     const fn fixes_weights(self) -> Self {
-        Self { free_for: LoadMode::AsSaved, ..self }
+        Self { free_for: LoadMode::AsSaved, read_in: Usage::Inference, ..self }
     }
 
     /// It leaves the meaning of all a checkpoint's tensors alone.

@@ -4,10 +4,11 @@ use anyhow::{Context, Result};
 use toml::{Table, Value};
 
 use super::choices::TaskKind;
-use super::entries::{self, Entries, flatten, get, nearest, nest};
+use super::entries::{self, Entries, flatten, get, nest};
 use super::file::ConfigFile;
 use super::keys::{KEYS, Key};
 use super::presets::Preset;
+use super::suggest::nearest;
 use crate::error::{bad_input, require};
 
 /// The file that `text` describes, and the keys in which it departs from its base.
@@ -76,15 +77,17 @@ impl ConfigFile {
 
     fn require_key(&self, name: &str) -> Result<()> {
         let applies = |key: &&Key| key.tasks.contains(&self.task);
-        let closest = || nearest(name, KEYS.iter().filter(applies).map(|key| key.name));
+        let near = || nearest(name, KEYS.iter().filter(applies).map(|key| key.name));
+        let hint = || near().map(|near| format!("; the nearest valid key is `{near}`")).unwrap_or_default();
         match Key::named(name) {
             Some(key) if applies(&key) => Ok(()),
-            Some(_) => Err(bad_input!(
-                "`{name}` does not apply to the task {}; the nearest key that does is `{}`",
+            Some(key) => Err(bad_input!(
+                "`{name}` does not apply to the task {}, only to {}{}",
                 serde_json::to_value(self.task)?,
-                closest()
+                serde_json::to_value(key.tasks)?,
+                hint()
             )),
-            None => Err(bad_input!("unknown key `{name}`; the nearest valid one is `{}`", closest())),
+            None => Err(bad_input!("unknown key `{name}`{}", hint())),
         }
     }
 }

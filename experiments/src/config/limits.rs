@@ -42,7 +42,7 @@ impl ConfigFile {
         within("env.canvas", env.canvas, min_canvas..=1000)?;
         within("env.distort", env.distort, 0.0..=3.0)?;
         within("env.clutter", env.clutter, 0..=1000)?;
-        within("env.glimpses", env.glimpses, 2..=100)?;
+        within("env.glimpses", env.glimpses, 1..=100)?;
         within("env.shift", env.shift, 0..=14)?;
         within("model.patch", model.patch, 1..=if model.matching > 0 { 512 } else { 64 })?;
         within("model.scales", model.scales, 1..=6)?;

@@ -3,16 +3,17 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use foveate_env::data::read_text;
 use foveate_models::optimizers::OptimizerConfig;
 use toml::Value;
 
 use super::entries::{self, Entries, get, nest};
 use super::file::ConfigFile;
-use super::keys::KEYS;
+use super::keys::{KEYS, Usage};
 use super::layers;
+use super::overrides::Override;
 use super::presets::Preset;
 use super::typed::ExperimentConfig;
-use crate::files::read_text;
 
 const NO_OVERRIDES: &[&str] = &[];
 
@@ -74,8 +75,12 @@ impl Config {
 
     /// A copy with overrides of the form `a.b=value`.
     pub fn with(&self, overrides: &[impl AsRef<str>]) -> Result<Self> {
+        self.with_parsed(overrides.iter().map(|text| Override::parse(text.as_ref())).collect::<Result<_>>()?)
+    }
+
+    pub(crate) fn with_parsed(&self, overrides: Vec<Override>) -> Result<Self> {
         let changes: Entries =
-            overrides.iter().map(|text| entries::from_override(text.as_ref())).collect::<Result<_>>()?;
+            overrides.into_iter().map(|Override { key, value, .. }| (key, value)).collect();
         let user_keys = self.user_keys.iter().chain(changes.iter().map(|(key, _)| key)).cloned().collect();
         let file = self.file.with(changes)?;
         let dram_cause = file.key_that_needs_dram().or(self.dram_cause);
@@ -100,21 +105,26 @@ impl Config {
         self.file.resolve()
     }
 
+    /// A copy in which no key so far counts as set by the user.
+    pub(crate) fn settled(self) -> Self {
+        Self { user_keys: Vec::new(), ..self }
+    }
+
     /// A line for each key that the user set and that has no effect.
-    pub(crate) fn warnings(&self) -> Vec<String> {
+    pub(crate) fn warnings(&self, usage: Usage) -> Vec<String> {
         let set = KEYS.iter().filter(|key| self.user_keys.iter().any(|name| name == key.name));
         set.filter_map(|key| {
-            Some(format!("`{}` has no effect, since {}", key.name, key.need.unmet(&self.file)?))
+            Some(format!("`{}` has no effect, since {}", key.name, key.why_unused(&self.file, usage)?))
         })
         .collect()
     }
 
     /// Logs where the config does not do what its keys seem to say.
-    pub(crate) fn log_notices(&self) {
+    pub(crate) fn log_notices(&self, usage: Usage) {
         if let Some(key) = self.dram_cause {
             tracing::info!("`model.kind` is dram, since ram cannot do what `{key}` asks for");
         }
-        self.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+        self.warnings(usage).iter().for_each(|warning| tracing::warn!("{warning}"));
     }
 
     pub(crate) fn differences(&self, other: &Self) -> Vec<Difference> {

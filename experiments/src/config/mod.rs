@@ -13,17 +13,20 @@ mod limits;
 mod load;
 mod motions;
 mod needs;
+mod overrides;
 mod presets;
 mod resolve;
 mod sections;
+mod suggest;
 mod typed;
 
 pub(crate) use choices::{FirstGaze, Gaze, Loss, Method, Reward, TdTarget};
 pub(crate) use entries::BUILTIN_NAME;
-pub(crate) use keys::LoadMode;
+pub(crate) use keys::{LoadMode, Usage};
 pub(crate) use limits::require_memory;
 pub use load::Config;
 pub(crate) use load::Difference;
+pub(crate) use overrides::Override;
 pub use presets::{PRESETS, Preset};
 pub(crate) use typed::{
     CatchConfig, ClassifierModel, ClassifyConfig, ClipSourceConfig, DatasetConfig, DqnConfig, EnvConfig,

@@ -1,6 +1,9 @@
 //! When a key has an effect.
 
-use super::choices::{Architecture, Method, TaskKind};
+use foveate_env::clips::Background;
+use foveate_models::optimizers::Rule;
+
+use super::choices::{Architecture, Method, TaskKind, TdTarget};
 use super::file::ConfigFile;
 
 /// What the rest of a config must ask for, if a key of its task is to have an effect.
@@ -21,12 +24,18 @@ pub(super) enum Need {
     Rewards,
     EpisodeBuffer,
     Gymnasium,
+    Photos,
+    DarkFrames,
+    /// One of these optimizers.
+    Rules(&'static [Rule]),
+    QLearning,
+    Replay,
 }
 
 impl Need {
     /// Why `file` does not meet it, if it does not.
     pub(super) fn unmet(self, file: &ConfigFile) -> Option<String> {
-        let ConfigFile { task, env, model, train, .. } = file;
+        let ConfigFile { task, env, model, train, dqn, optimizer, .. } = file;
         let unless = |met: bool, cause: &str| (!met).then(|| cause.to_owned());
         let kind = format!("`model.kind` is {:?}", model.kind).to_lowercase();
         let is_ram = model.kind == Architecture::Ram;
@@ -53,6 +62,17 @@ impl Need {
             }
             Self::EpisodeBuffer => unless(train.method == Method::Pool, "`train.method` is not pool"),
             Self::Gymnasium => unless(!env.gym.is_empty(), "`env.gym` is not set"),
+            Self::Photos => unless(
+                *task == TaskKind::Images || env.background == Background::Photos,
+                "`env.background` is not photos",
+            ),
+            Self::DarkFrames => unless(env.dark > 0, "`env.dark` is 0"),
+            Self::Rules(rules) => unless(
+                rules.contains(&optimizer.rule),
+                &format!("`optimizer.rule` is {}", optimizer.rule.name()),
+            ),
+            Self::QLearning => unless(dqn.backup == TdTarget::QLearning, "`dqn.backup` is sarsa"),
+            Self::Replay => unless(dqn.replay > 0, "`dqn.replay` is 0"),
         }
     }
 }

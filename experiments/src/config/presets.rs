@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::choices::TaskKind;
-use super::entries::nearest;
+use super::suggest::nearest;
 use crate::error::bad_input;
 
 /// A named config.
@@ -76,16 +76,19 @@ impl Preset {
     pub fn named(name: &str) -> Result<Self> {
         let found = PRESETS.iter().find(|preset| preset.name.eq_ignore_ascii_case(name));
         let names = PRESETS.iter().map(|preset| preset.name);
-        found.copied().ok_or_else(|| {
-            bad_input!("there is no preset `{name}`; the nearest is `{}`", nearest(name, names))
+        found.copied().ok_or_else(|| match nearest(name, names) {
+            Some(near) => bad_input!("there is no preset `{name}`; the nearest is `{near}`"),
+            None => bad_input!("there is no preset `{name}`: `foveate presets` lists them"),
         })
     }
 
     /// The base of a file that names a Gymnasium environment and no base.
     pub(super) fn for_gym(id: &str) -> &'static str {
-        match id.to_lowercase() {
-            id if id.starts_with("ale/") || id.contains("noframeskip") => "pong",
-            id if id.starts_with("minatar/") => "minatar-breakout",
+        let id = id.to_lowercase();
+        let (module, name) = id.split_once(':').unwrap_or(("", &id));
+        match name {
+            _ if module == "ale_py" || name.starts_with("ale/") || name.contains("noframeskip") => "pong",
+            _ if name.starts_with("minatar/") => "minatar-breakout",
             _ => "cartpole",
         }
     }

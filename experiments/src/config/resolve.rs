@@ -117,7 +117,13 @@ impl ConfigFile {
             GameName::Forage => GameSource::Forage,
         };
         DqnConfig {
-            env: EnvConfig { game, num_envs: env.copies, frame_stack: env.stack, max_steps: env.max_steps },
+            env: EnvConfig {
+                game,
+                num_envs: env.copies,
+                frame_stack: env.stack,
+                max_steps: env.max_steps,
+                legacy_preprocessing: false,
+            },
             convolutions: model.convolutions.clone(),
             hidden: model.hidden.clone(),
             kernels: model.kernels,

@@ -238,6 +238,8 @@ pub(crate) struct EnvConfig {
     pub(crate) num_envs: usize,
     pub(crate) frame_stack: usize,
     pub(crate) max_steps: usize,
+    /// It comes from the run, and not from its keys.
+    pub(crate) legacy_preprocessing: bool,
 }
 
 #[derive(Clone, PartialEq)]

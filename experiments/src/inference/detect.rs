@@ -8,6 +8,7 @@ use foveate_env::data::video::Frame;
 use foveate_env::geometry::{FrameShape, RotatedBox};
 use serde::Serialize;
 
+use super::image_files::{ImageFiles, ImageResults};
 use super::tracker::{Tracker, to_one_based};
 use crate::error::require;
 use crate::tasks::images::upload_images;
@@ -57,6 +58,11 @@ impl Tracker {
             label: class.map(|class: usize| names[class].clone()),
         };
         Ok(self.candidates(&crop.pixels).into_iter().map(detection).collect())
+    }
+
+    /// [`detect`](Self::detect) on every readable image in `paths`, which are files or folders.
+    pub fn detect_all(&self, paths: &[PathBuf]) -> Result<ImageResults<Vec<Detection>>> {
+        ImageFiles::list(paths).map(|file, _| self.detect(file))
     }
 
     /// The best first.

@@ -1,12 +1,15 @@
 //! Trained networks at work on users' videos and pictures.
 
 mod detect;
+mod first_box;
+mod image_files;
 mod long_term;
 mod predict;
 mod tracker;
 mod video;
 
 pub use detect::Detection;
+pub use image_files::{ImageResults, UnreadableImage};
 pub use predict::Prediction;
 pub use tracker::{BUILTIN, Tracker};
 pub use video::{TrackOptions, TrackSummary};

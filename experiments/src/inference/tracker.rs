@@ -10,7 +10,7 @@ use foveate_models::nn::state_dict::load;
 use foveate_models::policy::{Ram, TrackerNet};
 
 use super::long_term::LongTermTracker;
-use crate::config::{BUILTIN_NAME, ClipSourceConfig, Config, TaskConfig, TrackConfig, TrackModel};
+use crate::config::{BUILTIN_NAME, ClipSourceConfig, Config, TaskConfig, TrackConfig, TrackModel, Usage};
 use crate::error::bad_input;
 use crate::run::{Run, Weights, load_model, require_same_network};
 use crate::tasks::images::upload_images;
@@ -49,7 +49,7 @@ impl Tracker {
         track_config(&saved.config)?;
         let changed = saved.config.with(overrides)?;
         require_same_network(&saved.config, &changed, &name)?;
-        changed.log_notices();
+        changed.log_notices(Usage::Inference);
 
         let config = track_config(&changed)?;
         let rng = &mut keyed_rng(0, Purpose::Weights, 0);

@@ -5,22 +5,25 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use foveate_env::data::video::{Frame, Video, VideoWriter};
-use foveate_env::geometry::{BBox, RotatedBox};
+use foveate_env::data::{box_files, is_image};
+use foveate_env::geometry::RotatedBox;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
+use super::first_box;
 use super::tracker::{Tracker, UpdateFn, to_one_based};
-use crate::box_files;
 use crate::error::{bad_input, require};
+use crate::outputs::{self, Inputs};
+use crate::run::Run;
 use crate::train::Setup;
 
 /// What [`Tracker::track`] can be told beyond its files.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct TrackOptions {
-    /// The object's x, y, w and h, with pixels counted from 1. Without it, the first row of the sequence's truth.
+    /// The object's x, y, w and h, with pixels counted from 1. Without it, the sequence's true box.
     pub first: Option<[f64; 4]>,
     /// The frames before the one that the box belongs to.
     pub skip: usize,
@@ -31,11 +34,7 @@ pub struct TrackOptions {
 impl TrackOptions {
     /// Reads a box such as `10,20,30,40`.
     pub fn parse_box(text: &str) -> Result<[f64; 4]> {
-        let values = box_files::numbers(text.trim_matches(['(', ')', '[', ']']))?;
-        values
-            .as_slice()
-            .try_into()
-            .map_err(|_| bad_input!("a box has the four numbers x,y,w,h, not {}", values.len()))
+        box_files::parse_box(text).map_err(|error| bad_input!("{error}"))
     }
 }
 
@@ -61,10 +60,11 @@ impl Tracker {
     /// Each row is written at once, so those before a failure stay.
     pub fn track(&self, path: &Path, out: &Path, options: &TrackOptions) -> Result<TrackSummary> {
         let clock = Instant::now();
-        let mut video = Video::open(path)?;
+        let mut video = Video::open_with_stop(path, self.setup.stop.0.clone())?;
         self.require_free(path, &video, out, options.annotated.as_deref())?;
-        let given = options.first.map_or_else(|| first_true_box(path, &video, options.skip), Ok)?;
+        let given = options.first.map_or_else(|| first_box::from_truth(path, &video, options.skip), Ok)?;
         for _ in 0..options.skip {
+            self.setup.stop.check()?;
             if video.read()?.is_none() {
                 break;
             }
@@ -72,7 +72,7 @@ impl Tracker {
         let first_frame = video
             .read()?
             .ok_or_else(|| bad_input!("{} has no frame {}", path.display(), options.skip + 1))?;
-        let first_box = box_in_frame(given, first_frame.size(), path)?;
+        let first_box = first_box::in_frame(given, first_frame.size(), path)?;
 
         let writer = match &options.annotated {
             Some(file) => Some(video.writer(with_folder(file)?, first_frame.size())?),
@@ -104,21 +104,20 @@ impl Tracker {
         })
     }
 
-    /// Refuses outputs that would replace an input, or each other.
     fn require_free(&self, path: &Path, video: &Video, out: &Path, annotated: Option<&Path>) -> Result<()> {
-        let canonical =
-            |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_default();
-        require!(
-            annotated.map(canonical) != Some(canonical(out)),
-            "the boxes and the video cannot share {}",
-            out.display()
-        );
-        for output in std::iter::once(out).chain(annotated).filter(|output| output.is_file()) {
-            let target = canonical(output);
-            let inputs = video.truths().iter().chain(video.pictures());
-            let taken = inputs.map(PathBuf::as_path).chain([path]).any(|input| canonical(input) == target);
-            require!(!taken, "{} belongs to the input, and would be lost", output.display());
-            self.run.as_ref().map_or(Ok(()), |run| run.require_not_own_file(output))?;
+        let frames = video.pictures();
+        let mut written = annotated.map(|name| files_named(name, frames.len())).unwrap_or_default();
+        written.push(out.to_owned());
+        let files = video.truths().iter().chain(frames).map(PathBuf::as_path).chain([path]).collect();
+        Inputs { files, run: self.run.as_ref().map(Run::path) }.require_free(&written)?;
+
+        let folder_of = |file: &Path| outputs::resolve(&file.with_file_name("."));
+        if let Some((image, frame)) = annotated.filter(|name| is_image(name)).zip(frames.first()) {
+            require!(
+                folder_of(image) != folder_of(frame),
+                "{} would add frames to the input",
+                image.display()
+            );
         }
         Ok(())
     }
@@ -144,7 +143,7 @@ impl TrackSession<'_> {
         let style = ProgressStyle::with_template("{human_pos} frames, {per_sec:0}")?;
         let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
         while let Some(frame) = video.read()? {
-            ensure!(!setup.stopped(), "stopped by a signal");
+            setup.stop.check()?;
             let bbox = self.track(&frame);
             self.write(frame, bbox, to_one_based(bbox))?;
             bar.inc(1);
@@ -174,41 +173,21 @@ impl TrackSession<'_> {
     }
 }
 
-fn first_true_box(path: &Path, video: &Video, skip: usize) -> Result<[f64; 4]> {
-    let [truth] = video.truths() else {
-        let count = video.truths().len();
-        return Err(bad_input!(
-            "{} has {count} groundtruth files, so pass the first box as `--box x,y,w,h`",
-            path.display()
-        ));
-    };
-    let (bounds, rows) = box_files::read_first_box(truth)?;
-    let frames = video.pictures().len().saturating_sub(skip);
-    if rows > 1 && rows != frames {
-        let truth = truth.display();
-        tracing::warn!(
-            "{truth} has {rows} rows for {frames} frames; if they begin later than frame {}, pass `--start`",
-            skip + 1
-        );
+/// The files that ffmpeg writes for `name`. In that of an image, `%d` or `%04d` stands for a frame's number.
+fn files_named(name: &Path, frames: usize) -> Vec<PathBuf> {
+    let text = name.to_string_lossy();
+    let pattern = text.match_indices('%').find_map(|(at, _)| {
+        let (width, suffix) = text[at + 1..].split_once('d')?;
+        Some((&text[..at], format!("0{width}").parse::<u8>().ok()?.into(), suffix))
+    });
+    match pattern {
+        Some((prefix, width, suffix)) => {
+            let numbered =
+                (1..=frames.max(1)).map(|number| format!("{prefix}{number:0width$}{suffix}").into());
+            numbered.chain([name.to_owned()]).collect()
+        }
+        None => vec![name.to_owned()],
     }
-    Ok(bounds.values())
-}
-
-/// The given box, if most of it lies in the frame.
-fn box_in_frame([x, y, w, h]: [f64; 4], [width, height]: [usize; 2], path: &Path) -> Result<RotatedBox> {
-    let bounds = BBox::new([x - 1.0, y - 1.0, w, h]).filter(|_| w.min(h) >= 1.0);
-    let bbox = RotatedBox::from(
-        bounds.ok_or_else(|| bad_input!("the box {x},{y},{w},{h} must be at least a pixel wide and high"))?,
-    );
-    let fits = |axis: usize, side: usize| {
-        (0.0..=side as f32).contains(&bbox.centre[axis]) && bbox.size[axis] <= 2.0 * side as f32
-    };
-    require!(
-        fits(0, width) && fits(1, height),
-        "the box {x},{y},{w},{h} lies outside the {width}×{height} frames of {}, for the most part",
-        path.display()
-    );
-    Ok(bbox)
 }
 
 fn with_folder(file: &Path) -> Result<&Path> {

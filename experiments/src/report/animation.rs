@@ -4,15 +4,13 @@ use anyhow::Result;
 use gif::{Encoder, Frame, Repeat};
 
 use super::canvas::{Canvas, GREEN, RED, palette, scale_colour};
-use super::episode::{EpisodeVideo, TrackerView, VideoFrame};
+use super::episode::{EpisodeVideo, MAX_FRAMES, TrackerView, VideoFrame};
 
 // In pixels.
 const SCENE: isize = 240;
 const GAP: isize = 12;
 const CAPTION: isize = 20;
 const PANEL: isize = 76;
-
-const MAX_FRAMES: usize = 200;
 
 pub(crate) fn encode(videos: &[EpisodeVideo]) -> Result<Vec<u8>> {
     let panels = if videos.iter().any(|video| video.retina.is_some()) { PANEL + GAP } else { 0 };
@@ -42,12 +40,12 @@ fn draw(canvas: &mut Canvas, left: isize, video: &EpisodeVideo, frame: &VideoFra
     let zoom = |pixels: isize| pixels * SCENE / longer_side as isize;
     let scene = [left, top, zoom(shape.width as isize), zoom(shape.height as isize)];
     canvas.write([left, GAP, SCENE, CAPTION], &frame.caption, if frame.success { GREEN } else { RED });
-    canvas.image(scene, &frame.image, shape.dimensions());
+    canvas.image(scene, &frame.image.pixels, frame.image.shape.dimensions());
 
     let Some(retina) = video.retina else { return };
     let TrackerView { boxes, patches } = frame.tracker.clone().unwrap_or_else(|| TrackerView {
         boxes: Vec::new(),
-        patches: retina.view(&frame.image, shape.dimensions(), frame.gaze),
+        patches: retina.view(&frame.image.pixels, frame.image.shape.dimensions(), frame.gaze),
     });
     for (object, bbox) in boxes.iter().enumerate() {
         let factor = SCENE as f32 / longer_side as f32;

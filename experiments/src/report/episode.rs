@@ -1,9 +1,17 @@
 //! An episode, recorded to be drawn.
 
+use std::rc::Rc;
+
 use foveate_env::geometry::{FrameShape, RotatedBox};
 use foveate_models::sensor::Retina;
 
+/// The most frames of an episode that are drawn.
+pub(crate) const MAX_FRAMES: usize = 200;
+/// The side of the largest picture that is drawn of a scene.
+const MAX_SIDE: usize = 240;
+
 pub(crate) struct EpisodeVideo {
+    /// That of the scene.
     pub(crate) shape: FrameShape,
     pub(crate) retina: Option<Retina>,
     pub(crate) frames: Vec<VideoFrame>,
@@ -12,7 +20,7 @@ pub(crate) struct EpisodeVideo {
 }
 
 pub(crate) struct VideoFrame {
-    pub(crate) image: Vec<f32>,
+    pub(crate) image: Image,
     pub(crate) gaze: [f32; 2],
     /// Digits, `/` and `-`: the score so far, or the current prediction.
     pub(crate) caption: String,
@@ -20,10 +28,35 @@ pub(crate) struct VideoFrame {
     pub(crate) tracker: Option<TrackerView>,
 }
 
-/// What an agent with an affine sensor made of a frame.
+/// A picture of a scene.
+#[derive(Clone)]
+pub(crate) struct Image {
+    pub(crate) shape: FrameShape,
+    /// Shared, since a classifier sees one picture in every frame.
+    pub(crate) pixels: Rc<[f32]>,
+}
+
+impl Image {
+    /// With every n-th pixel of a large scene, so that a long episode of them fits the memory.
+    pub(crate) fn subsampled(scene: FrameShape, pixels: &[f32]) -> Self {
+        let stride = scene.height.max(scene.width).div_ceil(MAX_SIDE);
+        let planes = pixels.chunks(scene.height * scene.width);
+        let rows = planes.flat_map(|plane| plane.chunks(scene.width).step_by(stride));
+        Self {
+            shape: FrameShape {
+                height: scene.height.div_ceil(stride),
+                width: scene.width.div_ceil(stride),
+                ..scene
+            },
+            pixels: rows.flat_map(|row| row.iter().step_by(stride)).copied().collect(),
+        }
+    }
+}
+
+/// What a tracker made of a frame.
 #[derive(Clone)]
 pub(crate) struct TrackerView {
-    /// One for each object.
+    /// One for each object, if it has an affine sensor.
     pub(crate) boxes: Vec<RotatedBox>,
     /// What it saw of the first.
     pub(crate) patches: Vec<f32>,

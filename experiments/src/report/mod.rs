@@ -9,7 +9,7 @@ mod path;
 mod table;
 
 pub(crate) use chart::{Chart, Series};
-pub(crate) use episode::{EpisodeVideo, TrackerView, VideoFrame};
+pub(crate) use episode::{EpisodeVideo, Image, MAX_FRAMES, TrackerView, VideoFrame};
 pub(crate) use page::Page;
 pub(crate) use path::glimpse_path;
 pub use table::Table;

@@ -14,7 +14,7 @@ const SIDE: isize = 480;
 pub(crate) fn glimpse_path(EpisodeVideo { shape, retina, frames, .. }: &EpisodeVideo) -> Result<Vec<u8>> {
     let mut canvas = Canvas::new(SIDE as usize, SIDE as usize);
     let whole = [0, 0, SIDE, SIDE];
-    canvas.image(whole, &frames[0].image, shape.dimensions());
+    canvas.image(whole, &frames[0].image.pixels, shape.dimensions());
     if let Some(retina) = retina {
         let centres =
             frames.iter().map(|frame| frame.gaze.map(|at| ((at + 1.0) * SIDE as f32 / 2.0) as isize));

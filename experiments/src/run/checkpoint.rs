@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use crc32c::crc32c;
+use foveate_env::data::DataRecord;
 use foveate_models::nn::state_dict::StateDict;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -43,6 +44,7 @@ pub(super) struct Checkpoint {
     pub(super) config: Config,
     pub(super) seed: u64,
     pub(super) progress: Progress,
+    pub(super) data: DataRecord,
     pub(super) state: TrainState,
 }
 
@@ -51,6 +53,8 @@ struct Metadata {
     config: String,
     seed: u64,
     progress: Progress,
+    #[serde(default = "DataRecord::legacy")]
+    data: DataRecord,
     #[serde(default)]
     classes: Vec<String>,
     #[serde(default)]
@@ -106,6 +110,7 @@ impl Checkpoint {
             config: self.config.to_toml(),
             seed: self.seed,
             progress: self.progress,
+            data: self.data,
             classes,
             frames: tail,
         };
@@ -150,16 +155,16 @@ impl Checkpoint {
 
     fn decode(body: &[u8], format: u32) -> Result<(Self, Option<Tail>)> {
         let (tensors, metadata) = from_safetensors(body, "run")?;
-        let Metadata { config, seed, progress, classes, frames } = serde_json::from_str(&metadata)?;
+        let Metadata { config, seed, progress, data, classes, frames } = serde_json::from_str(&metadata)?;
         let mut state = TrainState { classes, ..TrainState::default() };
-        for (key, data) in tensors {
+        for (key, tensor) in tensors {
             let (section, name) =
                 key.split_once('/').with_context(|| format!("it has the unknown tensor `{key}`"))?;
-            state.sections.entry(section.to_owned()).or_default().insert(name.to_owned(), data);
+            state.sections.entry(section.to_owned()).or_default().insert(name.to_owned(), tensor);
         }
         state.weights = state.take_section(WEIGHTS);
         state.optimizer = state.take_section(OPTIMIZER);
         let state = format::migrate(state, format)?;
-        Ok((Self { config: Config::from_saved(&config)?, seed, progress, state }, frames))
+        Ok((Self { config: Config::from_saved(&config)?, seed, progress, data, state }, frames))
     }
 }

@@ -3,54 +3,58 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use foveate_env::data::DataRecord;
 
 use super::changes::require_same_network;
-use super::checkpoint::Progress;
+use super::checkpoint::{Checkpoint, Progress};
 use super::folder::{Run, RunResult, Weights};
 use super::weights::load_model;
 use super::{report, runner};
-use crate::config::{Config, LoadMode, TaskConfig};
+use crate::config::{Config, LoadMode, TaskConfig, Usage};
 use crate::error::{bad_input, require};
-use crate::train::{Evaluation, Experiment, Setup, TrainState};
+use crate::train::{Evaluation, Experiment, Setup, Stopped, TrainState};
 use crate::{files, registry};
 
 impl Run {
     /// Trains in a new run folder, then evaluates and writes the report.
     pub fn train(path: &Path, config: &Config, seed: u64, setup: &Setup) -> Result<RunResult> {
-        config.log_notices();
+        config.log_notices(Usage::Training);
         // Bad data must fail before the folder exists, or the next try would find it taken.
-        let mut experiment = registry::build(config, seed, setup)?;
+        let mut data = DataRecord::default();
+        let mut experiment = registry::build_recorded(config, seed, setup, &mut data)?;
         load_initial_weights(experiment.as_mut(), config)?;
         let (run, _lock) = Self::create(path, config, seed, setup.choice, setup.data.as_deref())?;
-        run.finish(experiment, Progress::default(), setup)
+        run.finish(experiment, Progress::default(), &data, setup)
     }
 
     /// Continues to the configured end. An override such as `train.episodes=N` extends a finished run.
     pub fn resume(mut self, overrides: &[String], setup: &Setup) -> Result<RunResult> {
-        let _lock = self.lock()?;
+        let _lock = files::lock(self.path())?;
         let config = self.config().with(overrides)?;
-        config.log_notices();
-        let mut experiment = registry::build(&config, self.seed(), &self.with_own_data(setup))?;
+        config.log_notices(Usage::Training);
         let path = self.checkpoint_path(Weights::Last);
-        let progress = if path.exists() {
-            let checkpoint = self.checkpoint(Weights::Last, &config, LoadMode::Resume)?;
-            let done = checkpoint.progress.updates;
+        let (experiment, progress, data) = if path.exists() {
+            let Checkpoint { progress, mut data, state, .. } =
+                self.checkpoint(Weights::Last, &config, LoadMode::Resume)?;
+            let mut experiment = self.build(&config, &mut data, setup)?;
+            let done = progress.updates;
             require!(
                 done <= experiment.budget().updates,
                 "`train.{}` is below the {done} updates of {}",
                 config.resolve().runner.unit,
                 path.display()
             );
-            experiment
-                .restore(checkpoint.state)
-                .map_err(|error| bad_input!("{}: {error}", path.display()))?;
-            checkpoint.progress
+            experiment.restore(state).map_err(|error| bad_input!("{}: {error}", path.display()))?;
+            (experiment, progress, data)
         } else {
+            self.require_nothing_to_lose()?;
+            let mut data = if self.format() == 1 { DataRecord::legacy() } else { DataRecord::default() };
+            let mut experiment = self.build(&config, &mut data, setup)?;
             load_initial_weights(experiment.as_mut(), &config)?;
-            Progress::default()
+            (experiment, Progress::default(), data)
         };
         self.reconfigure(config)?;
-        self.finish(experiment, progress, setup)
+        self.finish(experiment, progress, &data, setup)
     }
 
     /// Scores saved weights on the test episodes of `seed`, which defaults to the run's own.
@@ -66,10 +70,10 @@ impl Run {
     ) -> Result<Evaluation> {
         let is_tracking = matches!(self.config().resolve().task, TaskConfig::Track(_));
         require!(trace.is_none() || is_tracking, "only tracking runs have a trace");
+        trace.map_or(Ok(()), |path| self.as_input().require_replaceable(path))?;
         let config = self.config().with(overrides)?;
         let experiment = self.load(weights, &config, setup)?;
-        config.log_notices();
-        trace.map_or(Ok(()), |path| self.require_not_own_file(path))?;
+        config.log_notices(Usage::Evaluation);
         let mut lines = String::new();
         let evaluation = experiment.evaluate(seed.unwrap_or(self.seed()), &mut |ball, gaze| {
             if trace.is_some() {
@@ -86,15 +90,28 @@ impl Run {
         report::write(self, experiment.as_ref(), &experiment.evaluate(self.seed(), &mut |_, _| ())?)
     }
 
+    /// The result comes before the report, whose failure then costs nothing else.
     fn finish(
         &self,
         mut experiment: Box<dyn Experiment>,
         progress: Progress,
+        data: &DataRecord,
         setup: &Setup,
     ) -> Result<RunResult> {
-        let progress = runner::train(self, experiment.as_mut(), progress, setup)?;
-        let eval = experiment.evaluate(self.seed(), &mut |_, _| ())?;
-        report::write(self, experiment.as_ref(), &eval)?;
+        let name = self.path().display();
+        let train_and_test = || {
+            let progress = runner::train(self, experiment.as_mut(), progress, data, setup)?;
+            let eval = match experiment.evaluate(self.seed(), &mut |_, _| ()) {
+                Err(error) if error.is::<Stopped>() => {
+                    anyhow::bail!(
+                        "stopped and saved before the test ended: `foveate resume` continues {name}"
+                    )
+                }
+                eval => eval?,
+            };
+            Ok((progress, eval))
+        };
+        let (progress, eval) = setup.catch_device_failure(train_and_test, || self.way_back())?;
         let result = RunResult {
             run: self.path().to_owned(),
             device: setup.choice.to_string(),
@@ -103,16 +120,55 @@ impl Run {
             updates: progress.updates,
             eval,
         };
-        files::write_json(&self.result_path(), &result)?;
+        self.write_result(&result)?;
+        let draw = || report::write(self, experiment.as_ref(), &result.eval);
+        if let Err(error) = setup.catch_device_failure(draw, String::new) {
+            tracing::warn!("there is no new report, and `foveate show` tries again: {error:#}");
+        }
         Ok(result)
+    }
+
+    fn way_back(&self) -> String {
+        let last = self.checkpoint_path(Weights::Last);
+        match last.exists() {
+            true => format!("`foveate resume` continues from the last checkpoint, {}", last.display()),
+            false => {
+                format!("There is no checkpoint yet: `foveate resume` starts {} anew", self.path().display())
+            }
+        }
+    }
+
+    /// Without `last.ckpt` training starts anew, and would replace `best.ckpt`.
+    fn require_nothing_to_lose(&self) -> Result<()> {
+        let [last, best] = [Weights::Last, Weights::Best].map(|which| self.checkpoint_path(which));
+        if !best.exists() {
+            return Ok(());
+        }
+        // Format 1 could be killed between its first validation and its first checkpoint.
+        let interval = self.config().resolve().runner.checkpoint_interval;
+        let was_killed_early = self.format() == 1
+            && !self.result_path().exists()
+            && self.checkpoint(Weights::Best, self.config(), LoadMode::AsSaved)?.progress.updates <= interval;
+        require!(
+            was_killed_early,
+            "{} is missing, and a new start would overwrite {}. To go on from that checkpoint, copy it to \
+             last.ckpt. To start anew, delete it.",
+            last.display(),
+            best.display()
+        );
+        Ok(())
+    }
+
+    fn build(&self, config: &Config, data: &mut DataRecord, setup: &Setup) -> Result<Box<dyn Experiment>> {
+        registry::build_recorded(config, self.seed(), &self.with_own_data(setup), data)
     }
 
     /// An experiment under `config` with saved weights.
     fn load(&self, weights: Weights, config: &Config, setup: &Setup) -> Result<Box<dyn Experiment>> {
-        let checkpoint = self.checkpoint(weights, config, LoadMode::Evaluate)?;
-        let mut experiment = registry::build(config, self.seed(), &self.with_own_data(setup))?;
+        let Checkpoint { mut data, state, .. } = self.checkpoint(weights, config, LoadMode::Evaluate)?;
+        let mut experiment = self.build(config, &mut data, setup)?;
         experiment
-            .restore(checkpoint.state.for_evaluation())
+            .restore(state.for_evaluation())
             .map_err(|error| bad_input!("{}: {error}", self.checkpoint_path(weights).display()))?;
         Ok(experiment)
     }

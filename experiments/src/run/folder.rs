@@ -1,10 +1,11 @@
 //! The files of a run folder, and its lock.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use foveate_env::data::read_text;
 use serde::{Deserialize, Serialize};
 
 use super::format::{self, FORMAT};
@@ -12,6 +13,7 @@ use crate::config::Config;
 use crate::device::DeviceChoice;
 use crate::error::{bad_input, require};
 use crate::files;
+use crate::outputs::{Inputs, require_free_folder};
 use crate::train::{Evaluation, Setup};
 
 /// What a finished run reports, and keeps in `result.json`.
@@ -40,6 +42,9 @@ pub enum Weights {
     /// The one with the best validation score.
     Best,
 }
+
+/// While this file exists, `result.json` is that of an earlier config or budget.
+const UNFINISHED: &str = "unfinished";
 
 /// The content of `run.json`. A folder is a run once this file exists.
 #[derive(Debug, Serialize, Deserialize)]
@@ -71,8 +76,7 @@ impl Run {
         let manifest =
             serde_json::from_value(manifest).map_err(|error| bad_input!("{}: {error}", file.display()))?;
         let file = path.join("config.toml");
-        let config =
-            Config::from_saved(&files::read_text(&file, 1)?).with_context(|| file.display().to_string())?;
+        let config = Config::from_saved(&read_text(&file, 1)?).with_context(|| file.display().to_string())?;
         Ok(Self { path: path.to_owned(), manifest, config })
     }
 
@@ -93,7 +97,8 @@ impl Run {
 
     /// The result, if the run has finished.
     pub fn outcome(&self) -> Result<Option<RunResult>> {
-        self.result_path().exists().then(|| files::read_json(&self.result_path())).transpose()
+        let is_finished = self.result_path().exists() && !self.path.join(UNFINISHED).exists();
+        is_finished.then(|| files::read_json(&self.result_path())).transpose()
     }
 
     /// Makes a run that has not started, and returns it with its lock.
@@ -115,10 +120,10 @@ impl Run {
             data: data.map(std::path::absolute).transpose()?,
         };
         let run = Self { path: path.to_owned(), manifest, config: config.clone() };
-        require!(!path.is_file(), "{} is a file, not a folder", path.display());
+        require_free_folder(path, Some(path))?;
         fs::create_dir_all(path).with_context(|| format!("cannot create {}", path.display()))?;
         run.require_vacant()?;
-        let lock = run.lock()?;
+        let lock = files::lock(path)?;
         // Another process may have filled the folder before we held the lock.
         run.require_vacant()?;
         files::write(&path.join("config.toml"), config.to_toml())?;
@@ -144,35 +149,38 @@ impl Run {
         Ok(())
     }
 
-    /// The system frees the lock when its process ends, however it ends.
-    pub(super) fn lock(&self) -> Result<File> {
-        let path = self.path.join(".lock");
-        let file = File::create(&path).with_context(|| format!("cannot write {}", path.display()))?;
-        match file.try_lock() {
-            Ok(()) => Ok(file),
-            Err(TryLockError::WouldBlock) => {
-                Err(bad_input!("{} is in use: another process holds its lock", self.path.display()))
-            }
-            Err(TryLockError::Error(error)) => Err(error).context(format!("cannot lock {}", path.display())),
-        }
-    }
-
-    /// A result belongs to the config that gave it, so it goes first.
     pub(super) fn reconfigure(&mut self, config: Config) -> Result<()> {
         if config != self.config {
-            self.discard_result()?;
+            self.mark_unfinished()?;
             files::write(&self.path.join("config.toml"), config.to_toml())?;
             self.config = config;
         }
         Ok(())
     }
 
-    pub(super) fn discard_result(&self) -> Result<()> {
-        let file = self.result_path();
-        if file.exists() {
-            fs::remove_file(&file).with_context(|| format!("cannot remove {}", file.display()))?;
+    /// An earlier result stays until a newer one replaces it, but no longer counts as the run's outcome.
+    pub(super) fn mark_unfinished(&self) -> Result<()> {
+        if self.result_path().exists() {
+            files::write(
+                &self.path.join(UNFINISHED),
+                "result.json is from before the last `foveate resume`.\n",
+            )?;
         }
         Ok(())
+    }
+
+    pub(super) fn write_result(&self, result: &RunResult) -> Result<()> {
+        files::write_json(&self.result_path(), result)?;
+        let marker = self.path.join(UNFINISHED);
+        if marker.exists() {
+            fs::remove_file(&marker).with_context(|| format!("cannot remove {}", marker.display()))?;
+        }
+        Ok(())
+    }
+
+    /// The format in which the run was begun.
+    pub(super) fn format(&self) -> u32 {
+        self.manifest.format
     }
 
     /// `setup`, with the run's own data folder if it names none and that one is still there.
@@ -181,18 +189,9 @@ impl Run {
         setup.clone().with_data(setup.data.clone().or(remembered))
     }
 
-    /// Refuses an output path that would replace a file which the run needs.
-    pub(crate) fn require_not_own_file(&self, output: &Path) -> Result<()> {
-        let Ok(target) = output.canonicalize() else { return Ok(()) };
-        let records =
-            ["run.json", "config.toml", "metrics.jsonl", "result.json"].map(|name| self.path.join(name));
-        let mut own = records
-            .into_iter()
-            .chain([Weights::Last, Weights::Best].map(|which| self.checkpoint_path(which)));
-        let taken = own.any(|path| path.canonicalize().is_ok_and(|path| path == target));
-        require!(!taken, "{} is one of the run's own files", output.display());
-        require!(target.is_file(), "{} is not a plain file", output.display());
-        Ok(())
+    /// The inputs of a command that reads only this run.
+    pub(crate) fn as_input(&self) -> Inputs<'_> {
+        Inputs { files: Vec::new(), run: Some(&self.path) }
     }
 
     pub(super) fn checkpoint_path(&self, weights: Weights) -> PathBuf {

@@ -1,16 +1,15 @@
 //! `metrics.jsonl` and its twin for TensorBoard.
 
 use std::collections::BTreeMap;
-use std::fs::{File, OpenOptions};
+use std::fs::{self, File, OpenOptions};
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::folder::Run;
 use super::tensorboard;
-use crate::error::bad_input;
 
 /// A line of `metrics.jsonl`. It holds no clock time, so equal runs give equal files.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,21 +29,23 @@ impl LogRow {
     pub(crate) fn seen(&self) -> u64 {
         self.seen.values().sum()
     }
+
+    fn to_event(&self) -> Vec<u8> {
+        let scalars = [("loss", Some(self.loss)), ("lr", Some(self.lr)), ("validation", self.validation)];
+        tensorboard::scalars(self.update, scalars.into_iter().filter_map(|(tag, value)| Some((tag, value?))))
+    }
 }
 
 impl Run {
-    /// The rows so far. A kill can leave half a last line, which is left out.
+    /// The rows so far. A damaged line is left out.
     pub(crate) fn metrics(&self) -> Result<Vec<LogRow>> {
         let path = self.path().join("metrics.jsonl");
-        let text =
-            std::fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        let lines = text.split_inclusive('\n').filter(|line| line.ends_with('\n')).zip(1..);
-        lines
-            .map(|(line, number)| {
-                serde_json::from_str(line)
-                    .map_err(|error| bad_input!("{}, line {number}: {error}", path.display()))
-            })
-            .collect()
+        let bytes = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let parse = |(line, number): (&[u8], usize)| {
+            let warn = |error: &_| tracing::warn!("skipped {}, line {number}: {error}", path.display());
+            serde_json::from_slice(line).inspect_err(warn).ok()
+        };
+        Ok(bytes.split_inclusive(|&byte| byte == b'\n').zip(1..).filter_map(parse).collect())
     }
 }
 
@@ -55,22 +56,29 @@ pub(super) struct Metrics {
 
 impl Metrics {
     /// Opens both files, cut back to the lengths that a checkpoint recorded.
-    pub(super) fn open(folder: &Path, lengths: [u64; 2]) -> Result<Self> {
-        let lines = Log::open(folder.join("metrics.jsonl"), lengths[0])?;
-        let mut events = Log::open(folder.join("events.out.tfevents.foveate"), lengths[1])?;
-        if events.length == 0 {
+    pub(super) fn open(run: &Run, [lines_length, events_length]: [u64; 2]) -> Result<Self> {
+        let mut lines = Log::open(run.path().join("metrics.jsonl"), lines_length)?;
+        if lines.length < lines_length {
+            tracing::warn!(
+                "{} is shorter than its checkpoint recorded, so it lacks rows",
+                lines.path.display()
+            );
+            let last_newline = fs::read(&lines.path)?.iter().rposition(|&byte| byte == b'\n');
+            lines = Log::open(lines.path, last_newline.map_or(0, |at| at as u64 + 1))?;
+        }
+        let mut events = Log::open(run.path().join("events.out.tfevents.foveate"), events_length)?;
+        // TensorBoard stops at half a record, so a file that was cut is written anew.
+        if events.length < events_length || events.length == 0 {
+            events = Log::open(events.path, 0)?;
             events.append(&tensorboard::preamble())?;
+            run.metrics()?.iter().try_for_each(|row| events.append(&row.to_event()))?;
         }
         Ok(Self { lines, events })
     }
 
     pub(super) fn append(&mut self, row: &LogRow) -> Result<()> {
         self.lines.append((serde_json::to_string(row)? + "\n").as_bytes())?;
-        let scalars = [("loss", Some(row.loss)), ("lr", Some(row.lr)), ("validation", row.validation)];
-        self.events.append(&tensorboard::scalars(
-            row.update,
-            scalars.into_iter().filter_map(|(tag, value)| Some((tag, value?))),
-        ))
+        self.events.append(&row.to_event())
     }
 
     /// Makes the rows durable before a checkpoint counts on them, and returns the lengths.
@@ -92,15 +100,9 @@ impl Log {
     fn open(path: PathBuf, length: u64) -> Result<Self> {
         let open = || -> std::io::Result<(File, u64)> {
             let file = OpenOptions::new().create(true).append(true).open(&path)?;
-            let actual = file.metadata()?.len();
-            if actual < length {
-                tracing::warn!(
-                    "{} is shorter than its checkpoint recorded, so it lacks rows",
-                    path.display()
-                );
-            }
-            file.set_len(length.min(actual))?;
-            Ok((file, length.min(actual)))
+            let length = length.min(file.metadata()?.len());
+            file.set_len(length)?;
+            Ok((file, length))
         };
         let (file, length) = open().with_context(|| format!("cannot write {}", path.display()))?;
         Ok(Self { path, file, length })

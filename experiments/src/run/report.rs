@@ -5,21 +5,15 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::folder::Run;
+use super::metrics::LogRow;
 use crate::files;
 use crate::report::{Chart, Page, Series, animation};
-use crate::train::{Evaluation, Experiment};
+use crate::train::{Evaluation, Experiment, Metric};
 
 const ANIMATED_EPISODES: usize = 4;
 
-/// Writes `report.html` and `episodes.gif`, and returns their paths.
+/// Writes `report.html` and `episodes.gif`, and returns their paths. If the episodes fail, the page goes without.
 pub(super) fn write(run: &Run, experiment: &dyn Experiment, evaluation: &Evaluation) -> Result<Vec<PathBuf>> {
-    let html = run.path().join("report.html");
-    let gif = run.path().join("episodes.gif");
-    let videos = experiment.videos(ANIMATED_EPISODES)?;
-    let notes: Vec<&str> = videos.iter().map(|video| video.note.as_str()).collect();
-    let animation = animation::encode(&videos)?;
-    files::write(&gif, &animation)?;
-
     let rows = run.metrics()?;
     let unit = run.config().resolve().runner.unit;
     let metric = experiment.metric();
@@ -33,21 +27,52 @@ pub(super) fn write(run: &Run, experiment: &dyn Experiment, evaluation: &Evaluat
     let losses = Series::new("training loss", rows.iter().map(|row| (row.seen() as f64, row.loss)));
 
     let name = run.path().file_name().unwrap_or(run.path().as_os_str()).to_string_lossy();
-    Page::new(&format!("foveate run: {name}"))
-        .text(&format!("Seed {}, after {end} training {unit}.", run.seed()))
-        .table(&evaluation.table())
-        .heading("The first test episodes")
-        .text(
-            "The number is the score so far, or the current guess, and green is right. If the agent has a retina, \
-             its squares or its boxes are drawn on the scene, and below is all that it sees: each square, pooled.",
-        )
-        .gif("Test episodes", &animation)
-        .text(&format!("From the left: {}.", notes.join("; ")))
-        .heading("Learning")
+    let mut page = Page::new(&format!("foveate run: {name}"));
+    page.text(&format!("Seed {}, after {end} training {unit}.", run.seed())).table(&evaluation.table());
+    if let Some(advice) = advice_on_best(&rows, metric) {
+        tracing::warn!("{advice}");
+        page.text(&advice);
+    }
+    let gif = add_episodes(run, experiment, &mut page)
+        .inspect_err(|error| tracing::warn!("the report has no pictures of episodes: {error:#}"));
+    let html = run.path().join("report.html");
+    page.heading("Learning")
         .chart(&Chart::new("Score", [unit, &metric.axis_label()], scores))?
         .chart(&Chart::new("Loss", [unit, "loss"], vec![losses]))?
         .heading("Config")
         .code(&run.config().to_toml())
         .write(&html)?;
-    Ok(vec![html, gif])
+    Ok(std::iter::once(html).chain(gif).collect())
+}
+
+/// Also writes `episodes.gif`, and returns its path.
+fn add_episodes(run: &Run, experiment: &dyn Experiment, page: &mut Page) -> Result<PathBuf> {
+    let gif = run.path().join("episodes.gif");
+    let videos = experiment.videos(ANIMATED_EPISODES)?;
+    let notes: Vec<&str> = videos.iter().map(|video| video.note.as_str()).collect();
+    let animation = animation::encode(&videos)?;
+    files::write(&gif, &animation)?;
+    page.heading("The first test episodes")
+        .text(
+            "The number is the score so far, or the current guess, and green is right. If the agent has a retina, \
+             its squares or its boxes are drawn on the scene, and below is all that it sees: each square, pooled.",
+        )
+        .gif("Test episodes", &animation)
+        .text(&format!("From the left: {}.", notes.join("; ")));
+    Ok(gif)
+}
+
+/// A pointer to `--best`, if the last validation score is far worse than the best.
+fn advice_on_best(rows: &[LogRow], metric: Metric) -> Option<String> {
+    let scores = || rows.iter().filter_map(|row| row.validation);
+    let best = scores().max_by(|&a, &b| metric.objective(a).total_cmp(&metric.objective(b)))?;
+    let last = scores().next_back()?;
+    metric.is_far(best, last).then(|| {
+        let [best, last] = [best, last].map(|score| metric.format(score));
+        format!(
+            "The validation {} was {best} at its best, and {last} at the end. The test is of the last weights: \
+             `--best` takes the best ones.",
+            metric.label()
+        )
+    })
 }

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
 use burn::prelude::*;
+use foveate_env::data::DataRecord;
 use foveate_models::optimizers::OptimizerConfig;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -11,7 +12,7 @@ use super::checkpoint::{Checkpoint, Progress};
 use super::folder::{Run, Weights};
 use super::metrics::{LogRow, Metrics};
 use crate::config::{ExperimentConfig, RunnerConfig};
-use crate::train::{Experiment, Setup};
+use crate::train::{Experiment, Setup, Stopped};
 
 const BAR: &str = "{bar:24} {human_pos}/{human_len} {prefix}, {per_sec:0}, {eta} left {msg}";
 
@@ -20,33 +21,26 @@ pub(super) fn train(
     run: &Run,
     experiment: &mut dyn Experiment,
     progress: Progress,
+    data: &DataRecord,
     setup: &Setup,
 ) -> Result<Progress> {
     let total = experiment.budget().updates;
     if progress.updates < total {
-        run.discard_result()?;
+        run.mark_unfinished()?;
         experiment.log_start();
     }
-    let mut runner = Runner::new(run, experiment, progress, setup)?;
-    let RunnerConfig { log_interval, validation_interval, checkpoint_interval, .. } = runner.config;
-    for update in runner.progress.updates + 1..=total {
-        let is_due = |interval: u64| update % interval == 0 || update == total;
-        runner.update()?;
-        if is_due(log_interval) || is_due(validation_interval) {
-            runner.log(is_due(validation_interval))?;
+    let mut runner = Runner::new(run, experiment, progress, data, setup)?;
+    match runner.train(setup) {
+        Err(error) if error.is::<Stopped>() => {
+            let update = runner.progress.updates;
+            if update > runner.saved_updates {
+                runner.save(Weights::Last)?;
+            }
+            let run = run.path().display();
+            bail!("stopped and saved at update {update} of {total}: `foveate resume` continues {run}");
         }
-        let stop = setup.stopped() && update < total;
-        if is_due(checkpoint_interval) || stop {
-            runner.save(Weights::Last)?;
-        }
-        if stop {
-            bail!(
-                "stopped and saved at update {update} of {total}: `foveate resume` continues {}",
-                run.path().display()
-            );
-        }
+        result => result.map(|()| runner.progress),
     }
-    Ok(runner.progress)
 }
 
 struct Runner<'a> {
@@ -56,6 +50,9 @@ struct Runner<'a> {
     optimizer: OptimizerConfig,
     metrics: Metrics,
     progress: Progress,
+    data: &'a DataRecord,
+    /// The updates in `last.ckpt`.
+    saved_updates: u64,
     /// It stays on the device until a row is due.
     loss_sum: Tensor<1>,
     /// Runs since `progress.seconds` was last brought up to date.
@@ -68,6 +65,7 @@ impl<'a> Runner<'a> {
         run: &'a Run,
         experiment: &'a mut dyn Experiment,
         progress: Progress,
+        data: &'a DataRecord,
         setup: &Setup,
     ) -> Result<Self> {
         let ExperimentConfig { runner: config, trainer, .. } = run.config().resolve();
@@ -83,12 +81,43 @@ impl<'a> Runner<'a> {
             experiment,
             config,
             optimizer: trainer.optimizer,
-            metrics: Metrics::open(run.path(), progress.log_bytes)?,
+            metrics: Metrics::open(run, progress.log_bytes)?,
             loss_sum: Tensor::from_data([progress.window.0], &setup.device),
+            saved_updates: progress.updates,
             progress,
+            data,
             clock: Instant::now(),
             bar,
         })
+    }
+
+    fn train(&mut self, setup: &Setup) -> Result<()> {
+        // A stop during a validation leaves its row to the resume.
+        if self.progress.window.1 > 0 && self.is_due(self.config.validation_interval) {
+            self.log_and_save()?;
+        }
+        while self.progress.updates < self.experiment.budget().updates {
+            self.update()?;
+            self.log_and_save()?;
+            setup.stop.check()?;
+        }
+        Ok(())
+    }
+
+    fn is_due(&self, interval: u64) -> bool {
+        let update = self.progress.updates;
+        update.is_multiple_of(interval) || update == self.experiment.budget().updates
+    }
+
+    fn log_and_save(&mut self) -> Result<()> {
+        let validate = self.is_due(self.config.validation_interval);
+        if validate || self.is_due(self.config.log_interval) {
+            self.log(validate)?;
+        }
+        if self.is_due(self.config.checkpoint_interval) {
+            self.save(Weights::Last)?;
+        }
+        Ok(())
     }
 
     fn update(&mut self) -> Result<()> {
@@ -103,9 +132,15 @@ impl<'a> Runner<'a> {
         let update = self.progress.updates;
         let budget = self.experiment.budget();
         self.experiment.check(update)?;
-        let loss = self.take_mean_loss();
+        let loss = f64::from(self.loss_sum.clone().into_scalar::<f32>()) / self.progress.window.1 as f64;
         ensure!(loss.is_finite(), "the loss is not finite at update {update}; try a lower `optimizer.lr`");
+        // So `best.ckpt` never stands alone, unless `last.ckpt` was deleted.
+        if validate && self.saved_updates == 0 {
+            self.save(Weights::Last)?;
+        }
         let validation = validate.then(|| self.experiment.validate()).transpose()?;
+        self.loss_sum = self.loss_sum.zeros_like();
+        self.progress.window = (0.0, 0);
         let lr = self.optimizer.rate(update - 1, budget.updates);
         let seen = [(self.config.unit.to_owned(), budget.seen(update))].into();
         self.metrics.append(&LogRow { update, seen, loss, lr, validation })?;
@@ -124,14 +159,6 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    /// The mean since the last row.
-    fn take_mean_loss(&mut self) -> f64 {
-        let zero = self.loss_sum.zeros_like();
-        let sum: f32 = std::mem::replace(&mut self.loss_sum, zero).into_scalar();
-        let (_, count) = std::mem::take(&mut self.progress.window);
-        f64::from(sum) / count as f64
-    }
-
     fn save(&mut self, which: Weights) -> Result<()> {
         self.experiment.check(self.progress.updates)?;
         self.progress.window.0 = self.loss_sum.clone().into_scalar();
@@ -144,8 +171,13 @@ impl<'a> Runner<'a> {
             config: self.run.config().clone(),
             seed: self.run.seed(),
             progress: self.progress.clone(),
+            data: self.data.clone(),
             state,
         };
-        checkpoint.write(&self.run.checkpoint_path(which))
+        checkpoint.write(&self.run.checkpoint_path(which))?;
+        if which == Weights::Last {
+            self.saved_updates = self.progress.updates;
+        }
+        Ok(())
     }
 }

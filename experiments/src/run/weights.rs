@@ -3,16 +3,21 @@
 use std::path::Path;
 
 use anyhow::Result;
+use foveate_env::data::DataRecord;
 use foveate_models::nn::state_dict::StateDict;
 
 use super::checkpoint::Checkpoint;
 use super::folder::{Run, Weights};
 use super::tensors::{from_safetensors, to_safetensors};
 use crate::config::{BUILTIN_NAME, Config, LoadMode};
+use crate::error::require;
 use crate::files;
 
 /// The key of an exported file's metadata.
 const CONFIG: &str = "config";
+/// Extensions that would promise another format.
+const OTHER_FORMATS: &str =
+    "onnx pt pth pt2 ckpt pkl pickle npy npz h5 hdf5 keras pb tflite gguf mlmodel mpk bpk json";
 
 /// Weights, with the config that trained them.
 pub(crate) struct SavedModel {
@@ -20,6 +25,7 @@ pub(crate) struct SavedModel {
     pub(crate) weights: StateDict,
     /// The names of a classifier's outputs.
     pub(crate) classes: Vec<String>,
+    pub(crate) data: DataRecord,
 }
 
 /// The model of a run folder, or the builtin tracker.
@@ -28,19 +34,31 @@ pub(crate) fn load_model(source: &Path, which: Weights) -> Result<SavedModel> {
         return Run::open(source)?.model(which);
     }
     let (weights, config) = from_safetensors(include_bytes!("../../weights/builtin.safetensors"), CONFIG)?;
-    Ok(SavedModel { config: Config::from_saved(&config)?, weights, classes: Vec::new() })
+    Ok(SavedModel {
+        config: Config::from_saved(&config)?,
+        weights,
+        classes: Vec::new(),
+        data: DataRecord::default(),
+    })
 }
 
 impl Run {
     /// Writes saved weights as safetensors, with the config in the metadata.
     pub fn export(&self, weights: Weights, file: &Path) -> Result<()> {
-        self.require_not_own_file(file)?;
+        self.as_input().require_replaceable(file)?;
+        let extension = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        require!(
+            !OTHER_FORMATS.split(' ').any(|other| other == extension),
+            "{}: `export` writes safetensors, and no .{extension} file: name it .safetensors",
+            file.display()
+        );
         let model = self.model(weights)?;
         files::write(file, to_safetensors(&model.weights, CONFIG, model.config.to_toml())?)
     }
 
     pub(crate) fn model(&self, which: Weights) -> Result<SavedModel> {
-        let Checkpoint { config, state, .. } = self.checkpoint(which, self.config(), LoadMode::AsSaved)?;
-        Ok(SavedModel { config, weights: state.weights, classes: state.classes })
+        let Checkpoint { config, data, state, .. } =
+            self.checkpoint(which, self.config(), LoadMode::AsSaved)?;
+        Ok(SavedModel { config, weights: state.weights, classes: state.classes, data })
     }
 }

@@ -13,7 +13,7 @@ use rand::{Rng, RngExt};
 use serde::Serialize;
 
 use crate::algorithms::dqn::{self, TimeLimit};
-use crate::config::{Config, DatasetConfig, ExperimentConfig, GameConfig, TaskConfig};
+use crate::config::{Config, DatasetConfig, ExperimentConfig, GameConfig, TaskConfig, Usage};
 use crate::error::require;
 use crate::registry;
 use crate::report::Table;
@@ -142,34 +142,36 @@ fn prepare(job: Job, overrides: &[String], setup: &Setup) -> Result<Update> {
             "optimizer.schedule=constant",
             "optimizer.clip=0",
         ];
-        Config::load(preset, &[shape, &constant].concat())?.with(overrides)
+        let config = Config::load(preset, &[shape, &constant].concat())?.settled().with(overrides)?;
+        config.log_notices(Usage::Training);
+        anyhow::Ok(config)
     };
     let mut experiment = match job.workload {
         "track" => registry::build(&config("track", &["env.max_steps=24", &batch])?, 0, setup)?,
-        "digits" => on_random_digits(&config("mnist", &[DIGITS, &[&batch]].concat())?, &setup.device)?,
+        "digits" => on_random_digits(&config("mnist", &[DIGITS, &[&batch]].concat())?, setup)?,
         _ => {
             require!(job.batch <= STORED, "the batch of dqn may be at most {STORED}, but is {}", job.batch);
-            on_random_frames(&config("pong", &[DQN, &[&batch]].concat())?, &setup.device)?
+            on_random_frames(&config("pong", &[DQN, &[&batch]].concat())?, setup)?
         }
     };
     experiment.log_start();
     Ok(Box::new(move |update| experiment.update(update)))
 }
 
-fn on_random_digits(config: &Config, device: &Device) -> Result<Box<dyn Experiment>> {
+fn on_random_digits(config: &Config, setup: &Setup) -> Result<Box<dyn Experiment>> {
     let ExperimentConfig { task, trainer, .. } = config.resolve();
     let TaskConfig::Classify(task) = task else { unreachable!("overrides keep the task") };
     let DatasetConfig::Digits(scenes) = task.dataset.clone() else { unreachable!("overrides keep the task") };
     require!(task.shape.width >= 60, "`env.canvas` is smaller than the 60×60 images");
     let mnist = Mnist { train: noise_images(STORED + 1), test: noise_images(1) };
-    classify::build(datasets::digits(mnist, scenes, task.eval)?, task, &trainer, 0, device)
+    classify::build(datasets::digits(mnist, scenes, task.eval)?, task, &trainer, 0, setup)
 }
 
-fn on_random_frames(config: &Config, device: &Device) -> Result<Box<dyn Experiment>> {
+fn on_random_frames(config: &Config, setup: &Setup) -> Result<Box<dyn Experiment>> {
     let ExperimentConfig { task, trainer, .. } = config.resolve();
     let TaskConfig::Game(GameConfig::Dqn(task)) = task else { unreachable!("overrides keep the task") };
     let envs = SyncVecEnv::new(Noise(keyed_rng(0, Purpose::Train, 0)));
-    dqn::build(TimeLimit::new(Box::new(envs), usize::MAX), task, &trainer, 0, device)
+    dqn::build(TimeLimit::new(Box::new(envs), usize::MAX), task, &trainer, 0, setup)
 }
 
 fn noise_bytes(count: usize) -> Vec<u8> {

@@ -10,13 +10,20 @@ use foveate_models::optimizers::ModuleOptimizer;
 use serde::Serialize;
 
 use super::short_run::ShortRun;
-use crate::config::Config;
+use crate::config::{Config, Usage};
+use crate::error::require_within;
+use crate::outputs::Inputs;
 use crate::registry;
 use crate::report::{Chart, Page, Series, Table};
 use crate::train::{Metric, Setup};
 
 /// The allowed difference, as a share of the largest parameter.
 const TOLERANCE: f64 = 1e-5;
+/// The seeds with which each side trains on its own. A short run's score depends more on its seed than on the side.
+pub const DEFAULT_SEEDS: u64 = 5;
+
+const CAUTION: &str = "Rounding can move a crop by a pixel, so equal rules still part ways in time. \
+    A gap within the range over seeds is noise.";
 
 /// How two implementations of a rule differ.
 #[derive(Clone, Debug, Serialize)]
@@ -46,10 +53,12 @@ pub struct Comparison {
 pub struct Contender {
     /// `ours` or `burn`.
     pub optimizer: &'static str,
-    /// The mean loss over the last tenth of the steps.
+    /// The mean loss over the last tenth of the steps, and over the seeds.
     pub loss: f64,
-    /// The validation score at the end.
+    /// The mean of `scores`.
     pub score: f64,
+    /// The validation score at the end, for each seed.
+    pub scores: Vec<f64>,
     /// What that score measures.
     pub metric: &'static str,
     /// The median time of the optimizer's step alone.
@@ -71,9 +80,23 @@ pub fn config(rule: &str, on: Option<&str>, overrides: &[String]) -> Result<Conf
 
 /// Compares over `steps` updates, and writes `report.html` into `out`.
 pub fn run(config: &Config, seed: u64, steps: u64, out: &Path, setup: &Setup) -> Result<Comparison> {
+    run_seeds(config, seed, DEFAULT_SEEDS, steps, out, setup)
+}
+
+/// The same, where each side trains on its own with so many `seeds`, from `seed` on.
+pub fn run_seeds(
+    config: &Config,
+    seed: u64,
+    seeds: u64,
+    steps: u64,
+    out: &Path,
+    setup: &Setup,
+) -> Result<Comparison> {
+    require_within("--seeds", seeds, 1..=1000)?;
     let ours = config.with(&["optimizer.builtin=false"])?;
     let burn = config.with(&["optimizer.builtin=true"])?;
-    config.log_notices();
+    config.log_notices(Usage::Training);
+    let report = Inputs::default().report_in(out)?;
     tracing::info!("giving both sides the same gradients");
     let (differences, largest) = step_on_same_gradients(&burn, seed, steps, setup)?;
     let worst =
@@ -83,16 +106,21 @@ pub fn run(config: &Config, seed: u64, steps: u64, out: &Path, setup: &Setup) ->
     let mut rows = Vec::new();
     let mut curves = Vec::new();
     for (optimizer, config) in [("ours", &ours), ("burn", &burn)] {
-        let short_run =
-            ShortRun::run(config, seed, steps, setup)?.with_context(|| format!("{optimizer} diverged"))?;
+        let train = |offset| {
+            ShortRun::run(config, seed.wrapping_add(offset), steps, setup)?
+                .with_context(|| format!("{optimizer} diverged"))
+        };
+        let runs: Vec<ShortRun> = (0..seeds).map(train).collect::<Result<_>>()?;
+        let mean = |value: fn(&ShortRun) -> f64| runs.iter().map(value).sum::<f64>() / seeds as f64;
         rows.push(Contender {
             optimizer,
-            loss: short_run.final_loss(),
-            score: short_run.score,
-            metric: short_run.metric.name,
-            ms_per_step: short_run.ms_per_step,
+            loss: mean(ShortRun::final_loss),
+            score: mean(|run| run.score),
+            scores: runs.iter().map(|run| run.score).collect(),
+            metric: runs[0].metric.name,
+            ms_per_step: mean(|run| run.ms_per_step),
         });
-        curves.push(short_run.curve(optimizer));
+        curves.push(runs[0].curve(optimizer));
     }
 
     let max_abs_diff = worst(0).unwrap_or_default();
@@ -105,7 +133,7 @@ pub fn run(config: &Config, seed: u64, steps: u64, out: &Path, setup: &Setup) ->
         burn_defaults_diff: worst(1).unwrap_or_default(),
         textbook_eps_diff: worst(2),
         rows,
-        report: out.join("report.html"),
+        report,
     };
     let logarithms = |(name, steps): &(&str, Vec<f64>)| {
         Series::new(
@@ -121,9 +149,9 @@ pub fn run(config: &Config, seed: u64, steps: u64, out: &Path, setup: &Setup) ->
         .table(&comparison.differences())
         .chart(&Chart::new("Largest difference from Burn's parameters", ["step", "log10 of the difference"], drift))?
         .heading("Each on its own")
-        .text("Rounding can move a crop by a pixel, so equal rules still part ways in time.")
+        .text(CAUTION)
         .table(&comparison.training())
-        .chart(&Chart::new("Training loss", [config.resolve().runner.unit, "loss"], curves))?
+        .chart(&Chart::new("Training loss of the first seed", [config.resolve().runner.unit, "loss"], curves))?
         .heading("Config")
         .code(&ours.to_toml())
         .write(&comparison.report)?;
@@ -194,12 +222,25 @@ impl Comparison {
     }
 
     fn training(&self) -> Table {
-        let mut table = Table::new(["each on its own", "final loss", "validation score", "ms per step"]);
+        let mut table = Table::new([
+            "each on its own",
+            "final loss",
+            "validation score",
+            "range over seeds",
+            "ms per step",
+        ]);
         for row in &self.rows {
+            let show = |score| Metric::named(row.metric).format(score);
+            let end = |pick: fn(f64, f64) -> f64| show(row.scores.iter().copied().fold(row.score, pick));
+            let range = match row.scores.len() {
+                1 => "unknown, from one seed".to_owned(),
+                seeds => format!("{} to {}, over {seeds}", end(f64::min), end(f64::max)),
+            };
             table.push([
                 row.optimizer.to_owned(),
                 format!("{:.4}", row.loss),
-                Metric::named(row.metric).format(row.score),
+                show(row.score),
+                range,
                 format!("{:.3}", row.ms_per_step),
             ]);
         }
@@ -209,6 +250,6 @@ impl Comparison {
 
 impl fmt::Display for Comparison {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}\n{}", self.differences(), self.training())
+        writeln!(formatter, "{}\n{}\n{CAUTION}", self.differences(), self.training())
     }
 }

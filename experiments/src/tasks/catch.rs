@@ -15,24 +15,25 @@ use rand::RngExt;
 use super::images::upload_images;
 use crate::algorithms::gaze::{gaze_noise, log_kernels};
 use crate::config::{CatchConfig, TrainerConfig};
-use crate::report::{EpisodeVideo, VideoFrame};
-use crate::train::{BatchContext, Evaluation, Experiment, Metric, Task, Tracer, Trainer};
+use crate::report::{EpisodeVideo, Image, VideoFrame};
+use crate::train::{BatchContext, Evaluation, Experiment, Metric, Setup, StopFlag, Task, Tracer, Trainer};
 
 pub(crate) fn build(
     config: CatchConfig,
     trainer: &TrainerConfig,
     seed: u64,
-    device: &Device,
+    setup: &Setup,
 ) -> Result<Box<dyn Experiment>> {
     let model = config.model;
-    let task = CatchTask { config, seed, device: device.clone() };
-    Trainer::boxed(task, |rng, device| model.init(rng, device), trainer, seed, device)
+    let task = CatchTask { config, seed, device: setup.device.clone(), stop: setup.stop.clone() };
+    Trainer::boxed(task, |rng, device| model.init(rng, device), trainer, seed, setup)
 }
 
 struct CatchTask {
     config: CatchConfig,
     seed: u64,
     device: Device,
+    stop: StopFlag,
 }
 
 /// An episode as it was played.
@@ -105,9 +106,13 @@ impl CatchTask {
         rollouts
     }
 
-    fn catch_rate(&self, agent: &Ram, games: &[Catch]) -> f64 {
-        let rollouts = games.chunks(self.config.eval.batch).flat_map(|games| self.play(agent, games, None));
-        rollouts.filter(|rollout| rollout.caught).count() as f64 / games.len() as f64
+    fn catch_rate(&self, agent: &Ram, games: &[Catch]) -> Result<f64> {
+        let mut caught = 0;
+        for batch in games.chunks(self.config.eval.batch) {
+            self.stop.check()?;
+            caught += self.play(agent, batch, None).iter().filter(|rollout| rollout.caught).count();
+        }
+        Ok(caught as f64 / games.len() as f64)
     }
 }
 
@@ -163,12 +168,12 @@ impl Task for CatchTask {
 
     fn validate(&self, agent: &Ram) -> Result<f64> {
         let games = new_games(self.seed, Purpose::Validation, 0..self.config.eval.validation_episodes as u64);
-        Ok(self.catch_rate(agent, &games))
+        self.catch_rate(agent, &games)
     }
 
     fn evaluate(&self, agent: &Ram, seed: u64, _: &mut Tracer) -> Result<Evaluation> {
         let games = new_games(seed, Purpose::Test, 0..self.config.eval.test_episodes as u64);
-        let mut evaluation = Evaluation::new(self.metric(), self.catch_rate(agent, &games), games.len());
+        let mut evaluation = Evaluation::new(self.metric(), self.catch_rate(agent, &games)?, games.len());
         let scripted = baselines(&games, &mut keyed_rng(seed, Purpose::Baseline, 0));
         evaluation.baselines.extend(scripted.map(|(name, rate)| (name.to_owned(), rate)));
         Ok(evaluation)
@@ -177,7 +182,7 @@ impl Task for CatchTask {
     fn videos(&self, agent: &Ram, count: usize) -> Result<Vec<EpisodeVideo>> {
         let video = |rollout: Rollout| {
             let frame = |t: usize| VideoFrame {
-                image: render(rollout.frames[t..=t].iter()),
+                image: Image { shape: SHAPE, pixels: render(rollout.frames[t..=t].iter()).into() },
                 gaze: rollout.gazes[t].map(|at| at.clamp(-1.0, 1.0)),
                 caption: if t == MOVES { u8::from(rollout.caught).to_string() } else { String::new() },
                 success: rollout.caught,

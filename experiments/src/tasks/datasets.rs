@@ -6,13 +6,17 @@ use anyhow::Result;
 use foveate_env::data::folder::ImageFolder;
 use foveate_env::data::mnist::{MIRRORS, Mnist};
 use foveate_env::data::svhn::Svhn;
-use foveate_env::data::{Dataset, DigitConfig, DigitScenes};
+use foveate_env::data::{DataRecord, Dataset, DigitConfig, DigitScenes};
 
 use crate::config::{ClassifyConfig, DatasetConfig, EvalConfig};
 use crate::error::{bad_input, require};
 
 /// `data` is the folder of `--data`.
-pub(crate) fn open(config: &ClassifyConfig, data: Option<&Path>) -> Result<Box<dyn Dataset>> {
+pub(crate) fn open(
+    config: &ClassifyConfig,
+    data: Option<&Path>,
+    record: &mut DataRecord,
+) -> Result<Box<dyn Dataset>> {
     match config.dataset.clone() {
         DatasetConfig::Digits(scenes) => digits(mnist(data)?, scenes, config.eval),
         DatasetConfig::Svhn { extra, augment } => {
@@ -25,7 +29,7 @@ pub(crate) fn open(config: &ClassifyConfig, data: Option<&Path>) -> Result<Box<d
                 !path.as_os_str().is_empty(),
                 "`env.folder` is not set: pass `--set env.folder=DIR`, with a folder for each class in DIR"
             );
-            Ok(Box::new(ImageFolder::load(&path, config.shape, augment)?))
+            Ok(Box::new(ImageFolder::load_recorded(&path, config.shape, augment, record)?))
         }
     }
 }

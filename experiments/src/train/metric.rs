@@ -1,5 +1,7 @@
 //! What a score measures.
 
+use foveate_env::metrics::Summary;
+
 use crate::report::percent;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +51,20 @@ impl Metric {
     /// `score` with the sign that makes more better.
     pub(crate) fn objective(self, score: f64) -> f64 {
         if self.goal == Goal::Minimize { -score } else { score }
+    }
+
+    /// Whether two scores are five points apart, or for a return a tenth of `best`.
+    pub(crate) fn is_far(self, best: f64, other: f64) -> bool {
+        (best - other).abs() > if self.is_fraction { 0.05 } else { 0.1 * best.abs() }
+    }
+
+    /// `summary`, with its interval cut to the scores that can be.
+    pub(crate) fn bounded(self, mut summary: Summary) -> Summary {
+        if self.is_fraction {
+            summary.low = summary.low.clamp(0.0, 1.0);
+            summary.high = summary.high.clamp(0.0, 1.0);
+        }
+        summary
     }
 
     /// Its name, for people.

@@ -6,6 +6,7 @@ mod metric;
 mod sampler;
 mod setup;
 mod state;
+mod stop;
 mod task;
 mod trainer;
 
@@ -14,5 +15,6 @@ pub(crate) use experiment::{Budget, Experiment, Tracer};
 pub(crate) use metric::Metric;
 pub use setup::Setup;
 pub(crate) use state::TrainState;
+pub(crate) use stop::{StopFlag, Stopped};
 pub(crate) use task::{BatchContext, Task};
 pub(crate) use trainer::{Trainer, require_buffer};

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use burn::prelude::Device;
 use foveate_env::clips::World;
 
-use crate::device::DeviceChoice;
+use super::stop::StopFlag;
+use crate::device::{self, DeviceChoice};
 
 /// An open device, the data folder, and a way to stop.
 #[derive(Clone)]
@@ -17,14 +18,14 @@ pub struct Setup {
     pub(crate) choice: DeviceChoice,
     pub(crate) data: Option<PathBuf>,
     pub(crate) world: Option<Arc<dyn World>>,
-    stop: Arc<AtomicBool>,
+    pub(crate) stop: StopFlag,
 }
 
 impl Setup {
     /// Opens a device.
     pub fn new(choice: DeviceChoice) -> Result<Self> {
         let (device, choice) = choice.open()?;
-        Ok(Self { device, choice, data: None, world: None, stop: Arc::default() })
+        Ok(Self { device, choice, data: None, world: None, stop: StopFlag::default() })
     }
 
     /// Reads data sets from `folder`. Without one, they are downloaded to the user's cache.
@@ -39,7 +40,7 @@ impl Setup {
 
     /// Once `flag` is set, training saves a checkpoint and returns an error that says so.
     pub fn with_stop(self, flag: Arc<AtomicBool>) -> Self {
-        Self { stop: flag, ..self }
+        Self { stop: StopFlag(flag), ..self }
     }
 
     /// The device that was opened; never `Auto`.
@@ -47,7 +48,15 @@ impl Setup {
         self.choice
     }
 
-    pub(crate) fn stopped(&self) -> bool {
-        self.stop.load(Ordering::Relaxed)
+    /// Runs `work`. If a GPU is lost or runs out of memory, the error ends with `advice`.
+    pub(crate) fn catch_device_failure<T>(
+        &self,
+        work: impl FnOnce() -> Result<T>,
+        advice: impl FnOnce() -> String,
+    ) -> Result<T> {
+        if !matches!(self.choice, DeviceChoice::Wgpu(_)) {
+            return work();
+        }
+        device::catch_failure(work).map_err(|error| anyhow!("{error}. {}", advice()))?
     }
 }

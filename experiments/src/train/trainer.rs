@@ -12,7 +12,9 @@ use super::evaluation::Evaluation;
 use super::experiment::{Budget, Experiment, Tracer};
 use super::metric::Metric;
 use super::sampler::Sampler;
+use super::setup::Setup;
 use super::state::TrainState;
+use super::stop::StopFlag;
 use super::task::{BatchContext, Task};
 use crate::config::TrainerConfig;
 use crate::error::require;
@@ -29,6 +31,7 @@ pub(crate) struct Trainer<T: Task> {
     /// A batch, or under `gd` the whole data set.
     examples_per_update: usize,
     batch: usize,
+    stop: StopFlag,
 }
 
 impl<T: Task> Trainer<T> {
@@ -38,8 +41,9 @@ impl<T: Task> Trainer<T> {
         init: impl FnOnce(&mut KeyedRng, &Device) -> T::Model,
         config: &TrainerConfig,
         seed: u64,
-        device: &Device,
+        setup: &Setup,
     ) -> Result<Box<dyn Experiment>> {
+        let device = &setup.device;
         require_buffer(config.largest_buffer, device)?;
         let is_full_batch = config.optimizer.rule == Rule::Gd;
         let examples = task.examples().or(config.examples);
@@ -60,6 +64,7 @@ impl<T: Task> Trainer<T> {
             budget,
             examples_per_update,
             batch: config.batch,
+            stop: setup.stop.clone(),
         }))
     }
 
@@ -89,9 +94,19 @@ impl<T: Task> Experiment for Trainer<T> {
         let rng = &mut keyed_rng(self.seed, Purpose::Noise, update);
         self.task.collect(&self.model, update, rng)?;
 
+        // An update of many batches can be stopped, and must then leave the task as it found it.
+        let mut task_before = (examples.len() > self.batch).then(TrainState::default);
+        task_before.iter_mut().for_each(|state| self.task.save(state));
+
         // Gradient accumulation: a whole data set then needs no more memory than a batch.
         let mut total: Option<(Tensor<1>, Gradient)> = None;
         for batch in examples.chunks(self.batch) {
+            if let Some(state) = &mut task_before
+                && let Err(stopped) = self.stop.check()
+            {
+                self.task.restore(state)?;
+                return Err(stopped.into());
+            }
             let mut loss = self.task.loss(&self.model, BatchContext { examples: batch, rng, progress })?;
             if batch.len() < examples.len() {
                 loss = loss * (batch.len() as f32 / examples.len() as f32);

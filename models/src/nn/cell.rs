@@ -5,6 +5,7 @@ use burn::prelude::*;
 use burn::tensor::activation::{relu, sigmoid};
 use serde::{Deserialize, Serialize};
 
+use super::activation::tanh;
 use crate::ops::{Kernels, cpu};
 
 /// The kind of recurrent cell.
@@ -58,8 +59,8 @@ impl CellKind {
             Self::Lstm => {
                 let [input, forget, candidate, output] =
                     [0, 1, 2, 3].map(|gate| gates.clone().narrow(1, gate * size, size));
-                let cell = sigmoid(forget) * state.cell + sigmoid(input) * candidate.tanh();
-                let hidden = sigmoid(output) * cell.clone().tanh();
+                let cell = sigmoid(forget) * state.cell + sigmoid(input) * tanh(candidate);
+                let hidden = sigmoid(output) * tanh(cell.clone());
                 RnnState { hidden, cell }
             }
         }

@@ -1,5 +1,6 @@
 //! The building blocks of every network.
 
+pub(crate) mod activation;
 mod cell;
 pub(crate) mod init;
 pub mod loss;

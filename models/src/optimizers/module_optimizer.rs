@@ -8,7 +8,7 @@ use super::dyn_optimizer::{self, DynOptimizer};
 use super::gradient::Gradient;
 use super::rule_optimizer::RuleOptimizer;
 use crate::nn::state_dict::{LoadError, StateDict, map_parameters, named_parameters};
-use crate::ops::backend::flex;
+use crate::ops::backend::{flex, is_cpu};
 use crate::ops::optimizer::{initial_clip_state, next_clip_state};
 use crate::ops::values;
 
@@ -68,8 +68,13 @@ impl ModuleOptimizer {
             Some((index, Some(gradient))) => self.optimizer.step(index, lr, parameter, gradient, &clip_state),
             _ => parameter,
         };
-        // Taking the module, and not a clone of it, lets the CPU update its parameters in place.
-        replace_with::replace_with_or_abort(module, |module| map_parameters(module, step));
+        if is_cpu(&self.clip_state.device()) {
+            // Taking the module, and not a clone of it, lets the CPU update its parameters in place.
+            replace_with::replace_with_or_abort(module, |module| map_parameters(module, step));
+        } else {
+            // A lost GPU panics, which must unwind to whoever reports it.
+            *module = map_parameters(module.clone(), step);
+        }
     }
 
     /// Fails if a step has been skipped. On a GPU it waits for the device, so call it with a metric.

@@ -11,6 +11,7 @@ use super::classifier::{ClassifierNet, ClassifierOutput, GlimpsePlan, GlimpseTra
 use super::ram::RamConfig;
 use crate::encoder::{ConvEncoder, ConvSpec};
 use crate::nn::RnnState;
+use crate::nn::activation::tanh;
 use crate::nn::init::{HEAD_GAIN, RELU_GAIN, linear, weight_count};
 
 /// The sizes of a [`Dram`].
@@ -102,7 +103,7 @@ impl Dram {
         let ContextNet { convolutions, state, downsample } = self.context.as_ref()?;
         let coarse = avg_pool2d(images.clone(), AvgPoolOptions::new([*downsample; 2]));
         let cell = self.config.kernels.linear(state, convolutions.forward(coarse));
-        Some(RnnState { hidden: cell.clone().tanh(), cell })
+        Some(RnnState { hidden: tanh(cell.clone()), cell })
     }
 
     /// What is at `gaze`, times a vector of where that is: `[B, glimpse units]`.
@@ -145,6 +146,9 @@ impl ClassifierNet for Dram {
             lower = core.forward(kernels, &self.lower, self.glimpse(&images, &gaze), lower);
             logits.push(kernels.linear(&self.action, lower.hidden.clone()));
             gazes.push(gaze.clone());
+        }
+        if means.is_empty() {
+            return ClassifierOutput::new(Tensor::stack(logits, 1), None);
         }
         let [logits, gazes, means, baselines] =
             [logits, gazes, means, baselines].map(|steps| Tensor::stack(steps, 1));

@@ -14,8 +14,9 @@ impl ClassifierNet for Ram {
 
         // An episode's row holds the location of the next glimpse, and that of its last row is never used.
         let unused = plan.locations.values().narrow(1, 0, 1);
-        let later = plan.locations.values().narrow(1, 1, steps - 1);
-        let rows = Tensor::cat(vec![later.clone(), unused], 1).reshape([batch * steps, 2]);
+        let later = (steps > 1).then(|| plan.locations.values().narrow(1, 1, steps - 1));
+        let rows =
+            Tensor::cat(later.iter().cloned().chain([unused]).collect(), 1).reshape([batch * steps, 2]);
         let hidden = self.forward(&EpisodeBatch {
             images,
             image_indices: (0..batch * steps).map(|row| (row / steps) as u32).collect(),
@@ -24,6 +25,8 @@ impl ClassifierNet for Ram {
             locations: if on_policy { LocationSource::Policy(rows) } else { LocationSource::Given(rows) },
         }); // [B × T, hidden]
         let by_step = |rows: Tensor<2>| rows.reshape([batch as i32, steps as i32, -1]);
+        let logits = by_step(self.logits(hidden.clone()));
+        let Some(later) = later else { return ClassifierOutput::new(logits, None) };
         let mut means = by_step(self.mean_gaze(hidden.clone())).narrow(1, 0, steps - 1);
 
         // The kernel returns only states, so the gazes are worked out again.
@@ -37,8 +40,7 @@ impl ClassifierNet for Ram {
         } else {
             gazes.push(samples.clamp(-1.0, 1.0));
         }
-        let baselines = by_step(self.baseline(hidden.clone())).narrow(1, 0, steps - 1);
-        let logits = by_step(self.logits(hidden));
+        let baselines = by_step(self.baseline(hidden)).narrow(1, 0, steps - 1);
         ClassifierOutput::new(logits, Some(GlimpseTrace { gazes: Tensor::cat(gazes, 1), means, baselines }))
     }
 

@@ -1,6 +1,6 @@
 //! Gymnasium environments, run by a Python worker process.
 //!
-//! The first request is `{"id", "sticky", "render"}`, and its reply the JSON `[[C, H, W], is_float, n]`.
+//! The first request is `{"id", "sticky", "render", "legacy"}`, and its reply `[[C, H, W], is_float, n, warnings]`.
 //! Each later request is a list of commands, and its reply their results, one after another:
 //!
 //! | Command | Result |
@@ -35,16 +35,24 @@ const STEP_HEADER_BYTES: usize = 1 + size_of::<f32>();
 pub struct Gym {
     worker: Worker,
     spec: EnvSpec,
+    warnings: Vec<String>,
 }
 
 impl Gym {
     /// Starts the worker, which makes instance 0.
     pub fn start(options: GymOptions) -> Result<Self, GymError> {
         let mut worker = Worker::spawn(&options)?;
-        worker.send(&json!({ "id": options.id, "sticky": options.sticky, "render": options.render }))?;
+        let GymOptions { id, sticky, render, legacy_preprocessing, .. } = options;
+        worker
+            .send(&json!({ "id": id, "sticky": sticky, "render": render, "legacy": legacy_preprocessing }))?;
         let reply = worker.receive(STARTUP_TIME)?;
-        let spec = parse_spec(&reply).map_err(|error| worker.error(error))?;
-        Ok(Self { worker, spec })
+        let (spec, warnings) = parse_spec(&reply).map_err(|error| worker.error(error))?;
+        Ok(Self { worker, spec, warnings })
+    }
+
+    /// Where the environment does not do what its options or its id seem to say.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     fn encode(&self, index: usize, command: &EnvCommand) -> Result<Value, GymError> {
@@ -85,11 +93,11 @@ impl VecEnv for Gym {
     }
 }
 
-fn parse_spec(json: &[u8]) -> serde_json::Result<EnvSpec> {
-    let ([channels, height, width], is_float, num_actions) = serde_json::from_slice(json)?;
+fn parse_spec(json: &[u8]) -> serde_json::Result<(EnvSpec, Vec<String>)> {
+    let ([channels, height, width], is_float, num_actions, warnings) = serde_json::from_slice(json)?;
     let obs_shape = FrameShape { channels, height, width };
     let obs_dtype = if is_float { ObsDtype::F32 } else { ObsDtype::U8 };
-    Ok(EnvSpec::new(obs_shape, obs_dtype, ActionSpace::Discrete(num_actions)))
+    Ok((EnvSpec::new(obs_shape, obs_dtype, ActionSpace::Discrete(num_actions)), warnings))
 }
 
 fn parse_step(bytes: &[u8]) -> Option<TimeStep> {

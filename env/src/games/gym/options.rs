@@ -14,11 +14,19 @@ pub struct GymOptions {
     pub timeout: Duration,
     /// Whether the environment can be rendered.
     pub render: bool,
+    /// For a run saved with it: bytes count from 0 to 255 whatever their space says, and only some ids are Atari's.
+    pub legacy_preprocessing: bool,
 }
 
 impl GymOptions {
     /// No sticky actions, no rendering, and a minute for each reply.
     pub fn new(id: &str) -> Self {
-        Self { id: id.to_owned(), sticky: 0.0, timeout: Duration::from_secs(60), render: false }
+        Self {
+            id: id.to_owned(),
+            sticky: 0.0,
+            timeout: Duration::from_secs(60),
+            render: false,
+            legacy_preprocessing: false,
+        }
     }
 }

@@ -30,6 +30,8 @@ POOLED_FRAMES = 2
 NOOP_MAX = 30
 NOOP = 0
 
+KEEPS_OLD = "this run keeps its old preprocessing"
+
 # Imported in main(), where a missing package can be reported.
 gym: Any = None
 np: Any = None
@@ -38,13 +40,15 @@ np: Any = None
 class Atari:
     """The Atari preprocessing of Mnih et al. 2015: no-op starts, frame skip, max over two frames, 84×84 greyscale."""
 
-    def __init__(self, env: Any) -> None:
+    def __init__(self, env: Any, sticky: float = 0.0) -> None:
         self.env = env
         self.ale = env.ale
+        # It takes effect at the next reset, whose seed loads the game anew.
+        self.ale.setFloat("repeat_action_probability", sticky)
         self.render = env.ale.getScreenRGB
         self.close = env.close
         self.action_set = self.ale.getMinimalActionSet()
-        self.action_space = env.action_space
+        self.action_space = gym.spaces.Discrete(len(self.action_set))
         self.observation_space = gym.spaces.Box(0, 255, (SCREEN_SIZE, SCREEN_SIZE), np.uint8)
         height, width = self.ale.getScreenDims()
         self.screens = np.zeros((POOLED_FRAMES, height, width), np.uint8)
@@ -85,13 +89,42 @@ def area_weights(in_size: int, out_size: int) -> Any:
 
 def resolve_id(env_id: str) -> str:
     """Imports the package that registers `env_id`, and returns the id in its registered letter case."""
+    module, _, env_id = env_id.rpartition(":")
+    if module:
+        importlib.import_module(module)
     lowercase = env_id.lower()
-    if lowercase.startswith("minatar/"):
+    if lowercase.startswith("minatar/") and env_id not in gym.registry:
         importlib.import_module("minatar.gym").register_envs()
     elif lowercase.startswith("ale/") or (env_id not in gym.registry and importlib.util.find_spec("ale_py")):
-        ale_py = importlib.import_module("ale_py")
+        importlib.import_module("ale_py")
+    if ale_py := sys.modules.get("ale_py"):
         ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
     return next((known for known in gym.registry if known.lower() == lowercase), env_id)
+
+
+def is_plain_atari(env: Any) -> bool:
+    """Whether `env` shows the emulator's screen, with no wrapper or subclass whose work would be lost."""
+    while isinstance(env, (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker, gym.wrappers.TimeLimit)):
+        env = env.env
+    return str(type(env).step.__module__).startswith("ale_py") and len(env.observation_space.shape) > 1
+
+
+class ByteScaler:
+    """Stretches the bytes of a Box from its bounds to 0 and 255, which stand for 0 and 1."""
+
+    def __init__(self, space: Any) -> None:
+        self.low = space.low.astype(np.float32)
+        self.high = space.high.astype(np.float32)
+        self.gain = 255 / np.maximum(self.high - self.low, 1)
+        self.has_warned = False
+
+    def __call__(self, values: Any) -> Any:
+        values = values.reshape(self.low.shape)
+        clipped = values.clip(self.low, self.high)
+        if not self.has_warned and (clipped != values).any():
+            print("warning: an observation lies outside the bounds of its space, and is clipped", file=sys.stderr)
+            self.has_warned = True
+        return ((clipped - self.low) * self.gain).round()
 
 
 class VecEnv:
@@ -101,7 +134,14 @@ class VecEnv:
         self.env_id = resolve_id(options["id"])
         self.sticky = options["sticky"]
         self.can_render = options["render"]
+        self.is_legacy = options["legacy"]
+        self.had_legacy_atari = ":" not in options["id"] and "ale_py" in str(
+            getattr(gym.registry.get(self.env_id), "entry_point", "")
+        )
+        self.warnings: list[str] = []
         self.envs = {0: self.make()}
+        if self.sticky and not isinstance(self.envs[0], Atari):
+            self.warnings.append(f"`env.sticky` has no effect, since {self.env_id} is not played as an Atari game")
         self.obs_space = self.envs[0].observation_space
         self.action_space = self.envs[0].action_space
         if not isinstance(self.action_space, gym.spaces.Discrete):
@@ -110,11 +150,24 @@ class VecEnv:
         self.is_box = isinstance(self.obs_space, gym.spaces.Box)
         self.is_float = not (self.is_box and self.obs_space.dtype in (np.uint8, np.bool_))
         self.obs_size = gym.spaces.flatdim(self.obs_space)
+        if self.obs_size == 0:
+            raise ValueError(f"its observations are {self.obs_space}, which hold no value")
         if self.action_space.n > MAX_ACTIONS or self.obs_size > MAX_OBS_VALUES:
             raise ValueError(
                 f"it has {self.action_space.n} actions and {self.obs_size} values in an observation, "
                 f"and the limits are {MAX_ACTIONS} and {MAX_OBS_VALUES}"
             )
+
+        self.scale_bytes = None
+        if (
+            self.is_box
+            and self.obs_space.dtype == np.uint8
+            and ((self.obs_space.high - self.obs_space.low) < 255).any()
+        ):
+            if self.is_legacy:
+                self.warnings.append(f"{KEEPS_OLD}, which divides bytes by 255 whatever the bounds of their space")
+            else:
+                self.scale_bytes = ByteScaler(self.obs_space)
 
         is_image = self.is_box and len(self.obs_space.shape) in (2, 3)
         shape: Any = self.obs_space.shape if is_image else (1, self.obs_size)
@@ -128,18 +181,32 @@ class VecEnv:
         self.obs_shape = [int(size) for size in shape]
 
     def make(self) -> Any:
-        entry_point = getattr(gym.registry.get(self.env_id), "entry_point", "")
-        if "ale_py" in str(entry_point):
-            env = gym.make(self.env_id, repeat_action_probability=self.sticky, full_action_space=False)
-            return Atari(env.unwrapped)
         env = gym.make(self.env_id, disable_env_checker=True)
+        is_atari = is_plain_atari(env)
+        if self.is_legacy and is_atari != self.had_legacy_atari:
+            is_atari = self.had_legacy_atari
+            self.warnings.append(f"{KEEPS_OLD}, which takes {self.env_id} for {'an' if is_atari else 'no'} Atari game")
+        elif not is_atari and hasattr(env.unwrapped, "ale"):
+            self.warnings.append(f"{self.env_id} has observations or wrappers of its own, so no Atari preprocessing")
+        if is_atari:
+            return Atari(env.unwrapped, self.sticky)
         if self.can_render and "rgb_array" in env.metadata.get("render_modes", []):
+            try:
+                rendering = gym.make(self.env_id, disable_env_checker=True, render_mode="rgb_array")
+            except Exception as error:
+                self.stop_rendering(error)
+                return env
             env.close()
-            return gym.make(self.env_id, disable_env_checker=True, render_mode="rgb_array")
+            return rendering
         return env
 
+    def stop_rendering(self, error: Exception) -> None:
+        message = f"warning: {self.env_id} cannot render, so the animation shows its observations: {error}"
+        print(message, file=sys.stderr)
+        self.can_render = False
+
     def spec(self) -> bytes:
-        return json.dumps([self.obs_shape, self.is_float, int(self.action_space.n)]).encode()
+        return json.dumps([self.obs_shape, self.is_float, int(self.action_space.n), self.warnings]).encode()
 
     def execute(self, command: str, index: int, argument: int) -> bytes:
         if command == "reset":
@@ -170,16 +237,10 @@ class VecEnv:
         if not (self.can_render and (isinstance(env, Atari) or env.render_mode == "rgb_array")):
             return b""
         try:
-            image = np.asarray(env.render())
+            return encode_picture(env.render())
         except Exception as error:
-            print(f"{self.env_id} cannot render, so the animation shows its observations: {error}", file=sys.stderr)
-            self.can_render = False
+            self.stop_rendering(error)
             return b""
-        stride = math.ceil(max(image.shape) / MAX_RENDER_SIDE)
-        image = image[::stride, ::stride, :3]
-        if image.dtype.kind == "f":
-            image = image * 255
-        return bytes(image.shape[:2]) + image.transpose(2, 0, 1).astype(np.uint8).tobytes()
 
     def close(self) -> None:
         for env in self.envs.values():
@@ -189,6 +250,8 @@ class VecEnv:
         values = np.asarray(observation if self.is_box else gym.spaces.flatten(self.obs_space, observation))
         if values.size != self.obs_size:
             raise ValueError(f"an observation has {values.size} values, and its space has {self.obs_size}")
+        if self.scale_bytes:
+            values = self.scale_bytes(values)
         if self.channels_last:
             values = values.transpose(2, 0, 1)
         values = values.astype("<f4" if self.is_float else np.uint8)
@@ -198,6 +261,17 @@ class VecEnv:
         if self.obs_space.dtype == np.bool_:
             values *= 255
         return struct.pack("<Bf", step_type, reward) + values.tobytes()
+
+
+def encode_picture(picture: Any) -> bytes:
+    image = np.atleast_3d(picture)
+    if np.ndim(picture) not in (2, 3) or image.size == 0:
+        raise ValueError(f"render() gave {type(picture).__name__} of shape {np.shape(picture)}, and no picture")
+    stride = math.ceil(max(image.shape[:2]) / MAX_RENDER_SIDE)
+    image = image[::stride, ::stride, [0, 1, 2] if image.shape[2] >= 3 else [0, 0, 0]]
+    if image.dtype.kind == "f":
+        image = image * 255
+    return bytes(image.shape[:2]) + image.transpose(2, 0, 1).astype(np.uint8).tobytes()
 
 
 def error_message(error: Exception) -> str:

@@ -10,7 +10,8 @@ use rand::RngExt;
 use super::policy::{BehaviourPolicy, Preprocessor};
 use super::render::render_observation;
 use super::time_limit::{Command, TimeLimit};
-use crate::report::{EpisodeVideo, VideoFrame};
+use crate::report::{EpisodeVideo, Image, VideoFrame};
+use crate::train::StopFlag;
 
 /// The episodes that are played at once.
 const NUM_ENVS: usize = 16;
@@ -21,6 +22,7 @@ pub(super) struct DqnEvaluator<'a> {
     pub(super) seed: u64,
     pub(super) purpose: Purpose,
     pub(super) episodes: usize,
+    pub(super) stop: &'a StopFlag,
 }
 
 pub(super) struct EpisodeStats {
@@ -57,7 +59,7 @@ impl DqnEvaluator<'_> {
             |_| EpisodeVideo { shape: spec.obs_shape, retina: None, frames: Vec::new(), note: String::new() };
         let mut videos: Vec<EpisodeVideo> = (0..self.episodes).map(empty).collect();
         self.play(policy, |envs, rollout, step| {
-            let (shape, image) = match envs.render(rollout.env)? {
+            let (shape, pixels) = match envs.render(rollout.env)? {
                 Some((shape, bytes)) => (shape, bytes.iter().map(|&byte| f32::from(byte) / 255.0).collect()),
                 None => render_observation(spec, &step.observation),
             };
@@ -68,7 +70,7 @@ impl DqnEvaluator<'_> {
                 video.note = format!("earned {score:.0} in {} steps", video.frames.len());
                 let caption = format!("{score:.0}");
                 video.frames.push(VideoFrame {
-                    image,
+                    image: Image { shape, pixels: pixels.into() },
                     gaze: [0.0; 2],
                     caption,
                     success: score > 0.0,
@@ -95,6 +97,7 @@ impl DqnEvaluator<'_> {
         };
         let mut rollouts: Vec<Rollout> = (0..NUM_ENVS).map_while(&mut start).collect();
         while !rollouts.is_empty() {
+            self.stop.check()?;
             self.envs
                 .send(&Vec::from_iter(rollouts.iter().map(|rollout| (rollout.env, rollout.next_command))))?;
             let steps = self.envs.receive()?;

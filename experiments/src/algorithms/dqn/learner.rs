@@ -15,10 +15,12 @@ use foveate_models::rl::td_error;
 use super::collector::ReplayCollector;
 use super::evaluator::DqnEvaluator;
 use super::policy::{BehaviourPolicy, Preprocessor, scripted_baselines};
-use super::time_limit::TimeLimit;
+use super::time_limit::{EnvRole, TimeLimit};
 use crate::config::{DqnConfig, GameSource, Loss, TdTarget, TrainerConfig};
 use crate::report::EpisodeVideo;
-use crate::train::{BatchContext, Budget, Evaluation, Experiment, Metric, Task, Tracer, TrainState, Trainer};
+use crate::train::{
+    BatchContext, Budget, Evaluation, Experiment, Metric, Setup, StopFlag, Task, Tracer, TrainState, Trainer,
+};
 
 /// The checkpoint's section for the target network.
 const TARGET: &str = "target";
@@ -29,14 +31,21 @@ pub(crate) fn build(
     config: DqnConfig,
     trainer: &TrainerConfig,
     seed: u64,
-    device: &Device,
+    setup: &Setup,
 ) -> Result<Box<dyn Experiment>> {
-    let preprocessor = Preprocessor::new(envs.spec(), &config, device)?;
+    let preprocessor = Preprocessor::new(envs.spec(), &config, &setup.device)?;
     let network = preprocessor.network.clone();
     let collector = ReplayCollector::new(envs, &config)?;
-    let task =
-        Dqn { config, seed, preprocessor, collector, target: None, validation_envs: RefCell::default() };
-    Trainer::boxed(task, |rng, device| network.init(rng, device), trainer, seed, device)
+    let task = Dqn {
+        config,
+        seed,
+        preprocessor,
+        collector,
+        target: None,
+        validation_envs: RefCell::default(),
+        stop: setup.stop.clone(),
+    };
+    Trainer::boxed(task, |rng, device| network.init(rng, device), trainer, seed, setup)
 }
 
 struct Dqn {
@@ -47,6 +56,7 @@ struct Dqn {
     target: Option<FeedForward>,
     /// Kept open, since a Python worker takes a second to start.
     validation_envs: RefCell<Option<TimeLimit>>,
+    stop: StopFlag,
 }
 
 impl Dqn {
@@ -57,7 +67,7 @@ impl Dqn {
         purpose: Purpose,
         episodes: usize,
     ) -> DqnEvaluator<'a> {
-        DqnEvaluator { envs, preprocessor: &self.preprocessor, seed, purpose, episodes }
+        DqnEvaluator { envs, preprocessor: &self.preprocessor, seed, purpose, episodes, stop: &self.stop }
     }
 
     fn test_policy<'a>(&self, network: &'a FeedForward) -> BehaviourPolicy<'a> {
@@ -84,6 +94,7 @@ impl Task for Dqn {
         let online = network.valid();
         let policy = BehaviourPolicy::Agent(&online, exploration.after(update * train_interval));
         while !self.collector.is_ready() {
+            self.stop.check()?;
             self.collector.step(&self.preprocessor, policy, rng)?;
         }
         let vector_steps = |updates: u64| updates * train_interval / self.config.env.num_envs as u64;
@@ -136,7 +147,10 @@ impl Task for Dqn {
     }
 
     fn validate(&self, network: &FeedForward) -> Result<f64> {
-        let mut envs = self.validation_envs.take().map_or_else(|| TimeLimit::open(&self.config.env), Ok)?;
+        let mut envs = self
+            .validation_envs
+            .take()
+            .map_or_else(|| TimeLimit::open(&self.config.env, EnvRole::Evaluation), Ok)?;
         let episodes = self.config.eval.validation_episodes;
         let mut evaluator = self.evaluator(&mut envs, self.seed, Purpose::Validation, episodes);
         let score = evaluator.run(self.test_policy(network))?.mean_return;
@@ -146,7 +160,7 @@ impl Task for Dqn {
 
     fn evaluate(&self, network: &FeedForward, seed: u64, _: &mut Tracer) -> Result<Evaluation> {
         let config = &self.config;
-        let mut envs = TimeLimit::open(&config.env)?;
+        let mut envs = TimeLimit::open(&config.env, EnvRole::Evaluation)?;
         let mut evaluator = self.evaluator(&mut envs, seed, Purpose::Test, config.eval.test_episodes);
         let stats = evaluator.run(self.test_policy(network))?;
         let mut evaluation = Evaluation::new(self.metric(), stats.mean_return, config.eval.test_episodes);
@@ -166,7 +180,7 @@ impl Task for Dqn {
     }
 
     fn videos(&self, network: &FeedForward, count: usize) -> Result<Vec<EpisodeVideo>> {
-        let mut envs = TimeLimit::open_to_render(&self.config.env)?;
+        let mut envs = TimeLimit::open(&self.config.env, EnvRole::Rendering)?;
         self.evaluator(&mut envs, self.seed, Purpose::Test, count).record(self.test_policy(network))
     }
 

@@ -10,4 +10,4 @@ mod tests;
 mod time_limit;
 
 pub(crate) use learner::build;
-pub(crate) use time_limit::TimeLimit;
+pub(crate) use time_limit::{EnvRole, TimeLimit};

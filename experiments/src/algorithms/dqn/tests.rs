@@ -1,12 +1,12 @@
 use foveate_env::games::{Action, ActionSpace, Env, EnvSpec, ObsDtype, StepType, SyncVecEnv, TimeStep};
 use foveate_env::geometry::FrameShape;
 use foveate_env::rng::KeyedRng;
-use foveate_models::ops::backend::flex;
 use foveate_models::ops::values;
 
 use super::{TimeLimit, build};
 use crate::config::{Config, ExperimentConfig, GameConfig, TaskConfig};
-use crate::train::Experiment;
+use crate::device::DeviceChoice;
+use crate::train::{Experiment, Setup};
 
 /// One state, in which action 0 earns 1 and action 1 nothing.
 #[derive(Clone)]
@@ -34,7 +34,7 @@ fn learner(step_type: StepType, overrides: &str) -> Box<dyn Experiment> {
     let ExperimentConfig { task, trainer, .. } = config.unwrap().resolve();
     let TaskConfig::Game(GameConfig::Dqn(task)) = task else { unreachable!() };
     let envs = TimeLimit::new(Box::new(SyncVecEnv::new(OneState(step_type))), 8);
-    build(envs, task, &trainer, 0, &flex()).unwrap()
+    build(envs, task, &trainer, 0, &Setup::new(DeviceChoice::Flex).unwrap()).unwrap()
 }
 
 #[test]

@@ -29,17 +29,30 @@ pub(crate) struct TimeLimit {
     pending: Vec<usize>,
 }
 
-fn make_envs(game: &GameSource, render: bool) -> Result<Box<dyn VecEnv>> {
+/// What environments are opened for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum EnvRole {
+    Training,
+    Evaluation,
+    Rendering,
+}
+
+fn make_envs(config: &EnvConfig, role: EnvRole) -> Result<Box<dyn VecEnv>> {
     let mut rng = keyed_rng(0, Purpose::Train, 0);
-    Ok(match game {
+    Ok(match &config.game {
         GameSource::Catch => Box::new(SyncVecEnv::new(Catch::new(&mut rng))),
         GameSource::Forage => Box::new(SyncVecEnv::new(Forage::new(rng))),
         GameSource::Gymnasium { id, sticky_actions, timeout } => {
             let mut options = GymOptions::new(id);
             options.sticky = *sticky_actions;
             options.timeout = *timeout;
-            options.render = render;
-            Box::new(Gym::start(options)?)
+            options.render = role == EnvRole::Rendering;
+            options.legacy_preprocessing = config.legacy_preprocessing;
+            let gym = Gym::start(options)?;
+            if role == EnvRole::Training {
+                gym.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+            }
+            Box::new(gym)
         }
     })
 }
@@ -49,12 +62,9 @@ impl TimeLimit {
         Self { envs, max_steps, episodes: Vec::new(), pending: Vec::new() }
     }
 
-    pub(crate) fn open(config: &EnvConfig) -> Result<Self> {
-        Ok(Self::new(make_envs(&config.game, false)?, config.max_steps))
-    }
-
-    pub(super) fn open_to_render(config: &EnvConfig) -> Result<Self> {
-        Ok(Self::new(make_envs(&config.game, true)?, config.max_steps.min(MAX_RENDERED_STEPS)))
+    pub(crate) fn open(config: &EnvConfig, role: EnvRole) -> Result<Self> {
+        let limit = if role == EnvRole::Rendering { MAX_RENDERED_STEPS } else { usize::MAX };
+        Ok(Self::new(make_envs(config, role)?, config.max_steps.min(limit)))
     }
 
     pub(super) fn spec(&self) -> EnvSpec {

@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use crate::config::Config;
 use crate::error::require;
+use crate::outputs::Inputs;
 use crate::report::{Page, Table};
 use crate::train::Setup;
 pub use entry::Entry;
@@ -38,6 +39,7 @@ pub fn run(
     for key in overrides.iter().filter_map(|text| Some(text.split_once('=')?.0.trim().to_lowercase())) {
         require!(key != "optimizer.rule" && key != "optimizer.lr", "a race tries its own values of `{key}`");
     }
+    let report = Inputs::default().report_in(out)?;
     let mut page = Page::new("A race of optimizers");
     let mut rows = Vec::new();
     for surface in
@@ -48,7 +50,7 @@ pub fn run(
     if let Some(source) = problem.filter(|_| rows.is_empty()) {
         rows = model::race(&Config::load(source, overrides)?, seed, steps, setup, &mut page)?;
     }
-    let race = Race { rows, report: out.join("report.html") };
+    let race = Race { rows, report };
     page.write(&race.report)?;
     Ok(race)
 }

@@ -5,7 +5,7 @@ use foveate_env::data::DigitTask;
 use foveate_models::optimizers::Rule;
 
 use super::entry::{Entry, table};
-use crate::config::{Config, DatasetConfig, GameConfig, TaskConfig};
+use crate::config::{Config, DatasetConfig, GameConfig, TaskConfig, Usage};
 use crate::report::{Chart, Page, Series};
 use crate::studies::short_run::ShortRun;
 use crate::train::Setup;
@@ -37,7 +37,7 @@ pub(super) fn race(
     setup: &Setup,
     page: &mut Page,
 ) -> Result<Vec<Entry>> {
-    config.log_notices();
+    config.log_notices(Usage::AllRules);
     let examples = SET_BATCHES * config.resolve().trainer.batch as u64;
     let passes = steps.div_ceil(SET_BATCHES);
     let fixed = fixed_set(config, examples)?;
@@ -66,7 +66,10 @@ pub(super) fn race(
         },
     ];
 
-    page.text("Each rule runs at three learning rates, and the one with the best validation score is shown.");
+    page.text(
+        "Each rule runs at three learning rates, and the one with the best validation score is shown. \
+         That is one seed, so a gap of a few points can be noise: `sweep` gives intervals.",
+    );
     let mut rows = Vec::new();
     for round in rounds.into_iter().filter(|round| !round.rules.is_empty()) {
         let results = round.rules.iter().map(|&(rule, updates)| best(&round, rule, updates, seed, setup));

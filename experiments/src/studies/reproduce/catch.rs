@@ -33,7 +33,7 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
         .zip(&configs)
         .map(|(name, c)| Setting::new(name.to_string(), c.clone()))
         .collect();
-    let sweep = train_all(&settings, seeds, out, launcher)?;
+    let sweep = train_all(&settings, &[], seeds, out, launcher)?;
     let row = |(trials, config): (SweepRow, Config)| {
         let ExperimentConfig { task, trainer, .. } = config.resolve();
         let (frames, pixels_per_frame) = match task {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use foveate_env::data::DataRecord;
 use foveate_env::rng::Purpose;
 use serde::Serialize;
 
@@ -39,7 +40,6 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
     let tracker = Setting::new("tracker".to_owned(), Config::load("track-digit", overrides)?);
     let still = Config::load("detect-digit", overrides)?;
     let source = tracker.trial(out, 0);
-    train_all(&[tracker], 1, out, launcher)?;
     let mut lines = vec![("frozen", 0, vec![source.clone()])];
     let mut settings = Vec::new();
     let budget = still.resolve().trainer.episodes;
@@ -51,14 +51,16 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
             settings.push(setting);
         }
     }
-    train_all(&settings, seeds, out, launcher)?;
+    let names = Vec::from_iter(settings.iter().chain([&tracker]).map(|setting| setting.name().to_owned()));
+    train_all(&[tracker], &names, 1, out, launcher)?;
+    train_all(&settings, &names, seeds, out, launcher)?;
     let setup = test_setup(launcher)?;
 
     let TaskConfig::Track(single_frames) = still.with(&["env.max_steps=1"])?.resolve().task else {
         unreachable!("overrides keep the task")
     };
     let count = single_frames.eval.test_episodes;
-    let loader = ClipLoader::new(single_frames, &setup)?;
+    let loader = ClipLoader::new(single_frames, &setup, &mut DataRecord::default())?;
     let mut rows = Vec::new();
     for (name, pictures, runs) in lines {
         let mut row = DetectionRow { name, pictures, ..DetectionRow::default() };

@@ -113,7 +113,7 @@ pub fn run(
         Ok(Setting::new(name(line), Config::load(preset, changes)?.with(overrides)?))
     };
     let settings: Vec<Setting> = lines.iter().map(setting).collect::<Result<_>>()?;
-    let sweep = train_all(&settings, seeds, out, launcher)?;
+    let sweep = train_all(&settings, &Vec::from_iter(all.iter().map(name)), seeds, out, launcher)?;
 
     let mut rows = Vec::new();
     for ((line, setting), trials) in lines.into_iter().zip(&settings).zip(sweep.rows) {

@@ -67,7 +67,7 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
             settings.push(Setting::new(format!("{method}-{name}"), scene.with(changes)?));
         }
     }
-    train_all(&settings, seeds, out, launcher)?;
+    train_all(&settings, &[], seeds, out, launcher)?;
     let setup = test_setup(launcher)?;
 
     tracing::info!("testing each agent in every scene");

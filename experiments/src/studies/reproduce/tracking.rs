@@ -78,7 +78,7 @@ pub fn run(
         Ok(Setting::new(name.to_owned(), Config::load(preset, overrides)?.with(changes)?))
     };
     let settings: Vec<Setting> = LINES.iter().map(setting).collect::<Result<_>>()?;
-    train_all(&settings, seeds, out, launcher)?;
+    train_all(&settings, &[], seeds, out, launcher)?;
     let setup = test_setup(launcher)?;
 
     tracing::info!("testing each agent on every motion");

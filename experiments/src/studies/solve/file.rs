@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use anyhow::Result;
+use foveate_env::data::read_text;
 use foveate_env::mdp::{Edge, Mdp};
 use serde::de::{Error, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 
 use crate::error::bad_input;
-use crate::files::read_text;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -14,6 +14,7 @@ use foveate_env::mdp::{LearnConfig, Mdp, Method, NAMES, Solution};
 pub use types::{Options, Solved};
 
 use crate::error::{bad_input, require, require_within};
+use crate::outputs::Inputs;
 
 /// The most steps that learning may come to.
 const MAX_STEPS: usize = 10_000_000_000;
@@ -28,7 +29,7 @@ pub fn run(problem: &str, options: &Options, out: &Path) -> Result<Solved> {
         "`bandit` is solved by `--method reinforce`, and nothing else is"
     );
     let config = learn_config(options)?;
-    let report = out.join("report.html");
+    let report = Inputs { files: vec![problem.as_ref()], run: None }.report_in(out)?;
     if is_bandit {
         return bandit::run(options, Solved { method, report, ..Solved::default() });
     }

@@ -8,14 +8,13 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::launcher::{LOG, Launcher};
-use crate::device::{DeviceChoice, gpu_count};
+use crate::device::{DeviceChoice, preferred_gpus};
 
 pub(super) fn run(trials: &[PathBuf], launcher: &Launcher) -> Result<()> {
     let cores = std::thread::available_parallelism()?.get();
+    let gpus = if launcher.device == DeviceChoice::Auto { preferred_gpus() } else { Vec::new() };
     let (devices, usual_jobs) = match launcher.device {
-        DeviceChoice::Auto if let gpus @ 1.. = gpu_count() => {
-            ((0..gpus).map(DeviceChoice::Wgpu).collect(), gpus)
-        }
+        _ if gpus.len() > 1 => (gpus.iter().map(|&number| DeviceChoice::Wgpu(number)).collect(), gpus.len()),
         choice => match choice.open()?.1 {
             gpu @ DeviceChoice::Wgpu(_) => (vec![gpu], 1),
             cpu => (vec![cpu], cores),

@@ -3,6 +3,7 @@
 //! A trial is an ordinary run folder that a child process continues with `foveate resume`. So a sweep
 //! resumes as a run does, and a trial that crashes takes no other with it.
 
+mod folder;
 mod launcher;
 mod local;
 mod setting;
@@ -12,51 +13,60 @@ mod summary;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 pub use launcher::Launcher;
 use setting::MAX_TRIALS;
 pub use setting::{Setting, grid};
+use slurm::Slurm;
 pub use summary::{Failure, Sweep, SweepRow};
 
-use crate::config::Difference;
-use crate::error::{bad_input, require};
-use crate::run::Run;
+use crate::config::Usage;
+use crate::error::require;
+use crate::files;
+use crate::outputs::require_free_folder;
 
 /// Trains each setting with the seeds `0..seeds`, but for the trials that `out` already holds finished.
 ///
 /// Writes `sweep.json` and `report.html` into `out`. A failed trial is listed in the result, and is no error.
 pub fn run(settings: &[Setting], seeds: u64, out: &Path, launcher: &Launcher) -> Result<Sweep> {
+    run_part(settings, &[], seeds, out, launcher)
+}
+
+/// The same for a part of a study, whose `others` settings share `out`.
+pub(crate) fn run_part(
+    settings: &[Setting],
+    others: &[String],
+    seeds: u64,
+    out: &Path,
+    launcher: &Launcher,
+) -> Result<Sweep> {
     require!(
         settings.len().saturating_mul(seeds as usize) <= MAX_TRIALS,
         "the sweep is larger than the limit of {MAX_TRIALS} trials"
     );
-    for warning in settings.iter().flat_map(|setting| setting.config.warnings()).collect::<BTreeSet<_>>() {
-        tracing::warn!("{warning}");
-    }
-    let mut pending = Vec::new();
-    for (seed, setting) in (0..seeds).flat_map(|seed| settings.iter().map(move |setting| (seed, setting))) {
-        let path = std::path::absolute(setting.trial(out, seed))?;
-        if !path.join("run.json").exists() {
-            Run::create(&path, &setting.config, seed, launcher.device, launcher.data.as_deref())?;
-        }
-        let run = Run::open(&path)?;
-        if let Some(Difference { key, ours, theirs }) = run.config().differences(&setting.config).first() {
-            return Err(bad_input!(
-                "{} has `{key}` = {ours}, not {theirs}: give this sweep another folder",
-                path.display()
-            ));
-        }
-        if run.outcome()?.is_none() {
-            pending.push(path);
-        }
-    }
-    tracing::info!("{} of {} trials are left to train", pending.len(), settings.len() as u64 * seeds);
-    match &launcher.slurm {
+    let warnings: BTreeSet<String> =
+        settings.iter().flat_map(|setting| setting.config.warnings(Usage::Training)).collect();
+    warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+
+    require_free_folder(out, None)?;
+    let absolute_out = std::path::absolute(out)?;
+    let trials = folder::trials(settings, seeds, &absolute_out);
+    trials.iter().try_for_each(folder::Trial::require_same_config)?;
+    folder::require_none_left_out(&trials, others, &absolute_out)?;
+    std::fs::create_dir_all(out).with_context(|| format!("cannot create {}", out.display()))?;
+    let _lock = files::lock(out)?;
+    trials.iter().try_for_each(|trial| trial.create(launcher))?;
+
+    let slurm = launcher.slurm.as_ref().map(|options| Slurm::new(out, options, launcher));
+    slurm.as_ref().map_or(Ok(()), Slurm::rejoin)?;
+    let pending = folder::unfinished(&trials)?;
+    tracing::info!("{} of {} trials are left to train", pending.len(), trials.len());
+    match slurm {
         _ if pending.is_empty() => {}
-        Some(options) => slurm::run(&pending, out, options, launcher)?,
+        Some(slurm) => slurm.run(&pending)?,
         None => local::run(&pending, launcher)?,
     }
     ensure!(!launcher.stopped(), "the sweep stopped: the same command continues it");
-    Sweep::gather(settings, seeds, out)
+    Sweep::gather(settings, seeds, &warnings, out)
 }

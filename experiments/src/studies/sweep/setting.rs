@@ -3,16 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use crc32c::crc32c;
 
-use crate::config::Config;
-use crate::error::{bad_input, require};
+use crate::config::{Config, Override};
+use crate::error::require;
 
 pub(super) const MAX_TRIALS: usize = 10_000;
+/// File systems allow 255 bytes.
+const MAX_FOLDER_NAME: usize = 240;
 
 /// A config to be trained with several seeds.
 #[derive(Clone, Debug)]
 pub struct Setting {
-    /// Also the name of its folder.
     pub(super) name: String,
     pub(super) config: Config,
 }
@@ -27,39 +29,36 @@ impl Setting {
     }
 
     pub(crate) fn trial(&self, out: &Path, seed: u64) -> PathBuf {
-        out.join(&self.name).join(format!("seed-{seed}"))
+        out.join(self.folder_name()).join(format!("seed-{seed}"))
+    }
+
+    /// Its name, unless that is no name for a file. Then a checksum keeps it apart from others.
+    fn folder_name(&self) -> String {
+        let mut name = self.name.replace(['/', '\\', ':', '*', '?', '<', '>', '|', '"'], "_");
+        name.truncate(name.floor_char_boundary(MAX_FOLDER_NAME));
+        if name == self.name { name } else { format!("{name}-{:08x}", crc32c(self.name.as_bytes())) }
     }
 }
 
-/// Every combination of `axes`, each of the form `key=a,b`.
+/// Every combination of `axes`, each of the form `key=a,b`. A value is read as an override reads it.
 pub fn grid(config: &Config, axes: &[String]) -> Result<Vec<Setting>> {
-    let mut points = vec![Vec::new()];
-    let mut keys = Vec::new();
-    for axis in axes.iter().map(|axis| axis.to_lowercase().replace([' ', '"', '\''], "")) {
-        let (key, values) =
-            axis.split_once('=').ok_or_else(|| bad_input!("`{axis}` is not of the form key=a,b"))?;
-        let mut values: Vec<&str> = values.split(',').filter(|value| !value.is_empty()).collect();
-        let mut seen = std::collections::HashSet::new();
-        values.retain(|value| seen.insert(*value));
-        require!(
-            !["env.folder", "train.init"].contains(&key),
-            "a grid cannot vary `{key}`: give each folder a sweep of its own"
-        );
-        require!(!values.is_empty(), "the grid gives `{key}` no value");
-        require!(!keys.contains(&key.to_owned()), "the grid has `{key}` twice");
+    let mut points: Vec<Vec<Override>> = vec![Vec::new()];
+    for axis in axes {
+        let values = Override::parse_axis(axis)?;
+        let key = &values[0].key;
+        require!(points[0].iter().all(|earlier| earlier.key != *key), "the grid has `{key}` twice");
         require!(
             points.len() * values.len() <= MAX_TRIALS,
             "the grid is larger than the limit of {MAX_TRIALS} trials"
         );
-        keys.push(key.to_owned());
-        let extend = |point: &Vec<String>| {
-            values
-                .iter()
-                .map(|value| [point.clone(), vec![format!("{key}={value}")]].concat())
-                .collect::<Vec<_>>()
+        let extend = |point: Vec<Override>| {
+            values.iter().map(move |value| [&point[..], std::slice::from_ref(value)].concat())
         };
-        points = points.iter().flat_map(extend).collect();
+        points = points.into_iter().flat_map(extend).collect();
     }
-    let name = |point: &[String]| if point.is_empty() { "base".to_owned() } else { point.join(",") };
-    points.iter().map(|point| Ok(Setting::new(name(point), config.with(point)?))).collect()
+    let setting = |point: Vec<Override>| {
+        let name = Vec::from_iter(point.iter().map(|value| value.label.as_str())).join(",");
+        Ok(Setting::new(if point.is_empty() { "base".to_owned() } else { name }, config.with_parsed(point)?))
+    };
+    points.into_iter().map(setting).collect()
 }

@@ -1,6 +1,6 @@
 //! Gathers a sweep's trials into statistics and a report.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -56,12 +56,23 @@ pub struct Failure {
 }
 
 impl Sweep {
-    pub(super) fn gather(settings: &[Setting], seeds: u64, out: &Path) -> Result<Self> {
+    pub(super) fn gather(
+        settings: &[Setting],
+        seeds: u64,
+        warnings: &BTreeSet<String>,
+        out: &Path,
+    ) -> Result<Self> {
         let (rows, curves) =
             settings.iter().map(|setting| gather(setting, seeds, out)).collect::<Result<(_, Vec<_>)>>()?;
         let sweep = Self { rows, report: out.join("report.html") };
         let mut page = Page::new("A foveate sweep");
-        page.text("Each figure and curve is the interquartile mean over seeds, with its 95% bootstrap interval. Few seeds make it too narrow.");
+        page.text(
+            "Each figure and curve is the interquartile mean over seeds, with its 95% confidence interval. \
+             Scores without a spread, as from one seed, give no interval.",
+        );
+        for warning in warnings {
+            page.text(warning);
+        }
         page.table(&sweep.table());
         if let Some(failure) = sweep.failure() {
             page.code(&failure);
@@ -86,6 +97,9 @@ impl Sweep {
     pub fn table(&self) -> Table {
         let show = |metric: Metric, summary: Option<Summary>| {
             let Some(Summary { iqm, low, high, .. }) = summary else { return "-".to_owned() };
+            if low.is_nan() {
+                return format!("{} (no interval)", metric.format(iqm));
+            }
             format!("{} ({} to {})", metric.format(iqm), metric.format(low), metric.format(high))
         };
         let mut table = Table::new([
@@ -138,14 +152,16 @@ fn gather(setting: &Setting, seeds: u64, out: &Path) -> Result<(SweepRow, Series
             validations.entry(seen).or_default().push(score);
         }
     }
-    row.summary = Summary::of(&row.scores);
-    let curve: Vec<(f64, Summary)> =
-        validations.iter().filter_map(|(&x, scores)| Some((x as f64, Summary::of(scores)?))).collect();
-    row.validation = curve.last().map(|&(_, summary)| summary);
     let metric = Metric::named(row.metric.as_deref().unwrap_or_default());
+    let summarise = |scores: &[f64]| Summary::of(scores).map(|summary| metric.bounded(summary));
+    row.summary = summarise(&row.scores);
+    let curve: Vec<(f64, Summary)> =
+        validations.iter().filter_map(|(&x, scores)| Some((x as f64, summarise(scores)?))).collect();
+    row.validation = curve.last().map(|&(_, summary)| summary);
     let line = |value: fn(&Summary) -> f64| {
         curve.iter().map(move |(x, summary)| (*x, metric.on_axis(value(summary))))
     };
-    let band = line(|summary| summary.low).chain(line(|summary| summary.high).rev()).collect();
+    let outline = line(|summary| summary.low).chain(line(|summary| summary.high).rev());
+    let band = outline.filter(|(_, y)| y.is_finite()).collect();
     Ok((row, Series { band, ..Series::new(&setting.name, line(|summary| summary.iqm)) }))
 }

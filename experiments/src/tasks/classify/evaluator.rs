@@ -9,11 +9,13 @@ use foveate_models::policy::ClassifierNet;
 use rayon::prelude::*;
 
 use super::spec::{ClassifierSpec, GazePolicy};
+use crate::train::StopFlag;
 
 pub(super) struct Evaluator {
     pub(super) spec: ClassifierSpec,
     pub(super) dataset: Box<dyn Dataset>,
     pub(super) seed: u64,
+    pub(super) stop: StopFlag,
 }
 
 pub(super) struct LabelledBatch {
@@ -57,9 +59,10 @@ impl Evaluator {
     fn batches(&self, split: Split, seed: u64) -> impl Iterator<Item = Result<LabelledBatch>> {
         let count = self.len(split);
         let batch = self.spec.config.eval.batch;
-        (0..count)
-            .step_by(batch)
-            .map(move |first| self.load(split, &Vec::from_iter(first..count.min(first + batch)), seed))
+        (0..count).step_by(batch).map(move |first| {
+            self.stop.check()?;
+            self.load(split, &Vec::from_iter(first..count.min(first + batch)), seed)
+        })
     }
 
     pub(super) fn error_rate(

@@ -68,6 +68,9 @@ pub(super) fn loss(
     let Some(retina) = spec.config.retina().filter(|_| config.spread_coef != 0.0) else { return hybrid_loss };
     let radius = retina.patch as f32 / spec.config.shape.width as f32;
     let boundary_loss = boundary_penalty(means.clone(), config.gaze_bound) * BOUNDARY_COEF;
+    if steps == 1 {
+        return hybrid_loss + boundary_loss * config.spread_coef;
+    }
     let next_means = means.narrow(1, chosen + 1 - steps, steps - 1);
     let revisit_loss = inhibition_of_return(next_means, gazes.narrow(1, 0, steps - 1), radius);
     hybrid_loss + (revisit_loss + boundary_loss) * config.spread_coef

@@ -114,7 +114,10 @@ impl ClassifierSpec {
         let plan = self.glimpse_plan(policy, images.dims()[0], self.labels.slots(), rng);
         let output = network.classify(images, &plan);
         let [_, steps, symbols] = output.logits.dims();
-        let gazes = output.trace.map(|trace| values(trace.gazes)).unwrap_or_default();
+        // A single glimpse that the network did not choose leaves no trace.
+        let gazes = output.trace.map(|trace| values(trace.gazes));
+        let gazes =
+            gazes.or_else(|| self.config.retina().map(|_| values(plan.first_gaze))).unwrap_or_default();
         let mut gazes = gazes.as_chunks().0.chunks(steps);
         let of_image = |probabilities: &[f32]| ClassProbs {
             probabilities: probabilities.chunks(symbols).map(<[f32]>::to_vec).collect(),

@@ -14,14 +14,14 @@ use crate::algorithms::gaze::log_kernels;
 use crate::config::{ClassifierModel, ClassifyConfig, Gaze, TrainerConfig};
 use crate::error::require;
 use crate::report::EpisodeVideo;
-use crate::train::{BatchContext, Evaluation, Experiment, Metric, Task, Tracer, TrainState, Trainer};
+use crate::train::{BatchContext, Evaluation, Experiment, Metric, Setup, Task, Tracer, TrainState, Trainer};
 
 pub(crate) fn build(
     dataset: Box<dyn Dataset>,
     config: ClassifyConfig,
     trainer: &TrainerConfig,
     seed: u64,
-    device: &Device,
+    setup: &Setup,
 ) -> Result<Box<dyn Experiment>> {
     let available = dataset.len(Split::Train);
     let examples = trainer.examples.unwrap_or(available);
@@ -29,19 +29,19 @@ pub(crate) fn build(
         examples <= available,
         "`train.examples` is {examples}, but {available} images are left for training"
     );
-    let spec = ClassifierSpec::new(config, dataset.labels(), device);
+    let spec = ClassifierSpec::new(config, dataset.labels(), &setup.device);
     let model = spec.config.model.clone();
     let symbols = spec.labels.symbols();
-    let evaluator = Evaluator { spec, dataset, seed };
+    let evaluator = Evaluator { spec, dataset, seed, stop: setup.stop.clone() };
     match model {
         ClassifierModel::Ram(ram) => {
             let task = ClassifyTask { evaluator, examples, log_start: log_kernels };
-            Trainer::boxed(task, |rng, device| ram.init(rng, device), trainer, seed, device)
+            Trainer::boxed(task, |rng, device| ram.init(rng, device), trainer, seed, setup)
         }
         ClassifierModel::Dram(dram) => {
             let log_start = |_: &Dram| tracing::info!("DRAM goes a glimpse at a time");
             let task = ClassifyTask { evaluator, examples, log_start };
-            Trainer::boxed(task, |rng, device| dram.init(rng, device), trainer, seed, device)
+            Trainer::boxed(task, |rng, device| dram.init(rng, device), trainer, seed, setup)
         }
         ClassifierModel::FeedForward(network) => {
             let task = ClassifyTask { evaluator, examples, log_start: |_| () };
@@ -50,7 +50,7 @@ pub(crate) fn build(
                 |rng, device| FullImageNet::new(network.init(rng, device), symbols),
                 trainer,
                 seed,
-                device,
+                setup,
             )
         }
     }
@@ -126,7 +126,7 @@ impl<N: ClassifierNet + Module + 'static> Task for ClassifyTask<N> {
     }
 
     fn videos(&self, network: &N, count: usize) -> Result<Vec<EpisodeVideo>> {
-        let Evaluator { spec, dataset, seed } = &self.evaluator;
+        let Evaluator { spec, dataset, seed, .. } = &self.evaluator;
         let examples = Vec::from_iter(0..count.min(dataset.len(Split::Test)));
         let LabelledBatch { pixels, labels } = self.evaluator.load(Split::Test, &examples, *seed)?;
         let rng = &mut keyed_rng(*seed, Purpose::Baseline, 0);

@@ -4,14 +4,14 @@ use foveate_env::data::{END, LabelSpace, argmax};
 
 use super::spec::{ClassProbs, ClassifierSpec};
 use crate::config::DatasetConfig;
-use crate::report::{EpisodeVideo, VideoFrame};
+use crate::report::{EpisodeVideo, Image, VideoFrame};
 
 impl ClassifierSpec {
     /// A frame for each step until the label is complete. Its caption has the symbols predicted so far.
     pub(crate) fn video(&self, image: &[f32], output: &ClassProbs, label: Option<&[usize]>) -> EpisodeVideo {
         let is_centred = !matches!(self.config.dataset, DatasetConfig::Digits(_));
-        let image: Vec<f32> =
-            image.iter().map(|&value| if is_centred { 0.5 + value / 2.0 } else { value }).collect();
+        let pixels = image.iter().map(|&value| if is_centred { 0.5 + value / 2.0 } else { value }).collect();
+        let image = Image { shape: self.config.shape, pixels };
         let (predicted, _) = self.decode(output);
         let expected = label.map(|label| self.labels.answer(label));
         let is_end = |symbol: &usize| self.labels == LabelSpace::Number && *symbol == END;

@@ -8,7 +8,7 @@ use burn::prelude::*;
 use foveate_env::clips::{
     Background, Ball, Clip, ClipGenerator, Frames, LabelledClip, Motion, Object, SceneConfig, World,
 };
-use foveate_env::data::Split;
+use foveate_env::data::{DataRecord, Split};
 use foveate_env::geometry::{FrameShape, RotatedBox};
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use rayon::prelude::*;
@@ -18,7 +18,7 @@ use crate::config::{ClipSourceConfig, FirstGaze, TrackConfig};
 use crate::error::{bad_input, require};
 use crate::tasks::datasets::mnist;
 use crate::tasks::images::upload_images;
-use crate::train::Setup;
+use crate::train::{Setup, StopFlag};
 
 enum Source {
     World(Arc<dyn World>),
@@ -33,6 +33,7 @@ pub(crate) struct ClipLoader {
     source: Source,
     gallery: Vec<f32>,
     gallery_on_device: Option<Tensor<4>>,
+    stop: StopFlag,
 }
 
 /// A clip, and where the agent starts on each of its objects.
@@ -53,14 +54,14 @@ pub(crate) struct Batch {
 }
 
 impl ClipLoader {
-    pub(crate) fn new(config: TrackConfig, setup: &Setup) -> Result<Self> {
+    pub(crate) fn new(config: TrackConfig, setup: &Setup, record: &mut DataRecord) -> Result<Self> {
         let source = match &config.source {
             ClipSourceConfig::World => Source::World(setup.world.clone().ok_or_else(|| {
                 bad_input!("`task` is custom, so only the program that defines its world can play it")
             })?),
             ClipSourceConfig::Ball(motion) => Source::World(Arc::new(Ball::new(*motion))),
             ClipSourceConfig::Generated { photos } => {
-                Source::Generator(generator(&config.scene, photos, setup)?.into())
+                Source::Generator(generator(&config.scene, photos, setup, record)?.into())
             }
         };
         let (shape, gallery) = match &source {
@@ -74,7 +75,7 @@ impl ClipLoader {
         );
         let device = setup.device.clone();
         let gallery_on_device = (!gallery.is_empty()).then(|| upload_images(gallery.clone(), shape, &device));
-        Ok(Self { config, shape, device, source, gallery, gallery_on_device })
+        Ok(Self { config, shape, device, source, gallery, gallery_on_device, stop: setup.stop.clone() })
     }
 
     /// Whether finding the target once wins an episode.
@@ -106,6 +107,7 @@ impl ClipLoader {
     ) -> impl Iterator<Item = Result<Batch>> {
         let size = self.config.eval.batch;
         (0..count).step_by(size).map(move |first| {
+            self.stop.check()?;
             self.load(seed, purpose, &Vec::from_iter(first as u64..count.min(first + size) as u64))
         })
     }
@@ -182,11 +184,16 @@ impl ClipLoader {
     }
 }
 
-fn generator(scene: &SceneConfig, photos: &Path, setup: &Setup) -> Result<ClipGenerator> {
+fn generator(
+    scene: &SceneConfig,
+    photos: &Path,
+    setup: &Setup,
+    record: &mut DataRecord,
+) -> Result<ClipGenerator> {
     require!(
         scene.background != Background::Photos || !photos.as_os_str().is_empty(),
         "`env.background` is photos, and `env.folder` is not set: pass `--set env.folder=DIR`"
     );
     let digits = (scene.object == Object::Digit).then(|| mnist(setup.data.as_deref())).transpose()?;
-    Ok(ClipGenerator::new(scene.clone(), photos, digits)?)
+    Ok(ClipGenerator::new_recorded(scene.clone(), photos, digits, record)?)
 }

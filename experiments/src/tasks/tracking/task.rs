@@ -12,7 +12,7 @@ use super::model::{TrackingContext, TrackingModel};
 use super::scores::{Scores, metric};
 use super::video::record;
 use crate::algorithms::episode_buffer::EpisodeBuffer;
-use crate::config::{Method, TrackConfig, TrackModel, TrainerConfig};
+use crate::config::{Method, TrackModel, TrainerConfig};
 use crate::report::EpisodeVideo;
 use crate::train::{BatchContext, Evaluation, Experiment, Metric, Setup, Task, Tracer, TrainState, Trainer};
 
@@ -20,22 +20,21 @@ use crate::train::{BatchContext, Evaluation, Experiment, Metric, Setup, Task, Tr
 const REPLAY: &str = "replay";
 
 pub(crate) fn build(
-    config: TrackConfig,
+    loader: ClipLoader,
     trainer: &TrainerConfig,
     seed: u64,
     setup: &Setup,
 ) -> Result<Box<dyn Experiment>> {
-    let loader = ClipLoader::new(config, setup)?;
     match loader.config.model.clone() {
         TrackModel::Ram(ram) => {
             // A program's own world decides its channels.
             let ram = ram.with_channels(loader.shape.channels);
             let task = TrackingTask::new(loader, seed);
-            Trainer::boxed(task, |rng, device| ram.init(rng, device), trainer, seed, &setup.device)
+            Trainer::boxed(task, |rng, device| ram.init(rng, device), trainer, seed, setup)
         }
         TrackModel::Tracker(tracker) => {
             let task = TrackingTask::new(loader, seed);
-            Trainer::boxed(task, |rng, device| tracker.init(rng, device), trainer, seed, &setup.device)
+            Trainer::boxed(task, |rng, device| tracker.init(rng, device), trainer, seed, setup)
         }
     }
 }
@@ -125,9 +124,13 @@ impl<M: TrackingModel> Task for TrackingTask<M> {
     }
 
     fn videos(&self, model: &M, count: usize) -> Result<Vec<EpisodeVideo>> {
-        let batch = self.loader.load(self.seed, Purpose::Test, &Vec::from_iter(0..count as u64))?;
-        let episodes = batch.episodes.iter().zip(model.play(&self.loader, &batch, None));
-        Ok(episodes.map(|(episode, tracks)| record(&self.loader, &episode.clip, tracks)).collect())
+        let mut videos = Vec::new();
+        for batch in self.loader.batches(self.seed, Purpose::Test, count) {
+            let batch = batch?;
+            let episodes = batch.episodes.iter().zip(model.play(&self.loader, &batch, None));
+            videos.extend(episodes.map(|(episode, tracks)| record(&self.loader, &episode.clip, tracks)));
+        }
+        Ok(videos)
     }
 
     fn save(&self, state: &mut TrainState) {

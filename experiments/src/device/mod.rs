@@ -1,10 +1,14 @@
 //! Choosing a device by name.
 
+#[cfg(feature = "wgpu")]
+mod preference;
+
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::str::FromStr;
 
-use anyhow::Result;
-use burn::prelude::Device;
+use anyhow::{Result, anyhow};
+use burn::prelude::{Device, Tensor};
 use foveate_models::ops::backend;
 use serde::Serialize;
 
@@ -14,7 +18,7 @@ use crate::error::bad_input;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DeviceChoice {
-    /// A real GPU if there is one, else flex.
+    /// A discrete GPU or Apple's if there is one, else flex.
     Auto,
     /// The wgpu adapter of this number, counted from 0 with the real GPUs first.
     Wgpu(usize),
@@ -64,9 +68,14 @@ impl DeviceChoice {
     /// Opens the device, logs it, and returns it with the choice that `Auto` came to.
     pub(crate) fn open(self) -> Result<(Device, Self)> {
         let device = match self {
-            Self::Auto if gpu_count() > 0 => return Self::Wgpu(0).open(),
             Self::Auto => {
-                tracing::info!("found no GPU, so using the CPU (flex)");
+                for number in preferred_gpus() {
+                    match open_adapter(number).and_then(try_product) {
+                        Ok(device) => return Ok((device, Self::Wgpu(number))),
+                        Err(error) => tracing::warn!("passing over wgpu:{number}: {error:#}"),
+                    }
+                }
+                tracing::info!("found no GPU to take, so using the CPU (flex)");
                 return Ok((backend::flex(), Self::Flex));
             }
             Self::Wgpu(number) => return Ok((open_adapter(number)?, self)),
@@ -78,9 +87,40 @@ impl DeviceChoice {
     }
 }
 
-/// The number of real GPUs. They are `wgpu:0` and on.
-pub(crate) fn gpu_count() -> usize {
-    devices().iter().filter(|device| device.kind == "gpu").count()
+/// Runs `work` on a GPU. Burn panics when that is lost or runs out of memory, and this returns an error.
+pub fn catch_failure<T>(work: impl FnOnce() -> T) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        // A backtrace may follow.
+        let cause: Vec<&str> = text
+            .unwrap_or_default()
+            .lines()
+            .map(str::trim)
+            .take_while(|line| !line.starts_with("Backtrace"))
+            .collect();
+        anyhow!(
+            "the GPU failed, as it does when it is lost or out of memory ({:.400})",
+            cause.join(" ").trim()
+        )
+    })
+}
+
+/// On some adapters, Burn's matrix product wants more shared memory than there is.
+fn try_product(device: Device) -> Result<Device> {
+    let matrix = || Tensor::<2>::ones([256, 256], &device);
+    catch_failure(|| matrix().matmul(matrix()).into_data())?;
+    Ok(device)
+}
+
+/// The numbers of the GPUs that `auto` and sweeps take.
+#[cfg(feature = "wgpu")]
+pub(crate) fn preferred_gpus() -> Vec<usize> {
+    preference::choose(&backend::adapters(), std::env::var("CUDA_VISIBLE_DEVICES").ok().as_deref())
+}
+
+#[cfg(not(feature = "wgpu"))]
+pub(crate) fn preferred_gpus() -> Vec<usize> {
+    Vec::new()
 }
 
 /// Every device that `--device` can name here.
@@ -115,7 +155,7 @@ fn open_adapter(number: usize) -> Result<Device> {
         count => bad_input!("there is no wgpu:{number}: `foveate devices` lists the {count} that wgpu found"),
     })?;
     tracing::info!("using wgpu:{number} ({})", adapter.name);
-    Ok(adapter.open())
+    adapter.try_open().map_err(|error| anyhow!("cannot open wgpu:{number} ({}): {error}", adapter.name))
 }
 
 #[cfg(not(feature = "wgpu"))]

@@ -1,0 +1,67 @@
+//! The box that a track starts from.
+
+use std::path::Path;
+
+use anyhow::Result;
+use foveate_env::data::box_files::BoxFile;
+use foveate_env::data::video::Video;
+use foveate_env::geometry::{BBox, RotatedBox};
+
+use crate::error::{bad_input, require};
+
+/// The true box of the frame after the first `skip`, from the sequence in `path`.
+pub(super) fn from_truth(path: &Path, video: &Video, skip: usize) -> Result<[f64; 4]> {
+    let [truth] = video.truths() else {
+        let count = video.truths().len();
+        return Err(bad_input!(
+            "{} has {count} groundtruth files, so pass the first box as `--box x,y,w,h`",
+            path.display()
+        ));
+    };
+    let boxes = BoxFile::open(truth)?;
+    let truth = truth.display();
+    let rows = boxes.row_count();
+    let frames = video.pictures().len();
+    let start = skip + 1;
+    require!(start <= frames, "{} has no frame {start}", path.display());
+    let row = match rows {
+        _ if rows >= frames => skip,
+        // The rows begin at the start, as those of OTB's David do.
+        _ if rows == frames - skip => 0,
+        0 | 1 if skip == 0 => 0,
+        _ => {
+            // They may begin late or end early, and nothing tells which.
+            let counts = format!("{truth} has {rows} rows for {frames} frames");
+            require!(
+                skip == 0 || rows == 1,
+                "{counts}, so the row of frame {start} is unknown: pass `--box`"
+            );
+            tracing::warn!(
+                "{counts}, and its first is taken for frame {start}; if that is wrong, change `--start`"
+            );
+            0
+        }
+    };
+    Ok(boxes.bbox(row)?.values())
+}
+
+/// A box whose pixels count from 1, if most of it lies in the frames of the video `path`.
+pub(super) fn in_frame(
+    [x, y, w, h]: [f64; 4],
+    [width, height]: [usize; 2],
+    path: &Path,
+) -> Result<RotatedBox> {
+    let bounds = BBox::new([x - 1.0, y - 1.0, w, h]).filter(|_| w.min(h) >= 1.0);
+    let bbox = RotatedBox::from(
+        bounds.ok_or_else(|| bad_input!("the box {x},{y},{w},{h} must be at least a pixel wide and high"))?,
+    );
+    let fits = |axis: usize, side: usize| {
+        (0.0..=side as f32).contains(&bbox.centre[axis]) && bbox.size[axis] <= 2.0 * side as f32
+    };
+    require!(
+        fits(0, width) && fits(1, height),
+        "the box {x},{y},{w},{h} lies outside the {width}×{height} frames of {}, for the most part",
+        path.display()
+    );
+    Ok(bbox)
+}

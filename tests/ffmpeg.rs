@@ -1,0 +1,253 @@
+//! Video files, through the `ffmpeg` and `ffprobe` on the PATH.
+
+use std::fs::{File, Permissions};
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Command, Stdio};
+
+use image::Rgb;
+
+use crate::support::{Workdir, assert_exit, reply, signal, until};
+use crate::video::{FIRST, generated_video, write_12_bit_frames};
+
+#[track_caller]
+fn output_of(dir: &Workdir, program: &str, line: &str) -> String {
+    let mut command = Command::new(program);
+    let output = command
+        .current_dir(dir.path(""))
+        .args(["-v", "error"])
+        .args(line.split_whitespace())
+        .output()
+        .unwrap();
+    assert_exit(&output, 0, &[]);
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[track_caller]
+fn ffmpeg(dir: &Workdir, line: &str) {
+    output_of(dir, "ffmpeg", &format!("-y {line}"));
+}
+
+/// The first value that ffprobe gives for `entry`, after decoding every frame.
+#[track_caller]
+fn probe(dir: &Workdir, file: &str, entry: &str) -> String {
+    let line =
+        format!("-count_frames -select_streams V:0 -show_entries {entry} -of default=nw=1:nk=1 {file}");
+    output_of(dir, "ffprobe", &line).lines().next().unwrap().to_owned()
+}
+
+fn clip(size: &str, rate: u32, seconds: f64) -> String {
+    format!("-f lavfi -i testsrc2=s={size}:r={rate}:d={seconds}")
+}
+
+#[track_caller]
+fn assert_a_row_for_each_frame(dir: &Workdir, file: &str) {
+    let frames = probe(dir, file, "stream=nb_read_frames");
+    dir.run(&format!("track builtin {file} --box {FIRST} --out boxes"));
+    assert_eq!(dir.text("boxes").lines().count().to_string(), frames, "{file}");
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn with_ffmpeg_every_container_and_codec_gives_a_row_for_each_frame() {
+    let dir = Workdir::new();
+    let uneven = "-vf select=not(between(n\\,3\\,8)) -fps_mode passthrough";
+    for (options, extensions) in [
+        ("-c:v libx264 -bf 3", "mp4 mkv mov ts flv avi h264"),
+        (&format!("-c:v libx264 {uneven}"), "mp4 mkv ts"),
+        ("-c:v libx264 -pix_fmt yuv420p10le", "mp4"),
+        ("-c:v libx264 -flags +ildct", "ts"),
+        ("-c:v libx264 -output_ts_offset 500", "mkv ts"),
+        ("-f lavfi -i sine=d=2 -c:v libx264", "mp4 mkv"),
+        ("-c:v libx265", "mp4 mkv ts hevc"),
+        ("-c:v libvpx-vp9", "webm ivf"),
+        ("-c:v libvpx", "webm"),
+        ("-c:v libaom-av1 -cpu-used 8", "mp4 mkv"),
+        ("-c:v mpeg2video -bf 2", "mpg ts m2v"),
+        ("-c:v mpeg4 -bf 2", "avi mp4"),
+        ("-c:v mjpeg -pix_fmt yuvj422p", "avi mov mkv mjpeg"),
+        ("-c:v prores", "mov"),
+        ("-c:v ffv1 -pix_fmt gray16le", "mkv"),
+        ("-c:v wmv2", "wmv"),
+        ("", "gif y4m apng"),
+    ] {
+        for file in extensions.split(' ').map(|extension| format!("clip.{extension}")) {
+            ffmpeg(&dir, &format!("{} {options} {file}", clip("160x120", 25, 0.6)));
+            assert_a_row_for_each_frame(&dir, &file);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn with_ffmpeg_a_change_in_mid_stream_loses_no_frame() {
+    let dir = Workdir::new();
+    let changes = [
+        clip("320x240", 30, 0.3),
+        clip("96x128", 30, 0.3),
+        clip("160x120", 60, 0.3),
+        clip("160x120", 30, 0.3) + " -vf setsar=2",
+        clip("160x120", 30, 0.3) + " -pix_fmt yuv444p",
+    ];
+    for (codec, extension) in
+        [("libx264", "ts"), ("libx264", "mp4"), ("libvpx-vp9", "webm"), ("mjpeg", "avi")]
+    {
+        ffmpeg(&dir, &format!("{} -c:v {codec} first.{extension}", clip("160x120", 30, 0.5)));
+        dir.write(
+            "list.txt",
+            ["first", "second", "first"].map(|name| format!("file {name}.{extension}\n")).concat(),
+        );
+        for change in &changes {
+            ffmpeg(&dir, &format!("{change} -c:v {codec} second.{extension}"));
+            ffmpeg(&dir, &format!("-f concat -i list.txt -c copy joined.{extension}"));
+            assert_a_row_for_each_frame(&dir, &format!("joined.{extension}"));
+            if extension == "ts" {
+                // Its timestamps start again.
+                dir.write("appended.ts", [dir.read("first.ts"), dir.read("second.ts")].concat());
+                assert_a_row_for_each_frame(&dir, "appended.ts");
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn with_ffmpeg_complaints_about_a_file_that_plays_are_warnings() {
+    let dir = Workdir::new();
+    ffmpeg(
+        &dir,
+        &format!(
+            "{} -c:v libx264 -x264-params open-gop=1:keyint=30:b-adapt=0 whole.mp4",
+            clip("160x120", 30, 3.5)
+        ),
+    );
+    for file in ["cut.mp4", "cut.mkv"] {
+        ffmpeg(&dir, &format!("-ss 2.2 -i whole.mp4 -c copy {file}"));
+        assert_a_row_for_each_frame(&dir, file);
+    }
+    // Webcams write an empty APP0 segment into each frame.
+    ffmpeg(&dir, &format!("{} -frames:v 1 frame.jpg", clip("160x120", 30, 1.0)));
+    let jpeg = dir.read("frame.jpg");
+    dir.write("webcam.mjpeg", [&jpeg[..2], &[0xff, 0xe0, 0, 4, 0, 0], &jpeg[2..]].concat().repeat(9));
+    assert_a_row_for_each_frame(&dir, "webcam.mjpeg");
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn with_ffmpeg_the_annotated_video_keeps_the_length_and_the_shape() {
+    let dir = Workdir::new();
+    let slowing = "-vf setpts=(N+3*max(N-20\\,0))/30/TB -fps_mode passthrough";
+    for (options, file) in [
+        (slowing, "slowing.mp4"),
+        (slowing, "slowing.mkv"),
+        ("-vf setsar=32/27", "wide.mp4"),
+        ("-r 30000/1001 -vf setsar=1/2", "narrow.mkv"),
+    ] {
+        ffmpeg(&dir, &format!("{} {options} {file}", clip("160x120", 30, 1.5)));
+        dir.run(&format!("track builtin {file} --box {FIRST} --out boxes --annotate drawn.mp4"));
+        let [given, drawn] =
+            [file, "drawn.mp4"].map(|file| probe(&dir, file, "format=duration").parse::<f64>().unwrap());
+        assert!((given - drawn).abs() < 0.15, "{file}: {given} s became {drawn} s");
+        for entry in ["stream=display_aspect_ratio", "stream=nb_read_frames"] {
+            assert_eq!(probe(&dir, "drawn.mp4", entry), probe(&dir, file, entry), "{file}");
+        }
+    }
+    assert_eq!(probe(&dir, "drawn.mp4", "stream=r_frame_rate"), "30000/1001");
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn with_ffmpeg_a_pipe_and_a_12_bit_file_give_the_boxes_of_their_frames() {
+    let dir = generated_video("frames", 8, 1);
+    write_12_bit_frames(&dir, 8, "png");
+    ffmpeg(&dir, "-i frames/f%d.png -c:v png clip.mkv");
+    ffmpeg(&dir, "-i twelve/f%d.png -c:v copy twelve.mov");
+    let track = |video: &str| dir.command(&format!("track builtin {video} --box {FIRST} --out boxes"));
+    let boxes = |output| {
+        assert_exit(&output, 0, &[]);
+        dir.text("boxes")
+    };
+    let expected = boxes(track("frames").output().unwrap());
+    assert_eq!(boxes(track("twelve.mov").output().unwrap()), expected);
+    let file = File::open(dir.path("clip.mkv")).unwrap();
+    assert_eq!(boxes(track("/dev/stdin").stdin(file).output().unwrap()), expected);
+    let mut child = track("/dev/stdin").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(&dir.read("clip.mkv")).unwrap();
+    assert_eq!(reply(child.wait_with_output().unwrap(), 0)["frames"], 8);
+    assert_eq!(dir.text("boxes"), expected);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs ffmpeg"]
+fn with_ffmpeg_a_full_disk_is_no_bad_input() {
+    let dir = generated_video("frames", 8, 1);
+    std::os::unix::fs::symlink("/dev/full", dir.path("full.mkv")).unwrap();
+    dir.fails(
+        &format!("track builtin frames --box {FIRST} --out boxes --annotate full.mkv"),
+        1,
+        &["No space left"],
+    );
+}
+
+#[test]
+fn a_killed_or_hung_ffmpeg_is_no_damaged_video() {
+    let dir = Workdir::new();
+    dir.write("clip.mp4", "");
+    dir.write("frame.ppm", [&b"P6\n99 99\n255\n"[..], &[0; 3 * 99 * 99]].concat());
+    let start = |ending: &str| {
+        // A stand-in that gives one frame.
+        dir.write("ffmpeg.sh", format!("cat frame.ppm; {ending}"));
+        let mut track = dir.command(&format!("track builtin clip.mp4 --box {FIRST} --out boxes"));
+        let path = format!("{}:/bin:/usr/bin", dir.path("bin").display());
+        track.env("PATH", path).stderr(Stdio::piped()).spawn().unwrap()
+    };
+    dir.write("bin/ffmpeg", "#!/bin/sh\n. ./ffmpeg.sh");
+    std::fs::set_permissions(dir.path("bin/ffmpeg"), Permissions::from_mode(0o755)).unwrap();
+
+    let hung = start("exec sleep 1000");
+    until(|| dir.path("boxes").exists());
+    signal(&hung, "TERM");
+    assert_exit(&hung.wait_with_output().unwrap(), 1, &["stopped by a signal", "1 rows"]);
+    assert_exit(&start("kill -9 $$").wait_with_output().unwrap(), 1, &["killed by a signal"]);
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn with_ffmpeg_a_lossless_file_gives_the_boxes_of_its_frames() {
+    let dir = generated_video("frames", 12, 1);
+    // Its frames come at uneven times, and its name looks like a protocol.
+    ffmpeg(&dir, "-i frames/f%d.png -vf setpts=N*N/TB -fps_mode passthrough -c:v png file:a:b.mkv");
+    dir.run(&format!("track builtin frames --box {FIRST} --out expected"));
+    dir.run(&format!("track builtin a:b.mkv --box {FIRST} --out boxes --annotate drawn.mp4"));
+    assert_eq!(dir.text("boxes"), dir.text("expected"));
+
+    ffmpeg(&dir, "-i drawn.mp4 drawn%d.png");
+    assert!(dir.path("drawn12.png").exists() && !dir.path("drawn13.png").exists());
+    let Rgb([red, green, blue]) = image::open(dir.path("drawn1.png")).unwrap().into_rgb8()[(42, 40)];
+    assert!(green > 190 && red < 110 && blue < 150);
+    dir.fails(
+        &format!("track builtin a:b.mkv --box {FIRST} --out boxes --annotate a:b.mkv"),
+        2,
+        &["would be lost"],
+    );
+    dir.fails(
+        &format!("track builtin frames --box {FIRST} --out boxes --annotate x.nonsense"),
+        2,
+        &["cannot be written"],
+    );
+    assert_eq!(dir.text("boxes"), dir.text("expected"));
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn with_ffmpeg_a_cut_file_gives_its_first_rows_and_a_warning() {
+    let dir = generated_video("frames", 12, 1);
+    ffmpeg(&dir, "-i frames/f%d.png -c:v png whole.mkv");
+    let whole = dir.read("whole.mkv");
+    dir.write("cut.mkv", &whole[..whole.len() / 2]);
+    let log = dir.log(&format!("track builtin cut.mkv --box {FIRST} --out boxes"));
+    assert!(log.contains("cut.mkv gave") && log.contains("ended prematurely"), "{log}");
+    assert!((3..9).contains(&dir.text("boxes").lines().count()));
+    dir.fails(&format!("track builtin truth --box {FIRST} --out boxes"), 2, &["no readable video"]);
+}

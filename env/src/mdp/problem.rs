@@ -3,8 +3,6 @@
 //! A state's actions may have any numbers. Tables are indexed by *action index*: the position of
 //! an action among those of its state.
 
-use std::collections::BTreeMap;
-
 /// The largest number of states in an [`Mdp`].
 pub const MAX_STATES: usize = 1_000_000;
 const MAX_REWARD: f64 = 1e15;
@@ -26,7 +24,7 @@ pub struct Edge {
     pub reward: f64,
 }
 
-/// An MDP that is ill-formed, or whose values do not converge.
+/// An MDP that is ill-formed, has values that are not finite, or takes too much work to solve.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Unsolvable(pub(super) String);
@@ -60,18 +58,15 @@ impl Mdp {
         if !(0.0..=1.0).contains(&gamma) {
             return Err(Unsolvable(format!("`gamma` must be from 0 to 1, but is {gamma}")));
         }
-        let mut by_state_action: BTreeMap<_, Vec<Edge>> = BTreeMap::new();
-        for &edge in edges {
-            validate_edge(edge)?;
-            by_state_action.entry((edge.from, edge.action)).or_default().push(edge);
-        }
+        edges.iter().copied().try_for_each(validate_edge)?;
         let Some(last_state) = edges.iter().map(|edge| edge.from.max(edge.to)).max() else {
             return Err(Unsolvable("it has no transitions".to_owned()));
         };
-        let mut transitions = vec![Vec::new(); last_state + 1];
-        for ((state, _), outcomes) in by_state_action {
-            transitions[state].push(normalise(outcomes)?);
+        let mut by_state = vec![Vec::new(); last_state + 1];
+        for &edge in edges {
+            by_state[edge.from].push(edge);
         }
+        let transitions = by_state.into_iter().map(group_by_action).collect::<Result<Vec<_>, _>>()?;
         let start_states = match start {
             Some(start) if start > last_state => {
                 return Err(Unsolvable(format!("`start` is {start}, but the last state is {last_state}")));
@@ -135,6 +130,12 @@ fn validate_edge(Edge { from, action, to, probability, reward }: Edge) -> Result
         return Ok(());
     };
     Err(Unsolvable(format!("state {from}, action {action}, to state {to}: {cause}")))
+}
+
+/// The outcomes of each action of one state, in the order that they were given.
+fn group_by_action(mut edges: Vec<Edge>) -> Result<Vec<Vec<Edge>>, Unsolvable> {
+    edges.sort_by_key(|edge| edge.action);
+    edges.chunk_by(|a, b| a.action == b.action).map(|outcomes| normalise(outcomes.to_vec())).collect()
 }
 
 /// Checks that the outcomes of one action sum to about 1, rescales them, and drops the impossible ones.

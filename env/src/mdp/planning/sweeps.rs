@@ -1,0 +1,99 @@
+//! Gauss–Seidel sweeps, outwards from the goals and back, and when to stop them.
+
+use std::ops::Range;
+
+use super::table::ValueTable;
+use crate::mdp::problem::Unsolvable;
+
+/// A value has converged when a backup moves it by less than this fraction of its scale.
+const CONVERGENCE_TOLERANCE: f64 = 1e-15;
+/// A block holds this many layers of its own, and as many of the next block's.
+const BLOCK_LAYERS: usize = 64;
+/// The most sweeps of one block before the next has its turn.
+const MAX_BLOCK_SWEEPS: usize = 256;
+/// Sweeps have stalled when this many of them do not halve the largest change.
+const PATIENCE: usize = 100;
+
+/// Splits the states into overlapping blocks of consecutive layers.
+///
+/// Values spread outwards from the goals. So a block that converges before the next one starts
+/// (the Schwarz alternating method) spares the distant states from being swept while they wait.
+pub(super) fn blocks(layers: &[Vec<usize>]) -> Vec<Range<usize>> {
+    let mut bounds = vec![0];
+    for group in layers.chunks(BLOCK_LAYERS) {
+        bounds.push(bounds[bounds.len() - 1] + group.iter().map(Vec::len).sum::<usize>());
+    }
+    bounds.windows(bounds.len().min(3)).map(|window| window[0]..window[window.len() - 1]).collect()
+}
+
+/// Tells whether a series of sweeps has converged or stalled.
+#[derive(Default)]
+pub(super) struct Progress {
+    pub has_converged: bool,
+    has_stalled: bool,
+    block_sweeps: usize,
+    pub backups: usize,
+    /// The largest change and the count of backups, when that change last halved.
+    last_halving: Option<(f64, usize)>,
+}
+
+impl Progress {
+    pub fn should_continue(&self) -> bool {
+        !self.has_converged && !self.has_stalled
+    }
+
+    fn record(&mut self, change: f64, num_states: usize) {
+        self.has_converged = change == 0.0;
+        match self.last_halving {
+            Some((old_change, old_backups)) if change >= old_change / 2.0 => {
+                self.has_stalled = self.backups - old_backups > PATIENCE * num_states;
+            }
+            _ => self.last_halving = Some((change, self.backups)),
+        }
+    }
+}
+
+impl ValueTable<'_> {
+    /// Applies `backup` to every state in place: once if there is one block, or else to convergence in each.
+    pub fn sweep(
+        &mut self,
+        progress: &mut Progress,
+        backup: impl Fn(&mut Self, usize),
+    ) -> Result<(), Unsolvable> {
+        let max_sweeps = if self.blocks.len() == 1 { 1 } else { MAX_BLOCK_SWEEPS };
+        let mut largest_change: f64 = 0.0;
+        for block in self.blocks.clone() {
+            for _ in 0..max_sweeps {
+                let change = if progress.block_sweeps.is_multiple_of(2) {
+                    self.back_up(block.clone(), &backup)
+                } else {
+                    self.back_up(block.clone().rev(), &backup)
+                };
+                progress.block_sweeps += 1;
+                progress.backups += block.len();
+                largest_change = largest_change.max(change);
+                if change == 0.0 {
+                    break;
+                }
+            }
+            self.check_work()?;
+        }
+        progress.record(largest_change, self.model.num_states());
+        Ok(())
+    }
+
+    /// Returns the largest change among the values that have not converged, or 0 if all have.
+    fn back_up(&mut self, states: impl Iterator<Item = usize>, backup: impl Fn(&mut Self, usize)) -> f64 {
+        let mut largest_change = 0.0;
+        for state in states {
+            let old = self.values[state];
+            backup(self, state);
+            let new = self.values[state];
+            let change = (new.value - old.value).abs();
+            if change > largest_change && change > CONVERGENCE_TOLERANCE * new.scale + f64::MIN_POSITIVE {
+                largest_change = change;
+            }
+        }
+        largest_change
+    }
+}

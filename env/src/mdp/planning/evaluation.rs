@@ -14,10 +14,10 @@ const RESIDUAL_TOLERANCE: f64 = 1e-13;
 const LOWEST_VALUE: f64 = -1e308;
 
 impl ValueTable<'_> {
-    /// Sets the values to those of the policy, and records the start value.
-    pub fn evaluate_policy(&mut self) -> Result<(), Unsolvable> {
+    /// Sets the values to those of the policy, and records the start value. Sweeps stop at `tolerance`.
+    pub fn evaluate_policy(&mut self, tolerance: f64) -> Result<(), Unsolvable> {
         let old_values = self.values.clone();
-        self.solve_for_values()?;
+        self.solve_for_values(tolerance)?;
 
         // A poor policy can take so long to end that its values overflow. Lower bounds then guide the
         // search for a better one: the values before, or the lowest there are for the first policy.
@@ -33,7 +33,7 @@ impl ValueTable<'_> {
         self.check_work()
     }
 
-    fn solve_for_values(&mut self) -> Result<(), Unsolvable> {
+    fn solve_for_values(&mut self, tolerance: f64) -> Result<(), Unsolvable> {
         // Small problems, lines and trees. One failure is enough: the next policy's chain is much alike.
         let cheap_work = CHEAP_WORK + CHEAP_WORK_PER_STATE * self.model.num_states() as u64;
         if self.elimination_is_cheap && self.eliminate(cheap_work) {
@@ -41,7 +41,7 @@ impl ValueTable<'_> {
         }
         self.elimination_is_cheap = false;
         // Short episodes, and chains that drift to their end.
-        if self.sweep_policy()? {
+        if self.sweep_policy(tolerance)? {
             return Ok(());
         }
         // Long episodes in a chain that mixes fast, such as a random graph.
@@ -53,15 +53,16 @@ impl ValueTable<'_> {
             return Ok(());
         }
         // Slow sweeps are all that is left. The limit of work ends them.
-        while !self.sweep_policy()? {}
+        while !self.sweep_policy(tolerance)? {}
         Ok(())
     }
 
     /// Iterative policy evaluation, until it converges or stalls. Returns whether it converged.
-    fn sweep_policy(&mut self) -> Result<bool, Unsolvable> {
-        let mut progress = Progress::default();
+    fn sweep_policy(&mut self, tolerance: f64) -> Result<bool, Unsolvable> {
+        let chain = self.model.restricted_to(&self.policy);
+        let mut progress = Progress::new(tolerance);
         while progress.should_continue() {
-            self.sweep(&mut progress, Self::expectation_backup)?;
+            self.sweep(&mut progress, |table, state| table.expectation_backup(&chain, state))?;
         }
         Ok(progress.has_converged)
     }

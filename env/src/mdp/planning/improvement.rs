@@ -33,6 +33,7 @@ impl ValueTable<'_> {
             self.policy.clone_from(&old_policy);
             self.values.clone_from(&old_values);
         }
+        self.check_overflow()?;
         Err(undiscounted::diverges(trapped_state))
     }
 

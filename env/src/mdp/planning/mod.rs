@@ -17,17 +17,20 @@ mod undiscounted;
 
 use super::problem::{Edge, Mdp, Solution, Unsolvable};
 use graph::Graph;
+use sweeps::{CONVERGENCE_TOLERANCE, Progress};
 use table::{TIE_TOLERANCE, ValueTable};
 
 /// Value iteration leaves the rest to policy iteration after this many backups for each state.
 const MAX_SWEEPS: usize = 500;
+/// The values that value iteration starts from need only be rough.
+const STARTING_TOLERANCE: f64 = 1e-4;
 
 impl Mdp {
     /// The values of the uniformly random policy, and the policy that is greedy for them.
     pub fn random_policy(&self) -> Result<Solution, Unsolvable> {
         let chain = self.with_actions_averaged();
         let mut table = ValueTable::new(&chain)?;
-        table.evaluate_policy()?;
+        table.evaluate_policy(CONVERGENCE_TOLERANCE)?;
         let policy = greedy::policy(&Graph::new(self), &table.estimates(), |_, _| false);
         Ok(Solution { policy, ..table.into_solution()? })
     }
@@ -42,10 +45,10 @@ impl Mdp {
     pub fn value_iteration(&self) -> Result<Solution, Unsolvable> {
         undiscounted::refuse_rewarding_loops(self)?;
         let mut table = ValueTable::new(self)?;
-        table.evaluate_policy()?;
+        table.evaluate_policy(STARTING_TOLERANCE)?;
 
         let first_policy = table.policy.clone();
-        let mut progress = sweeps::Progress::default();
+        let mut progress = Progress::new(CONVERGENCE_TOLERANCE);
         while progress.should_continue() && progress.backups < MAX_SWEEPS * self.num_states() {
             table.sweep(&mut progress, |table, state| table.optimality_backup(state, TIE_TOLERANCE))?;
             table.record_start_value();
@@ -87,7 +90,7 @@ impl Mdp {
 impl ValueTable<'_> {
     /// The loop of policy iteration, from the table's present policy.
     fn iterate_policy(&mut self) -> Result<(), Unsolvable> {
-        self.evaluate_policy()?;
+        self.evaluate_policy(CONVERGENCE_TOLERANCE)?;
         for iteration in 1.. {
             let (old_policy, old_values) = (self.policy.clone(), self.values.clone());
             self.improve_policy(iteration)?;
@@ -95,7 +98,7 @@ impl ValueTable<'_> {
                 self.values = old_values;
                 break;
             }
-            self.evaluate_policy()?;
+            self.evaluate_policy(CONVERGENCE_TOLERANCE)?;
             // Rounding could otherwise swap equally good actions for ever.
             if !self.improves_on(&old_values) {
                 break;

@@ -104,6 +104,29 @@ impl Model {
         }
     }
 
+    /// A copy with only the actions of `policy`. It is faster to sweep, since it skips no memory.
+    pub fn restricted_to(&self, policy: &[usize]) -> Self {
+        let mut actions = Vec::new();
+        let mut successors = Vec::new();
+        for equation in self.equations(policy) {
+            let first = successors.len();
+            successors.extend_from_slice(equation.successors);
+            actions.push(Action {
+                reward: equation.reward.value,
+                end_probability: equation.end_probability,
+                successors: first..successors.len(),
+            });
+        }
+        let offsets = (0..=actions.len()).collect();
+        Self {
+            mdp_states: self.mdp_states.clone(),
+            positions: self.positions.clone(),
+            offsets,
+            actions,
+            successors,
+        }
+    }
+
     /// The linear system whose solution is the values of `policy`.
     pub fn equations(&self, policy: &[usize]) -> Vec<Equation<'_>> {
         policy.iter().enumerate().map(|(state, &action)| self.equation(state, action)).collect()

@@ -6,7 +6,9 @@ use super::table::ValueTable;
 use crate::mdp::problem::Unsolvable;
 
 /// A value has converged when a backup moves it by less than this fraction of its scale.
-const CONVERGENCE_TOLERANCE: f64 = 1e-15;
+pub(super) const CONVERGENCE_TOLERANCE: f64 = 1e-15;
+/// One sweep in this many runs towards the goals, for the values that spread that way.
+const REVERSAL_PERIOD: usize = 8;
 /// A block holds this many layers of its own, and as many of the next block's.
 const BLOCK_LAYERS: usize = 64;
 /// The most sweeps of one block before the next has its turn.
@@ -27,8 +29,8 @@ pub(super) fn blocks(layers: &[Vec<usize>]) -> Vec<Range<usize>> {
 }
 
 /// Tells whether a series of sweeps has converged or stalled.
-#[derive(Default)]
 pub(super) struct Progress {
+    tolerance: f64,
     pub has_converged: bool,
     has_stalled: bool,
     block_sweeps: usize,
@@ -38,6 +40,17 @@ pub(super) struct Progress {
 }
 
 impl Progress {
+    pub fn new(tolerance: f64) -> Self {
+        Self {
+            tolerance,
+            has_converged: false,
+            has_stalled: false,
+            block_sweeps: 0,
+            backups: 0,
+            last_halving: None,
+        }
+    }
+
     pub fn should_continue(&self) -> bool {
         !self.has_converged && !self.has_stalled
     }
@@ -64,12 +77,12 @@ impl ValueTable<'_> {
         let mut largest_change: f64 = 0.0;
         for block in self.blocks.clone() {
             for _ in 0..max_sweeps {
-                let change = if progress.block_sweeps.is_multiple_of(2) {
-                    self.back_up(block.clone(), &backup)
-                } else {
-                    self.back_up(block.clone().rev(), &backup)
-                };
                 progress.block_sweeps += 1;
+                let change = if progress.block_sweeps.is_multiple_of(REVERSAL_PERIOD) {
+                    self.back_up(block.clone().rev(), &backup, progress.tolerance)
+                } else {
+                    self.back_up(block.clone(), &backup, progress.tolerance)
+                };
                 progress.backups += block.len();
                 largest_change = largest_change.max(change);
                 if change == 0.0 {
@@ -83,14 +96,19 @@ impl ValueTable<'_> {
     }
 
     /// Returns the largest change among the values that have not converged, or 0 if all have.
-    fn back_up(&mut self, states: impl Iterator<Item = usize>, backup: impl Fn(&mut Self, usize)) -> f64 {
+    fn back_up(
+        &mut self,
+        states: impl Iterator<Item = usize>,
+        backup: impl Fn(&mut Self, usize),
+        tolerance: f64,
+    ) -> f64 {
         let mut largest_change = 0.0;
         for state in states {
             let old = self.values[state];
             backup(self, state);
             let new = self.values[state];
             let change = (new.value - old.value).abs();
-            if change > largest_change && change > CONVERGENCE_TOLERANCE * new.scale + f64::MIN_POSITIVE {
+            if change > largest_change && change > tolerance * new.scale + f64::MIN_POSITIVE {
                 largest_change = change;
             }
         }

@@ -66,9 +66,11 @@ impl<'a> ValueTable<'a> {
         equation.q(&self.values)
     }
 
-    /// `V(s) ← Q(s, π(s))`.
-    pub fn expectation_backup(&mut self, state: usize) {
-        self.values[state] = self.q(state, self.policy[state]);
+    /// `V(s) ← Q(s, π(s))`, where `chain` has only the actions of `π`.
+    pub fn expectation_backup(&mut self, chain: &Model, state: usize) {
+        let equation = chain.equation(state, 0);
+        self.work += 1 + equation.successors.len() as u64;
+        self.values[state] = equation.q(&self.values);
     }
 
     /// `V(s) ← max_a Q(s, a)`. The policy keeps its action unless another is better by `tolerance`.
@@ -95,6 +97,14 @@ impl<'a> ValueTable<'a> {
         )))
     }
 
+    pub fn check_overflow(&self) -> Result<(), Unsolvable> {
+        let Some(state) = self.overflowed_state else { return Ok(()) };
+        Err(Unsolvable(format!(
+            "the value of state {state} cannot be computed: under the policies tried, its episodes are \
+             too long for 64-bit floats, so lower `gamma`"
+        )))
+    }
+
     /// Adds the mean value of the start states to the curve.
     pub fn record_start_value(&mut self) {
         let states = &self.graph.mdp.start_states;
@@ -108,12 +118,7 @@ impl<'a> ValueTable<'a> {
     }
 
     pub fn into_solution(self) -> Result<Solution, Unsolvable> {
-        if let Some(state) = self.overflowed_state {
-            return Err(Unsolvable(format!(
-                "the value of state {state} cannot be computed: its episodes are too long for 64-bit \
-                 floats, so lower `gamma`"
-            )));
-        }
+        self.check_overflow()?;
         let estimates = self.estimates();
         let is_chosen = |state: usize, action: usize| self.policy[self.model.positions[state]] == action;
         Ok(Solution {

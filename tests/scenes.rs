@@ -161,3 +161,18 @@ fn the_detection_table_fine_tunes_its_own_tracker() {
     assert!(dir.text("out/fine-tuned-2/seed-0/config.toml").contains("out/tracker/seed-0"));
     assert!(dir.weights("out/fine-tuned-2/seed-0") != dir.weights("out/scratch-2/seed-0"));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs 6 GB of memory"]
+fn with_much_memory_long_colour_clips_are_drawn_within_6_gb() {
+    let dir = Workdir::new();
+    let scene = "env.width=512 env.height=512 env.colour=true env.max_steps=500 env.motion=walk train.batch=1 \
+                 train.episodes=1 eval.episodes=1 eval.validation=1";
+    let mut train = std::process::Command::new("sh");
+    train.args(["-c", "ulimit -v 6000000 && exec \"$@\"", "sh", env!("CARGO_BIN_EXE_foveate")]);
+    train.args(["train", "tiny.toml", "--device=cpu", "--out=run"]).current_dir(dir.path(""));
+    train.args(scene.split_whitespace().map(|key| format!("--set={key}")));
+    crate::support::assert_exit(&train.output().unwrap(), 0, &[]);
+    assert!(dir.path("run/result.json").exists() && dir.path("run/episodes.gif").exists());
+}

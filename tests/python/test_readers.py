@@ -1,4 +1,4 @@
-"""Other people's readers open what foveate writes. FOVEATE names the binary."""
+"""Other people's readers open what foveate writes, and the reverse. FOVEATE names the binary."""
 
 import json
 import os
@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -41,3 +43,19 @@ def test_pytorch_gives_the_same_gazes(tmp_path, settings):
     reply = json.loads(subprocess.check_output([sys.executable, EXAMPLE, weights, trace]))
     assert reply["episodes"] == 20
     assert reply["largest_gap_px"] < 1e-3
+
+
+def test_opencvs_jpegs_are_whole_without_their_end_marker_and_cut_anywhere_else(tmp_path):
+    y, x = np.mgrid[:120, :160]
+    image = np.stack([x * y % 256, 5 * x % 256, x ^ y], -1).astype(np.uint8)
+    progressive, restarts = [cv2.IMWRITE_JPEG_PROGRESSIVE, 1], [cv2.IMWRITE_JPEG_RST_INTERVAL, 3]
+    for kind, options in enumerate([[], progressive, restarts, progressive + restarts]):
+        jpeg = cv2.imencode(".jpg", image, options)[1].tobytes()
+        (tmp_path / f"whole{kind}.jpg").write_bytes(jpeg[:-2])
+        (tmp_path / f"zeros{kind}.jpg").write_bytes(jpeg[: len(jpeg) // 10].ljust(len(jpeg), b"\0"))
+        for tenths in range(1, 10):
+            (tmp_path / f"cut{kind}-{tenths}.jpg").write_bytes(jpeg[: len(jpeg) * tenths // 10])
+    run = Path(__file__).parents[1] / "fixtures/format-2/images-ram"
+    predict = [os.environ["FOVEATE"], "--device=cpu", "--json", "predict", run, ".", "--out", "drawings"]
+    reply = json.loads(subprocess.run(predict, cwd=tmp_path, capture_output=True).stdout)
+    assert [one["file"] for one in reply["predictions"]] == [f"./whole{kind}.jpg" for kind in range(4)]

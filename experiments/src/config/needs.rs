@@ -3,7 +3,7 @@
 use foveate_env::clips::Background;
 use foveate_models::optimizers::Rule;
 
-use super::choices::{Architecture, Method, TaskKind, TdTarget};
+use super::choices::{Architecture, Gaze, Method, TaskKind, TdTarget};
 use super::file::ConfigFile;
 
 /// What the rest of a config must ask for, if a key of its task is to have an effect.
@@ -11,6 +11,12 @@ use super::file::ConfigFile;
 pub(super) enum Need {
     Nothing,
     Retina,
+    /// A retina with squares to pool.
+    Scales,
+    LearnedGazes,
+    Spread,
+    /// Labels whose symbols are judged one by one.
+    Numbers,
     /// The separate layers for the patch and for the gaze.
     PatchAndGazeLayers,
     GlimpseLayer,
@@ -44,6 +50,14 @@ impl Need {
         match self {
             Self::Nothing => None,
             Self::Retina => unless(model.kind.has_retina(), &kind),
+            Self::Scales => Self::Retina.unmet(file).or(unless(model.scales > 1, "`model.scales` is 1")),
+            Self::LearnedGazes => {
+                Self::Retina.unmet(file).or(unless(train.gaze == Gaze::Learned, "`train.gaze` is random"))
+            }
+            Self::Spread => Self::LearnedGazes
+                .unmet(file)
+                .or(unless(train.spread_weight > 0.0, "`train.spread_weight` is 0")),
+            Self::Numbers => unless(*task == TaskKind::Svhn, "only house numbers are read digit by digit"),
             Self::PatchAndGazeLayers => unless(is_ram || is_dram && task.tracks(), &kind),
             Self::GlimpseLayer => unless(is_ram || is_dram && task.classifies(), &kind),
             Self::Convolutions => {
@@ -56,9 +70,9 @@ impl Need {
             Self::Zoom => unless(model.zoom, "`model.zoom` is false"),
             Self::ZoomOrTurn => unless(model.zoom || model.turn, "`model.zoom` and `model.turn` are false"),
             Self::CorrelationFilter => unless(model.matching > 0, "`model.matching` is 0"),
-            Self::SampledGazes if is_dram => None,
+            Self::SampledGazes if is_dram && task.tracks() => None,
             Self::SampledGazes | Self::Rewards => {
-                Self::Retina.unmet(file).or(unless(!is_supervised, "`train.method` is distance"))
+                Self::LearnedGazes.unmet(file).or(unless(!is_supervised, "`train.method` is distance"))
             }
             Self::EpisodeBuffer => unless(train.method == Method::Pool, "`train.method` is not pool"),
             Self::Gymnasium => unless(!env.gym.is_empty(), "`env.gym` is not set"),

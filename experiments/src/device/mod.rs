@@ -9,7 +9,7 @@ use std::str::FromStr;
 
 use anyhow::{Result, anyhow};
 use burn::prelude::{Device, Tensor};
-use foveate_models::ops::backend;
+use foveate_models::ops::{backend, values};
 use serde::Serialize;
 
 use crate::error::bad_input;
@@ -99,7 +99,7 @@ pub fn catch_failure<T>(work: impl FnOnce() -> T) -> Result<T> {
             .take_while(|line| !line.starts_with("Backtrace"))
             .collect();
         anyhow!(
-            "the GPU failed, as it does when it is lost or out of memory ({:.400})",
+            "the GPU failed, as it does when it is lost or out of memory ({:.160})",
             cause.join(" ").trim()
         )
     })
@@ -108,7 +108,7 @@ pub fn catch_failure<T>(work: impl FnOnce() -> T) -> Result<T> {
 /// On some adapters, Burn's matrix product wants more shared memory than there is.
 fn try_product(device: Device) -> Result<Device> {
     let matrix = || Tensor::<2>::ones([256, 256], &device);
-    catch_failure(|| matrix().matmul(matrix()).into_data())?;
+    catch_failure(|| values(matrix().matmul(matrix())))?;
     Ok(device)
 }
 

@@ -137,6 +137,7 @@ fn find_file(folder: &Path, name: &str) -> Option<PathBuf> {
 
 fn read_file(path: &Path) -> Result<Vec<u8>, String> {
     let file = File::open(path).map_err(|error| error.to_string())?;
+    require_within_limit(file.metadata().map_err(|error| error.to_string())?.len())?;
     let is_gzipped = path.extension().is_some_and(|extension| extension == "gz");
     if is_gzipped { read_limited(MultiGzDecoder::new(file)) } else { read_limited(file) }
 }
@@ -147,10 +148,14 @@ fn read_limited(reader: impl Read) -> Result<Vec<u8>, String> {
         .take(MAX_BYTES + 1)
         .read_to_end(&mut bytes)
         .map_err(|error| format!("truncated or damaged: {error}"))?;
-    if bytes.len() as u64 > MAX_BYTES {
+    require_within_limit(bytes.len() as u64).map(|()| bytes)
+}
+
+fn require_within_limit(size: u64) -> Result<(), String> {
+    if size > MAX_BYTES {
         return Err(format!("larger than the limit of {} MiB", MAX_BYTES >> 20));
     }
-    Ok(bytes)
+    Ok(())
 }
 
 fn sha256_hex(bytes: &[u8]) -> String {

@@ -56,7 +56,7 @@ pub(super) fn is_16_bit(file: &Path, stop: &Arc<AtomicBool>) -> bool {
 
 /// What gives the decoded frames the length and the shape of `file`.
 pub(super) fn playback(file: &Path, stop: &Arc<AtomicBool>) -> Result<Playback, DataError> {
-    let query = "stream=r_frame_rate,sample_aspect_ratio:stream_side_data=rotation\
+    let query = "stream=r_frame_rate,duration,sample_aspect_ratio:stream_side_data=rotation\
                  :packet=pts_time,duration_time,flags";
     let entries = Entries::query(file, query, stop)?;
 
@@ -65,7 +65,11 @@ pub(super) fn playback(file: &Path, stop: &Arc<AtomicBool>) -> Result<Playback, 
         .ok_or_else(|| DataError::new(file, "ffprobe finds no frame rate in it"))?;
     // Timestamps are rounded, so the nominal rate stands unless it would be off by half a frame in all.
     let is_variable = |(count, length): &(f64, f64)| (length * frames / seconds - count).abs() > 0.5;
-    let (frames, seconds) = count_and_length(&entries).filter(is_variable).unwrap_or((frames, seconds));
+    let stated_length = entries.all("duration").next().and_then(|length| length.parse().ok());
+    let (frames, seconds) = match count_and_length(&entries).filter(is_variable) {
+        Some((count, length)) => (count, stated_length.filter(|&stated| stated > 0.0).unwrap_or(length)),
+        None => (frames, seconds),
+    };
 
     let mut pixel = entries.ratio("sample_aspect_ratio").unwrap_or([1.0; 2]);
     // The decoder turns a phone's video upright.

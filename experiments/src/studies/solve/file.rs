@@ -46,7 +46,8 @@ impl<'de> Deserialize<'de> for Index {
 pub(super) fn read(path: &Path) -> Result<Mdp> {
     let fault = |cause: &dyn std::fmt::Display| bad_input!("{}: {cause}", path.display());
     // Only keys are words here, so this frees their letter case.
-    let text = read_text(path, 256)?.to_lowercase();
+    let mut text = read_text(path, 1024)?;
+    text.make_ascii_lowercase();
     let Problem { gamma, start, transitions, .. } =
         serde_json::from_str(&text).map_err(|error| fault(&error))?;
     let edge = |Transition { from, action, to, probability, reward }| Edge {

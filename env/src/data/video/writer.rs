@@ -24,7 +24,7 @@ pub struct VideoWriter {
 }
 
 impl VideoWriter {
-    /// A trial with one frame finds a format that cannot work, before `file` is touched.
+    /// A trial with two frames finds a format that cannot work, before `file` is touched.
     pub(super) fn start(
         file: &Path,
         size: [usize; 2],
@@ -34,7 +34,9 @@ impl VideoWriter {
         let folder = tempfile::tempdir().map_err(|error| DataError::system(file, error))?;
         let scratch = folder.path().join(file.file_name().unwrap_or_default());
         let mut trial = Self::spawn(file, &scratch, size, playback, stop)?;
-        trial.send(RgbImage::new(size[0] as u32, size[1] as u32))?;
+        for _ in 0..2 {
+            trial.send(RgbImage::new(size[0] as u32, size[1] as u32))?;
+        }
         if let Some(log) = trial.close()? {
             return Err(DataError::new(file, format!("it cannot be written in this format: {log}")));
         }

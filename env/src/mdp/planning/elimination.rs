@@ -16,6 +16,9 @@ pub(super) const WORK_PER_STATE: u64 = 200;
 
 /// Returns the values, or `None` if they take more than `max_work` or too much memory, and the work done.
 pub(super) fn solve(equations: &[Equation], max_work: u64) -> (Option<Vec<Estimate>>, u64) {
+    if let Some(values) = forward_substitution(equations) {
+        return (Some(values), equations.iter().map(|equation| 1 + equation.successors.len() as u64).sum());
+    }
     let mut system = System::new(equations);
     let mut queue: BinaryHeap<_> = (0..equations.len()).map(|state| system.priority(state)).collect();
     let mut order = Vec::new();
@@ -38,6 +41,18 @@ pub(super) fn solve(equations: &[Equation], max_work: u64) -> (Option<Vec<Estima
         values[state] = Equation { reward, end_probability, successors }.q(&values);
     }
     (Some(values), system.work)
+}
+
+/// The values, if each equation names only earlier states, as under a policy that always nears its goal.
+fn forward_substitution(equations: &[Equation]) -> Option<Vec<Estimate>> {
+    let mut values = Vec::with_capacity(equations.len());
+    for equation in equations {
+        if equation.successors.iter().any(|&(next_state, _)| next_state >= values.len()) {
+            return None;
+        }
+        values.push(equation.q(&values));
+    }
+    Some(values)
 }
 
 /// An [`Equation`] that can grow. It names no state twice, and never its own.

@@ -50,6 +50,7 @@ pub(super) fn read(path: &Path) -> Result<Mdp> {
     text.make_ascii_lowercase();
     let Problem { gamma, start, transitions, .. } =
         serde_json::from_str(&text).map_err(|error| fault(&error))?;
+    drop(text);
     let edge = |Transition { from, action, to, probability, reward }| Edge {
         from: from.0,
         action: action.0,

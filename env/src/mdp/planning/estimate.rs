@@ -5,6 +5,9 @@ use std::ops::{Add, Mul};
 
 use crate::mdp::problem::Edge;
 
+/// Actions tie when their values differ by less than this fraction of their scale.
+pub(super) const TIE_TOLERANCE: f64 = 1e-14;
+
 /// A sum of rewards. Tolerances are fractions of its own `scale`, so large rewards elsewhere hide nothing.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Estimate {

@@ -1,8 +1,7 @@
 //! The greedy policy of a solution, and how it breaks ties.
 
-use super::estimate::Estimate;
+use super::estimate::{Estimate, TIE_TOLERANCE};
 use super::graph::Graph;
-use super::table::TIE_TOLERANCE;
 use super::undiscounted;
 use crate::mdp::problem::{Edge, argmax_and_max};
 

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::estimate::Estimate;
-use super::table::{TIE_TOLERANCE, ValueTable};
+use super::estimate::{Estimate, TIE_TOLERANCE};
+use super::table::ValueTable;
 use super::undiscounted;
 use crate::mdp::problem::Unsolvable;
 

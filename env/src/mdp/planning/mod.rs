@@ -16,9 +16,10 @@ mod tests;
 mod undiscounted;
 
 use super::problem::{Edge, Mdp, Solution, Unsolvable};
+use estimate::TIE_TOLERANCE;
 use graph::Graph;
 use sweeps::{CONVERGENCE_TOLERANCE, Progress};
-use table::{TIE_TOLERANCE, ValueTable};
+use table::ValueTable;
 
 /// Value iteration leaves the rest to policy iteration after this many backups for each state.
 const MAX_SWEEPS: usize = 500;

@@ -2,14 +2,12 @@
 
 use std::ops::Range;
 
-use super::estimate::Estimate;
+use super::estimate::{Estimate, TIE_TOLERANCE};
 use super::graph::Graph;
 use super::model::Model;
 use super::{first_policy, greedy, sweeps, undiscounted};
 use crate::mdp::problem::{Mdp, Solution, Unsolvable};
 
-/// Actions tie when their values differ by less than this fraction of their scale.
-pub(super) const TIE_TOLERANCE: f64 = 1e-14;
 /// Planning gives up after about this many multiplications.
 pub(super) const MAX_WORK: u64 = 20_000_000_000;
 

@@ -1,7 +1,5 @@
 //! Gauss–Seidel sweeps, outwards from the goals and back, and when to stop them.
 
-use std::ops::Range;
-
 use super::table::ValueTable;
 use crate::mdp::problem::Unsolvable;
 
@@ -9,24 +7,10 @@ use crate::mdp::problem::Unsolvable;
 pub(super) const CONVERGENCE_TOLERANCE: f64 = 1e-15;
 /// One sweep in this many runs towards the goals, for the values that spread that way.
 const REVERSAL_PERIOD: usize = 8;
-/// A block holds this many layers of its own, and as many of the next block's.
-const BLOCK_LAYERS: usize = 64;
 /// The most sweeps of one block before the next has its turn.
 const MAX_BLOCK_SWEEPS: usize = 256;
 /// Sweeps have stalled when this many of them do not halve the largest change.
 const PATIENCE: usize = 100;
-
-/// Splits the states into overlapping blocks of consecutive layers.
-///
-/// Values spread outwards from the goals. So a block that converges before the next one starts
-/// (the Schwarz alternating method) spares the distant states from being swept while they wait.
-pub(super) fn blocks(layers: &[Vec<usize>]) -> Vec<Range<usize>> {
-    let mut bounds = vec![0];
-    for group in layers.chunks(BLOCK_LAYERS) {
-        bounds.push(bounds[bounds.len() - 1] + group.iter().map(Vec::len).sum::<usize>());
-    }
-    bounds.windows(bounds.len().min(3)).map(|window| window[0]..window[window.len() - 1]).collect()
-}
 
 /// Tells whether a series of sweeps has converged or stalled.
 pub(super) struct Progress {

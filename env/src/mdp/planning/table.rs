@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use super::estimate::{Estimate, TIE_TOLERANCE};
+use super::estimate::Estimate;
 use super::graph::Graph;
 use super::model::Model;
-use super::{first_policy, greedy, sweeps, undiscounted};
+use super::{first_policy, greedy, undiscounted};
 use crate::mdp::problem::{Mdp, Solution, Unsolvable};
 
+/// A block holds this many layers of its own, and as many of the next block's.
+const BLOCK_LAYERS: usize = 64;
 /// Planning gives up after about this many multiplications.
 pub(super) const MAX_WORK: u64 = 20_000_000_000;
 
@@ -45,7 +47,7 @@ impl<'a> ValueTable<'a> {
         };
         let model = Model::new(mdp, routes.layers.concat(), &can_stop);
         Ok(Self {
-            blocks: sweeps::blocks(&routes.layers),
+            blocks: blocks(&routes.layers),
             values: vec![Estimate::default(); mdp.num_states()],
             policy: model.mdp_states.iter().map(first_action).collect(),
             elimination_is_cheap: true,
@@ -125,4 +127,16 @@ impl<'a> ValueTable<'a> {
             curve: self.curve,
         })
     }
+}
+
+/// Splits the states into overlapping blocks of consecutive layers.
+///
+/// Values spread outwards from the goals. So a block that converges before the next one starts
+/// (the Schwarz alternating method) spares the distant states from being swept while they wait.
+fn blocks(layers: &[Vec<usize>]) -> Vec<Range<usize>> {
+    let mut bounds = vec![0];
+    for group in layers.chunks(BLOCK_LAYERS) {
+        bounds.push(bounds[bounds.len() - 1] + group.iter().map(Vec::len).sum::<usize>());
+    }
+    bounds.windows(bounds.len().min(3)).map(|window| window[0]..window[window.len() - 1]).collect()
 }

@@ -1,5 +1,6 @@
 //! Dynamic programming on a known model (Sutton and Barto 2018, chapter 4).
 
+mod divergence;
 mod elimination;
 mod estimate;
 mod evaluation;
@@ -44,7 +45,7 @@ impl Mdp {
     /// Small changes do not prove small errors as `γ` nears 1. So policy iteration confirms the
     /// result, or completes it if the sweeps stall.
     pub fn value_iteration(&self) -> Result<Solution, Unsolvable> {
-        undiscounted::refuse_rewarding_loops(self)?;
+        divergence::refuse_rewarding_loops(self)?;
         let mut table = ValueTable::new(self)?;
         table.evaluate_policy(STARTING_TOLERANCE)?;
 
@@ -67,7 +68,7 @@ impl Mdp {
     ///
     /// The first policy heads for a terminal state, so that its values are finite at `γ = 1`.
     pub fn policy_iteration(&self) -> Result<Solution, Unsolvable> {
-        undiscounted::refuse_rewarding_loops(self)?;
+        divergence::refuse_rewarding_loops(self)?;
         let mut table = ValueTable::new(self)?;
         table.iterate_policy()?;
         table.into_solution()

@@ -147,6 +147,24 @@ pub struct Solve {
 }
 
 #[derive(Args)]
+pub struct Predict {
+    #[command(flatten)]
+    pub saved: Saved,
+    /// Image files, or folders of them
+    #[arg(value_name = "IMAGE", required = true)]
+    pub images: Vec<PathBuf>,
+    /// The folder for the drawings [default: a new one under runs/]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Draw nothing, which is faster
+    #[arg(long)]
+    pub no_drawings: bool,
+    /// Also write a row of file, label and probabilities for each image
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
+}
+
+#[derive(Args)]
 pub struct Track {
     #[command(flatten)]
     pub saved: Saved,
@@ -207,16 +225,7 @@ pub enum Command {
         overrides: Overrides,
     },
     /// Label images with a classifier, and draw where it looked
-    Predict {
-        #[command(flatten)]
-        saved: Saved,
-        /// Image files, or folders of them
-        #[arg(value_name = "IMAGE", required = true)]
-        images: Vec<PathBuf>,
-        /// The folder for the drawings [default: a new one under runs/]
-        #[arg(long, value_name = "DIR")]
-        out: Option<PathBuf>,
-    },
+    Predict(Predict),
     /// Follow one object through a video; RUN may be `builtin`
     Track(Track),
     /// Find a tracker's kind of object in still images

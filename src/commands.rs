@@ -6,17 +6,19 @@ use anyhow::{Result, anyhow};
 use clap::error::ErrorKind;
 use foveate::env::games::Exploration;
 use foveate::experiments::config::{PRESETS, Preset};
-use foveate::experiments::inference::{Detection, TrackOptions, Tracker};
+use foveate::experiments::inference::{Detection, PredictOptions, TrackOptions, Tracker};
 use foveate::experiments::studies::reproduce::{catch, cost, detection, papers, scenes, tracking};
 use foveate::experiments::studies::sweep::{self, Launcher};
 use foveate::experiments::studies::{bench, check, compare, optimize, race, score, solve};
-use foveate::experiments::{Config, Prediction, Run, RunResult, Setup, Table, device};
+use foveate::experiments::{Config, Evaluation, Prediction, Run, RunResult, Setup, Table, device};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::arguments::{Command, Explore, Global, Published, Saved, Solve, Track, Trials};
+use crate::arguments::{Command, Explore, Global, Predict, Published, Solve, Track, Trials};
 use crate::gpu;
 use crate::signals::{stop_on_signal, stop_with_stdin};
+
+const MAX_PRINTED_CLASSES: usize = 30;
 
 /// What a command prints, in both forms.
 pub struct Reply {
@@ -71,11 +73,9 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
                 trace.as_deref(),
                 &setup()?,
             )?;
-            reply(&evaluation, evaluation.table())
+            reply(&evaluation, tables(&evaluation))
         }
-        Command::Predict { saved, images, out } => {
-            predict(&saved, &images, &out.unwrap_or_else(|| new_folder("predict")), global)
-        }
+        Command::Predict(arguments) => predict(arguments, global),
         Command::Track(arguments) => track(arguments, &setup()?.with_stop(stop_on_signal()?)),
         Command::Detect { saved, images, overrides } => {
             detect(&Tracker::open(&saved.run, saved.weights(), &overrides.set, &setup()?)?, &images)
@@ -217,15 +217,20 @@ fn track(
     reply(tracked, format!("Tracked {frames} frames, at {fps:.0} a second. Boxes: {}\n", out.display()))
 }
 
-fn predict(saved: &Saved, images: &[PathBuf], out: &Path, global: &Global) -> Result<Reply> {
-    let labelled = Run::open(&saved.run)?.predict_all(saved.weights(), images, out, &setup(global)?)?;
+fn predict(Predict { saved, images, out, no_drawings, csv }: Predict, global: &Global) -> Result<Reply> {
+    let mut options = PredictOptions::default();
+    options.drawings = (!no_drawings).then(|| out.unwrap_or_else(|| new_folder("predict")));
+    options.csv = csv;
+    let labelled = Run::open(&saved.run)?.predict_all(saved.weights(), &images, &options, &setup(global)?)?;
     let predictions: Vec<&Prediction> = labelled.results.iter().map(|(_, prediction)| prediction).collect();
     let mut table = Table::new(["file", "label", "probability"]);
     for Prediction { file, label, probability, .. } in &predictions {
         table.push([&file.display().to_string(), label, &format!("{probability:.3}")]);
     }
     let json = json!({ "predictions": predictions, "failed": labelled.failed });
-    Ok(Reply { failure: labelled.error(), ..reply(json, format!("{table}\nGlimpses: {}\n", out.display()))? })
+    let drawings =
+        options.drawings.map(|folder| format!("\nGlimpses: {}\n", folder.display())).unwrap_or_default();
+    Ok(Reply { failure: labelled.error(), ..reply(json, format!("{table}{drawings}"))? })
 }
 
 fn detect(tracker: &Tracker, images: &[PathBuf]) -> Result<Reply> {
@@ -284,9 +289,17 @@ fn setup(global: &Global) -> Result<Setup> {
     Ok(setup)
 }
 
+/// The scores, and those of each class if they fit a screen.
+fn tables(evaluation: &Evaluation) -> String {
+    match evaluation.by_class.as_ref().filter(|report| report.classes.len() <= MAX_PRINTED_CLASSES) {
+        Some(report) => format!("{}\n{}", evaluation.table(), report.table()),
+        None => evaluation.table().to_string(),
+    }
+}
+
 fn finished(result: &RunResult) -> Result<Reply> {
     let summary = format!("{} updates took {:.0} s on {}.", result.updates, result.seconds, result.device);
-    with_report(result, format!("{}\n{summary}", result.eval.table()), &result.run.join("report.html"))
+    with_report(result, format!("{}\n{summary}", tables(&result.eval)), &result.run.join("report.html"))
 }
 
 fn presets(name: Option<&str>) -> Result<Reply> {

@@ -13,6 +13,7 @@ pub use foveate_env as env;
 pub use foveate_experiments as experiments;
 pub use foveate_models as models;
 
+pub use foveate_env::data::video::Frame;
 pub use foveate_experiments::device::DeviceChoice;
-pub use foveate_experiments::inference::Tracker;
+pub use foveate_experiments::inference::{Classification, Classifier, Tracker};
 pub use foveate_experiments::{Config, Evaluation, Run, RunResult, Setup, Weights, is_bad_input};

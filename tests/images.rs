@@ -1,7 +1,9 @@
 //! A user's own images, and house numbers.
 
+use foveate::{Classifier, DeviceChoice, Frame, Setup, Weights};
 use image::{GrayImage, ImageBuffer, Luma, Rgb, RgbImage};
 use rand::RngExt;
+use serde_json::json;
 
 use crate::support::{Workdir, assert_exit, number, reply, rng};
 
@@ -38,7 +40,7 @@ fn a_folder_is_learnt_and_new_images_are_labelled_without_it() {
     RgbImage::from_pixel(5, 7, Rgb([220, 20, 40])).save(dir.path("b.png")).unwrap();
     let predictions = &dir.run("predict run a.jpg b.png")["predictions"];
     assert_eq!([&predictions[0]["label"], &predictions[1]["label"]], ["蓝", "<red>"]);
-    assert_eq!(predictions[0]["gazes"][0], serde_json::json!([150.0, 100.0]));
+    assert_eq!(predictions[0]["gazes"][0], json!([150.0, 100.0]));
     assert!(image::open(dir.path(predictions[1]["drawing"].as_str().unwrap())).is_ok());
     dir.fails("predict run own.toml", 2, &["own.toml", "PNG or JPEG"]);
 }
@@ -71,6 +73,9 @@ fn a_file_that_is_added_leaks_no_training_image_into_the_test() {
     let memorise = "--set model.kind=fc --set env.canvas=12 --set env.shift=0 --set env.distort=0 --set train.episodes=8000";
     dir.run(&format!("train images --set env.folder=noise {SMALL} {memorise} --out run"));
     assert!(!dir.log("eval run").contains("changed"));
+    // It has learnt its images by heart, and calibration must take its certainty away.
+    let mistakes = &dir.run("eval run")["mistakes"];
+    assert!(number(&mistakes[7]["probability"]) < 0.9, "{mistakes}");
     add(0);
     assert!(dir.log("eval run").contains("2 images are new, and 0 are gone"));
     let error = number(&dir.run("eval run")["score"]);
@@ -154,5 +159,78 @@ fn zeros_in_house_numbers_make_the_round_trip() {
         let reply = dir
             .run(&format!("predict {preset} data/svhn/test/0.png data/svhn/test/1.png data/svhn/test/2.png"));
         assert_eq!([0, 1, 2].map(|at| &reply["predictions"][at]["label"]), ["0", "10", "100"]);
+        let supports = [0, 1, 10].map(|symbol| &eval["class_scores"][symbol]["support"]);
+        assert_eq!((supports, &eval["classes"][10]), ([&json!(20), &json!(10), &json!(15)], &json!("end")));
     }
+}
+
+#[test]
+fn the_report_names_a_mislabelled_image_and_scores_each_class() {
+    let dir = Workdir::new();
+    let [red, blue] = [[200, 30, 30], [30, 30, 200]].map(|colour| RgbImage::from_pixel(9, 9, Rgb(colour)));
+    for (folder, image, count) in
+        [("train/red", &red, 9), ("train/<b>", &blue, 9), ("test/red", &red, 3), ("test/<b>", &blue, 1)]
+    {
+        std::fs::create_dir_all(dir.path(&format!("data/{folder}"))).unwrap();
+        (0..count).for_each(|n| image.save(dir.path(&format!("data/{folder}/{n}.png"))).unwrap());
+    }
+    red.save(dir.path("data/test/<b>/odd.png")).unwrap();
+    let log = dir.log(&format!("train images --set env.folder=data --set env.canvas=12 {SMALL} --out run"));
+    assert!(log.contains("no better than a random gaze") && !log.contains("commonest"), "{log}");
+
+    let eval = dir.run("eval run");
+    assert_eq!((&eval["classes"], &eval["confusion"]), (&json!(["<b>", "red"]), &json!([[1, 1], [0, 3]])));
+    assert_eq!(
+        eval["class_scores"][1],
+        json!({ "support": 3, "recall": 1.0, "precision": 0.75, "f1": 6.0 / 7.0 })
+    );
+    assert_eq!(
+        [number(&eval["balanced_accuracy"]), number(&eval["macs_per_image"])],
+        [0.75, number(&eval["multiply_adds"])]
+    );
+    assert_eq!(
+        (&eval["mistakes"][0]["name"], &eval["mistakes"][0]["answer"]),
+        (&json!("test/<b>/odd.png"), &json!("red"))
+    );
+    let report = dir.text("run/report.html");
+    assert!(report.contains("odd.png") && report.contains("random gaze:") && !report.contains("<b>"));
+    let saved = foveate::Run::open(&dir.path("run")).unwrap().outcome().unwrap().unwrap();
+    assert_eq!(serde_json::to_value(saved.eval).unwrap(), eval);
+}
+
+#[test]
+fn predict_writes_a_table_and_draws_on_the_original() {
+    let dir = desk_with_colours();
+    dir.run(&format!("train own.toml {SMALL} --out run"));
+    let photo = RgbImage::from_pixel(720, 480, Rgb([20, 40, 180]));
+    photo.save(dir.path("=a,b.png")).unwrap();
+    let prediction = &dir.run("predict run =a,b.png --csv labels.csv --no-drawings")["predictions"][0];
+    assert!(prediction["drawing"].is_null() && !dir.path("runs").exists());
+    let [red, blue] = ["<red>", "蓝"].map(|class| number(&prediction["probabilities"][class]));
+    assert!((red + blue - 1.0).abs() < 1e-6 && blue == number(&prediction["probability"]));
+    let rows =
+        format!("file,label,probability,p_<red>,p_蓝\n\"'=a,b.png\",蓝,{blue:.6},{red:.6},{blue:.6}\n");
+    assert_eq!(dir.text("labels.csv"), rows);
+    dir.fails("predict run =a,b.png --csv ./=a,b.png", 2, &["would be lost"]);
+
+    // The first glimpse has half the canvas's side, about the centre.
+    assert_eq!(prediction["glimpses"][0], json!([181.0, 61.0, 360.0, 360.0]));
+    dir.run("predict run =a,b.png --out drawn");
+    let drawing = image::open(dir.path("drawn/1-=a,b-glimpses.png")).unwrap().into_rgb8();
+    assert_eq!(drawing.dimensions(), photo.dimensions());
+    assert!(drawing[(360, 61)] != photo[(360, 61)] && drawing.pixels().any(|pixel| pixel.0 == [255; 3]));
+
+    let setup = Setup::new(DeviceChoice::Flex).unwrap();
+    let classifier = Classifier::open(&dir.path("run"), Weights::Last, &setup).unwrap();
+    let frame = Frame::from_rgb8(720, 480, photo.into_raw()).unwrap();
+    let in_memory = &classifier.classify(&[frame]).unwrap()[0];
+    assert_eq!((in_memory.label.as_str(), in_memory.probability), ("蓝", blue as f32));
+    assert!(
+        [(0, 0, 0), (2, 2, 13), (usize::MAX, 2, 6)].iter().all(|&(w, h, n)| Frame::from_rgb8(
+            w,
+            h,
+            vec![0; n]
+        )
+        .is_err())
+    );
 }

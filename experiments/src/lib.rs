@@ -24,4 +24,4 @@ pub use error::is_bad_input;
 pub use inference::Prediction;
 pub use report::Table;
 pub use run::{Run, RunResult, Weights};
-pub use train::{Evaluation, Setup};
+pub use train::{ClassReport, Evaluation, Mistake, Setup};

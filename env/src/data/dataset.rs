@@ -53,4 +53,9 @@ pub trait Dataset: Send + Sync {
     /// # Panics
     /// It may, unless `index` is below [`len`](Self::len).
     fn get(&self, split: Split, index: usize, rng: &mut KeyedRng) -> Result<Sample, DataError>;
+
+    /// What a user knows that sample by, such as its file.
+    fn name(&self, _split: Split, _index: usize) -> Option<String> {
+        None
+    }
 }

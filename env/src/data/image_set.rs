@@ -103,7 +103,7 @@ fn keep_splits(root: &Path, files: &mut [ImageFile], contents: &[u64], record: &
 }
 
 /// The same on every system, and wherever the folder lies.
-fn relative_name(root: &Path, path: &Path) -> String {
+pub(super) fn relative_name(root: &Path, path: &Path) -> String {
     path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace('\\', "/")
 }
 

@@ -67,42 +67,82 @@ impl LabelSpace {
 
     /// The predicted label as text, and its probability, from probabilities of shape `[slots][symbols]`.
     pub fn decide(&self, slots: &[&[f32]]) -> (String, f32) {
+        let symbols = self.decode(slots);
+        (self.answer(&symbols), self.probability(slots, &symbols))
+    }
+
+    /// The symbols of the most probable label. For a number, each slot's most probable one up to [`END`].
+    pub fn decode(&self, slots: &[impl AsRef<[f32]>]) -> Vec<usize> {
+        let Some(distribution) = self.distribution(slots) else {
+            let symbols: Vec<usize> = slots.iter().map(|slot| argmax(slot.as_ref())).collect();
+            return symbols.split_inclusive(|&symbol| symbol == END).next().unwrap_or_default().to_vec();
+        };
+        self.symbols_of(argmax(&distribution))
+    }
+
+    /// The probability of the label that `symbols` encode.
+    pub fn probability(&self, slots: &[impl AsRef<[f32]>], symbols: &[usize]) -> f32 {
+        match self.distribution(slots) {
+            Some(distribution) => distribution[self.class_of(symbols)],
+            None => slots.iter().zip(symbols).map(|(slot, &symbol)| slot.as_ref()[symbol]).product(),
+        }
+    }
+
+    /// The probability of each of the [`classes`](Self::classes), unless the labels are numbers.
+    pub fn distribution(&self, slots: &[impl AsRef<[f32]>]) -> Option<Vec<f32>> {
         match self {
-            Self::Class(_) | Self::Number => self.decode_greedy(slots),
-            Self::Pair | Self::Sum => self.decode_marginal(slots[0], slots[1]),
+            Self::Class(_) => Some(slots[0].as_ref().to_vec()),
+            Self::Number => None,
+            Self::Pair | Self::Sum => {
+                let mut distribution = vec![0.0; self.class_of(&[9, 9]) + 1];
+                for [a, b] in digit_pairs() {
+                    distribution[self.class_of(&[a, b])] += slots[0].as_ref()[a] * slots[1].as_ref()[b];
+                }
+                Some(distribution)
+            }
         }
     }
 
-    /// The most probable symbol of each slot, up to and including [`END`].
-    fn decode_greedy(&self, slots: &[&[f32]]) -> (String, f32) {
-        let mut symbols = Vec::new();
-        let mut probability = 1.0;
-        for slot in slots {
-            let symbol = argmax(slot);
-            symbols.push(symbol);
-            probability *= slot[symbol];
-            if symbol == END {
-                break;
+    /// The names of the labels. Numbers are too many, so there they are those of the symbols.
+    pub fn classes(&self) -> Vec<String> {
+        match self {
+            Self::Class(names) => names.clone(),
+            Self::Number => (0..END).map(|digit| digit.to_string()).chain(["end".to_owned()]).collect(),
+            Self::Pair | Self::Sum => {
+                (0..=self.class_of(&[9, 9])).map(|class| self.answer(&self.symbols_of(class))).collect()
             }
         }
-        (self.answer(&symbols), probability)
     }
 
-    /// The most probable label, summed over all pairs of digits that mean it.
-    fn decode_marginal(&self, first: &[f32], second: &[f32]) -> (String, f32) {
-        const MAX_LABELS: usize = NUM_DIGITS * NUM_DIGITS;
-        let mut probabilities = [0.0; MAX_LABELS];
-        let mut representatives = [[0; 2]; MAX_LABELS];
-        for (a, p_a) in first[..NUM_DIGITS].iter().enumerate() {
-            for (b, p_b) in second[..NUM_DIGITS].iter().enumerate() {
-                let label = self.joint(a, b).unwrap_or_default();
-                probabilities[label] += p_a * p_b;
-                representatives[label] = [a, b];
+    /// The index of a label among the [`classes`](Self::classes), or that of each symbol of a number.
+    pub fn classes_in(&self, symbols: &[usize]) -> Vec<usize> {
+        if *self == Self::Number { symbols.to_vec() } else { vec![self.class_of(symbols)] }
+    }
+
+    fn class_of(&self, symbols: &[usize]) -> usize {
+        match (self, symbols) {
+            (Self::Pair, &[a, b]) => {
+                // The pairs whose lower digit is less come first: 10, then 9, and so on.
+                let earlier: usize = (0..a.min(b)).map(|lower| NUM_DIGITS - lower).sum();
+                earlier + a.abs_diff(b)
+            }
+            _ => symbols.iter().sum(),
+        }
+    }
+
+    /// Some symbols that mean `class`.
+    fn symbols_of(&self, class: usize) -> Vec<usize> {
+        match self {
+            Self::Class(_) | Self::Number => vec![class],
+            Self::Pair | Self::Sum => {
+                digit_pairs().find(|pair| self.class_of(pair) == class).unwrap_or_default().to_vec()
             }
         }
-        let best = argmax(&probabilities);
-        (self.answer(&representatives[best]), probabilities[best])
     }
+}
+
+fn digit_pairs() -> impl Iterator<Item = [usize; 2]> {
+    (0..NUM_DIGITS).flat_map(|a| (0..NUM_DIGITS).map(move |b| [a, b]))
 }
 
 /// The index of the first largest value, or 0 if there is none.
@@ -127,6 +167,11 @@ mod tests {
             let (texts, ids): (HashSet<_>, HashSet<_>) = labels.into_iter().unzip();
             assert_eq!(texts.len(), expected);
             assert_eq!(ids.len(), expected);
+            let classes = space.classes();
+            assert_eq!(classes.len(), expected);
+            assert!(
+                super::digit_pairs().all(|pair| classes[space.classes_in(&pair)[0]] == space.answer(&pair))
+            );
         }
     }
 

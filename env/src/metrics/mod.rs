@@ -1,6 +1,7 @@
-//! Tracking metrics, and statistics over seeds.
+//! The metrics of trackers and classifiers, and statistics over seeds.
 
 mod assignment;
+mod confusion;
 pub mod files;
 mod hits;
 pub mod mot;
@@ -9,5 +10,6 @@ mod statistics;
 #[cfg(test)]
 mod tests;
 
+pub use confusion::{ClassScores, ConfusionMatrix};
 pub use hits::{HitStats, is_hit};
 pub use statistics::Summary;

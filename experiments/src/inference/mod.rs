@@ -1,5 +1,6 @@
 //! Trained networks at work on users' videos and pictures.
 
+mod classifier;
 mod detect;
 mod first_box;
 mod image_files;
@@ -8,8 +9,9 @@ mod predict;
 mod tracker;
 mod video;
 
+pub use classifier::{Classification, Classifier};
 pub use detect::Detection;
 pub use image_files::{ImageResults, UnreadableImage};
-pub use predict::Prediction;
+pub use predict::{PredictOptions, Prediction};
 pub use tracker::{BUILTIN, Tracker};
 pub use video::{TrackOptions, TrackSummary};

@@ -1,23 +1,26 @@
-//! Labels image files with a trained classifier.
+//! Labels image files, and writes drawings and a table of the results.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use foveate_env::data::folder::centred;
-use foveate_env::data::{LabelSpace, Picture, svhn};
-use foveate_env::geometry::Point;
-use foveate_env::rng::{Purpose, keyed_rng};
-use foveate_models::policy::ClassifierNet;
-use serde::Serialize;
+use foveate_env::data::Picture;
+use foveate_env::geometry::{Point, RotatedBox};
+use serde::{Serialize, Serializer};
 
+use super::classifier::{Classification, Classifier};
 use super::image_files::{ImageFiles, ImageResults};
-use crate::config::{Config, DatasetConfig, TaskConfig};
-use crate::error::bad_input;
+use super::tracker::to_one_based;
+use crate::files;
 use crate::outputs::Inputs;
-use crate::run::{Run, SavedModel, Weights};
-use crate::tasks::classify::ClassifierSpec;
+use crate::report::{Table, spreadsheet_text};
+use crate::run::{Run, Weights};
 use crate::train::Setup;
-use crate::{files, report};
+
+/// An image is scaled until its longer side lies between these, to be drawn on.
+const DRAWING_SIDES: [usize; 2] = [480, 1280];
+const GLIMPSE_COLOUR: [u8; 3] = [255, 196, 0];
+const LAST_GLIMPSE_COLOUR: [u8; 3] = [90, 230, 110];
+const LABEL_COLOUR: [u8; 3] = [255; 3];
 
 /// What a classifier made of one file.
 #[derive(Clone, Debug, Serialize)]
@@ -27,12 +30,28 @@ pub struct Prediction {
     pub file: PathBuf,
     /// A class's name, a number, a sum, or two digits.
     pub label: String,
-    /// The model's probability of that label.
+    /// The calibrated probability of that label.
     pub probability: f32,
+    /// That of each label, as in a [`Classification`].
+    #[serde(serialize_with = "as_map")]
+    pub probabilities: Vec<(String, f32)>,
     /// Where it looked, in the image's own pixels.
     pub gazes: Vec<Point>,
-    /// A PNG file of those glimpses on the scene that it saw.
+    /// The x, y, w and h of the sharpest part of each glimpse, with pixels counted from 1.
+    pub glimpses: Vec<[f64; 4]>,
+    /// A PNG file of the image with the glimpses and the label. It is empty if none was drawn.
+    #[serde(serialize_with = "null_if_empty")]
     pub drawing: PathBuf,
+}
+
+/// What [`Run::predict_all`] writes.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct PredictOptions {
+    /// A folder for a drawing of each image.
+    pub drawings: Option<PathBuf>,
+    /// A CSV file with a row for each image.
+    pub csv: Option<PathBuf>,
 }
 
 impl Run {
@@ -46,7 +65,8 @@ impl Run {
         out: &Path,
         setup: &Setup,
     ) -> Result<Vec<Prediction>> {
-        let predictions = self.predict_all(weights, files, out, setup)?;
+        let options = PredictOptions { drawings: Some(out.to_owned()), csv: None };
+        let predictions = self.predict_all(weights, files, &options, setup)?;
         match predictions.error() {
             Some(error) => Err(error),
             None => Ok(predictions.results.into_iter().map(|(_, prediction)| prediction).collect()),
@@ -58,69 +78,82 @@ impl Run {
         &self,
         weights: Weights,
         paths: &[PathBuf],
-        out: &Path,
+        options: &PredictOptions,
         setup: &Setup,
     ) -> Result<ImageResults<Prediction>> {
-        let classify_config = |config: &Config| match config.resolve().task {
-            TaskConfig::Classify(classify) => Ok(classify),
-            _ => Err(bad_input!("{} is no classifier's run", self.path().display())),
-        };
-        classify_config(self.config())?;
-        let SavedModel { config, weights, classes, data } = self.model(weights)?;
-        let config = classify_config(&config)?;
-        let labels = match &config.dataset {
-            DatasetConfig::Digits(digits) => digits.puzzle.labels(),
-            DatasetConfig::Svhn { .. } => LabelSpace::Number,
-            DatasetConfig::Folder { .. } => LabelSpace::Class(classes),
-        };
-        let spec = ClassifierSpec::new(config, labels, &setup.device);
-        let network = spec.network(Some(weights))?;
-        let is_folder = matches!(spec.config.dataset, DatasetConfig::Folder { .. });
-
+        let classifier = Classifier::open(self.path(), weights, setup)?;
         let images = ImageFiles::list(paths);
         let drawing = |(file, number): (&PathBuf, usize)| {
             let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-            out.join(format!("{number}-{stem:.40}-glimpses.png"))
+            Some(options.drawings.as_ref()?.join(format!("{number}-{stem:.40}-glimpses.png")))
         };
-        let drawings: Vec<PathBuf> = images.files.iter().zip(1..).map(drawing).collect();
-        Inputs { files: images.files.iter().map(PathBuf::as_path).collect(), ..self.as_input() }
-            .require_free(&drawings)?;
-        images.map(|file, index| {
-            let picture = if is_folder { data.open_picture(file) } else { Picture::open(file) }?;
-            predict_picture(&spec, network.as_ref(), &picture, file, drawings[index].clone())
-        })
+        let drawings: Vec<PathBuf> = images.files.iter().zip(1..).filter_map(drawing).collect();
+        let inputs = Inputs { files: images.files.iter().map(PathBuf::as_path).collect(), ..self.as_input() };
+        inputs.require_free(&Vec::from_iter(drawings.iter().chain(&options.csv)))?;
+        options.csv.iter().try_for_each(|csv| inputs.require_replaceable(csv))?;
+
+        let predictions = images.map(|file, index| {
+            let picture = classifier.open_picture(file)?;
+            let classification = classifier.classify_picture(&picture);
+            if let Some(drawing) = drawings.get(index) {
+                files::write(drawing, draw(&picture, &classification))?;
+            }
+            let Classification { label, probability, probabilities, gazes, glimpses } = classification;
+            Ok(Prediction {
+                file: file.clone(),
+                label,
+                probability,
+                probabilities,
+                gazes,
+                glimpses: glimpses.into_iter().map(|bbox| to_one_based(bbox.into())).collect(),
+                drawing: drawings.get(index).cloned().unwrap_or_default(),
+            })
+        })?;
+        if let Some(csv) = &options.csv {
+            files::write(csv, table(&predictions).to_csv()?)?;
+        }
+        Ok(predictions)
     }
 }
 
-fn predict_picture(
-    spec: &ClassifierSpec,
-    network: &dyn ClassifierNet,
-    picture: &Picture,
-    file: &Path,
-    drawing: PathBuf,
-) -> Result<Prediction> {
-    let image = preprocess(spec, picture);
-    let rng = &mut keyed_rng(0, Purpose::Baseline, 0);
-    let output = &spec.predict(network, spec.upload(image.clone()), spec.test_policy(), rng)[0];
-    let (label, probability) = spec.decode(output);
-    let video = spec.video(&image, output, None);
-    files::write(&drawing, report::glimpse_path(&video)?)?;
-    let locate = |&gaze| match spec.config.dataset {
-        DatasetConfig::Svhn { .. } => svhn::locate(picture, gaze),
-        _ => picture.locate(gaze),
-    };
-    let gazes = output.gazes.iter().take(video.frames.len()).map(locate).collect();
-    Ok(Prediction { file: file.to_owned(), label, probability, gazes, drawing })
+/// A PNG file of the picture, with the numbered glimpses and the label.
+fn draw(picture: &Picture, Classification { label, probability, glimpses, .. }: &Classification) -> Vec<u8> {
+    let [width, height] = picture.size();
+    let longer_side = width.max(height);
+    let scale = longer_side.clamp(DRAWING_SIDES[0], DRAWING_SIDES[1]) as f32 / longer_side as f32;
+    let mut frame = picture.to_frame(scale);
+    for (&glimpse, number) in glimpses.iter().zip(1..) {
+        let colour = if number == glimpses.len() { LAST_GLIMPSE_COLOUR } else { GLIMPSE_COLOUR };
+        let scaled = RotatedBox::from(glimpse).transformed([0.0; 2], scale);
+        scaled.bounds().into_iter().for_each(|bounds| frame.outline_in(bounds, colour));
+        frame.write_text(&number.to_string(), scaled.corners()[0], colour);
+    }
+    frame.write_text(&format!("{label} {:.0}%", 100.0 * probability), [0.0, f32::MAX], LABEL_COLOUR);
+    frame.to_png()
 }
 
-/// As the classifier's data set treats its own images.
-fn preprocess(spec: &ClassifierSpec, picture: &Picture) -> Vec<f32> {
-    let letterbox = |padding, normalize: fn(f32) -> f32| {
-        picture.fit(spec.config.shape, padding).into_iter().map(|byte| normalize(byte.into())).collect()
+/// With a column for each label, unless an image has only that of its answer.
+fn table(predictions: &ImageResults<Prediction>) -> Table {
+    let distribution = |prediction: &Prediction| match &prediction.probabilities[..] {
+        [_] => Vec::new(),
+        all => all.to_vec(),
     };
-    match spec.config.dataset {
-        DatasetConfig::Digits(_) => letterbox(0, |byte| byte / 255.0),
-        DatasetConfig::Svhn { .. } => svhn::preprocess(picture),
-        DatasetConfig::Folder { .. } => letterbox(Picture::GREY, centred),
+    let labels = predictions.results.first().map(|(_, first)| distribution(first)).unwrap_or_default();
+    let columns = labels.iter().map(|(label, _)| format!("p_{label}"));
+    let mut table = Table::new(["file", "label", "probability"].map(String::from).into_iter().chain(columns));
+    for (file, prediction) in &predictions.results {
+        let texts = [&file.display().to_string(), &prediction.label].map(|text| spreadsheet_text(text));
+        let probabilities =
+            [prediction.probability].into_iter().chain(distribution(prediction).into_iter().map(|(_, p)| p));
+        table.push(texts.into_iter().chain(probabilities.map(|p| format!("{p:.6}"))));
     }
+    table
+}
+
+fn as_map<S: Serializer>(pairs: &[(String, f32)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(pairs.iter().map(|(key, value)| (key, value)))
+}
+
+fn null_if_empty<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    Some(path).filter(|path| !path.as_os_str().is_empty()).serialize(serializer)
 }

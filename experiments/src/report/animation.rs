@@ -4,7 +4,7 @@ use anyhow::Result;
 use gif::{Encoder, Frame, Repeat};
 
 use super::canvas::{Canvas, GREEN, RED, palette, scale_colour};
-use super::episode::{EpisodeVideo, MAX_FRAMES, TrackerView, VideoFrame};
+use super::episode::{EpisodeVideo, Image, MAX_FRAMES, TrackerView, VideoFrame};
 
 // In pixels.
 const SCENE: isize = 240;
@@ -31,6 +31,21 @@ pub(crate) fn encode(videos: &[EpisodeVideo]) -> Result<Vec<u8>> {
         encoder.write_frame(&frame)?;
     }
     Ok(encoder.into_inner()?)
+}
+
+/// Images side by side, numbered from `first_number`.
+pub(crate) fn encode_still(images: &[Image], first_number: usize) -> Result<Vec<u8>> {
+    let still = |(image, number): (&Image, usize)| {
+        let frame = VideoFrame {
+            image: image.clone(),
+            gaze: [0.0; 2],
+            caption: number.to_string(),
+            success: false,
+            tracker: None,
+        };
+        EpisodeVideo { shape: image.shape, retina: None, frames: vec![frame], note: String::new() }
+    };
+    encode(&Vec::from_iter(images.iter().zip(first_number..).map(still)))
 }
 
 fn draw(canvas: &mut Canvas, left: isize, video: &EpisodeVideo, frame: &VideoFrame) {

@@ -5,12 +5,10 @@ mod canvas;
 mod chart;
 mod episode;
 mod page;
-mod path;
 mod table;
 
 pub(crate) use chart::{Chart, Series};
 pub(crate) use episode::{EpisodeVideo, Image, MAX_FRAMES, TrackerView, VideoFrame};
 pub(crate) use page::Page;
-pub(crate) use path::glimpse_path;
 pub use table::Table;
-pub(crate) use table::percent;
+pub(crate) use table::{percent, spreadsheet_text};

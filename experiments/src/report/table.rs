@@ -20,6 +20,19 @@ impl Table {
     pub fn push(&mut self, row: impl IntoIterator<Item = impl ToString>) {
         self.rows.push(row.into_iter().map(|cell| cell.to_string()).collect());
     }
+
+    /// Cells with users' text should have been through [`spreadsheet_text`].
+    pub(crate) fn to_csv(&self) -> anyhow::Result<Vec<u8>> {
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        self.rows.iter().try_for_each(|row| writer.write_record(row))?;
+        Ok(writer.into_inner()?)
+    }
+}
+
+/// `text` behind an apostrophe, if a spreadsheet would run it as a formula.
+pub(crate) fn spreadsheet_text(text: &str) -> String {
+    let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err();
+    if is_formula { format!("'{text}") } else { text.to_owned() }
 }
 
 impl fmt::Display for Table {

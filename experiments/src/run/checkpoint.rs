@@ -58,6 +58,8 @@ struct Metadata {
     #[serde(default)]
     classes: Vec<String>,
     #[serde(default)]
+    temperature: Option<f32>,
+    #[serde(default)]
     frames: Option<Tail>,
 }
 
@@ -94,7 +96,7 @@ impl Run {
 
 impl Checkpoint {
     pub(super) fn write(self, path: &Path) -> Result<()> {
-        let TrainState { weights, optimizer, mut sections, frames, classes } = self.state;
+        let TrainState { weights, optimizer, mut sections, frames, classes, temperature } = self.state;
         sections.insert(WEIGHTS.to_owned(), weights);
         sections.insert(OPTIMIZER.to_owned(), optimizer);
         let mut tensors = StateDict::new();
@@ -112,6 +114,7 @@ impl Checkpoint {
             progress: self.progress,
             data: self.data,
             classes,
+            temperature,
             frames: tail,
         };
         let body = to_safetensors(&tensors, "run", serde_json::to_string(&metadata)?)?;
@@ -155,8 +158,9 @@ impl Checkpoint {
 
     fn decode(body: &[u8], format: u32) -> Result<(Self, Option<Tail>)> {
         let (tensors, metadata) = from_safetensors(body, "run")?;
-        let Metadata { config, seed, progress, data, classes, frames } = serde_json::from_str(&metadata)?;
-        let mut state = TrainState { classes, ..TrainState::default() };
+        let Metadata { config, seed, progress, data, classes, temperature, frames } =
+            serde_json::from_str(&metadata)?;
+        let mut state = TrainState { classes, temperature, ..TrainState::default() };
         for (key, tensor) in tensors {
             let (section, name) =
                 key.split_once('/').with_context(|| format!("it has the unknown tensor `{key}`"))?;

@@ -8,9 +8,11 @@ use super::folder::Run;
 use super::metrics::LogRow;
 use crate::files;
 use crate::report::{Chart, Page, Series, animation};
-use crate::train::{Evaluation, Experiment, Metric};
+use crate::train::{ClassReport, Evaluation, Experiment, Metric};
 
 const ANIMATED_EPISODES: usize = 4;
+/// The most classes whose confusion matrix is drawn.
+const MAX_DRAWN_CLASSES: usize = 60;
 
 /// Writes `report.html` and `episodes.gif`, and returns their paths. If the episodes fail, the page goes without.
 pub(super) fn write(run: &Run, experiment: &dyn Experiment, evaluation: &Evaluation) -> Result<Vec<PathBuf>> {
@@ -29,12 +31,18 @@ pub(super) fn write(run: &Run, experiment: &dyn Experiment, evaluation: &Evaluat
     let name = run.path().file_name().unwrap_or(run.path().as_os_str()).to_string_lossy();
     let mut page = Page::new(&format!("foveate run: {name}"));
     page.text(&format!("Seed {}, after {end} training {unit}.", run.seed())).table(&evaluation.table());
+    for warning in &evaluation.warnings {
+        page.text(warning);
+    }
     if let Some(advice) = advice_on_best(&rows, metric) {
         tracing::warn!("{advice}");
         page.text(&advice);
     }
     let gif = add_episodes(run, experiment, &mut page)
         .inspect_err(|error| tracing::warn!("the report has no pictures of episodes: {error:#}"));
+    if let Some(report) = &evaluation.by_class {
+        add_classes(report, experiment, &mut page)?;
+    }
     let html = run.path().join("report.html");
     page.heading("Learning")
         .chart(&Chart::new("Score", [unit, &metric.axis_label()], scores))?
@@ -60,6 +68,27 @@ fn add_episodes(run: &Run, experiment: &dyn Experiment, page: &mut Page) -> Resu
         .gif("Test episodes", &animation)
         .text(&format!("From the left: {}.", notes.join("; ")));
     Ok(gif)
+}
+
+fn add_classes(report: &ClassReport, experiment: &dyn Experiment, page: &mut Page) -> Result<()> {
+    page.heading("Each class").table(&report.table()).heading("Confusion matrix");
+    if report.classes.len() <= MAX_DRAWN_CLASSES {
+        page.table(&report.confusion_table());
+    } else {
+        page.text("It is too large for this page. result.json holds it.");
+    }
+    if report.mistakes.is_empty() {
+        return Ok(());
+    }
+    page.heading("The worst mistakes")
+        .text("These are the wrong answers that it was surest of. Check their labels too.");
+    let images =
+        experiment.test_images(&Vec::from_iter(report.mistakes.iter().map(|mistake| mistake.index)))?;
+    for (row, images) in images.chunks(ANIMATED_EPISODES).enumerate() {
+        page.gif("Misclassified images", &animation::encode_still(images, row * ANIMATED_EPISODES + 1)?);
+    }
+    page.table(&report.mistake_table());
+    Ok(())
 }
 
 /// A pointer to `--best`, if the last validation score is far worse than the best.

@@ -25,6 +25,7 @@ pub(crate) struct SavedModel {
     pub(crate) weights: StateDict,
     /// The names of a classifier's outputs.
     pub(crate) classes: Vec<String>,
+    pub(crate) temperature: Option<f32>,
     pub(crate) data: DataRecord,
 }
 
@@ -38,6 +39,7 @@ pub(crate) fn load_model(source: &Path, which: Weights) -> Result<SavedModel> {
         config: Config::from_saved(&config)?,
         weights,
         classes: Vec::new(),
+        temperature: None,
         data: DataRecord::default(),
     })
 }
@@ -59,6 +61,12 @@ impl Run {
     pub(crate) fn model(&self, which: Weights) -> Result<SavedModel> {
         let Checkpoint { config, data, state, .. } =
             self.checkpoint(which, self.config(), LoadMode::AsSaved)?;
-        Ok(SavedModel { config, weights: state.weights, classes: state.classes, data })
+        Ok(SavedModel {
+            config,
+            weights: state.weights,
+            classes: state.classes,
+            temperature: state.temperature,
+            data,
+        })
     }
 }

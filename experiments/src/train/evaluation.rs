@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::class_report::ClassReport;
 use super::metric::Metric;
-use crate::report::Table;
+use crate::report::{Table, percent};
 
 /// A score on test episodes, beside those of baselines on the same episodes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +28,15 @@ pub struct Evaluation {
     /// A classifier's multiply-adds for one image, with the longest answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub multiply_adds: Option<usize>,
+    /// Those that it spent, as a mean over the test images.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub macs_per_image: Option<f64>,
+    /// A classifier's results by class.
+    #[serde(flatten)]
+    pub by_class: Option<ClassReport>,
+    /// What a reader of the score should know, such as that a baseline does as well.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     /// Further measures of the agent. Beside a rate all are fractions but distances, in pixels, and degrees.
     #[serde(flatten)]
     pub details: BTreeMap<String, f64>,
@@ -43,6 +53,9 @@ impl Evaluation {
             baselines: BTreeMap::new(),
             parameters: None,
             multiply_adds: None,
+            macs_per_image: None,
+            by_class: None,
+            warnings: Vec::new(),
             details: BTreeMap::new(),
         }
     }
@@ -64,6 +77,9 @@ impl Evaluation {
         table.push(["agent".to_owned(), show(self.score)]);
         for (name, &score) in &self.baselines {
             table.push([format!("baseline: {}", self.describe(name)), show(score)]);
+        }
+        if let Some(report) = &self.by_class {
+            table.push(["agent's balanced accuracy".to_owned(), percent(report.balanced_accuracy)]);
         }
         for (name, &value) in self.details.iter().filter(|(name, _)| **name != self.metric) {
             let value = match name {

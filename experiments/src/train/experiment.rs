@@ -9,7 +9,7 @@ use foveate_models::optimizers::Gradient;
 use super::evaluation::Evaluation;
 use super::metric::Metric;
 use super::state::TrainState;
-use crate::report::EpisodeVideo;
+use crate::report::{EpisodeVideo, Image};
 
 /// A task with its network and optimizer. Logging, checkpoints, signals and reports belong to the runner.
 pub(crate) trait Experiment {
@@ -49,6 +49,9 @@ pub(crate) trait Experiment {
 
     /// The first few test episodes, to be drawn.
     fn videos(&self, count: usize) -> Result<Vec<EpisodeVideo>>;
+
+    /// A classifier's test images with these indices.
+    fn test_images(&self, indices: &[usize]) -> Result<Vec<Image>>;
 
     fn save(&self) -> TrainState;
 

@@ -16,12 +16,19 @@ pub(crate) struct TrainState {
     pub(crate) frames: Option<Arc<Vec<u8>>>,
     /// The names of a classifier's outputs.
     pub(crate) classes: Vec<String>,
+    /// What calibrates its probabilities, as of its last validation.
+    pub(crate) temperature: Option<f32>,
 }
 
 impl TrainState {
     /// Without what only further training needs.
     pub(crate) fn for_evaluation(self) -> Self {
-        Self { weights: self.weights, classes: self.classes, ..Self::default() }
+        Self {
+            weights: self.weights,
+            classes: self.classes,
+            temperature: self.temperature,
+            ..Self::default()
+        }
     }
 
     /// A section that was not saved is empty.

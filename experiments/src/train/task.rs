@@ -8,7 +8,7 @@ use super::evaluation::Evaluation;
 use super::experiment::{Budget, Tracer};
 use super::metric::Metric;
 use super::state::TrainState;
-use crate::report::EpisodeVideo;
+use crate::report::{EpisodeVideo, Image};
 
 /// The data, the loss and the score of a network. The network and its optimizer belong to the trainer.
 pub(crate) trait Task: 'static {
@@ -42,6 +42,11 @@ pub(crate) trait Task: 'static {
     fn evaluate(&self, model: &Self::Model, seed: u64, trace: &mut Tracer) -> Result<Evaluation>;
 
     fn videos(&self, model: &Self::Model, count: usize) -> Result<Vec<EpisodeVideo>>;
+
+    /// A classifier's test images with these indices.
+    fn test_images(&self, _indices: &[usize]) -> Result<Vec<Image>> {
+        Ok(Vec::new())
+    }
 
     /// Adds what the task itself must remember.
     fn save(&self, _state: &mut TrainState) {}

@@ -18,7 +18,7 @@ use super::stop::StopFlag;
 use super::task::{BatchContext, Task};
 use crate::config::TrainerConfig;
 use crate::error::require;
-use crate::report::EpisodeVideo;
+use crate::report::{EpisodeVideo, Image};
 
 pub(crate) struct Trainer<T: Task> {
     task: T,
@@ -154,6 +154,10 @@ impl<T: Task> Experiment for Trainer<T> {
 
     fn videos(&self, count: usize) -> Result<Vec<EpisodeVideo>> {
         self.task.videos(&self.model.valid(), count)
+    }
+
+    fn test_images(&self, indices: &[usize]) -> Result<Vec<Image>> {
+        self.task.test_images(indices)
     }
 
     fn save(&self) -> TrainState {

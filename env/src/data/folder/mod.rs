@@ -25,6 +25,8 @@ pub struct ImageFolder {
     augment: Augment,
     /// `[N, C, H, W]`.
     images: Vec<u8>,
+    /// Their paths within the folder.
+    names: Vec<String>,
     /// The `(image index, class)` pairs of each [`Split`].
     splits: [Vec<(usize, usize)>; 3],
 }
@@ -61,7 +63,8 @@ impl ImageFolder {
         for split in &mut splits {
             split.shuffle(&mut keyed_rng(0, Purpose::Shuffle, 1));
         }
-        Ok(Self { shape, classes, augment, images, splits })
+        let names = files.iter().map(|file| image_set::relative_name(folder, &file.path)).collect();
+        Ok(Self { shape, classes, augment, images, names, splits })
     }
 
     /// Writes a sample's image to `pixels`, and returns its label.
@@ -100,6 +103,11 @@ impl Dataset for ImageFolder {
         let mut pixels = vec![0.0; self.shape.values()];
         let label = self.write_sample(split, index, rng, &mut pixels);
         Ok(Sample::new(pixels, label))
+    }
+
+    fn name(&self, split: Split, index: usize) -> Option<String> {
+        let (image_index, _) = self.splits[split as usize][index];
+        Some(self.names[image_index].clone())
     }
 }
 

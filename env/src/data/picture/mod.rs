@@ -87,7 +87,7 @@ impl Picture {
         [(width + x * longer_side) / 2.0, (height + y * longer_side) / 2.0]
     }
 
-    fn composite_over(&self, background: u8) -> RgbaImage {
+    pub(super) fn composite_over(&self, background: u8) -> RgbaImage {
         let mut image = self.0.to_rgba8();
         for Rgba([colour @ .., alpha]) in image.pixels_mut() {
             let opacity = u16::from(*alpha);

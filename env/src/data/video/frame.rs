@@ -1,24 +1,41 @@
 //! A frame of a video, or a still image.
 
+use std::io::Cursor;
 use std::path::Path;
 
 use image::imageops::{self, FilterType};
-use image::{Rgb, RgbImage};
+use image::{DynamicImage, ImageFormat, RgbImage};
 
 use super::crop::Crop;
 use crate::data::picture::Picture;
 use crate::error::DataError;
 use crate::geometry::{BBox, FrameShape, RotatedBox};
 
-const OUTLINE_COLOUR: Rgb<u8> = Rgb([40, 255, 80]);
-
 /// An 8-bit RGB image.
+#[derive(Clone)]
 pub struct Frame(pub(super) RgbImage);
 
 impl Frame {
     /// Reads an image file, as [`Picture::open`] does.
     pub fn open(path: &Path) -> Result<Self, DataError> {
         Ok(Self(Picture::open(path)?.0.into_rgb8()))
+    }
+
+    /// A frame from `[height, width, 3]` bytes. It is an error unless they are that many, and some.
+    pub fn from_rgb8(width: usize, height: usize, pixels: Vec<u8>) -> Result<Self, DataError> {
+        let count = pixels.len();
+        let fits = count > 0 && width.saturating_mul(height).saturating_mul(3) == count;
+        let sides = width.try_into().ok().zip(height.try_into().ok()).filter(|_| fits);
+        let image = sides.and_then(|(width, height)| RgbImage::from_raw(width, height, pixels));
+        let cause = || format!("{count} bytes are no RGB image of {width}×{height}");
+        image.map(Self).ok_or_else(|| DataError::new("frame".as_ref(), cause()))
+    }
+
+    /// The bytes of a PNG file.
+    pub fn to_png(&self) -> Vec<u8> {
+        let mut bytes = Cursor::new(Vec::new());
+        self.0.write_to(&mut bytes, ImageFormat::Png).expect("PNG holds any RGB image");
+        bytes.into_inner()
     }
 
     /// `[width, height]` in pixels.
@@ -62,31 +79,28 @@ impl Frame {
         let corner = [first_column * factor, first_row * factor];
         Crop::average_pool(&self.0, corner, FrameShape { channels, height, width }, factor)
     }
+}
 
-    /// Draws the outline of a box in green.
-    pub fn outline(&mut self, bbox: BBox) {
-        let [left, top, width, height] = bbox.values();
-        // Two pixels, and one more for every 400 rows.
-        let thickness = f64::from(self.0.height() / 400 + 2);
-        self.fill([left, top, width, thickness]);
-        self.fill([left, top + height - thickness, width, thickness]);
-        self.fill([left, top, thickness, height]);
-        self.fill([left + width - thickness, top, thickness, height]);
+impl From<Frame> for Picture {
+    fn from(frame: Frame) -> Self {
+        Self(frame.0.into())
     }
+}
 
-    fn fill(&mut self, [left, top, width, height]: [f64; 4]) {
-        let right = ((left + width) as u32).min(self.0.width());
-        let bottom = ((top + height) as u32).min(self.0.height());
-        for y in top as u32..bottom {
-            for x in left as u32..right {
-                self.0.put_pixel(x, y, OUTLINE_COLOUR);
-            }
-        }
+impl Picture {
+    /// The picture at `scale` times its size, on grey where it is transparent.
+    pub fn to_frame(&self, scale: f32) -> Frame {
+        let [width, height] = self.size().map(|side| ((side as f32 * scale).round() as u32).max(1));
+        let filter = if scale > 1.0 { FilterType::Nearest } else { FilterType::Triangle };
+        let opaque = DynamicImage::from(self.composite_over(Self::GREY));
+        Frame(opaque.resize_exact(width, height, filter).into_rgb8())
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use image::Rgb;
+
     use super::*;
 
     /// Red is x and green is y, so a pixel tells where it came from.

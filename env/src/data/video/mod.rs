@@ -2,6 +2,7 @@
 
 mod crop;
 mod decoder;
+mod drawing;
 mod frame;
 mod order;
 mod probe;

@@ -8,6 +8,7 @@ use foveate_env::rng::{Purpose, keyed_rng};
 use foveate_models::policy::ClassifierNet;
 use rayon::prelude::*;
 
+use super::scores::Answers;
 use super::spec::{ClassifierSpec, GazePolicy};
 use crate::train::StopFlag;
 
@@ -65,25 +66,22 @@ impl Evaluator {
         })
     }
 
-    pub(super) fn error_rate(
+    pub(super) fn answers(
         &self,
         network: &dyn ClassifierNet,
         split: Split,
         seed: u64,
         policy: GazePolicy,
-    ) -> Result<f64> {
+    ) -> Result<Answers<'_>> {
         let spec = &self.spec;
         let mut rng = keyed_rng(seed, Purpose::Baseline, 0);
-        let mut errors = 0;
+        let mut examples = Vec::new();
         for batch in self.batches(split, seed) {
             let LabelledBatch { pixels, labels } = batch?;
-            for (output, label) in
-                spec.predict(network, spec.upload(pixels), policy, &mut rng).iter().zip(labels)
-            {
-                errors += usize::from(spec.decode(output).0 != spec.labels.answer(&label));
-            }
+            let outputs = spec.predict(network, spec.upload(pixels), policy, &mut rng);
+            examples.extend(outputs.iter().map(|output| spec.slots(output)).zip(labels));
         }
-        Ok(errors as f64 / self.len(split) as f64)
+        Ok(Answers { space: &spec.labels, examples })
     }
 
     /// The test error of always giving the validation images' commonest label.

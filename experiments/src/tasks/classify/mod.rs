@@ -1,8 +1,10 @@
 //! Classifying images: from glimpses (Mnih et al. 2014; Ba et al. 2014), or from all their pixels.
 
+mod calibration;
 mod evaluator;
 mod guide;
 mod objective;
+mod scores;
 mod spec;
 mod task;
 mod video;

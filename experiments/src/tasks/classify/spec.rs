@@ -8,6 +8,7 @@ use foveate_models::nn::state_dict::{self, LoadError, StateDict};
 use foveate_models::ops::{points, values};
 use foveate_models::policy::{ClassifierNet, FullImageNet, GlimpsePlan, LocationSource};
 
+use super::calibration::{Slots, with_temperature};
 use crate::algorithms::gaze::{gaze_noise, random_gaze};
 use crate::config::{ClassifierModel, ClassifyConfig, FirstGaze, Gaze};
 use crate::tasks::images::upload_images;
@@ -16,7 +17,7 @@ use crate::tasks::images::upload_images;
 pub(crate) struct ClassifierSpec {
     /// Its model has the outputs that `labels` needs.
     pub(crate) config: ClassifyConfig,
-    pub(super) labels: LabelSpace,
+    pub(crate) labels: LabelSpace,
     pub(super) device: Device,
 }
 
@@ -126,9 +127,12 @@ impl ClassifierSpec {
         values(softmax(output.logits, 2)).chunks(steps * symbols).map(of_image).collect()
     }
 
-    /// The label and its probability. Each slot counts as it stood after its last glimpse.
-    pub(crate) fn decode(&self, output: &ClassProbs) -> (String, f32) {
-        let slots = output.probabilities.chunks(self.config.glimpses);
-        self.labels.decide(&slots.filter_map(|slot| Some(slot.last()?.as_slice())).collect::<Vec<_>>())
+    /// Each slot as it stood after its last glimpse.
+    pub(crate) fn slots(&self, output: &ClassProbs) -> Slots {
+        output.probabilities.chunks(self.config.glimpses).filter_map(|slot| slot.last().cloned()).collect()
+    }
+
+    pub(crate) fn calibrated_slots(&self, output: &ClassProbs, temperature: f32) -> Slots {
+        with_temperature(&self.slots(output), temperature)
     }
 }

@@ -1,5 +1,7 @@
 //! Classification as a task.
 
+use std::cell::Cell;
+
 use anyhow::{Result, bail};
 use burn::prelude::*;
 use foveate_env::data::{Dataset, LabelSpace, Split};
@@ -9,11 +11,11 @@ use rand::RngExt;
 
 use super::evaluator::{Evaluator, LabelledBatch};
 use super::spec::{ClassifierSpec, GazePolicy};
-use super::{guide, objective};
+use super::{calibration, guide, objective, scores};
 use crate::algorithms::gaze::log_kernels;
 use crate::config::{ClassifierModel, ClassifyConfig, Gaze, TrainerConfig};
 use crate::error::require;
-use crate::report::EpisodeVideo;
+use crate::report::{EpisodeVideo, Image};
 use crate::train::{BatchContext, Evaluation, Experiment, Metric, Setup, Task, Tracer, TrainState, Trainer};
 
 pub(crate) fn build(
@@ -35,16 +37,17 @@ pub(crate) fn build(
     let evaluator = Evaluator { spec, dataset, seed, stop: setup.stop.clone() };
     match model {
         ClassifierModel::Ram(ram) => {
-            let task = ClassifyTask { evaluator, examples, log_start: log_kernels };
+            let task =
+                ClassifyTask { evaluator, examples, temperature: Cell::default(), log_start: log_kernels };
             Trainer::boxed(task, |rng, device| ram.init(rng, device), trainer, seed, setup)
         }
         ClassifierModel::Dram(dram) => {
             let log_start = |_: &Dram| tracing::info!("DRAM goes a glimpse at a time");
-            let task = ClassifyTask { evaluator, examples, log_start };
+            let task = ClassifyTask { evaluator, examples, temperature: Cell::default(), log_start };
             Trainer::boxed(task, |rng, device| dram.init(rng, device), trainer, seed, setup)
         }
         ClassifierModel::FeedForward(network) => {
-            let task = ClassifyTask { evaluator, examples, log_start: |_| () };
+            let task = ClassifyTask { evaluator, examples, temperature: Cell::default(), log_start: |_| () };
             Trainer::boxed(
                 task,
                 |rng, device| FullImageNet::new(network.init(rng, device), symbols),
@@ -59,6 +62,8 @@ pub(crate) fn build(
 struct ClassifyTask<N> {
     evaluator: Evaluator,
     examples: usize,
+    /// Each validation fits it anew.
+    temperature: Cell<Option<f32>>,
     log_start: fn(&N),
 }
 
@@ -106,22 +111,31 @@ impl<N: ClassifierNet + Module + 'static> Task for ClassifyTask<N> {
 
     fn validate(&self, network: &N) -> Result<f64> {
         let evaluator = &self.evaluator;
-        evaluator.error_rate(network, Split::Validation, evaluator.seed, evaluator.spec.test_policy())
+        let answers =
+            evaluator.answers(network, Split::Validation, evaluator.seed, evaluator.spec.test_policy())?;
+        self.temperature.set(Some(calibration::fit(answers.space, &answers.examples)));
+        Ok(answers.error_rate())
     }
 
     fn evaluate(&self, network: &N, seed: u64, _: &mut Tracer) -> Result<Evaluation> {
         let evaluator = &self.evaluator;
         let spec = &evaluator.spec;
-        let error_rate = |policy| evaluator.error_rate(network, Split::Test, seed, policy);
-        let mut evaluation =
-            Evaluation::new(self.metric(), error_rate(spec.test_policy())?, evaluator.len(Split::Test));
+        let answers = |policy| evaluator.answers(network, Split::Test, seed, policy);
+        let own = answers(spec.test_policy())?;
+        let mut evaluation = Evaluation::new(self.metric(), own.error_rate(), evaluator.len(Split::Test));
+        evaluation.by_class =
+            Some(own.class_report(evaluator.dataset.as_ref(), self.temperature.get().unwrap_or(1.0)));
         evaluation.baselines.insert("majority".to_owned(), evaluator.majority_error(seed)?);
         if spec.config.retina().is_some() {
-            evaluation.baselines.insert("random".to_owned(), error_rate(GazePolicy::Random)?);
-            evaluation.baselines.insert("fixed".to_owned(), error_rate(GazePolicy::Fixed)?);
+            evaluation.baselines.insert("random".to_owned(), answers(GazePolicy::Random)?.error_rate());
+            evaluation.baselines.insert("fixed".to_owned(), answers(GazePolicy::Fixed)?.error_rate());
         }
         evaluation.parameters = Some(network.num_params());
         evaluation.multiply_adds = Some(network.multiply_adds(spec.labels.slots() * spec.config.glimpses));
+        // These networks take every glimpse of every image.
+        evaluation.macs_per_image = evaluation.multiply_adds.map(|count| count as f64);
+        evaluation.warnings = scores::warnings(&evaluation, spec.config.gaze == Gaze::Learned);
+        evaluation.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         Ok(evaluation)
     }
 
@@ -132,16 +146,24 @@ impl<N: ClassifierNet + Module + 'static> Task for ClassifyTask<N> {
         let rng = &mut keyed_rng(*seed, Purpose::Baseline, 0);
         let outputs = spec.predict(network, spec.upload(pixels.clone()), spec.test_policy(), rng);
         let examples = pixels.chunks(spec.config.shape.values()).zip(outputs).zip(labels);
-        Ok(examples.map(|((image, output), label)| spec.video(image, &output, Some(&label))).collect())
+        Ok(examples.map(|((image, output), label)| spec.video(image, &output, &label)).collect())
+    }
+
+    fn test_images(&self, indices: &[usize]) -> Result<Vec<Image>> {
+        let Evaluator { spec, seed, .. } = &self.evaluator;
+        let batch = self.evaluator.load(Split::Test, indices, *seed)?;
+        Ok(batch.pixels.chunks(spec.config.shape.values()).map(|input| spec.image(input)).collect())
     }
 
     fn save(&self, state: &mut TrainState) {
+        state.temperature = self.temperature.get();
         if let LabelSpace::Class(names) = &self.evaluator.spec.labels {
             state.classes.clone_from(names);
         }
     }
 
     fn restore(&mut self, state: &mut TrainState) -> Result<()> {
+        self.temperature.set(state.temperature);
         let LabelSpace::Class(names) = &self.evaluator.spec.labels else { return Ok(()) };
         let only_in =
             |these: &[String], those: &[String]| these.iter().find(|name| !those.contains(name)).cloned();

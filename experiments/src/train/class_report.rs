@@ -1,0 +1,69 @@
+//! What an evaluation says about each class.
+
+use foveate_env::metrics::ClassScores;
+use serde::{Deserialize, Serialize};
+
+use crate::report::{Table, percent};
+
+/// A classifier's results by class. For house numbers, the classes are those of their digits.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ClassReport {
+    /// The mean recall of the classes that the test has.
+    pub balanced_accuracy: f64,
+    /// Their names, in the order of the next two fields.
+    pub classes: Vec<String>,
+    /// Recall, precision and F1.
+    pub class_scores: Vec<ClassScores>,
+    /// Counts, with a row for each true class and a column for each predicted one.
+    pub confusion: Vec<Vec<usize>>,
+    /// The wrong answers that it was surest of, the surest first.
+    pub mistakes: Vec<Mistake>,
+}
+
+/// A test image with a wrong answer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Mistake {
+    /// Its place in the test split.
+    pub index: usize,
+    /// Its file within the data set's folder, if it has one.
+    pub name: Option<String>,
+    /// The true label.
+    pub label: String,
+    /// The predicted one.
+    pub answer: String,
+    /// The calibrated probability of that.
+    pub probability: f64,
+}
+
+impl ClassReport {
+    /// The scores of each class, for people.
+    pub fn table(&self) -> Table {
+        let show = |share: Option<f64>| share.map_or("-".to_owned(), percent);
+        let mut table = Table::new(["class", "test examples", "recall", "precision", "F1"]);
+        for (class, scores) in self.classes.iter().zip(&self.class_scores) {
+            let ClassScores { support, recall, precision, f1, .. } = *scores;
+            table.push([class.clone(), support.to_string(), show(recall), show(precision), show(f1)]);
+        }
+        table
+    }
+
+    pub(crate) fn confusion_table(&self) -> Table {
+        let mut table =
+            Table::new(std::iter::once("true ↓, predicted →").chain(self.classes.iter().map(String::as_str)));
+        for (class, row) in self.classes.iter().zip(&self.confusion) {
+            table.push(std::iter::once(class.clone()).chain(row.iter().map(usize::to_string)));
+        }
+        table
+    }
+
+    pub(crate) fn mistake_table(&self) -> Table {
+        let mut table = Table::new(["picture", "test image", "true", "predicted", "probability"]);
+        for (Mistake { index, name, label, answer, probability }, number) in self.mistakes.iter().zip(1..) {
+            let name = name.clone().unwrap_or(index.to_string());
+            table.push([format!("{number}"), name, label.clone(), answer.clone(), percent(*probability)]);
+        }
+        table
+    }
+}

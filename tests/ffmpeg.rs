@@ -140,14 +140,23 @@ fn with_ffmpeg_the_annotated_video_keeps_the_length_and_the_shape() {
     for (options, file) in [
         (slowing, "slowing.mp4"),
         (slowing, "slowing.mkv"),
+        ("-vf setpts=(N+29*max(N-41\\,0))/30/TB -fps_mode passthrough", "stalling.mp4"),
         ("-vf setsar=32/27", "wide.mp4"),
         ("-r 30000/1001 -vf setsar=1/2", "narrow.mkv"),
     ] {
         ffmpeg(&dir, &format!("{} {options} {file}", clip("160x120", 30, 1.5)));
         dir.run(&format!("track builtin {file} --box {FIRST} --out boxes --annotate drawn.mp4"));
-        let [given, drawn] =
-            [file, "drawn.mp4"].map(|file| probe(&dir, file, "format=duration").parse::<f64>().unwrap());
-        assert!((given - drawn).abs() < 0.15, "{file}: {given} s became {drawn} s");
+        let end = |file: &str| {
+            let times = output_of(
+                &dir,
+                "ffprobe",
+                &format!("-show_entries packet=pts_time -of default=nw=1:nk=1 {file}"),
+            );
+            let times = times.lines().map(|time| time.parse::<f64>().unwrap());
+            times.fold(0.0, f64::max)
+        };
+        let [given, drawn] = [file, "drawn.mp4"].map(end);
+        assert!((given - drawn).abs() < 0.1, "{file}: {given} s became {drawn} s");
         for entry in ["stream=display_aspect_ratio", "stream=nb_read_frames"] {
             assert_eq!(probe(&dir, "drawn.mp4", entry), probe(&dir, file, entry), "{file}");
         }

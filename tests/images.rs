@@ -125,7 +125,8 @@ fn a_cut_jpeg_is_named_and_costs_predict_no_other_label() {
         dir.write(&format!("{folder}/broken.jpg"), &jpeg[..jpeg.len() / 4]);
     }
     dir.fails("train own.toml", 2, &["broken.jpg", "cut short"]);
-    let output = dir.command("predict run new").output().unwrap();
+    dir.fails("predict run new --out new/drawn", 2, &["1 of 5"]);
+    let output = dir.command("predict run new --out new/drawn").output().unwrap();
     assert_exit(&output, 2, &["broken.jpg", "cut short"]);
     let labelled = reply(output, 2);
     assert_eq!(
@@ -233,4 +234,13 @@ fn predict_writes_a_table_and_draws_on_the_original() {
         )
         .is_err())
     );
+}
+
+#[test]
+fn a_sweep_says_when_its_seeds_met_different_data() {
+    let dir = desk_with_colours();
+    let log = |seeds| dir.log(&format!("sweep own.toml --set train.episodes=1 --seeds {seeds} --out sweep"));
+    assert!(!log(2).contains("may not compare"));
+    std::fs::remove_file(dir.path("My Data/蓝/0.png")).unwrap();
+    assert!(log(3).contains("may not compare") && dir.text("sweep/report.html").contains("may not compare"));
 }

@@ -79,6 +79,7 @@ fn a_sweep_may_grow_but_not_replace_another() {
             (&sweep("--seeds 1 --grid train.batch=4"), "leaves out"),
             (&sweep("--seeds 2 --grid train.batch=2,4 --set optimizer.lr=0.1"), "another folder"),
             ("solve cliff --out out", "holds a sweep"),
+            ("export out/train.batch=4/seed-0 --out out/sweep.json", "holds a sweep"),
         ],
     );
     assert_eq!(dir.run(&sweep("--seeds 2 --grid train.batch=2,4"))["rows"][1]["setting"], "train.batch=4");

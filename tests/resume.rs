@@ -69,6 +69,8 @@ fn a_run_without_a_checkpoint_starts_again() {
     dir.run("train tiny.toml --out a");
     dir.run("train tiny.toml --out b");
     std::fs::remove_dir_all(dir.path("b/checkpoint")).unwrap();
+    dir.fails("resume b", 2, &["finished run", "result.json"]);
+    std::fs::remove_file(dir.path("b/result.json")).unwrap();
     dir.run("resume b");
     assert_same_run(&dir, "a", "b");
 }

@@ -26,6 +26,9 @@ const RUN_FILES: [&str; 13] = [
     "checkpoint/best.ckpt",
 ];
 
+/// The same for the folder of a sweep.
+const SWEEP_FILES: [&str; 5] = ["sweep.json", "report.html", "table.json", "table.html", "slurm.sh"];
+
 /// What a command reads.
 #[derive(Default)]
 pub(crate) struct Inputs<'a> {
@@ -49,6 +52,9 @@ impl Inputs<'_> {
             require!(!run_files.contains(&identity), "{name} is one of the run's own files");
             require!(earlier.insert(identity), "two outputs cannot share {name}");
             require!(!target.is_dir(), "{name} is a folder, not a file");
+            let in_sweep = SWEEP_FILES.iter().any(|file| target.ends_with(file))
+                && target.with_file_name("sweep.json").exists();
+            require!(!in_sweep, "{name} would be lost: its folder holds a sweep");
             require_free_folder(target.parent().unwrap_or(&target), self.run)?;
         }
         Ok(())
@@ -61,10 +67,8 @@ impl Inputs<'_> {
         Ok(())
     }
 
-    /// Where a study's report goes in the folder `out`, which may not be a sweep's.
+    /// Where a study's report goes in the folder `out`.
     pub(crate) fn report_in(&self, out: &Path) -> Result<PathBuf> {
-        let is_sweep = resolve(out).join("sweep.json").exists();
-        require!(!is_sweep, "{} holds a sweep, whose report would be lost", out.display());
         let report = out.join("report.html");
         self.require_replaceable(&report)?;
         Ok(report)

@@ -32,7 +32,7 @@ pub(crate) fn shuffle(root: &Path, paths: &mut [PathBuf], record: &DataRecord) {
     if record.is_legacy() {
         legacy::shuffle(paths);
     } else {
-        paths.sort_by_cached_key(|path| hash(relative_name(root, path)));
+        paths.sort_by_cached_key(|path| name_hash(root, path));
     }
 }
 
@@ -73,22 +73,24 @@ pub(crate) fn load(
     decode_all(root, files, image_bytes, |file| Picture::open_in(&file.path, record.range).map(&resize))
 }
 
-/// Images are known by their contents, so one that is renamed or moved to another class keeps its split too.
+/// An image is known by its contents or else its name, so it keeps its split if it is moved or converted.
 fn keep_splits(root: &Path, files: &mut [ImageFile], contents: &[u64], record: &mut DataRecord) {
     let entry =
         |(file, content): (&ImageFile, &u64)| format!("{} {content}\n", relative_name(root, &file.path));
     let digest = hash(files.iter().zip(contents).map(entry).collect::<String>());
     if let Some(earlier) = &record.fingerprint {
-        let splits = earlier.split_by_content();
+        let by_content = earlier.contents.splits();
+        let by_name = earlier.names.splits();
         for (file, content) in files.iter_mut().zip(contents).filter(|(file, _)| !file.is_split_given) {
-            file.split = splits.get(content).copied().unwrap_or(file.split);
+            let known = by_content.get(content).or(by_name.get(&name_hash(root, &file.path)));
+            file.split = known.copied().unwrap_or(file.split);
         }
         if earlier.digest != digest {
-            let before: BTreeSet<&u64> = earlier.splits.iter().flatten().collect();
+            let before: BTreeSet<&u64> = earlier.contents.0.iter().flatten().collect();
             let now: BTreeSet<&u64> = contents.iter().collect();
             tracing::warn!(
                 "{}: the data changed since training, so scores do not compare with earlier ones. \
-                 {} images are new, and {} are gone. The others keep their splits, unless a folder gives one.",
+                 {} images are new, and {} are gone. Those known by content or name keep their splits, unless a folder gives one.",
                 root.display(),
                 now.difference(&before).count(),
                 before.difference(&now).count()
@@ -98,13 +100,18 @@ fn keep_splits(root: &Path, files: &mut [ImageFile], contents: &[u64], record: &
     let fingerprint = record.fingerprint.get_or_insert_default();
     fingerprint.digest = digest;
     for (file, &content) in files.iter().zip(contents) {
-        fingerprint.splits[file.split as usize].insert(content);
+        fingerprint.contents.0[file.split as usize].insert(content);
+        fingerprint.names.0[file.split as usize].insert(name_hash(root, &file.path));
     }
 }
 
 /// The same on every system, and wherever the folder lies.
 pub(super) fn relative_name(root: &Path, path: &Path) -> String {
     path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace('\\', "/")
+}
+
+fn name_hash(root: &Path, path: &Path) -> u64 {
+    hash(relative_name(root, &path.with_extension("")))
 }
 
 fn hash(bytes: impl AsRef<[u8]>) -> u64 {

@@ -26,15 +26,20 @@ pub(super) struct Fingerprint {
     /// Of all names and contents.
     pub(super) digest: u64,
     /// The contents that each [`Split`] has held.
-    pub(super) splits: [BTreeSet<u64>; 3],
+    pub(super) contents: SplitHashes,
+    /// Likewise the names, without their extensions.
+    pub(super) names: SplitHashes,
 }
 
-impl Fingerprint {
-    /// The split of each content. One that has copies in several splits has none.
-    pub(super) fn split_by_content(&self) -> BTreeMap<u64, Split> {
-        let count = |content: &u64| self.splits.iter().filter(|split| split.contains(content)).count();
-        let with_split = |split: Split| self.splits[split as usize].iter().map(move |&hash| (hash, split));
-        Split::ALL.into_iter().flat_map(with_split).filter(|(content, _)| count(content) == 1).collect()
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct SplitHashes(pub(super) [BTreeSet<u64>; 3]);
+
+impl SplitHashes {
+    /// The split of each hash. One that is in several splits has none.
+    pub(super) fn splits(&self) -> BTreeMap<u64, Split> {
+        let count = |hash: &u64| self.0.iter().filter(|split| split.contains(hash)).count();
+        let with_split = |split: Split| self.0[split as usize].iter().map(move |&hash| (hash, split));
+        Split::ALL.into_iter().flat_map(with_split).filter(|(hash, _)| count(hash) == 1).collect()
     }
 }
 

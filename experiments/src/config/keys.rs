@@ -96,7 +96,7 @@ pub(super) const KEYS: &[Key] = &[
     key("train.jitter", &[Track]).needs(Need::ZoomOrTurn).training_only(),
     key("train.init", TRACKING).reads(Text::Weights).training_only(),
     key("dqn.backup", &[Dqn]),
-    key("dqn.double", &[Dqn]).needs(Need::QLearning).training_only(),
+    key("dqn.double", &[Dqn]).needs(Need::TargetNetwork).training_only(),
     key("dqn.loss", &[Dqn]).training_only(),
     key("dqn.replay", &[Dqn]).training_only(),
     key("dqn.start", &[Dqn]).needs(Need::Replay).training_only(),

@@ -105,6 +105,11 @@ impl Config {
         self.file.resolve()
     }
 
+    /// Whether it names a folder or a Gymnasium environment, whose reading a run records.
+    pub(crate) fn reads_users_data(&self) -> bool {
+        !self.file.env.folder.is_empty() || !self.file.env.gym.is_empty()
+    }
+
     /// A copy in which no key so far counts as set by the user.
     pub(crate) fn settled(self) -> Self {
         Self { user_keys: Vec::new(), ..self }

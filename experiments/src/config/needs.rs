@@ -34,7 +34,8 @@ pub(super) enum Need {
     DarkFrames,
     /// One of these optimizers.
     Rules(&'static [Rule]),
-    QLearning,
+    /// One that Q-learning takes its targets from.
+    TargetNetwork,
     Replay,
 }
 
@@ -47,13 +48,16 @@ impl Need {
         let is_ram = model.kind == Architecture::Ram;
         let is_dram = model.kind == Architecture::Dram;
         let is_supervised = task.tracks() && train.method == Method::Distance;
+        let has_one_glimpse =
+            task.classifies() && file.longest_episode() == 1 && !(is_dram && model.context > 0);
         match self {
             Self::Nothing => None,
             Self::Retina => unless(model.kind.has_retina(), &kind),
             Self::Scales => Self::Retina.unmet(file).or(unless(model.scales > 1, "`model.scales` is 1")),
-            Self::LearnedGazes => {
-                Self::Retina.unmet(file).or(unless(train.gaze == Gaze::Learned, "`train.gaze` is random"))
-            }
+            Self::LearnedGazes => Self::Retina
+                .unmet(file)
+                .or(unless(train.gaze == Gaze::Learned, "`train.gaze` is random"))
+                .or(unless(!has_one_glimpse, "`env.glimpses` is 1")),
             Self::Spread => Self::LearnedGazes
                 .unmet(file)
                 .or(unless(train.spread_weight > 0.0, "`train.spread_weight` is 0")),
@@ -85,7 +89,8 @@ impl Need {
                 rules.contains(&optimizer.rule),
                 &format!("`optimizer.rule` is {}", optimizer.rule.name()),
             ),
-            Self::QLearning => unless(dqn.backup == TdTarget::QLearning, "`dqn.backup` is sarsa"),
+            Self::TargetNetwork => unless(dqn.backup == TdTarget::QLearning, "`dqn.backup` is sarsa")
+                .or(unless(dqn.target_every > 0, "`dqn.target_every` is 0")),
             Self::Replay => unless(dqn.replay > 0, "`dqn.replay` is 0"),
         }
     }

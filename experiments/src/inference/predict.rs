@@ -11,13 +11,14 @@ use super::classifier::{Classification, Classifier};
 use super::image_files::{ImageFiles, ImageResults};
 use super::tracker::to_one_based;
 use crate::files;
-use crate::outputs::Inputs;
+use crate::outputs::{Inputs, resolve};
 use crate::report::{Table, spreadsheet_text};
 use crate::run::{Run, Weights};
 use crate::train::Setup;
 
 /// An image is scaled until its longer side lies between these, to be drawn on.
 const DRAWING_SIDES: [usize; 2] = [480, 1280];
+const DRAWING_SUFFIX: &str = "-glimpses.png";
 const GLIMPSE_COLOUR: [u8; 3] = [255, 196, 0];
 const LAST_GLIMPSE_COLOUR: [u8; 3] = [90, 230, 110];
 const LABEL_COLOUR: [u8; 3] = [255; 3];
@@ -82,10 +83,17 @@ impl Run {
         setup: &Setup,
     ) -> Result<ImageResults<Prediction>> {
         let classifier = Classifier::open(self.path(), weights, setup)?;
-        let images = ImageFiles::list(paths);
+        let mut images = ImageFiles::list(paths);
+        // A folder may hold the drawings of the last time.
+        let is_drawing = |file: &PathBuf| {
+            let in_folder = |folder: &PathBuf| resolve(file).parent() == Some(&resolve(folder));
+            file.to_string_lossy().ends_with(DRAWING_SUFFIX)
+                && options.drawings.as_ref().is_some_and(in_folder)
+        };
+        images.files.retain(|file| !is_drawing(file) || paths.contains(file));
         let drawing = |(file, number): (&PathBuf, usize)| {
             let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-            Some(options.drawings.as_ref()?.join(format!("{number}-{stem:.40}-glimpses.png")))
+            Some(options.drawings.as_ref()?.join(format!("{number}-{stem:.40}{DRAWING_SUFFIX}")))
         };
         let drawings: Vec<PathBuf> = images.files.iter().zip(1..).filter_map(drawing).collect();
         let inputs = Inputs { files: images.files.iter().map(PathBuf::as_path).collect(), ..self.as_input() };

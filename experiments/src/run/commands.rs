@@ -138,10 +138,16 @@ impl Run {
         }
     }
 
-    /// Without `last.ckpt` training starts anew, and would replace `best.ckpt`.
+    /// Without `last.ckpt` training starts anew, and would replace `best.ckpt` and the result.
     fn require_nothing_to_lose(&self) -> Result<()> {
         let [last, best] = [Weights::Last, Weights::Best].map(|which| self.checkpoint_path(which));
         if !best.exists() {
+            require!(
+                !self.result_path().exists(),
+                "{} is missing, and a new start would replace the results of this finished run. To start anew, delete {}.",
+                last.display(),
+                self.result_path().display()
+            );
             return Ok(());
         }
         // Format 1 could be killed between its first validation and its first checkpoint.
@@ -152,7 +158,7 @@ impl Run {
         require!(
             was_killed_early,
             "{} is missing, and a new start would overwrite {}. To go on from that checkpoint, copy it to \
-             last.ckpt. To start anew, delete it.",
+             last.ckpt. To start anew, delete it and result.json.",
             last.display(),
             best.display()
         );

@@ -22,7 +22,15 @@ pub(super) struct Index {
 pub(super) fn index(root: &Path, record: &DataRecord) -> Result<Index, DataError> {
     let split_folders = split_folders(root)?;
     let train_folder = split_folders[Split::Train as usize].as_deref().unwrap_or(root);
-    let train_classes = class_folders(train_folder)?;
+    let mut train_classes = class_folders(train_folder)?;
+    if train_folder == root && train_classes.len() > 2 && !record.is_legacy() {
+        for folder in train_classes.extract_if(.., |folder| split_named(folder) == Some(Split::Test)) {
+            tracing::warn!(
+                "skipped {}: its name says that it is no class. If it is one, rename it.",
+                folder.display()
+            );
+        }
+    }
     let classes: Vec<String> = train_classes.iter().map(|folder| file_name(folder)).collect();
     if !(2..=MAX_CLASSES).contains(&classes.len()) {
         let cause =

@@ -29,7 +29,7 @@ fn splits(root: &TempDir, record: &mut DataRecord) -> [BTreeSet<u8>; 3] {
 }
 
 #[test]
-fn images_keep_their_splits_when_files_are_added_renamed_or_relabelled() {
+fn images_keep_their_splits_when_files_are_added_converted_or_relabelled() {
     let root = two_classes("");
     let mut record = DataRecord::default();
     let before = splits(&root, &mut record);
@@ -40,6 +40,10 @@ fn images_keep_their_splits_when_files_are_added_renamed_or_relabelled() {
     for level in (1..40).step_by(2) {
         let [from, to] = [format!("1/{level}.png"), format!("0/moved{level}.png")];
         std::fs::rename(root.path().join(from), root.path().join(to)).unwrap();
+    }
+    for level in (0..100).step_by(2) {
+        std::fs::remove_file(root.path().join(format!("0/{level}.png"))).unwrap();
+        write(&root, &format!("0/{level}.bmp"), level);
     }
     let after = splits(&root, &mut record);
     assert!(before.iter().zip(&after).all(|(before, after)| before.is_subset(after)));
@@ -66,7 +70,9 @@ fn a_legacy_run_does_not_see_the_formats_that_it_skipped() {
 
 #[test]
 fn an_unlabelled_test_folder_is_skipped() {
-    let root = two_classes("train/");
-    write(&root, "test/unknown.png", 200);
-    assert_eq!(splits(&root, &mut DataRecord::default()).map(|split| split.len()), [72, 8, 20]);
+    for prefix in ["train/", ""] {
+        let root = two_classes(prefix);
+        write(&root, "test/unknown.png", 200);
+        assert_eq!(splits(&root, &mut DataRecord::default()).map(|split| split.len()), [72, 8, 20]);
+    }
 }

@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 const WHITE_LEVELS: [u16; 5] = [0xff, 0x3ff, 0xfff, 0x3fff, 0xffff];
 /// Values that would get fewer grey levels than this, as a thermal camera's do, are stretched.
 const MIN_LEVELS: u8 = 32;
+/// One value in so many may be a dead pixel, or a hot one. Small bright things are often what matters.
+const DARK_OUTLIERS: usize = 100;
+const BRIGHT_OUTLIERS: usize = 2000;
 
 /// The 16-bit values that become 0 and 255.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,14 +21,20 @@ pub(crate) struct PixelRange {
 }
 
 impl PixelRange {
-    /// The least and the greatest value of a 16-bit image. A lone hot or dead pixel does not count.
+    /// The least and the greatest value of a 16-bit image, but for hot and dead pixels.
     pub(crate) fn of(image: &DynamicImage) -> Option<Self> {
         let samples = image.as_flat_samples_u16()?.samples;
         let channels = usize::from(image.color().channel_count());
         let colours = channels - usize::from(image.color().has_alpha());
         let pixels = samples.chunks(channels).map(|pixel| &pixel[..colours]);
         let neighbours = pixels.clone().zip(pixels.cycle().skip(1)).flat_map(|(a, b)| a.iter().zip(b));
-        neighbours.map(|(&a, &b)| Self { black: a.max(b), white: a.min(b) }).reduce(Self::union)
+        // A value counts only if its neighbour comes near it, which in a small image is all that drops a lone one.
+        let (mut highs, mut lows): (Vec<u16>, Vec<u16>) =
+            neighbours.map(|(&a, &b)| (a.max(b), a.min(b))).unzip();
+        let last = highs.len().checked_sub(1)?;
+        let (_, &mut black, _) = highs.select_nth_unstable(last / DARK_OUTLIERS);
+        let (_, &mut white, _) = lows.select_nth_unstable(last - last / BRIGHT_OUTLIERS);
+        Some(Self { black, white })
     }
 
     /// One range for images whose [own ranges](Self::of) are `ranges`, so that brightness stays comparable.

@@ -82,6 +82,10 @@ fn a_shared_range_ignores_hot_pixels_and_stretches_a_narrow_band() {
     };
     assert_eq!(first_in_bytes([&[160, 160, 65_535, 160], &[4000, 4000]]), [10, 10, 255, 10]);
     assert_eq!(first_in_bytes([&[7000, 7000, 7256, 7256], &[7511, 7511]]), [0, 0, 128, 128]);
+    let with_hot_spot = [&[160; 9000][..], &[65_535; 3]].concat();
+    assert_eq!(first_in_bytes([&with_hot_spot, &[4000, 4000]])[0], 10);
+    let with_dead_row = [&[7256; 500][..], &[7000; 500], &[0; 5]].concat();
+    assert_eq!(first_in_bytes([&with_dead_row, &[7511, 7511]])[0], 128);
 }
 
 #[test]

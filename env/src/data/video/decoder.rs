@@ -28,14 +28,13 @@ impl Decoder {
         let input = "-nostdin -r 1 -i";
         let pixel_format = if is_16_bit { "rgb48be" } else { "rgb24" };
         let output = format!("-map 0:V:0 -r 1 -pix_fmt {pixel_format} -c:v ppm -f image2pipe -");
-        let error = |cause| DataError::new(file, cause);
-        // To ffmpeg, a name such as /dev/stdin would mean its own input.
+        // To ffmpeg, a name such as /dev/stdin would mean its own input. Only a pipe without a name has no path.
         let mut ffmpeg;
-        if file.is_file() {
-            ffmpeg = command("ffmpeg", input, url(&file.canonicalize().map_err(error)?), &output);
+        if let Ok(path) = file.canonicalize() {
+            ffmpeg = command("ffmpeg", input, url(&path), &output);
         } else {
             ffmpeg = command("ffmpeg", input, "pipe:0".into(), &output);
-            ffmpeg.stdin(File::open(file).map_err(error)?);
+            ffmpeg.stdin(File::open(file).map_err(|error| DataError::new(file, error))?);
         }
         let mut process = Process::spawn(ffmpeg, file, stop)?;
 

@@ -16,6 +16,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 
+use super::listing::has_extension;
 use super::picture::{EncodedImage, Picture, PixelRange};
 use crate::error::DataError;
 pub use crop::Crop;
@@ -59,6 +60,12 @@ impl Video {
             let range = range_of_images(&files);
             (Source::Images(files.into_iter()), range)
         } else {
+            if has_extension(path, &["tif", "tiff"]) {
+                tracing::warn!(
+                    "{}: only the first page of a TIFF is read; save a stack as a folder of images",
+                    path.display()
+                );
+            }
             let range = range_of_file(path, &stop)?;
             (Source::File(Decoder::start(path, range.is_some(), &stop)?), range)
         };

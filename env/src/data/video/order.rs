@@ -37,6 +37,7 @@ pub(super) fn sort(files: Vec<PathBuf>) -> Result<Vec<PathBuf>, String> {
     let has_leading_zero = fractions().any(|run| run.text.starts_with(b"0"));
     let has_trailing_zero = fractions().any(|run| run.text.ends_with(b"0"));
     match (has_leading_zero, has_trailing_zero) {
+        _ if fractions().next().is_none() => Ok(as_decimals),
         (true, false) => Ok(as_decimals),
         (false, true) => Ok(as_integers),
         _ => ambiguous(a, b, "have one order as decimals, and another as pairs of integers"),
@@ -52,18 +53,30 @@ struct Run<'a> {
 
 fn runs(stem: &str) -> Vec<Run<'_>> {
     let texts = Vec::from_iter(stem.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()));
-    let is_fraction = |index: usize| index >= 2 && matches!(texts[index - 1], b"." | b",");
+    let follows_mark = |index: usize| index >= 2 && matches!(texts[index - 1], b"." | b",");
+    // A number with two marks, as a date or a version has, is no decimal.
+    let is_fraction = |index: usize| {
+        follows_mark(index)
+            && !follows_mark(index - 2)
+            && !(index + 2 < texts.len() && follows_mark(index + 2))
+    };
     texts.iter().enumerate().map(|(index, text)| Run { text, is_fraction: is_fraction(index) }).collect()
 }
 
 /// A key under which `frame9` comes before `Frame10`.
 fn sort_key(stem: &str, as_decimals: bool) -> Vec<Vec<u8>> {
-    let part = |Run { text, is_fraction }| {
-        let is_integer = text[0].is_ascii_digit() && !(as_decimals && is_fraction);
-        let padding = if is_integer { NUMBER_WIDTH.saturating_sub(text.len()) } else { 0 };
-        [&vec![b'0'; padding], text].concat()
-    };
-    runs(stem).into_iter().map(part).collect()
+    let mut key: Vec<Vec<u8>> = Vec::new();
+    for Run { text, is_fraction } in runs(stem) {
+        if as_decimals && is_fraction {
+            // The mark goes, and the fraction joins its integer, so that 1 < 1.05 < 1.1 whatever follows.
+            key.pop();
+            key.last_mut().expect("an integer precedes the mark").extend(text);
+        } else {
+            let padding = if text[0].is_ascii_digit() { NUMBER_WIDTH.saturating_sub(text.len()) } else { 0 };
+            key.push([&vec![b'0'; padding], text].concat());
+        }
+    }
+    key
 }
 
 /// A hyphen after a letter, a digit or a bracket only joins two parts of a name.
@@ -94,6 +107,8 @@ mod tests {
             "1.0.png 1.05.png 1.1.png 2.png 10.0.png",
             "t=0,05s.png t=0,1s.png t=0,15s.png",
             "cam1.1.png cam1.9.png cam1.10.png cam2.1.png",
+            "t0.5s.png t1s.png t1.5s.png",
+            "1.2.9.png 1.2.11.png 1.11.2.png",
             "0.500.png 0.750.png 1.000.png",
             "clip-9.png clip-10.png",
             "10.0.0.7_9.png 10.0.0.7_10.png",

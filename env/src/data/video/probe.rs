@@ -56,8 +56,8 @@ pub(super) fn is_16_bit(file: &Path, stop: &Arc<AtomicBool>) -> bool {
 
 /// What gives the decoded frames the length and the shape of `file`.
 pub(super) fn playback(file: &Path, stop: &Arc<AtomicBool>) -> Result<Playback, DataError> {
-    let query = "stream=r_frame_rate,duration,sample_aspect_ratio:stream_side_data=rotation\
-                 :packet=pts_time,duration_time,flags";
+    let query = "stream=r_frame_rate,sample_aspect_ratio:stream_side_data=rotation\
+                 :packet=pts_time,flags";
     let entries = Entries::query(file, query, stop)?;
 
     let [frames, seconds] = entries
@@ -65,11 +65,8 @@ pub(super) fn playback(file: &Path, stop: &Arc<AtomicBool>) -> Result<Playback, 
         .ok_or_else(|| DataError::new(file, "ffprobe finds no frame rate in it"))?;
     // Timestamps are rounded, so the nominal rate stands unless it would be off by half a frame in all.
     let is_variable = |(count, length): &(f64, f64)| (length * frames / seconds - count).abs() > 0.5;
-    let stated_length = entries.all("duration").next().and_then(|length| length.parse().ok());
-    let (frames, seconds) = match count_and_length(&entries).filter(is_variable) {
-        Some((count, length)) => (count, stated_length.filter(|&stated| stated > 0.0).unwrap_or(length)),
-        None => (frames, seconds),
-    };
+    let shown = count_and_span(&entries).map(|(count, span)| (count, span + seconds / frames));
+    let (frames, seconds) = shown.filter(is_variable).unwrap_or((frames, seconds));
 
     let mut pixel = entries.ratio("sample_aspect_ratio").unwrap_or([1.0; 2]);
     // The decoder turns a phone's video upright.
@@ -82,18 +79,14 @@ pub(super) fn playback(file: &Path, stop: &Arc<AtomicBool>) -> Result<Playback, 
     })
 }
 
-/// The number of frames that are shown, and their length in seconds. `None` if one has no timestamp.
-fn count_and_length(entries: &Entries) -> Option<(f64, f64)> {
-    let packets = entries.all("pts_time").zip(entries.all("duration_time")).zip(entries.all("flags"));
-    let mut count = 0.0;
-    let mut start = f64::INFINITY;
-    let mut end = f64::NEG_INFINITY;
+/// The number of frames that are shown, and the seconds from the first to the last. `None` if one has no time.
+///
+/// The durations that a file states can follow the order of decoding, and be far off.
+fn count_and_span(entries: &Entries) -> Option<(f64, f64)> {
     // A cut by stream copy keeps the frames before it, marked as discarded.
-    for ((time, duration), _) in packets.filter(|(_, flags)| !flags.contains('D')) {
-        let time: f64 = time.parse().ok()?;
-        count += 1.0;
-        start = start.min(time);
-        end = end.max(time + duration.parse().unwrap_or(0.0));
-    }
-    (end > start).then_some((count, end - start))
+    let shown = entries.all("pts_time").zip(entries.all("flags")).filter(|(_, flags)| !flags.contains('D'));
+    let times: Vec<f64> = shown.map(|(time, _)| time.parse().ok()).collect::<Option<_>>()?;
+    let first = times.iter().copied().reduce(f64::min)?;
+    let last = times.iter().copied().reduce(f64::max)?;
+    Some((times.len() as f64, last - first))
 }

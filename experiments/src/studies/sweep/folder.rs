@@ -9,7 +9,7 @@ use super::launcher::Launcher;
 use super::setting::Setting;
 use crate::config::Difference;
 use crate::error::{bad_input, require};
-use crate::run::Run;
+use crate::run::{Run, Weights};
 
 /// A run folder that a sweep is to hold.
 pub(super) struct Trial<'a> {
@@ -63,6 +63,23 @@ pub(super) fn unfinished(trials: &[Trial]) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(paths)
+}
+
+/// A warning for each setting whose seeds did not all read the same data in the same way.
+pub(super) fn mixed_data(settings: &[Setting], seeds: u64, out: &Path) -> Vec<String> {
+    let is_mixed = |setting: &&Setting| {
+        let record = |seed| Some(Run::open(&setting.trial(out, seed)).ok()?.model(Weights::Last).ok()?.data);
+        let mut records = (0..seeds).filter_map(record);
+        setting.config.reads_users_data()
+            && records.next().is_some_and(|first| records.any(|other| other != first))
+    };
+    let warning = |setting: &Setting| {
+        format!(
+            "the seeds of {} may not compare: the data changed between them, or some keep an old preprocessing",
+            setting.name
+        )
+    };
+    settings.iter().filter(is_mixed).map(warning).collect()
 }
 
 /// Refuses a sweep whose report would leave out finished trials in `out`, but for the settings named `others`.

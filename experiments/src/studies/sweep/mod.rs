@@ -45,7 +45,7 @@ pub(crate) fn run_part(
         settings.len().saturating_mul(seeds as usize) <= MAX_TRIALS,
         "the sweep is larger than the limit of {MAX_TRIALS} trials"
     );
-    let warnings: BTreeSet<String> =
+    let mut warnings: BTreeSet<String> =
         settings.iter().flat_map(|setting| setting.config.warnings(Usage::Training)).collect();
     warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
 
@@ -68,5 +68,9 @@ pub(crate) fn run_part(
         None => local::run(&pending, launcher)?,
     }
     ensure!(!launcher.stopped(), "the sweep stopped: the same command continues it");
+    for warning in folder::mixed_data(settings, seeds, out) {
+        tracing::warn!("{warning}");
+        warnings.insert(warning);
+    }
     Sweep::gather(settings, seeds, &warnings, out)
 }

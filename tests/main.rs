@@ -7,6 +7,7 @@ mod config;
 mod digits;
 mod dqn;
 mod dram;
+mod encoder;
 #[cfg(unix)]
 mod ffmpeg;
 mod formats;

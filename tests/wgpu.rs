@@ -149,3 +149,9 @@ fn an_lstm_saturates_without_overflow() {
     let next = CellKind::Lstm.step(&layer, Tensor::full([1, 1], 1e4, &device), state);
     assert!((next.hidden.into_scalar::<f32>() - 1.0).abs() < 1e-6);
 }
+
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn encoders_match_the_cpu() {
+    crate::encoder::assert_encoders_match(&backend::adapters()[0].open());
+}

@@ -1,8 +1,11 @@
-//! Downloads a file from the first mirror that has it intact.
+//! Downloads files, checks them, and saves them whole.
 
+use std::io::{self, Write};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use sha2::{Digest, Sha256};
 use ureq::Agent;
 use ureq::tls::{RootCerts, TlsConfig};
 
@@ -21,7 +24,7 @@ pub(super) fn fetch(
     for mirror in mirrors {
         let url = format!("{}/{name}", mirror.as_ref().trim_end_matches('/'));
         tracing::info!("downloading {url}");
-        let cause = match get(&client, &url) {
+        let cause = match get(&client, &url, MAX_BYTES) {
             Ok(body) => match verify(&body) {
                 Ok(()) => return Ok(body),
                 Err(cause) => cause,
@@ -33,7 +36,7 @@ pub(super) fn fetch(
     Err(failures.join("; "))
 }
 
-fn http_client() -> Agent {
+pub(super) fn http_client() -> Agent {
     // It lacks post-quantum key exchange, which public files with pinned checksums do not need.
     #[allow(deprecated)]
     let crypto = rustls::crypto::ring::default_provider();
@@ -50,7 +53,20 @@ fn http_client() -> Agent {
         .into()
 }
 
-fn get(client: &Agent, url: &str) -> Result<Vec<u8>, ureq::Error> {
+pub(super) fn get(client: &Agent, url: &str, max_bytes: u64) -> Result<Vec<u8>, ureq::Error> {
     let mut response = client.get(url).call()?;
-    response.body_mut().with_config().limit(MAX_BYTES).read_to_vec()
+    response.body_mut().with_config().limit(max_bytes).read_to_vec()
+}
+
+pub(super) fn sha256_hex(bytes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
+
+pub(super) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    std::fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! Hand-written kernels. Each has a reference in plain Burn operations, which the tests hold it to.
 
 pub mod backend;
+pub(crate) mod convolution;
 pub(crate) mod cpu;
 pub(crate) mod episodes;
 #[cfg(feature = "wgpu")]

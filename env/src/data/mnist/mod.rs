@@ -4,14 +4,13 @@ mod idx;
 #[cfg(test)]
 mod tests;
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
-use sha2::{Digest, Sha256};
 
-use super::download::fetch;
+use super::download::{fetch, sha256_hex, write_atomically};
 use crate::error::DataError;
 
 /// Where the four gzipped files are published.
@@ -158,10 +157,6 @@ fn require_within_limit(size: u64) -> Result<(), String> {
     Ok(())
 }
 
-fn sha256_hex(bytes: &[u8]) -> String {
-    format!("{:x}", Sha256::digest(bytes))
-}
-
 fn download_if_missing(
     folder: &Path,
     mirrors: &[impl AsRef<str>],
@@ -178,13 +173,5 @@ fn download_if_missing(
     };
     let body = fetch(mirrors, &name, verify)
         .map_err(|causes| DataError::new(&path, format!("missing, and no mirror gave it ({causes})")))?;
-    write_atomically(folder, &path, &body).map_err(|error| DataError::new(&path, error))
-}
-
-fn write_atomically(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
+    write_atomically(&path, &body).map_err(|error| DataError::new(&path, error))
 }

@@ -1,6 +1,7 @@
 //! Reads small IDX files, and downloads from mock mirrors on the loopback interface.
 
-use std::io::{BufRead, BufReader};
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 
 use flate2::Compression;

@@ -2,6 +2,8 @@
 
 mod activation;
 mod affine_sensor;
+mod convolution;
+mod feature_map;
 mod layer;
 mod lstm;
 mod matrix;
@@ -17,6 +19,8 @@ mod tile;
 pub(super) mod xcorr;
 
 pub(crate) use affine_sensor::AffineKernel;
+pub(crate) use convolution::PackedConv;
+pub(crate) use feature_map::FeatureMap;
 pub(crate) use layer::{Windows, layer};
 pub(crate) use lstm::lstm;
 pub(crate) use retina::{RetinaKernel, glimpses};

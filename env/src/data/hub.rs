@@ -1,0 +1,191 @@
+//! Files of a model on the Hugging Face hub, kept in the cache that its Python client uses.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::download::{get, http_client, sha256_hex, write_atomically};
+use crate::error::DataError;
+
+const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
+const MAX_BYTES: u64 = 512 << 20;
+
+/// A model hub, with its cache.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Hub {
+    /// Its URL.
+    pub endpoint: String,
+    /// The folder of `models--OWNER--NAME` folders.
+    pub cache: PathBuf,
+    /// Whether only the cache may be read.
+    pub offline: bool,
+}
+
+/// One revision of a model's files.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Snapshot {
+    /// The folder that holds them.
+    pub folder: PathBuf,
+    /// The commit.
+    pub revision: String,
+}
+
+impl Hub {
+    /// As `HF_ENDPOINT`, `HF_HUB_CACHE`, `HF_HOME`, `XDG_CACHE_HOME` and `HF_HUB_OFFLINE` say.
+    pub fn from_env() -> Self {
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        let folder = |name| variable(name).map(PathBuf::from);
+        let user_cache =
+            folder("XDG_CACHE_HOME").unwrap_or(std::env::home_dir().unwrap_or_default().join(".cache"));
+        let home = folder("HF_HOME").unwrap_or(user_cache.join("huggingface"));
+        let is_true = |value: String| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str());
+        Self {
+            endpoint: variable("HF_ENDPOINT").unwrap_or(DEFAULT_ENDPOINT.to_owned()),
+            cache: folder("HF_HUB_CACHE").unwrap_or(home.join("hub")),
+            offline: variable("HF_HUB_OFFLINE").is_some_and(is_true),
+        }
+    }
+
+    /// The `files` of the model `OWNER/NAME`, each of at most 512 MiB.
+    ///
+    /// Once the cache has them, the hub is not asked again, so a model never changes under its user.
+    pub fn snapshot(&self, model: &str, files: &[&str]) -> Result<Snapshot, DataError> {
+        let is_part = |part: &str| {
+            !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+        };
+        if !model.split_once('/').is_some_and(|(owner, name)| is_part(owner) && is_part(name)) {
+            return Err(DataError::new(model.as_ref(), "it is no model's name of the form OWNER/NAME"));
+        }
+        let repository = self.cache.join(format!("models--{}", model.replace('/', "--")));
+        let snapshot = |revision: &str| Snapshot {
+            folder: repository.join("snapshots").join(revision),
+            revision: revision.to_owned(),
+        };
+        let reference = repository.join("refs/main");
+        let cached = fs::read_to_string(&reference).ok().map(|revision| snapshot(revision.trim()));
+        if let Some(cached) =
+            cached.filter(|cached| files.iter().all(|file| cached.folder.join(file).is_file()))
+        {
+            return Ok(cached);
+        }
+
+        let url = format!("{}/{model}/resolve", self.endpoint.trim_end_matches('/'));
+        let download = || -> Result<Snapshot, String> {
+            if self.offline {
+                return Err("HF_HUB_OFFLINE is set".to_owned());
+            }
+            let latest = snapshot(&Metadata::of(&format!("{url}/main/{}", files[0]))?.revision);
+            for file in files {
+                download_file(&format!("{url}/{}/{file}", latest.revision), &latest.folder.join(file))?;
+            }
+            write_atomically(&reference, latest.revision.as_bytes())
+                .map_err(|error| format!("{}: {error}", reference.display()))?;
+            Ok(latest)
+        };
+        download().map_err(|cause| {
+            let urls = Vec::from_iter(files.iter().map(|file| format!("{url}/main/{file}"))).join(" and ");
+            let advice = format!("Put {urls} into a folder, and name that folder in place of the model");
+            DataError::new(
+                model.as_ref(),
+                format!("it is not in {}, and cannot be fetched ({cause}). {advice}", self.cache.display()),
+            )
+        })
+    }
+}
+
+/// What the hub says of a file, before it redirects to the file's storage.
+struct Metadata {
+    revision: String,
+    /// Only large files have one.
+    sha256: Option<String>,
+}
+
+impl Metadata {
+    fn of(url: &str) -> Result<Self, String> {
+        let request = http_client().head(url).config().max_redirects(0).build();
+        let response = request.call().map_err(|error| format!("{url}: {error}"))?;
+        let digest = |name: &str, digits: usize| {
+            let value =
+                response.headers().get(name)?.to_str().ok()?.trim_start_matches("W/").trim_matches('"');
+            (value.len() == digits && value.chars().all(|c| c.is_ascii_hexdigit())).then(|| value.to_owned())
+        };
+        Ok(Self {
+            revision: digest("x-repo-commit", 40).ok_or(format!("{url} names no commit"))?,
+            sha256: digest("x-linked-etag", 64).or(digest("etag", 64)),
+        })
+    }
+}
+
+fn download_file(url: &str, path: &Path) -> Result<(), String> {
+    tracing::info!("downloading {url}");
+    let Metadata { sha256, .. } = Metadata::of(url)?;
+    let body = get(&http_client(), url, MAX_BYTES).map_err(|error| format!("{url}: {error}"))?;
+    if sha256.is_some_and(|expected| expected != sha256_hex(&body)) {
+        return Err(format!("{url}: wrong checksum"));
+    }
+    write_atomically(path, &body).map_err(|error| format!("{}: {error}", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::net::TcpListener;
+
+    use super::*;
+
+    const REVISION: &str = "0123456789abcdef0123456789abcdef01234567";
+
+    /// A hub that redirects to its storage, where `good` is what it promises and `bad` is not.
+    fn mock_hub(cache: &Path) -> Hub {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let endpoint = format!("http://{}", listener.local_addr().unwrap());
+        std::thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                let request: Vec<String> = BufReader::new(&stream)
+                    .lines()
+                    .map_while(Result::ok)
+                    .take_while(|line| !line.is_empty())
+                    .collect();
+                let path = request[0].split(' ').nth(1).unwrap();
+                let name = path.rsplit('/').next().unwrap();
+                let (head, body) = match path.starts_with("/storage") {
+                    true => ("200 OK".to_owned(), name),
+                    false => {
+                        let etag = sha256_hex(b"good");
+                        (
+                            format!(
+                                "302 Found\r\nLocation: /storage/{name}\r\nX-Repo-Commit: {REVISION}\r\nX-Linked-Etag: \"{etag}\""
+                            ),
+                            "",
+                        )
+                    }
+                };
+                write!(
+                    stream,
+                    "HTTP/1.1 {head}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}",
+                    body.len()
+                )
+                .unwrap();
+            }
+        });
+        Hub { endpoint, cache: cache.to_owned(), offline: false }
+    }
+
+    #[test]
+    fn a_file_is_fetched_once_and_only_if_its_checksum_holds() {
+        let cache = tempfile::tempdir().unwrap();
+        let online = mock_hub(cache.path());
+        let offline = Hub { offline: true, ..online.clone() };
+        let error = |hub: &Hub, model, file| hub.snapshot(model, &[file]).unwrap_err().to_string();
+        assert!(error(&offline, "a/b", "good").contains("/a/b/resolve/main/good into a folder"));
+        assert!(error(&online, "a/b", "bad").contains("wrong checksum"));
+        assert!(error(&online, "a/../b", "good").contains("OWNER/NAME"));
+
+        let snapshot = online.snapshot("a/b", &["good"]).unwrap();
+        assert_eq!(snapshot.folder, cache.path().join("models--a--b/snapshots").join(REVISION));
+        assert_eq!(fs::read(snapshot.folder.join("good")).unwrap(), b"good");
+        assert!(!snapshot.folder.join("bad").exists());
+        assert_eq!(offline.snapshot("a/b", &["good"]).unwrap(), snapshot);
+    }
+}

@@ -1,0 +1,137 @@
+//! Opens an encoder with timm's weights, from the hub, a folder or a file.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use burn::prelude::*;
+use burn::tensor::DType;
+use foveate_env::data::Hub;
+use foveate_models::Kernels;
+use foveate_models::encoder::{Features, TimmArchitecture, TimmEncoder};
+use foveate_models::nn::state_dict::StateDict;
+use foveate_models::ops::upload;
+use safetensors::{Dtype, SafeTensors};
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+
+use crate::error::{bad_input, require};
+use crate::files::read_json;
+
+const WEIGHTS: &str = "model.safetensors";
+const CONFIG: &str = "config.json";
+const MAX_MIB: u64 = 512;
+
+/// A frozen encoder, with the normalisation that it was trained with.
+#[non_exhaustive]
+pub struct PretrainedEncoder {
+    /// The network.
+    pub encoder: TimmEncoder,
+    /// The commit of its weights, if they came from the hub.
+    pub revision: Option<String>,
+    /// The SHA-256 of their file.
+    pub sha256: String,
+    normalisation: Normalisation,
+}
+
+/// What is read of timm's `config.json`.
+#[derive(Deserialize)]
+struct ModelCard {
+    architecture: String,
+    #[serde(default)]
+    pretrained_cfg: Normalisation,
+}
+
+/// Of red, green and blue. The default is ImageNet's.
+#[derive(Deserialize)]
+#[serde(default)]
+struct Normalisation {
+    mean: [f32; 3],
+    std: [f32; 3],
+}
+
+impl Default for Normalisation {
+    fn default() -> Self {
+        Self { mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] }
+    }
+}
+
+impl PretrainedEncoder {
+    /// `source` is `timm/NAME`, a folder with `model.safetensors` and `config.json`, or a safetensors file.
+    ///
+    /// A file without `config.json` beside it must be named after its model, as `resnet18.safetensors` is.
+    pub fn open(source: &str, kernels: Kernels, device: &Device) -> Result<Self> {
+        let (file, revision) = locate(source)?;
+        let card_file = file.with_file_name(CONFIG);
+        let card = match card_file.exists() {
+            true => read_json(&card_file)?,
+            false => ModelCard {
+                architecture: file.file_prefix().unwrap_or_default().display().to_string(),
+                pretrained_cfg: Normalisation::default(),
+            },
+        };
+        let name = file.display();
+        let architecture = architecture(&card.architecture)
+            .with_context(|| format!("{name}, by its {CONFIG} or its name"))?;
+
+        let unusable = |cause: &dyn std::fmt::Display| bad_input!("{name}: {cause}");
+        let size = file.metadata().map_err(|error| unusable(&error))?.len();
+        require!(size <= MAX_MIB << 20, "{name}: larger than the limit of {MAX_MIB} MiB");
+        let bytes = std::fs::read(&file).map_err(|error| unusable(&error))?;
+        let weights =
+            float_tensors(&bytes).map_err(|error| unusable(&format!("no safetensors file ({error})")))?;
+        let encoder =
+            TimmEncoder::load(architecture, weights, kernels, device).map_err(|error| unusable(&error))?;
+        let sha256 = format!("{:x}", Sha256::digest(&bytes));
+        Ok(Self { encoder, revision, sha256, normalisation: card.pretrained_cfg })
+    }
+
+    /// Encodes `[B, 3, H, W]` RGB images with values from 0 to 1.
+    pub fn forward(&self, images: Tensor<4>) -> Features {
+        let images = images.without_autodiff();
+        let Normalisation { mean, std } = self.normalisation;
+        let [mean, std] = [mean, std].map(|values| upload(values.to_vec(), [1, 3, 1, 1], &images.device()));
+        self.encoder.forward((images - mean) / std)
+    }
+}
+
+/// The file of weights, and its revision if it is the hub's.
+fn locate(source: &str) -> Result<(PathBuf, Option<String>)> {
+    let path = Path::new(source);
+    match source.strip_prefix("timm/") {
+        Some(name) if !path.exists() => {
+            // An unsupported model is refused before its download.
+            architecture(name.split('.').next().unwrap_or_default())?;
+            let snapshot = Hub::from_env().snapshot(source, &[CONFIG, WEIGHTS])?;
+            Ok((snapshot.folder.join(WEIGHTS), Some(snapshot.revision)))
+        }
+        _ => {
+            require!(
+                path.exists(),
+                "{source} is no file, no folder, and no name such as timm/resnet18.a1_in1k"
+            );
+            Ok((if path.is_dir() { path.join(WEIGHTS) } else { path.to_owned() }, None))
+        }
+    }
+}
+
+fn architecture(name: &str) -> Result<TimmArchitecture> {
+    let supported = TimmArchitecture::NAMES.map(|(name, _)| name).join(", ");
+    TimmArchitecture::named(name).ok_or_else(|| bad_input!("the encoder `{name}` is none of {supported}"))
+}
+
+/// In float32. Counters and other integers are left out.
+fn float_tensors(bytes: &[u8]) -> Result<StateDict> {
+    let mut tensors = StateDict::new();
+    for (name, view) in SafeTensors::deserialize(bytes)?.iter() {
+        let dtype = match view.dtype() {
+            Dtype::F64 => DType::F64,
+            Dtype::F32 => DType::F32,
+            Dtype::F16 => DType::F16,
+            Dtype::BF16 => DType::BF16,
+            _ => continue,
+        };
+        let data = TensorData::from_bytes_vec(view.data().to_vec(), view.shape().to_vec(), dtype);
+        tensors.insert(name.to_owned(), data.convert::<f32>());
+    }
+    Ok(tensors)
+}

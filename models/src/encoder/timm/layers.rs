@@ -1,0 +1,69 @@
+//! The layers of an encoder, and one pass through them for any kind of map.
+
+use std::borrow::Cow;
+
+use burn::prelude::*;
+
+use crate::ops::convolution::{Activation, ConvShape};
+use crate::ops::cpu::PackedConv;
+
+pub(super) enum Layer {
+    Conv(Conv),
+    /// 3×3, at a stride of 2.
+    MaxPool,
+    /// The mean over all pixels.
+    Mean,
+    /// Scales each channel by what these layers make of the map (Hu et al. 2018).
+    SqueezeExcite(Vec<Layer>),
+    /// `activation(body + shortcut)`. An empty shortcut is the identity (He et al. 2016).
+    Residual {
+        body: Vec<Layer>,
+        shortcut: Vec<Layer>,
+        activation: Activation,
+    },
+}
+
+pub(super) struct Conv {
+    pub(super) shape: ConvShape,
+    pub(super) activation: Activation,
+    pub(super) weights: ConvWeights,
+}
+
+pub(super) enum ConvWeights {
+    /// For our CPU kernels.
+    Packed(PackedConv),
+    /// For Burn's operations.
+    Tensors { weight: Box<Tensor<4>>, bias: Box<Tensor<1>> },
+}
+
+/// What flows through the layers.
+pub(super) trait Map: Clone {
+    fn conv(&self, conv: &Conv) -> Self;
+    fn max_pool(&self) -> Self;
+    fn mean(&self) -> Self;
+    fn gated(self, gate: &Self) -> Self;
+    fn add(self, other: &Self, activation: Activation) -> Self;
+}
+
+pub(super) fn run<M: Map>(layers: &[Layer], input: &M) -> M {
+    through(layers, input).into_owned()
+}
+
+fn through<'a, M: Map>(layers: &[Layer], input: &'a M) -> Cow<'a, M> {
+    let mut map = Cow::Borrowed(input);
+    for layer in layers {
+        map = Cow::Owned(match layer {
+            Layer::Conv(conv) => map.conv(conv),
+            Layer::MaxPool => map.max_pool(),
+            Layer::Mean => map.mean(),
+            Layer::SqueezeExcite(layers) => {
+                let gate = run(layers, &*map);
+                map.into_owned().gated(&gate)
+            }
+            Layer::Residual { body, shortcut, activation } => {
+                run(body, &*map).add(&through(shortcut, &*map), *activation)
+            }
+        });
+    }
+    map
+}

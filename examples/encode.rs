@@ -10,7 +10,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail};
 use burn::prelude::*;
 use burn::tensor::DType;
-use foveate::experiments::PretrainedEncoder;
+use foveate::experiments::{EncoderOptions, PretrainedEncoder};
 use foveate::models::Kernels;
 use foveate::models::ops::{backend, values};
 use safetensors::tensor::TensorView;
@@ -29,7 +29,9 @@ fn main() -> Result<()> {
         Some("wgpu") => (Kernels::Plain, backend::adapters().first().context("no adapter")?.try_open()?),
         Some(other) => bail!("there is no mode `{other}`"),
     };
-    let pretrained = PretrainedEncoder::open(source, kernels, &device)?;
+    let mut options = EncoderOptions::default();
+    options.kernels = kernels;
+    let pretrained = PretrainedEncoder::open(source, &options, &device)?;
 
     let bytes = std::fs::read(input).with_context(|| input.clone())?;
     let view = SafeTensors::deserialize(&bytes)?.tensor("images")?;
@@ -37,7 +39,7 @@ fn main() -> Result<()> {
     let images = Tensor::<4>::from_data(data, &device);
     let [batch, _, height, width] = images.dims();
 
-    let features = pretrained.forward(images.clone());
+    let features = pretrained.forward(images.clone(), &[]);
     let maps = features.maps.into_iter().zip(pretrained.encoder.feature_info());
     let mut tensors: Vec<_> =
         maps.map(|(map, info)| (format!("stride{}", info.stride), map.into_data())).collect();
@@ -51,7 +53,7 @@ fn main() -> Result<()> {
     let start = Instant::now();
     let mut passes = 0;
     while start.elapsed().as_secs_f64() < 0.5 {
-        values(pretrained.forward(images.clone()).pooled);
+        values(pretrained.forward(images.clone(), &[]).pooled);
         passes += 1;
     }
     let ms_per_image = 1e3 * start.elapsed().as_secs_f64() / (passes * batch) as f64;

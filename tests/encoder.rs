@@ -1,7 +1,7 @@
 //! Encoders with made-up weights. `scripts/against_timm.py` holds those with real ones against timm.
 
 use burn::prelude::*;
-use foveate::experiments::{PretrainedEncoder, is_bad_input};
+use foveate::experiments::{EncoderOptions, PretrainedEncoder, is_bad_input};
 use foveate::models::Kernels;
 use foveate::models::encoder::{Features, TimmArchitecture, TimmEncoder};
 use foveate::models::nn::state_dict::StateDict;
@@ -83,7 +83,7 @@ pub fn assert_encoders_match(device: &Device) {
     for (architecture, weights) in networks {
         for shape in [[2, 3, 75, 97], [1, 3, 9, 8]] {
             let encode = |kernels, device: &Device| {
-                let encoder = TimmEncoder::load(architecture, weights.clone(), kernels, device).unwrap();
+                let encoder = TimmEncoder::load(architecture, weights.clone(), 0, kernels, device).unwrap();
                 flat(encoder.forward(uniform(shape, &mut rng(0), device)))
             };
             assert_close(&encode(Kernels::Fused, device), &encode(Kernels::Plain, &backend::flex()), 1e-4);
@@ -106,7 +106,7 @@ fn batch_norm_is_folded_as_worked_by_hand() {
         weights.insert(format!("bn1.{statistic}"), TensorData::from([value; 4]));
     }
     let device = backend::flex();
-    let encoder = TimmEncoder::load(TimmArchitecture::ResNet, weights, Kernels::Fused, &device).unwrap();
+    let encoder = TimmEncoder::load(TimmArchitecture::ResNet, weights, 0, Kernels::Fused, &device).unwrap();
     let first_map = encoder.forward(Tensor::full([1, 3, 2, 2], 2.0, &device)).maps.remove(0);
     // 3 × (6 − 2) / 2 + ½.
     assert_close(&values(first_map), &[6.5; 4], 1e-4);
@@ -129,15 +129,16 @@ fn weights_load_from_a_folder_or_a_file_and_others_are_refused() {
             .map(|(name, shape, bytes)| (name, TensorView::new(Dtype::F32, shape.clone(), bytes).unwrap()));
         dir.write(file, safetensors::serialize(views, None).unwrap());
     };
-    let open =
-        |source: &str| PretrainedEncoder::open(dir.path(source).to_str().unwrap(), Kernels::Fused, &device);
+    let open = |source: &str| {
+        PretrainedEncoder::open(dir.path(source).to_str().unwrap(), &EncoderOptions::default(), &device)
+    };
     write("resnet18.mine.safetensors", &small_resnet());
     write("folder/model.safetensors", &small_resnet());
     dir.write("folder/config.json", r#"{"architecture": "resnet18", "pretrained_cfg": {"mean": [1, 1, 1]}}"#);
     let [file, folder] = ["resnet18.mine.safetensors", "folder"].map(|source| open(source).unwrap());
-    assert!(file.sha256 == folder.sha256 && folder.revision.is_none());
+    assert!(file.record == folder.record && folder.record.revision.is_none());
     let [zeros, ones] = [0.0, 1.0].map(|value| Tensor::full([1, 3, 8, 8], value, &device));
-    assert_eq!(flat(folder.forward(ones)), flat(file.encoder.forward(zeros)));
+    assert_eq!(flat(folder.forward(ones, &[])), flat(file.encoder.forward(zeros)));
 
     let changed = |name: &str, data: Option<TensorData>| {
         let mut weights = small_resnet();

@@ -23,7 +23,7 @@ pub use compat::*;
 pub use config::Config;
 pub use error::is_bad_input;
 pub use inference::Prediction;
-pub use pretrained::PretrainedEncoder;
+pub use pretrained::{EncoderOptions, PretrainedEncoder};
 pub use report::Table;
 pub use run::{Run, RunResult, Weights};
 pub use train::{ClassReport, Evaluation, Mistake, Setup};

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use burn::module::Param;
 use burn::prelude::*;
 use burn::tensor::DType;
-use foveate_env::data::Hub;
+use foveate_env::data::{EncoderRecord, Hub};
 use foveate_models::Kernels;
 use foveate_models::encoder::{Features, TimmArchitecture, TimmEncoder};
 use foveate_models::nn::state_dict::StateDict;
@@ -21,16 +22,32 @@ const WEIGHTS: &str = "model.safetensors";
 const CONFIG: &str = "config.json";
 const MAX_MIB: u64 = 512;
 
-/// A frozen encoder, with the normalisation that it was trained with.
+/// An encoder, with the normalisation that it was trained with.
 #[non_exhaustive]
 pub struct PretrainedEncoder {
     /// The network.
     pub encoder: TimmEncoder,
-    /// The commit of its weights, if they came from the hub.
-    pub revision: Option<String>,
-    /// The SHA-256 of their file.
-    pub sha256: String,
+    /// Which weights it has.
+    pub record: EncoderRecord,
     normalisation: Normalisation,
+}
+
+/// How a [`PretrainedEncoder`] is opened.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct EncoderOptions {
+    /// The commit to take from the hub. The default is its main branch.
+    pub revision: Option<String>,
+    /// How many of its last stages can be fine-tuned. The default is none.
+    pub tuned_stages: usize,
+    /// Which code computes the other stages. The default is ours.
+    pub kernels: Kernels,
+}
+
+impl Default for EncoderOptions {
+    fn default() -> Self {
+        Self { revision: None, tuned_stages: 0, kernels: Kernels::Fused }
+    }
 }
 
 /// What is read of timm's `config.json`.
@@ -59,8 +76,8 @@ impl PretrainedEncoder {
     /// `source` is `timm/NAME`, a folder with `model.safetensors` and `config.json`, or a safetensors file.
     ///
     /// A file without `config.json` beside it must be named after its model, as `resnet18.safetensors` is.
-    pub fn open(source: &str, kernels: Kernels, device: &Device) -> Result<Self> {
-        let (file, revision) = locate(source)?;
+    pub fn open(source: &str, options: &EncoderOptions, device: &Device) -> Result<Self> {
+        let (file, revision) = locate(source, options.revision.as_deref())?;
         let card_file = file.with_file_name(CONFIG);
         let card = match card_file.exists() {
             true => read_json(&card_file)?,
@@ -79,29 +96,29 @@ impl PretrainedEncoder {
         let bytes = std::fs::read(&file).map_err(|error| unusable(&error))?;
         let weights =
             float_tensors(&bytes).map_err(|error| unusable(&format!("no safetensors file ({error})")))?;
-        let encoder =
-            TimmEncoder::load(architecture, weights, kernels, device).map_err(|error| unusable(&error))?;
+        let encoder = TimmEncoder::load(architecture, weights, options.tuned_stages, options.kernels, device)
+            .map_err(|error| unusable(&error))?;
         let sha256 = format!("{:x}", Sha256::digest(&bytes));
-        Ok(Self { encoder, revision, sha256, normalisation: card.pretrained_cfg })
+        Ok(Self { encoder, record: EncoderRecord { revision, sha256 }, normalisation: card.pretrained_cfg })
     }
 
-    /// Encodes `[B, 3, H, W]` RGB images with values from 0 to 1.
-    pub fn forward(&self, images: Tensor<4>) -> Features {
+    /// Encodes `[B, 3, H, W]` RGB images with values from 0 to 1. Unless it is fine-tuned, there are no `deltas`.
+    pub fn forward(&self, images: Tensor<4>, deltas: &[Param<Tensor<4>>]) -> Features {
         let images = images.without_autodiff();
         let Normalisation { mean, std } = self.normalisation;
         let [mean, std] = [mean, std].map(|values| upload(values.to_vec(), [1, 3, 1, 1], &images.device()));
-        self.encoder.forward((images - mean) / std)
+        self.encoder.forward_tuned((images - mean) / std, deltas)
     }
 }
 
 /// The file of weights, and its revision if it is the hub's.
-fn locate(source: &str) -> Result<(PathBuf, Option<String>)> {
+fn locate(source: &str, revision: Option<&str>) -> Result<(PathBuf, Option<String>)> {
     let path = Path::new(source);
     match source.strip_prefix("timm/") {
-        Some(name) if !path.exists() => {
+        Some(name) => {
             // An unsupported model is refused before its download.
             architecture(name.split('.').next().unwrap_or_default())?;
-            let snapshot = Hub::from_env().snapshot(source, &[CONFIG, WEIGHTS])?;
+            let snapshot = Hub::from_env().snapshot(source, revision, &[CONFIG, WEIGHTS])?;
             Ok((snapshot.folder.join(WEIGHTS), Some(snapshot.revision)))
         }
         _ => {

@@ -6,7 +6,7 @@ use foveate_env::data::DataRecord;
 use crate::algorithms::dqn::{self, EnvRole, TimeLimit};
 use crate::config::{Config, ExperimentConfig, GameConfig, TaskConfig};
 use crate::tasks::tracking::ClipLoader;
-use crate::tasks::{catch, classify, datasets, tracking};
+use crate::tasks::{catch, classify, datasets, photos, tracking};
 use crate::train::{Experiment, Setup};
 
 /// An experiment that no run remembers.
@@ -29,6 +29,10 @@ pub(crate) fn build_recorded(
         TaskConfig::Classify(task) => {
             let dataset = datasets::open(&task, setup.data.as_deref(), data)?;
             classify::build(dataset, task, &trainer, seed, setup)
+        }
+        TaskConfig::Photos(task) => {
+            let set = datasets::open_photos(&task.source, setup.data.as_deref(), data)?;
+            photos::build(set, task, &trainer, seed, setup, data)
         }
         TaskConfig::Game(GameConfig::Catch(task)) => catch::build(task, &trainer, seed, setup),
         TaskConfig::Game(GameConfig::Dqn(mut task)) => {

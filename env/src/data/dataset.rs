@@ -3,7 +3,7 @@
 use super::labels::LabelSpace;
 use crate::error::DataError;
 use crate::geometry::FrameShape;
-use crate::rng::KeyedRng;
+use crate::rng::{KeyedRng, Purpose};
 
 /// A split of a data set. No image is in two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +18,15 @@ pub enum Split {
 
 impl Split {
     pub(crate) const ALL: [Self; 3] = [Self::Train, Self::Validation, Self::Test];
+
+    /// That of the random streams of its samples.
+    pub fn purpose(self) -> Purpose {
+        match self {
+            Self::Train => Purpose::Train,
+            Self::Validation => Purpose::Validation,
+            Self::Test => Purpose::Test,
+        }
+    }
 }
 
 /// One labelled image.

@@ -47,23 +47,26 @@ impl Hub {
         }
     }
 
-    /// The `files` of the model `OWNER/NAME`, each of at most 512 MiB.
+    /// The `files` of the model `OWNER/NAME`, each of at most 512 MiB, at a `commit` or else on its main branch.
     ///
     /// Once the cache has them, the hub is not asked again, so a model never changes under its user.
-    pub fn snapshot(&self, model: &str, files: &[&str]) -> Result<Snapshot, DataError> {
+    pub fn snapshot(&self, model: &str, commit: Option<&str>, files: &[&str]) -> Result<Snapshot, DataError> {
         let is_part = |part: &str| {
             !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
         };
         if !model.split_once('/').is_some_and(|(owner, name)| is_part(owner) && is_part(name)) {
             return Err(DataError::new(model.as_ref(), "it is no model's name of the form OWNER/NAME"));
         }
+        let is_commit = |text: &str| text.chars().all(|c| c.is_ascii_hexdigit());
+        let commit = commit.filter(|commit| is_commit(commit));
         let repository = self.cache.join(format!("models--{}", model.replace('/', "--")));
         let snapshot = |revision: &str| Snapshot {
             folder: repository.join("snapshots").join(revision),
             revision: revision.to_owned(),
         };
         let reference = repository.join("refs/main");
-        let cached = fs::read_to_string(&reference).ok().map(|revision| snapshot(revision.trim()));
+        let main = fs::read_to_string(&reference).ok();
+        let cached = commit.or(main.as_deref()).map(|revision| snapshot(revision.trim()));
         if let Some(cached) =
             cached.filter(|cached| files.iter().all(|file| cached.folder.join(file).is_file()))
         {
@@ -71,20 +74,24 @@ impl Hub {
         }
 
         let url = format!("{}/{model}/resolve", self.endpoint.trim_end_matches('/'));
+        let wanted = commit.unwrap_or("main");
         let download = || -> Result<Snapshot, String> {
             if self.offline {
                 return Err("HF_HUB_OFFLINE is set".to_owned());
             }
-            let latest = snapshot(&Metadata::of(&format!("{url}/main/{}", files[0]))?.revision);
+            let found = snapshot(&Metadata::of(&format!("{url}/{wanted}/{}", files[0]))?.revision);
             for file in files {
-                download_file(&format!("{url}/{}/{file}", latest.revision), &latest.folder.join(file))?;
+                download_file(&format!("{url}/{}/{file}", found.revision), &found.folder.join(file))?;
             }
-            write_atomically(&reference, latest.revision.as_bytes())
-                .map_err(|error| format!("{}: {error}", reference.display()))?;
-            Ok(latest)
+            if commit.is_none() {
+                write_atomically(&reference, found.revision.as_bytes())
+                    .map_err(|error| format!("{}: {error}", reference.display()))?;
+            }
+            Ok(found)
         };
         download().map_err(|cause| {
-            let urls = Vec::from_iter(files.iter().map(|file| format!("{url}/main/{file}"))).join(" and ");
+            let urls =
+                Vec::from_iter(files.iter().map(|file| format!("{url}/{wanted}/{file}"))).join(" and ");
             let advice = format!("Put {urls} into a folder, and name that folder in place of the model");
             DataError::new(
                 model.as_ref(),
@@ -177,15 +184,19 @@ mod tests {
         let cache = tempfile::tempdir().unwrap();
         let online = mock_hub(cache.path());
         let offline = Hub { offline: true, ..online.clone() };
-        let error = |hub: &Hub, model, file| hub.snapshot(model, &[file]).unwrap_err().to_string();
+        let error = |hub: &Hub, model, file| hub.snapshot(model, None, &[file]).unwrap_err().to_string();
         assert!(error(&offline, "a/b", "good").contains("/a/b/resolve/main/good into a folder"));
         assert!(error(&online, "a/b", "bad").contains("wrong checksum"));
         assert!(error(&online, "a/../b", "good").contains("OWNER/NAME"));
 
-        let snapshot = online.snapshot("a/b", &["good"]).unwrap();
+        let snapshot = online.snapshot("a/b", None, &["good"]).unwrap();
         assert_eq!(snapshot.folder, cache.path().join("models--a--b/snapshots").join(REVISION));
         assert_eq!(fs::read(snapshot.folder.join("good")).unwrap(), b"good");
         assert!(!snapshot.folder.join("bad").exists());
-        assert_eq!(offline.snapshot("a/b", &["good"]).unwrap(), snapshot);
+        assert_eq!(offline.snapshot("a/b", None, &["good"]).unwrap(), snapshot);
+
+        // A run keeps its commit when the branch has moved on.
+        fs::write(cache.path().join("models--a--b/refs/main"), "f".repeat(40)).unwrap();
+        assert_eq!(offline.snapshot("a/b", Some(REVISION), &["good"]).unwrap(), snapshot);
     }
 }

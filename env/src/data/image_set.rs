@@ -36,9 +36,7 @@ pub(crate) fn shuffle(root: &Path, paths: &mut [PathBuf], record: &DataRecord) {
     }
 }
 
-/// Decodes `files` to `[files, image_bytes]`.
-///
-/// A new `record` is filled in. One that knows the folder puts each image back in the split that it had.
+/// [Surveys](survey) `files`, and decodes them to `[files, image_bytes]`.
 pub(crate) fn load(
     root: &Path,
     files: &mut [ImageFile],
@@ -47,12 +45,21 @@ pub(crate) fn load(
     resize: impl Fn(Picture) -> Vec<u8> + Sync,
 ) -> Result<Vec<u8>, DataError> {
     require_memory(root, files.len(), image_bytes)?;
+    survey(root, files, record);
+    decode_all(root, files, image_bytes, |file| match record.is_legacy() {
+        true => legacy::open(&file.path).map(&resize),
+        false => Picture::open_in(&file.path, record.range).map(&resize),
+    })
+}
+
+/// Fills in a new `record`. One that knows the folder puts each image back in the split that it had.
+pub(super) fn survey(root: &Path, files: &mut [ImageFile], record: &mut DataRecord) {
     // An unreadable file is named when it is decoded.
-    let survey = |file: &ImageFile| match EncodedImage::read(&file.path) {
+    let read = |file: &ImageFile| match EncodedImage::read(&file.path) {
         Ok(encoded) => (hash(&encoded.bytes), encoded.range()),
         Err(_) => (0, None),
     };
-    let (contents, ranges): (Vec<u64>, Vec<Option<PixelRange>>) = files.par_iter().map(survey).unzip();
+    let (contents, ranges): (Vec<u64>, Vec<Option<PixelRange>>) = files.par_iter().map(read).unzip();
     if record.is_legacy() {
         if files.iter().any(|file| file.split == Split::Test && !file.is_split_given) {
             tracing::warn!("{}: {}", root.display(), legacy::SPLIT_WARNING);
@@ -60,7 +67,7 @@ pub(crate) fn load(
         if ranges.iter().any(Option::is_some) {
             tracing::warn!("{}: {}", root.display(), legacy::RANGE_WARNING);
         }
-        return decode_all(root, files, image_bytes, |file| legacy::open(&file.path).map(&resize));
+        return;
     }
 
     keep_splits(root, files, &contents, record);
@@ -70,7 +77,6 @@ pub(crate) fn load(
     if let Some(range) = record.range {
         tracing::info!("{}: reading {range}", root.display());
     }
-    decode_all(root, files, image_bytes, |file| Picture::open_in(&file.path, record.range).map(&resize))
 }
 
 /// An image is known by its contents or else its name, so it keeps its split if it is moved or converted.
@@ -139,10 +145,23 @@ pub(super) fn decode_all<T: Sync>(
     let mut images = vec![0; count * image_bytes];
     let decode_into =
         |(image, item): (&mut [u8], &T)| decode(item).map(|bytes| image.copy_from_slice(&bytes));
-    let failures: Vec<DataError> =
-        images.par_chunks_mut(image_bytes).zip(items).map(decode_into).filter_map(Result::err).collect();
+    let failures = images.par_chunks_mut(image_bytes).zip(items).map(decode_into).filter_map(Result::err);
+    require_no_failure(folder, count, failures.collect()).map(|()| images)
+}
+
+/// Decodes `files` in parallel, and keeps nothing.
+pub(super) fn require_readable(
+    folder: &Path,
+    files: &[ImageFile],
+    range: Option<PixelRange>,
+) -> Result<(), DataError> {
+    let failures = files.par_iter().filter_map(|file| Picture::open_in(&file.path, range).err());
+    require_no_failure(folder, files.len(), failures.collect())
+}
+
+fn require_no_failure(folder: &Path, count: usize, failures: Vec<DataError>) -> Result<(), DataError> {
     if failures.is_empty() {
-        return Ok(images);
+        return Ok(());
     }
     let list: String =
         failures.iter().take(MAX_LISTED_FAILURES).map(|error| format!("\n  {error}")).collect();

@@ -1,6 +1,7 @@
 //! What a run remembers of its data, so that it reads them in the same way later.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,25 @@ pub struct DataRecord {
     /// Set if the training images have 16 bits.
     pub(super) range: Option<PixelRange>,
     pub(super) fingerprint: Option<Fingerprint>,
+    /// The pretrained weights that they passed through.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub encoder: Option<EncoderRecord>,
+}
+
+/// What tells one file of pretrained weights from all others.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EncoderRecord {
+    /// Its commit, if it came from the hub.
+    pub revision: Option<String>,
+    /// Its checksum, in hexadecimal.
+    pub sha256: String,
+}
+
+impl fmt::Display for EncoderRecord {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "the SHA-256 {}", self.sha256)?;
+        self.revision.iter().try_for_each(|revision| write!(formatter, " at the revision {revision}"))
+    }
 }
 
 /// The images of a folder, by hashes.
@@ -52,6 +72,11 @@ impl DataRecord {
     /// Whether it is that of [`legacy`](Self::legacy).
     pub fn is_legacy(&self) -> bool {
         self.legacy
+    }
+
+    /// It changes with any name or content in the folder.
+    pub(super) fn digest(&self) -> Option<u64> {
+        self.fingerprint.as_ref().map(|fingerprint| fingerprint.digest)
     }
 
     /// Whether a run with this record reads the file `path` from its folder.

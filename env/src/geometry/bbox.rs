@@ -33,6 +33,11 @@ impl BBox {
         [self.corner[0], self.corner[1], self.size[0], self.size[1]]
     }
 
+    /// Whether `point` lies in it or on its edge.
+    pub fn contains(self, point: [f64; 2]) -> bool {
+        (0..2).all(|axis| (0.0..=self.size[axis]).contains(&(point[axis] - self.corner[axis])))
+    }
+
     /// Intersection over union.
     pub(crate) fn iou(self, other: Self) -> f64 {
         let intersection = self.intersection(other);

@@ -10,6 +10,9 @@ pub(super) enum TaskKind {
     Digits,
     Svhn,
     Images,
+    /// A folder at its own resolution, through a pretrained encoder.
+    Photos,
+    Megapixel,
     Catch,
     /// Value-based learning on whole frames.
     Dqn,
@@ -24,6 +27,10 @@ impl TaskKind {
 
     pub(super) fn classifies(self) -> bool {
         matches!(self, Self::Digits | Self::Svhn | Self::Images)
+    }
+
+    pub(super) fn has_encoder(self) -> bool {
+        matches!(self, Self::Photos | Self::Megapixel)
     }
 }
 
@@ -54,6 +61,15 @@ pub(crate) enum FirstGaze {
     Random,
     /// On the object, with its box. Only for tracking.
     Target,
+}
+
+/// `env.mirror`: how a training image may be flipped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Mirror {
+    None,
+    Horizontal,
+    Both,
 }
 
 /// `env.game`.

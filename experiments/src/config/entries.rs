@@ -36,8 +36,9 @@ pub(super) fn from_toml(text: &str) -> Result<Entries> {
 pub(super) fn parse_value(key: &str, text: &str) -> Value {
     match Key::named(key).map_or(Text::Value, |key| key.text) {
         Text::Weights if text == BUILTIN_NAME => text.into(),
+        Text::Encoder if text.starts_with("timm/") => text.into(),
         // A run is resumed from any folder.
-        Text::Path | Text::Weights => {
+        Text::Path | Text::Weights | Text::Encoder => {
             std::path::absolute(text).unwrap_or_default().to_string_lossy().as_ref().into()
         }
         Text::Name => text.trim().trim_matches(['"', '\'']).into(),

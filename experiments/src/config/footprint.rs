@@ -8,6 +8,11 @@ use foveate_models::policy::FilterGeometry;
 use super::choices::{Architecture, TaskKind};
 use super::file::ConfigFile;
 
+/// What a pretrained encoder holds for each pixel of its input: its widest map, all its maps, and a tuned stage's graph.
+const WIDEST_MAP: usize = 16;
+const ALL_MAPS: usize = 32;
+const TUNED_STAGE: usize = 64;
+
 /// A stack of convolutions in a model.
 pub(super) struct ConvStack<'a> {
     pub(super) key: &'static str,
@@ -34,7 +39,11 @@ impl ConvStack<'_> {
 impl ConfigFile {
     /// How many episodes an evaluation plays at once, within about 128 MiB.
     pub(super) fn eval_batch(&self) -> usize {
-        ((1 << 25) / self.floats_per_episode()).clamp(1, 250)
+        match self.task.has_encoder() {
+            // Whole images are loaded, as in training.
+            true => self.train.batch,
+            false => ((1 << 25) / self.floats_per_episode()).clamp(1, 250),
+        }
     }
 
     pub(super) fn longest_episode(&self) -> usize {
@@ -44,6 +53,7 @@ impl ConfigFile {
             TaskKind::Custom => self.env.max_steps,
             TaskKind::Catch => MOVES,
             TaskKind::Dqn => 1,
+            TaskKind::Photos | TaskKind::Megapixel => self.env.glimpses,
             TaskKind::Svhn => self.env.glimpses * MAX_DIGITS,
             TaskKind::Digits | TaskKind::Images => self.env.glimpses * self.env.puzzle.labels().slots(),
         }
@@ -89,6 +99,9 @@ impl ConfigFile {
     /// The values in the largest single buffer of an update: the images, or the widest layer.
     pub(super) fn largest_buffer(&self) -> usize {
         let model = &self.model;
+        if self.task.has_encoder() {
+            return self.train.batch * self.encoded_pixels() * WIDEST_MAP;
+        }
         let widths = [
             model.retina().outputs(self.frame_shape().channels) + 2,
             model.patch_units + model.gaze_units,
@@ -113,6 +126,11 @@ impl ConfigFile {
         self.env.objects * model.matching * (positions * filter).pow(2)
     }
 
+    /// Those of a photograph's glance and all its glimpses.
+    fn encoded_pixels(&self) -> usize {
+        self.env.canvas.pow(2) + self.env.glimpses * self.model.patch.pow(2)
+    }
+
     /// The values in the images of one episode.
     fn pixels(&self) -> usize {
         let is_generated = self.task == TaskKind::Track && self.plain_ball().is_none();
@@ -122,6 +140,11 @@ impl ConfigFile {
     /// The images, the retina's widest crop with its indices, the activations of every step, and their gradients.
     pub(super) fn floats_per_episode(&self) -> usize {
         let model = &self.model;
+        if self.task.has_encoder() {
+            let actions = self.env.canvas.div_ceil(model.gaze_stride).pow(2) * model.glimpse_sizes.len();
+            let policy = 4 * actions * (self.env.glimpses + model.gaze_units);
+            return self.encoded_pixels() * (ALL_MAPS + TUNED_STAGE * model.tuned_stages) + policy;
+        }
         let channels = self.frame_shape().channels;
         let widest_crop = 4 * channels * (model.patch << (model.scales - 1)).pow(2);
         let glimpse = model.retina().outputs(channels)

@@ -2,14 +2,17 @@
 
 use foveate_models::optimizers::Rule;
 
-use super::choices::TaskKind::{self, Catch, Custom, Digits, Dqn, Images, Svhn, Track};
+use super::choices::TaskKind::{self, Catch, Custom, Digits, Dqn, Images, Megapixel, Photos, Svhn, Track};
 use super::file::ConfigFile;
 use super::needs::Need;
 
-const ALL: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Catch, Dqn];
-const ATTENTION: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Catch];
+const ALL: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Photos, Megapixel, Catch, Dqn];
+const ALL_BUT_DQN: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Photos, Megapixel, Catch];
+const RECURRENT: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Catch];
 const TRACKING: &[TaskKind] = &[Track, Custom];
 const CLASSIFYING: &[TaskKind] = &[Digits, Svhn, Images];
+const PRETRAINED: &[TaskKind] = &[Photos, Megapixel];
+const ALL_CLASSIFYING: &[TaskKind] = &[Digits, Svhn, Images, Photos, Megapixel];
 const ADAMS: &[Rule] = &[Rule::Adam, Rule::AdamW];
 const ADAPTIVE: &[Rule] = &[Rule::AdaGrad, Rule::RmsProp, Rule::Adam, Rule::AdamW];
 
@@ -32,15 +35,17 @@ pub(super) const KEYS: &[Key] = &[
     key("env.camera", &[Track]),
     key("env.lit", &[Track]).needs(Need::DarkFrames),
     key("env.dark", &[Track]),
-    key("env.canvas", &[Digits, Images]),
+    key("env.canvas", &[Digits, Images, Photos, Megapixel]),
     key("env.clutter", &[Track, Digits]),
-    key("env.glimpses", CLASSIFYING).needs(Need::Retina),
+    key("env.glimpses", ALL_CLASSIFYING).needs(Need::Retina),
     key("env.first_gaze", &[Track, Digits, Svhn, Images]).needs(Need::Retina),
     key("env.shift", CLASSIFYING).training_only(),
     key("env.distort", CLASSIFYING).training_only(),
+    key("env.crop", PRETRAINED).training_only(),
+    key("env.mirror", PRETRAINED).training_only(),
     key("env.puzzle", &[Digits]),
     key("env.extra", &[Svhn]),
-    key("env.folder", &[Track, Images]).reads(Text::Path).needs(Need::Photos),
+    key("env.folder", &[Track, Images, Photos]).reads(Text::Path).needs(Need::Photos),
     key("env.colour", &[Track, Images]).in_inference(),
     key("env.game", &[Dqn]),
     key("env.gym", &[Dqn]).reads(Text::Name),
@@ -49,17 +54,17 @@ pub(super) const KEYS: &[Key] = &[
     key("env.sticky", &[Dqn]).needs(Need::Gymnasium),
     key("env.timeout", &[Dqn]).needs(Need::Gymnasium).free_on_resume(),
     key("model.kind", &[Track, Digits, Svhn, Images]).fixes_weights(),
-    key("model.patch", ATTENTION).needs(Need::Retina).fixes_weights(),
-    key("model.scales", ATTENTION).needs(Need::Retina).fixes_weights(),
-    key("model.pooling", ATTENTION).needs(Need::Scales).in_inference(),
-    key("model.patch_units", ATTENTION).needs(Need::PatchAndGazeLayers).fixes_weights(),
-    key("model.gaze_units", ATTENTION).needs(Need::PatchAndGazeLayers).fixes_weights(),
-    key("model.glimpse_units", ATTENTION).needs(Need::GlimpseLayer).fixes_weights(),
-    key("model.core", ATTENTION).needs(Need::Retina).fixes_weights(),
-    key("model.hidden_units", ATTENTION).fixes_weights(),
-    key("model.patch_gain", ATTENTION).needs(Need::Retina).fixes_weights(),
-    key("model.gaze_scale", ATTENTION).needs(Need::Retina).fixes_weights(),
-    key("model.location_std", ATTENTION).needs(Need::SampledGazes),
+    key("model.patch", ALL_BUT_DQN).needs(Need::Retina).fixes_weights(),
+    key("model.scales", RECURRENT).needs(Need::Retina).fixes_weights(),
+    key("model.pooling", RECURRENT).needs(Need::Scales).in_inference(),
+    key("model.patch_units", RECURRENT).needs(Need::PatchAndGazeLayers).fixes_weights(),
+    key("model.gaze_units", ALL_BUT_DQN).needs(Need::PatchAndGazeLayers).fixes_weights(),
+    key("model.glimpse_units", RECURRENT).needs(Need::GlimpseLayer).fixes_weights(),
+    key("model.core", RECURRENT).needs(Need::Retina).fixes_weights(),
+    key("model.hidden_units", RECURRENT).fixes_weights(),
+    key("model.patch_gain", RECURRENT).needs(Need::Retina).fixes_weights(),
+    key("model.gaze_scale", RECURRENT).needs(Need::Retina).fixes_weights(),
+    key("model.location_std", RECURRENT).needs(Need::SampledGazes),
     key("model.relative", CLASSIFYING).needs(Need::LearnedGazes).fixes_weights(),
     key("model.convolutions", &[Track, Digits, Svhn, Images, Dqn]).needs(Need::Convolutions).fixes_weights(),
     key("model.context", CLASSIFYING).needs(Need::Dram).fixes_weights(),
@@ -73,27 +78,38 @@ pub(super) const KEYS: &[Key] = &[
     key("model.matching", &[Track]).fixes_weights(),
     key("model.memory", &[Track]).needs(Need::CorrelationFilter).in_inference(),
     key("model.reach", &[Track]).needs(Need::CorrelationFilter).in_inference(),
-    key("model.hidden", &[Dqn]).fixes_weights(),
+    // The run's record of its checksum guards the encoder.
+    key("model.encoder", PRETRAINED).reads(Text::Encoder).free_on_resume().in_inference(),
+    key("model.tuned_stages", PRETRAINED).fixes_weights(),
+    key("model.glimpse_sizes", PRETRAINED).fixes_weights(),
+    key("model.gaze_stride", PRETRAINED).fixes_weights(),
+    key("model.saliency_weight", PRETRAINED).fixes_weights(),
+    key("model.evidence", PRETRAINED).fixes_weights(),
+    key("model.confidence", PRETRAINED).free_on_resume().in_inference(),
+    key("model.hidden", &[Photos, Megapixel, Dqn]).fixes_weights(),
     key("model.kernels", ALL).free_on_resume().in_inference(),
     key("train.method", TRACKING),
-    key("train.episodes", ATTENTION).free_on_resume().training_only(),
+    key("train.episodes", ALL_BUT_DQN).free_on_resume().training_only(),
     key("train.steps", &[Dqn]).free_on_resume().training_only(),
     key("train.batch", ALL).training_only(),
-    key("train.examples", ATTENTION).training_only(),
+    key("train.examples", RECURRENT).training_only(),
     key("train.discount", &[Track, Custom, Digits, Svhn, Images, Dqn]).needs(Need::Rewards).training_only(),
     key("train.reward", CLASSIFYING).needs(Need::LearnedGazes).training_only(),
-    key("train.reinforce_weight", ATTENTION).needs(Need::Rewards).training_only(),
+    key("train.reinforce_weight", ALL_BUT_DQN).needs(Need::Rewards).training_only(),
     key("train.spread_weight", CLASSIFYING).needs(Need::LearnedGazes).training_only(),
     key("train.spread_reach", CLASSIFYING).needs(Need::Spread).training_only(),
     key("train.guide_weight", &[Digits]).needs(Need::LearnedGazes).training_only(),
     key("train.pool", TRACKING).needs(Need::EpisodeBuffer).training_only(),
-    key("train.gaze", CLASSIFYING).needs(Need::Retina),
-    key("train.early_weight", CLASSIFYING).needs(Need::Retina).training_only(),
+    key("train.gaze", ALL_CLASSIFYING).needs(Need::Retina),
+    key("train.early_weight", ALL_CLASSIFYING).needs(Need::Retina).training_only(),
     key("train.stop_at_error", CLASSIFYING).needs(Need::Numbers).training_only(),
     key("train.std_decay", &[Digits, Svhn, Images, Catch]).needs(Need::LearnedGazes).training_only(),
     key("train.lambda", &[Catch]).training_only(),
     key("train.entropy_weight", &[Catch]).training_only(),
     key("train.jitter", &[Track]).needs(Need::ZoomOrTurn).training_only(),
+    key("train.balance", PRETRAINED).training_only(),
+    key("train.dropout", PRETRAINED).training_only(),
+    key("train.patience", ALL).free_on_resume().training_only(),
     key("train.init", TRACKING).reads(Text::Weights).training_only(),
     key("dqn.backup", &[Dqn]),
     key("dqn.double", &[Dqn]).needs(Need::TargetNetwork).training_only(),
@@ -163,6 +179,8 @@ pub(super) enum Text {
     Path,
     /// A path, or `builtin`.
     Weights,
+    /// A path, or `timm/NAME`.
+    Encoder,
 }
 
 /// What a checkpoint is read for. Each use allows fewer keys to change than the one before.

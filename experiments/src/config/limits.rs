@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use foveate_env::data::DigitTask;
-use foveate_models::encoder::conv_shapes;
+use foveate_models::encoder::{TimmEncoder, conv_shapes};
 use foveate_models::optimizers::Rule;
 use foveate_models::policy::FilterGeometry;
 
@@ -34,7 +34,7 @@ impl ConfigFile {
         let max_steps = if self.task == TaskKind::Dqn { 1_000_000 } else { 10_000 };
         within("env.max_steps", env.max_steps, 1..=max_steps)?;
         let min_canvas = match (self.task, env.puzzle) {
-            (TaskKind::Images, _) => 8,
+            (TaskKind::Images | TaskKind::Photos | TaskKind::Megapixel, _) => 8,
             (_, DigitTask::Single) => 28,
             // Wherever one digit lies, a second must fit beside it.
             _ => 84,
@@ -44,7 +44,8 @@ impl ConfigFile {
         within("env.clutter", env.clutter, 0..=1000)?;
         within("env.glimpses", env.glimpses, 1..=100)?;
         within("env.shift", env.shift, 0..=14)?;
-        within("model.patch", model.patch, 1..=if model.matching > 0 { 512 } else { 64 })?;
+        let max_patch = if model.matching > 0 || self.task.has_encoder() { 512 } else { 64 };
+        within("model.patch", model.patch, 1..=max_patch)?;
         within("model.scales", model.scales, 1..=6)?;
         within("model.patch_units", model.patch_units, 1..=MAX_UNITS)?;
         within("model.gaze_units", model.gaze_units, 1..=MAX_UNITS)?;
@@ -66,6 +67,7 @@ impl ConfigFile {
         within("train.std_decay", train.std_decay, 0.01..=1.0)?;
         within("train.lambda", train.lambda, 0.0..=1.0)?;
         within("train.entropy_weight", train.entropy_weight, 0.0..=1e3)?;
+        within("train.patience", train.patience, 0..=1_000_000)?;
         within("eval.episodes", eval.episodes, 1..=1_000_000)?;
         within("eval.validation", eval.validation, 1..=1_000_000)?;
         within("eval.every", eval.every, 1..=MAX_UPDATES)?;
@@ -76,6 +78,9 @@ impl ConfigFile {
         self.validate_scene()?;
         if self.task == TaskKind::Dqn {
             return self.validate_dqn();
+        }
+        if self.task.has_encoder() {
+            return self.validate_photos();
         }
         require_memory(
             "the widest layer of `model`, with its gradient and optimizer,",
@@ -138,6 +143,30 @@ impl ConfigFile {
             "`optimizer.rule` gd needs a finite data set, and a game has none"
         );
         Ok(())
+    }
+
+    fn validate_photos(&self) -> Result<()> {
+        let Self { env, model, train, .. } = self;
+        within("env.crop", env.crop, 0.1..=1.0)?;
+        require!(!model.encoder.is_empty(), "`model.encoder` is empty: give timm/NAME, a folder or a file");
+        within("model.tuned_stages", model.tuned_stages, 0..=TimmEncoder::STAGES)?;
+        require!((1..=8).contains(&model.glimpse_sizes.len()), "`model.glimpse_sizes` needs 1 to 8 sizes");
+        model.glimpse_sizes.iter().try_for_each(|&size| within("model.glimpse_sizes", size, 0.001..=1.0))?;
+        require!(
+            [2, 4, 8, 16, 32].contains(&model.gaze_stride),
+            "`model.gaze_stride` must be 2, 4, 8, 16 or 32, but is {}",
+            model.gaze_stride
+        );
+        within("model.saliency_weight", model.saliency_weight, 0.0..=10.0)?;
+        within("model.confidence", model.confidence, 0.0..=1.0)?;
+        layers_within("model.hidden", model.hidden.len(), &model.hidden, MAX_UNITS)?;
+        within("train.balance", train.balance, 0.0..=1.0)?;
+        within("train.dropout", train.dropout, 0.0..=0.95)?;
+        require!(
+            self.optimizer.rule != Rule::Gd,
+            "`optimizer.rule` gd needs a finite data set, but these images are drawn at random: use sgd"
+        );
+        require_memory("`train.batch` with this model", train.batch * self.floats_per_episode())
     }
 
     fn validate_convolutions(&self) -> Result<()> {

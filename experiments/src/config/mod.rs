@@ -20,7 +20,7 @@ mod sections;
 mod suggest;
 mod typed;
 
-pub(crate) use choices::{FirstGaze, Gaze, Loss, Method, Reward, TdTarget};
+pub(crate) use choices::{FirstGaze, Gaze, Loss, Method, Mirror, Reward, TdTarget};
 pub(crate) use entries::BUILTIN_NAME;
 pub(crate) use keys::{LoadMode, Usage};
 pub(crate) use limits::require_memory;
@@ -30,6 +30,6 @@ pub(crate) use overrides::Override;
 pub use presets::{PRESETS, Preset};
 pub(crate) use typed::{
     CatchConfig, ClassifierModel, ClassifyConfig, ClipSourceConfig, DatasetConfig, DqnConfig, EnvConfig,
-    EvalConfig, ExperimentConfig, GameConfig, GameSource, RunnerConfig, TaskConfig, TrackConfig, TrackModel,
-    TrainerConfig,
+    EvalConfig, ExperimentConfig, GameConfig, GameSource, PhotoConfig, PhotoSource, RunnerConfig, TaskConfig,
+    TrackConfig, TrackModel, TrainerConfig,
 };

@@ -81,7 +81,7 @@ impl Need {
             Self::EpisodeBuffer => unless(train.method == Method::Pool, "`train.method` is not pool"),
             Self::Gymnasium => unless(!env.gym.is_empty(), "`env.gym` is not set"),
             Self::Photos => unless(
-                *task == TaskKind::Images || env.background == Background::Photos,
+                *task != TaskKind::Track || env.background == Background::Photos,
                 "`env.background` is not photos",
             ),
             Self::DarkFrames => unless(env.dark > 0, "`env.dark` is 0"),

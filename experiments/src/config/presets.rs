@@ -49,6 +49,8 @@ pub const PRESETS: &[Preset] = presets![
     "svhn-conv",
     "svhn-full",
     "images",
+    "photos",
+    "megapixel",
     "catch-ram",
     "catch-dqn",
     "forage-dqn",
@@ -65,6 +67,8 @@ impl TaskKind {
             Self::Digits => "mnist",
             Self::Svhn => "svhn",
             Self::Images => "images",
+            Self::Photos => "photos",
+            Self::Megapixel => "megapixel",
             Self::Catch => "catch-ram",
             Self::Dqn => "catch-dqn",
         }

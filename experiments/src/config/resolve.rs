@@ -5,7 +5,7 @@ use std::time::Duration;
 use foveate_env::data::{Augment, DigitConfig};
 use foveate_env::games::catch::ACTIONS;
 use foveate_models::policy::{
-    CorrelationFilterConfig, DramConfig, FeedForwardConfig, RamConfig, TrackerNetConfig,
+    CorrelationFilterConfig, DramConfig, FeedForwardConfig, PhotoNetConfig, RamConfig, TrackerNetConfig,
 };
 
 use super::choices::{Architecture, GameName, TaskKind};
@@ -13,7 +13,7 @@ use super::file::ConfigFile;
 use super::typed::{
     CatchConfig, ClassifierModel, ClassifyConfig, ClassifyLossConfig, ClipSourceConfig, DatasetConfig,
     DqnConfig, EnvConfig, EvalConfig, ExperimentConfig, ExplorationSchedule, GameConfig, GameSource,
-    RunnerConfig, StdSchedule, TaskConfig, TrackConfig, TrackModel, TrainerConfig,
+    PhotoConfig, PhotoSource, RunnerConfig, StdSchedule, TaskConfig, TrackConfig, TrackModel, TrainerConfig,
 };
 
 impl ConfigFile {
@@ -21,6 +21,7 @@ impl ConfigFile {
         let task = match self.task {
             TaskKind::Track | TaskKind::Custom => TaskConfig::Track(self.track()),
             TaskKind::Digits | TaskKind::Svhn | TaskKind::Images => TaskConfig::Classify(self.classify()),
+            TaskKind::Photos | TaskKind::Megapixel => TaskConfig::Photos(self.photos()),
             TaskKind::Catch => TaskConfig::Game(GameConfig::Catch(self.catch())),
             TaskKind::Dqn => TaskConfig::Game(GameConfig::Dqn(self.dqn())),
         };
@@ -36,6 +37,7 @@ impl ConfigFile {
             log_interval: self.log.every,
             validation_interval: self.eval.every,
             checkpoint_interval: self.checkpoint.every,
+            patience: Some(self.train.patience).filter(|&validations| validations > 0),
             initial_weights: (!self.train.init.is_empty()).then(|| self.train.init.clone().into()),
         };
         ExperimentConfig { task, trainer, runner }
@@ -90,6 +92,41 @@ impl ConfigFile {
                 gaze_bound: train.spread_reach as f32,
                 guide_coef: train.guide_weight,
             },
+            eval: self.evaluation(),
+        }
+    }
+
+    /// Without classes, since the data set knows them.
+    fn photos(&self) -> PhotoConfig {
+        let Self { env, model, train, .. } = self;
+        let mut network = PhotoNetConfig::default();
+        network.glance = env.canvas;
+        network.patch = model.patch;
+        network.sizes = model.glimpse_sizes.len();
+        network.gaze_stride = model.gaze_stride;
+        network.gaze_units = model.gaze_units;
+        network.saliency_weight = model.saliency_weight as f32;
+        network.hidden = model.hidden.clone();
+        network.pooling = model.evidence;
+        network.kernels = model.kernels;
+        PhotoConfig {
+            source: match self.task {
+                TaskKind::Megapixel => PhotoSource::Megapixel,
+                _ => PhotoSource::Folder(env.folder.clone().into()),
+            },
+            encoder: model.encoder.clone(),
+            tuned_stages: model.tuned_stages,
+            network,
+            glimpses: env.glimpses,
+            glimpse_sizes: model.glimpse_sizes.clone(),
+            confidence: model.confidence as f32,
+            gaze: train.gaze,
+            crop: env.crop,
+            mirror: env.mirror,
+            balance: train.balance,
+            dropout: train.dropout as f32,
+            early_coef: train.early_weight as f32,
+            pg_coef: train.reinforce_weight as f32,
             eval: self.evaluation(),
         }
     }

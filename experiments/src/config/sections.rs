@@ -7,10 +7,13 @@ use foveate_env::data::DigitTask;
 use foveate_models::Kernels;
 use foveate_models::encoder::ConvSpec;
 use foveate_models::nn::CellKind;
+use foveate_models::policy::EvidencePooling;
 use foveate_models::sensor::{Pooling, Retina};
 use serde::{Deserialize, Serialize};
 
-use super::choices::{Architecture, Explore, FirstGaze, GameName, Gaze, Loss, Method, Reward, TdTarget};
+use super::choices::{
+    Architecture, Explore, FirstGaze, GameName, Gaze, Loss, Method, Mirror, Reward, TdTarget,
+};
 use super::motions::Motions;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,6 +42,8 @@ pub(super) struct EnvSection {
     pub(super) first_gaze: FirstGaze,
     pub(super) shift: usize,
     pub(super) distort: f64,
+    pub(super) crop: f64,
+    pub(super) mirror: Mirror,
     pub(super) puzzle: DigitTask,
     pub(super) extra: bool,
     pub(super) folder: String,
@@ -77,6 +82,8 @@ impl Default for EnvSection {
             first_gaze: FirstGaze::Random,
             shift: 0,
             distort: 0.0,
+            crop: 1.0,
+            mirror: Mirror::None,
             puzzle: DigitTask::Single,
             extra: false,
             folder: String::new(),
@@ -119,6 +126,13 @@ pub(super) struct ModelSection {
     pub(super) matching: usize,
     pub(super) memory: Vec<f64>,
     pub(super) reach: f64,
+    pub(super) encoder: String,
+    pub(super) tuned_stages: usize,
+    pub(super) glimpse_sizes: Vec<f64>,
+    pub(super) gaze_stride: usize,
+    pub(super) saliency_weight: f64,
+    pub(super) evidence: EvidencePooling,
+    pub(super) confidence: f64,
     pub(super) hidden: Vec<usize>,
     pub(super) kernels: Kernels,
 }
@@ -151,6 +165,13 @@ impl Default for ModelSection {
             matching: 0,
             memory: vec![0.0],
             reach: 1.0,
+            encoder: String::new(),
+            tuned_stages: 0,
+            glimpse_sizes: vec![0.5],
+            gaze_stride: 8,
+            saliency_weight: 0.0,
+            evidence: EvidencePooling::Max,
+            confidence: 1.0,
             hidden: Vec::new(),
             kernels: Kernels::Fused,
         }
@@ -185,6 +206,9 @@ pub(super) struct TrainSection {
     pub(super) lambda: f64,
     pub(super) entropy_weight: f64,
     pub(super) jitter: f64,
+    pub(super) balance: f64,
+    pub(super) dropout: f64,
+    pub(super) patience: u64,
     pub(super) init: String,
 }
 
@@ -210,6 +234,9 @@ impl Default for TrainSection {
             lambda: 1.0,
             entropy_weight: 0.0,
             jitter: 0.0,
+            balance: 0.0,
+            dropout: 0.0,
+            patience: 0,
             init: String::new(),
         }
     }

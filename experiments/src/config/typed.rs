@@ -7,16 +7,16 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use foveate_env::clips::{Motion, SceneConfig};
-use foveate_env::data::{Augment, DigitConfig};
+use foveate_env::data::{Augment, DigitConfig, Split};
 use foveate_env::games::Exploration;
 use foveate_env::geometry::{FrameShape, RotatedBox};
 use foveate_models::Kernels;
 use foveate_models::encoder::ConvSpec;
 use foveate_models::optimizers::OptimizerConfig;
-use foveate_models::policy::{DramConfig, FeedForwardConfig, RamConfig, TrackerNetConfig};
+use foveate_models::policy::{DramConfig, FeedForwardConfig, PhotoNetConfig, RamConfig, TrackerNetConfig};
 use foveate_models::sensor::Retina;
 
-use super::choices::{Explore, FirstGaze, Gaze, Loss, Method, Reward, TdTarget};
+use super::choices::{Explore, FirstGaze, Gaze, Loss, Method, Mirror, Reward, TdTarget};
 
 pub(crate) struct ExperimentConfig {
     pub(crate) task: TaskConfig,
@@ -27,6 +27,7 @@ pub(crate) struct ExperimentConfig {
 pub(crate) enum TaskConfig {
     Track(TrackConfig),
     Classify(ClassifyConfig),
+    Photos(PhotoConfig),
     Game(GameConfig),
 }
 
@@ -53,6 +54,8 @@ pub(crate) struct RunnerConfig {
     pub(crate) log_interval: u64,
     pub(crate) validation_interval: u64,
     pub(crate) checkpoint_interval: u64,
+    /// The validations without a new best score after which training ends early.
+    pub(crate) patience: Option<u64>,
     /// The run, or `builtin`, whose weights training starts from.
     pub(crate) initial_weights: Option<PathBuf>,
 }
@@ -63,6 +66,13 @@ pub(crate) struct EvalConfig {
     pub(crate) validation_episodes: usize,
     /// How many are played at once.
     pub(crate) batch: usize,
+}
+
+impl EvalConfig {
+    /// The most that are taken of a held-out `split`.
+    pub(crate) fn episodes(self, split: Split) -> usize {
+        if split == Split::Test { self.test_episodes } else { self.validation_episodes }
+    }
 }
 
 /// The standard deviation of sampled gazes, which falls linearly over the budget.
@@ -195,6 +205,36 @@ impl ClassifyConfig {
             ClassifierModel::FeedForward(_) => None,
         }
     }
+}
+
+#[derive(Clone)]
+pub(crate) struct PhotoConfig {
+    pub(crate) source: PhotoSource,
+    pub(crate) encoder: String,
+    pub(crate) tuned_stages: usize,
+    pub(crate) network: PhotoNetConfig,
+    /// The most that an image gets.
+    pub(crate) glimpses: usize,
+    /// As shares of the square root of the image's area.
+    pub(crate) glimpse_sizes: Vec<f64>,
+    /// It stops once a class is more probable.
+    pub(crate) confidence: f32,
+    pub(crate) gaze: Gaze,
+    /// The least share of each side that a training image keeps.
+    pub(crate) crop: f64,
+    pub(crate) mirror: Mirror,
+    pub(crate) balance: f64,
+    pub(crate) dropout: f32,
+    /// The weight of the cross-entropy before the last glimpse.
+    pub(crate) early_coef: f32,
+    pub(crate) pg_coef: f32,
+    pub(crate) eval: EvalConfig,
+}
+
+#[derive(Clone)]
+pub(crate) enum PhotoSource {
+    Folder(PathBuf),
+    Megapixel,
 }
 
 #[derive(Clone)]

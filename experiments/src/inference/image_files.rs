@@ -5,12 +5,16 @@ use std::path::PathBuf;
 use anyhow::Result;
 use foveate_env::DataError;
 use foveate_env::data::find_images;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::error::bad_input;
 
 /// The most unreadable files that an error lists.
 const MAX_LISTED: usize = 20;
+
+/// The most files that are worked on at once.
+const CHUNK: usize = 32;
 
 /// What came of many images.
 #[derive(Debug)]
@@ -65,18 +69,23 @@ impl ImageFiles {
         Self { files, failed }
     }
 
-    /// Calls `work` with each file and its index. Only an error that is not about that file ends it.
-    pub(super) fn map<T>(
+    /// Calls `work` in parallel, with each file and its index. Only an error that is not about that file ends it.
+    pub(super) fn map<T: Send>(
         self,
-        mut work: impl FnMut(&PathBuf, usize) -> Result<T>,
+        work: impl Fn(&PathBuf, usize) -> Result<T> + Sync,
     ) -> Result<ImageResults<T>> {
         let Self { files, mut failed } = self;
         let mut results = Vec::new();
-        for (index, file) in files.into_iter().enumerate() {
-            match work(&file, index) {
-                Ok(result) => results.push((file, result)),
-                Err(error) => {
-                    failed.push(UnreadableImage { file, cause: error.downcast::<DataError>()?.to_string() })
+        for (chunk, first) in files.chunks(CHUNK).zip((0..).step_by(CHUNK)) {
+            let work = |(offset, file)| work(file, first + offset);
+            let outcomes: Vec<Result<T>> = chunk.par_iter().enumerate().map(work).collect();
+            for (file, outcome) in chunk.iter().cloned().zip(outcomes) {
+                match outcome {
+                    Ok(result) => results.push((file, result)),
+                    Err(error) => {
+                        let cause = error.downcast::<DataError>()?.to_string();
+                        failed.push(UnreadableImage { file, cause });
+                    }
                 }
             }
         }

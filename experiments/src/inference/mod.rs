@@ -1,5 +1,6 @@
 //! Trained networks at work on users' videos and pictures.
 
+mod classification;
 mod classifier;
 mod detect;
 mod first_box;
@@ -9,7 +10,8 @@ mod predict;
 mod tracker;
 mod video;
 
-pub use classifier::{Classification, Classifier};
+pub use classification::Classification;
+pub use classifier::Classifier;
 pub use detect::Detection;
 pub use image_files::{ImageResults, UnreadableImage};
 pub use predict::{PredictOptions, Prediction};

@@ -7,7 +7,8 @@ use foveate_env::data::Picture;
 use foveate_env::geometry::{Point, RotatedBox};
 use serde::{Serialize, Serializer};
 
-use super::classifier::{Classification, Classifier};
+use super::classification::Classification;
+use super::classifier::Classifier;
 use super::image_files::{ImageFiles, ImageResults};
 use super::tracker::to_one_based;
 use crate::files;

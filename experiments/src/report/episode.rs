@@ -8,7 +8,7 @@ use foveate_models::sensor::Retina;
 /// The most frames of an episode that are drawn.
 pub(crate) const MAX_FRAMES: usize = 200;
 /// The side of the largest picture that is drawn of a scene.
-const MAX_SIDE: usize = 240;
+pub(crate) const MAX_SIDE: usize = 240;
 
 pub(crate) struct EpisodeVideo {
     /// That of the scene.

@@ -36,6 +36,12 @@ pub(super) struct Progress {
     /// The sum and the number of the losses since the last row of metrics.
     pub(super) window: (f32, u64),
     pub(super) best_score: Option<f64>,
+    /// The validations since that one.
+    #[serde(default)]
+    pub(super) stale_validations: u64,
+    /// The update at which training ends, once `train.patience` has run out.
+    #[serde(default)]
+    pub(super) early_end: Option<u64>,
     /// The lengths of `metrics.jsonl` and the event file. A resume drops what came later.
     pub(super) log_bytes: [u64; 2],
 }

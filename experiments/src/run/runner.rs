@@ -20,10 +20,15 @@ const BAR: &str = "{bar:24} {human_pos}/{human_len} {prefix}, {per_sec:0}, {eta}
 pub(super) fn train(
     run: &Run,
     experiment: &mut dyn Experiment,
-    progress: Progress,
+    mut progress: Progress,
     data: &DataRecord,
     setup: &Setup,
 ) -> Result<Progress> {
+    // So `resume --set train.patience=0` trains on.
+    progress.early_end.take_if(|_| run.config().resolve().runner.patience.is_none());
+    if let Some(end) = progress.early_end {
+        experiment.set_updates(end.min(experiment.budget().updates));
+    }
     let total = experiment.budget().updates;
     if progress.updates < total {
         run.mark_unfinished()?;
@@ -154,9 +159,25 @@ impl<'a> Runner<'a> {
         self.bar.set_message(format!("| {message}"));
         if self.progress.best_score.is_none_or(|best| metric.objective(score) > metric.objective(best)) {
             self.progress.best_score = Some(score);
-            self.save(Weights::Best)?;
+            self.progress.stale_validations = 0;
+            return self.save(Weights::Best);
+        }
+        self.progress.stale_validations += 1;
+        if self.config.patience.is_some_and(|patience| self.progress.stale_validations >= patience) {
+            self.end_early();
         }
         Ok(())
+    }
+
+    /// One more interval lets a falling learning rate reach its end, which the last weights need.
+    fn end_early(&mut self) {
+        let end = self.progress.updates + self.config.validation_interval;
+        if end < self.experiment.budget().updates {
+            tracing::info!("validation has stopped improving, so training ends at update {end}");
+            self.progress.early_end = Some(end);
+            self.experiment.set_updates(end);
+            self.bar.set_length(self.experiment.budget().seen(end));
+        }
     }
 
     fn save(&mut self, which: Weights) -> Result<()> {

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use anyhow::Result;
-use foveate_env::data::folder::ImageFolder;
+use foveate_env::data::folder::{ImageFolder, PhotoFolder};
 use foveate_env::data::mnist::{MIRRORS, Mnist};
 use foveate_env::data::svhn::Svhn;
-use foveate_env::data::{DataRecord, Dataset, DigitConfig, DigitScenes};
+use foveate_env::data::{DataRecord, Dataset, DigitConfig, DigitScenes, MegapixelMnist, PhotoSet};
 
-use crate::config::{ClassifyConfig, DatasetConfig, EvalConfig};
+use crate::config::{ClassifyConfig, DatasetConfig, EvalConfig, PhotoSource};
 use crate::error::{bad_input, require};
 
 /// `data` is the folder of `--data`.
@@ -25,13 +25,31 @@ pub(crate) fn open(
             Ok(Box::new(Svhn::load(&data.join("svhn"), extra, config.eval.validation_episodes, augment)?))
         }
         DatasetConfig::Folder { path, augment } => {
-            require!(
-                !path.as_os_str().is_empty(),
-                "`env.folder` is not set: pass `--set env.folder=DIR`, with a folder for each class in DIR"
-            );
-            Ok(Box::new(ImageFolder::load_recorded(&path, config.shape, augment, record)?))
+            Ok(Box::new(ImageFolder::load_recorded(given(&path)?, config.shape, augment, record)?))
         }
     }
+}
+
+pub(crate) fn open_photos(
+    source: &PhotoSource,
+    data: Option<&Path>,
+    record: &mut DataRecord,
+) -> Result<Box<dyn PhotoSet>> {
+    match source {
+        PhotoSource::Folder(path) => Ok(Box::new(PhotoFolder::open(given(path)?, record)?)),
+        PhotoSource::Megapixel => match MegapixelMnist::new(mnist(data)?) {
+            Some(set) => Ok(Box::new(set)),
+            None => Err(bad_input!("`--data`: these digits are too few to give each split all ten classes")),
+        },
+    }
+}
+
+fn given(folder: &Path) -> Result<&Path> {
+    require!(
+        !folder.as_os_str().is_empty(),
+        "`env.folder` is not set: pass `--set env.folder=DIR`, with a folder for each class in DIR"
+    );
+    Ok(folder)
 }
 
 pub(crate) fn digits(mnist: Mnist, scenes: DigitConfig, eval: EvalConfig) -> Result<Box<dyn Dataset>> {

@@ -4,4 +4,5 @@ pub(crate) mod catch;
 pub(crate) mod classify;
 pub(crate) mod datasets;
 pub(crate) mod images;
+pub(crate) mod photos;
 pub(crate) mod tracking;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use foveate_env::data::EncoderRecord;
 use serde::{Deserialize, Serialize};
 
 use super::class_report::ClassReport;
@@ -22,7 +23,13 @@ pub struct Evaluation {
     pub rollouts: usize,
     /// `metric` for each baseline.
     pub baselines: BTreeMap<String, f64>,
-    /// A classifier's weights and biases.
+    /// The balanced accuracy of those that are a photograph classifier's own weights under another gaze.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub balanced_baselines: BTreeMap<String, f64>,
+    /// The pretrained weights that it saw through.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoder: Option<EncoderRecord>,
+    /// A classifier's weights and biases, without the pretrained ones.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parameters: Option<usize>,
     /// A classifier's multiply-adds for one image, with the longest answer.
@@ -31,6 +38,9 @@ pub struct Evaluation {
     /// Those that it spent, as a mean over the test images.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub macs_per_image: Option<f64>,
+    /// The mean number of glimpses, if it stops when it is sure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub glimpses_per_image: Option<f64>,
     /// A classifier's results by class.
     #[serde(flatten)]
     pub by_class: Option<ClassReport>,
@@ -51,9 +61,12 @@ impl Evaluation {
             episodes,
             rollouts: 1,
             baselines: BTreeMap::new(),
+            balanced_baselines: BTreeMap::new(),
+            encoder: None,
             parameters: None,
             multiply_adds: None,
             macs_per_image: None,
+            glimpses_per_image: None,
             by_class: None,
             warnings: Vec::new(),
             details: BTreeMap::new(),
@@ -64,6 +77,7 @@ impl Evaluation {
     pub(crate) fn describe(&self, name: &str) -> String {
         match (Metric::named(&self.metric), name) {
             (_, "majority") => "commonest answer".to_owned(),
+            (_, "no_glimpses") => "glance alone".to_owned(),
             (Metric::CATCH_RATE | Metric::RETURN, _) => format!("{} player", name.replace('_', "-")),
             _ => format!("{name} gaze"),
         }
@@ -80,6 +94,10 @@ impl Evaluation {
         }
         if let Some(report) = &self.by_class {
             table.push(["agent's balanced accuracy".to_owned(), percent(report.balanced_accuracy)]);
+        }
+        if let Some((glimpses, macs)) = self.glimpses_per_image.zip(self.macs_per_image) {
+            table.push(["agent's glimpses an image".to_owned(), format!("{glimpses:.1}")]);
+            table.push(["agent's multiply-adds an image".to_owned(), format!("{:.3} G", macs / 1e9)]);
         }
         for (name, &value) in self.details.iter().filter(|(name, _)| **name != self.metric) {
             let value = match name {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use anyhow::{Result, bail};
 use foveate_models::nn::state_dict::StateDict;
 
 /// All that an experiment needs to go on. Random streams follow from the seed and the update.
@@ -28,6 +29,16 @@ impl TrainState {
             classes: self.classes,
             temperature: self.temperature,
             ..Self::default()
+        }
+    }
+
+    /// Refuses data whose classes are not those that were saved.
+    pub(crate) fn require_classes(&self, names: &[String]) -> Result<()> {
+        let only_in =
+            |these: &[String], those: &[String]| these.iter().find(|name| !those.contains(name)).cloned();
+        match only_in(names, &self.classes).or(only_in(&self.classes, names)) {
+            Some(name) => bail!("its classes are not those of the data: only one has `{name}`"),
+            None => Ok(()),
         }
     }
 

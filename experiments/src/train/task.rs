@@ -27,6 +27,11 @@ pub(crate) trait Task: 'static {
     /// Logs how the updates will be computed.
     fn log_start(&self, model: &Self::Model);
 
+    /// Sets the weights that come from the data, before the first update.
+    fn initialise(&self, _model: &mut Self::Model) -> Result<()> {
+        Ok(())
+    }
+
     /// Plays the steps of a game that are due before `update`.
     fn collect(&mut self, _model: &Self::Model, _update: u64, _rng: &mut KeyedRng) -> Result<()> {
         Ok(())

@@ -89,6 +89,9 @@ impl<T: Task> Experiment for Trainer<T> {
     }
 
     fn gradient(&mut self, update: u64) -> Result<(Tensor<1>, Gradient)> {
+        if update == 0 {
+            self.task.initialise(&mut self.model)?;
+        }
         let examples = self.examples(update);
         let progress = (update as f64 / self.budget.updates as f64).min(1.0);
         let rng = &mut keyed_rng(self.seed, Purpose::Noise, update);

@@ -2,10 +2,13 @@
 
 pub(crate) mod activation;
 mod cell;
+mod dropout;
 pub(crate) mod init;
 pub mod loss;
 mod mode;
+pub(crate) mod normalisation;
 pub mod state_dict;
 
 pub use cell::{CellKind, RnnState};
+pub use dropout::Dropout;
 pub use mode::Mode;

@@ -45,6 +45,11 @@ impl FeedForwardConfig {
     /// # Panics
     /// If the convolutions do not [fit](crate::encoder::conv_shapes) the shape.
     pub fn init(&self, rng: &mut impl Rng, device: &Device) -> FeedForward {
+        self.init_with_gain(1.0, rng, device)
+    }
+
+    /// `gain` scales the weights of the last layer.
+    pub(super) fn init_with_gain(&self, gain: f32, rng: &mut impl Rng, device: &Device) -> FeedForward {
         let convolutions = ConvEncoder::new(self.shape, &self.convolutions, self.kernels, rng, device);
         let mut inputs = convolutions.outputs;
         let mut hidden = Vec::new();
@@ -52,7 +57,7 @@ impl FeedForwardConfig {
             hidden.push(linear(inputs, width, RELU_GAIN, rng, device));
             inputs = width;
         }
-        let output = linear(inputs, self.outputs, 1.0, rng, device);
+        let output = linear(inputs, self.outputs, gain, rng, device);
         FeedForward { convolutions, hidden, output, kernels: self.kernels }
     }
 }
@@ -70,7 +75,11 @@ pub struct FeedForward {
 impl FeedForward {
     /// `[B, C, H, W]` to `[B, outputs]`.
     pub fn forward(&self, images: Tensor<4>) -> Tensor<2> {
-        let mut features = self.convolutions.forward(images);
+        self.forward_flat(self.convolutions.forward(images))
+    }
+
+    /// The fully connected layers alone.
+    pub(super) fn forward_flat(&self, mut features: Tensor<2>) -> Tensor<2> {
         for layer in &self.hidden {
             features = self.kernels.linear_relu(layer, features);
         }

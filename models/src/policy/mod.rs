@@ -6,6 +6,7 @@ mod classifier;
 mod dram;
 mod feedforward;
 mod filter;
+mod photo;
 mod ram;
 mod ram_classifier;
 mod tracker;
@@ -14,6 +15,7 @@ pub use classifier::{ClassifierNet, ClassifierOutput, GlimpsePlan, GlimpseTrace}
 pub use dram::{Dram, DramConfig};
 pub use feedforward::{FeedForward, FeedForwardConfig, FullImageNet};
 pub use filter::{CorrelationFilterConfig, FilterGeometry};
+pub use photo::{EvidencePooling, Glance, PhotoNet, PhotoNetConfig};
 pub use ram::{Ram, RamConfig};
 pub use tracker::{TrackerNet, TrackerNetConfig, TrackerOutput, TrackerState};
 

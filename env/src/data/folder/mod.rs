@@ -1,12 +1,13 @@
 //! A data set with a folder of images for each class, like torchvision's `ImageFolder`.
 
+mod photos;
 mod scan;
 #[cfg(test)]
 mod tests;
 
 use std::path::Path;
 
-use rand::seq::SliceRandom;
+pub use photos::PhotoFolder;
 
 use super::augment::{Affine, Augment};
 use super::dataset::{Dataset, Sample, Split};
@@ -16,7 +17,7 @@ use super::picture::Picture;
 use super::record::DataRecord;
 use crate::error::DataError;
 use crate::geometry::FrameShape;
-use crate::rng::{KeyedRng, Purpose, keyed_rng};
+use crate::rng::KeyedRng;
 
 /// The images of a folder, letterboxed to squares and held in memory. Samples have values from −1 to 1.
 pub struct ImageFolder {
@@ -47,24 +48,14 @@ impl ImageFolder {
         augment: Augment,
         record: &mut DataRecord,
     ) -> Result<Self, DataError> {
-        let scan::Index { classes, mut files } = scan::index(folder, record)?;
+        let mut index = scan::index(folder, record)?;
         let letterbox = |picture: Picture| picture.fit(shape, Picture::GREY);
-        let images = image_set::load(folder, &mut files, record, shape.values(), letterbox)?;
+        let images = image_set::load(folder, &mut index.files, record, shape.values(), letterbox)?;
 
-        let mut splits = [const { Vec::new() }; 3];
-        for (index, file) in files.iter().enumerate() {
-            splits[file.split as usize].push((index, file.class));
-        }
-        if splits.iter().any(Vec::is_empty) {
-            let cause = "too few images for training, validation and a test: a class needs three";
-            return Err(DataError::new(folder, cause));
-        }
-        // An evaluation may use only the first few samples, which must not all be of one class.
-        for split in &mut splits {
-            split.shuffle(&mut keyed_rng(0, Purpose::Shuffle, 1));
-        }
-        let names = files.iter().map(|file| image_set::relative_name(folder, &file.path)).collect();
-        Ok(Self { shape, classes, augment, images, names, splits })
+        let with_class = |file: usize| (file, index.files[file].class);
+        let splits = index.splits(folder)?.map(|split| split.into_iter().map(with_class).collect());
+        let names = index.files.iter().map(|file| image_set::relative_name(folder, &file.path)).collect();
+        Ok(Self { shape, classes: index.classes, augment, images, names, splits })
     }
 
     /// Writes a sample's image to `pixels`, and returns its label.

@@ -2,11 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use rand::seq::SliceRandom;
+
 use crate::data::dataset::Split;
 use crate::data::image_set::{ImageFile, shuffle};
 use crate::data::listing::{IMAGE_FORMATS, file_name, is_hidden, sorted_entries};
 use crate::data::record::DataRecord;
 use crate::error::DataError;
+use crate::rng::{Purpose, keyed_rng};
 
 const MAX_CLASSES: usize = 4096;
 /// The most skipped entries of a folder that get a warning each.
@@ -17,6 +20,25 @@ const HOLD_OUT: [(Split, usize); 2] = [(Split::Test, 5), (Split::Validation, 10)
 pub(super) struct Index {
     pub(super) classes: Vec<String>,
     pub(super) files: Vec<ImageFile>,
+}
+
+impl Index {
+    /// The files of each [`Split`].
+    pub(super) fn splits(&self, root: &Path) -> Result<[Vec<usize>; 3], DataError> {
+        let mut splits = [const { Vec::new() }; 3];
+        for (index, file) in self.files.iter().enumerate() {
+            splits[file.split as usize].push(index);
+        }
+        if splits.iter().any(Vec::is_empty) {
+            let cause = "too few images for training, validation and a test: a class needs three";
+            return Err(DataError::new(root, cause));
+        }
+        // An evaluation may use only the first few samples, which must not all be of one class.
+        for split in &mut splits {
+            split.shuffle(&mut keyed_rng(0, Purpose::Shuffle, 1));
+        }
+        Ok(splits)
+    }
 }
 
 pub(super) fn index(root: &Path, record: &DataRecord) -> Result<Index, DataError> {

@@ -18,6 +18,7 @@ use crate::error::DataError;
 use crate::geometry::{FrameShape, Point};
 
 /// A decoded image file.
+#[derive(Clone)]
 pub struct Picture(pub(crate) DynamicImage);
 
 impl Picture {

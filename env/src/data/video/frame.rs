@@ -88,6 +88,12 @@ impl From<Frame> for Picture {
 }
 
 impl Picture {
+    /// The picture in 8-bit RGB, on grey where it is transparent.
+    pub fn into_frame(self) -> Frame {
+        let opaque = if self.0.has_alpha() { self.composite_over(Self::GREY).into() } else { self.0 };
+        Frame(opaque.into_rgb8())
+    }
+
     /// The picture at `scale` times its size, on grey where it is transparent.
     pub fn to_frame(&self, scale: f32) -> Frame {
         let [width, height] = self.size().map(|side| ((side as f32 * scale).round() as u32).max(1));

@@ -7,6 +7,7 @@ mod frame;
 mod order;
 mod probe;
 mod process;
+mod resample;
 mod sequence;
 mod writer;
 

@@ -86,10 +86,10 @@ pub(super) fn race(
     Ok(rows)
 }
 
-/// `config` on a fixed set of plain examples. A game has none, and neither have scenes of two digits.
+/// `config` on a fixed set of plain examples. A game has none, and neither have photographs or scenes of two digits.
 fn fixed_set(config: &Config, examples: u64) -> Result<Option<Config>> {
     let plain: &[&str] = match config.resolve().task {
-        TaskConfig::Game(GameConfig::Dqn(_)) => return Ok(None),
+        TaskConfig::Game(GameConfig::Dqn(_)) | TaskConfig::Photos(_) => return Ok(None),
         TaskConfig::Classify(classify) => match classify.dataset {
             DatasetConfig::Digits(digits) if digits.puzzle != DigitTask::Single => return Ok(None),
             DatasetConfig::Digits(_) => &["env.canvas=28", "env.clutter=0", "env.shift=0", "env.distort=0"],

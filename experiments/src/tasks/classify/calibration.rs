@@ -12,21 +12,22 @@ const PRIOR_STD: f64 = 0.5;
 pub(super) type Slots = Vec<Vec<f32>>;
 
 /// `softmax(logits / temperature)`, from `softmax(logits)`.
-pub(super) fn with_temperature(slots: &Slots, temperature: f32) -> Slots {
-    let scale = |slot: &Vec<f32>| {
-        let weights = Vec::from_iter(slot.iter().map(|&p| f64::from(p).powf(f64::from(temperature).recip())));
-        let total: f64 = weights.iter().sum();
-        weights.iter().map(|weight| (weight / total) as f32).collect()
-    };
-    slots.iter().map(scale).collect()
+pub(crate) fn with_temperature(probabilities: &[f32], temperature: f32) -> Vec<f32> {
+    let power = f64::from(temperature).recip();
+    let weights = Vec::from_iter(probabilities.iter().map(|&probability| f64::from(probability).powf(power)));
+    let total: f64 = weights.iter().sum();
+    weights.iter().map(|weight| (weight / total) as f32).collect()
+}
+
+pub(super) fn calibrate(slots: &Slots, temperature: f32) -> Slots {
+    slots.iter().map(|slot| with_temperature(slot, temperature)).collect()
 }
 
 /// The most probable temperature, given what a network made of held-out examples, and their labels.
 pub(super) fn fit(space: &LabelSpace, examples: &[(Slots, Vec<usize>)]) -> f32 {
     let cost = |log_temperature: f64| {
         let nll = |(slots, label): &(Slots, Vec<usize>)| {
-            let probability =
-                space.probability(&with_temperature(slots, log_temperature.exp() as f32), label);
+            let probability = space.probability(&calibrate(slots, log_temperature.exp() as f32), label);
             -f64::from(probability.max(f32::MIN_POSITIVE)).ln()
         };
         examples.iter().map(nll).sum::<f64>() + 0.5 * (log_temperature / PRIOR_STD).powi(2)
@@ -55,7 +56,7 @@ mod tests {
         let slots = vec![vec![0.99, 0.01]];
         let examples =
             Vec::from_iter((0..count).map(|index| (slots.clone(), vec![usize::from(index >= right)])));
-        with_temperature(&slots, fit(&space, &examples))[0][0]
+        calibrate(&slots, fit(&space, &examples))[0][0]
     }
 
     #[test]

@@ -29,24 +29,15 @@ pub(super) struct LabelledBatch {
 impl Evaluator {
     /// The examples of an evaluation.
     pub(super) fn len(&self, split: Split) -> usize {
-        let eval = self.spec.config.eval;
-        self.dataset.len(split).min(if split == Split::Test {
-            eval.test_episodes
-        } else {
-            eval.validation_episodes
-        })
+        self.dataset.len(split).min(self.spec.config.eval.episodes(split))
     }
 
     /// Each example has its own random stream, so it is the same in any batch.
     pub(super) fn load(&self, split: Split, examples: &[usize], seed: u64) -> Result<LabelledBatch> {
         let dataset = self.dataset.as_ref();
-        let purpose = match split {
-            Split::Train => Purpose::Train,
-            Split::Validation => Purpose::Validation,
-            Split::Test => Purpose::Test,
-        };
         let load = |(image, &example): (&mut [f32], &usize)| {
-            let sample = dataset.get(split, example, &mut keyed_rng(seed, purpose, example as u64))?;
+            let sample =
+                dataset.get(split, example, &mut keyed_rng(seed, split.purpose(), example as u64))?;
             image.copy_from_slice(&sample.pixels);
             Ok(sample.label)
         };

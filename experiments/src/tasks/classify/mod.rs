@@ -9,5 +9,7 @@ mod spec;
 mod task;
 mod video;
 
+pub(crate) use calibration::with_temperature;
+pub(crate) use scores::{Answers, warn_of_baselines};
 pub(crate) use spec::{ClassifierSpec, GazePolicy};
 pub(crate) use task::build;

@@ -1,9 +1,9 @@
 //! From a classifier's answers on the test images to its scores.
 
-use foveate_env::data::{Dataset, LabelSpace, Split};
+use foveate_env::data::LabelSpace;
 use foveate_env::metrics::ConfusionMatrix;
 
-use super::calibration::{Slots, with_temperature};
+use super::calibration::{self, Slots, calibrate};
 use crate::report::percent;
 use crate::train::{ClassReport, Evaluation, Mistake};
 
@@ -11,13 +11,13 @@ use crate::train::{ClassReport, Evaluation, Mistake};
 const MAX_MISTAKES: usize = 8;
 
 /// What a network made of each example, and the example's label.
-pub(super) struct Answers<'a> {
-    pub(super) space: &'a LabelSpace,
-    pub(super) examples: Vec<(Slots, Vec<usize>)>,
+pub(crate) struct Answers<'a> {
+    pub(crate) space: &'a LabelSpace,
+    pub(crate) examples: Vec<(Slots, Vec<usize>)>,
 }
 
 impl Answers<'_> {
-    pub(super) fn error_rate(&self) -> f64 {
+    pub(crate) fn error_rate(&self) -> f64 {
         self.wrong().count() as f64 / self.examples.len() as f64
     }
 
@@ -29,11 +29,14 @@ impl Answers<'_> {
         })
     }
 
-    /// These must be the answers on the test split of `dataset`.
-    pub(super) fn class_report(&self, dataset: &dyn Dataset, temperature: f32) -> ClassReport {
+    /// What calibrates them.
+    pub(crate) fn temperature(&self) -> f32 {
+        calibration::fit(self.space, &self.examples)
+    }
+
+    pub(crate) fn confusion(&self) -> ConfusionMatrix {
         let space = self.space;
-        let classes = space.classes();
-        let mut matrix = ConfusionMatrix::new(classes.len());
+        let mut matrix = ConfusionMatrix::new(space.classes().len());
         for (slots, label) in &self.examples {
             let predicted = space.classes_in(&space.decode(slots));
             // Past the end of a predicted number, the end is what it predicts.
@@ -41,15 +44,25 @@ impl Answers<'_> {
                 matrix.add(class, predicted[position.min(predicted.len() - 1)]);
             }
         }
+        matrix
+    }
 
+    /// `name` gives that of an example.
+    pub(crate) fn class_report(
+        &self,
+        name: impl Fn(usize) -> Option<String>,
+        temperature: f32,
+    ) -> ClassReport {
+        let space = self.space;
+        let matrix = self.confusion();
         let mistake = |(index, answer): (usize, Vec<usize>)| {
             let (slots, label) = &self.examples[index];
             Mistake {
                 index,
-                name: dataset.name(Split::Test, index),
+                name: name(index),
                 label: space.answer(label),
                 answer: space.answer(&answer),
-                probability: space.probability(&with_temperature(slots, temperature), &answer).into(),
+                probability: space.probability(&calibrate(slots, temperature), &answer).into(),
             }
         };
         let mut mistakes: Vec<Mistake> = self.wrong().map(mistake).collect();
@@ -57,7 +70,7 @@ impl Answers<'_> {
         mistakes.truncate(MAX_MISTAKES);
         ClassReport {
             balanced_accuracy: matrix.balanced_accuracy(),
-            classes,
+            classes: space.classes(),
             class_scores: matrix.scores(),
             confusion: matrix.counts().to_vec(),
             mistakes,
@@ -65,13 +78,14 @@ impl Answers<'_> {
     }
 }
 
-/// A line for each baseline that the classifier fails to beat.
-pub(super) fn warnings(evaluation: &Evaluation, has_learnt_gaze: bool) -> Vec<String> {
+/// Adds and logs a warning for each baseline that the classifier fails to beat.
+pub(crate) fn warn_of_baselines(evaluation: &mut Evaluation, has_learnt_gaze: bool) {
     let rivals = [("majority", "always giving the commonest answer"), ("random", "a random gaze")];
     let warning = |(name, rival): &(&str, &str)| {
         let baseline = *evaluation.baselines.get(*name).filter(|&&baseline| evaluation.score >= baseline)?;
         let [ours, theirs] = [evaluation.score, baseline].map(percent);
         Some(format!("The classifier does no better than {rival}: it errs on {ours}, against {theirs}."))
     };
-    rivals[..1 + usize::from(has_learnt_gaze)].iter().filter_map(warning).collect()
+    evaluation.warnings = rivals[..1 + usize::from(has_learnt_gaze)].iter().filter_map(warning).collect();
+    evaluation.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
 }

@@ -8,7 +8,7 @@ use foveate_models::nn::state_dict::{self, LoadError, StateDict};
 use foveate_models::ops::{points, values};
 use foveate_models::policy::{ClassifierNet, FullImageNet, GlimpsePlan, LocationSource};
 
-use super::calibration::{Slots, with_temperature};
+use super::calibration::{Slots, calibrate};
 use crate::algorithms::gaze::{gaze_noise, random_gaze};
 use crate::config::{ClassifierModel, ClassifyConfig, FirstGaze, Gaze};
 use crate::tasks::images::upload_images;
@@ -51,11 +51,14 @@ impl ClassifierSpec {
     }
 
     /// A network with `weights`, or with initial ones.
-    pub(crate) fn network(&self, weights: Option<StateDict>) -> Result<Box<dyn ClassifierNet>, LoadError> {
-        fn load<N: ClassifierNet + Module + 'static>(
+    pub(crate) fn network(
+        &self,
+        weights: Option<StateDict>,
+    ) -> Result<Box<dyn ClassifierNet + Send + Sync>, LoadError> {
+        fn load<N: ClassifierNet + Module + Sync + 'static>(
             network: N,
             weights: Option<StateDict>,
-        ) -> Result<Box<dyn ClassifierNet>, LoadError> {
+        ) -> Result<Box<dyn ClassifierNet + Send + Sync>, LoadError> {
             Ok(Box::new(weights.into_iter().try_fold(network, state_dict::load)?))
         }
         let rng = &mut keyed_rng(0, Purpose::Weights, 0);
@@ -133,6 +136,6 @@ impl ClassifierSpec {
     }
 
     pub(crate) fn calibrated_slots(&self, output: &ClassProbs, temperature: f32) -> Slots {
-        with_temperature(&self.slots(output), temperature)
+        calibrate(&self.slots(output), temperature)
     }
 }

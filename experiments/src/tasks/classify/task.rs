@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::data::{Dataset, LabelSpace, Split};
 use foveate_env::rng::{Purpose, keyed_rng};
@@ -11,7 +11,7 @@ use rand::RngExt;
 
 use super::evaluator::{Evaluator, LabelledBatch};
 use super::spec::{ClassifierSpec, GazePolicy};
-use super::{calibration, guide, objective, scores};
+use super::{guide, objective, scores};
 use crate::algorithms::gaze::log_kernels;
 use crate::config::{ClassifierModel, ClassifyConfig, Gaze, TrainerConfig};
 use crate::error::require;
@@ -113,7 +113,7 @@ impl<N: ClassifierNet + Module + 'static> Task for ClassifyTask<N> {
         let evaluator = &self.evaluator;
         let answers =
             evaluator.answers(network, Split::Validation, evaluator.seed, evaluator.spec.test_policy())?;
-        self.temperature.set(Some(calibration::fit(answers.space, &answers.examples)));
+        self.temperature.set(Some(answers.temperature()));
         Ok(answers.error_rate())
     }
 
@@ -123,8 +123,8 @@ impl<N: ClassifierNet + Module + 'static> Task for ClassifyTask<N> {
         let answers = |policy| evaluator.answers(network, Split::Test, seed, policy);
         let own = answers(spec.test_policy())?;
         let mut evaluation = Evaluation::new(self.metric(), own.error_rate(), evaluator.len(Split::Test));
-        evaluation.by_class =
-            Some(own.class_report(evaluator.dataset.as_ref(), self.temperature.get().unwrap_or(1.0)));
+        let name = |index| evaluator.dataset.name(Split::Test, index);
+        evaluation.by_class = Some(own.class_report(name, self.temperature.get().unwrap_or(1.0)));
         evaluation.baselines.insert("majority".to_owned(), evaluator.majority_error(seed)?);
         if spec.config.retina().is_some() {
             evaluation.baselines.insert("random".to_owned(), answers(GazePolicy::Random)?.error_rate());
@@ -134,8 +134,7 @@ impl<N: ClassifierNet + Module + 'static> Task for ClassifyTask<N> {
         evaluation.multiply_adds = Some(network.multiply_adds(spec.labels.slots() * spec.config.glimpses));
         // These networks take every glimpse of every image.
         evaluation.macs_per_image = evaluation.multiply_adds.map(|count| count as f64);
-        evaluation.warnings = scores::warnings(&evaluation, spec.config.gaze == Gaze::Learned);
-        evaluation.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        scores::warn_of_baselines(&mut evaluation, spec.config.gaze == Gaze::Learned);
         Ok(evaluation)
     }
 
@@ -165,11 +164,6 @@ impl<N: ClassifierNet + Module + 'static> Task for ClassifyTask<N> {
     fn restore(&mut self, state: &mut TrainState) -> Result<()> {
         self.temperature.set(state.temperature);
         let LabelSpace::Class(names) = &self.evaluator.spec.labels else { return Ok(()) };
-        let only_in =
-            |these: &[String], those: &[String]| these.iter().find(|name| !those.contains(name)).cloned();
-        match only_in(names, &state.classes).or(only_in(&state.classes, names)) {
-            Some(name) => bail!("its classes are not those of the data: only one has `{name}`"),
-            None => Ok(()),
-        }
+        state.require_classes(names)
     }
 }

@@ -1,10 +1,12 @@
-//! Frozen image encoders with the pretrained weights of timm (Wightman 2019).
+//! Image encoders with the pretrained weights of timm (Wightman 2019).
 
 mod architecture;
 mod layers;
 mod load;
 mod maps;
+mod tuning;
 
+use burn::module::Param;
 use burn::prelude::*;
 use rayon::prelude::*;
 
@@ -20,10 +22,10 @@ use crate::ops::{Kernels, upload};
 
 /// A MobileNet or a ResNet without its classifier. Batch norm is folded into its convolutions.
 pub struct TimmEncoder {
-    /// Each halves the size of the map.
-    stages: Vec<Vec<Layer>>,
-    /// From the last map to one pixel.
-    head: Vec<Layer>,
+    /// Each of five stages halves the size of the map, and the head makes one pixel of it. These are the first.
+    frozen: Vec<Vec<Layer>>,
+    /// The rest, in Burn's operations.
+    tuned: Vec<Vec<Layer>>,
     kernels: Kernels,
 }
 
@@ -47,75 +49,107 @@ pub struct FeatureInfo {
 }
 
 impl TimmEncoder {
+    /// The number of its stages.
+    pub const STAGES: usize = 5;
+
     /// Builds it from float32 `weights` under timm's names, for use on `device`.
+    ///
+    /// The last `tuned_stages`, and with them the head, can be [fine-tuned](Self::forward_tuned).
     pub fn load(
         architecture: TimmArchitecture,
         weights: StateDict,
+        tuned_stages: usize,
         kernels: Kernels,
         device: &Device,
     ) -> Result<Self, LoadError> {
         let device = device.clone().without_autodiff();
+        let build = |weights, kernels| {
+            let mut loader = Loader::new(weights, kernels, device.clone());
+            let (mut stages, head) = architecture.build(&mut loader)?;
+            stages.push(head);
+            loader.finish().map(|()| stages)
+        };
+        let tuned = match tuned_stages {
+            0 => Vec::new(),
+            _ => build(weights.clone(), Kernels::Plain)?.split_off(Self::STAGES.saturating_sub(tuned_stages)),
+        };
         let kernels = if kernels.fuses_on_cpu(&device) { kernels } else { Kernels::Plain };
-        let mut loader = Loader::new(weights, kernels, device);
-        let (stages, head) = architecture.build(&mut loader)?;
-        loader.finish()?;
-        Ok(Self { stages, head, kernels })
+        let mut frozen = build(weights, kernels)?;
+        frozen.truncate(frozen.len() - tuned.len());
+        Ok(Self { frozen, tuned, kernels })
     }
 
     /// Its maps, from the finest to the coarsest.
     pub fn feature_info(&self) -> Vec<FeatureInfo> {
-        let (maps, _) = self.encode(Cost::of_image(1, 1));
-        maps.iter()
-            .zip(1..)
+        (self.costs(1, 1).iter().zip(1..=Self::STAGES))
             .map(|(map, stage)| FeatureInfo { channels: map.channels, stride: 1 << stage })
             .collect()
     }
 
+    /// The width of [`Features::pooled`].
+    pub fn pooled_features(&self) -> usize {
+        self.costs(1, 1)[Self::STAGES].channels
+    }
+
     /// The multiply-adds of its convolutions, for one image.
     pub fn multiply_adds(&self, height: usize, width: usize) -> usize {
-        let (_, pooled) = self.encode(Cost::of_image(height, width));
-        pooled.multiply_adds.get()
+        self.costs(height, width)[Self::STAGES].multiply_adds.get()
     }
 
     /// Encodes `[B, 3, H, W]` images, which are normalised as the weights expect. No gradient passes.
     pub fn forward(&self, images: Tensor<4>) -> Features {
+        self.forward_tuned(images, &[])
+    }
+
+    /// A tensor of zeros for each convolution of the tuned stages.
+    pub fn initial_deltas(&self, device: &Device) -> Vec<Param<Tensor<4>>> {
+        tuning::zero_deltas(&self.tuned, device)
+    }
+
+    /// Encodes images with weights that are moved by `deltas`, to which gradients pass.
+    pub fn forward_tuned(&self, images: Tensor<4>, deltas: &[Param<Tensor<4>>]) -> Features {
         let images = images.without_autodiff();
-        let (maps, pooled) = match self.kernels {
-            Kernels::Fused => self.encode_on_cpu(images),
-            Kernels::Plain => self.encode(images),
+        let mut maps = match self.kernels {
+            Kernels::Fused => self.encode_on_cpu(images.clone()),
+            Kernels::Plain => encode(&self.frozen, &images),
         };
-        Features { maps, pooled: pooled.flatten(1, 3) }
+        let tuned = encode(&tuning::with_deltas(&self.tuned, deltas), maps.last().unwrap_or(&images));
+        maps.extend(tuned);
+        let pooled = maps.pop().expect("it has a head").flatten(1, 3);
+        Features { maps, pooled }
     }
 
-    fn encode<M: Map>(&self, image: M) -> (Vec<M>, M) {
-        let mut maps: Vec<M> = Vec::new();
-        for stage in &self.stages {
-            maps.push(run(stage, maps.last().unwrap_or(&image)));
-        }
-        let pooled = run(&self.head, maps.last().unwrap_or(&image));
-        (maps, pooled)
+    fn costs(&self, height: usize, width: usize) -> Vec<Cost> {
+        encode(self.frozen.iter().chain(&self.tuned), &Cost::of_image(height, width))
     }
 
-    /// An image at a time, so that its maps stay in the cache from one layer to the next.
-    fn encode_on_cpu(&self, images: Tensor<4>) -> (Vec<Tensor<4>>, Tensor<4>) {
+    /// The frozen stages, an image at a time, so that its maps stay in the cache from one layer to the next.
+    fn encode_on_cpu(&self, images: Tensor<4>) -> Vec<Tensor<4>> {
         let device = images.device();
         let [batch, channels, height, width] = images.dims();
         assert_eq!(channels, 3, "an encoder takes RGB images");
-        let encode = |planes: &[f32]| {
+        let encode_image = |planes: &[f32]| {
             let pixels = (0..height * width)
                 .flat_map(|pixel| [0, 1, 2].map(|plane| planes[plane * height * width + pixel]));
-            self.encode(FeatureMap { values: pixels.collect(), height, width, channels })
+            encode(&self.frozen, &FeatureMap { values: pixels.collect(), height, width, channels })
         };
         let encoded: Vec<_> =
-            HostTensor::new(images).par_chunks(channels * height * width).map(encode).collect();
+            HostTensor::new(images).par_chunks(channels * height * width).map(encode_image).collect();
 
-        let stack = |maps: Vec<&FeatureMap>| {
-            let FeatureMap { height, width, channels, .. } = *maps[0];
-            let values = Vec::from_iter(maps.iter().map(|map| map.values.as_slice())).concat();
+        let stack = |stage: usize| {
+            let FeatureMap { height, width, channels, .. } = encoded[0][stage];
+            let values = Vec::from_iter(encoded.iter().map(|maps| maps[stage].values.as_slice())).concat();
             upload(values, [batch, height, width, channels], &device).permute([0, 3, 1, 2])
         };
-        let stage_maps = |stage: usize| stack(encoded.iter().map(|(maps, _)| &maps[stage]).collect());
-        let pooled = stack(encoded.iter().map(|(_, pooled)| pooled).collect());
-        ((0..self.stages.len()).map(stage_maps).collect(), pooled)
+        (0..self.frozen.len()).map(stack).collect()
     }
+}
+
+/// The output of each stage.
+fn encode<'a, M: Map>(stages: impl IntoIterator<Item = &'a Vec<Layer>>, input: &M) -> Vec<M> {
+    let mut maps: Vec<M> = Vec::new();
+    for stage in stages {
+        maps.push(run(stage, maps.last().unwrap_or(input)));
+    }
+    maps
 }

@@ -1,80 +1,37 @@
-//! A trained classifier, which labels images in memory.
-
-use std::path::Path;
+//! A classifier that sees a small copy of the image, as its data set made them.
 
 use anyhow::Result;
+use burn::prelude::*;
 use foveate_env::data::folder::centred;
-use foveate_env::data::video::Frame;
-use foveate_env::data::{DataRecord, LabelSpace, Picture, svhn};
-use foveate_env::geometry::{BBox, Point};
+use foveate_env::data::{LabelSpace, Picture, svhn};
+use foveate_env::geometry::BBox;
 use foveate_env::rng::{Purpose, keyed_rng};
 use foveate_models::policy::ClassifierNet;
 
-use crate::config::{Config, DatasetConfig, TaskConfig};
-use crate::error::bad_input;
-use crate::run::{Run, SavedModel, Weights};
+use crate::config::{ClassifyConfig, DatasetConfig};
+use crate::inference::classification::Classification;
+use crate::run::SavedModel;
 use crate::tasks::classify::ClassifierSpec;
-use crate::train::Setup;
 
-/// The weights of a classifier's run, ready for images of any size. It needs no data set.
-pub struct Classifier {
+pub(super) struct RetinaClassifier {
     spec: ClassifierSpec,
-    network: Box<dyn ClassifierNet>,
+    network: Box<dyn ClassifierNet + Send + Sync>,
     temperature: f32,
-    data: DataRecord,
 }
 
-/// What a [`Classifier`] made of one image. Pixels are the image's own, and count from 0.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Classification {
-    /// A class's name, a number, a sum, or two digits.
-    pub label: String,
-    /// The calibrated probability of that label.
-    pub probability: f32,
-    /// That of each label. House numbers are too many, and have only the answer here.
-    pub probabilities: Vec<(String, f32)>,
-    /// The centre of each glimpse.
-    pub gazes: Vec<Point>,
-    /// The part of each glimpse that was seen most sharply.
-    pub glimpses: Vec<BBox>,
-}
-
-impl Classifier {
-    /// Opens a run folder.
-    pub fn open(run: &Path, weights: Weights, setup: &Setup) -> Result<Self> {
-        let classify_config = |config: &Config| match config.resolve().task {
-            TaskConfig::Classify(classify) => Ok(classify),
-            _ => Err(bad_input!("{} is no classifier's run", run.display())),
-        };
-        let run = Run::open(run)?;
-        classify_config(run.config())?;
-        let SavedModel { config, weights, classes, temperature, data } = run.model(weights)?;
-        let config = classify_config(&config)?;
+impl RetinaClassifier {
+    pub(super) fn new(config: ClassifyConfig, saved: SavedModel, device: &Device) -> Result<Self> {
         let labels = match &config.dataset {
             DatasetConfig::Digits(digits) => digits.puzzle.labels(),
             DatasetConfig::Svhn { .. } => LabelSpace::Number,
-            DatasetConfig::Folder { .. } => LabelSpace::Class(classes),
+            DatasetConfig::Folder { .. } => LabelSpace::Class(saved.classes),
         };
-        let spec = ClassifierSpec::new(config, labels, &setup.device);
-        let network = spec.network(Some(weights))?;
-        Ok(Self { spec, network, temperature: temperature.unwrap_or(1.0), data })
+        let spec = ClassifierSpec::new(config, labels, device);
+        let network = spec.network(Some(saved.weights))?;
+        Ok(Self { spec, network, temperature: saved.temperature.unwrap_or(1.0) })
     }
 
-    /// Labels each frame. A result does not depend on the other frames.
-    pub fn classify(&self, frames: &[Frame]) -> Result<Vec<Classification>> {
-        Ok(frames.iter().map(|frame| self.classify_picture(&frame.clone().into())).collect())
-    }
-
-    /// Reads a file as the run read its training images.
-    pub(super) fn open_picture(&self, file: &Path) -> Result<Picture> {
-        Ok(match self.spec.config.dataset {
-            DatasetConfig::Folder { .. } => self.data.open_picture(file)?,
-            _ => Picture::open(file)?,
-        })
-    }
-
-    pub(super) fn classify_picture(&self, picture: &Picture) -> Classification {
+    pub(super) fn classify(&self, picture: &Picture) -> Classification {
         let Self { spec, network, .. } = self;
         let rng = &mut keyed_rng(0, Purpose::Baseline, 0);
         let image = spec.upload(self.preprocess(picture));

@@ -1,0 +1,255 @@
+//! Classifying photographs as a task.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use anyhow::Result;
+use burn::prelude::*;
+use foveate_env::data::{DataRecord, LabelSpace, PhotoSet, Split};
+use foveate_env::rng::{Purpose, keyed_rng};
+use foveate_models::nn::Dropout;
+use foveate_models::policy::PhotoNet;
+use rayon::prelude::*;
+
+use super::agent::{Episode, PhotoAgent, with_photos};
+use super::gaze::GazePolicy;
+use super::photo::Photo;
+use super::sampling::{BalancedSampler, class_counts};
+use super::{objective, video};
+use crate::config::{Gaze, PhotoConfig, TrainerConfig};
+use crate::report::{EpisodeVideo, Image};
+use crate::tasks::classify::{self, Answers};
+use crate::train::{
+    BatchContext, Evaluation, Experiment, Metric, Setup, StopFlag, Task, Tracer, TrainState, Trainer,
+};
+
+/// The batches of training images to which the network's normalisations are fitted.
+const FITTING_BATCHES: u64 = 16;
+
+pub(crate) fn build(
+    set: Box<dyn PhotoSet>,
+    config: PhotoConfig,
+    trainer: &TrainerConfig,
+    seed: u64,
+    setup: &Setup,
+    record: &mut DataRecord,
+) -> Result<Box<dyn Experiment>> {
+    let classes = set.classes();
+    let train_labels = set.labels(Split::Train);
+    let sampler = BalancedSampler::new(&train_labels, config.balance);
+    let agent = PhotoAgent::open(config, classes.len(), record, &setup.device)?;
+    let network = agent.network(&mut keyed_rng(seed, Purpose::Weights, 0), &setup.device.clone().autodiff());
+    let task = PhotoTask {
+        agent,
+        images: Images { set, train_labels, sampler, seed },
+        labels: LabelSpace::Class(classes),
+        temperature: Cell::default(),
+        stop: setup.stop.clone(),
+    };
+    Trainer::boxed(task, |_, _| network, trainer, seed, setup)
+}
+
+struct PhotoTask {
+    agent: PhotoAgent,
+    images: Images,
+    labels: LabelSpace,
+    /// Each validation fits it anew.
+    temperature: Cell<Option<f32>>,
+    stop: StopFlag,
+}
+
+struct Images {
+    set: Box<dyn PhotoSet>,
+    train_labels: Vec<usize>,
+    sampler: BalancedSampler,
+    seed: u64,
+}
+
+impl Images {
+    /// Augmented training images and their labels. Each example has its own random stream.
+    fn draw(&self, examples: &[u64], config: &PhotoConfig) -> Result<(Vec<Photo>, Vec<usize>)> {
+        let draw = |&example: &u64| {
+            let rng = &mut keyed_rng(self.seed, Purpose::Train, example);
+            let index = self.sampler.draw(rng);
+            let photo = Photo::new(self.set.image(Split::Train, index)?, config);
+            Ok((photo.augmented(config, rng), self.train_labels[index]))
+        };
+        examples.par_iter().map(draw).collect()
+    }
+
+    fn load(&self, split: Split, indices: Range<usize>, config: &PhotoConfig) -> Result<Vec<Photo>> {
+        indices.into_par_iter().map(|index| Ok(Photo::new(self.set.image(split, index)?, config))).collect()
+    }
+}
+
+impl PhotoTask {
+    /// Those of the images that an evaluation takes.
+    fn held_out_labels(&self, split: Split) -> Vec<usize> {
+        let mut labels = self.images.set.labels(split);
+        labels.truncate(self.agent.config.eval.episodes(split));
+        labels
+    }
+
+    fn play(&self, network: &PhotoNet, split: Split, policy: GazePolicy, seed: u64) -> Result<Vec<Episode>> {
+        let config = &self.agent.config;
+        let count = self.held_out_labels(split).len();
+        let rng = &mut keyed_rng(seed, Purpose::Baseline, 0);
+        let mut episodes = Vec::new();
+        for first in (0..count).step_by(config.eval.batch) {
+            self.stop.check()?;
+            let photos = self.images.load(split, first..count.min(first + config.eval.batch), config)?;
+            episodes.extend(self.agent.play(network, &photos, self.agent.policy_or_random(policy), rng));
+        }
+        Ok(episodes)
+    }
+
+    fn answers<'a>(&self, split: Split, probabilities: impl Iterator<Item = &'a Vec<f32>>) -> Answers<'_> {
+        let example = |(probabilities, label): (&Vec<f32>, usize)| (vec![probabilities.clone()], vec![label]);
+        let examples = probabilities.zip(self.held_out_labels(split)).map(example).collect();
+        Answers { space: &self.labels, examples }
+    }
+
+    /// The test error of always giving the training images' commonest label.
+    fn majority_error(&self) -> f64 {
+        let counts = class_counts(&self.images.train_labels);
+        let majority = (0..counts.len()).max_by_key(|&class| counts[class]);
+        let labels = self.held_out_labels(Split::Test);
+        labels.iter().filter(|&&label| Some(label) != majority).count() as f64 / labels.len() as f64
+    }
+}
+
+impl Task for PhotoTask {
+    type Model = PhotoNet;
+
+    fn log_start(&self, _: &PhotoNet) {
+        let Self { agent, images, .. } = self;
+        let [train, validation, test] =
+            [Split::Train, Split::Validation, Split::Test].map(|split| images.set.labels(split).len());
+        tracing::info!("{train} images train, {validation} validate and {test} test");
+        tracing::info!("the encoder is {}, with {}", agent.config.encoder, agent.pretrained.record);
+    }
+
+    fn initialise(&self, network: &mut PhotoNet) -> Result<()> {
+        let Self { agent, images, stop, .. } = self;
+        let size = agent.config.eval.batch as u64;
+        let batches = || {
+            (0..FITTING_BATCHES).map(|batch| {
+                stop.check()?;
+                let examples = Vec::from_iter(batch * size..(batch + 1) * size);
+                images.draw(&examples, &agent.config).map(|(photos, _)| photos)
+            })
+        };
+        let unfitted = network.valid();
+        network
+            .fit_to_glances(batches().map(|photos| anyhow::Ok(agent.encode_glances(&unfitted, &photos?))))?;
+
+        let glancing = network.valid();
+        let policy = agent.policy_or_random(GazePolicy::Sampled);
+        let rng = &mut keyed_rng(images.seed, Purpose::Weights, 1);
+        network.fit_to_glimpses(batches().map(|photos| {
+            let photos = photos?;
+            let glance = glancing.glance(agent.encode_glances(&glancing, &photos), &mut Dropout::off());
+            let plans = agent.choose_glimpses(&photos, glance.gaze_logits, policy, rng);
+            Ok(agent.encode_glimpses(&glancing, &with_photos(&photos, &plans)))
+        }))
+    }
+
+    /// In training an image gets all its glimpses, so they go through the encoder together.
+    fn loss(
+        &mut self,
+        network: &PhotoNet,
+        BatchContext { examples, rng, .. }: BatchContext,
+    ) -> Result<Tensor<1>> {
+        let agent = &self.agent;
+        let config = &agent.config;
+        let (photos, labels) = self.images.draw(examples, config)?;
+        let features = agent.encode_glances(network, &photos);
+        let glance = network.glance(features, &mut Dropout::new(config.dropout, rng));
+        let policy = agent.policy_or_random(GazePolicy::Sampled);
+        let plans = agent.choose_glimpses(&photos, glance.gaze_logits.clone(), policy, rng);
+        let glimpses = with_photos(&photos, &plans);
+        let evidence = agent.evidence(network, &glimpses, &mut Dropout::new(config.dropout, rng));
+        let evidence = evidence.reshape([photos.len(), config.glimpses, config.network.classes]);
+        let logits = config.network.pooling.logits(glance.logits, evidence);
+
+        let log_probs = objective::label_log_probs(logits, &labels);
+        let loss = objective::classification_loss(log_probs.clone(), config.early_coef);
+        Ok(match config.gaze {
+            Gaze::Learned => {
+                loss + objective::gaze_loss(glance.gaze_logits, &plans, log_probs) * config.pg_coef
+            }
+            Gaze::Random => loss,
+        })
+    }
+
+    fn metric(&self) -> Metric {
+        Metric::ERROR_RATE
+    }
+
+    fn validate(&self, network: &PhotoNet) -> Result<f64> {
+        let episodes = self.play(network, Split::Validation, GazePolicy::Greedy, self.images.seed)?;
+        let answers = self.answers(Split::Validation, episodes.iter().map(Episode::probabilities));
+        self.temperature.set(Some(answers.temperature()));
+        Ok(answers.error_rate())
+    }
+
+    fn evaluate(&self, network: &PhotoNet, seed: u64, _: &mut Tracer) -> Result<Evaluation> {
+        let PhotoAgent { config, pretrained, .. } = &self.agent;
+        let episodes = self.play(network, Split::Test, GazePolicy::Greedy, seed)?;
+        let own = self.answers(Split::Test, episodes.iter().map(Episode::probabilities));
+        let mut evaluation = Evaluation::new(self.metric(), own.error_rate(), episodes.len());
+        let name = |index| self.images.set.name(Split::Test, index);
+        evaluation.by_class = Some(own.class_report(name, self.temperature.get().unwrap_or(1.0)));
+
+        let random = self.play(network, Split::Test, GazePolicy::Random, seed)?;
+        let random = self.answers(Split::Test, random.iter().map(Episode::probabilities));
+        let glances = self.answers(Split::Test, episodes.iter().map(|episode| &episode.steps[0]));
+        evaluation.baselines.insert("majority".to_owned(), self.majority_error());
+        for (name, answers) in [("no_glimpses", glances), ("random", random)] {
+            evaluation.baselines.insert(name.to_owned(), answers.error_rate());
+            evaluation.balanced_baselines.insert(name.to_owned(), answers.confusion().balanced_accuracy());
+        }
+
+        let cost = |glimpses| network.multiply_adds(&pretrained.encoder, glimpses);
+        let taken: usize = episodes.iter().map(|episode| episode.glimpses.len()).sum();
+        let glimpses = taken as f64 / episodes.len() as f64;
+        evaluation.glimpses_per_image = Some(glimpses);
+        evaluation.macs_per_image = Some(cost(0) as f64 + glimpses * (cost(1) - cost(0)) as f64);
+        evaluation.multiply_adds = Some(cost(config.glimpses));
+        evaluation.parameters = Some(network.num_params());
+        evaluation.encoder = Some(pretrained.record.clone());
+        // Where the glance is always enough, no gaze has a chance to do better.
+        classify::warn_of_baselines(&mut evaluation, config.gaze == Gaze::Learned && taken > 0);
+        Ok(evaluation)
+    }
+
+    fn videos(&self, network: &PhotoNet, count: usize) -> Result<Vec<EpisodeVideo>> {
+        let Self { agent, images, .. } = self;
+        let labels = self.held_out_labels(Split::Test);
+        let photos = images.load(Split::Test, 0..count.min(labels.len()), &agent.config)?;
+        let episodes = agent.classify(network, &photos, &mut keyed_rng(images.seed, Purpose::Baseline, 0));
+        let classes = self.labels.classes();
+        let video = |((photo, episode), label)| {
+            video::video(photo, episode, agent.config.network.patch, label, &classes)
+        };
+        Ok(photos.iter().zip(&episodes).zip(labels).map(video).collect())
+    }
+
+    fn test_images(&self, indices: &[usize]) -> Result<Vec<Image>> {
+        let thumbnail = |&index: &usize| {
+            let frame = self.images.set.image(Split::Test, index)?;
+            Ok(video::thumbnail(&Photo::new(frame, &self.agent.config)))
+        };
+        indices.iter().map(thumbnail).collect()
+    }
+
+    fn save(&self, state: &mut TrainState) {
+        state.temperature = self.temperature.get();
+        state.classes = self.labels.classes();
+    }
+
+    fn restore(&mut self, state: &mut TrainState) -> Result<()> {
+        self.temperature.set(state.temperature);
+        state.require_classes(&self.labels.classes())
+    }
+}

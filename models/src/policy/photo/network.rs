@@ -1,0 +1,154 @@
+//! What is learnt on top of a pretrained encoder: where to look, and what each view says of the class.
+
+use burn::module::Param;
+use burn::prelude::*;
+use burn::tensor::activation::softmax;
+use rand::Rng;
+
+use super::config::PhotoNetConfig;
+use crate::encoder::{Features, TimmEncoder};
+use crate::nn::Dropout;
+use crate::nn::init::HEAD_GAIN;
+use crate::nn::normalisation::{Standardiser, Whitener};
+use crate::ops::upload;
+use crate::policy::feedforward::{FeedForward, FeedForwardConfig};
+
+/// Keeps the logarithm of a distance finite.
+const MIN_DISTANCE: f32 = 1e-3;
+
+/// It reads the [`Features`] of an encoder, which is no part of it.
+#[derive(Module, Debug)]
+pub struct PhotoNet {
+    encoder_deltas: Vec<Param<Tensor<4>>>,
+    whitener: Whitener,
+    gaze_head: FeedForward,
+    glance_norm: Standardiser,
+    glance_head: FeedForward,
+    glimpse_norm: Standardiser,
+    /// It has an output for each size of glimpse and each class.
+    glimpse_head: FeedForward,
+    #[module(skip)]
+    config: PhotoNetConfig,
+}
+
+/// What a [`PhotoNet`] makes of whole images.
+#[non_exhaustive]
+pub struct Glance {
+    /// `[B, classes]`.
+    pub logits: Tensor<2>,
+    /// `[B, rows × columns × sizes]`: the policy's logits for each gaze and size of glimpse.
+    pub gaze_logits: Tensor<2>,
+}
+
+impl PhotoNetConfig {
+    /// Draws the weights from `rng`. Fit it to [glances](PhotoNet::fit_to_glances) and glimpses before it trains.
+    pub fn init(&self, encoder: &TimmEncoder, rng: &mut impl Rng, device: &Device) -> PhotoNet {
+        let maps = encoder.feature_info();
+        let gaze_channels = maps[self.gaze_stage()].channels;
+        let maxima = maps[TimmEncoder::STAGES - 1].channels;
+        let glance_features = encoder.pooled_features() + maxima;
+        let mut head = |inputs, hidden: &[usize], outputs, gain| {
+            let mut config = FeedForwardConfig::new([inputs, 1, 1], &[], hidden, outputs);
+            config.kernels = self.kernels;
+            config.init_with_gain(gain, rng, device)
+        };
+        // The classifiers start at zero: with more features than images, training would not undo random weights.
+        PhotoNet {
+            encoder_deltas: encoder.initial_deltas(device),
+            whitener: Whitener::new(self.grid().pow(2), gaze_channels, device),
+            gaze_head: head(gaze_channels, &[self.gaze_units], self.sizes, HEAD_GAIN),
+            glance_norm: Standardiser::new(glance_features, device),
+            glance_head: head(glance_features + gaze_channels, &[], self.classes, 0.0),
+            glimpse_norm: Standardiser::new(maxima, device),
+            glimpse_head: head(maxima, &self.hidden, self.sizes * self.classes, 0.0),
+            config: self.clone(),
+        }
+    }
+}
+
+impl PhotoNet {
+    /// What [`TimmEncoder::forward_tuned`] takes.
+    pub fn encoder_deltas(&self) -> &[Param<Tensor<4>>] {
+        &self.encoder_deltas
+    }
+
+    /// Learns what is usual in a glance, from at least one batch of them.
+    pub fn fit_to_glances<E>(&mut self, batches: impl Iterator<Item = Result<Features, E>>) -> Result<(), E> {
+        let parts = |features: Features| (self.gaze_map(&features), glance_features(features));
+        let (maps, vectors) = batches.map(|batch| batch.map(parts)).collect::<Result<_, E>>()?;
+        self.whitener.fit(Tensor::cat(maps, 0));
+        self.glance_norm.fit(Tensor::cat(vectors, 0));
+        Ok(())
+    }
+
+    /// Likewise for glimpses.
+    pub fn fit_to_glimpses<E>(
+        &mut self,
+        batches: impl Iterator<Item = Result<Features, E>>,
+    ) -> Result<(), E> {
+        let vectors = batches.map(|batch| batch.map(|features| maxima(&features)));
+        self.glimpse_norm.fit(Tensor::cat(vectors.collect::<Result<_, E>>()?, 0));
+        Ok(())
+    }
+
+    /// Classifies whole images, and scores the glimpses that it could take of them.
+    ///
+    /// A gaze scores by how rare its cell's features are (Bruce and Tsotsos 2005), plus a learnt term.
+    pub fn glance(&self, features: Features, dropout: &mut Dropout) -> Glance {
+        let map = self.whitener.forward(self.gaze_map(&features)); // [B, cells, C]
+        let [batch, cells, _] = map.dims();
+        let saliency = (map.clone().square().mean_dim(2) + MIN_DISTANCE).log();
+        let learnt = self.gaze_head.forward_flat(map.clone().flatten(0, 1));
+        let gaze_logits =
+            learnt.reshape([batch, cells, self.config.sizes]) + saliency * self.config.saliency_weight;
+
+        // Attention pooling (Ilse et al. 2018), through which the labels reach every gaze.
+        let attention = softmax(gaze_logits.clone().mean_dim(2), 1);
+        let attended = (map * attention).sum_dim(1).squeeze_dim(1);
+        let inputs = Tensor::cat(vec![attended, self.glance_norm.forward(glance_features(features))], 1);
+        Glance {
+            logits: self.glance_head.forward_flat(dropout.forward(inputs)),
+            gaze_logits: gaze_logits.flatten(1, 2),
+        }
+    }
+
+    /// The `[N, classes]` evidence of `N` glimpses, each of which has one of the `sizes`.
+    pub fn evidence(&self, features: Features, sizes: &[usize], dropout: &mut Dropout) -> Tensor<2> {
+        let inputs = dropout.forward(self.glimpse_norm.forward(maxima(&features)));
+        let shape = [sizes.len(), self.config.sizes, self.config.classes];
+        let by_size = self.glimpse_head.forward_flat(inputs).reshape(shape);
+        let one_hot = sizes.iter().flat_map(|&size| (0..shape[1]).map(move |other| f32::from(other == size)));
+        let one_hot = upload(one_hot.collect(), [shape[0], shape[1], 1], &by_size.device());
+        (by_size * one_hot).sum_dim(1).squeeze_dim(1)
+    }
+
+    /// The multiply-adds for an image and so many glimpses of it, with those of the `encoder`.
+    pub fn multiply_adds(&self, encoder: &TimmEncoder, glimpses: usize) -> usize {
+        let PhotoNetConfig { glance, patch, .. } = self.config;
+        let channels = encoder.feature_info()[self.config.gaze_stage()].channels;
+        // Whitening, the distance and the attention.
+        let per_cell = channels * (channels + 2) + self.gaze_head.multiply_adds();
+        let heads = self.config.grid().pow(2) * per_cell + self.glance_head.multiply_adds();
+        let per_glimpse = encoder.multiply_adds(patch, patch) + self.glimpse_head.multiply_adds();
+        encoder.multiply_adds(glance, glance) + heads + glimpses * per_glimpse
+    }
+
+    /// `[B, cells, C]`.
+    fn gaze_map(&self, features: &Features) -> Tensor<3> {
+        cells(features.maps[self.config.gaze_stage()].clone())
+    }
+}
+
+/// `[B, C, H, W]` to `[B, H × W, C]`.
+fn cells(map: Tensor<4>) -> Tensor<3> {
+    map.permute([0, 2, 3, 1]).flatten(1, 2)
+}
+
+/// The maximum of each channel of the last map. A mean would drown a small detail.
+fn maxima(features: &Features) -> Tensor<2> {
+    cells(features.maps[TimmEncoder::STAGES - 1].clone()).max_dim(1).squeeze_dim(1)
+}
+
+fn glance_features(features: Features) -> Tensor<2> {
+    Tensor::cat(vec![maxima(&features), features.pooled], 1)
+}

@@ -7,6 +7,7 @@ ENCODE is the built example `encode`. The exit status is 1 if a feature is off b
 
 import argparse
 import json
+import logging
 import subprocess
 import sys
 import tempfile
@@ -40,7 +41,9 @@ def ours(encode: str, name: str, images: torch.Tensor, mode: str | None) -> tupl
 @torch.inference_mode()
 def theirs(name: str, images: torch.Tensor) -> tuple[dict[str, torch.Tensor], dict]:
     model = timm.create_model(name, pretrained=True, num_classes=0).eval()
-    mean, std = (torch.tensor(model.pretrained_cfg[key]).view(1, 3, 1, 1) for key in ["mean", "std"])
+    mean, std = (
+        torch.tensor(timm.data.resolve_model_data_config(model)[key]).view(1, 3, 1, 1) for key in ["mean", "std"]
+    )
     inputs = (images - mean) / std
     maps = timm.create_model(name, pretrained=True, features_only=True).eval()(inputs)
     with FlopCounterMode(display=False) as counter:
@@ -65,6 +68,8 @@ def main() -> None:
     parser.add_argument("--mode")
     parser.add_argument("--batch", type=int, default=1)
     parser.add_argument("--size", type=int, nargs=2, default=[224, 224])
+    # timm warns of the head that `features_only` drops.
+    logging.getLogger("timm").setLevel(logging.ERROR)
     options = parser.parse_intermixed_args()
     images = torch.rand(options.batch, 3, *options.size, generator=torch.Generator().manual_seed(0))
 

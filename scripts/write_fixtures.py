@@ -12,6 +12,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+from safetensors.numpy import save_file
+
 FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures"
 # A run saves absolute paths. On Linux, this one names the working folder on any machine.
 DATA = "/proc/self/cwd/data"
@@ -40,11 +43,27 @@ RUNS = {
     "digits-conv": f"mnist {SMALL} model.kind=conv model.convolutions=[[2,7,7]]",
     "images-fc": f"images {SMALL} model.kind=fc env.canvas=8 env.colour=false env.folder={DATA}/images",
     "images-ram": f"images {SMALL} model.patch=2 env.canvas=8 env.folder={DATA}/images",
+    "photos": f"photos train.episodes=12 env.folder={DATA}/images model.encoder={DATA}/resnet18.safetensors "
+    "env.canvas=16 env.glimpses=2 model.patch=8 model.gaze_stride=4 model.gaze_units=2 model.tuned_stages=1",
     "svhn-dram": f"svhn {SMALL} model.patch=3 model.convolutions=[[2,2,1]] model.context=0",
     "catch-ram": f"catch-ram {SMALL} model.patch=2",
     "dqn-replay": "forage-dqn model.convolutions=[[2,2,1]] model.hidden=[3] env.copies=2 env.max_steps=15 "
     "train.steps=44 dqn.replay=30 dqn.start=20 dqn.every=4 dqn.target_every=4",
 }
+
+
+def write_encoder(file: Path, width: int = 8) -> None:
+    """A ResNet of one narrow block in each stage, with random weights."""
+    rng = np.random.default_rng(0)
+    layers = [("conv1", 3, 3)]
+    for stage in range(1, 5):
+        layers += [(f"layer{stage}.0.conv1", width, 3), (f"layer{stage}.0.conv2", width, 1)]
+        layers += [(f"layer{stage}.0.downsample.0", width, 1)] if stage > 1 else []
+    tensors = {}
+    for name, inputs, side in layers:
+        tensors[f"{name}.weight"] = rng.normal(0, (inputs * side**2) ** -0.5, (width, inputs, side, side))
+        tensors[f"{name}.bias"] = np.full(width, 0.2)
+    save_file({name: tensor.astype(np.float32) for name, tensor in tensors.items()}, file)
 
 
 def write(binary: Path, name: str, folder: Path) -> None:
@@ -65,6 +84,8 @@ def write(binary: Path, name: str, folder: Path) -> None:
 
 
 def main() -> None:
+    if not (encoder := FIXTURES / "data" / "resnet18.safetensors").exists():
+        write_encoder(encoder)
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(FIXTURES / "data", Path(folder, "data"))
         for name in RUNS:

@@ -42,7 +42,7 @@ fn assert_opens_whole(format: &str, runs: usize) {
     assert_eq!(folders.len(), runs);
     for folder in folders {
         let name = folder.file_name().display().to_string();
-        if name.starts_with("images") && !cfg!(target_os = "linux") {
+        if (name.starts_with("images") || name.starts_with("photos")) && !cfg!(target_os = "linux") {
             eprintln!("skipped: {name}, whose `env.folder` exists only on Linux");
             continue;
         }
@@ -72,5 +72,5 @@ fn runs_of_format_1_evaluate_and_resume_as_they_did() {
 
 #[test]
 fn runs_of_format_2_evaluate_and_resume_as_they_did() {
-    assert_opens_whole("format-2", 13);
+    assert_opens_whole("format-2", 14);
 }

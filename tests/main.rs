@@ -16,6 +16,7 @@ mod images;
 mod losses;
 mod module_optimizer;
 mod outputs;
+mod photos;
 mod ram;
 mod resume;
 mod retina;

@@ -155,3 +155,18 @@ fn an_lstm_saturates_without_overflow() {
 fn encoders_match_the_cpu() {
     crate::encoder::assert_encoders_match(&backend::adapters()[0].open());
 }
+
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn the_agent_for_photographs_follows_the_cpus_losses() {
+    let dir = crate::photos::desk_with_marks(3);
+    let short =
+        "--set train.episodes=4 --set train.batch=2 --set model.tuned_stages=1 --set optimizer.rule=sgd";
+    let [cpu, gpu] = ["cpu", "wgpu"].map(|device| {
+        dir.run(&format!("train own.toml {short} --device {device} --out {device}"));
+        let rows = dir.lines(&format!("{device}/metrics.jsonl"));
+        Vec::from_iter(rows.iter().map(|row| crate::support::number(&row["loss"]) as f32))
+    });
+    crate::support::assert_close(&gpu, &cpu, 1e-3);
+    assert_eq!(dir.run("predict wgpu marks --device wgpu")["predictions"].as_array().map(Vec::len), Some(6));
+}

@@ -63,7 +63,7 @@ pub(super) const KEYS: &[Key] = &[
     key("model.core", RECURRENT).needs(Need::Retina).fixes_weights(),
     key("model.hidden_units", RECURRENT).fixes_weights(),
     key("model.patch_gain", RECURRENT).needs(Need::Retina).fixes_weights(),
-    key("model.gaze_scale", RECURRENT).needs(Need::Retina).fixes_weights(),
+    key("model.gaze_scale", ALL_BUT_DQN).needs(Need::Retina).fixes_weights(),
     key("model.location_std", RECURRENT).needs(Need::SampledGazes),
     key("model.relative", CLASSIFYING).needs(Need::LearnedGazes).fixes_weights(),
     key("model.convolutions", &[Track, Digits, Svhn, Images, Dqn]).needs(Need::Convolutions).fixes_weights(),

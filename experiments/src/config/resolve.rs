@@ -105,6 +105,7 @@ impl ConfigFile {
         network.sizes = model.glimpse_sizes.len();
         network.gaze_stride = model.gaze_stride;
         network.gaze_units = model.gaze_units;
+        network.gaze_scale = model.gaze_scale as f32;
         network.saliency_weight = model.saliency_weight as f32;
         network.hidden = model.hidden.clone();
         network.pooling = model.evidence;
@@ -125,7 +126,7 @@ impl ConfigFile {
             mirror: env.mirror,
             balance: train.balance,
             dropout: train.dropout as f32,
-            early_coef: train.early_weight as f32,
+            glance_coef: train.early_weight as f32,
             pg_coef: train.reinforce_weight as f32,
             eval: self.evaluation(),
         }

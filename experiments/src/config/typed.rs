@@ -225,8 +225,8 @@ pub(crate) struct PhotoConfig {
     pub(crate) mirror: Mirror,
     pub(crate) balance: f64,
     pub(crate) dropout: f32,
-    /// The weight of the cross-entropy before the last glimpse.
-    pub(crate) early_coef: f32,
+    /// The weight of the glance's own cross-entropy.
+    pub(crate) glance_coef: f32,
     pub(crate) pg_coef: f32,
     pub(crate) eval: EvalConfig,
 }

@@ -14,12 +14,12 @@ pub(super) fn label_log_probs(logits: Tensor<3>, labels: &[usize]) -> Tensor<2> 
     log_softmax(logits, 2).gather(2, labels).squeeze_dim(2)
 }
 
-/// The cross-entropy after the last glimpse, and `early_coef` times its mean before that.
-pub(super) fn classification_loss(log_probs: Tensor<2>, early_coef: f32) -> Tensor<1> {
+/// The mean cross-entropy after each glimpse, and `glance_coef` times that of the glance alone.
+pub(super) fn classification_loss(log_probs: Tensor<2>, glance_coef: f32) -> Tensor<1> {
     let glimpses = log_probs.dims()[1] - 1;
-    let last_loss = -log_probs.clone().narrow(1, glimpses, 1).mean();
-    let early_loss = -log_probs.narrow(1, 0, glimpses).mean();
-    last_loss + early_loss * early_coef
+    let glance_loss = -log_probs.clone().narrow(1, 0, 1).mean();
+    let glimpse_loss = -log_probs.narrow(1, 1, glimpses).mean();
+    glimpse_loss + glance_loss * glance_coef
 }
 
 /// REINFORCE. A glimpse's reward is the rise in the label's probability, and the baseline is the batch's mean.

@@ -173,7 +173,7 @@ impl Task for PhotoTask {
         let logits = config.network.pooling.logits(glance.logits, evidence);
 
         let log_probs = objective::label_log_probs(logits, &labels);
-        let loss = objective::classification_loss(log_probs.clone(), config.early_coef);
+        let loss = objective::classification_loss(log_probs.clone(), config.glance_coef);
         Ok(match config.gaze {
             Gaze::Learned => {
                 loss + objective::gaze_loss(glance.gaze_logits, &plans, log_probs) * config.pg_coef

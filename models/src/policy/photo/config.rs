@@ -19,6 +19,8 @@ pub struct PhotoNetConfig {
     pub gaze_stride: usize,
     /// The width of the layer that scores a gaze.
     pub gaze_units: usize,
+    /// The weight of that layer's output. The larger it is, the faster the gaze learns.
+    pub gaze_scale: f32,
     /// The weight of a cell's rarity in its score.
     pub saliency_weight: f32,
     /// The widths of the ReLU layers between a glimpse's features and its evidence.
@@ -38,6 +40,7 @@ impl Default for PhotoNetConfig {
             sizes: 1,
             gaze_stride: 8,
             gaze_units: 32,
+            gaze_scale: 1.0,
             saliency_weight: 4.0,
             hidden: Vec::new(),
             pooling: EvidencePooling::Max,

@@ -45,8 +45,7 @@ impl PhotoNetConfig {
     pub fn init(&self, encoder: &TimmEncoder, rng: &mut impl Rng, device: &Device) -> PhotoNet {
         let maps = encoder.feature_info();
         let gaze_channels = maps[self.gaze_stage()].channels;
-        let maxima = maps[TimmEncoder::STAGES - 1].channels;
-        let glance_features = encoder.pooled_features() + maxima;
+        let features = maps[TimmEncoder::STAGES - 1].channels + encoder.pooled_features();
         let mut head = |inputs, hidden: &[usize], outputs, gain| {
             let mut config = FeedForwardConfig::new([inputs, 1, 1], &[], hidden, outputs);
             config.kernels = self.kernels;
@@ -57,10 +56,10 @@ impl PhotoNetConfig {
             encoder_deltas: encoder.initial_deltas(device),
             whitener: Whitener::new(self.grid().pow(2), gaze_channels, device),
             gaze_head: head(gaze_channels, &[self.gaze_units], self.sizes, HEAD_GAIN),
-            glance_norm: Standardiser::new(glance_features, device),
-            glance_head: head(glance_features + gaze_channels, &[], self.classes, 0.0),
-            glimpse_norm: Standardiser::new(maxima, device),
-            glimpse_head: head(maxima, &self.hidden, self.sizes * self.classes, 0.0),
+            glance_norm: Standardiser::new(features, device),
+            glance_head: head(features + gaze_channels, &[], self.classes, 0.0),
+            glimpse_norm: Standardiser::new(features, device),
+            glimpse_head: head(features, &self.hidden, self.sizes * self.classes, 0.0),
             config: self.clone(),
         }
     }
@@ -74,7 +73,7 @@ impl PhotoNet {
 
     /// Learns what is usual in a glance, from at least one batch of them.
     pub fn fit_to_glances<E>(&mut self, batches: impl Iterator<Item = Result<Features, E>>) -> Result<(), E> {
-        let parts = |features: Features| (self.gaze_map(&features), glance_features(features));
+        let parts = |features: Features| (self.gaze_map(&features), descriptor(features));
         let (maps, vectors) = batches.map(|batch| batch.map(parts)).collect::<Result<_, E>>()?;
         self.whitener.fit(Tensor::cat(maps, 0));
         self.glance_norm.fit(Tensor::cat(vectors, 0));
@@ -86,7 +85,7 @@ impl PhotoNet {
         &mut self,
         batches: impl Iterator<Item = Result<Features, E>>,
     ) -> Result<(), E> {
-        let vectors = batches.map(|batch| batch.map(|features| maxima(&features)));
+        let vectors = batches.map(|batch| batch.map(descriptor));
         self.glimpse_norm.fit(Tensor::cat(vectors.collect::<Result<_, E>>()?, 0));
         Ok(())
     }
@@ -98,14 +97,14 @@ impl PhotoNet {
         let map = self.whitener.forward(self.gaze_map(&features)); // [B, cells, C]
         let [batch, cells, _] = map.dims();
         let saliency = (map.clone().square().mean_dim(2) + MIN_DISTANCE).log();
-        let learnt = self.gaze_head.forward_flat(map.clone().flatten(0, 1));
+        let learnt = self.gaze_head.forward_flat(map.clone().flatten(0, 1)) * self.config.gaze_scale;
         let gaze_logits =
             learnt.reshape([batch, cells, self.config.sizes]) + saliency * self.config.saliency_weight;
 
         // Attention pooling (Ilse et al. 2018), through which the labels reach every gaze.
         let attention = softmax(gaze_logits.clone().mean_dim(2), 1);
         let attended = (map * attention).sum_dim(1).squeeze_dim(1);
-        let inputs = Tensor::cat(vec![attended, self.glance_norm.forward(glance_features(features))], 1);
+        let inputs = Tensor::cat(vec![attended, self.glance_norm.forward(descriptor(features))], 1);
         Glance {
             logits: self.glance_head.forward_flat(dropout.forward(inputs)),
             gaze_logits: gaze_logits.flatten(1, 2),
@@ -114,7 +113,7 @@ impl PhotoNet {
 
     /// The `[N, classes]` evidence of `N` glimpses, each of which has one of the `sizes`.
     pub fn evidence(&self, features: Features, sizes: &[usize], dropout: &mut Dropout) -> Tensor<2> {
-        let inputs = dropout.forward(self.glimpse_norm.forward(maxima(&features)));
+        let inputs = dropout.forward(self.glimpse_norm.forward(descriptor(features)));
         let shape = [sizes.len(), self.config.sizes, self.config.classes];
         let by_size = self.glimpse_head.forward_flat(inputs).reshape(shape);
         let one_hot = sizes.iter().flat_map(|&size| (0..shape[1]).map(move |other| f32::from(other == size)));
@@ -144,11 +143,8 @@ fn cells(map: Tensor<4>) -> Tensor<3> {
     map.permute([0, 2, 3, 1]).flatten(1, 2)
 }
 
-/// The maximum of each channel of the last map. A mean would drown a small detail.
-fn maxima(features: &Features) -> Tensor<2> {
-    cells(features.maps[TimmEncoder::STAGES - 1].clone()).max_dim(1).squeeze_dim(1)
-}
-
-fn glance_features(features: Features) -> Tensor<2> {
-    Tensor::cat(vec![maxima(&features), features.pooled], 1)
+/// The pooled features, and the maxima of the last map, since a mean drowns a small detail.
+fn descriptor(Features { mut maps, pooled }: Features) -> Tensor<2> {
+    let maxima = cells(maps.remove(TimmEncoder::STAGES - 1)).max_dim(1).squeeze_dim(1);
+    Tensor::cat(vec![maxima, pooled], 1)
 }

@@ -1,0 +1,165 @@
+//! The agent for photographs, through a tiny encoder of random weights.
+
+use foveate::{Classifier, DeviceChoice, Frame, Setup, Weights};
+use image::{GrayImage, Luma};
+use rand::RngExt;
+use serde_json::Value;
+
+use crate::support::{Workdir, fixture, number, rng};
+
+const SIDE: u32 = 256;
+const MARK: u32 = 16;
+const CONFIG: &str = "
+base = 'photos'
+env = { folder = 'marks', canvas = 32, glimpses = 2 }
+model = { encoder = 'resnet18.safetensors', patch = 32, glimpse_sizes = [0.125], gaze_stride = 2 }
+train = { episodes = 48, batch = 8, dropout = 0.1 }
+optimizer = { lr = 2e-2, warmup = 0 }
+eval.every = 2
+log.every = 1
+";
+
+/// A dark image with a small mark at `[x, y]`, which is striped or plain. In a glance both look alike.
+fn marked(is_striped: bool, [x, y]: [u32; 2], scale: u32) -> GrayImage {
+    GrayImage::from_fn(scale * SIDE, scale * SIDE, |column, row| {
+        let [across, down] = [(column / scale).wrapping_sub(x), (row / scale).wrapping_sub(y)];
+        let level = if is_striped { [254, 20][across as usize % 2] } else { 137 };
+        Luma([if across < MARK && down < MARK { level } else { 20 }])
+    })
+}
+
+pub fn desk_with_marks(per_class: usize) -> Workdir {
+    let dir = Workdir::new();
+    dir.write("own.toml", CONFIG);
+    dir.write("resnet18.safetensors", std::fs::read(fixture("data/resnet18.safetensors")).unwrap());
+    let mut rng = rng(0);
+    for (class, is_striped) in [("<plain>", false), ("striped", true)] {
+        std::fs::create_dir_all(dir.path(&format!("marks/{class}"))).unwrap();
+        for n in 0..per_class {
+            let corner = [(); 2].map(|()| rng.random_range(MARK..SIDE - 2 * MARK));
+            marked(is_striped, corner, 1).save(dir.path(&format!("marks/{class}/{n}.png"))).unwrap();
+        }
+    }
+    dir
+}
+
+#[test]
+fn a_detail_that_the_glance_cannot_resolve_is_found_and_read() {
+    let dir = desk_with_marks(100);
+    let budget = "--set train.episodes=1600 --set eval.every=100";
+    let eval = &dir.run(&format!("train own.toml {budget} --out run"))["eval"];
+    assert!(number(&eval["score"]) <= 0.05, "{eval}");
+    for baseline in ["majority", "no_glimpses", "random"] {
+        assert!(number(&eval["baselines"][baseline]) > 0.25, "{eval}");
+    }
+    assert!(!dir.text("run/report.html").contains("<plain>"));
+
+    // The cost counts only the glimpses that were taken.
+    let cost = |confidence| {
+        let eval = dir.run(&format!("eval run --set model.confidence={confidence}"));
+        (number(&eval["glimpses_per_image"]), number(&eval["macs_per_image"]))
+    };
+    let [(none, least), (all, most)] = [0, 1].map(cost);
+    assert_eq!([none, all, most], [0.0, 2.0, number(&eval["multiply_adds"])]);
+    let taken = number(&eval["glimpses_per_image"]);
+    assert!((1.0..2.0).contains(&taken));
+    assert!((number(&eval["macs_per_image"]) - (least + (most - least) * taken / 2.0)).abs() < 1.0);
+
+    // An image with 25 times the pixels gets its glimpse in its own.
+    std::fs::remove_dir_all(dir.path("marks")).unwrap();
+    marked(true, [200, 40], 5).save(dir.path("large.png")).unwrap();
+    let prediction = &dir.run("predict run large.png")["predictions"][0];
+    assert_eq!(prediction["label"], "striped");
+    let [x, y, width, height] = [0, 1, 2, 3].map(|index| number(&prediction["glimpses"][0][index]));
+    assert!((x..x + width).contains(&1040.0) && (y..y + height).contains(&240.0), "{prediction}");
+    assert!((width - 160.0).abs() < 0.5 && (height - 160.0).abs() < 0.5);
+
+    let setup = Setup::new(DeviceChoice::Flex).unwrap();
+    let classifier = Classifier::open(&dir.path("run"), Weights::Last, &setup).unwrap();
+    let odd_shapes = [(1, 1), (5000, 1), (2, 3000)]
+        .map(|(width, height)| Frame::from_rgb8(width, height, vec![90; 3 * width * height]).unwrap());
+    let frames = [&[Frame::open(&dir.path("large.png")).unwrap()], &odd_shapes[..]].concat();
+    let results = classifier.classify(&frames).unwrap();
+    assert!((f64::from(results[0].probability) - number(&prediction["probability"])).abs() < 1e-6);
+    assert!(results.iter().all(|result| (0.5..=1.0).contains(&result.probability)));
+}
+
+#[test]
+fn a_run_resumes_bit_for_bit_whether_it_is_frozen_or_fine_tuned() {
+    let dir = desk_with_marks(6);
+    for stages in [0, 2] {
+        let train =
+            format!("train own.toml --set optimizer.schedule=constant --set model.tuned_stages={stages}");
+        dir.run(&format!("{train} --out whole{stages}"));
+        dir.run(&format!("{train} --set train.episodes=16 --out halves{stages}"));
+        dir.run(&format!("resume halves{stages} --set train.episodes=48"));
+        assert!(dir.weights(&format!("whole{stages}")) == dir.weights(&format!("halves{stages}")));
+    }
+    let exported = dir.read("weights");
+    let tensors = safetensors::SafeTensors::deserialize(&exported).unwrap();
+    let deltas = Vec::from_iter(tensors.iter().filter(|(name, _)| name.starts_with("encoder_deltas")));
+    // Each of the two stages has two convolutions and a shortcut.
+    assert_eq!(deltas.len(), 6);
+    assert!(deltas.iter().all(|(_, delta)| delta.data().iter().any(|&byte| byte != 0)));
+}
+
+#[test]
+fn a_run_follows_its_encoder_to_another_place_and_refuses_other_weights() {
+    let dir = desk_with_marks(6);
+    let eval = &dir.run("train own.toml --out run")["eval"];
+    let sha256 = eval["encoder"]["sha256"].as_str().unwrap();
+    let mut weights = dir.read("resnet18.safetensors");
+    dir.write("moved/resnet18.safetensors", &weights);
+    let last_float = weights.len() - 4;
+    weights[last_float] ^= 1;
+    dir.write("resnet18.safetensors", &weights);
+    for command in ["eval run", "resume run", "predict run marks"] {
+        dir.fails(command, 2, &["model.encoder", sha256]);
+    }
+    assert_eq!(&dir.run("resume run --set model.encoder=moved/resnet18.safetensors")["eval"], eval);
+    assert_eq!(dir.run("predict run marks --no-drawings")["predictions"].as_array().map(Vec::len), Some(12));
+}
+
+#[test]
+fn what_is_missing_or_wrong_is_named_before_a_run_folder_exists() {
+    let dir = desk_with_marks(3);
+    let mut offline = dir.command("train photos --set env.folder=marks");
+    let output = offline.env("HF_HUB_CACHE", dir.path("hub")).env("HF_HUB_OFFLINE", "1").output().unwrap();
+    crate::support::assert_exit(&output, 2, &["model.encoder", "model.safetensors", "into a folder"]);
+    dir.fails("train photos", 2, &["env.folder"]);
+    for bad in ["gaze_stride=3", "glimpse_sizes=[]", "glimpse_sizes=[2]", "tuned_stages=6", "encoder=none"] {
+        let key = format!("model.{}", bad.split('=').next().unwrap());
+        dir.fails(&format!("train own.toml --set model.{bad}"), 2, &[&key]);
+    }
+    dir.write("marks/striped/cut.png", &dir.read("marks/striped/0.png")[..40]);
+    dir.fails("train own.toml", 2, &["cut.png", "1 of 7"]);
+    assert!(!dir.path("runs").exists());
+}
+
+#[test]
+fn training_ends_one_validation_after_its_patience_and_can_go_on() {
+    let dir = desk_with_marks(6);
+    // At this rate no answer changes, so the first validation, at update 2, stays the best.
+    let train = "train own.toml --set optimizer.lr=1e-30 --set train.episodes=160 --set train.patience=2";
+    let updates = |result: Value| number(&result["updates"]);
+    assert_eq!(updates(dir.run(&format!("{train} --set model.confidence=0 --out run"))), 8.0);
+    assert_eq!(updates(dir.run("resume run")), 8.0);
+    assert_eq!(updates(dir.run("resume run --set train.patience=0")), 20.0);
+}
+
+#[test]
+#[ignore = "needs MNIST in FOVEATE_DATA"]
+fn on_real_digits_the_megapixel_preset_sees_under_a_twentieth_of_the_pixels() {
+    let dir = desk_with_marks(0);
+    let data = std::env::var("FOVEATE_DATA").unwrap();
+    let short = "--set train.episodes=4 --set train.batch=2 --set eval.episodes=2 --set eval.validation=2";
+    let line = format!("train megapixel --set model.encoder=resnet18.safetensors {short} --out run");
+    let result = crate::support::reply(dir.command(&line).arg("--data").arg(data).output().unwrap(), 0);
+    let config = dir.text("run/config.toml");
+    let side = |key: &str| -> f64 {
+        config.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(" = ")?.parse().ok()).unwrap()
+    };
+    let pixels =
+        side("canvas").powi(2) + number(&result["eval"]["glimpses_per_image"]) * side("patch").powi(2);
+    assert!(pixels < 0.05 * 1500.0 * 1500.0);
+}

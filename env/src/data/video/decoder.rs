@@ -5,11 +5,11 @@ use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::mpsc::sync_channel;
 
 use image::{DynamicImage, ImageBuffer, Rgb, RgbImage};
 
-use super::process::{Process, command, url};
+use super::process::{Messages, Process, command, url};
 use crate::error::DataError;
 
 /// The largest width or height of a frame.
@@ -17,7 +17,7 @@ const MAX_SIDE: u32 = 16_384;
 
 pub(super) struct Decoder {
     process: Process,
-    frames: Receiver<io::Result<DynamicImage>>,
+    frames: Messages<io::Result<DynamicImage>>,
     frames_read: usize,
 }
 
@@ -44,13 +44,13 @@ impl Decoder {
         std::thread::spawn(move || {
             std::iter::from_fn(|| read_ppm(&mut stdout).transpose()).try_for_each(|frame| sender.send(frame))
         });
-        Ok(Self { process, frames, frames_read: 0 })
+        Ok(Self { process, frames: frames.into(), frames_read: 0 })
     }
 
     /// The next frame, or `None` at the end.
     pub(super) fn read(&mut self) -> Result<Option<DynamicImage>, DataError> {
         let file = self.process.file.clone();
-        if let Some(frame) = self.process.receive(&self.frames)? {
+        if let Some(frame) = self.process.receive(&mut self.frames)? {
             self.frames_read += 1;
             return frame.map(Some).map_err(|error| DataError::new(&file, error));
         }

@@ -5,9 +5,9 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crate::error::DataError;
@@ -27,6 +27,9 @@ pub(super) struct Process {
     pub(super) file: PathBuf,
     stop: Arc<AtomicBool>,
 }
+
+/// The messages of a thread that waits for a program. The mutex only makes its owners `Sync`.
+pub(super) type Messages<T> = Mutex<Receiver<T>>;
 
 /// `file` as an argument. Without the prefix, a colon in the name would start a protocol, and a dash an option.
 pub(super) fn url(file: &Path) -> OsString {
@@ -62,7 +65,8 @@ impl Process {
     }
 
     /// The next message of a thread that waits for the program, or `None` once that thread has ended.
-    pub(super) fn receive<T>(&self, messages: &Receiver<T>) -> Result<Option<T>, DataError> {
+    pub(super) fn receive<T>(&self, messages: &mut Messages<T>) -> Result<Option<T>, DataError> {
+        let messages = messages.get_mut().expect("it is never locked");
         let start = Instant::now();
         loop {
             match messages.recv_timeout(GRACE_PERIOD / 10) {
@@ -78,7 +82,7 @@ impl Process {
         let stdout = self.child.stdout.take().expect("the output is piped");
         let (sender, text) = channel();
         std::thread::spawn(move || sender.send(io::read_to_string(stdout).unwrap_or_default()));
-        Ok(self.receive(&text)?.unwrap_or_default())
+        Ok(self.receive(&mut text.into())?.unwrap_or_default())
     }
 
     /// Waits for the exit. Returns whether it succeeded, and its log. An end by a signal is an error.

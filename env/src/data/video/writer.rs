@@ -5,13 +5,13 @@ use std::path::Path;
 use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Sender, channel};
 
 use image::RgbImage;
 
 use super::frame::Frame;
 use super::probe::Playback;
-use super::process::{Process, command, url};
+use super::process::{Messages, Process, command, url};
 use crate::error::DataError;
 
 /// Writes a video file, in the format of its extension.
@@ -20,7 +20,7 @@ pub struct VideoWriter {
     /// To the thread that feeds ffmpeg, until the file is finished.
     frames: Option<Sender<RgbImage>>,
     /// A message for each frame that ffmpeg has taken.
-    receipts: Receiver<()>,
+    receipts: Messages<()>,
 }
 
 impl VideoWriter {
@@ -65,7 +65,7 @@ impl VideoWriter {
         std::thread::spawn(move || {
             queue.iter().map_while(|image| stdin.write_all(&image).ok()).try_for_each(|()| sender.send(()))
         });
-        Ok(Self { process, frames: Some(frames), receipts })
+        Ok(Self { process, frames: Some(frames), receipts: receipts.into() })
     }
 
     /// Appends a frame.
@@ -82,7 +82,7 @@ impl VideoWriter {
     /// Whether ffmpeg took `image`.
     fn send(&mut self, image: RgbImage) -> Result<bool, DataError> {
         let is_open = self.frames.as_ref().is_some_and(|frames| frames.send(image).is_ok());
-        Ok(is_open && self.process.receive(&self.receipts)?.is_some())
+        Ok(is_open && self.process.receive(&mut self.receipts)?.is_some())
     }
 
     /// ffmpeg's log, if it failed. Some versions exit with 0 although the end of the file was not written.

@@ -24,9 +24,9 @@ pub(super) fn train(
     data: &DataRecord,
     setup: &Setup,
 ) -> Result<Progress> {
-    // So `resume --set train.patience=0` trains on.
     progress.early_end.take_if(|_| run.config().resolve().runner.patience.is_none());
     if let Some(end) = progress.early_end {
+        tracing::info!("training ends early, at update {end}: `--set train.patience=0` goes on");
         experiment.set_updates(end.min(experiment.budget().updates));
     }
     let total = experiment.budget().updates;

@@ -11,6 +11,9 @@ use crate::config::PhotoConfig;
 
 /// Inhibition of return: what a glimpse takes from the logits of the gazes that it covers.
 const INHIBITION: f32 = 100.0;
+/// What it takes from all gazes of its size, so that each size has its turn before one has another.
+/// Otherwise wide glimpses, which are quicker to memorise, crowd out the close ones, which generalise better.
+const HABITUATION: f32 = 100.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum GazePolicy {
@@ -60,8 +63,9 @@ pub(super) fn choose(
         let bbox = photo.square(centre(action / network.sizes), config.glimpse_sizes[size]);
         let glimpse = Glimpse { action, size, bbox, inhibition: inhibition.clone() };
         // A glimpse of another size may still go there, and look closer.
-        for cell in (0..grid * grid).filter(|&cell| bbox.contains(centre(cell))) {
-            inhibition[cell * network.sizes + size] -= INHIBITION;
+        for cell in 0..grid * grid {
+            let covered = f32::from(bbox.contains(centre(cell)));
+            inhibition[cell * network.sizes + size] -= HABITUATION + covered * INHIBITION;
         }
         glimpse
     };
@@ -87,10 +91,10 @@ mod tests {
     }
 
     #[test]
-    fn a_glimpse_stays_in_the_image_and_inhibits_its_own_size_alone() {
+    fn glimpses_stay_in_the_image_take_turns_in_size_and_do_not_return() {
         let mut logits = [0.0; 32];
         // Column 1 of rows 1 and 2, widely; then row 1 closely; then column 3 of row 0, widely.
-        for (action, logit) in [(10, 9.0), (18, 8.0), (11, 7.0), (6, 6.0)] {
+        for (action, logit) in [(10, 9.0), (18, 8.0), (11, 6.0), (6, 7.0)] {
             logits[action] = logit;
         }
         let boxes = chosen(&logits, GazePolicy::Greedy, 0).into_iter().map(|glimpse| glimpse.bbox.values());

@@ -53,17 +53,17 @@ RUNS = {
 
 
 def write_encoder(file: Path, width: int = 8) -> None:
-    """A ResNet of one narrow block in each stage, with random weights."""
-    rng = np.random.default_rng(0)
-    layers = [("conv1", 3, 3)]
+    """A ResNet whose stem has random edge filters, and whose later stages only blur their responses."""
+    stem = np.random.default_rng(0).normal(0, 0.3, (width, 3, 3, 3))
+    identity = np.eye(width)[..., None, None]
+    weights = {"conv1": stem - stem.mean((2, 3), keepdims=True)}
     for stage in range(1, 5):
-        layers += [(f"layer{stage}.0.conv1", width, 3), (f"layer{stage}.0.conv2", width, 1)]
-        layers += [(f"layer{stage}.0.downsample.0", width, 1)] if stage > 1 else []
-    tensors = {}
-    for name, inputs, side in layers:
-        tensors[f"{name}.weight"] = rng.normal(0, (inputs * side**2) ** -0.5, (width, inputs, side, side))
-        tensors[f"{name}.bias"] = np.full(width, 0.2)
-    save_file({name: tensor.astype(np.float32) for name, tensor in tensors.items()}, file)
+        weights[f"layer{stage}.0.conv1"] = identity * np.full((3, 3), 1 / 9)
+        weights[f"layer{stage}.0.conv2"] = identity
+        weights |= {f"layer{stage}.0.downsample.0": 0.1 * identity} if stage > 1 else {}
+    tensors = {f"{name}.weight": weight for name, weight in weights.items()}
+    tensors |= {f"{name}.bias": np.full(width, 0.01) for name in weights}
+    save_file({name: np.ascontiguousarray(tensor, np.float32) for name, tensor in tensors.items()}, file)
 
 
 def write(binary: Path, name: str, folder: Path) -> None:

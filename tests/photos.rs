@@ -148,6 +148,12 @@ fn training_ends_one_validation_after_its_patience_and_can_go_on() {
 }
 
 #[test]
+fn our_adam_matches_burns_on_a_network_that_is_first_fitted_to_its_data() {
+    let comparison = desk_with_marks(6).run("compare adam --on own.toml --steps 3 --seeds 1 --out compared");
+    assert_eq!(comparison["pass"], true);
+}
+
+#[test]
 #[ignore = "needs MNIST in FOVEATE_DATA"]
 fn on_real_digits_the_megapixel_preset_sees_under_a_twentieth_of_the_pixels() {
     let dir = desk_with_marks(0);

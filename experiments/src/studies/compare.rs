@@ -176,11 +176,15 @@ fn step_on_same_gradients(burn: &Config, seed: u64, steps: u64, setup: &Setup) -
         options.eps_root = Some(1e-8);
         optimizers.push(("the textbook's ε", ModuleOptimizer::new(&options, device)?));
     }
-    let mut copies = vec![experiment.parameters(); optimizers.len()];
+    let mut copies = Vec::new();
     let mut differences: Differences = optimizers.iter().map(|(name, _)| (*name, Vec::new())).collect();
     let mut largest = 0.0_f32;
     for step in 0..steps {
         let (_, gradient) = experiment.gradient(step)?;
+        // Not sooner, since the first gradient sets the weights that come from the data.
+        if step == 0 {
+            copies = vec![experiment.parameters(); optimizers.len()];
+        }
         experiment.step(step, gradient.clone());
         experiment.check(step + 1)?;
         let reference = weights(&experiment.parameters())?;

@@ -1,14 +1,12 @@
 //! Centred, translated and cluttered MNIST (Mnih et al. 2014), and its two-digit tasks (Ba et al. 2014).
 
-use std::ops::Range;
-
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use super::augment::{Affine, Augment};
 use super::dataset::{Dataset, Sample, Split};
 use super::labels::LabelSpace;
-use super::mnist::{Images, Mnist};
+use super::mnist::Mnist;
 use crate::error::DataError;
 use crate::geometry::FrameShape;
 use crate::rng::KeyedRng;
@@ -93,7 +91,7 @@ impl DigitScenes {
         rng: &mut KeyedRng,
         pixels: &mut [f32],
     ) -> Vec<usize> {
-        let (images, indices) = self.split(split);
+        let (images, indices) = self.mnist.split(split, self.num_validation);
         let augment = self.config.augment.for_split(split);
         let canvas = self.config.canvas;
         let side = images.side;
@@ -118,17 +116,6 @@ impl DigitScenes {
             add_patch(pixels.chunks_mut(canvas), patch, self.random_corner(CLUTTER_SIDE, 0, rng));
         }
         digits.iter().map(|&(index, _)| images.labels[index].into()).collect()
-    }
-
-    /// The images that hold a split, and its indices among them.
-    fn split(&self, split: Split) -> (&Images, Range<usize>) {
-        let Mnist { train, test } = &self.mnist;
-        let validation_start = train.labels.len() - self.num_validation;
-        match split {
-            Split::Train => (train, 0..validation_start),
-            Split::Validation => (train, validation_start..train.labels.len()),
-            Split::Test => (test, 0..test.labels.len()),
-        }
     }
 
     /// A position for a square of `side`, which may stick out by `overhang`.
@@ -165,7 +152,7 @@ impl Dataset for DigitScenes {
     }
 
     fn len(&self, split: Split) -> usize {
-        let (_, indices) = self.split(split);
+        let (_, indices) = self.mnist.split(split, self.num_validation);
         indices.len()
     }
 
@@ -204,6 +191,7 @@ fn add_patch<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::data::mnist::Images;
     use crate::rng::{Purpose, keyed_rng};
 
     /// From flat 10×10 digits whose bytes are their label: 1 in training, 2 in validation, 3 in the test.

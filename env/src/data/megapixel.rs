@@ -1,5 +1,7 @@
 //! Megapixel MNIST (Katharopoulos and Fleuret 2019): five small digits and much noise in a large image.
 
+use std::ops::Range;
+
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
@@ -29,20 +31,18 @@ pub struct MegapixelMnist {
 impl MegapixelMnist {
     /// Holds out the last tenth of the training digits. It is `None` unless each split has all ten classes.
     pub fn new(mnist: Mnist) -> Option<Self> {
-        let held_out = mnist.train.labels.len() * 9 / 10;
-        let ranges = [0..held_out, held_out..mnist.train.labels.len(), 0..mnist.test.labels.len()];
         let digits = Split::ALL.map(|split| {
-            let labels = &images(&mnist, split).labels;
+            let (Images { labels, .. }, indices) = digits_of(&mnist, split);
             let of_class = |class| move |&digit: &usize| usize::from(labels[digit]) == class;
-            std::array::from_fn(|class| ranges[split as usize].clone().filter(of_class(class)).collect())
+            std::array::from_fn(|class| indices.clone().filter(of_class(class)).collect())
         });
         let is_complete = !digits.as_flattened().iter().any(Vec::is_empty);
         is_complete.then_some(Self { mnist, digits })
     }
 }
 
-fn images(mnist: &Mnist, split: Split) -> &Images {
-    if split == Split::Test { &mnist.test } else { &mnist.train }
+fn digits_of(mnist: &Mnist, split: Split) -> (&Images, Range<usize>) {
+    mnist.split(split, mnist.train.labels.len().div_ceil(10))
 }
 
 /// The label of an image, and the stream that gives the rest of it.
@@ -77,7 +77,7 @@ impl PhotoSet for MegapixelMnist {
 
     fn image(&self, split: Split, index: usize) -> Result<Frame, DataError> {
         let (label, mut rng) = draw_label(split, index);
-        let images = images(&self.mnist, split);
+        let (images, _) = digits_of(&self.mnist, split);
         let side = images.side;
         let mut pixels = vec![[0; 3]; SIDE * SIDE];
         let mut corners: Vec<[usize; 2]> = Vec::new();

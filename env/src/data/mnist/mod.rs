@@ -6,10 +6,12 @@ mod tests;
 
 use std::fs::File;
 use std::io::Read;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 
+use super::dataset::Split;
 use super::download::{fetch, sha256_hex, write_atomically};
 use crate::error::DataError;
 
@@ -84,6 +86,17 @@ impl Mnist {
             train: read_split(folder, TRAIN_IMAGES, TRAIN_LABELS)?,
             test: read_split(folder, TEST_IMAGES, TEST_LABELS)?,
         })
+    }
+
+    /// The images that hold `split`, and its indices among them. The last `num_validation` training digits validate.
+    pub(super) fn split(&self, split: Split, num_validation: usize) -> (&Images, Range<usize>) {
+        let Self { train, test } = self;
+        let validation_start = train.labels.len() - num_validation;
+        match split {
+            Split::Train => (train, 0..validation_start),
+            Split::Validation => (train, validation_start..train.labels.len()),
+            Split::Test => (test, 0..test.labels.len()),
+        }
     }
 
     /// Downloads the files that `folder` lacks. A file appears only once its checksum is verified.

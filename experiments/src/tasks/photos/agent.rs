@@ -72,11 +72,7 @@ impl PhotoAgent {
 
     /// With the gaze that it was trained with.
     pub(crate) fn classify(&self, network: &PhotoNet, photos: &[Photo], rng: &mut KeyedRng) -> Vec<Episode> {
-        self.play(network, photos, self.policy_or_random(GazePolicy::Greedy), rng)
-    }
-
-    pub(super) fn policy_or_random(&self, policy: GazePolicy) -> GazePolicy {
-        if self.config.gaze == Gaze::Random { GazePolicy::Random } else { policy }
+        self.play(network, photos, GazePolicy::Greedy, rng)
     }
 
     /// An image leaves the batch once one class is probable enough.
@@ -124,6 +120,7 @@ impl PhotoAgent {
         }
     }
 
+    /// Under `train.gaze=random`, every policy is the random one.
     pub(super) fn choose_glimpses(
         &self,
         photos: &[Photo],
@@ -131,6 +128,7 @@ impl PhotoAgent {
         policy: GazePolicy,
         rng: &mut KeyedRng,
     ) -> Vec<Vec<Glimpse>> {
+        let policy = if self.config.gaze == Gaze::Random { GazePolicy::Random } else { policy };
         let [_, actions] = gaze_logits.dims();
         let choose = |(photo, logits)| gaze::choose(&self.config, photo, logits, policy, rng);
         photos.iter().zip(values(gaze_logits).chunks(actions)).map(choose).collect()

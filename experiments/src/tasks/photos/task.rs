@@ -98,7 +98,7 @@ impl PhotoTask {
         for first in (0..count).step_by(config.eval.batch) {
             self.stop.check()?;
             let photos = self.images.load(split, first..count.min(first + config.eval.batch), config)?;
-            episodes.extend(self.agent.play(network, &photos, self.agent.policy_or_random(policy), rng));
+            episodes.extend(self.agent.play(network, &photos, policy, rng));
         }
         Ok(episodes)
     }
@@ -144,12 +144,11 @@ impl Task for PhotoTask {
             .fit_to_glances(batches().map(|photos| anyhow::Ok(agent.encode_glances(&unfitted, &photos?))))?;
 
         let glancing = network.valid();
-        let policy = agent.policy_or_random(GazePolicy::Sampled);
         let rng = &mut keyed_rng(images.seed, Purpose::Weights, 1);
         network.fit_to_glimpses(batches().map(|photos| {
             let photos = photos?;
             let glance = glancing.glance(agent.encode_glances(&glancing, &photos), &mut Dropout::off());
-            let plans = agent.choose_glimpses(&photos, glance.gaze_logits, policy, rng);
+            let plans = agent.choose_glimpses(&photos, glance.gaze_logits, GazePolicy::Sampled, rng);
             Ok(agent.encode_glimpses(&glancing, &with_photos(&photos, &plans)))
         }))
     }
@@ -165,8 +164,7 @@ impl Task for PhotoTask {
         let (photos, labels) = self.images.draw(examples, config)?;
         let features = agent.encode_glances(network, &photos);
         let glance = network.glance(features, &mut Dropout::new(config.dropout, rng));
-        let policy = agent.policy_or_random(GazePolicy::Sampled);
-        let plans = agent.choose_glimpses(&photos, glance.gaze_logits.clone(), policy, rng);
+        let plans = agent.choose_glimpses(&photos, glance.gaze_logits.clone(), GazePolicy::Sampled, rng);
         let glimpses = with_photos(&photos, &plans);
         let evidence = agent.evidence(network, &glimpses, &mut Dropout::new(config.dropout, rng));
         let evidence = evidence.reshape([photos.len(), config.glimpses, config.network.classes]);

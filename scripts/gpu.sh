@@ -30,7 +30,7 @@ step devices "$foveate" devices
 step cold gpu bench track:128
 step warm gpu bench track:128
 step check gpu check
-for rule in gd sgd momentum nesterov adagrad rmsprop adam adamw; do
+for rule in gd sgd momentum nesterov adagrad rmsprop adam adamw muon; do
     step "compare-$rule" gpu compare "$rule" --steps 30 --out "compare-$rule"
 done
 step bench gpu bench track:8 track:128 track:1024 track:1280 digits:128 digits:1280 dqn:32

@@ -72,7 +72,7 @@ fn sweeps_and_optimizer_studies_take_a_game() {
         dir.run("sweep dqn.toml --seeds 2 --grid env.game=forage --grid dqn.replay=0,250 --out sweep");
     assert!(sweep["rows"][1]["metric"] == "return" && number(&sweep["rows"][1]["iqm"]) > 1.0, "{sweep}");
     assert_eq!(dir.run("compare adam --on dqn.toml --steps 20")["pass"], true);
-    assert_eq!(dir.run("race dqn.toml --steps 4")["rows"].as_array().unwrap().len(), 9);
+    assert_eq!(dir.run("race dqn.toml --steps 4")["rows"].as_array().unwrap().len(), 10);
 }
 
 #[test]

@@ -15,6 +15,7 @@ mod frozen;
 mod images;
 mod losses;
 mod module_optimizer;
+mod muon;
 mod outputs;
 mod photos;
 mod ram;

@@ -54,6 +54,8 @@ fn descend(config: OptimizerConfig, gradients: &Path, device: &Device) -> Path {
 /// The chapter's equations, one number at a time. Adam's first step has the number `first`.
 fn reference(rule: Rule, convention: Convention, decay: f64, first: i32, gradients: &Path) -> Path {
     let lr = 1e-3;
+    // These parameters are a vector.
+    let rule = if rule == Rule::Muon { Rule::AdamW } else { rule };
     let textbook = convention == Convention::Textbook;
     let (rho, beta2): (f64, f64) = if textbook { (0.9, 0.99) } else { (0.99, 0.999) };
     let root = |s: f64| if textbook { (s + 1e-8).sqrt() } else { s.sqrt() + 1e-5 };

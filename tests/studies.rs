@@ -5,15 +5,23 @@ use crate::support::{Workdir, number, reply};
 #[test]
 fn compare_passes_for_every_rule() {
     let dir = Workdir::new();
-    for rule in
-        ["gd --set train.examples=8", "sgd", "momentum", "nesterov", "adagrad", "rmsprop", "adam", "adamw"]
-    {
+    for rule in [
+        "gd --set train.examples=8",
+        "sgd",
+        "momentum",
+        "nesterov",
+        "adagrad",
+        "rmsprop",
+        "adam",
+        "adamw",
+        "muon",
+    ] {
         let result = dir.run(&format!("compare {rule} --on tiny.toml --steps 30 --seeds 1 --out out"));
         assert!(
             result["pass"] == true && number(&result["max_abs_diff"]) <= number(&result["tolerance"]),
             "{result}"
         );
-        let defaults_differ = ["momentum", "nesterov", "rmsprop"].contains(&rule);
+        let defaults_differ = ["momentum", "nesterov", "rmsprop", "muon"].contains(&rule);
         assert_eq!(
             number(&result["burn_defaults_diff"]) > number(&result["tolerance"]),
             defaults_differ,
@@ -45,7 +53,7 @@ fn races_cover_every_rule() {
     );
     let heats = dir.run("race tiny.toml --steps 16")["rows"].as_array().unwrap().clone();
     let rules: Vec<_> = heats.iter().map(|row| row["rule"].as_str().unwrap()).collect();
-    assert_eq!(rules.join(" "), "sgd momentum nesterov adagrad rmsprop adam adamw gd sgd adamw adam");
+    assert_eq!(rules.join(" "), "sgd momentum nesterov adagrad rmsprop adam adamw muon gd sgd adamw adam");
     assert!(heats.iter().all(|row| number(&row["loss"]) > 0.0));
 }
 

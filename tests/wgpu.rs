@@ -20,6 +20,7 @@ fn losses_and_gradients_match_the_cpu() {
 fn optimizers_match_clip_and_refuse() {
     let device = backend::adapters()[0].open();
     rules::assert_parity(30, &device);
+    crate::muon::assert_muon_agrees_with_burn(&device);
     module_optimizer::assert_clipping_is_global(&device);
     module_optimizer::assert_bad_gradients_change_nothing(&device);
 }

@@ -36,8 +36,8 @@ pub(crate) trait Experiment {
     /// Fails if one of the `done` updates met a non-finite gradient.
     fn check(&mut self, done: u64) -> Result<()>;
 
-    /// The weights, each flattened.
-    fn parameters(&self) -> Vec<Param<Tensor<1>>>;
+    /// The weights, each as a matrix that keeps its first axis.
+    fn parameters(&self) -> Vec<Param<Tensor<2>>>;
 
     fn metric(&self) -> Metric;
 

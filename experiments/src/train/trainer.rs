@@ -139,8 +139,8 @@ impl<T: Task> Experiment for Trainer<T> {
         })
     }
 
-    fn parameters(&self) -> Vec<Param<Tensor<1>>> {
-        state_dict::flattened(&self.model)
+    fn parameters(&self) -> Vec<Param<Tensor<2>>> {
+        state_dict::as_matrices(&self.model)
     }
 
     fn metric(&self) -> Metric {

@@ -53,16 +53,23 @@ pub fn flattened(module: &impl Module) -> Vec<Param<Tensor<1>>> {
     named_parameters(module).into_iter().map(|parameter| Param::from_tensor(parameter.flat)).collect()
 }
 
+/// Likewise as matrices, each of which keeps its first axis.
+pub fn as_matrices(module: &impl Module) -> Vec<Param<Tensor<2>>> {
+    let matrix = |NamedParameter { shape, flat, .. }| Param::from_tensor(flat.reshape([shape[0] as i32, -1]));
+    named_parameters(module).into_iter().map(matrix).collect()
+}
+
 /// Replaces each parameter of `module`, flattened and without autodiff, in visiting order.
-pub(crate) fn map_parameters<M: Module>(module: M, change: impl FnMut(Tensor<1>) -> Tensor<1>) -> M {
+/// `change` also gets the length of its first axis.
+pub(crate) fn map_parameters<M: Module>(module: M, change: impl FnMut(usize, Tensor<1>) -> Tensor<1>) -> M {
     struct Mapper<F>(F);
-    impl<F: FnMut(Tensor<1>) -> Tensor<1>> ModuleMapper for Mapper<F> {
+    impl<F: FnMut(usize, Tensor<1>) -> Tensor<1>> ModuleMapper for Mapper<F> {
         fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
             let (id, value, mapper) = param.consume();
             let shape = value.dims();
             let is_autodiff = value.is_autodiff();
             let requires_grad = value.is_require_grad();
-            let value = self.0(value.without_autodiff().reshape([-1])).reshape(shape);
+            let value = self.0(shape[0], value.without_autodiff().reshape([-1])).reshape(shape);
             let value = if is_autodiff { value.autodiff().set_require_grad(requires_grad) } else { value };
             Param::from_mapped_value(id, value, mapper)
         }
@@ -96,5 +103,5 @@ pub fn load<M: Module>(module: M, mut weights: StateDict) -> Result<M, LoadError
         return Err(LoadError(format!("the model has no place for its tensor `{name}`")));
     }
     let mut loaded = loaded.into_iter();
-    Ok(map_parameters(module, |_| loaded.next().expect("both walks meet the same parameters")))
+    Ok(map_parameters(module, |_, _| loaded.next().expect("both walks meet the same parameters")))
 }

@@ -2,10 +2,10 @@
 
 use burn::optim::decay::WeightDecayConfig;
 use burn::optim::momentum::MomentumConfig;
-use burn::optim::{AdaGradConfig, AdamConfig, AdamWConfig, RmsPropConfig, SgdConfig};
+use burn::optim::{AdaGradConfig, AdamConfig, AdamWConfig, AdjustLrFn, MuonConfig, RmsPropConfig, SgdConfig};
 
 use super::config::{InvalidOption, OptimizerConfig};
-use super::dyn_optimizer::{DynOptimizer, burns};
+use super::dyn_optimizer::{DynOptimizer, burns, burns_muon};
 use super::rules::Rule;
 
 /// Burn's rule as `Config::new()` gives it.
@@ -14,6 +14,7 @@ pub(super) fn defaults(rule: Rule) -> Result<Box<dyn DynOptimizer>, InvalidOptio
     Ok(match rule {
         Rule::Momentum | Rule::Nesterov => burns(SgdConfig::new().with_momentum(Some(momentum)).build()),
         Rule::RmsProp => burns(RmsPropConfig::new().build()),
+        Rule::Muon => burns_muon(MuonConfig::new().build(), defaults(Rule::AdamW)?),
         // The `burn` convention is the defaults of the others.
         _ => build(&OptimizerConfig { builtin: true, ..OptimizerConfig::new(rule) })?,
     })
@@ -33,11 +34,12 @@ pub(super) fn build(config: &OptimizerConfig) -> Result<Box<dyn DynOptimizer>, I
     let momentum = MomentumConfig {
         momentum: options.momentum,
         dampening: 0.0,
-        nesterov: config.rule == Rule::Nesterov,
+        nesterov: config.rule != Rule::Momentum,
     };
     let rmsprop = RmsPropConfig::new().with_alpha(options.rho as f32).with_momentum(0.0);
     let adam = AdamConfig::new().with_beta_1(beta1).with_beta_2(beta2);
-    let adamw = AdamWConfig::new().with_beta_1(beta1).with_beta_2(beta2);
+    let adamw =
+        AdamWConfig::new().with_beta_1(beta1).with_beta_2(beta2).with_epsilon(eps).with_weight_decay(decay);
     #[allow(unreachable_patterns, reason = "a new rule need not touch this file")]
     Ok(match config.rule {
         Rule::Gd | Rule::Sgd => burns(SgdConfig::new().with_weight_decay(l2).build()),
@@ -47,7 +49,11 @@ pub(super) fn build(config: &OptimizerConfig) -> Result<Box<dyn DynOptimizer>, I
         Rule::AdaGrad => burns(AdaGradConfig::new().with_epsilon(eps).with_weight_decay(l2).build()),
         Rule::RmsProp => burns(rmsprop.with_epsilon(eps).with_weight_decay(l2).build()),
         Rule::Adam => burns(adam.with_epsilon(eps).with_weight_decay(l2).build()),
-        Rule::AdamW => burns(adamw.with_epsilon(eps).with_weight_decay(decay).build()),
+        Rule::AdamW => burns(adamw.build()),
+        Rule::Muon => {
+            let muon = MuonConfig::new().with_momentum(momentum).with_adjust_lr_fn(AdjustLrFn::MatchRmsAdamW);
+            burns_muon(muon.with_weight_decay(l2).build(), burns(adamw.build()))
+        }
         rule => {
             return Err(InvalidOption::new("builtin", format!("is set, but Burn has no {}", rule.name())));
         }

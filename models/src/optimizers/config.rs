@@ -141,7 +141,7 @@ impl OptimizerConfig {
             eps_root: non_negative("eps_root", self.eps_root.unwrap_or(defaults.eps_root))?,
             weight_decay: non_negative(
                 "weight_decay",
-                self.weight_decay.unwrap_or(if self.rule == Rule::AdamW {
+                self.weight_decay.unwrap_or(if matches!(self.rule, Rule::AdamW | Rule::Muon) {
                     defaults.decoupled_decay
                 } else {
                     0.0

@@ -3,20 +3,22 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use burn::optim::{Optimizer, RecordState, StateSink, StateSource};
+use burn::optim::{Muon, Optimizer, RecordState, StateSink, StateSource};
 use burn::prelude::*;
 
+use super::muon::is_matrix;
 use super::rule_optimizer::{RuleOptimizer, RuleState};
 use crate::nn::state_dict::{LoadError, StateDict};
 use crate::ops::values;
 
 /// Parameters are known by their index in visiting order, and saved entries as `index.entry`.
 pub(super) trait DynOptimizer: Send {
-    /// Steps one parameter, unless `clip_state` skips the step.
+    /// Steps one flat parameter that has so many `rows`, unless `clip_state` skips the step.
     fn step(
         &mut self,
         index: usize,
         lr: f64,
+        rows: usize,
         parameter: Tensor<1>,
         gradient: Tensor<1>,
         clip_state: &Tensor<1>,
@@ -38,7 +40,12 @@ pub(super) fn ours(optimizer: RuleOptimizer) -> Box<dyn DynOptimizer> {
 }
 
 pub(super) fn burns<O: Optimizer + 'static>(optimizer: O) -> Box<dyn DynOptimizer> {
-    Box::new(Burns { optimizer, states: BTreeMap::new() })
+    Box::new(Burns::<O, 1> { optimizer, states: BTreeMap::new() })
+}
+
+/// Burn's Muon takes only matrices.
+pub(super) fn burns_muon(optimizer: Muon, rest: Box<dyn DynOptimizer>) -> Box<dyn DynOptimizer> {
+    Box::new(BurnsMuon { matrices: Burns { optimizer, states: BTreeMap::new() }, rest })
 }
 
 struct Ours {
@@ -51,13 +58,14 @@ impl DynOptimizer for Ours {
         &mut self,
         index: usize,
         lr: f64,
+        rows: usize,
         parameter: Tensor<1>,
         gradient: Tensor<1>,
         clip_state: &Tensor<1>,
     ) -> Tensor<1> {
         let state = self.states.remove(&index);
         let (parameter, state) =
-            self.optimizer.step_clipped(lr, parameter, gradient, state, clip_state.clone());
+            self.optimizer.step_clipped(lr, rows, parameter, gradient, state, clip_state.clone());
         self.states.insert(index, state);
         parameter
     }
@@ -80,25 +88,31 @@ impl DynOptimizer for Ours {
     }
 }
 
-struct Burns<O: Optimizer> {
+/// It sees each parameter as a vector if `D` is 1, and as a matrix if it is 2.
+struct Burns<O: Optimizer, const D: usize> {
     optimizer: O,
-    states: BTreeMap<usize, O::State<1>>,
+    states: BTreeMap<usize, O::State<D>>,
 }
 
-impl<O: Optimizer> DynOptimizer for Burns<O> {
+impl<O: Optimizer, const D: usize> DynOptimizer for Burns<O, D> {
     fn step(
         &mut self,
         index: usize,
         lr: f64,
+        rows: usize,
         parameter: Tensor<1>,
         gradient: Tensor<1>,
         clip_state: &Tensor<1>,
     ) -> Tensor<1> {
         let scale = values(clip_state.clone())[0];
         let gradient = if scale < 1.0 { gradient * scale } else { gradient };
-        let (parameter, state) = self.optimizer.step(lr, parameter, gradient, self.states.remove(&index));
+        let mut shape = [rows as i32; D];
+        shape[D - 1] = -1;
+        let state = self.states.remove(&index);
+        let (parameter, state) =
+            self.optimizer.step(lr, parameter.reshape(shape), gradient.reshape(shape), state);
         self.states.extend(state.map(|state| (index, state)));
-        parameter
+        parameter.reshape([-1])
     }
 
     fn skips_on_device(&self) -> bool {
@@ -114,6 +128,42 @@ impl<O: Optimizer> DynOptimizer for Burns<O> {
     fn load(&mut self, state: StateDict, device: &Device) -> Result<(), LoadError> {
         self.states = unflatten(state, device)?;
         Ok(())
+    }
+}
+
+struct BurnsMuon {
+    matrices: Burns<Muon, 2>,
+    rest: Box<dyn DynOptimizer>,
+}
+
+impl DynOptimizer for BurnsMuon {
+    fn step(
+        &mut self,
+        index: usize,
+        lr: f64,
+        rows: usize,
+        parameter: Tensor<1>,
+        gradient: Tensor<1>,
+        clip_state: &Tensor<1>,
+    ) -> Tensor<1> {
+        let optimizer = if is_matrix(&parameter, rows) { &mut self.matrices } else { self.rest.as_mut() };
+        optimizer.step(index, lr, rows, parameter, gradient, clip_state)
+    }
+
+    fn skips_on_device(&self) -> bool {
+        false
+    }
+
+    fn rewind(&mut self, _: usize) {}
+
+    fn save(&self) -> StateDict {
+        self.matrices.save().into_iter().chain(self.rest.save()).collect()
+    }
+
+    fn load(&mut self, state: StateDict, device: &Device) -> Result<(), LoadError> {
+        let (matrices, rest) = state.into_iter().partition(|(name, _)| name.ends_with(".velocity"));
+        self.matrices.load(matrices, device)?;
+        self.rest.load(rest, device)
     }
 }
 

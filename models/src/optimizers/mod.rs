@@ -5,6 +5,7 @@ mod config;
 mod dyn_optimizer;
 mod gradient;
 mod module_optimizer;
+mod muon;
 mod rule_optimizer;
 mod rules;
 mod schedule;

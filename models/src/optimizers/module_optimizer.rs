@@ -64,8 +64,10 @@ impl ModuleOptimizer {
             }
         }
         let mut gradients = gradient.0.into_iter().enumerate();
-        let step = |parameter| match gradients.next() {
-            Some((index, Some(gradient))) => self.optimizer.step(index, lr, parameter, gradient, &clip_state),
+        let step = |rows, parameter| match gradients.next() {
+            Some((index, Some(gradient))) => {
+                self.optimizer.step(index, lr, rows, parameter, gradient, &clip_state)
+            }
             _ => parameter,
         };
         if is_cpu(&self.clip_state.device()) {

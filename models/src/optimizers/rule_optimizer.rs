@@ -4,6 +4,7 @@ use burn::optim::{Optimizer, RecordState, StateSink, StateSource};
 use burn::prelude::*;
 
 use super::config::{InvalidOption, OptimizerConfig};
+use super::muon;
 use super::rules::{Hyperparameters, Rule};
 use crate::ops::optimizer::{apply, initial_clip_state};
 use crate::ops::program::Program;
@@ -44,23 +45,34 @@ impl RuleOptimizer {
         Ok(Self { rule: config.rule, options: config.resolve()? })
     }
 
-    /// A step that the device scales or skips, as `clip_state` says.
+    /// A step that the device scales or skips, as `clip_state` says. The flat `parameter` has so many `rows`.
     pub(super) fn step_clipped(
         &self,
         lr: f64,
+        rows: usize,
         parameter: Tensor<1>,
         gradient: Tensor<1>,
         state: Option<RuleState>,
         clip_state: Tensor<1>,
     ) -> (Tensor<1>, RuleState) {
         let (slots, update) = self.rule.definition();
+        let is_muon = self.rule == Rule::Muon && muon::is_matrix(&parameter, rows);
+        let slots = if is_muon { 1 } else { slots };
         let initial =
             || RuleState { steps: 0, moments: (0..slots).map(|_| parameter.zeros_like()).collect() };
         let RuleState { steps, moments } = state.unwrap_or_else(initial);
         let step = Hyperparameters { lr, count: steps + 1, ..self.options };
-        let program = Program::record(1 + slots, |values, g| update(&step, values, g));
-        let mut values =
-            apply(&program, std::iter::once(parameter).chain(moments).collect(), gradient, clip_state);
+        let values = std::iter::once(parameter).chain(moments).collect();
+        let mut values = if is_muon {
+            muon::step(&step, rows, values, gradient, clip_state)
+        } else {
+            apply(
+                &Program::record(1 + slots, |values, g| update(&step, values, g)),
+                values,
+                gradient,
+                clip_state,
+            )
+        };
         (values.remove(0), RuleState { steps: step.count, moments: values })
     }
 }
@@ -78,7 +90,7 @@ impl Optimizer for RuleOptimizer {
         let shape = tensor.dims();
         let clip_state = initial_clip_state(&tensor.device());
         let (tensor, state) =
-            self.step_clipped(lr, tensor.reshape([-1]), grad.reshape([-1]), state, clip_state);
+            self.step_clipped(lr, shape[0], tensor.reshape([-1]), grad.reshape([-1]), state, clip_state);
         (tensor.reshape(shape), Some(state))
     }
 

@@ -27,6 +27,8 @@ pub enum Rule {
     Adam,
     /// `θ ← (1 − ηλ)θ`, then Adam's step (Loshchilov and Hutter 2019).
     AdamW,
+    /// A matrix steps along its orthogonalised momentum (Jordan et al. 2024), and all else as in AdamW.
+    Muon,
 }
 
 /// The numbers that a rule reads at one step.
@@ -58,6 +60,7 @@ impl Rule {
         Self::RmsProp,
         Self::Adam,
         Self::AdamW,
+        Self::Muon,
     ];
 
     /// The rule's name in a config.
@@ -67,7 +70,7 @@ impl Rule {
 
     /// Whether the rule divides by `√(s + eps_root) + eps`.
     pub fn is_adaptive(self) -> bool {
-        matches!(self, Self::AdaGrad | Self::RmsProp | Self::Adam | Self::AdamW)
+        matches!(self, Self::AdaGrad | Self::RmsProp | Self::Adam | Self::AdamW | Self::Muon)
     }
 
     /// The number of state tensors, and the update.
@@ -79,7 +82,7 @@ impl Rule {
             Self::AdaGrad => (1, adagrad),
             Self::RmsProp => (1, rmsprop),
             Self::Adam => (2, adam),
-            Self::AdamW => (2, adamw),
+            Self::AdamW | Self::Muon => (2, adamw),
         }
     }
 }

@@ -80,7 +80,8 @@ impl Surface {
         let mut rows = Vec::new();
         let mut paths = Vec::new();
         let mut curves = Vec::new();
-        for rule in Rule::ALL {
+        // Without a matrix, Muon is AdamW.
+        for rule in Rule::ALL.iter().filter(|&&rule| rule != Rule::Muon) {
             let mut config = options(&rule.name(), overrides)?;
             let mut trials = Vec::new();
             for lr in RATES {

@@ -57,8 +57,9 @@ impl Hub {
         if !model.split_once('/').is_some_and(|(owner, name)| is_part(owner) && is_part(name)) {
             return Err(DataError::new(model.as_ref(), "it is no model's name of the form OWNER/NAME"));
         }
-        let is_commit = |text: &str| text.chars().all(|c| c.is_ascii_hexdigit());
-        let commit = commit.filter(|commit| is_commit(commit));
+        if let Some(commit) = commit.filter(|commit| !commit.chars().all(|c| c.is_ascii_hexdigit())) {
+            return Err(DataError::new(model.as_ref(), format!("its revision `{commit}` is no commit")));
+        }
         let repository = self.cache.join(format!("models--{}", model.replace('/', "--")));
         let snapshot = |revision: &str| Snapshot {
             folder: repository.join("snapshots").join(revision),

@@ -9,20 +9,22 @@ env = { shift = 0, distort = 0, glimpses = 3 }";
 
 /// Made-up data in which class `k` is a bar in one of eight rows near the centre.
 pub fn desk_with_bars() -> Workdir {
-    let dir = Workdir::new();
+    let labels = Vec::from_iter((0..100).map(|index| index % 8));
+    let dir = desk_with_digits(&labels, |label, at| 255 * u8::from(at / 28 == 10 + usize::from(label)));
     dir.write("bars.toml", CONFIG);
-    let labels: Vec<u8> = (0..100).map(|index| index % 8).collect();
-    let pixels = labels
-        .iter()
-        .flat_map(|&label| (0..784).map(move |at| if at / 28 == 10 + usize::from(label) { 255 } else { 0 }));
-    let images: Vec<u8> =
-        [0x803_u32, 100, 28, 28].into_iter().flat_map(u32::to_be_bytes).chain(pixels).collect();
+    dir
+}
+
+/// MNIST's files, with the same images for training and the test.
+pub fn desk_with_digits(labels: &[u8], pixel: fn(u8, usize) -> u8) -> Workdir {
+    let dir = Workdir::new();
+    let count = labels.len() as u32;
+    let pixels = labels.iter().flat_map(|&label| (0..784).map(move |at| pixel(label, at)));
+    let images = Vec::from_iter([0x803, count, 28, 28].into_iter().flat_map(u32::to_be_bytes).chain(pixels));
+    let labels = [[0x801, count].map(u32::to_be_bytes).as_flattened(), labels].concat();
     for part in ["train", "t10k"] {
         dir.write(&format!("data/mnist/{part}-images-idx3-ubyte"), &images);
-        dir.write(
-            &format!("data/mnist/{part}-labels-idx1-ubyte"),
-            [&[0, 0, 8, 1, 0, 0, 0, 100], &labels[..]].concat(),
-        );
+        dir.write(&format!("data/mnist/{part}-labels-idx1-ubyte"), &labels);
     }
     dir
 }

@@ -5,7 +5,8 @@ use foveate::models::policy::{
     ClassifierNet, ClassifierOutput, DramConfig, GlimpsePlan, LocationSource, RamConfig,
 };
 
-use crate::support::{rng, uniform};
+use crate::digits::desk_with_digits;
+use crate::support::{Workdir, number, rng, uniform};
 
 /// The layers in visiting order.
 const LAYERS: [&str; 10] = [
@@ -20,6 +21,32 @@ const LAYERS: [&str; 10] = [
     "baseline",
     "action",
 ];
+
+/// Made-up digits: class `k` is a square ring that is `2k + 1` pixels wide.
+fn desk_with_rings() -> Workdir {
+    let labels = Vec::from_iter((0..60).map(|index| index % 3));
+    let ring = |label: u8, at: usize| {
+        let radius = [at / 28, at % 28].map(|index| (2 * index).abs_diff(27) / 2).into_iter().max().unwrap();
+        255 * u8::from(radius < 7 && radius + 2 * usize::from(label) >= 6)
+    };
+    desk_with_digits(&labels, ring)
+}
+
+#[test]
+fn a_priority_map_learns_to_find_two_digits_from_their_label_alone() {
+    let dir = desk_with_rings();
+    dir.write(
+        "rings.toml",
+        "base = 'mnist-pairs'
+        env = { canvas = 84, clutter = 0, glimpses = 1 }
+        model = { convolutions = [[8, 8, 4]], context_convolutions = [[4, 5, 2]], glimpse_units = 32, hidden_units = 16 }
+        train = { episodes = 19200, batch = 32 }
+        optimizer.lr = 0.01
+        eval = { episodes = 60, validation = 6 }",
+    );
+    let eval = &dir.run("train rings.toml --data data --out run")["eval"];
+    assert!(number(&eval["score"]) <= 0.1 && number(&eval["baselines"]["random"]) > 0.5, "{eval}");
+}
 
 #[test]
 fn the_context_steers_and_never_reaches_the_classifier() {

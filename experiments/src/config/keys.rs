@@ -13,8 +13,8 @@ const TRACKING: &[TaskKind] = &[Track, Custom];
 const CLASSIFYING: &[TaskKind] = &[Digits, Svhn, Images];
 const PRETRAINED: &[TaskKind] = &[Photos, Megapixel];
 const ALL_CLASSIFYING: &[TaskKind] = &[Digits, Svhn, Images, Photos, Megapixel];
-const ADAMS: &[Rule] = &[Rule::Adam, Rule::AdamW];
-const ADAPTIVE: &[Rule] = &[Rule::AdaGrad, Rule::RmsProp, Rule::Adam, Rule::AdamW];
+const ADAMS: &[Rule] = &[Rule::Adam, Rule::AdamW, Rule::Muon];
+const ADAPTIVE: &[Rule] = &[Rule::AdaGrad, Rule::RmsProp, Rule::Adam, Rule::AdamW, Rule::Muon];
 
 /// Every key, in the order of the file's sections.
 pub(super) const KEYS: &[Key] = &[
@@ -37,7 +37,7 @@ pub(super) const KEYS: &[Key] = &[
     key("env.dark", &[Track]),
     key("env.canvas", &[Digits, Images, Photos, Megapixel]),
     key("env.clutter", &[Track, Digits]),
-    key("env.glimpses", ALL_CLASSIFYING).needs(Need::Retina),
+    key("env.glimpses", ALL_CLASSIFYING).needs(Need::Retina).in_inference(),
     key("env.first_gaze", &[Track, Digits, Svhn, Images]).needs(Need::Retina),
     key("env.shift", CLASSIFYING).training_only(),
     key("env.distort", CLASSIFYING).training_only(),
@@ -45,6 +45,7 @@ pub(super) const KEYS: &[Key] = &[
     key("env.mirror", PRETRAINED).training_only(),
     key("env.puzzle", &[Digits]),
     key("env.extra", &[Svhn]),
+    key("env.generated", &[Svhn]).training_only(),
     key("env.folder", &[Track, Images, Photos]).reads(Text::Path).needs(Need::Photos),
     key("env.colour", &[Track, Images]).in_inference(),
     key("env.game", &[Dqn]),
@@ -69,6 +70,7 @@ pub(super) const KEYS: &[Key] = &[
     key("model.convolutions", &[Track, Digits, Svhn, Images, Dqn]).needs(Need::Convolutions).fixes_weights(),
     key("model.context", CLASSIFYING).needs(Need::Dram).fixes_weights(),
     key("model.context_convolutions", CLASSIFYING).needs(Need::ContextNetwork).fixes_weights(),
+    key("model.priority_map", CLASSIFYING).needs(Need::ContextNetwork).fixes_weights(),
     key("model.span", &[Track]).needs(Need::Dram).fixes_weights(),
     key("model.zoom", &[Track]).fixes_weights(),
     key("model.zoom_rate", &[Track]).needs(Need::Zoom).in_inference(),
@@ -98,14 +100,14 @@ pub(super) const KEYS: &[Key] = &[
     key("train.reinforce_weight", ALL_BUT_DQN).needs(Need::Rewards).training_only(),
     key("train.spread_weight", CLASSIFYING).needs(Need::LearnedGazes).training_only(),
     key("train.spread_reach", CLASSIFYING).needs(Need::Spread).training_only(),
-    key("train.guide_weight", &[Digits]).needs(Need::LearnedGazes).training_only(),
+    key("train.guide_weight", &[Digits, Svhn]).needs(Need::LearnedGazes).training_only(),
     key("train.pool", TRACKING).needs(Need::EpisodeBuffer).training_only(),
     key("train.gaze", ALL_CLASSIFYING).needs(Need::Retina),
     key("train.early_weight", ALL_CLASSIFYING).needs(Need::Retina).training_only(),
     key("train.stop_at_error", CLASSIFYING).needs(Need::Numbers).training_only(),
     key("train.std_decay", &[Digits, Svhn, Images, Catch]).needs(Need::LearnedGazes).training_only(),
     key("train.lambda", &[Catch]).training_only(),
-    key("train.entropy_weight", &[Catch]).training_only(),
+    key("train.entropy_weight", &[Digits, Svhn, Images, Catch]).needs(Need::DiscreteActions).training_only(),
     key("train.jitter", &[Track]).needs(Need::ZoomOrTurn).training_only(),
     key("train.balance", PRETRAINED).training_only(),
     key("train.dropout", PRETRAINED).training_only(),
@@ -131,7 +133,9 @@ pub(super) const KEYS: &[Key] = &[
     key("optimizer.schedule", ALL).free_on_resume().training_only(),
     key("optimizer.warmup", ALL).free_on_resume().training_only(),
     key("optimizer.clip", ALL).free_on_resume().training_only(),
-    key("optimizer.momentum", ALL).needs(Need::Rules(&[Rule::Momentum, Rule::Nesterov])).training_only(),
+    key("optimizer.momentum", ALL)
+        .needs(Need::Rules(&[Rule::Momentum, Rule::Nesterov, Rule::Muon]))
+        .training_only(),
     key("optimizer.rho", ALL).needs(Need::Rules(&[Rule::RmsProp])).training_only(),
     key("optimizer.beta1", ALL).needs(Need::Rules(ADAMS)).training_only(),
     key("optimizer.beta2", ALL).needs(Need::Rules(ADAMS)).training_only(),

@@ -41,6 +41,7 @@ impl ConfigFile {
         };
         within("env.canvas", env.canvas, min_canvas..=1000)?;
         within("env.distort", env.distort, 0.0..=3.0)?;
+        within("env.generated", env.generated, 0.0..=1.0)?;
         within("env.clutter", env.clutter, 0..=1000)?;
         within("env.glimpses", env.glimpses, 1..=100)?;
         within("env.shift", env.shift, 0..=14)?;

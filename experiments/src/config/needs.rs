@@ -23,6 +23,8 @@ pub(super) enum Need {
     Convolutions,
     Dram,
     ContextNetwork,
+    /// Those of a game, or the cells of a priority map.
+    DiscreteActions,
     Zoom,
     ZoomOrTurn,
     CorrelationFilter,
@@ -71,6 +73,9 @@ impl Need {
             Self::ContextNetwork => {
                 unless(is_dram, &kind).or(unless(model.context > 0, "`model.context` is 0"))
             }
+            Self::DiscreteActions if !task.classifies() => None,
+            Self::DiscreteActions => (Self::ContextNetwork.unmet(file).or(Self::LearnedGazes.unmet(file)))
+                .or(unless(model.priority_map, "`model.priority_map` is false")),
             Self::Zoom => unless(model.zoom, "`model.zoom` is false"),
             Self::ZoomOrTurn => unless(model.zoom || model.turn, "`model.zoom` and `model.turn` are false"),
             Self::CorrelationFilter => unless(model.matching > 0, "`model.matching` is 0"),

@@ -1,5 +1,7 @@
 //! From the flat keys of a file to typed configs.
 
+use std::num::NonZeroUsize;
+
 use std::time::Duration;
 
 use foveate_env::data::{Augment, DigitConfig};
@@ -90,6 +92,7 @@ impl ConfigFile {
                 stop_at_error: train.stop_at_error,
                 spread_coef: train.spread_weight as f32,
                 gaze_bound: train.spread_reach as f32,
+                entropy_coef: train.entropy_weight as f32,
                 guide_coef: train.guide_weight,
             },
             eval: self.evaluation(),
@@ -191,7 +194,7 @@ impl ConfigFile {
         let env = &self.env;
         let augment = Augment::new(env.shift, env.distort as f32);
         match self.task {
-            TaskKind::Svhn => DatasetConfig::Svhn { extra: env.extra, augment },
+            TaskKind::Svhn => DatasetConfig::Svhn { extra: env.extra, generated: env.generated, augment },
             TaskKind::Images => DatasetConfig::Folder { path: env.folder.clone().into(), augment },
             _ => {
                 let mut digits = DigitConfig::new(env.canvas);
@@ -253,6 +256,7 @@ impl ConfigFile {
                 dram.convolutions = model.convolutions.clone();
                 dram.context = model.context;
                 dram.context_convolutions = model.context_convolutions.clone();
+                dram.priority_period = NonZeroUsize::new(self.env.glimpses).filter(|_| model.priority_map);
                 ClassifierModel::Dram(dram)
             }
             Architecture::Fc => feed_forward(&[], 2),

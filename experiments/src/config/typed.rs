@@ -171,7 +171,7 @@ pub(crate) struct ClassifyConfig {
 #[derive(Clone)]
 pub(crate) enum DatasetConfig {
     Digits(DigitConfig),
-    Svhn { extra: bool, augment: Augment },
+    Svhn { extra: bool, generated: f64, augment: Augment },
     Folder { path: PathBuf, augment: Augment },
 }
 
@@ -193,6 +193,8 @@ pub(crate) struct ClassifyLossConfig {
     /// The weight of inhibition of return, and of the penalty on gazes past `gaze_bound`.
     pub(crate) spread_coef: f32,
     pub(crate) gaze_bound: f32,
+    /// The weight of the bonus for a broad priority map.
+    pub(crate) entropy_coef: f32,
     /// The weight of the guide term at the start.
     pub(crate) guide_coef: f64,
 }

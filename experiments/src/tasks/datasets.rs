@@ -19,10 +19,11 @@ pub(crate) fn open(
 ) -> Result<Box<dyn Dataset>> {
     match config.dataset.clone() {
         DatasetConfig::Digits(scenes) => digits(mnist(data)?, scenes, config.eval),
-        DatasetConfig::Svhn { extra, augment } => {
+        DatasetConfig::Svhn { extra, generated, augment } => {
             let data = data
                 .ok_or_else(|| bad_input!("pass `--data`, a folder that holds svhn/train and svhn/test"))?;
-            Ok(Box::new(Svhn::load(&data.join("svhn"), extra, config.eval.validation_episodes, augment)?))
+            let real = Svhn::load(&data.join("svhn"), extra, config.eval.validation_episodes, augment)?;
+            Ok(Box::new(real.with_generated(generated)))
         }
         DatasetConfig::Folder { path, augment } => {
             Ok(Box::new(ImageFolder::load_recorded(given(&path)?, config.shape, augment, record)?))

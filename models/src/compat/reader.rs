@@ -38,7 +38,7 @@ macro_rules! impl_reader {
                 let Glances { first, cues, free } = glances.clone();
                 let locations = if free { LocationSource::Policy(cues) } else { LocationSource::Given(cues) };
                 let plan = GlimpsePlan { first_gaze: first, locations };
-                let ClassifierOutput { logits, trace } = self.classify(images, &plan);
+                let ClassifierOutput { logits, trace, .. } = self.classify(images, &plan);
                 Reading { logits, path: trace }
             }
 

@@ -1,6 +1,7 @@
 //! One interface for the networks that label images.
 
 use burn::prelude::*;
+use rand::Rng;
 
 use crate::ops::episodes::LocationSource;
 
@@ -21,12 +22,14 @@ pub struct ClassifierOutput {
     pub logits: Tensor<3>,
     /// How it looked, if it has a retina.
     pub trace: Option<GlimpseTrace>,
+    /// What it drew from its priority map, if it has one.
+    pub map_trace: Option<MapTrace>,
 }
 
 impl ClassifierOutput {
     /// Joins the parts.
     pub fn new(logits: Tensor<3>, trace: Option<GlimpseTrace>) -> Self {
-        Self { logits, trace }
+        Self { logits, trace, map_trace: None }
     }
 }
 
@@ -41,10 +44,25 @@ pub struct GlimpseTrace {
     pub baselines: Tensor<3>,
 }
 
+/// The cells of a priority map at which a network began each of its `S` symbols.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct MapTrace {
+    /// The log-probability of the cell: `[B, S, 1]`.
+    pub log_probs: Tensor<3>,
+    /// The entropy of the map: `[B, S, 1]`.
+    pub entropies: Tensor<3>,
+}
+
 /// A network that predicts a symbol at each of its steps.
 pub trait ClassifierNet {
     /// Classifies `[B, C, H, W]` images, with a step for each location of `plan`.
     fn classify(&self, images: Tensor<4>, plan: &GlimpsePlan) -> ClassifierOutput;
+
+    /// The same in training, where a choice among discrete gazes is sampled, and not the likeliest.
+    fn explore(&self, images: Tensor<4>, plan: &GlimpsePlan, _rng: &mut dyn Rng) -> ClassifierOutput {
+        self.classify(images, plan)
+    }
 
     /// The multiply-adds for one image and so many steps.
     fn multiply_adds(&self, steps: usize) -> usize;

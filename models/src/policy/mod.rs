@@ -11,7 +11,7 @@ mod ram;
 mod ram_classifier;
 mod tracker;
 
-pub use classifier::{ClassifierNet, ClassifierOutput, GlimpsePlan, GlimpseTrace};
+pub use classifier::{ClassifierNet, ClassifierOutput, GlimpsePlan, GlimpseTrace, MapTrace};
 pub use dram::{Dram, DramConfig};
 pub use feedforward::{FeedForward, FeedForwardConfig, FullImageNet};
 pub use filter::{CorrelationFilterConfig, FilterGeometry};

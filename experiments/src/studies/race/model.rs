@@ -93,6 +93,7 @@ fn fixed_set(config: &Config, examples: u64) -> Result<Option<Config>> {
         TaskConfig::Classify(classify) => match classify.dataset {
             DatasetConfig::Digits(digits) if digits.puzzle != DigitTask::Single => return Ok(None),
             DatasetConfig::Digits(_) => &["env.canvas=28", "env.clutter=0", "env.shift=0", "env.distort=0"],
+            DatasetConfig::Svhn { .. } => &["env.shift=0", "env.distort=0", "env.generated=0"],
             _ => &["env.shift=0", "env.distort=0"],
         },
         _ => &[],

@@ -1,9 +1,10 @@
-//! The guide term, which Ba et al. 2014 have not: it draws early gazes to the most ink.
-//! It reads pixels, and no label or position.
+//! The guide term, which Ba et al. 2014 have not: it draws early gazes to where digits probably are.
+//! It reads the pixels or a number's length, and never a digit's position.
 //!
 //! Until a model finds digits it cannot learn to read them, and until it reads them no reward shows where they are.
 
 use burn::prelude::*;
+use foveate_env::data::{END, LabelSpace};
 use foveate_models::ops::points;
 
 use super::spec::ClassifierSpec;
@@ -15,15 +16,36 @@ const WINDOW: usize = 5;
 /// Half the side of a digit's square, in pixels.
 const DIGIT_RADIUS: f32 = 14.0;
 
-/// A target for each slot of each image: `[batch, slots, 2]`.
-pub(super) fn targets(
-    ClassifierSpec { config, device, .. }: &ClassifierSpec,
-    pixels: &[f32],
-    slots: usize,
-) -> Tensor<3> {
-    let shape = config.shape;
-    let targets = pixels.chunks(shape.values()).flat_map(|image| ink_peaks(image, shape.width, slots));
-    points(&targets.collect::<Vec<_>>(), device).reshape([-1, slots as i32, 2])
+/// A house number reaches this far from the middle of its image.
+const NUMBER_REACH: f32 = 0.88;
+
+/// For each slot of each image: `[batch, slots, 2]`.
+pub(super) enum Targets {
+    InOrder(Tensor<3>),
+    /// Two digits may be read in either order.
+    Unordered(Tensor<3>),
+}
+
+impl Targets {
+    pub(super) fn new(spec: &ClassifierSpec, pixels: &[f32], labels: &[Vec<usize>], slots: usize) -> Self {
+        let upload =
+            |targets: Vec<[f32; 2]>| points(&targets, &spec.device).reshape([labels.len(), slots, 2]);
+        if spec.labels == LabelSpace::Number {
+            return Self::InOrder(upload(
+                labels.iter().flat_map(|label| evenly_spaced(label, slots)).collect(),
+            ));
+        }
+        let shape = spec.config.shape;
+        let peaks = pixels.chunks(shape.values()).flat_map(|image| ink_peaks(image, shape.width, slots));
+        Self::Unordered(upload(peaks.collect()))
+    }
+}
+
+/// The places of a number's digits if they were equally wide, and after them the right edge.
+fn evenly_spaced(label: &[usize], slots: usize) -> Vec<[f32; 2]> {
+    let length = label.iter().filter(|&&symbol| symbol != END).count();
+    let x = |slot: usize| NUMBER_REACH * ((2 * slot + 1) as f32 / length as f32 - 1.0).min(1.0);
+    (0..slots).map(|slot| [x(slot), 0.0]).collect()
 }
 
 /// The centroids of the `count` digit-sized windows of a square image with the most ink, as gazes.
@@ -51,21 +73,22 @@ fn ink_peaks(image: &[f32], side: usize, count: usize) -> Vec<[f32; 2]> {
     (0..count).map(next_peak).collect()
 }
 
-/// The mean distance from each slot's gazes to a target of its own. Two targets count in the nearer order.
+/// The mean distance from each slot's gazes to a target of its own.
 ///
-/// # Shapes
-/// - means: `[batch, chosen, 2]`, the last of `slots × glimpses` gazes
-/// - targets: `[batch, slots, 2]`, for one or two slots
-pub(super) fn loss(means: Tensor<3>, targets: Tensor<3>, glimpses: usize) -> Tensor<1> {
-    let [batch, slots, _] = targets.dims();
+/// `means` is `[batch, chosen, 2]`: the last of `slots × glimpses` gazes.
+pub(super) fn loss(means: Tensor<3>, targets: Targets, glimpses: usize) -> Tensor<1> {
     let chosen = means.dims()[1];
     let distance = |targets: Tensor<3>| {
+        let [batch, slots, _] = targets.dims();
         let steps = slots * glimpses;
         let targets = targets.repeat_dim(2, glimpses).reshape([batch, steps, 2]);
         let offsets = means.clone() - targets.narrow(1, steps - chosen, chosen);
         (offsets.square().sum_dim(2) + 1e-12).sqrt().mean_dim(1)
     };
-    distance(targets.clone()).min_pair(distance(targets.flip([1]))).mean()
+    match targets {
+        Targets::InOrder(targets) => distance(targets).mean(),
+        Targets::Unordered(targets) => distance(targets.clone()).min_pair(distance(targets.flip([1]))).mean(),
+    }
 }
 
 #[cfg(test)]
@@ -85,11 +108,22 @@ mod tests {
     }
 
     #[test]
+    fn a_number_is_read_from_left_to_right() {
+        assert_eq!(evenly_spaced(&[7, END], 2), [[0.0, 0.0], [0.88, 0.0]]);
+        let targets = evenly_spaced(&[4, 2, END], 4);
+        assert_eq!(targets, [[-0.44, 0.0], [0.44, 0.0], [0.88, 0.0], [0.88, 0.0]]);
+        let backwards = Tensor::<3>::from_data([[[0.44, 0.0], [-0.44, 0.0]]], &flex());
+        let targets = Targets::InOrder(points(&targets[..2], &flex()).unsqueeze());
+        assert!((values(loss(backwards, targets, 1))[0] - 0.88).abs() < 1e-5);
+    }
+
+    #[test]
     fn each_slot_is_drawn_to_its_own_place_in_either_order() {
         // The first gaze is not chosen. The others are 0.5, 0 and 1 from their places.
         let means = Tensor::<3>::from_data([[[0.3, 0.4], [1.0, 1.0], [1.0, 0.0]]], &flex());
         for targets in [[[0.0, 0.0], [1.0, 1.0]], [[1.0, 1.0], [0.0, 0.0]]] {
-            let distance = values(loss(means.clone(), Tensor::from_data([targets], &flex()), 2))[0];
+            let targets = Targets::Unordered(Tensor::from_data([targets], &flex()));
+            let distance = values(loss(means.clone(), targets, 2))[0];
             assert!((distance - 0.5).abs() < 1e-5, "{distance}");
         }
     }

@@ -6,7 +6,7 @@ use burn::prelude::*;
 use burn::tensor::activation::{log_softmax, softmax};
 use foveate_env::data::LabelSpace;
 use foveate_models::ops::upload;
-use foveate_models::policy::{ClassifierOutput, GlimpsePlan, GlimpseTrace};
+use foveate_models::policy::{ClassifierOutput, GlimpsePlan, GlimpseTrace, MapTrace};
 use foveate_models::rl::{boundary_penalty, gaussian_log_prob, inhibition_of_return, reinforce};
 
 use super::spec::ClassifierSpec;
@@ -60,10 +60,17 @@ pub(super) fn loss(
     let returns = rewards.matmul(return_weights.reshape([steps, chosen])); // [B, chosen]
     let rows = |values: Tensor<3>| values.reshape([(batch * chosen) as i32, -1]);
     let samples = means.clone().without_autodiff() + plan.locations.values().narrow(1, first_chosen, chosen);
-    let log_prob = gaussian_log_prob(rows(samples), rows(means.clone()), std);
+    let mut log_prob = gaussian_log_prob(rows(samples), rows(means.clone()), std);
+    let mut hybrid_loss = classification_loss;
+    if let Some(MapTrace { log_probs, entropies, .. }) = output.map_trace {
+        let is_first = from_fn([1, 1, 1, glimpses], device, |[.., glimpse]| (glimpse == 0).into());
+        log_prob = log_prob + rows(log_probs * is_first.squeeze_dim(0));
+        // Before the classifier can read, rewards are noise, and the map could settle on the empty ground.
+        hybrid_loss = hybrid_loss - entropies.mean() * config.entropy_coef;
+    }
     let gaze_losses = reinforce(log_prob, returns.reshape([-1, 1]), rows(baselines), config.pg_coef);
     let gaze_loss = (gaze_losses * mask.narrow(1, first_chosen, chosen).reshape([-1, 1])).mean();
-    let hybrid_loss = classification_loss + gaze_loss;
+    let hybrid_loss = hybrid_loss + gaze_loss;
 
     let Some(retina) = spec.config.retina().filter(|_| config.spread_coef != 0.0) else { return hybrid_loss };
     let radius = retina.patch as f32 / spec.config.shape.width as f32;

@@ -95,9 +95,9 @@ impl<N: ClassifierNet + Module + 'static> Task for ClassifyTask<N> {
         let plan = spec.glimpse_plan(policy, examples.len(), slots, rng);
         let guide_coef = (spec.config.loss.guide_coef * (1.0 - progress)) as f32;
         let is_guided = guide_coef > 0.0 && plan.locations.is_policy();
-        let guide_targets = is_guided.then(|| guide::targets(spec, &pixels, slots));
+        let guide_targets = is_guided.then(|| guide::Targets::new(spec, &pixels, &labels, slots));
 
-        let output = network.classify(spec.upload(pixels), &plan);
+        let output = network.explore(spec.upload(pixels), &plan, rng);
         let guide_loss = (guide_targets.zip(output.trace.as_ref())).map(|(targets, trace)| {
             guide::loss(trace.means.clone(), targets, spec.config.glimpses) * guide_coef
         });

@@ -1,18 +1,22 @@
 //! The deep recurrent attention model (Ba et al. 2014).
 
+mod context;
+mod priority_map;
+
+use std::num::NonZeroUsize;
+
 use burn::module::Param;
 use burn::nn::Linear;
 use burn::prelude::*;
-use burn::tensor::module::avg_pool2d;
-use burn::tensor::ops::AvgPoolOptions;
 use rand::Rng;
 
-use super::classifier::{ClassifierNet, ClassifierOutput, GlimpsePlan, GlimpseTrace};
+use super::classifier::{ClassifierNet, ClassifierOutput, GlimpsePlan, GlimpseTrace, MapTrace};
 use super::ram::RamConfig;
 use crate::encoder::{ConvEncoder, ConvSpec};
 use crate::nn::RnnState;
-use crate::nn::activation::tanh;
 use crate::nn::init::{HEAD_GAIN, RELU_GAIN, linear, weight_count};
+use context::ContextNet;
+use priority_map::PriorityMap;
 
 /// The sizes of a [`Dram`].
 #[derive(Clone, Debug, PartialEq)]
@@ -28,12 +32,22 @@ pub struct DramConfig {
     pub context: usize,
     /// The context network's convolutions.
     pub context_convolutions: Vec<ConvSpec>,
+    /// The glimpses for each symbol, if the first of them is drawn from a priority map. The context network
+    /// then gives that map, and no state.
+    pub priority_period: Option<NonZeroUsize>,
 }
 
 impl DramConfig {
     /// A model for images of `[height, width]`, without convolutions or a context network.
     pub fn new(agent: RamConfig, size: [usize; 2]) -> Self {
-        Self { agent, convolutions: Vec::new(), size, context: 0, context_convolutions: Vec::new() }
+        Self {
+            agent,
+            convolutions: Vec::new(),
+            size,
+            context: 0,
+            context_convolutions: Vec::new(),
+            priority_period: None,
+        }
     }
 
     /// Draws the weights from `rng`.
@@ -44,12 +58,7 @@ impl DramConfig {
         let RamConfig { retina, channels, glimpse_units, hidden_units: hidden, kernels, .. } = self.agent;
         let convolutions =
             ConvEncoder::new(retina.output_shape(channels), &self.convolutions, kernels, rng, device);
-        let context = (self.context > 0).then(|| {
-            let coarse = [channels, self.size[0] / self.context, self.size[1] / self.context];
-            let convolutions = ConvEncoder::new(coarse, &self.context_convolutions, kernels, rng, device);
-            let state = linear(convolutions.outputs, hidden, 1.0, rng, device);
-            ContextNet { convolutions, state, downsample: self.context }
-        });
+        let context = (self.context > 0).then(|| ContextNet::new(self, rng, device));
         let mut layer = |inputs, outputs, gain| linear(inputs, outputs, gain, rng, device);
         let gates = self.agent.core.gates() * hidden;
         Dram {
@@ -67,16 +76,9 @@ impl DramConfig {
             convolutions,
             context,
             config: self.agent,
+            priority_period: self.priority_period,
         }
     }
-}
-
-/// From a coarse image to the first state of the upper layer.
-#[derive(Module, Debug)]
-struct ContextNet {
-    convolutions: ConvEncoder,
-    state: Linear,
-    downsample: usize,
 }
 
 /// Two recurrent layers over convolutional glimpses.
@@ -96,16 +98,11 @@ pub struct Dram {
     action: Linear,
     #[module(skip)]
     config: RamConfig,
+    #[module(skip)]
+    priority_period: Option<NonZeroUsize>,
 }
 
 impl Dram {
-    fn context_state(&self, images: &Tensor<4>) -> Option<RnnState> {
-        let ContextNet { convolutions, state, downsample } = self.context.as_ref()?;
-        let coarse = avg_pool2d(images.clone(), AvgPoolOptions::new([*downsample; 2]));
-        let cell = self.config.kernels.linear(state, convolutions.forward(coarse));
-        Some(RnnState { hidden: tanh(cell.clone()), cell })
-    }
-
     /// What is at `gaze`, times a vector of where that is: `[B, glimpse units]`.
     fn glimpse(&self, images: &Tensor<4>, gaze: &Tensor<2>) -> Tensor<2> {
         let RamConfig { retina, channels, kernels, .. } = self.config;
@@ -116,24 +113,38 @@ impl Dram {
         let r#where = kernels.linear(&self.gaze, gaze.clone());
         what * r#where
     }
-}
 
-impl ClassifierNet for Dram {
-    fn classify(&self, images: Tensor<4>, plan: &GlimpsePlan) -> ClassifierOutput {
-        let RamConfig { core, kernels, hidden_units, gaze_scale, relative, .. } = self.config;
+    fn rollout(&self, images: Tensor<4>, plan: &GlimpsePlan, rng: Option<&mut dyn Rng>) -> ClassifierOutput {
+        let RamConfig { core, kernels, hidden_units, gaze_scale, relative, retina, .. } = self.config;
         let [batch, steps, _] = plan.locations.values().dims();
+        let [_, _, height, width] = images.dims();
+        let patch_size = [width, height].map(|side| 2.0 * retina.patch as f32 / side as f32);
+        let context = self.context.as_ref();
         let mut lower = RnnState::zeros(batch, hidden_units, &images.device());
-        let mut upper = self.context_state(&images).unwrap_or_else(|| lower.clone());
+        let mut upper = context.and_then(|net| net.state(&images)).unwrap_or_else(|| lower.clone());
+        let mut map = context.and_then(|net| net.priority_map(&images, rng));
         let mut gaze = plan.first_gaze.clone();
-        let [mut logits, mut gazes, mut means, mut baselines] = [const { Vec::new() }; 4];
+        let [mut logits, mut gazes, mut means, mut baselines, mut log_probs, mut entropies] =
+            [const { Vec::new() }; 6];
         for t in 0..steps {
             if t > 0 {
                 upper = core.forward(kernels, &self.upper, lower.hidden.clone(), upper);
             }
+            let starts_symbol = self.priority_period.is_some_and(|period| t % period == 0);
+            if let Some(map) = map.as_mut().filter(|_| starts_symbol && t > 0) {
+                map.inhibit(gaze.clone(), patch_size);
+            }
             // With a context, the model chooses its first gaze too.
-            if t > 0 || self.context.is_some() {
-                let mean = kernels.linear(&self.location, upper.hidden.clone()) * gaze_scale;
-                let mean = if relative && t > 0 { mean + gaze.clone() } else { mean };
+            if t > 0 || context.is_some() {
+                let mean =
+                    if let Some(choice) = map.as_ref().filter(|_| starts_symbol).map(PriorityMap::choose) {
+                        log_probs.push(choice.log_prob);
+                        entropies.push(choice.entropy);
+                        choice.gaze
+                    } else {
+                        let mean = kernels.linear(&self.location, upper.hidden.clone()) * gaze_scale;
+                        if relative && t > 0 { mean + gaze.clone() } else { mean }
+                    };
                 let location = plan.locations.values().narrow(1, t, 1).reshape([batch, 2]);
                 if plan.locations.is_policy() {
                     gaze = (mean.clone().without_autodiff() + location).clamp(-1.0, 1.0);
@@ -147,18 +158,31 @@ impl ClassifierNet for Dram {
             logits.push(kernels.linear(&self.action, lower.hidden.clone()));
             gazes.push(gaze.clone());
         }
-        if means.is_empty() {
-            return ClassifierOutput::new(Tensor::stack(logits, 1), None);
+        let stack = |steps: Vec<Tensor<2>>| Tensor::stack(steps, 1);
+        ClassifierOutput {
+            logits: stack(logits),
+            trace: (!means.is_empty()).then(|| GlimpseTrace {
+                gazes: stack(gazes),
+                means: stack(means),
+                baselines: stack(baselines),
+            }),
+            map_trace: map.map(|_| MapTrace { log_probs: stack(log_probs), entropies: stack(entropies) }),
         }
-        let [logits, gazes, means, baselines] =
-            [logits, gazes, means, baselines].map(|steps| Tensor::stack(steps, 1));
-        ClassifierOutput::new(logits, Some(GlimpseTrace { gazes, means, baselines }))
+    }
+}
+
+impl ClassifierNet for Dram {
+    fn classify(&self, images: Tensor<4>, plan: &GlimpsePlan) -> ClassifierOutput {
+        self.rollout(images, plan, None)
+    }
+
+    fn explore(&self, images: Tensor<4>, plan: &GlimpsePlan, rng: &mut dyn Rng) -> ClassifierOutput {
+        self.rollout(images, plan, Some(rng))
     }
 
     fn multiply_adds(&self, steps: usize) -> usize {
         let layers = [&self.patch, &self.gaze, &self.lower, &self.upper, &self.location, &self.action];
         let per_step = self.convolutions.multiply_adds + weight_count(layers);
-        let context = |net: &ContextNet| net.convolutions.multiply_adds + weight_count([&net.state]);
-        steps * per_step + self.context.as_ref().map_or(0, context)
+        steps * per_step + self.context.as_ref().map_or(0, ContextNet::multiply_adds)
     }
 }

@@ -1,0 +1,102 @@
+//! A map of where it pays to look, from which DRAM draws its first gaze for each symbol.
+//!
+//! The same filter scores every cell. So what one rewarded gaze teaches holds everywhere in the image,
+//! which is not so for a head that outputs coordinates.
+
+use burn::prelude::*;
+use burn::tensor::activation::log_softmax;
+use rand::{Rng, RngExt};
+
+use crate::ops::{points, upload};
+
+/// Inhibition of return: what a cell that has been seen loses from its logit.
+const INHIBITION: f32 = 20.0;
+
+pub(super) struct PriorityMap {
+    /// `[B, cells]`.
+    logits: Tensor<2>,
+    /// `[B, cells]`. The maxima of logits with Gumbel noise are samples without replacement.
+    noise: Tensor<2>,
+    /// The gaze of each cell: `[cells, 2]`.
+    centres: Tensor<2>,
+}
+
+/// A draw from a [`PriorityMap`].
+pub(super) struct Choice {
+    /// `[B, 2]`.
+    pub(super) gaze: Tensor<2>,
+    /// `[B, 1]`.
+    pub(super) log_prob: Tensor<2>,
+    /// `[B, 1]`.
+    pub(super) entropy: Tensor<2>,
+}
+
+impl PriorityMap {
+    /// With an `rng` it samples its cells, and without one it takes the best.
+    pub(super) fn new(logits: Tensor<2>, centres: &[[f32; 2]], rng: Option<&mut dyn Rng>) -> Self {
+        let device = logits.device().without_autodiff();
+        let [batch, cells] = logits.dims();
+        let mut noise = vec![0.0; batch * cells];
+        if let Some(rng) = rng {
+            noise.fill_with(|| -(-rng.random::<f32>().ln()).ln());
+        }
+        Self { logits, noise: upload(noise, [batch, cells], &device), centres: points(centres, &device) }
+    }
+
+    pub(super) fn choose(&self) -> Choice {
+        let cell = (self.logits.clone().without_autodiff() + self.noise.clone()).argmax(1);
+        let log_probs = log_softmax(self.logits.clone(), 1);
+        Choice {
+            gaze: self.centres.clone().select(0, cell.clone().squeeze_dim(1)),
+            log_prob: log_probs.clone().gather(1, cell),
+            entropy: -(log_probs.clone().exp() * log_probs).sum_dim(1),
+        }
+    }
+
+    /// Suppresses the cells that are nearer to `gaze` than `reach`, along both axes.
+    pub(super) fn inhibit(&mut self, gaze: Tensor<2>, reach: [f32; 2]) {
+        let is_near = |axis: usize| {
+            let offsets =
+                gaze.clone().narrow(1, axis, 1) - self.centres.clone().narrow(1, axis, 1).transpose();
+            offsets.abs().lower_elem(reach[axis]).float()
+        };
+        self.logits = self.logits.clone() - is_near(0) * is_near(1) * INHIBITION;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use rand::rngs::StdRng;
+
+    use super::*;
+    use crate::ops::backend::flex;
+    use crate::ops::values;
+
+    const CENTRES: [[f32; 2]; 3] = [[-0.5, 0.0], [-0.25, 0.0], [-0.5, 0.5]];
+
+    /// Its cells have the probabilities ½, ⅓ and ⅙.
+    fn map(batch: usize, rng: Option<&mut dyn Rng>) -> PriorityMap {
+        let logits = [3.0, 2.0, 1.0].map(f32::ln).repeat(batch);
+        PriorityMap::new(upload(logits, [batch, 3], &flex()), &CENTRES, rng)
+    }
+
+    #[test]
+    fn the_best_cell_comes_first_and_its_neighbour_is_then_passed_over() {
+        let mut map = map(1, None);
+        let Choice { gaze, log_prob, entropy } = map.choose();
+        assert_eq!(values(gaze.clone()), CENTRES[0]);
+        assert!((values(log_prob)[0] + 2_f32.ln()).abs() < 1e-6);
+        assert!((values(entropy)[0] - (2_f32.ln() / 2.0 + 3_f32.ln() / 3.0 + 6_f32.ln() / 6.0)).abs() < 1e-6);
+        map.inhibit(gaze, [0.3; 2]);
+        assert_eq!(values(map.choose().gaze), CENTRES[2]);
+    }
+
+    #[test]
+    fn samples_follow_the_softmax() {
+        let gazes = values(map(6000, Some(&mut StdRng::seed_from_u64(0))).choose().gaze);
+        for (centre, expected) in CENTRES.into_iter().zip([3000, 2000, 1000]) {
+            assert!(gazes.chunks(2).filter(|gaze| *gaze == centre).count().abs_diff(expected) < 120);
+        }
+    }
+}

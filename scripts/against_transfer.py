@@ -54,6 +54,12 @@ def train_and_predict(foveate: str, folder: Path, run: Path, seed: int) -> Json:
     return trained | {"predict": measured(foveate, "predict", run, folder / "test", "--no-drawings", *common)}
 
 
+def without_stopping(foveate: str, folder: Path, run: Path) -> Json:
+    common = ["--set=model.confidence=1", "--device=cpu", "--json"]
+    predicted = measured(foveate, "predict", run, folder / "test", "--no-drawings", *common)
+    return {"eval": measured(foveate, "eval", run, *common), "predict": predicted}
+
+
 def mask_hits(predictions: list[Json], masks: dict[str, Path]) -> list[bool]:
     """For each image whose mask is not empty: whether a glimpse of at most a quarter of it holds half the mask."""
     hits = []
@@ -70,7 +76,10 @@ def mask_hits(predictions: list[Json], masks: dict[str, Path]) -> list[bool]:
 def scores(runs: list[Json]) -> dict[str, list[tuple[float, float, float | None]]]:
     """Accuracy, balanced accuracy and G multiply-adds of each seed."""
     evals = [run["eval"] for run in runs]
-    rows = {"`photos`": [(1 - e["score"], e["balanced_accuracy"], e["macs_per_image"] / 1e9) for e in evals]}
+    rows = {
+        label: [(1 - e["score"], e["balanced_accuracy"], e["macs_per_image"] / 1e9) for e in seeds]
+        for label, seeds in [("`photos`", evals), ("with all glimpses", [run["full"]["eval"] for run in runs])]
+    }
     for name, label in [("random", "with a random gaze"), ("no_glimpses", "its glance alone")]:
         rows[label] = [(1 - e["baselines"][name], e["balanced_baselines"][name], None) for e in evals]
     return rows
@@ -90,14 +99,14 @@ def report(name: str, runs: list[Json], peers: dict[str, Json], masks: dict[str,
     axes.set(title=name, xscale="log", xlabel="G multiply-adds an image", ylabel="accuracy (•) and balanced (×), %")
     axes.set_xticks([0.1, 0.2, 0.5, 1, 2], ["0.1", "0.2", "0.5", "1", "2"])
 
-    predictions = [run["predict"]["predictions"] for run in runs]
-    milliseconds = mean(1e3 * run["predict"]["wall_seconds"] for run in runs) / len(predictions[0])
+    milliseconds = mean(1e3 * run["predict"]["wall_seconds"] for run in runs) / len(runs[0]["predict"]["predictions"])
     seconds, mib = (max(run[key] for run in runs) for key in ["wall_seconds", "peak_mib"])
     print(f"\nTraining: at most {seconds:.0f} s and {mib} MiB.")
     theirs = ", ".join(f"{label} {peer['ms_per_image']:.1f}" for label, peer in peers.items())
     print(f"ms an image, with decoding: predict {milliseconds:.1f}, {theirs}.")
-    if hits := [hit for seed in predictions for hit in mask_hits(seed, masks)]:
-        print(f"A glimpse holds half of the mask in {mean(map(float, hits)):.1%}.")
+    for label, seeds in [("as trained", runs), ("with all glimpses", [run["full"] for run in runs])]:
+        if hits := [hit for seed in seeds for hit in mask_hits(seed["predict"]["predictions"], masks)]:
+            print(f"A glimpse holds half of the mask in {mean(map(float, hits)):.1%}, {label}.")
 
 
 def main() -> None:
@@ -117,7 +126,9 @@ def main() -> None:
         runs, peers = [], {}
         for seed in range(options.seeds):
             run = options.out / f"{folder.name}-{seed}"
-            runs.append(kept(Path(f"{run}.json"), partial(train_and_predict, options.foveate, folder, run, seed)))
+            trained = kept(Path(f"{run}.json"), partial(train_and_predict, options.foveate, folder, run, seed))
+            full = kept(Path(f"{run}-full.json"), partial(without_stopping, options.foveate, folder, run))
+            runs.append(trained | {"full": full})
         for model, label in PEER_MODELS.items():
             file = options.out / f"{folder.name}-{label}.json"
             peers[label] = kept(file, partial(measured, sys.executable, PEER, folder, model))

@@ -162,6 +162,8 @@ pub struct Predict {
     /// Also write a row of file, label and probabilities for each image
     #[arg(long, value_name = "FILE")]
     pub csv: Option<PathBuf>,
+    #[command(flatten)]
+    pub overrides: Overrides,
 }
 
 #[derive(Args)]
@@ -283,7 +285,7 @@ pub enum Command {
     },
     /// Hold one of our optimizers against Burn's
     Compare {
-        /// gd, sgd, momentum, nesterov, adagrad, rmsprop, adam or adamw
+        /// gd, sgd, momentum, nesterov, adagrad, rmsprop, adam, adamw or muon
         rule: String,
         /// The preset or TOML file whose model gives the gradients [default: track-lstm]
         #[arg(long, value_name = "CONFIG")]
@@ -303,7 +305,7 @@ pub enum Command {
     },
     /// Apply an optimizer to given gradients
     Optimize {
-        /// gd, sgd, momentum, nesterov, adagrad, rmsprop, adam or adamw
+        /// gd, sgd, momentum, nesterov, adagrad, rmsprop, adam, adamw or muon
         rule: String,
         /// JSON: {"params": [n numbers], "gradients": [[n numbers], …]}
         #[arg(long, value_name = "FILE")]

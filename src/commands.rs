@@ -217,10 +217,14 @@ fn track(
     reply(tracked, format!("Tracked {frames} frames, at {fps:.0} a second. Boxes: {}\n", out.display()))
 }
 
-fn predict(Predict { saved, images, out, no_drawings, csv }: Predict, global: &Global) -> Result<Reply> {
+fn predict(
+    Predict { saved, images, out, no_drawings, csv, overrides }: Predict,
+    global: &Global,
+) -> Result<Reply> {
     let mut options = PredictOptions::default();
     options.drawings = (!no_drawings).then(|| out.unwrap_or_else(|| new_folder("predict")));
     options.csv = csv;
+    options.overrides = overrides.set;
     let labelled = Run::open(&saved.run)?.predict_all(saved.weights(), &images, &options, &setup(global)?)?;
     let predictions: Vec<&Prediction> = labelled.results.iter().map(|(_, prediction)| prediction).collect();
     let mut table = Table::new(["file", "label", "probability"]);

@@ -74,6 +74,13 @@ fn a_detail_that_the_glance_cannot_resolve_is_found_and_read() {
     assert!((x..x + width).contains(&1040.0) && (y..y + height).contains(&240.0), "{prediction}");
     assert!((width - 160.0).abs() < 0.5 && (height - 160.0).abs() < 0.5);
 
+    for (confidence, count) in [(0, 0), (1, 2)] {
+        let reply =
+            dir.run(&format!("predict run large.png --no-drawings --set model.confidence={confidence}"));
+        assert_eq!(reply["predictions"][0]["glimpses"].as_array().unwrap().len(), count);
+    }
+    dir.fails("predict run large.png --set model.gaze_units=3", 2, &["model.gaze_units"]);
+
     let setup = Setup::new(DeviceChoice::Flex).unwrap();
     let classifier = Classifier::open(&dir.path("run"), Weights::Last, &setup).unwrap();
     let odd_shapes = [(1, 1), (5000, 1), (2, 3000)]

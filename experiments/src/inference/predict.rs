@@ -46,7 +46,7 @@ pub struct Prediction {
     pub drawing: PathBuf,
 }
 
-/// What [`Run::predict_all`] writes.
+/// The options of [`Run::predict_all`].
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct PredictOptions {
@@ -54,6 +54,8 @@ pub struct PredictOptions {
     pub drawings: Option<PathBuf>,
     /// A CSV file with a row for each image.
     pub csv: Option<PathBuf>,
+    /// Changes to the config, as in [`Classifier::open_with`].
+    pub overrides: Vec<String>,
 }
 
 impl Run {
@@ -67,7 +69,7 @@ impl Run {
         out: &Path,
         setup: &Setup,
     ) -> Result<Vec<Prediction>> {
-        let options = PredictOptions { drawings: Some(out.to_owned()), csv: None };
+        let options = PredictOptions { drawings: Some(out.to_owned()), ..PredictOptions::default() };
         let predictions = self.predict_all(weights, files, &options, setup)?;
         match predictions.error() {
             Some(error) => Err(error),
@@ -83,7 +85,7 @@ impl Run {
         options: &PredictOptions,
         setup: &Setup,
     ) -> Result<ImageResults<Prediction>> {
-        let classifier = Classifier::open(self.path(), weights, setup)?;
+        let classifier = Classifier::open_with(self.path(), weights, &options.overrides, setup)?;
         let mut images = ImageFiles::list(paths);
         // A folder may hold the drawings of the last time.
         let is_drawing = |file: &PathBuf| {

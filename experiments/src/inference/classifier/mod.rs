@@ -11,9 +11,9 @@ use foveate_env::data::{DataRecord, Picture};
 use rayon::prelude::*;
 
 use super::classification::Classification;
-use crate::config::TaskConfig;
+use crate::config::{TaskConfig, Usage};
 use crate::error::{bad_input, require};
-use crate::run::{Run, Weights};
+use crate::run::{Run, Weights, require_same_network};
 use crate::train::Setup;
 use photo::PhotoClassifier;
 use retina::RetinaClassifier;
@@ -33,13 +33,21 @@ enum Model {
 impl Classifier {
     /// Opens a run folder, and the pretrained encoder that its config names.
     pub fn open(run: &Path, weights: Weights, setup: &Setup) -> Result<Self> {
+        Self::open_with(run, weights, &[], setup)
+    }
+
+    /// The same with `overrides` that leave the network as it is, such as `model.confidence=1`.
+    pub fn open_with(run: &Path, weights: Weights, overrides: &[String], setup: &Setup) -> Result<Self> {
         let refusal = format!("{} is no classifier's run", run.display());
         let run = Run::open(run)?;
-        let current = run.config().resolve().task;
+        let current = run.config().with(overrides)?.resolve().task;
         require!(matches!(current, TaskConfig::Classify(_) | TaskConfig::Photos(_)), "{refusal}");
         let saved = run.model(weights)?;
+        let changed = saved.config.with(overrides)?;
+        require_same_network(&saved.config, &changed, &run.path().display().to_string())?;
+        changed.log_notices(Usage::Inference);
         let data = saved.config.reads_users_data().then(|| saved.data.clone());
-        let model = match (saved.config.resolve().task, current) {
+        let model = match (changed.resolve().task, current) {
             (TaskConfig::Classify(config), _) => {
                 Model::Retina(RetinaClassifier::new(config, saved, &setup.device)?.into())
             }

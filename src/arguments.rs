@@ -172,15 +172,21 @@ pub struct Track {
     pub saved: Saved,
     /// A video file, a folder of frames, or an OTB or VOT sequence
     pub video: PathBuf,
-    /// The object in the first frame, with pixels counted from 1 [default: the sequence's true box]
+    /// An object in the first frame, with pixels counted from 1; may be repeated [default: the sequence's true box]
     #[arg(long = "box", value_name = "X,Y,W,H", value_parser = TrackOptions::parse_box, allow_hyphen_values = true)]
-    pub first: Option<[f64; 4]>,
+    pub boxes: Vec<[f64; 4]>,
     /// The number of the frame to begin with
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     pub start: u32,
-    /// The file for the boxes: a row of x,y,w,h for each frame
+    /// The number of the last frame
+    #[arg(long, value_name = "N")]
+    pub end: Option<usize>,
+    /// The file for the boxes: a row of x,y,w,h for each frame, or MOTChallenge's rows for several objects
+    #[arg(long, value_name = "FILE", required_unless_present_any = ["csv", "annotate"])]
+    pub out: Option<PathBuf>,
+    /// Also write a row of frame,time,id,x,y,w,h,angle,score,lost for each frame and object
     #[arg(long, value_name = "FILE")]
-    pub out: PathBuf,
+    pub csv: Option<PathBuf>,
     /// Also write a video with the boxes drawn on it, such as out.mp4; needs ffmpeg
     #[arg(long, value_name = "FILE", alias = "video")]
     pub annotate: Option<PathBuf>,
@@ -228,8 +234,19 @@ pub enum Command {
     },
     /// Label images with a classifier, and draw where it looked
     Predict(Predict),
-    /// Follow one object through a video; RUN may be `builtin`
+    /// Follow objects through a video; RUN may be `builtin`
     Track(Track),
+    /// Draw a frame of a video under a grid of coordinates, to read a first box from
+    Frame {
+        /// A video file, a folder of frames, or an OTB or VOT sequence
+        video: PathBuf,
+        /// The number of the frame
+        #[arg(long, value_name = "N", default_value_t = 1)]
+        start: usize,
+        /// The PNG file to write
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+    },
     /// Find a tracker's kind of object in still images
     Detect {
         #[command(flatten)]
@@ -317,10 +334,13 @@ pub enum Command {
     Solve(Solve),
     /// Score the boxes of any tracker against the true ones
     Score {
-        /// The tracker's boxes: a row of x, y, w, h for each frame
+        /// The tracker's boxes: a row of x, y, w, h for each frame; or a folder with NAME.txt for each sequence
         result: PathBuf,
-        /// The true boxes, in the same form
+        /// The true boxes, in the same form; or the folder of the sequences
         truth: PathBuf,
+        /// With folders, the one for the plots [default: a new one under runs/]
+        #[arg(long, value_name = "DIR", conflicts_with_all = ["mot", "start"])]
+        out: Option<PathBuf>,
         /// Score several objects, from rows of frame, id, x, y, w, h
         #[arg(long)]
         mot: bool,

@@ -6,7 +6,9 @@ use anyhow::{Result, anyhow};
 use clap::error::ErrorKind;
 use foveate::env::games::Exploration;
 use foveate::experiments::config::{PRESETS, Preset};
-use foveate::experiments::inference::{Detection, PredictOptions, TrackOptions, Tracker};
+use foveate::experiments::inference::{
+    Detection, PredictOptions, TrackOptions, TrackSummary, Tracker, write_frame_with_grid,
+};
 use foveate::experiments::studies::reproduce::{catch, cost, detection, papers, scenes, tracking};
 use foveate::experiments::studies::sweep::{self, Launcher};
 use foveate::experiments::studies::{bench, check, compare, optimize, race, score, solve};
@@ -77,6 +79,11 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
         }
         Command::Predict(arguments) => predict(arguments, global),
         Command::Track(arguments) => track(arguments, &setup()?.with_stop(stop_on_signal()?)),
+        Command::Frame { video, start, out } => {
+            let [width, height] = write_frame_with_grid(&video, start, &out)?;
+            let text = format!("Frame {start}, of {width}×{height} pixels: {}\n", out.display());
+            reply(json!({ "file": out, "width": width, "height": height }), text)
+        }
         Command::Detect { saved, images, overrides } => {
             detect(&Tracker::open(&saved.run, saved.weights(), &overrides.set, &setup()?)?, &images)
         }
@@ -130,6 +137,11 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
                 params.iter().map(|step| format!("{step:?}\n")).collect::<String>(),
             )
         }
+        Command::Score { result, truth, mot: false, start: 1, out, .. } if result.is_dir() => {
+            let scores = score::benchmark(&result, &truth, &out.unwrap_or_else(|| new_folder("score")))?;
+            Ok(Reply { failure: scores.error(), ..with_report(&scores, scores.table(), &scores.report)? })
+        }
+        Command::Score { out: Some(_), .. } => conflict("--out goes with a folder of results"),
         Command::Score { result, truth, mot: false, start, .. } => {
             figures(score::single_from(&result, &truth, start)?)
         }
@@ -203,18 +215,24 @@ fn reproduce(
 }
 
 fn track(
-    Track { saved, video, first, start, out, annotate, overrides }: Track,
+    Track { saved, video, boxes, start, end, out, csv, annotate, overrides }: Track,
     setup: &Setup,
 ) -> Result<Reply> {
     let mut options = TrackOptions::default();
-    options.first = first;
+    options.first = boxes.first().copied();
+    options.others = boxes.into_iter().skip(1).collect();
     options.skip = start as usize - 1;
+    options.end = end;
+    options.csv = csv;
     options.annotated = annotate;
-    let tracked =
-        Tracker::open(&saved.run, saved.weights(), &overrides.set, setup)?.track(&video, &out, &options)?;
-    let frames = tracked.frames;
-    let fps = tracked.fps;
-    reply(tracked, format!("Tracked {frames} frames, at {fps:.0} a second. Boxes: {}\n", out.display()))
+    let tracker = Tracker::open(&saved.run, saved.weights(), &overrides.set, setup)?;
+    let tracked = tracker.track_to(&video, out.as_deref(), &options)?;
+    let TrackSummary { frames, fps, file, lost_frames, .. } = &tracked;
+    let mut text = format!("Tracked {frames} frames, at {fps:.0} a second. Boxes: {}\n", file.display());
+    for (count, id) in lost_frames.iter().zip(1..).filter(|&(&count, _)| count > 0) {
+        text += &format!("Object {id} was lost in {count} of them.\n");
+    }
+    reply(&tracked, text)
 }
 
 fn predict(

@@ -14,6 +14,9 @@ pub use foveate_experiments as experiments;
 pub use foveate_models as models;
 
 pub use foveate_env::data::video::Frame;
+pub use foveate_env::geometry::BBox;
 pub use foveate_experiments::device::DeviceChoice;
-pub use foveate_experiments::inference::{Classification, Classifier, Tracker};
+pub use foveate_experiments::inference::{
+    Classification, Classifier, OnlineTracker, TrackId, TrackResult, Tracker,
+};
 pub use foveate_experiments::{Config, Evaluation, Run, RunResult, Setup, Weights, is_bad_input};

@@ -1,5 +1,6 @@
 //! The integration tests. They are one binary, since each binary links all of Burn.
 
+mod benchmark;
 mod catch;
 mod checkpoints;
 mod command_line;
@@ -16,6 +17,7 @@ mod images;
 mod losses;
 mod module_optimizer;
 mod muon;
+mod online;
 mod outputs;
 mod photos;
 mod ram;

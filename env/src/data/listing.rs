@@ -10,17 +10,17 @@ const IMAGE_EXTENSIONS: [&str; 7] = ["png", "jpg", "jpeg", "tif", "tiff", "webp"
 /// The same, for messages.
 pub(super) const IMAGE_FORMATS: &str = "PNG or JPEG (or TIFF, WebP or BMP)";
 
-pub(super) fn file_name(path: &Path) -> String {
+pub(crate) fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// The entries of `folder`, sorted, so that the file system's order changes no result.
-pub(super) fn sorted_entries(folder: &Path) -> Result<BTreeSet<PathBuf>, DataError> {
+pub(crate) fn sorted_entries(folder: &Path) -> Result<BTreeSet<PathBuf>, DataError> {
     let list = || -> io::Result<_> { folder.read_dir()?.map(|entry| Ok(entry?.path())).collect() };
     list().map_err(|error| DataError::new(folder, error))
 }
 
-pub(super) fn is_hidden(path: &Path) -> bool {
+pub(crate) fn is_hidden(path: &Path) -> bool {
     let name = file_name(path);
     name.starts_with('.') || name == "__MACOSX"
 }
@@ -30,7 +30,7 @@ pub fn is_image(path: &Path) -> bool {
     has_extension(path, &IMAGE_EXTENSIONS)
 }
 
-pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     extensions.iter().any(|&known| extension == known) && !path.is_dir()
 }

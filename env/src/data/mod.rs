@@ -10,7 +10,7 @@ mod hub;
 pub(crate) mod image_set;
 mod labels;
 mod legacy;
-mod listing;
+pub(crate) mod listing;
 mod megapixel;
 pub mod mnist;
 mod photo_set;

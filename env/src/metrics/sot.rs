@@ -9,6 +9,7 @@ const NUM_THRESHOLDS: u8 = 21;
 const THRESHOLD_STEP: f64 = 0.05;
 /// The largest centre error that counts towards precision, in pixels.
 const PRECISION_THRESHOLD: f64 = 20.0;
+const MAX_PLOTTED_ERROR: u8 = 50;
 
 /// The metrics of one sequence with one object.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -23,6 +24,38 @@ pub struct SotMetrics {
     pub mean_overlap: f64,
     /// The number of scored frames.
     pub frames: usize,
+}
+
+/// The share of a sequence's frames that pass each threshold, as pairs of threshold and share.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SotCurves {
+    /// An IoU strictly above 0, 0.05, … 1.
+    pub success: Vec<(f64, f64)>,
+    /// A centre error of at most 0, 1, … 50 pixels.
+    pub precision: Vec<(f64, f64)>,
+}
+
+impl SotCurves {
+    pub(super) fn new(frames: &[FrameScore]) -> Self {
+        let point = |threshold: f64, passes: fn(&FrameScore, f64) -> bool| {
+            (
+                threshold,
+                frames.iter().filter(|frame| passes(frame, threshold)).count() as f64 / frames.len() as f64,
+            )
+        };
+        let within = |pixels: u8| point(pixels.into(), |frame, limit| frame.centre_error <= limit);
+        Self {
+            success: iou_thresholds()
+                .map(|threshold| point(threshold, |frame, limit| frame.iou > limit))
+                .collect(),
+            precision: (0..=MAX_PLOTTED_ERROR).map(within).collect(),
+        }
+    }
+}
+
+fn iou_thresholds() -> impl Iterator<Item = f64> {
+    (0..NUM_THRESHOLDS).map(|step| f64::from(step) * THRESHOLD_STEP)
 }
 
 /// How near the prediction came in one frame.
@@ -55,9 +88,8 @@ pub(super) fn summarize(scores: impl Iterator<Item = FrameScore>) -> Option<SotM
     let mut precise_frames = 0;
     let mut iou_sum = 0.0;
     for FrameScore { iou, centre_error } in scores {
-        let thresholds = (0..NUM_THRESHOLDS).map(|step| f64::from(step) * THRESHOLD_STEP);
         frames += 1;
-        successes += thresholds.filter(|&threshold| iou > threshold).count();
+        successes += iou_thresholds().filter(|&threshold| iou > threshold).count();
         precise_frames += usize::from(centre_error <= PRECISION_THRESHOLD);
         iou_sum += iou;
     }

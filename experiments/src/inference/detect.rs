@@ -53,7 +53,7 @@ impl Tracker {
         let names = self.config.scene.object.classes();
         let detection = |Candidate { bbox, class, score }| Detection {
             file: file.to_owned(),
-            rect: to_one_based(crop.box_in_frame(bbox)),
+            rect: to_one_based(crop.box_in_frame(bbox).bounds()),
             score,
             label: class.map(|class: usize| names[class].clone()),
         };
@@ -72,7 +72,7 @@ impl Tracker {
         let side = self.config.scored_box(usual_box).size[0];
         let mut gazes = anchors(scene.shape, usual_box, side);
         let image = upload_images(pixels.to_vec(), scene.shape, &self.setup.device);
-        let mut step = self.step_fn(gazes.len());
+        let mut step = self.network.step_fn(gazes.len(), &self.setup.device);
         let mut ends = Vec::new();
         for _ in 0..STEPS {
             ends = step(image.clone(), &gazes);

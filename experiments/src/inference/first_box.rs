@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use foveate_env::data::box_files::BoxFile;
-use foveate_env::data::video::Video;
-use foveate_env::geometry::{BBox, RotatedBox};
+use foveate_env::data::video::{Frame, Video};
+use foveate_env::geometry::BBox;
 
+use super::online::{OnlineTracker, TrackResult};
 use crate::error::{bad_input, require};
 
 /// The true box of the frame after the first `skip`, from the sequence in `path`.
@@ -45,23 +46,11 @@ pub(super) fn from_truth(path: &Path, video: &Video, skip: usize) -> Result<[f64
     Ok(boxes.bbox(row)?.values())
 }
 
-/// A box whose pixels count from 1, if most of it lies in the frames of the video `path`.
-pub(super) fn in_frame(
-    [x, y, w, h]: [f64; 4],
-    [width, height]: [usize; 2],
-    path: &Path,
-) -> Result<RotatedBox> {
-    let bounds = BBox::new([x - 1.0, y - 1.0, w, h]).filter(|_| w.min(h) >= 1.0);
-    let bbox = RotatedBox::from(
-        bounds.ok_or_else(|| bad_input!("the box {x},{y},{w},{h} must be at least a pixel wide and high"))?,
-    );
-    let fits = |axis: usize, side: usize| {
-        (0.0..=side as f32).contains(&bbox.centre[axis]) && bbox.size[axis] <= 2.0 * side as f32
-    };
-    require!(
-        fits(0, width) && fits(1, height),
-        "the box {x},{y},{w},{h} lies outside the {width}×{height} frames of {}, for the most part",
-        path.display()
-    );
-    Ok(bbox)
+/// Starts a track from a box whose pixels count from 1. Returns it as its own first result.
+pub(super) fn add(tracker: &mut OnlineTracker, frame: &Frame, [x, y, w, h]: [f64; 4]) -> Result<TrackResult> {
+    let name = format!("the box {x},{y},{w},{h}");
+    let bbox = BBox::new([x - 1.0, y - 1.0, w, h])
+        .ok_or_else(|| bad_input!("{name} must be at least a pixel wide and high"))?;
+    let id = tracker.add(frame, bbox).context(name)?;
+    Ok(TrackResult { id, bbox, angle: 0.0, score: 1.0, lost: false })
 }

@@ -9,6 +9,7 @@ use foveate_env::geometry::RotatedBox;
 use foveate_models::ops::values;
 use foveate_models::policy::{TrackerNet, TrackerState};
 
+use super::online::Observation;
 use crate::tasks::images::upload_images;
 use crate::tasks::tracking::forward_frame;
 
@@ -18,6 +19,9 @@ const TRUST_RANGE: [f32; 2] = [0.4, 1.2];
 const RETURN_RATE: f32 = 0.1;
 /// In a frame, the weight of a trusted box in the mean shape.
 const MEAN_SHAPE_RATE: f32 = 0.02;
+
+/// An object is reported lost below the first confidence, and until it reaches the second.
+const LOST_FLAG: [f32; 2] = [0.5, 0.8];
 
 /// Frames from one re-detection to the next.
 const REDETECT_INTERVAL: usize = 4;
@@ -41,8 +45,8 @@ struct Estimate {
     confidence: f32,
 }
 
-pub(super) struct LongTermTracker<'a> {
-    localizer: Localizer<'a>,
+pub(super) struct LongTermTracker {
+    localizer: Localizer,
     state: TrackerState,
     /// The state after the first frame: the only one that cannot have learnt a wrong object.
     first_state: Option<TrackerState>,
@@ -52,38 +56,45 @@ pub(super) struct LongTermTracker<'a> {
     gaze: RotatedBox,
     frames: usize,
     searches: u32,
+    is_lost: bool,
 }
 
-impl<'a> LongTermTracker<'a> {
-    pub(super) fn new(network: &'a TrackerNet, first_box: RotatedBox, device: &'a Device) -> Self {
+impl LongTermTracker {
+    pub(super) fn new(network: TrackerNet, first_box: RotatedBox, device: Device) -> Self {
         Self {
+            state: network.initial_state(1, 1, &device),
             localizer: Localizer { network, device },
-            state: network.initial_state(1, 1, device),
             first_state: None,
             first_box,
             mean_shape: first_box,
             gaze: first_box,
             frames: 0,
             searches: 0,
+            is_lost: false,
         }
     }
 
-    /// The object's box in the next frame.
-    pub(super) fn update(&mut self, frame: &Frame) -> RotatedBox {
+    pub(super) fn update(&mut self, frame: &Frame) -> Observation {
         let estimate = self.localizer.localize(frame, self.gaze, &mut self.state);
         let estimate = self.smooth(estimate);
         self.first_state.get_or_insert_with(|| self.state.clone());
         self.frames += 1;
         if self.frames.is_multiple_of(REDETECT_INTERVAL)
-            && let Some((bbox, state)) = self.redetect(frame, estimate)
+            && let Some((Estimate { bbox, confidence, .. }, state)) = self.redetect(frame, estimate)
         {
             self.gaze = bbox;
             self.mean_shape = bbox;
             self.state = state;
-            return bbox;
+            return self.observe(bbox, confidence);
         }
         self.gaze = estimate.next_gaze;
-        estimate.bbox
+        self.observe(estimate.bbox, estimate.confidence)
+    }
+
+    fn observe(&mut self, bbox: RotatedBox, confidence: f32) -> Observation {
+        let [lose, regain] = LOST_FLAG;
+        self.is_lost = confidence < if self.is_lost { regain } else { lose };
+        Observation { bbox, score: confidence.min(1.0), lost: self.is_lost }
     }
 
     /// With a size and an angle that change the less, the lower the confidence.
@@ -99,7 +110,7 @@ impl<'a> LongTermTracker<'a> {
     }
 
     /// Another box that is clearly more like the first frame's than `present` is, and the state to go on from.
-    fn redetect(&mut self, frame: &Frame, present: Estimate) -> Option<(RotatedBox, TrackerState)> {
+    fn redetect(&mut self, frame: &Frame, present: Estimate) -> Option<(Estimate, TrackerState)> {
         let first_state = self.first_state.clone()?;
         let localize = |gaze| self.localizer.localize(frame, gaze, &mut first_state.clone());
         let is_elsewhere = |estimate: &Estimate| estimate.bbox.iou(present.bbox) <= 0.5;
@@ -125,24 +136,24 @@ impl<'a> LongTermTracker<'a> {
             candidate = (candidate.confidence >= MIN_CANDIDATE).then(|| localize(candidate.bbox))?;
         }
         let is_better = candidate.confidence > REDETECTED.max(present_confidence + MARGIN);
-        (is_elsewhere(&candidate) && is_better).then_some((candidate.bbox, first_state))
+        (is_elsewhere(&candidate) && is_better).then_some((candidate, first_state))
     }
 }
 
-struct Localizer<'a> {
-    network: &'a TrackerNet,
-    device: &'a Device,
+struct Localizer {
+    network: TrackerNet,
+    device: Device,
 }
 
-impl Localizer<'_> {
+impl Localizer {
     /// One step on a search region around `gaze`, so that its cost does not depend on the frame's size.
     fn localize(&self, frame: &Frame, gaze: RotatedBox, state: &mut TrackerState) -> Estimate {
         let config = self.network.config();
         // The glimpse that updates the filter may lie at the edge of the one that searches.
         let radius_in_boxes = config.agent.retina.patch as f32 / config.span;
         let mut crop = frame.around(gaze, radius_in_boxes, config.span, config.agent.channels);
-        let image = upload_images(std::mem::take(&mut crop.pixels), crop.shape, self.device);
-        let output = forward_frame(self.network, &image, &[crop.box_in_crop(gaze)], state);
+        let image = upload_images(std::mem::take(&mut crop.pixels), crop.shape, &self.device);
+        let output = forward_frame(&self.network, &image, &[crop.box_in_crop(gaze)], state);
         Estimate {
             bbox: crop.box_in_frame(output.boxes.values()[0].into()),
             next_gaze: crop.box_in_frame(output.next_gaze.values()[0].into()),

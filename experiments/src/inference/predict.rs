@@ -116,7 +116,7 @@ impl Run {
                 probability,
                 probabilities,
                 gazes,
-                glimpses: glimpses.into_iter().map(|bbox| to_one_based(bbox.into())).collect(),
+                glimpses: glimpses.into_iter().map(to_one_based).collect(),
                 drawing: drawings.get(index).cloned().unwrap_or_default(),
             })
         })?;

@@ -1,19 +1,17 @@
-//! A trained tracker, and its step from one frame to the next.
+//! A trained tracker.
 
 use std::path::Path;
 
 use anyhow::Result;
-use foveate_env::data::video::Frame;
-use foveate_env::geometry::{BBox, RotatedBox};
+use burn::prelude::*;
+use foveate_env::geometry::BBox;
 use foveate_env::rng::{Purpose, keyed_rng};
 use foveate_models::nn::state_dict::load;
 use foveate_models::policy::{Ram, TrackerNet};
 
-use super::long_term::LongTermTracker;
 use crate::config::{BUILTIN_NAME, ClipSourceConfig, Config, TaskConfig, TrackConfig, TrackModel, Usage};
 use crate::error::bad_input;
 use crate::run::{Run, Weights, load_model, require_same_network};
-use crate::tasks::images::upload_images;
 use crate::tasks::tracking::{StepFn, TrackingModel};
 use crate::train::Setup;
 
@@ -23,19 +21,17 @@ pub const BUILTIN: &str = BUILTIN_NAME;
 /// The weights of a tracking run, ready for frames of any size.
 pub struct Tracker {
     pub(super) config: TrackConfig,
-    network: Network,
+    pub(super) network: Network,
     /// Where the weights came from, unless they are builtin.
     pub(super) run: Option<Run>,
     pub(super) setup: Setup,
 }
 
-enum Network {
+#[derive(Clone)]
+pub(super) enum Network {
     Ram(Box<Ram>),
     Tracker(Box<TrackerNet>),
 }
-
-/// Takes the next frame, and gives the object's box in it.
-pub(super) type UpdateFn<'a> = Box<dyn FnMut(&Frame) -> RotatedBox + 'a>;
 
 impl Tracker {
     /// Opens a run folder, or [`BUILTIN`]. The `overrides` may change keys that no weight depends on.
@@ -65,40 +61,19 @@ impl Tracker {
         let run = (name != BUILTIN).then(|| Run::open(source)).transpose()?;
         Ok(Self { config, network, run, setup: setup.clone() })
     }
+}
 
-    /// Starts to follow the object in `first_box`.
-    ///
-    /// A correlation filter looks around its gaze. Other trackers see each frame at the size that they learnt on.
-    pub(super) fn start(&self, first_box: RotatedBox) -> UpdateFn<'_> {
-        let device = &self.setup.device;
-        if let Network::Tracker(network) = &self.network
-            && self.config.has_correlation_filter()
-        {
-            let mut tracker = LongTermTracker::new(network, first_box, device);
-            return Box::new(move |frame| tracker.update(frame));
-        }
-        let shape = self.config.scene.shape;
-        let mut step = self.step_fn(1);
-        let mut gaze = first_box;
-        Box::new(move |frame| {
-            let mut crop = frame.fitted(shape);
-            let image = upload_images(std::mem::take(&mut crop.pixels), shape, device);
-            let output = &step(image, &[crop.box_in_crop(gaze)])[0];
-            gaze = crop.box_in_frame(output.next_gaze);
-            crop.box_in_frame(output.bbox)
-        })
-    }
-
-    pub(super) fn step_fn(&self, count: usize) -> StepFn<'_> {
-        match &self.network {
-            Network::Ram(network) => network.step_fn(count, &self.setup.device),
-            Network::Tracker(network) => network.step_fn(count, &self.setup.device),
+impl Network {
+    pub(super) fn step_fn(&self, count: usize, device: &Device) -> StepFn {
+        match self {
+            Self::Ram(network) => network.clone().step_fn(count, device),
+            Self::Tracker(network) => network.clone().step_fn(count, device),
         }
     }
 }
 
 /// The x, y, w and h of a box, to a hundredth. As in OTB, the first pixel is number 1.
-pub(super) fn to_one_based(bbox: RotatedBox) -> [f64; 4] {
-    let [x, y, width, height] = bbox.bounds().map_or([f64::NAN; 4], BBox::values);
+pub(super) fn to_one_based(bbox: impl Into<Option<BBox>>) -> [f64; 4] {
+    let [x, y, width, height] = bbox.into().map_or([f64::NAN; 4], BBox::values);
     [x + 1.0, y + 1.0, width, height].map(|value| (100.0 * value).round() / 100.0)
 }

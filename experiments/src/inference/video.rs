@@ -1,23 +1,21 @@
-//! Follows one object through a video, a frame at a time.
+//! Follows objects through a video, and writes their boxes.
 
-use std::fs::{self, File};
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use anyhow::{Context, Result, anyhow};
-use foveate_env::data::video::{Frame, Video, VideoWriter};
+use anyhow::{Context, Result};
+use foveate_env::data::video::{Frame, Video};
 use foveate_env::data::{box_files, is_image};
-use foveate_env::geometry::RotatedBox;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use super::first_box;
-use super::tracker::{Tracker, UpdateFn, to_one_based};
+use super::track_files::TrackFiles;
+use super::tracker::Tracker;
 use crate::error::{bad_input, require};
 use crate::outputs::{self, Inputs};
 use crate::run::Run;
-use crate::train::Setup;
+use crate::train::StopFlag;
 
 /// What [`Tracker::track`] can be told beyond its files.
 #[derive(Clone, Debug, Default)]
@@ -25,8 +23,14 @@ use crate::train::Setup;
 pub struct TrackOptions {
     /// The object's x, y, w and h, with pixels counted from 1. Without it, the sequence's true box.
     pub first: Option<[f64; 4]>,
+    /// The boxes of further objects, in the same frame.
+    pub others: Vec<[f64; 4]>,
     /// The frames before the one that the box belongs to.
     pub skip: usize,
+    /// The number of the last frame to track, counted from 1.
+    pub end: Option<usize>,
+    /// A CSV file to write, with a row for each frame and object.
+    pub csv: Option<PathBuf>,
     /// A video file to write, with the boxes drawn on it.
     pub annotated: Option<PathBuf>,
 }
@@ -42,135 +46,129 @@ impl TrackOptions {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct TrackSummary {
-    /// The rows written, one for each frame.
+    /// The frames that were tracked, with the first.
     pub frames: usize,
     /// Frames a second of tracking alone, as trackers are compared.
     pub fps: f64,
     /// The time for everything, with decoding and writing.
     pub seconds: f64,
-    /// The file of boxes.
+    /// The file of boxes, or else the CSV file or the video.
     pub file: PathBuf,
     /// The annotated video.
     pub video: Option<PathBuf>,
+    /// For each object, the frames in which it was lost.
+    pub lost_frames: Vec<usize>,
 }
 
 impl Tracker {
-    /// Writes a box for each frame of `video` to `out`. The first is the given one.
+    /// Writes a box for each frame of the video `path` to `out`. The first is the given one.
+    /// Several objects get MOTChallenge's rows.
     ///
     /// Each row is written at once, so those before a failure stay.
     pub fn track(&self, path: &Path, out: &Path, options: &TrackOptions) -> Result<TrackSummary> {
-        let clock = Instant::now();
-        let mut video = Video::open_with_stop(path, self.setup.stop.0.clone())?;
-        self.require_free(path, &video, out, options.annotated.as_deref())?;
-        let given = options.first.map_or_else(|| first_box::from_truth(path, &video, options.skip), Ok)?;
-        for _ in 0..options.skip {
-            self.setup.stop.check()?;
-            if video.read()?.is_none() {
-                break;
-            }
-        }
-        let first_frame = video
-            .read()?
-            .ok_or_else(|| bad_input!("{} has no frame {}", path.display(), options.skip + 1))?;
-        let first_box = first_box::in_frame(given, first_frame.size(), path)?;
+        self.track_to(path, Some(out), options)
+    }
 
-        let writer = match &options.annotated {
-            Some(file) => Some(video.writer(with_folder(file)?, first_frame.size())?),
-            None => None,
+    /// The same, where the files of `options` may be the only ones.
+    pub fn track_to(&self, path: &Path, out: Option<&Path>, options: &TrackOptions) -> Result<TrackSummary> {
+        let clock = Instant::now();
+        let file = out.or(options.csv.as_deref()).or(options.annotated.as_deref());
+        let file = file.ok_or_else(|| bad_input!("pass `--out`, `--csv` or `--annotate`"))?;
+        let start = options.skip + 1;
+        let end = options.end.unwrap_or(usize::MAX);
+        require!(end >= start, "`--end` is {end}, which comes before the first frame, {start}");
+        let stop = &self.setup.stop;
+        let mut video = Video::open_with_stop(path, stop.0.clone())?;
+        self.require_free(path, &video, out, options)?;
+        let first = options.first.map_or_else(|| first_box::from_truth(path, &video, options.skip), Ok)?;
+        let first_frame = read_frame(&mut video, path, options.skip, stop)?;
+
+        let mut tracker = self.start();
+        let tracking = Instant::now();
+        let add = |&bbox| first_box::add(&mut tracker, &first_frame, bbox);
+        let given: Result<Vec<_>> = [first].iter().chain(&options.others).map(add).collect();
+        let given = given.with_context(|| path.display().to_string())?;
+        let mut tracking_time = tracking.elapsed();
+
+        let mut files = TrackFiles::create(out, options, &video, first_frame.size())?;
+        let mut frames = 0;
+        let mut lost_frames = vec![0; given.len()];
+        let style = ProgressStyle::with_template("{human_pos} frames, {per_sec:0}")?;
+        let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+        let follow = || {
+            let (mut frame, mut results) = (first_frame, given);
+            loop {
+                let number = start + frames;
+                files.write_rows(number, &results)?;
+                frames += 1;
+                files.draw(number, frame, &results)?;
+                let Some(next) = (if number < end { video.read()? } else { None }) else {
+                    return anyhow::Ok(());
+                };
+                stop.check()?;
+                frame = next;
+                let tracking = Instant::now();
+                results = tracker.update(&frame)?;
+                tracking_time += tracking.elapsed();
+                lost_frames
+                    .iter_mut()
+                    .zip(&results)
+                    .for_each(|(count, result)| *count += usize::from(result.lost));
+                bar.inc(1);
+            }
         };
-        let rows =
-            File::create(with_folder(out)?).map_err(|error| bad_input!("{}: {error}", out.display()))?;
-        let mut session = TrackSession {
-            update: self.start(first_box),
-            rows,
-            writer,
-            frames: 0,
-            tracking_time: Duration::ZERO,
-        };
-        let tracked = session
-            .initialize(first_frame, first_box, given)
-            .and_then(|()| session.run(&mut video, &self.setup));
-        let closed = session.writer.as_mut().map_or(Ok(()), VideoWriter::finish);
-        let frames = session.frames;
-        tracked
-            .and(closed.map_err(Into::into))
-            .with_context(|| format!("stopped after {frames} rows, which stay in {}", out.display()))?;
+        let followed = follow();
+        (followed.and(files.finish()))
+            .with_context(|| format!("stopped after {frames} rows, which stay in {}", file.display()))?;
+        if options.end.is_some_and(|end| end >= start + frames) {
+            tracing::warn!("{} ends with frame {}, before `--end`", path.display(), start + frames - 1);
+        }
         Ok(TrackSummary {
             frames,
-            fps: frames as f64 / session.tracking_time.as_secs_f64(),
+            fps: frames as f64 / tracking_time.as_secs_f64(),
             seconds: clock.elapsed().as_secs_f64(),
-            file: out.to_owned(),
+            file: file.to_owned(),
             video: options.annotated.clone(),
+            lost_frames,
         })
     }
 
-    fn require_free(&self, path: &Path, video: &Video, out: &Path, annotated: Option<&Path>) -> Result<()> {
-        let frames = video.pictures();
-        let mut written = annotated.map(|name| files_named(name, frames.len())).unwrap_or_default();
-        written.push(out.to_owned());
-        let files = video.truths().iter().chain(frames).map(PathBuf::as_path).chain([path]).collect();
-        Inputs { files, run: self.run.as_ref().map(Run::path) }.require_free(&written)?;
-
-        let folder_of = |file: &Path| outputs::resolve(&file.with_file_name("."));
-        if let Some((image, frame)) = annotated.filter(|name| is_image(name)).zip(frames.first()) {
-            require!(
-                folder_of(image) != folder_of(frame),
-                "{} would add frames to the input",
-                image.display()
-            );
-        }
-        Ok(())
+    fn require_free(
+        &self,
+        path: &Path,
+        video: &Video,
+        out: Option<&Path>,
+        options: &TrackOptions,
+    ) -> Result<()> {
+        let annotated = options.annotated.as_deref();
+        let mut written = annotated.map(|name| files_named(name, video.pictures().len())).unwrap_or_default();
+        written.extend(out.into_iter().chain(options.csv.as_deref()).map(Path::to_owned));
+        Inputs { files: input_files(path, video), run: self.run.as_ref().map(Run::path) }
+            .require_free(&written)?;
+        annotated.map_or(Ok(()), |name| require_outside_frames(name, video))
     }
 }
 
-/// A track under way. Nothing in it grows with the video.
-struct TrackSession<'a> {
-    update: UpdateFn<'a>,
-    rows: File,
-    writer: Option<VideoWriter>,
-    frames: usize,
-    tracking_time: Duration,
+/// The frame of the video `path` that comes after `skip` others.
+pub(super) fn read_frame(video: &mut Video, path: &Path, skip: usize, stop: &StopFlag) -> Result<Frame> {
+    let mut read = || {
+        stop.check()?;
+        video.read()?.ok_or_else(|| bad_input!("{} has no frame {}", path.display(), skip + 1))
+    };
+    (0..skip).try_for_each(|_| read().map(drop))?;
+    read()
 }
 
-impl TrackSession<'_> {
-    /// The first row repeats the numbers that were `given`.
-    fn initialize(&mut self, frame: Frame, bbox: RotatedBox, given: [f64; 4]) -> Result<()> {
-        self.track(&frame);
-        self.write(frame, bbox, given)
-    }
+pub(super) fn input_files<'a>(path: &'a Path, video: &'a Video) -> Vec<&'a Path> {
+    video.truths().iter().chain(video.pictures()).map(PathBuf::as_path).chain([path]).collect()
+}
 
-    fn run(&mut self, video: &mut Video, setup: &Setup) -> Result<()> {
-        let style = ProgressStyle::with_template("{human_pos} frames, {per_sec:0}")?;
-        let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-        while let Some(frame) = video.read()? {
-            setup.stop.check()?;
-            let bbox = self.track(&frame);
-            self.write(frame, bbox, to_one_based(bbox))?;
-            bar.inc(1);
-        }
-        Ok(())
-    }
-
-    fn track(&mut self, frame: &Frame) -> RotatedBox {
-        let clock = Instant::now();
-        let bbox = (self.update)(frame);
-        self.tracking_time += clock.elapsed();
-        bbox
-    }
-
-    fn write(&mut self, mut frame: Frame, bbox: RotatedBox, row: [f64; 4]) -> Result<()> {
-        // Sums of VOT's corners would otherwise print with fifteen digits.
-        let [x, y, width, height] = row.map(|value| value as f32);
-        self.rows
-            .write_all(format!("{x},{y},{width},{height}\n").as_bytes())
-            .context("cannot write a row")?;
-        self.frames += 1;
-        if let Some((writer, bounds)) = self.writer.as_mut().zip(bbox.bounds()) {
-            frame.outline(bounds);
-            writer.write(&frame)?;
-        }
-        Ok(())
-    }
+/// Refuses an image that would later be read as one of the frames.
+pub(super) fn require_outside_frames(output: &Path, video: &Video) -> Result<()> {
+    let folder_of = |file: &Path| outputs::resolve(&file.with_file_name("."));
+    let is_beside = video.pictures().first().is_some_and(|frame| folder_of(output) == folder_of(frame));
+    require!(!(is_image(output) && is_beside), "{} would add frames to the input", output.display());
+    Ok(())
 }
 
 /// The files that ffmpeg writes for `name`. In that of an image, `%d` or `%04d` stands for a frame's number.
@@ -188,10 +186,4 @@ fn files_named(name: &Path, frames: usize) -> Vec<PathBuf> {
         }
         None => vec![name.to_owned()],
     }
-}
-
-fn with_folder(file: &Path) -> Result<&Path> {
-    fs::create_dir_all(file.parent().unwrap_or(file))
-        .map_err(|error| anyhow!("cannot write {}: {error}", file.display()))?;
-    Ok(file)
 }

@@ -3,6 +3,9 @@
 use super::column::{Column, Measure};
 use super::row::{Row, quote};
 
+/// The header of foveate's own CSV file of tracks. Its boxes are upright, whatever their `angle`.
+pub const TRACK_COLUMNS: [&str; 10] = ["frame", "time", "id", "x", "y", "w", "h", "angle", "score", "lost"];
+
 pub(super) struct Header {
     names: Vec<String>,
     columns: Vec<Column>,
@@ -32,7 +35,7 @@ impl Header {
         let [Some(x), Some(y)] = [0, 1].map(|axis| Extent::find(&columns, axis)) else { return Ok(None) };
         for (place, column) in columns.iter().enumerate() {
             let name = quote(names[place]);
-            if *column == Column::Angle {
+            if *column == Column::Angle && names != TRACK_COLUMNS {
                 return Err(format!("the column {name} turns the boxes: write their four corners instead"));
             }
             let is_single = matches!(column, Column::Measure(..) | Column::Frame | Column::Id);
@@ -42,6 +45,10 @@ impl Header {
         }
         let names = names.iter().map(|&name| name.to_owned()).collect();
         Ok(Some(Self { names, columns, separator: row.separator, extents: [x, y] }))
+    }
+
+    pub(super) fn is_track_csv(&self) -> bool {
+        self.names == TRACK_COLUMNS
     }
 
     pub(super) fn find(&self, column: Column) -> Option<usize> {

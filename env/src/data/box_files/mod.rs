@@ -13,6 +13,7 @@ mod tests;
 pub(crate) mod tracks;
 mod trajectory;
 
+pub use header::TRACK_COLUMNS;
 pub use row::parse_box;
 pub use trajectory::BoxFile;
 pub(crate) use trajectory::Region;

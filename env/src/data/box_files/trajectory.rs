@@ -48,6 +48,8 @@ impl BoxFile {
     pub fn open(path: &Path) -> Result<Self, DataError> {
         let table = Table::read(path)?;
         let has_ids = match &table.layout.columns {
+            // With several objects, its frames will not count up.
+            Columns::Named(header) if header.is_track_csv() => false,
             Columns::Named(header) => header.find(Column::Frame).and(header.find(Column::Id)).is_some(),
             Columns::Positional { .. } => polygon::are_tracks(table.unnamed_rows()),
         };

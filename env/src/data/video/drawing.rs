@@ -2,12 +2,15 @@
 
 use font8x8::{BASIC_FONTS, GREEK_FONTS, HIRAGANA_FONTS, LATIN_FONTS, UnicodeFonts};
 use image::Rgb;
+use image::imageops::{FilterType, resize};
 
 use super::frame::Frame;
 use crate::geometry::{BBox, Point};
 
 const GREEN: [u8; 3] = [40, 255, 80];
 const BLACK: [u8; 3] = [0; 3];
+/// The longer side of a frame with a grid is at least this, so that the lines can be close.
+const MIN_GRID_SIDE: usize = 900;
 /// The side of a letter, in dots.
 const GLYPH_DOTS: u32 = 8;
 /// An empty box, for a letter that the font lacks.
@@ -27,6 +30,36 @@ impl Frame {
         self.fill([left, top + height - thickness, width, thickness], colour);
         self.fill([left, top, thickness, height], colour);
         self.fill([left + width - thickness, top, thickness, height], colour);
+    }
+
+    /// Draws the outline of a box, with `text` above it.
+    pub fn label(&mut self, bbox: BBox, text: &str, colour: [u8; 3]) {
+        let [left, top, ..] = bbox.values();
+        let text_height = f64::from(GLYPH_DOTS + 1) * self.line_width();
+        self.write_text(text, [left as f32, (top - text_height) as f32], colour);
+        self.outline_in(bbox, colour);
+    }
+
+    /// The frame under lines at round coordinates, which count from 1. A small one is enlarged.
+    pub fn with_grid(&self) -> Self {
+        let [width, height] = self.size();
+        let zoom = MIN_GRID_SIDE.div_ceil(width.max(height));
+        let [zoomed_width, zoomed_height] = [width, height].map(|side| (side * zoom) as u32);
+        let mut drawing = Self(resize(&self.0, zoomed_width, zoomed_height, FilterType::Nearest));
+        let label_width = 5 * GLYPH_DOTS as usize * drawing.line_width() as usize;
+        let mut round_numbers = (0..).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_usize.pow(power)));
+        let step = round_numbers.find(|step| step * zoom >= label_width).expect("they are endless");
+        let line_width = drawing.line_width() - 1.0;
+        for (axis, side) in self.size().into_iter().enumerate() {
+            for coordinate in (step..=side).step_by(step) {
+                let mut line = [0.0, 0.0, zoomed_width.into(), zoomed_height.into()];
+                line[axis] = ((coordinate - 1) * zoom) as f64;
+                line[axis + 2] = line_width;
+                drawing.fill(line, GREEN);
+                drawing.write_text(&coordinate.to_string(), [line[0] as f32, line[1] as f32], GREEN);
+            }
+        }
+        drawing
     }
 
     /// Writes a line of text on black, with its top left corner as near to `corner` as the frame allows.

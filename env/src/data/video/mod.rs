@@ -8,7 +8,7 @@ mod order;
 mod probe;
 mod process;
 mod resample;
-mod sequence;
+pub(crate) mod sequence;
 mod writer;
 
 use std::path::{Path, PathBuf};
@@ -92,11 +92,23 @@ impl Video {
 
     /// Starts writing a video file with frames of `[width, height]`, at this video's mean frame rate.
     pub fn writer(&self, file: &Path, size: [usize; 2]) -> Result<VideoWriter, DataError> {
-        let playback = match self.source {
-            Source::Images(_) => Playback::default(),
-            Source::File(_) => probe::playback(&self.path, &self.stop)?,
-        };
-        VideoWriter::start(file, size, &playback, &self.stop)
+        VideoWriter::start(file, size, &self.playback()?, &self.stop)
+    }
+
+    /// The mean number of frames a second. A folder counts as 30, and that of a pipe is not known.
+    pub fn frame_rate(&self) -> Result<Option<f64>, DataError> {
+        if !(self.path.is_file() || self.path.is_dir()) {
+            return Ok(None);
+        }
+        let [frames, seconds] = self.playback()?.frame_rate;
+        Ok(Some(frames / seconds))
+    }
+
+    fn playback(&self) -> Result<Playback, DataError> {
+        match self.source {
+            Source::Images(_) => Ok(Playback::default()),
+            Source::File(_) => probe::playback(&self.path, &self.stop),
+        }
     }
 
     /// The next frame, or `None` at the end.

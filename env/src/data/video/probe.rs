@@ -10,17 +10,17 @@ use crate::error::DataError;
 /// ffmpeg's pixel formats in which cameras may fill only the low bits. In all others, the format says so itself.
 const FORMATS_OF_16_BITS: [&str; 6] = ["gray16", "ya16", "rgb48", "bgr48", "rgba64", "gbrp16"];
 
-/// How frames are to be shown, in ffmpeg's notation.
+/// How frames are to be shown.
 pub(super) struct Playback {
-    /// Frames a second, such as `30000/1001`.
-    pub(super) frame_rate: String,
+    /// So many frames in so many seconds, such as 30,000 in 1,001.
+    pub(super) frame_rate: [f64; 2],
     /// The width of a pixel over its height.
     pub(super) pixel_aspect: String,
 }
 
 impl Default for Playback {
     fn default() -> Self {
-        Self { frame_rate: "30".to_owned(), pixel_aspect: "1".to_owned() }
+        Self { frame_rate: [30.0, 1.0], pixel_aspect: "1".to_owned() }
     }
 }
 
@@ -73,10 +73,7 @@ pub(super) fn playback(file: &Path, stop: &Arc<AtomicBool>) -> Result<Playback, 
     if entries.all("rotation").any(|degrees| ["90", "-90", "270", "-270"].contains(&degrees)) {
         pixel.reverse();
     }
-    Ok(Playback {
-        frame_rate: format!("{frames}/{seconds}"),
-        pixel_aspect: format!("{}/{}", pixel[0], pixel[1]),
-    })
+    Ok(Playback { frame_rate: [frames, seconds], pixel_aspect: format!("{}/{}", pixel[0], pixel[1]) })
 }
 
 /// The number of frames that are shown, and the seconds from the first to the last. `None` if one has no time.

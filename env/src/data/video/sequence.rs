@@ -22,7 +22,7 @@ pub(super) fn frame_files(folder: &Path) -> Result<Vec<PathBuf>, DataError> {
 }
 
 /// The `groundtruth*.txt` files in `folder`, or beside it if it is a frame subfolder.
-pub(super) fn ground_truth_files(folder: &Path) -> Result<Vec<PathBuf>, DataError> {
+pub(crate) fn ground_truth_files(folder: &Path) -> Result<Vec<PathBuf>, DataError> {
     let sequence = if is_frame_folder(folder) { folder.join("..") } else { folder.to_owned() };
     Ok(sorted_entries(&sequence)?.into_iter().filter(|path| is_ground_truth(path)).collect())
 }

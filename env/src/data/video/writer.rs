@@ -48,10 +48,10 @@ impl VideoWriter {
         file: &Path,
         target: &Path,
         [width, height]: [usize; 2],
-        Playback { frame_rate, pixel_aspect }: &Playback,
+        Playback { frame_rate: [count, seconds], pixel_aspect }: &Playback,
         stop: &Arc<AtomicBool>,
     ) -> Result<Self, DataError> {
-        let input = format!("-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {frame_rate} -i -");
+        let input = format!("-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {count}/{seconds} -i -");
         // Most players need 4:2:0 chroma, and that needs even sides.
         let filters = format!("pad=ceil(iw/2)*2:ceil(ih/2)*2,format=yuv420p,setsar={pixel_aspect}:max=10000");
         let mut ffmpeg = command("ffmpeg", &format!("{input} -vf {filters} -y"), url(target), "");

@@ -2,6 +2,7 @@
 //!
 //! `docs/scoring.md` describes the formats and the conventions. What is doubtful is logged as a warning.
 
+mod benchmark;
 mod lasot;
 mod many;
 mod mot_benchmark;
@@ -9,6 +10,7 @@ mod single;
 #[cfg(test)]
 mod tests;
 
+pub use benchmark::{SequenceFiles, pair_sequences};
 pub use many::score_many;
 pub use mot_benchmark::MotBenchmark;
-pub use single::score_single;
+pub use single::{score_single, score_with_curves};

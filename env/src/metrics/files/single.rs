@@ -6,7 +6,7 @@ use std::path::Path;
 use super::lasot;
 use crate::data::box_files::{BoxFile, Region};
 use crate::error::DataError;
-use crate::metrics::sot::{self, FrameScore, SotMetrics};
+use crate::metrics::sot::{self, FrameScore, SotCurves, SotMetrics};
 
 /// A first box with less overlap than this was not the one that the truth gives a tracker.
 const MIN_FIRST_IOU: f64 = 0.9;
@@ -15,6 +15,20 @@ const MIN_FIRST_IOU: f64 = 0.9;
 ///
 /// `start` is the truth's row for the result's first row, from 1. The truth may end before the result does.
 pub fn score_single(result: &Path, truth: &Path, start: NonZeroUsize) -> Result<SotMetrics, DataError> {
+    Ok(score_frames(result, truth, start)?.0)
+}
+
+/// The same from the first row on, with the curves that the metrics summarise.
+pub fn score_with_curves(result: &Path, truth: &Path) -> Result<(SotMetrics, SotCurves), DataError> {
+    let (metrics, frames) = score_frames(result, truth, NonZeroUsize::MIN)?;
+    Ok((metrics, SotCurves::new(&frames)))
+}
+
+fn score_frames(
+    result: &Path,
+    truth: &Path,
+    start: NonZeroUsize,
+) -> Result<(SotMetrics, Vec<FrameScore>), DataError> {
     let skip = start.get() - 1;
     let result_file = BoxFile::open(result)?;
     let predictions = result_file.regions()?;
@@ -34,14 +48,16 @@ pub fn score_single(result: &Path, truth: &Path, start: NonZeroUsize) -> Result<
     files.check_gap(truth, truth_file.gap())?;
     files.check_lengths()?;
 
-    let metrics = if let Some(absent) = lasot::absent_flags(truth, all_targets.len())? {
-        sot::summarize(lasot::frame_scores(&predictions, targets, &absent[skip..]))
+    let frames: Vec<_> = if let Some(absent) = lasot::absent_flags(truth, all_targets.len())? {
+        lasot::frame_scores(&predictions, targets, &absent[skip..]).collect()
     } else {
         files.warn_of_doubts();
-        sot::summarize(predictions.iter().zip(targets).filter_map(frame_score))
+        predictions.iter().zip(targets).filter_map(frame_score).collect()
     };
-    metrics
-        .ok_or_else(|| DataError::new(result, "it has only VOT's codes 0, 1 and 2 where the truth has boxes"))
+    let metrics = sot::summarize(frames.iter().copied()).ok_or_else(|| {
+        DataError::new(result, "it has only VOT's codes 0, 1 and 2 where the truth has boxes")
+    })?;
+    Ok((metrics, frames))
 }
 
 /// As in VOT's accuracy, a frame with one of its codes is not scored.

@@ -18,7 +18,7 @@ pub(crate) trait TrackingModel: Module + 'static {
     fn play(&self, loader: &ClipLoader, batch: &Batch, rng: Option<&mut KeyedRng>) -> Vec<Vec<Track>>;
 
     /// Starts `count` tracks that share their frames.
-    fn step_fn(&self, count: usize, device: &Device) -> StepFn<'_>;
+    fn step_fn(self, count: usize, device: &Device) -> StepFn;
 }
 
 /// What one loss is computed on.
@@ -31,7 +31,7 @@ pub(crate) struct TrackingContext<'a> {
 }
 
 /// Takes the next frame, `[1, C, H, W]`, and the gaze of each track.
-pub(crate) type StepFn<'a> = Box<dyn FnMut(Tensor<4>, &[RotatedBox]) -> Vec<StepOutput> + 'a>;
+pub(crate) type StepFn = Box<dyn FnMut(Tensor<4>, &[RotatedBox]) -> Vec<StepOutput> + Send + Sync>;
 
 /// What one track made of one frame.
 pub(crate) struct StepOutput {

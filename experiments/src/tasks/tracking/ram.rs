@@ -58,7 +58,7 @@ impl TrackingModel for Ram {
         batch.episodes.iter().map(track).collect()
     }
 
-    fn step_fn(&self, count: usize, device: &Device) -> StepFn<'_> {
+    fn step_fn(self, count: usize, device: &Device) -> StepFn {
         let mut state = RnnState::zeros(count, self.config().hidden_units, device);
         Box::new(move |image, boxes| {
             let [_, channels, height, width] = image.dims();

@@ -73,10 +73,10 @@ impl TrackingModel for TrackerNet {
         Rollout::new(self, batch, noise, Mode::Eval).tracks()
     }
 
-    fn step_fn(&self, count: usize, device: &Device) -> StepFn<'_> {
+    fn step_fn(self, count: usize, device: &Device) -> StepFn {
         let mut state = self.initial_state(count, 1, device);
         Box::new(move |image, gazes| {
-            let output = forward_frame(self, &image, gazes, &mut state);
+            let output = forward_frame(&self, &image, gazes, &mut state);
             let tracks = download_boxes(&output.boxes).zip(download_boxes(&output.next_gaze));
             let step = |((bbox, next_gaze), class_probs)| StepOutput { bbox, next_gaze, class_probs };
             tracks.zip(class_probs(&output, count)).map(step).collect()

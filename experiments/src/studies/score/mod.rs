@@ -1,5 +1,7 @@
 //! Scores the files of any tracker.
 
+mod benchmark;
+
 use std::num::NonZeroUsize;
 use std::path::Path;
 
@@ -8,6 +10,7 @@ use foveate_env::metrics::files::{self, MotBenchmark};
 use foveate_env::metrics::{mot, sot};
 
 use crate::error::bad_input;
+pub use benchmark::{BenchmarkScores, SequenceScores, benchmark};
 
 /// Scores one object. Both files have a row for each frame, as in OTB or VOT, and the truth may end early.
 pub fn single(result: &Path, truth: &Path) -> Result<sot::SotMetrics> {

@@ -104,8 +104,8 @@ def report(name: str, runs: list[Json], peers: dict[str, Json], masks: dict[str,
     print(f"\nTraining: at most {seconds:.0f} s and {mib} MiB.")
     theirs = ", ".join(f"{label} {peer['ms_per_image']:.1f}" for label, peer in peers.items())
     print(f"ms an image, with decoding: predict {milliseconds:.1f}, {theirs}.")
-    for label, seeds in [("as trained", runs), ("with all glimpses", [run["full"] for run in runs])]:
-        if hits := [hit for seed in seeds for hit in mask_hits(seed["predict"]["predictions"], masks)]:
+    for label, replies in [("as trained", runs), ("with all glimpses", [run["full"] for run in runs])]:
+        if hits := [hit for seed in replies for hit in mask_hits(seed["predict"]["predictions"], masks)]:
             print(f"A glimpse holds half of the mask in {mean(map(float, hits)):.1%}, {label}.")
 
 

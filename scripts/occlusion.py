@@ -55,7 +55,9 @@ def track_covered(foveate: str, run: str, sequence: Path, cover: Image.Image) ->
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         rows = csv.DictReader((folder / "tracks.csv").read_text().splitlines())
         found = [{key: float(value) for key, value in row.items()} for row in rows]
-    return [row | {"overlap": overlap([row[key] for key in "xywh"], box)} for row, box in zip(found, truth, strict=True)]
+    return [
+        row | {"overlap": overlap([row[key] for key in "xywh"], box)} for row, box in zip(found, truth, strict=True)
+    ]
 
 
 def main(foveate: str, run: str, *names: str) -> None:

@@ -137,11 +137,16 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
                 params.iter().map(|step| format!("{step:?}\n")).collect::<String>(),
             )
         }
-        Command::Score { result, truth, mot: false, start: 1, out, .. } if result.is_dir() => {
+        Command::Score { result, truth, mot: false, start: 1, out, .. } if truth.is_dir() => {
             let scores = score::benchmark(&result, &truth, &out.unwrap_or_else(|| new_folder("score")))?;
             Ok(Reply { failure: scores.error(), ..with_report(&scores, scores.table(), &scores.report)? })
         }
-        Command::Score { out: Some(_), .. } => conflict("--out goes with a folder of results"),
+        Command::Score { truth, .. } if truth.is_dir() => {
+            conflict("--mot and --start go with files, not folders")
+        }
+        Command::Score { truth, out: Some(_), .. } => {
+            conflict(&format!("--out goes with a folder of sequences, and {} is none", truth.display()))
+        }
         Command::Score { result, truth, mot: false, start, .. } => {
             figures(score::single_from(&result, &truth, start)?)
         }

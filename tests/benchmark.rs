@@ -10,11 +10,11 @@ fn desk() -> Workdir {
     let dir = Workdir::new();
     dir.write("set/Jogging/groundtruth_rect.1.txt", BOX.repeat(2));
     dir.write("set/Jogging/groundtruth_rect.2.txt", SHIFTED.repeat(2));
-    dir.write("set/cat/<cat>/groundtruth.txt", BOX.repeat(4));
+    dir.write("set/cat/<cat>/groundtruth.2.txt", BOX.repeat(4));
     dir.write("set/list.txt", "no sequence");
     dir.write("results/Jogging.1.txt", BOX.repeat(2));
     dir.write("results/jogging-2.TXT", [SHIFTED, BOX].concat());
-    dir.write("results/<cat>.csv", ["x,y,w,h\n", BOX, &SHIFTED.repeat(3)].concat());
+    dir.write("results/<cat>-2.csv", ["x,y,w,h\n", BOX, &SHIFTED.repeat(3)].concat());
     dir
 }
 

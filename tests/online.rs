@@ -67,6 +67,7 @@ fn an_object_that_is_away_is_flagged_and_has_no_box_in_motchallenges_rows() {
     assert!(lost.iter().all(|&[frame, id]| frame <= 20.0 && id == 2.0), "{lost:?}");
     assert_eq!(reply["lost_frames"], serde_json::json!([0, lost.len()]));
     assert_eq!(dir.text("boxes").lines().count(), 2 * FRAMES as usize - lost.len());
+    assert_eq!(dir.run("score tracks.csv truth --mot"), dir.run("score boxes truth --mot"));
 }
 
 #[test]

@@ -79,7 +79,7 @@ fn a_detail_that_the_glance_cannot_resolve_is_found_and_read() {
             dir.run(&format!("predict run large.png --no-drawings --set model.confidence={confidence}"));
         assert_eq!(reply["predictions"][0]["glimpses"].as_array().unwrap().len(), count);
     }
-    dir.fails("predict run large.png --set model.gaze_units=3", 2, &["model.gaze_units"]);
+    dir.fails("predict run large.png --set env.canvas=40", 2, &["env.canvas", "model.confidence"]);
 
     let setup = Setup::new(DeviceChoice::Flex).unwrap();
     let classifier = Classifier::open(&dir.path("run"), Weights::Last, &setup).unwrap();

@@ -95,6 +95,7 @@ impl ConfigFile {
             require_memory("`train.pool` with this batch", train.pool * rows * 4)?;
         }
         let (finite, remedy) = match self.task {
+            TaskKind::Svhn if env.generated > 0.0 => (false, "real numbers alone with `env.generated=0`"),
             task if task.classifies() => {
                 let is_translated = task == TaskKind::Digits && (env.canvas, env.clutter) != (28, 0);
                 (

@@ -46,6 +46,7 @@ pub const PRESETS: &[Preset] = presets![
     "mnist-pairs",
     "mnist-sums",
     "svhn",
+    "svhn-real",
     "svhn-conv",
     "svhn-full",
     "images",
@@ -65,7 +66,7 @@ impl TaskKind {
         match self {
             Self::Track | Self::Custom => "track",
             Self::Digits => "mnist",
-            Self::Svhn => "svhn",
+            Self::Svhn => "svhn-real",
             Self::Images => "images",
             Self::Photos => "photos",
             Self::Megapixel => "megapixel",

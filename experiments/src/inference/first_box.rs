@@ -52,5 +52,11 @@ pub(super) fn add(tracker: &mut OnlineTracker, frame: &Frame, [x, y, w, h]: [f64
     let bbox = BBox::new([x - 1.0, y - 1.0, w, h])
         .ok_or_else(|| bad_input!("{name} must be at least a pixel wide and high"))?;
     let id = tracker.add(frame, bbox).context(name)?;
-    Ok(TrackResult { id, bbox, angle: 0.0, score: 1.0, lost: false })
+    Ok(TrackResult {
+        id,
+        bbox,
+        angle: 0.0,
+        score: if tracker.has_scores() { 1.0 } else { f32::NAN },
+        lost: false,
+    })
 }

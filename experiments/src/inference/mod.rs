@@ -10,6 +10,7 @@ mod long_term;
 mod online;
 mod predict;
 mod track_files;
+mod track_options;
 mod tracker;
 mod video;
 
@@ -20,5 +21,6 @@ pub use grid::write_frame_with_grid;
 pub use image_files::{ImageResults, UnreadableImage};
 pub use online::{OnlineTracker, TrackId, TrackResult};
 pub use predict::{PredictOptions, Prediction};
+pub use track_options::TrackOptions;
 pub use tracker::{BUILTIN, Tracker};
-pub use video::{TrackOptions, TrackSummary};
+pub use video::TrackSummary;

@@ -124,6 +124,10 @@ impl OnlineTracker {
         Ok(self.tracks.par_iter_mut().map(update).collect())
     }
 
+    pub(super) fn has_scores(&self) -> bool {
+        self.field.is_none()
+    }
+
     fn require_size(&self, frame: &Frame) -> Result<()> {
         let [[width, height], [first_width, first_height]] = [frame.size(), self.frame_size];
         require!(

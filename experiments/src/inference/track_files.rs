@@ -9,8 +9,8 @@ use foveate_env::data::box_files::TRACK_COLUMNS;
 use foveate_env::data::video::{Frame, Video, VideoWriter};
 
 use super::online::TrackResult;
+use super::track_options::TrackOptions;
 use super::tracker::to_one_based;
-use super::video::TrackOptions;
 use crate::error::bad_input;
 
 /// The objects take these in turn.
@@ -38,18 +38,20 @@ impl TrackFiles {
         let frame_rate = if options.csv.is_some() { video.frame_rate()? } else { None };
         let writer = |file| anyhow::Ok(video.writer(with_folder(file)?, size)?);
         let video = options.annotated.as_deref().map(writer).transpose()?;
-        let create = |file| {
-            File::create(with_folder(file)?).map_err(|error| bad_input!("{}: {error}", file.display()))
+        let open = |file| {
+            let opened = File::options().write(true).create(true).truncate(false).open(with_folder(file)?);
+            opened.map_err(|error| bad_input!("{}: {error}", file.display()))
         };
-        let mut csv = options.csv.as_deref().map(create).transpose()?;
+        let boxes = out.map(open).transpose()?;
+        let mut csv = options.csv.as_deref().map(open).transpose()?;
+        // Neither is emptied until both are open. A pipe has nothing to empty.
+        for file in boxes.iter().chain(&csv) {
+            if file.metadata()?.is_file() {
+                file.set_len(0)?;
+            }
+        }
         append(&mut csv, [TRACK_COLUMNS.join(",")].into_iter())?;
-        Ok(Self {
-            boxes: out.map(create).transpose()?,
-            csv,
-            video,
-            frame_rate,
-            first_number: options.skip + 1,
-        })
+        Ok(Self { boxes, csv, video, frame_rate, first_number: options.skip + 1 })
     }
 
     /// The rows of the frame with this `number`, counted from 1.

@@ -51,6 +51,11 @@ impl Header {
         self.names == TRACK_COLUMNS
     }
 
+    /// Whether foveate's own file flags the row's object as lost.
+    pub(super) fn is_lost(&self, row: &Row) -> bool {
+        self.is_track_csv() && row.cell(TRACK_COLUMNS.len() - 1) == "1"
+    }
+
     pub(super) fn find(&self, column: Column) -> Option<usize> {
         self.columns.iter().position(|&other| other == column)
     }

@@ -53,6 +53,7 @@ pub(crate) fn read(path: &Path, source: Source) -> Result<Vec<TrackRow>, DataErr
         }
         let parsed = match &table.layout.columns {
             Columns::Positional { margin } => by_position(&row, *margin, line.number),
+            Columns::Named(header) if header.is_lost(&row) => continue,
             Columns::Named(header) => by_name(&row, header, source, line.number),
         };
         rows.push(parsed.map_err(|cause| table.error(line.blame(&cause)))?);

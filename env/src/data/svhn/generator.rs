@@ -4,7 +4,6 @@ use image::GrayImage;
 use image::imageops::{blur, unsharpen};
 use rand::RngExt;
 
-use super::MARGIN;
 use super::lettering::Lettering;
 use crate::geometry::Point;
 use crate::rng::KeyedRng;
@@ -14,8 +13,8 @@ const WALL: f32 = 110.0;
 /// That of the ink, above its ground.
 const CONTRAST: f32 = 50.0;
 
-/// A light number on a dark ground, framed as a real one is by its boxes and their margin.
-pub(super) fn photograph(digits: &[usize], rng: &mut KeyedRng) -> GrayImage {
+/// A light number on a dark ground, framed as a real one is by its boxes and their `margin`.
+pub(super) fn photograph(digits: &[usize], margin: f32, rng: &mut KeyedRng) -> GrayImage {
     let lettering = Lettering::random(digits, rng);
     // Half of SVHN's digits are less than 30 pixels high, and many are blurred beyond that.
     let pixel = 1.0 / rng.random_range(12.0..26.0);
@@ -23,7 +22,7 @@ pub(super) fn photograph(digits: &[usize], rng: &mut KeyedRng) -> GrayImage {
         // People draw their boxes loosely.
         let [before, after] = [(); 2].map(|()| 0.35 * rng.random::<f32>().powi(3) - 0.01);
         let length = end - start + before + after;
-        [start - before - MARGIN as f32 * length, (1.0 + 2.0 * MARGIN as f32) * length]
+        [start - before - margin * length, (1.0 + 2.0 * margin) * length]
     });
     let size = [width, height].map(|side| (side / pixel).round().max(1.0) as usize);
     let origin = [left + pixel / 2.0, top + pixel / 2.0];

@@ -107,7 +107,7 @@ impl Svhn {
                 let length = label.iter().filter(|&&symbol| symbol != END).count();
                 // The first digit stays, since it is far from uniform: never 0, and often 1.
                 label[1..length].fill_with(|| rng.random_range(0..10));
-                image = resized(&generator::photograph(&label[..length], rng));
+                image = resized(&generator::photograph(&label[..length], MARGIN as f32, rng));
             }
             let other = subset.image(rng.random_range(self.num_validation..subset.labels.len()));
             overlay(&mut image, other, MAX_OVERLAY * rng.random_range(-1.0..1.0));

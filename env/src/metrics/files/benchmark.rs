@@ -44,7 +44,9 @@ pub fn pair_sequences(results: &Path, sequences: &Path) -> Result<Vec<SequenceFi
         if let Some(twin) = seen.insert(key(&name), truth.clone()) {
             return Err(DataError::new(&truth, format!("its sequence has the name of {}'s", twin.display())));
         }
-        let mut files = by_key.remove(&key(&name)).unwrap_or_default();
+        // Some toolkits number an object though it is its sequence's only one, as in `Human4-2`.
+        let numbered = || by_key.get(&key(&format!("{name}.{}", number(&truth)?)));
+        let mut files = by_key.get(&key(&name)).or_else(numbered).cloned().unwrap_or_default();
         if files.iter().any(|file| has_extension(file, &["txt"])) {
             files.retain(|file| has_extension(file, &["txt"]));
         }
@@ -62,11 +64,16 @@ fn subfolders(folder: &Path) -> Result<Vec<PathBuf>, DataError> {
 
 fn named_truths(folder: &Path) -> Result<Vec<(String, PathBuf)>, DataError> {
     let files = ground_truth_files(folder)?;
-    let name = |file: &Path| match file.with_extension("").extension() {
-        Some(number) if files.len() > 1 => format!("{}.{}", file_name(folder), number.display()),
+    let name = |file: &Path| match number(file) {
+        Some(number) if files.len() > 1 => format!("{}.{number}", file_name(folder)),
         _ => file_name(folder),
     };
     Ok(files.iter().map(|file| (name(file), file.clone())).collect())
+}
+
+/// The 2 of `groundtruth_rect.2.txt`.
+fn number(truth: &Path) -> Option<String> {
+    Some(truth.with_extension("").extension()?.to_string_lossy().into_owned())
 }
 
 /// Toolkits write `Jogging.1`, `Jogging-1` or `jogging_1`.

@@ -11,12 +11,15 @@ use foveate_env::data::{DataRecord, Picture};
 use rayon::prelude::*;
 
 use super::classification::Classification;
-use crate::config::{TaskConfig, Usage};
+use crate::config::{Difference, TaskConfig, Usage};
 use crate::error::{bad_input, require};
-use crate::run::{Run, Weights, require_same_network};
+use crate::run::{Run, Weights};
 use crate::train::Setup;
 use photo::PhotoClassifier;
 use retina::RetinaClassifier;
+
+/// The keys that change how a classifier plays, and neither its weights nor what its labels mean.
+const PLAYING_KEYS: [&str; 4] = ["env.glimpses", "model.confidence", "model.encoder", "model.kernels"];
 
 /// The weights of a classifier's run, ready for images of any size. It needs no data set.
 pub struct Classifier {
@@ -36,7 +39,7 @@ impl Classifier {
         Self::open_with(run, weights, &[], setup)
     }
 
-    /// The same with `overrides` that leave the network as it is, such as `model.confidence=1`.
+    /// The same with `overrides` of `model.confidence`, `env.glimpses`, `model.encoder` or `model.kernels`.
     pub fn open_with(run: &Path, weights: Weights, overrides: &[String], setup: &Setup) -> Result<Self> {
         let refusal = format!("{} is no classifier's run", run.display());
         let run = Run::open(run)?;
@@ -44,7 +47,13 @@ impl Classifier {
         require!(matches!(current, TaskConfig::Classify(_) | TaskConfig::Photos(_)), "{refusal}");
         let saved = run.model(weights)?;
         let changed = saved.config.with(overrides)?;
-        require_same_network(&saved.config, &changed, &run.path().display().to_string())?;
+        let is_fixed = |difference: &Difference| !PLAYING_KEYS.contains(&difference.key.as_str());
+        if let Some(Difference { key, .. }) = saved.config.differences(&changed).into_iter().find(is_fixed) {
+            return Err(bad_input!(
+                "`{key}` cannot change once a classifier is trained; {} can",
+                PLAYING_KEYS.join(", ")
+            ));
+        }
         changed.log_notices(Usage::Inference);
         let data = saved.config.reads_users_data().then(|| saved.data.clone());
         let model = match (changed.resolve().task, current) {

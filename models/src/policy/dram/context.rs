@@ -6,7 +6,7 @@ use burn::tensor::module::avg_pool2d;
 use burn::tensor::ops::AvgPoolOptions;
 use rand::Rng;
 
-use super::DramConfig;
+use super::config::DramConfig;
 use super::priority_map::PriorityMap;
 use crate::encoder::{ConvEncoder, ConvSpec};
 use crate::nn::RnnState;

@@ -1,5 +1,6 @@
 //! The deep recurrent attention model (Ba et al. 2014).
 
+mod config;
 mod context;
 mod priority_map;
 
@@ -12,44 +13,14 @@ use rand::Rng;
 
 use super::classifier::{ClassifierNet, ClassifierOutput, GlimpsePlan, GlimpseTrace, MapTrace};
 use super::ram::RamConfig;
-use crate::encoder::{ConvEncoder, ConvSpec};
+use crate::encoder::ConvEncoder;
 use crate::nn::RnnState;
 use crate::nn::init::{HEAD_GAIN, RELU_GAIN, linear, weight_count};
+pub use config::DramConfig;
 use context::ContextNet;
 use priority_map::PriorityMap;
 
-/// The sizes of a [`Dram`].
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct DramConfig {
-    /// The retina, both recurrent layers and the heads. `patch_units` and `gaze_units` have no use.
-    pub agent: RamConfig,
-    /// The glimpse network's convolutions. They take the retina's scales as channels.
-    pub convolutions: Vec<ConvSpec>,
-    /// The height and width of the images.
-    pub size: [usize; 2],
-    /// The context network sees the image this many times smaller. 0 leaves it out.
-    pub context: usize,
-    /// The context network's convolutions.
-    pub context_convolutions: Vec<ConvSpec>,
-    /// The glimpses for each symbol, if the first of them is drawn from a priority map. The context network
-    /// then gives that map, and no state.
-    pub priority_period: Option<NonZeroUsize>,
-}
-
 impl DramConfig {
-    /// A model for images of `[height, width]`, without convolutions or a context network.
-    pub fn new(agent: RamConfig, size: [usize; 2]) -> Self {
-        Self {
-            agent,
-            convolutions: Vec::new(),
-            size,
-            context: 0,
-            context_convolutions: Vec::new(),
-            priority_period: None,
-        }
-    }
-
     /// Draws the weights from `rng`.
     ///
     /// # Panics

@@ -59,12 +59,11 @@ fn two_objects_get_their_ids_in_both_files() {
 
 #[test]
 fn an_object_that_is_away_is_flagged_and_has_no_box_in_motchallenges_rows() {
-    let dir = two_cards(8..14);
+    let dir = two_cards(8..11);
     let reply = dir.run(&format!("track builtin frames {BOXES} --out boxes --csv tracks.csv"));
     let lost =
         Vec::from_iter(csv_rows(&dir).into_iter().filter(|row| row[9] == 1.0).map(|row| [row[0], row[2]]));
-    assert!(lost.starts_with(&[9, 10, 11, 12, 13, 14].map(|frame| [frame.into(), 2.0])), "{lost:?}");
-    assert!(lost.iter().all(|&[frame, id]| frame <= 20.0 && id == 2.0), "{lost:?}");
+    assert_eq!(lost, [[9.0, 2.0], [10.0, 2.0], [11.0, 2.0]]);
     assert_eq!(reply["lost_frames"], serde_json::json!([0, lost.len()]));
     assert_eq!(dir.text("boxes").lines().count(), 2 * FRAMES as usize - lost.len());
     assert_eq!(dir.run("score tracks.csv truth --mot"), dir.run("score boxes truth --mot"));

@@ -9,7 +9,6 @@ use foveate_env::geometry::RotatedBox;
 use foveate_models::ops::values;
 use foveate_models::policy::{TrackerNet, TrackerState};
 
-use super::online::Observation;
 use crate::tasks::images::upload_images;
 use crate::tasks::tracking::forward_frame;
 
@@ -43,6 +42,13 @@ struct Estimate {
     bbox: RotatedBox,
     next_gaze: RotatedBox,
     confidence: f32,
+}
+
+/// What one object's track makes of a frame.
+pub(super) struct Observation {
+    pub(super) bbox: RotatedBox,
+    pub(super) score: f32,
+    pub(super) lost: bool,
 }
 
 pub(super) struct LongTermTracker {

@@ -9,7 +9,7 @@ use foveate_env::data::video::Frame;
 use foveate_env::geometry::{BBox, FrameShape, RotatedBox};
 use rayon::prelude::*;
 
-use super::long_term::LongTermTracker;
+use super::long_term::{LongTermTracker, Observation};
 use super::tracker::{Network, Tracker};
 use crate::error::require;
 use crate::tasks::images::upload_images;
@@ -38,13 +38,6 @@ pub struct TrackResult {
     pub score: f32,
     /// Whether the object seems to be hidden or gone.
     pub lost: bool,
-}
-
-/// What one object's track makes of a frame.
-pub(super) struct Observation {
-    pub(super) bbox: RotatedBox,
-    pub(super) score: f32,
-    pub(super) lost: bool,
 }
 
 type UpdateFn = Box<dyn FnMut(&Frame) -> Observation + Send + Sync>;

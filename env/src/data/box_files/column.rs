@@ -14,6 +14,8 @@ pub(super) enum Column {
     Confidence,
     Class,
     Angle,
+    /// Whether a tracker has lost its object.
+    Lost,
     /// Known, and of no use for scoring.
     Unused,
     Unknown,
@@ -64,6 +66,7 @@ impl Column {
             | "considered" | "active" | "valid" | "notignored" => Self::Confidence,
             "class" | "classid" | "cls" | "category" | "categoryid" => Self::Class,
             "angle" | "theta" | "rotation" => Self::Angle,
+            "lost" => Self::Lost,
             "visibility" | "visibilityratio" | "vis" | "z" => Self::Unused,
             name => Self::coordinate(name).unwrap_or(Self::Unknown),
         }

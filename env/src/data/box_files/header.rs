@@ -35,7 +35,7 @@ impl Header {
         let [Some(x), Some(y)] = [0, 1].map(|axis| Extent::find(&columns, axis)) else { return Ok(None) };
         for (place, column) in columns.iter().enumerate() {
             let name = quote(names[place]);
-            if *column == Column::Angle && names != TRACK_COLUMNS {
+            if *column == Column::Angle && !columns.contains(&Column::Lost) {
                 return Err(format!("the column {name} turns the boxes: write their four corners instead"));
             }
             let is_single = matches!(column, Column::Measure(..) | Column::Frame | Column::Id);
@@ -47,13 +47,14 @@ impl Header {
         Ok(Some(Self { names, columns, separator: row.separator, extents: [x, y] }))
     }
 
+    /// Whether it is [`TRACK_COLUMNS`], which a spreadsheet may have rearranged.
     pub(super) fn is_track_csv(&self) -> bool {
-        self.names == TRACK_COLUMNS
+        self.find(Column::Angle).and(self.find(Column::Lost)).is_some()
     }
 
     /// Whether foveate's own file flags the row's object as lost.
     pub(super) fn is_lost(&self, row: &Row) -> bool {
-        self.is_track_csv() && row.cell(TRACK_COLUMNS.len() - 1) == "1"
+        self.is_track_csv() && self.find(Column::Lost).is_some_and(|column| row.number(column) == Ok(1.0))
     }
 
     pub(super) fn find(&self, column: Column) -> Option<usize> {

@@ -50,6 +50,12 @@ impl Frame {
         let mut round_numbers = (0..).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_usize.pow(power)));
         let step = round_numbers.find(|step| step * zoom >= label_width).expect("they are endless");
         let line_width = drawing.line_width() - 1.0;
+        // A dot at each tenth of a cell lets a small box be read.
+        let tenth = step.div_ceil(10);
+        let ticks = |side: usize| (tenth..=side).step_by(tenth).map(|at| ((at - 1) * zoom) as f64);
+        for y in ticks(height) {
+            ticks(width).for_each(|x| drawing.fill([x, y, line_width, line_width], GREEN));
+        }
         for (axis, side) in self.size().into_iter().enumerate() {
             for coordinate in (step..=side).step_by(step) {
                 let mut line = [0.0, 0.0, zoomed_width.into(), zoomed_height.into()];

@@ -20,7 +20,12 @@ pub(crate) fn sorted_entries(folder: &Path) -> Result<BTreeSet<PathBuf>, DataErr
     list().map_err(|error| DataError::new(folder, error))
 }
 
-pub(crate) fn is_hidden(path: &Path) -> bool {
+/// The folders in `folder` that are not hidden, sorted.
+pub(crate) fn subfolders(folder: &Path) -> Result<Vec<PathBuf>, DataError> {
+    Ok(sorted_entries(folder)?.into_iter().filter(|path| path.is_dir() && !is_hidden(path)).collect())
+}
+
+pub(super) fn is_hidden(path: &Path) -> bool {
     let name = file_name(path);
     name.starts_with('.') || name == "__MACOSX"
 }

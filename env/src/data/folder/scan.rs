@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 
 use crate::data::dataset::Split;
 use crate::data::image_set::{ImageFile, shuffle};
-use crate::data::listing::{IMAGE_FORMATS, file_name, is_hidden, sorted_entries};
+use crate::data::listing::{IMAGE_FORMATS, file_name, is_hidden, sorted_entries, subfolders};
 use crate::data::record::DataRecord;
 use crate::error::DataError;
 use crate::rng::{Purpose, keyed_rng};
@@ -122,8 +122,7 @@ fn split_named(path: &Path) -> Option<Split> {
 }
 
 fn has_subfolders(folder: &Path) -> bool {
-    let is_subfolder = |path: &PathBuf| path.is_dir() && !is_hidden(path);
-    sorted_entries(folder).is_ok_and(|entries| entries.iter().any(is_subfolder))
+    subfolders(folder).is_ok_and(|folders| !folders.is_empty())
 }
 
 fn class_folders(parent: &Path) -> Result<Vec<PathBuf>, DataError> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::data::listing::{file_name, has_extension, is_hidden, sorted_entries};
+use crate::data::listing::{file_name, has_extension, sorted_entries, subfolders};
 use crate::data::video::sequence::ground_truth_files;
 use crate::error::DataError;
 
@@ -56,10 +56,6 @@ pub fn pair_sequences(results: &Path, sequences: &Path) -> Result<Vec<SequenceFi
         Ok(SequenceFiles { name, result: files.pop(), truth })
     };
     truths.into_iter().map(pair).collect()
-}
-
-fn subfolders(folder: &Path) -> Result<Vec<PathBuf>, DataError> {
-    Ok(sorted_entries(folder)?.into_iter().filter(|path| path.is_dir() && !is_hidden(path)).collect())
 }
 
 fn named_truths(folder: &Path) -> Result<Vec<(String, PathBuf)>, DataError> {

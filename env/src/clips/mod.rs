@@ -1,13 +1,16 @@
-//! Synthetic video clips with ground truth, for trackers. Nothing in a clip reacts to the agent.
+//! Video clips with ground truth, for trackers. Nothing in a clip reacts to the agent.
 
 mod ball;
 mod generator;
 mod labelled_clip;
 mod motion;
+mod scan;
+mod search;
 mod world;
 
 pub use ball::Ball;
 pub use generator::{Background, ClipGenerator, Object, SceneConfig};
 pub use labelled_clip::LabelledClip;
 pub use motion::Motion;
+pub use search::{LabelledCrop, SearchClips};
 pub use world::{Clip, Frames, World};

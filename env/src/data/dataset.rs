@@ -1,6 +1,9 @@
 //! The interface of a data set of labelled images.
 
+use std::path::Path;
+
 use super::labels::LabelSpace;
+use super::listing::file_name;
 use crate::error::DataError;
 use crate::geometry::FrameShape;
 use crate::rng::{KeyedRng, Purpose};
@@ -18,6 +21,16 @@ pub enum Split {
 
 impl Split {
     pub(crate) const ALL: [Self; 3] = [Self::Train, Self::Validation, Self::Test];
+
+    /// The split that a folder is named after.
+    pub(crate) fn of_folder(path: &Path) -> Option<Self> {
+        match file_name(path).to_lowercase().as_str() {
+            "train" | "training" => Some(Self::Train),
+            "val" | "valid" | "validation" => Some(Self::Validation),
+            "test" | "testing" => Some(Self::Test),
+            _ => None,
+        }
+    }
 
     /// That of the random streams of its samples.
     pub fn purpose(self) -> Purpose {

@@ -44,6 +44,16 @@ impl RotatedBox {
         }
     }
 
+    /// The side of a square of its area.
+    pub fn mean_side(self) -> f32 {
+        (self.size[0] * self.size[1]).sqrt()
+    }
+
+    /// The logarithm of its width over its height.
+    pub fn log_aspect(self) -> f32 {
+        (self.size[0] / self.size[1]).ln()
+    }
+
     /// The distance between the centres, in pixels.
     pub fn distance(self, other: Self) -> f32 {
         let dx = self.centre[0] - other.centre[0];

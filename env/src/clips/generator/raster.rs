@@ -1,7 +1,6 @@
 //! A software rasteriser for one frame.
 
-use std::ops::Range;
-
+use crate::clips::scan::{for_each_pixel, pixel_ranges};
 use crate::geometry::{FrameShape, Point, RotatedBox};
 
 /// Red, green and blue, from 0 to 1.
@@ -32,7 +31,8 @@ impl<'a> Raster<'a> {
 
     /// Fills an axis-aligned box.
     pub(super) fn fill_box(&mut self, region: RotatedBox, colour: Colour) {
-        let [columns, rows] = self.pixel_ranges(region.centre, region.size.map(|side| side / 2.0));
+        let half_size = region.size.map(|side| side / 2.0);
+        let [columns, rows] = pixel_ranges(region.centre, half_size, [self.shape.width, self.shape.height]);
         for y in rows {
             for x in columns.clone() {
                 self.blend([x, y], colour, 1.0);
@@ -50,32 +50,11 @@ impl<'a> Raster<'a> {
         extent: [f32; 2],
         shader: impl Fn(Point) -> Option<(Colour, f32)>,
     ) {
-        let (sin, cos) = region.angle.sin_cos();
-        // From pixels to box coordinates.
-        let [scale_x, scale_y] = region.size.map(|side| 2.0 / side);
-        let half_width = cos.abs() * extent[0] / scale_x + sin.abs() * extent[1] / scale_y;
-        let half_height = sin.abs() * extent[0] / scale_x + cos.abs() * extent[1] / scale_y;
-        let [columns, rows] = self.pixel_ranges(region.centre, [half_width, half_height]);
-        for y in rows {
-            let dy = y as f32 + 0.5 - region.centre[1];
-            for x in columns.clone() {
-                // An `i32` converts to a float faster than a `usize`.
-                let dx = x as i32 as f32 + 0.5 - region.centre[0];
-                let in_box = [(cos * dx + sin * dy) * scale_x, (cos * dy - sin * dx) * scale_y];
-                if let Some((colour, alpha)) = shader(in_box) {
-                    self.blend([x, y], colour, alpha);
-                }
+        for_each_pixel(region, extent, [self.shape.width, self.shape.height], |pixel, in_box| {
+            if let Some((colour, alpha)) = shader(in_box) {
+                self.blend(pixel, colour, alpha);
             }
-        }
-    }
-
-    /// The columns and rows of an axis-aligned box, clipped to the frame.
-    fn pixel_ranges(&self, centre: Point, half_size: [f32; 2]) -> [Range<usize>; 2] {
-        let frame_size = [self.shape.width, self.shape.height];
-        [0, 1].map(|axis| {
-            let to_pixel = |coordinate: f32| (coordinate.round() as usize).min(frame_size[axis]);
-            to_pixel(centre[axis] - half_size[axis])..to_pixel(centre[axis] + half_size[axis])
-        })
+        });
     }
 
     /// A greyscale frame gets the green channel.

@@ -2,6 +2,7 @@
 //!
 //! A file may have 256 MiB and 10 million rows. `docs/scoring.md` describes the formats.
 
+pub(crate) mod absence;
 mod column;
 mod header;
 mod layout;

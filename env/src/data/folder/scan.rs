@@ -46,7 +46,7 @@ pub(super) fn index(root: &Path, record: &DataRecord) -> Result<Index, DataError
     let train_folder = split_folders[Split::Train as usize].as_deref().unwrap_or(root);
     let mut train_classes = class_folders(train_folder)?;
     if train_folder == root && train_classes.len() > 2 && !record.is_legacy() {
-        for folder in train_classes.extract_if(.., |folder| split_named(folder) == Some(Split::Test)) {
+        for folder in train_classes.extract_if(.., |folder| Split::of_folder(folder) == Some(Split::Test)) {
             tracing::warn!(
                 "skipped {}: its name says that it is no class. If it is one, rename it.",
                 folder.display()
@@ -91,13 +91,14 @@ pub(super) fn index(root: &Path, record: &DataRecord) -> Result<Index, DataError
 fn split_folders(root: &Path) -> Result<[Option<PathBuf>; 3], DataError> {
     let mut folders = [const { None }; 3];
     // A `train` folder without subfolders is a class of trains.
-    let is_train_split = |path: &PathBuf| split_named(path) == Some(Split::Train) && has_subfolders(path);
+    let is_train_split =
+        |path: &PathBuf| Split::of_folder(path) == Some(Split::Train) && has_subfolders(path);
     if !sorted_entries(root)?.iter().any(is_train_split) {
         return Ok(folders);
     }
-    let is_split_folder = |path: &Path| path.is_dir() && split_named(path).is_some();
+    let is_split_folder = |path: &Path| path.is_dir() && Split::of_folder(path).is_some();
     for folder in filter_entries(root, is_split_folder, "it is not train, val or test")? {
-        let Some(split) = split_named(&folder) else { continue };
+        let Some(split) = Split::of_folder(&folder) else { continue };
         if !has_subfolders(&folder) {
             let name = folder.display();
             tracing::warn!(
@@ -110,15 +111,6 @@ fn split_folders(root: &Path) -> Result<[Option<PathBuf>; 3], DataError> {
         }
     }
     Ok(folders)
-}
-
-fn split_named(path: &Path) -> Option<Split> {
-    match file_name(path).to_lowercase().as_str() {
-        "train" | "training" => Some(Split::Train),
-        "val" | "valid" | "validation" => Some(Split::Validation),
-        "test" | "testing" => Some(Split::Test),
-        _ => None,
-    }
 }
 
 fn has_subfolders(folder: &Path) -> bool {

@@ -13,7 +13,7 @@ use crate::geometry::{BBox, FrameShape, RotatedBox};
 
 /// An 8-bit RGB image.
 #[derive(Clone)]
-pub struct Frame(pub(super) RgbImage);
+pub struct Frame(pub(crate) RgbImage);
 
 impl Frame {
     /// Reads an image file, as [`Picture::open`] does.
@@ -63,8 +63,8 @@ impl Frame {
     /// So a tracker's cost depends on neither the frame's size nor the object's.
     pub fn around(&self, target: RotatedBox, radius: f32, target_size: f32, channels: usize) -> Crop {
         let [frame_width, frame_height] = self.size();
-        let mean_side = (target.size[0] * target.size[1]).sqrt();
-        let factor = ((mean_side / target_size).round() as usize).clamp(1, frame_width.min(frame_height));
+        let factor =
+            ((target.mean_side() / target_size).round() as usize).clamp(1, frame_width.min(frame_height));
         // The first block and the number of blocks along one axis. There is at least one.
         let block_span = |centre: f32, box_side: f64, frame_side: usize| {
             let num_blocks = frame_side / factor;

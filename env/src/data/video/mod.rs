@@ -4,6 +4,7 @@ mod crop;
 mod decoder;
 mod drawing;
 mod frame;
+mod labelled;
 mod order;
 mod probe;
 mod process;
@@ -15,19 +16,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use rayon::prelude::*;
-
 use super::listing::has_extension;
-use super::picture::{EncodedImage, Picture, PixelRange};
+use super::picture::{Picture, PixelRange};
 use crate::error::DataError;
 pub use crop::Crop;
 use decoder::Decoder;
 pub use frame::Frame;
+pub use labelled::{LabelledVideo, VideoSet};
 use probe::Playback;
 pub use writer::VideoWriter;
-
-/// The most frames of a folder, evenly spread, that decide its range of 16-bit values.
-const SAMPLED_FRAMES: usize = 64;
 
 enum Source {
     /// The files that are still unread.
@@ -58,7 +55,7 @@ impl Video {
         let is_folder = path.metadata().map_err(|error| DataError::new(path, error))?.is_dir();
         let (source, range) = if is_folder {
             let files = sequence::frame_files(path)?;
-            let range = range_of_images(&files);
+            let range = sequence::range_of_images(&files);
             (Source::Images(files.into_iter()), range)
         } else {
             if has_extension(path, &["tif", "tiff"]) {
@@ -131,12 +128,6 @@ impl Video {
         }
         Ok(Some(Frame(picture.0.into_rgb8())))
     }
-}
-
-/// An unreadable frame is named when its turn comes.
-fn range_of_images(files: &[PathBuf]) -> Option<PixelRange> {
-    let sample = files.par_iter().step_by(files.len().div_ceil(SAMPLED_FRAMES));
-    PixelRange::choose(sample.filter_map(|file| EncodedImage::read(file).ok()?.range()).collect::<Vec<_>>())
 }
 
 /// It takes a pass over a 16-bit file. Damage is reported when the next pass meets it.

@@ -3,12 +3,15 @@
 use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::U8x3;
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
-use image::{RgbImage, imageops};
+use image::{Rgb, RgbImage, imageops};
 
 use super::frame::Frame;
-use crate::geometry::BBox;
+use crate::geometry::{BBox, Point};
 
 impl Frame {
+    /// What a crop shows beyond its frame: ImageNet's mean colour, which an encoder takes for zero.
+    pub(crate) const PADDING: Rgb<u8> = Rgb([124, 116, 104]);
+
     /// The part of `region` that lies in the frame, resized bilinearly and with antialiasing, as Pillow does.
     ///
     /// # Panics
@@ -33,6 +36,45 @@ impl Frame {
         Self(output)
     }
 
+    /// A square of `side` pixels from `origin` on, at `scale` times the frame's size. What lies outside is padded.
+    pub fn padded_crop(&self, origin: Point, scale: f32, side: usize) -> Self {
+        let scale = f64::from(scale);
+        let [(left, width), (top, height)] = [0, 1].map(|axis| {
+            let in_crop = |at: usize| (at as f64 - f64::from(origin[axis])) * scale;
+            let end = (in_crop(self.size()[axis]) as usize).min(side);
+            let start = (in_crop(0).ceil() as usize).min(end);
+            (start, end - start)
+        });
+        let [x, y, across, down] = [left, top, width, height].map(|pixels| pixels as f64 / scale);
+        let mut crop = RgbImage::from_pixel(side as u32, side as u32, Self::PADDING);
+        if let Some(inside) = BBox::new([f64::from(origin[0]) + x, f64::from(origin[1]) + y, across, down]) {
+            imageops::replace(
+                &mut crop,
+                &self.resized_crop(inside, [width, height]).0,
+                left as i64,
+                top as i64,
+            );
+        }
+        Self(crop)
+    }
+
+    /// The colour at a point, interpolated bilinearly. The edge goes on beyond the frame.
+    #[inline]
+    pub(crate) fn colour_at(&self, point: Point) -> [f32; 3] {
+        let size = self.size();
+        let [([left, right], across), ([top, bottom], down)] = [0, 1].map(|axis| {
+            let at = (point[axis] - 0.5).clamp(0.0, (size[axis] - 1) as f32);
+            let first = at as u32;
+            ([first as usize, (first as usize + 1).min(size[axis] - 1)], at - first as f32)
+        });
+        let pixels = self.0.as_raw().as_chunks::<3>().0;
+        let mix = |a: [f32; 3], b: [f32; 3], share: f32| [0, 1, 2].map(|c| a[c] + share * (b[c] - a[c]));
+        let [above, below] = [top, bottom].map(|y| {
+            mix(pixels[y * size[0] + left].map(f32::from), pixels[y * size[0] + right].map(f32::from), across)
+        });
+        mix(above, below, down)
+    }
+
     /// The box of the whole frame.
     pub fn bounds(&self) -> BBox {
         let [width, height] = self.size().map(|side| side as f64);
@@ -50,6 +92,15 @@ impl Frame {
         self
     }
 
+    /// `[H, W, 3]`: values from 0 to 1, less the `mean` of their colour and over its `std`.
+    pub fn to_normalised(&self, mean: [f32; 3], std: [f32; 3]) -> Vec<f32> {
+        let gain = std.map(|std| 1.0 / (255.0 * std));
+        let offset = [0, 1, 2].map(|colour| mean[colour] / std[colour]);
+        let normalised =
+            |pixel: &[u8; 3]| std::array::from_fn::<_, 3, _>(|c| f32::from(pixel[c]) * gain[c] - offset[c]);
+        Vec::from_iter(self.0.as_chunks().0.iter().map(normalised)).into_flattened()
+    }
+
     /// `[3, H, W]`, from 0 to 1.
     pub fn to_planes(&self) -> Vec<f32> {
         let plane = |colour: usize| self.0.chunks_exact(3).map(move |pixel| f32::from(pixel[colour]) / 255.0);
@@ -61,8 +112,6 @@ impl Frame {
 
 #[cfg(test)]
 mod tests {
-    use image::Rgb;
-
     use super::*;
 
     fn bytes(frame: &Frame) -> Vec<u8> {
@@ -79,6 +128,21 @@ mod tests {
         let crop = ramp().resized_crop(BBox::new([10.0, 20.0, 8.0, 4.0]).unwrap(), [2, 1]);
         // The centres are at the pixels 11.5 and 15.5 of the row 21.5.
         assert_eq!(bytes(&crop), [46, 62, 86, 86, 7, 7]);
+    }
+
+    #[test]
+    fn a_padded_crop_keeps_its_scale_past_the_frames_edge() {
+        let crop = ramp().padded_crop([52.0, -2.0], 0.5, 6);
+        // The centre of its pixel (1, 2) is at the frame's pixel (54.5, 2.5).
+        assert_eq!(crop.0[(1, 2)], Rgb([218, 10, 7]));
+        assert_eq!([crop.0[(1, 0)], crop.0[(4, 2)]], [Frame::PADDING; 2]);
+        assert!(ramp().padded_crop([-90.0, 50.0], 1.0, 4).0.pixels().all(|&pixel| pixel == Frame::PADDING));
+    }
+
+    #[test]
+    fn a_colour_between_pixels_is_their_mix() {
+        assert_eq!(ramp().colour_at([10.75, 3.0]), [41.0, 10.0, 7.0]);
+        assert_eq!(ramp().colour_at([-9.0, 99.0]), [0.0, 156.0, 7.0]);
     }
 
     #[test]

@@ -1,0 +1,232 @@
+//! The object of a photograph, or a part of it, ready to be drawn in any pose.
+
+use std::ops::Range;
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::canvas::{Canvas, Fragment};
+use super::random::Random;
+use crate::data::MaskedPhotos;
+use crate::data::video::Frame;
+use crate::error::DataError;
+use crate::geometry::{Point, RotatedBox};
+use crate::rng::KeyedRng;
+
+/// So many photographs in a row may lack an object.
+const MAX_TRIES: usize = 20;
+/// A smaller object is not used.
+const MIN_SIDE: usize = 16;
+/// The nodes of a deformation along each axis. They lie half a box apart.
+const NODES: usize = 5;
+
+/// How a cutout is drawn in one frame.
+#[derive(Clone)]
+pub(super) struct Pose {
+    pub(super) angle: f32,
+    /// The logarithm of the factor by which the width grows against the height.
+    pub(super) stretch: f32,
+    pub(super) is_mirrored: bool,
+    /// The displacement of each node, in box coordinates.
+    deformation: [[Point; NODES]; NODES],
+    /// Of red, green and blue.
+    pub(super) gain: [f32; 3],
+}
+
+impl Pose {
+    pub(super) fn random(rng: &mut KeyedRng) -> Self {
+        Self {
+            angle: rng.normal(0.1),
+            // Few objects in photographs are as slim as a walking person.
+            stretch: rng.normal(0.25) - if rng.random_bool(0.3) { 0.8 } else { 0.0 },
+            is_mirrored: rng.random(),
+            deformation: [[[0.0; 2]; NODES]; NODES],
+            gain: [1.0; 3],
+        }
+    }
+
+    /// The same object at another time. A `change` of 1 is about the most that a video shows.
+    pub(super) fn changed(&self, change: f32, rng: &mut KeyedRng) -> Self {
+        let light = rng.log_normal(0.25 * change);
+        Self {
+            angle: self.angle + rng.normal(0.35 * change),
+            stretch: self.stretch + rng.normal(0.35 * change),
+            is_mirrored: self.is_mirrored != (rng.random::<f32>() < 0.2 * change),
+            deformation: self
+                .deformation
+                .map(|row| row.map(|node| node.map(|at| at + rng.normal(0.17 * change)))),
+            gain: self.gain.map(|gain| gain * light * rng.log_normal(0.06 * change)),
+        }
+    }
+
+    #[inline(always)]
+    fn deformed(&self, point: Point) -> Point {
+        let middle = (NODES / 2) as f32;
+        let [(x, across), (y, down)] = point.map(|at| {
+            let at = (at + middle).clamp(0.0, 2.0 * middle - 1e-3);
+            (at as usize, at - at as i32 as f32)
+        });
+        let [x, y] = [0, 1].map(|axis| {
+            let along = |row: &[Point; NODES]| row[x][axis] + across * (row[x + 1][axis] - row[x][axis]);
+            let [above, below] = [y, y + 1].map(|y| along(&self.deformation[y]));
+            point[axis] + above + down * (below - above)
+        });
+        [if self.is_mirrored { -x } else { x }, y]
+    }
+}
+
+/// What a drawn cutout is to the tracker.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Target,
+    /// The target with the whole photograph around it, which has no seam.
+    TargetOnOwnGround,
+    Other,
+    /// Black, of this opacity.
+    Shadow(f32),
+}
+
+#[derive(Clone)]
+pub(super) struct Cutout {
+    photo: Frame,
+    mask: Frame,
+    /// The object or its part, in their pixels.
+    bbox: RotatedBox,
+    /// How far the whole object reaches, in box coordinates.
+    extent: [f32; 2],
+    is_part: bool,
+}
+
+impl Cutout {
+    /// From the first photograph from `index` on that has an object. Its box is kept at about `span` pixels.
+    pub(super) fn new(
+        photos: &MaskedPhotos,
+        index: usize,
+        is_part: bool,
+        span: f32,
+        rng: &mut KeyedRng,
+    ) -> Result<Self, DataError> {
+        for index in index..index + MAX_TRIES {
+            let mut mask = photos.mask(index)?;
+            let Some(object) = isolate_object(&mut mask) else { continue };
+            let bbox = if is_part { part_of(object, &mask, rng) } else { object };
+            let scale = span / bbox.mean_side();
+            let size = mask.size().map(|side| (side as f32 * scale).ceil() as usize);
+            let factors = [0, 1].map(|axis| size[axis] as f32 / mask.size()[axis] as f32);
+            let scaled = |values: Point| [0, 1].map(|axis| values[axis] * factors[axis]);
+            let reach =
+                |axis: usize| 2.0 * (object.centre[axis] - bbox.centre[axis]).abs() + object.size[axis];
+            let photo = photos.photo(index)?;
+            return Ok(Self {
+                photo: photo.resized_crop(photo.bounds(), size),
+                mask: mask.resized_crop(mask.bounds(), size),
+                bbox: RotatedBox { centre: scaled(bbox.centre), size: scaled(bbox.size), angle: 0.0 },
+                // A deformation moves the outline too.
+                extent: [0, 1].map(|axis| reach(axis) / bbox.size[axis] + 0.5),
+                is_part,
+            });
+        }
+        let cause =
+            format!("neither it nor the masks after it show a white object of {MIN_SIDE} pixels a side");
+        Err(DataError::new(photos.mask_file(index), cause))
+    }
+
+    /// Draws the shadow that it casts from its foot, at an `angle` from itself.
+    pub(super) fn draw_shadow(
+        &self,
+        canvas: &mut Canvas,
+        place: RotatedBox,
+        pose: &Pose,
+        angle: f32,
+        opacity: f32,
+    ) {
+        let upright = self.region(place, pose);
+        let foot = upright.point_at([0.0, 0.45 * upright.size[1]]);
+        let pose = Pose { angle: pose.angle + angle, ..pose.clone() };
+        let lying = RotatedBox { centre: foot, ..self.region(place, &pose) };
+        let centre = lying.point_at([0.0, -0.45 * lying.size[1]]);
+        self.draw(canvas, RotatedBox { centre, ..place }, &pose, Role::Shadow(opacity));
+    }
+
+    fn region(&self, place: RotatedBox, pose: &Pose) -> RotatedBox {
+        let stretch = (pose.stretch / 2.0).exp();
+        let size = [self.bbox.size[0] * stretch, self.bbox.size[1] / stretch];
+        let turned = RotatedBox { centre: place.centre, size, angle: pose.angle };
+        let scale = place.mean_side() / turned.bounds().map_or(turned, RotatedBox::from).mean_side();
+        RotatedBox { size: size.map(|side| side * scale), ..turned }
+    }
+
+    /// Draws it so that its upright box is about as large as the square `place`.
+    pub(super) fn draw(&self, canvas: &mut Canvas, place: RotatedBox, pose: &Pose, role: Role) {
+        let region = self.region(place, pose);
+        let extent = if role == Role::TargetOnOwnGround { [1e3; 2] } else { self.extent };
+        let photo_size = self.photo.size().map(|side| side as f32);
+        canvas.draw(region, extent, |point| {
+            let point = pose.deformed(point);
+            let source = [0, 1].map(|axis| self.bbox.centre[axis] + point[axis] * self.bbox.size[axis] / 2.0);
+            let is_inside = (0..2).all(|axis| (0.0..photo_size[axis]).contains(&source[axis]));
+            let mask = if is_inside { self.mask.colour_at(source)[0] / 255.0 } else { 0.0 };
+            let in_part = f32::from(!self.is_part || point[0].powi(2) + point[1].powi(2) < 1.0);
+            let (alpha, target) = match role {
+                Role::Target => (mask, in_part),
+                Role::TargetOnOwnGround => (1.0, mask * in_part),
+                Role::Other => (mask, 0.0),
+                Role::Shadow(opacity) => {
+                    return Some(Fragment { colour: [0.0; 3], alpha: mask * opacity, target: 0.0 });
+                }
+            };
+            (alpha > 0.0).then(|| {
+                let colour = self.photo.colour_at(source);
+                Fragment { colour: [0, 1, 2].map(|c| (colour[c] * pose.gain[c]).min(255.0)), alpha, target }
+            })
+        });
+    }
+}
+
+/// Clears all but the largest of the objects that empty columns or rows part, and gives its box.
+fn isolate_object(mask: &mut Frame) -> Option<RotatedBox> {
+    let [columns, rows] = [0, 1].map(|axis| {
+        let mut counts = vec![0; mask.size()[axis]];
+        for (x, y, pixel) in mask.0.enumerate_pixels() {
+            counts[[x, y][axis] as usize] += usize::from(pixel[0] > 127);
+        }
+        let run = heaviest_run(&counts);
+        if counts[run.clone()].iter().sum::<usize>() < counts.iter().sum() {
+            let outside =
+                mask.0.enumerate_pixels_mut().filter(|(x, y, _)| !run.contains(&([*x, *y][axis] as usize)));
+            outside.for_each(|(_, _, pixel)| pixel.0 = [0; 3]);
+        }
+        run
+    });
+    let centre = [&columns, &rows].map(|run| (run.start + run.end) as f32 / 2.0);
+    let size = [columns.len() as f32, rows.len() as f32];
+    (columns.len().min(rows.len()) >= MIN_SIDE).then_some(RotatedBox { centre, size, angle: 0.0 })
+}
+
+/// The run without a zero that has the largest sum.
+fn heaviest_run(counts: &[usize]) -> Range<usize> {
+    let mut start = 0;
+    let runs = counts.split(|&count| count == 0).map(|run| {
+        let range = start..start + run.len();
+        start = range.end + 1;
+        (run.iter().sum::<usize>(), range)
+    });
+    runs.max_by_key(|&(sum, _)| sum).map_or(0..0, |(_, range)| range)
+}
+
+/// A box inside `object`, as a face is inside a person. Half of them are at its top.
+fn part_of(object: RotatedBox, mask: &Frame, rng: &mut KeyedRng) -> RotatedBox {
+    let side = object.mean_side() * rng.random_range(0.25..0.7);
+    let aspect = rng.log_normal(0.2) * 0.9;
+    let size = [(side * aspect).min(object.size[0]), (side / aspect).min(object.size[1])];
+    let top = object.centre[1] - object.size[1] / 2.0;
+    let lowest = if rng.random() { top + 0.7 * size[1] } else { f32::MAX };
+    let pixels = mask.0.enumerate_pixels().filter(|&(_, y, pixel)| pixel[0] > 127 && y as f32 <= lowest);
+    let points = Vec::from_iter(pixels.map(|(x, y, _)| [x as f32, y as f32]));
+    let point = *points.choose(rng).unwrap_or(&object.centre);
+    let centre = [0, 1].map(|axis| {
+        let room = (object.size[axis] - size[axis]) / 2.0;
+        point[axis].clamp(object.centre[axis] - room, object.centre[axis] + room)
+    });
+    RotatedBox { centre, size, angle: 0.0 }
+}

@@ -1,0 +1,26 @@
+//! The few distributions that a clip is drawn from.
+
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use crate::rng::KeyedRng;
+
+pub(super) trait Random {
+    /// Around 0.
+    fn normal(&mut self, std: f32) -> f32;
+
+    /// Around 1.
+    fn log_normal(&mut self, std: f32) -> f32 {
+        self.normal(std).exp()
+    }
+
+    fn normals<const N: usize>(&mut self, std: f32) -> [f32; N] {
+        std::array::from_fn(|_| self.normal(std))
+    }
+}
+
+impl Random for KeyedRng {
+    fn normal(&mut self, std: f32) -> f32 {
+        std * self.sample::<f32, _>(StandardNormal)
+    }
+}

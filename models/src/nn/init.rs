@@ -9,6 +9,8 @@ use crate::ops::upload;
 
 /// The gain that keeps a signal's size through a ReLU (He et al. 2015).
 pub(crate) const RELU_GAIN: f32 = std::f32::consts::SQRT_2;
+/// A branch that is added to others starts smaller.
+pub(crate) const RESIDUAL_GAIN: f32 = 0.6;
 /// Heads start small, so that the first gazes stay inside the image.
 pub(crate) const HEAD_GAIN: f32 = 0.1;
 

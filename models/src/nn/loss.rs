@@ -1,7 +1,7 @@
 //! Supervised losses.
 
 use burn::prelude::*;
-use burn::tensor::activation::log_softmax;
+use burn::tensor::activation::{log_softmax, relu};
 
 /// The mean Euclidean distance between the rows of two `[N, 2]` arrays.
 pub fn distance(gaze: Tensor<2>, target: Tensor<2>) -> Tensor<1> {
@@ -20,4 +20,24 @@ pub fn huber(errors: Tensor<2>) -> Tensor<1> {
     let absolute = errors.abs();
     let quadratic = absolute.clone().clamp_max(1.0);
     (quadratic.clone().square() * 0.5 + absolute - quadratic).mean()
+}
+
+/// The generalised IoU (Rezatofighi et al. 2019) of boxes as left, top, right and bottom: `[B, 4, N]` to `[B, N]`.
+///
+/// `truth` is `[B, 4, 1]`.
+pub fn generalised_iou(boxes: Tensor<3>, truth: Tensor<3>) -> Tensor<2> {
+    let corners = |boxes: Tensor<3>| [0, 2].map(|first| boxes.clone().narrow(1, first, 2));
+    let area = |size: Tensor<3>| -> Tensor<2> {
+        let size = relu(size);
+        (size.clone().narrow(1, 0, 1) * size.narrow(1, 1, 1)).squeeze_dim(1)
+    };
+    let [[start, end], [true_start, true_end]] = [boxes, truth].map(corners);
+    let size = end.clone() - start.clone();
+    let true_size = true_end.clone() - true_start.clone();
+    // How far the box reaches past the true one, along each axis.
+    let excess = relu(end - true_end) + relu(true_start - start);
+    let intersection = area(size.clone() - excess.clone());
+    let hull = area(true_size.clone() + excess) + 1e-6;
+    let union = area(size) + area(true_size) - intersection.clone() + 1e-6;
+    intersection / union.clone() + union / hull - 1.0
 }

@@ -33,6 +33,27 @@ impl Kernels {
         cpu::layer(input, None, weight, bias, false)
     }
 
+    /// `[B, H, W, C]` with `margin` cells of zeros on each side.
+    pub(crate) fn pad(self, maps: Tensor<4>, margin: usize) -> Tensor<4> {
+        if margin == 0 {
+            return maps;
+        }
+        if self.fuses_on_cpu(&maps.device()) {
+            return cpu::cells::pad(maps, margin);
+        }
+        let [batch, height, width, channels] = maps.dims();
+        let zeros = Tensor::zeros([batch, height + 2 * margin, width + 2 * margin, channels], &maps.device());
+        zeros.slice_assign([0..batch, margin..margin + height, margin..margin + width, 0..channels], maps)
+    }
+
+    /// Gives each row of `[N, C]` about unit length, unless its square is below `floor`.
+    pub(crate) fn normalise(self, rows: Tensor<2>, floor: f32) -> Tensor<2> {
+        if self.fuses_on_cpu(&rows.device()) {
+            return cpu::cells::normalise(rows, floor);
+        }
+        rows.clone() / (rows.square().sum_dim(1) + floor).sqrt()
+    }
+
     pub(crate) fn linear_relu(self, layer: &Linear, input: Tensor<2>) -> Tensor<2> {
         if !self.fuses_on_cpu(&input.device()) {
             return relu(layer.forward(input));

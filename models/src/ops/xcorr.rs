@@ -8,6 +8,7 @@ use super::shapes::XcorrShape;
 use super::transfer::indices;
 
 /// A batch of feature maps, ready to be correlated.
+#[derive(Clone)]
 pub(crate) enum Xcorr {
     Fused(XcorrShape, Tensor<2>),
     /// Every window, copied out as im2col does: `[B, positions², filter² × C]`.

@@ -10,6 +10,7 @@ mod photo;
 mod ram;
 mod ram_classifier;
 mod tracker;
+mod video;
 
 pub use classifier::{ClassifierNet, ClassifierOutput, GlimpsePlan, GlimpseTrace, MapTrace};
 pub use dram::{Dram, DramConfig};
@@ -18,5 +19,6 @@ pub use filter::{CorrelationFilterConfig, FilterGeometry};
 pub use photo::{EvidencePooling, Glance, PhotoNet, PhotoNetConfig};
 pub use ram::{Ram, RamConfig};
 pub use tracker::{TrackerNet, TrackerNetConfig, TrackerOutput, TrackerState};
+pub use video::{Embedding, FilterSample, Filters, Peak, Prediction, Template, VideoNet, VideoNetConfig};
 
 pub use crate::ops::episodes::{EpisodeBatch, LocationSource};

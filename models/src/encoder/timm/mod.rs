@@ -110,7 +110,11 @@ impl TimmEncoder {
     pub fn forward_tuned(&self, images: Tensor<4>, deltas: &[Param<Tensor<4>>]) -> Features {
         let images = images.without_autodiff();
         let mut maps = match self.kernels {
-            Kernels::Fused => self.encode_on_cpu(images.clone()),
+            Kernels::Fused => {
+                let [_, _, height, width] = images.dims();
+                let maps = encode_on_cpu(&self.frozen, images.clone(), [height, width], [1, height * width]);
+                maps.into_iter().map(channels_first).collect()
+            }
             Kernels::Plain => encode(&self.frozen, &images),
         };
         let tuned = encode(&tuning::with_deltas(&self.tuned, deltas), maps.last().unwrap_or(&images));
@@ -119,30 +123,60 @@ impl TimmEncoder {
         Features { maps, pooled }
     }
 
+    /// The first of the [`Features::maps`], without the work of the others. They and the `images` have their channels last.
+    ///
+    /// # Panics
+    /// If one of those `stages` is tuned.
+    pub fn frozen_maps(&self, images: Tensor<4>, stages: usize) -> Vec<Tensor<4>> {
+        let images = images.without_autodiff();
+        let [_, height, width, channels] = images.dims();
+        let stages = &self.frozen[..stages];
+        match self.kernels {
+            Kernels::Fused => encode_on_cpu(stages, images, [height, width], [channels, 1]),
+            Kernels::Plain => encode(stages, &channels_first(images))
+                .into_iter()
+                .map(|map| map.permute([0, 2, 3, 1]))
+                .collect(),
+        }
+    }
+
     fn costs(&self, height: usize, width: usize) -> Vec<Cost> {
         encode(self.frozen.iter().chain(&self.tuned), &Cost::of_image(height, width))
     }
+}
 
-    /// The frozen stages, an image at a time, so that its maps stay in the cache from one layer to the next.
-    fn encode_on_cpu(&self, images: Tensor<4>) -> Vec<Tensor<4>> {
-        let device = images.device();
-        let [batch, channels, height, width] = images.dims();
-        assert_eq!(channels, 3, "an encoder takes RGB images");
-        let encode_image = |planes: &[f32]| {
-            let pixels = (0..height * width)
-                .flat_map(|pixel| [0, 1, 2].map(|plane| planes[plane * height * width + pixel]));
-            encode(&self.frozen, &FeatureMap { values: pixels.collect(), height, width, channels })
+/// An image at a time, so that its maps stay in the cache from one layer to the next. They have their channels last.
+///
+/// `strides` are those of an image's pixels and of its colours.
+fn encode_on_cpu(
+    stages: &[Vec<Layer>],
+    images: Tensor<4>,
+    [height, width]: [usize; 2],
+    strides: [usize; 2],
+) -> Vec<Tensor<4>> {
+    let device = images.device();
+    let batch = images.dims()[0];
+    let images = HostTensor::new(images);
+    assert_eq!(images.len(), batch * height * width * 3, "an encoder takes RGB images");
+    let encode_image = |image: &[f32]| {
+        let pixel = |pixel: usize| {
+            std::array::from_fn::<_, 3, _>(|colour| image[pixel * strides[0] + colour * strides[1]])
         };
-        let encoded: Vec<_> =
-            HostTensor::new(images).par_chunks(channels * height * width).map(encode_image).collect();
+        let values = Vec::from_iter((0..height * width).map(pixel)).into_flattened();
+        encode(stages, &FeatureMap { values, height, width, channels: 3 })
+    };
+    let encoded: Vec<_> = images.par_chunks(3 * height * width).map(encode_image).collect();
 
-        let stack = |stage: usize| {
-            let FeatureMap { height, width, channels, .. } = encoded[0][stage];
-            let values = Vec::from_iter(encoded.iter().map(|maps| maps[stage].values.as_slice())).concat();
-            upload(values, [batch, height, width, channels], &device).permute([0, 3, 1, 2])
-        };
-        (0..self.frozen.len()).map(stack).collect()
-    }
+    let stack = |stage: usize| {
+        let FeatureMap { height, width, channels, .. } = encoded[0][stage];
+        let values = Vec::from_iter(encoded.iter().map(|maps| maps[stage].values.as_slice())).concat();
+        upload(values, [batch, height, width, channels], &device)
+    };
+    (0..stages.len()).map(stack).collect()
+}
+
+fn channels_first(maps: Tensor<4>) -> Tensor<4> {
+    maps.permute([0, 3, 1, 2])
 }
 
 /// The output of each stage.

@@ -14,6 +14,8 @@ use crate::ops::transfer::{self, upload};
 pub(crate) struct Windows {
     corners: Vec<usize>,
     cells: Vec<usize>,
+    /// The cells come in runs of so many adjacent values.
+    run: usize,
 }
 
 impl Windows {
@@ -34,6 +36,25 @@ impl Windows {
         Self {
             corners: grid([1, output_size(height), output_size(width)], stride),
             cells: grid([channels, kernel, kernel], 1),
+            run: 1,
+        }
+    }
+
+    /// The same over a `[height, width, channels]` map. A window's cells have their channels last too.
+    pub(crate) fn channels_last(
+        [height, width, channels]: [usize; 3],
+        kernel: usize,
+        stride: usize,
+        dilation: usize,
+    ) -> Self {
+        let grid = |rows: usize, columns: usize, step: usize| {
+            (0..rows * columns).map(move |at| (at / columns * width + at % columns) * step * channels)
+        };
+        let output_size = |size: usize| (size - dilation * (kernel - 1) - 1) / stride + 1;
+        Self {
+            corners: grid(output_size(height), output_size(width), stride).collect(),
+            cells: grid(kernel, kernel, dilation).flat_map(|tap| tap..tap + channels).collect(),
+            run: channels,
         }
     }
 
@@ -55,11 +76,21 @@ impl Windows {
         examples.for_each(|(d_input, d_output)| {
             let mut d_windows = vec![0.0; rows.len() * cells];
             weight.accumulate(&Matrix::dense(d_output, outputs), &mut d_windows, &rows);
-            for (corner, window) in self.corners.iter().zip(d_windows.chunks(cells)) {
-                for (cell, gradient) in self.cells.iter().zip(window) {
-                    d_input[corner + cell] += gradient;
+            vectorised!(for (corner, window) in self.corners.iter().zip(d_windows.chunks(cells)) {
+                if self.run == 1 {
+                    self.cells
+                        .iter()
+                        .zip(window)
+                        .for_each(|(cell, gradient)| d_input[corner + cell] += gradient);
+                    continue;
                 }
-            }
+                for (cell, gradients) in self.cells.iter().step_by(self.run).zip(window.chunks(self.run)) {
+                    d_input[corner + cell..]
+                        .iter_mut()
+                        .zip(gradients)
+                        .for_each(|(sum, gradient)| *sum += gradient);
+                }
+            });
         });
         d_input
     }

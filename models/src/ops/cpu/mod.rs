@@ -2,6 +2,7 @@
 
 mod activation;
 mod affine_sensor;
+pub(super) mod cells;
 mod convolution;
 mod feature_map;
 mod layer;

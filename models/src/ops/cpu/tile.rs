@@ -15,7 +15,7 @@ pub(super) fn panel_width(columns: usize) -> usize {
         type Output = usize;
         fn with_simd<S: Simd>(self, _: S) -> usize {
             let most = if S::REGISTER_COUNT >= 32 { 4 } else { 2 };
-            self.0.div_ceil(S::F32_LANES).next_power_of_two().min(most) * S::F32_LANES
+            self.0.div_ceil(S::F32_LANES).min(most) * S::F32_LANES
         }
     }
     Arch::new().dispatch(Width(columns))
@@ -40,6 +40,7 @@ impl WithSimd for Block<'_> {
         match self.panel.len() / self.steps.len() / S::F32_LANES {
             1 => self.tiles::<S, 1>(simd),
             2 => self.tiles::<S, 2>(simd),
+            3 => self.tiles::<S, 3>(simd),
             _ => self.tiles::<S, 4>(simd),
         }
     }

@@ -6,12 +6,11 @@
 use burn::prelude::*;
 use rayon::prelude::*;
 
-use super::simd::vectorised;
+use super::matrix::{Matrix, offsets};
+use super::product::Packed;
 use crate::ops::backend::{HostTensor, attach, erase};
 use crate::ops::shapes::XcorrShape;
 use crate::ops::transfer::upload;
-
-const LANES: usize = 16;
 
 /// One of the three arrays.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,11 +50,10 @@ fn derivative(
     second: &[f32],
     device: &Device,
 ) -> Tensor<2> {
-    let positions = shape.positions();
-    let line_size = shape.filter * shape.channels;
-    let map_size = shape.side.pow(2) * shape.channels;
-    let filter_size = shape.filter * line_size;
-    let response_size = positions * positions;
+    let XcorrShape { side, filter, channels } = shape;
+    let map_size = side * side * channels;
+    let filter_size = filter * filter * channels;
+    let response_size = shape.positions().pow(2);
     let [output_size, first_size, second_size] = match wanted {
         Operand::Map => [map_size, filter_size, response_size],
         Operand::Filter => [filter_size, map_size, response_size],
@@ -65,44 +63,45 @@ fn derivative(
     let mut output = vec![0.0; batch * output_size];
     let examples =
         (output.par_chunks_mut(output_size), first.par_chunks(first_size), second.par_chunks(second_size));
-    examples.into_par_iter().for_each(|(output, first, second)| {
-        vectorised!(for position in 0..response_size {
-            let mut sums = [0.0; LANES];
-            for line in 0..shape.filter {
-                let start =
-                    ((position / positions + line) * shape.side + position % positions) * shape.channels;
-                let in_map = start..start + line_size;
-                let in_filter = line * line_size..(line + 1) * line_size;
-                match wanted {
-                    Operand::Map => add_scaled(&mut output[in_map], &first[in_filter], second[position]),
-                    Operand::Filter => add_scaled(&mut output[in_filter], &first[in_map], second[position]),
-                    Operand::Response => add_products(&mut sums, &first[in_map], &second[in_filter]),
-                }
-            }
-            if wanted == Operand::Response {
-                output[position] = sums.iter().sum();
-            }
-        })
+    examples.into_par_iter().for_each(|(output, first, second)| match wanted {
+        Operand::Response => respond(shape, first, second, output),
+        _ => spread(shape, wanted, first, second, output),
     });
     upload(output, [batch, output_size], device)
 }
 
-#[inline(always)]
-fn add_scaled(sums: &mut [f32], values: &[f32], factor: f32) {
-    let (sums, sums_tail) = sums.as_chunks_mut::<LANES>();
-    let (values, values_tail) = values.as_chunks::<LANES>();
-    for (sums, values) in sums.iter_mut().zip(values) {
-        *sums = std::array::from_fn(|lane| sums[lane] + factor * values[lane]);
+/// One product of every cell with every tap of the filter. A position then sums its own.
+fn respond(shape: XcorrShape, map: &[f32], filter: &[f32], response: &mut [f32]) {
+    let XcorrShape { side, channels, .. } = shape;
+    let taps = shape.filter.pow(2);
+    let mut products = vec![0.0; side * side * taps];
+    let filter = Packed::new(&Matrix::dense(filter, channels).transposed());
+    filter.accumulate(&Matrix::dense(map, channels), &mut products, &offsets(side * side, taps));
+    let window = Vec::from_iter(square(shape.filter, side).zip(0..).map(|(cell, tap)| cell * taps + tap));
+    for (response, corner) in response.iter_mut().zip(square(shape.positions(), side)) {
+        *response = window.iter().map(|offset| products[corner * taps + offset]).sum();
     }
-    sums_tail.iter_mut().zip(values_tail).for_each(|(sum, value)| *sum += factor * value);
 }
 
-#[inline(always)]
-fn add_products(sums: &mut [f32; LANES], a: &[f32], b: &[f32]) {
-    let (a, a_tail) = a.as_chunks::<LANES>();
-    let (b, b_tail) = b.as_chunks::<LANES>();
-    for (a, b) in a.iter().zip(b) {
-        *sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
-    }
-    a_tail.iter().zip(b_tail).for_each(|(a, b)| sums[0] += a * b);
+/// Multiplies a filter or a map by the Toeplitz matrix of `response`, which has a row for each cell of the map and a
+/// column for each tap. That gives the other of the two.
+fn spread(shape: XcorrShape, wanted: Operand, factor: &[f32], response: &[f32], output: &mut [f32]) {
+    let XcorrShape { side, filter, channels } = shape;
+    let width = side + filter - 1;
+    let margin = (filter - 1) * (width + 1);
+    let mut padded = vec![0.0; width * width];
+    square(shape.positions(), width).zip(response).for_each(|(cell, &value)| padded[margin + cell] = value);
+    let taps = square(filter, width).map(|tap| margin - tap);
+    let toeplitz = Matrix::new(&padded, square(side, width).collect(), taps.collect());
+    let left = if wanted == Operand::Map { toeplitz } else { toeplitz.transposed() };
+    Packed::new(&Matrix::dense(factor, channels)).accumulate(
+        &left,
+        output,
+        &offsets(left.rows().len(), channels),
+    );
+}
+
+/// The offsets of a square's cells in a grid of `width`.
+fn square(side: usize, width: usize) -> impl Iterator<Item = usize> {
+    (0..side).flat_map(move |row| row * width..row * width + side)
 }

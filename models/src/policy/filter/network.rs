@@ -8,9 +8,10 @@ use rand::Rng;
 
 use super::config::{CorrelationFilterConfig, FilterGeometry};
 use super::maps::{centre_crop, gaussian, mean, positions};
-use super::solver::{RidgeRegression, dot};
+use super::solver::RidgeRegression;
 use crate::encoder::{ConvEncoder, ConvSpec};
 use crate::nn::init::linear;
+use crate::nn::solver::dot;
 use crate::ops::Kernels;
 use crate::ops::shapes::XcorrShape;
 use crate::ops::xcorr::Xcorr;

@@ -1,0 +1,149 @@
+//! The network's learnt parts, and its steps: embed a search region, fit the filters, and predict.
+
+use burn::module::Param;
+use burn::prelude::*;
+use burn::tensor::activation::relu;
+use rand::Rng;
+
+use super::config::VideoNetConfig;
+use super::filter::{FilterMaps, FilterSample, Filters};
+use super::prediction::{OUTPUTS, Prediction};
+use super::pyramid::Pyramid;
+use super::template::{CUES, Template};
+use crate::nn::conv::{Conv, ConvConfig};
+use crate::nn::init::{HEAD_GAIN, RESIDUAL_GAIN};
+use crate::ops::upload;
+
+/// Those of the head's layers. Together they see an object and what is around it.
+const DILATIONS: [usize; 4] = [1, 2, 4, 1];
+/// Added to an embedding's squared length.
+const NORM_FLOOR: f32 = 1e-6;
+/// Keeps the attention's exponentials finite.
+const MAX_TEMPERATURE: f32 = 40.0;
+
+/// A tracker for real video. `S` is an eighth of a search region's side, which may differ from call to call.
+#[derive(Module, Debug)]
+pub struct VideoNet {
+    pyramid: Pyramid,
+    /// These three embed each cell: for the two filters, and for the attention.
+    centre_features: Conv,
+    mask_features: Conv,
+    keys: Conv,
+    /// These two give the head its input, from the features and from the cues.
+    features: Conv,
+    cues: Conv,
+    head: Vec<Conv>,
+    output: Conv,
+    /// The logarithms of the two filters' ridges, of the response's gain, and of the attention's temperature.
+    scales: Param<Tensor<1>>,
+    #[module(skip)]
+    config: VideoNetConfig,
+}
+
+/// A batch of search regions, as the network sees them whatever the object.
+pub struct Embedding {
+    /// `[B, S, S, channels]`.
+    features: Tensor<4>,
+    filter_maps: FilterMaps,
+    /// `[B, S, S, embedding]`.
+    keys: Tensor<4>,
+}
+
+impl Embedding {
+    /// The regions as frames to remember, given the left, top, right and bottom of the object in each.
+    pub fn sample(&self, boxes: &[[f32; 4]]) -> FilterSample {
+        self.filter_maps.sample(boxes)
+    }
+
+    /// One of the regions, as a batch of its own.
+    pub fn region(&self, index: usize) -> Self {
+        let one = |maps: &Tensor<4>| maps.clone().narrow(0, index, 1);
+        Self {
+            features: one(&self.features),
+            filter_maps: self.filter_maps.region(index),
+            keys: one(&self.keys),
+        }
+    }
+}
+
+impl VideoNetConfig {
+    /// A network with random weights.
+    pub fn init(&self, rng: &mut impl Rng, device: &Device) -> VideoNet {
+        let Self { channels, embedding, kernels, .. } = *self;
+        let pyramid = Pyramid::new(self, rng, device);
+        let mut conv = |sizes, kernel, dilation, gain| {
+            ConvConfig { dilation, ..ConvConfig::new(sizes, kernel, kernels) }.init(gain, rng, device)
+        };
+        VideoNet {
+            pyramid,
+            centre_features: conv([channels, embedding], 1, 1, RESIDUAL_GAIN),
+            mask_features: conv([channels, embedding], 1, 1, RESIDUAL_GAIN),
+            keys: conv([channels, embedding], 1, 1, RESIDUAL_GAIN),
+            features: conv([channels; 2], 1, 1, RESIDUAL_GAIN / 2.0),
+            cues: conv([CUES + 3, channels], 3, 1, RESIDUAL_GAIN),
+            head: DILATIONS.map(|dilation| conv([channels; 2], 3, dilation, RESIDUAL_GAIN)).into(),
+            output: conv([channels, OUTPUTS], 1, 1, HEAD_GAIN),
+            scales: Param::from_tensor(Tensor::from_data([-0.2_f32, 0.8, 1.8, 2.6], device)),
+            config: self.clone(),
+        }
+    }
+}
+
+impl VideoNet {
+    /// Fits its normalisation to a sample of the pretrained encoder's maps.
+    pub fn fit_to_maps(&mut self, pretrained: Vec<Tensor<4>>) {
+        self.pyramid.fit(pretrained);
+    }
+
+    /// `images` is `[B, 8S, 8S, 3]`, and normalised. `pretrained` has the encoder's maps of them, with channels last too.
+    pub fn embed(&self, images: Tensor<4>, pretrained: Vec<Tensor<4>>) -> Embedding {
+        let kernels = self.config.kernels;
+        let features = self.pyramid.forward(images, pretrained);
+        let [centre, mask, keys] = [&self.centre_features, &self.mask_features, &self.keys].map(|layer| {
+            let maps = layer.forward(features.clone());
+            kernels.normalise(maps.clone().flatten(0, 2), NORM_FLOOR).reshape(maps.dims())
+        });
+        Embedding { features, filter_maps: FilterMaps::new(centre, mask, kernels), keys }
+    }
+
+    /// From the first frame, in whose middle each box lies.
+    pub fn template(&self, first: &Embedding, boxes: &[[f32; 4]]) -> Template {
+        Template::new(first.keys.clone(), boxes, self.temperature())
+    }
+
+    /// Each sample comes with a weight for each object, and the first's is above 0.
+    pub fn fit_filters(&self, samples: &[(&FilterSample, Vec<f32>)]) -> Filters {
+        Filters::fit(samples, [self.scale(0), self.scale(1)])
+    }
+
+    /// Looks for each object in its own region. `aspects` has the logarithm of each last box's width over its height.
+    pub fn predict(
+        &self,
+        regions: &Embedding,
+        template: &Template,
+        filters: Filters,
+        aspects: &[f32],
+    ) -> Prediction {
+        let [batch, side, _, _] = regions.keys.dims();
+        let (response, mask) = regions.filter_maps.responses(filters);
+        let attended = template.attend(regions.keys.clone().flatten(1, 2), self.temperature());
+        let aspects = upload(aspects.to_vec(), [batch, 1, 1], &response.device().without_autodiff());
+        let shape = aspects.clone().expand([batch, side * side, 1]);
+        let cues = Tensor::cat(vec![attended, response.clone().unsqueeze_dim(2) * 3.0, mask * 2.0, shape], 2);
+        let cues = self.cues.forward(cues.reshape([batch, side, side, CUES + 3]));
+        let input = self.features.forward(regions.features.clone()) + cues;
+        let hidden = self.head.iter().fold(input, |maps, layer| maps.clone() + layer.forward(relu(maps)));
+        let exponents = upload(vec![0.5, -0.5, 0.5, -0.5], [1, 4, 1], &aspects.device());
+        let last_sides = (aspects * exponents).exp() * self.config.span;
+        Prediction::new(self.output.forward(relu(hidden)), response * self.scale(2), last_sides)
+    }
+
+    fn temperature(&self) -> Tensor<3> {
+        self.scale(3).clamp_max(MAX_TEMPERATURE)
+    }
+
+    /// One of the learnt positive scalars.
+    fn scale<const D: usize>(&self, index: usize) -> Tensor<D> {
+        self.scales.val().narrow(0, index, 1).exp().unsqueeze()
+    }
+}

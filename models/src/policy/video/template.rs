@@ -1,0 +1,59 @@
+//! Attention from a search region to the first frame, whose values say where in the first box a cell lies.
+
+use burn::prelude::*;
+
+use super::grid::{Edges, Grid, STRIDE, centre, share_inside};
+use crate::ops::upload;
+
+/// For a cell at `(u, v)` in the box's coordinates, of which a share `m` is inside: `m × (1, u, v, u², v²)`.
+const VALUES: usize = 5;
+/// What [`Template::attend`] gives each cell.
+pub(super) const CUES: usize = VALUES + 1;
+
+/// The middle of the first search region, for each object of a batch.
+#[derive(Clone)]
+pub struct Template {
+    /// `[B, C, T]`, times the attention's temperature.
+    keys: Tensor<3>,
+    /// `[B, T, CUES]`. The last is 1, which gives the softmax its denominator.
+    values: Tensor<3>,
+}
+
+impl Template {
+    /// From `[B, side, side, C]` keys of unit length. It keeps the middle half along each axis.
+    pub(super) fn new(keys: Tensor<4>, boxes: &[Edges], temperature: Tensor<3>) -> Self {
+        let side = keys.dims()[1];
+        let margin = side / 4;
+        let kept = side - 2 * margin;
+        let keys: Tensor<3> = keys.narrow(1, margin, kept).narrow(2, margin, kept).flatten(1, 2);
+        let points = Grid(kept).points().map(|point| point.map(|at| at + (margin * STRIDE) as f32));
+        let values =
+            boxes.iter().flat_map(|&edges| points.clone().flat_map(move |point| value(point, edges)));
+        let values =
+            upload(values.collect(), [boxes.len(), kept * kept, CUES], &keys.device().without_autodiff());
+        Self { keys: keys.swap_dims(1, 2) * temperature, values }
+    }
+
+    /// One batch of all their objects.
+    pub fn cat<'a>(templates: impl Iterator<Item = &'a Self>) -> Self {
+        let (keys, values) =
+            templates.map(|template| (template.keys.clone(), template.values.clone())).unzip();
+        Self { keys: Tensor::cat(keys, 0), values: Tensor::cat(values, 0) }
+    }
+
+    /// For `[B, N, C]` queries of unit length: the attended values, and how well the best keys match. `[B, N, CUES]`.
+    pub(super) fn attend(&self, queries: Tensor<3>, temperature: Tensor<3>) -> Tensor<3> {
+        // No logit exceeds the temperature, so the exponentials need no shift.
+        let sums = queries.matmul(self.keys.clone()).exp().matmul(self.values.clone());
+        let total = sums.clone().narrow(2, VALUES, 1);
+        let attended = sums.narrow(2, 0, VALUES) / total.clone();
+        Tensor::cat(vec![attended * 2.0, (total.log() - temperature) / 3.0], 2)
+    }
+}
+
+fn value(point: [f32; 2], edges: Edges) -> [f32; CUES] {
+    let half_size = |axis: usize| (edges[axis + 2] - edges[axis]).max(STRIDE as f32) / 2.0;
+    let [u, v] = [0, 1].map(|axis| (point[axis] - centre(edges)[axis]) / half_size(axis));
+    let inside = share_inside(point, edges);
+    [inside, inside * u, inside * v, inside * u * u, inside * v * v, 1.0]
+}

@@ -234,7 +234,7 @@ pub enum Command {
     },
     /// Label images with a classifier, and draw where it looked
     Predict(Predict),
-    /// Follow objects through a video; RUN may be `builtin`
+    /// Follow objects through a video; RUN may be `pretrained` or `builtin`
     Track(Track),
     /// Draw a frame of a video under a grid of coordinates, to read a first box from
     Frame {

@@ -35,5 +35,6 @@ mod sweep;
 mod tracker_net;
 mod tracking;
 mod video;
+mod video_net;
 #[cfg(feature = "wgpu")]
 mod wgpu;

@@ -70,6 +70,31 @@ fn an_object_that_is_away_is_flagged_and_has_no_box_in_motchallenges_rows() {
 }
 
 #[test]
+#[ignore = "needs the model hub"]
+fn with_the_hub_a_hidden_object_is_lost_and_found_and_never_takes_its_twins_place() {
+    // Two cards of one look, side by side. The second is away in the frames 7 to 12.
+    let dir = two_cards(0..0);
+    let source = image::open(dir.path("frames/0.png")).unwrap().into_rgb8();
+    let card = image::imageops::crop_imm(&source, 20, 15, 24, 24).to_image();
+    for t in 0..FRAMES {
+        let mut frame = RgbImage::from_fn(200, 120, |x, y| source[(50 + x % 91, y)]);
+        for left in [60, 96].into_iter().take(2 - usize::from((6..12).contains(&t))) {
+            image::imageops::replace(&mut frame, &card, (left + t).into(), 40);
+        }
+        frame.save(dir.path(&format!("frames/{t}.png"))).unwrap();
+    }
+    dir.run("track pretrained frames --box 61,41,24,24 --box 97,41,24,24 --csv tracks.csv");
+    for row in csv_rows(&dir) {
+        let [frame, id, x, lost] = [0, 2, 3, 9].map(|column| row[column]);
+        let is_away = id == 2.0 && (7.0..=12.0).contains(&frame);
+        let is_on_its_card = (x - (24.0 + 36.0 * id + frame)).abs() < 3.0;
+        // Finding it again may take a frame or two.
+        let may_be_lost = is_away || id == 2.0 && (13.0..=14.0).contains(&frame);
+        assert!(if lost == 1.0 { may_be_lost } else { is_on_its_card && !is_away }, "{row:?}");
+    }
+}
+
+#[test]
 fn a_span_of_frames_keeps_the_videos_numbers() {
     let dir = generated_video("seq/img", 8, 1);
     dir.write("seq/groundtruth.txt", dir.text("truth"));

@@ -29,7 +29,7 @@ pub struct PretrainedEncoder {
     pub encoder: TimmEncoder,
     /// Which weights it has.
     pub record: EncoderRecord,
-    normalisation: Normalisation,
+    pub(crate) normalisation: Normalisation,
 }
 
 /// How a [`PretrainedEncoder`] is opened.
@@ -59,11 +59,11 @@ struct ModelCard {
 }
 
 /// Of red, green and blue. The default is ImageNet's.
-#[derive(Deserialize)]
+#[derive(Clone, Copy, Deserialize)]
 #[serde(default)]
-struct Normalisation {
-    mean: [f32; 3],
-    std: [f32; 3],
+pub(crate) struct Normalisation {
+    pub(crate) mean: [f32; 3],
+    pub(crate) std: [f32; 3],
 }
 
 impl Default for Normalisation {
@@ -100,6 +100,24 @@ impl PretrainedEncoder {
             .map_err(|error| unusable(&error))?;
         let sha256 = format!("{:x}", Sha256::digest(&bytes));
         Ok(Self { encoder, record: EncoderRecord { revision, sha256 }, normalisation: card.pretrained_cfg })
+    }
+
+    /// Opens `model.encoder`, which must be the one that a run has `recorded`. A new record is filled in.
+    pub(crate) fn open_recorded(
+        source: &str,
+        mut options: EncoderOptions,
+        recorded: &mut Option<EncoderRecord>,
+        device: &Device,
+    ) -> Result<Self> {
+        options.revision = recorded.as_ref().and_then(|known| known.revision.clone());
+        let opened = Self::open(source, &options, device).context("`model.encoder`")?;
+        let EncoderRecord { sha256, .. } = recorded.get_or_insert_with(|| opened.record.clone());
+        require!(
+            *sha256 == opened.record.sha256,
+            "`model.encoder`: {source} has the SHA-256 {}, but this run was trained with weights of {sha256}",
+            opened.record.sha256
+        );
+        Ok(opened)
     }
 
     /// Encodes `[B, 3, H, W]` RGB images with values from 0 to 1. Unless it is fine-tuned, there are no `deltas`.

@@ -6,7 +6,7 @@ use foveate_env::data::DataRecord;
 use crate::algorithms::dqn::{self, EnvRole, TimeLimit};
 use crate::config::{Config, ExperimentConfig, GameConfig, TaskConfig};
 use crate::tasks::tracking::ClipLoader;
-use crate::tasks::{catch, classify, datasets, photos, tracking};
+use crate::tasks::{catch, classify, datasets, photos, tracking, video};
 use crate::train::{Experiment, Setup};
 
 /// An experiment that no run remembers.
@@ -34,6 +34,7 @@ pub(crate) fn build_recorded(
             let set = datasets::open_photos(&task.source, setup.data.as_deref(), data)?;
             photos::build(set, task, &trainer, seed, setup, data)
         }
+        TaskConfig::Video(task) => video::build(task, &trainer, seed, setup, data),
         TaskConfig::Game(GameConfig::Catch(task)) => catch::build(task, &trainer, seed, setup),
         TaskConfig::Game(GameConfig::Dqn(mut task)) => {
             task.env.legacy_preprocessing = data.is_legacy();

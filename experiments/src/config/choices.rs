@@ -18,6 +18,8 @@ pub(super) enum TaskKind {
     Dqn,
     /// Tracking in a world that a program brings.
     Custom,
+    /// Tracking in real videos.
+    Video,
 }
 
 impl TaskKind {

@@ -8,8 +8,9 @@ use toml::{Table, Value};
 use super::keys::{Key, Text};
 use crate::error::{bad_input, require};
 
-/// Where a run folder is expected, this names the tracker that comes with the program.
+/// Where a run folder is expected, these name the trackers that come with the program.
 pub(crate) const BUILTIN_NAME: &str = "builtin";
+pub(crate) const PRETRAINED_NAME: &str = "pretrained";
 
 /// Keys with their values, in order. A later entry overrides an earlier one.
 pub(super) type Entries = Vec<(String, Value)>;
@@ -35,7 +36,7 @@ pub(super) fn from_toml(text: &str) -> Result<Entries> {
 /// The one reader of values, for files, `--set` and `--grid`.
 pub(super) fn parse_value(key: &str, text: &str) -> Value {
     match Key::named(key).map_or(Text::Value, |key| key.text) {
-        Text::Weights if text == BUILTIN_NAME => text.into(),
+        Text::Weights if [BUILTIN_NAME, PRETRAINED_NAME].contains(&text) => text.into(),
         Text::Encoder if text.starts_with("timm/") => text.into(),
         // A run is resumed from any folder.
         Text::Path | Text::Weights | Text::Encoder => {

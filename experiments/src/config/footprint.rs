@@ -52,7 +52,7 @@ impl ConfigFile {
             TaskKind::Track => self.scene().longest() * self.env.objects,
             TaskKind::Custom => self.env.max_steps,
             TaskKind::Catch => MOVES,
-            TaskKind::Dqn => 1,
+            TaskKind::Dqn | TaskKind::Video => 1,
             TaskKind::Photos | TaskKind::Megapixel => self.env.glimpses,
             TaskKind::Svhn => self.env.glimpses * MAX_DIGITS,
             TaskKind::Digits | TaskKind::Images => self.env.glimpses * self.env.puzzle.labels().slots(),
@@ -99,6 +99,9 @@ impl ConfigFile {
     /// The values in the largest single buffer of an update: the images, or the widest layer.
     pub(super) fn largest_buffer(&self) -> usize {
         let model = &self.model;
+        if self.task == TaskKind::Video {
+            return self.train.batch * model.patch.pow(2) * WIDEST_MAP;
+        }
         if self.task.has_encoder() {
             return self.train.batch * self.encoded_pixels() * WIDEST_MAP;
         }
@@ -140,6 +143,13 @@ impl ConfigFile {
     /// The images, the retina's widest crop with its indices, the activations of every step, and their gradients.
     pub(super) fn floats_per_episode(&self) -> usize {
         let model = &self.model;
+        if self.task == TaskKind::Video {
+            let widths = model.hidden_units
+                + model.matching
+                + model.convolutions.iter().map(|layer| layer[0]).sum::<usize>();
+            let attention = model.patch.pow(4) / 1024;
+            return 4 * (model.patch.pow(2) * (ALL_MAPS + widths / 4) + attention);
+        }
         if self.task.has_encoder() {
             let actions = self.env.canvas.div_ceil(model.gaze_stride).pow(2) * model.glimpse_sizes.len();
             let policy = 4 * actions * (self.env.glimpses + model.gaze_units);

@@ -2,12 +2,15 @@
 
 use foveate_models::optimizers::Rule;
 
-use super::choices::TaskKind::{self, Catch, Custom, Digits, Dqn, Images, Megapixel, Photos, Svhn, Track};
+use super::choices::TaskKind::{
+    self, Catch, Custom, Digits, Dqn, Images, Megapixel, Photos, Svhn, Track, Video,
+};
 use super::file::ConfigFile;
 use super::needs::Need;
 
-const ALL: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Photos, Megapixel, Catch, Dqn];
-const ALL_BUT_DQN: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Photos, Megapixel, Catch];
+const ALL: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Photos, Megapixel, Catch, Dqn, Video];
+const ALL_BUT_DQN: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Photos, Megapixel, Catch, Video];
+const WITH_GAZE_POLICY: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Photos, Megapixel, Catch];
 const RECURRENT: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Catch];
 const TRACKING: &[TaskKind] = &[Track, Custom];
 const CLASSIFYING: &[TaskKind] = &[Digits, Svhn, Images];
@@ -19,7 +22,7 @@ const ADAPTIVE: &[Rule] = &[Rule::AdaGrad, Rule::RmsProp, Rule::Adam, Rule::Adam
 /// Every key, in the order of the file's sections.
 pub(super) const KEYS: &[Key] = &[
     key("env.motion", &[Track]),
-    key("env.max_steps", &[Track, Custom, Dqn]),
+    key("env.max_steps", &[Track, Custom, Dqn, Video]),
     key("env.width", &[Track]).in_inference(),
     key("env.height", &[Track]).in_inference(),
     key("env.speed", &[Track]),
@@ -45,8 +48,10 @@ pub(super) const KEYS: &[Key] = &[
     key("env.mirror", PRETRAINED).training_only(),
     key("env.puzzle", &[Digits]),
     key("env.extra", &[Svhn]),
-    key("env.generated", &[Svhn]).training_only(),
-    key("env.folder", &[Track, Images, Photos]).reads(Text::Path).needs(Need::Photos),
+    key("env.generated", &[Svhn, Video]).needs(Need::MaskedPhotos).training_only(),
+    key("env.folder", &[Track, Images, Photos, Video]).reads(Text::Path).needs(Need::Photos),
+    key("env.masks", &[Video]).reads(Text::Path).training_only(),
+    key("env.videos", &[Video]).reads(Text::Path),
     key("env.colour", &[Track, Images]).in_inference(),
     key("env.game", &[Dqn]),
     key("env.gym", &[Dqn]).reads(Text::Name),
@@ -59,35 +64,37 @@ pub(super) const KEYS: &[Key] = &[
     key("model.scales", RECURRENT).needs(Need::Retina).fixes_weights(),
     key("model.pooling", RECURRENT).needs(Need::Scales).in_inference(),
     key("model.patch_units", RECURRENT).needs(Need::PatchAndGazeLayers).fixes_weights(),
-    key("model.gaze_units", ALL_BUT_DQN).needs(Need::PatchAndGazeLayers).fixes_weights(),
+    key("model.gaze_units", WITH_GAZE_POLICY).needs(Need::PatchAndGazeLayers).fixes_weights(),
     key("model.glimpse_units", RECURRENT).needs(Need::GlimpseLayer).fixes_weights(),
     key("model.core", RECURRENT).needs(Need::Retina).fixes_weights(),
-    key("model.hidden_units", RECURRENT).fixes_weights(),
+    key("model.hidden_units", &[Track, Custom, Digits, Svhn, Images, Catch, Video]).fixes_weights(),
     key("model.patch_gain", RECURRENT).needs(Need::Retina).fixes_weights(),
-    key("model.gaze_scale", ALL_BUT_DQN).needs(Need::Retina).fixes_weights(),
+    key("model.gaze_scale", WITH_GAZE_POLICY).needs(Need::Retina).fixes_weights(),
     key("model.location_std", RECURRENT).needs(Need::SampledGazes),
     key("model.relative", CLASSIFYING).needs(Need::LearnedGazes).fixes_weights(),
-    key("model.convolutions", &[Track, Digits, Svhn, Images, Dqn]).needs(Need::Convolutions).fixes_weights(),
+    key("model.convolutions", &[Track, Digits, Svhn, Images, Dqn, Video])
+        .needs(Need::Convolutions)
+        .fixes_weights(),
     key("model.context", CLASSIFYING).needs(Need::Dram).fixes_weights(),
     key("model.context_convolutions", CLASSIFYING).needs(Need::ContextNetwork).fixes_weights(),
     key("model.priority_map", CLASSIFYING).needs(Need::ContextNetwork).fixes_weights(),
-    key("model.span", &[Track]).needs(Need::Dram).fixes_weights(),
+    key("model.span", &[Track, Video]).needs(Need::Dram).fixes_weights(),
     key("model.zoom", &[Track]).fixes_weights(),
-    key("model.zoom_rate", &[Track]).needs(Need::Zoom).in_inference(),
-    key("model.aspect_rate", &[Track]).needs(Need::Zoom).in_inference(),
+    key("model.zoom_rate", &[Track, Video]).needs(Need::Zoom).in_inference(),
+    key("model.aspect_rate", &[Track, Video]).needs(Need::Zoom).in_inference(),
     key("model.turn", &[Track]).fixes_weights(),
     key("model.classify", &[Track]).fixes_weights(),
-    key("model.matching", &[Track]).fixes_weights(),
-    key("model.memory", &[Track]).needs(Need::CorrelationFilter).in_inference(),
-    key("model.reach", &[Track]).needs(Need::CorrelationFilter).in_inference(),
+    key("model.matching", &[Track, Video]).fixes_weights(),
+    key("model.memory", &[Track, Video]).needs(Need::CorrelationFilter).in_inference(),
+    key("model.reach", &[Track, Video]).needs(Need::CorrelationFilter).in_inference(),
     // The run's record of its checksum guards the encoder.
-    key("model.encoder", PRETRAINED).reads(Text::Encoder).free_on_resume().in_inference(),
+    key("model.encoder", &[Photos, Megapixel, Video]).reads(Text::Encoder).free_on_resume().in_inference(),
     key("model.tuned_stages", PRETRAINED).fixes_weights(),
     key("model.glimpse_sizes", PRETRAINED).fixes_weights(),
     key("model.gaze_stride", PRETRAINED).fixes_weights(),
     key("model.saliency_weight", PRETRAINED).fixes_weights(),
     key("model.evidence", PRETRAINED).fixes_weights(),
-    key("model.confidence", PRETRAINED).free_on_resume().in_inference(),
+    key("model.confidence", &[Photos, Megapixel, Video]).free_on_resume().in_inference(),
     key("model.hidden", &[Photos, Megapixel, Dqn]).fixes_weights(),
     key("model.kernels", ALL).free_on_resume().in_inference(),
     key("train.method", TRACKING),
@@ -97,7 +104,7 @@ pub(super) const KEYS: &[Key] = &[
     key("train.examples", RECURRENT).training_only(),
     key("train.discount", &[Track, Custom, Digits, Svhn, Images, Dqn]).needs(Need::Rewards).training_only(),
     key("train.reward", CLASSIFYING).needs(Need::LearnedGazes).training_only(),
-    key("train.reinforce_weight", ALL_BUT_DQN).needs(Need::Rewards).training_only(),
+    key("train.reinforce_weight", WITH_GAZE_POLICY).needs(Need::Rewards).training_only(),
     key("train.spread_weight", CLASSIFYING).needs(Need::LearnedGazes).training_only(),
     key("train.spread_reach", CLASSIFYING).needs(Need::Spread).training_only(),
     key("train.guide_weight", &[Digits, Svhn]).needs(Need::LearnedGazes).training_only(),
@@ -108,11 +115,11 @@ pub(super) const KEYS: &[Key] = &[
     key("train.std_decay", &[Digits, Svhn, Images, Catch]).needs(Need::LearnedGazes).training_only(),
     key("train.lambda", &[Catch]).training_only(),
     key("train.entropy_weight", &[Digits, Svhn, Images, Catch]).needs(Need::DiscreteActions).training_only(),
-    key("train.jitter", &[Track]).needs(Need::ZoomOrTurn).training_only(),
+    key("train.jitter", &[Track, Video]).needs(Need::ZoomOrTurn).training_only(),
     key("train.balance", PRETRAINED).training_only(),
     key("train.dropout", PRETRAINED).training_only(),
     key("train.patience", ALL).free_on_resume().training_only(),
-    key("train.init", TRACKING).reads(Text::Weights).training_only(),
+    key("train.init", &[Track, Custom, Video]).reads(Text::Weights).training_only(),
     key("dqn.backup", &[Dqn]),
     key("dqn.double", &[Dqn]).needs(Need::TargetNetwork).training_only(),
     key("dqn.loss", &[Dqn]).training_only(),
@@ -181,7 +188,7 @@ pub(super) enum Text {
     /// A name that keeps its letter case.
     Name,
     Path,
-    /// A path, or `builtin`.
+    /// A path, `builtin` or `pretrained`.
     Weights,
     /// A path, or `timm/NAME`.
     Encoder,

@@ -4,7 +4,7 @@ use anyhow::Result;
 use foveate_env::data::DigitTask;
 use foveate_models::encoder::{TimmEncoder, conv_shapes};
 use foveate_models::optimizers::Rule;
-use foveate_models::policy::FilterGeometry;
+use foveate_models::policy::{FilterGeometry, VideoNetConfig};
 
 use super::choices::{Architecture, Explore, FirstGaze, Method, TaskKind};
 use super::file::ConfigFile;
@@ -45,7 +45,11 @@ impl ConfigFile {
         within("env.clutter", env.clutter, 0..=1000)?;
         within("env.glimpses", env.glimpses, 1..=100)?;
         within("env.shift", env.shift, 0..=14)?;
-        let max_patch = if model.matching > 0 || self.task.has_encoder() { 512 } else { 64 };
+        let max_patch = if model.matching > 0 || self.task.has_encoder() || self.task == TaskKind::Video {
+            512
+        } else {
+            64
+        };
         within("model.patch", model.patch, 1..=max_patch)?;
         within("model.scales", model.scales, 1..=6)?;
         within("model.patch_units", model.patch_units, 1..=MAX_UNITS)?;
@@ -79,6 +83,9 @@ impl ConfigFile {
         self.validate_scene()?;
         if self.task == TaskKind::Dqn {
             return self.validate_dqn();
+        }
+        if self.task == TaskKind::Video {
+            return self.validate_video();
         }
         if self.task.has_encoder() {
             return self.validate_photos();
@@ -171,6 +178,47 @@ impl ConfigFile {
         require_memory("`train.batch` with this model", train.batch * self.floats_per_episode())
     }
 
+    fn validate_video(&self) -> Result<()> {
+        let Self { model, train, .. } = self;
+        let cell = VideoNetConfig::MAX_STRIDE;
+        require!(
+            model.patch >= 2 * cell && model.patch.is_multiple_of(cell),
+            "`model.patch` must be a multiple of {cell}, from {}",
+            2 * cell
+        );
+        within("model.span", model.span, 8.0..=model.patch as f64 / 2.0)?;
+        within("model.hidden_units", model.hidden_units, 1..=512)?;
+        within("model.matching", model.matching, 1..=256)?;
+        within("model.confidence", model.confidence, 0.0..=1.0)?;
+        self.validate_online_updates()?;
+        let layers = &model.convolutions;
+        layers_within("model.convolutions", layers.len(), layers.as_flattened(), 512)?;
+        let stride = layers.iter().fold(1_usize, |product, &[.., stride]| product.saturating_mul(stride));
+        let fits = |&[_, kernel, stride]: &[usize; 3]| {
+            (stride..=8).contains(&kernel) && (stride > 1 || kernel % 2 == 1)
+        };
+        require!(
+            cell.is_multiple_of(stride) && layers.iter().all(fits),
+            "`model.convolutions` needs strides whose product divides {cell}, and kernels from the stride up to 8, odd at a stride of 1"
+        );
+        require!(
+            self.optimizer.rule != Rule::Gd,
+            "`optimizer.rule` gd needs a finite data set, but these clips are drawn at random: use sgd"
+        );
+        require_memory("`train.batch` with this model", train.batch * self.floats_per_episode())
+    }
+
+    /// The keys that say how a tracker's box and memory follow its object.
+    fn validate_online_updates(&self) -> Result<()> {
+        let Self { model, train, .. } = self;
+        within("model.reach", model.reach, 0.1..=100.0)?;
+        require!((1..=8).contains(&model.memory.len()), "`model.memory` needs 1 to 8 rates");
+        model.memory.iter().try_for_each(|&rate| within("model.memory", rate, 0.0..=1.0))?;
+        within("model.zoom_rate", model.zoom_rate, 0.0..=1.0)?;
+        within("model.aspect_rate", model.aspect_rate, 0.0..=1.0)?;
+        within("train.jitter", train.jitter, 0.0..=1.0)
+    }
+
     fn validate_convolutions(&self) -> Result<()> {
         for ConvStack { key, input, layers } in self.conv_stacks() {
             layers_within(key, layers.len(), layers.as_flattened(), 1024)?;
@@ -200,21 +248,15 @@ impl ConfigFile {
         within("env.dark", env.dark, 0..=10_000)?;
         within("model.span", model.span, if model.kind == Architecture::Dram { 1.0 } else { 0.0 }..=512.0)?;
         within("model.matching", model.matching, 0..=256)?;
-        within("model.reach", model.reach, 0.1..=100.0)?;
-        require!((1..=8).contains(&model.memory.len()), "`model.memory` needs 1 to 8 rates");
+        self.validate_online_updates()?;
         let fractions = [
             ("env.spin", env.spin),
             ("env.growth", env.growth),
             ("env.pulse", env.pulse),
             ("env.noise", env.noise),
             ("env.camera", env.camera),
-            ("model.zoom_rate", model.zoom_rate),
-            ("model.aspect_rate", model.aspect_rate),
-            ("train.jitter", train.jitter),
         ];
-        for (key, value) in
-            fractions.into_iter().chain(model.memory.iter().map(|&rate| ("model.memory", rate)))
-        {
+        for (key, value) in fractions {
             within(key, value, 0.0..=1.0)?;
         }
         require!(model.kind.has_retina(), "`model.kind` must be ram or dram for tracking");

@@ -7,6 +7,7 @@ use foveate_env::data::read_text;
 use foveate_models::optimizers::OptimizerConfig;
 use toml::Value;
 
+use super::choices::TaskKind;
 use super::entries::{self, Entries, get, nest};
 use super::file::ConfigFile;
 use super::keys::{KEYS, Usage};
@@ -108,6 +109,15 @@ impl Config {
     /// Whether it names a folder or a Gymnasium environment, whose reading a run records.
     pub(crate) fn reads_users_data(&self) -> bool {
         !self.file.env.folder.is_empty() || !self.file.env.gym.is_empty()
+    }
+
+    /// A copy without the folders of a video tracker's data, which mean nothing to whoever gets its weights.
+    pub(crate) fn for_export(mut self) -> Self {
+        if self.file.task == TaskKind::Video {
+            let env = &mut self.file.env;
+            [&mut env.videos, &mut env.folder, &mut env.masks].into_iter().for_each(String::clear);
+        }
+        self
     }
 
     /// A copy in which no key so far counts as set by the user.

@@ -21,7 +21,7 @@ mod suggest;
 mod typed;
 
 pub(crate) use choices::{FirstGaze, Gaze, Loss, Method, Mirror, Reward, TdTarget};
-pub(crate) use entries::BUILTIN_NAME;
+pub(crate) use entries::{BUILTIN_NAME, PRETRAINED_NAME};
 pub(crate) use keys::{LoadMode, Usage};
 pub(crate) use limits::require_memory;
 pub use load::Config;
@@ -31,5 +31,5 @@ pub use presets::{PRESETS, Preset};
 pub(crate) use typed::{
     CatchConfig, ClassifierModel, ClassifyConfig, ClipSourceConfig, DatasetConfig, DqnConfig, EnvConfig,
     EvalConfig, ExperimentConfig, GameConfig, GameSource, PhotoConfig, PhotoSource, RunnerConfig, TaskConfig,
-    TrackConfig, TrackModel, TrainerConfig,
+    TrackConfig, TrackModel, TrainerConfig, VideoConfig,
 };

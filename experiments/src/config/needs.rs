@@ -33,6 +33,8 @@ pub(super) enum Need {
     EpisodeBuffer,
     Gymnasium,
     Photos,
+    /// Those that clips are generated from.
+    MaskedPhotos,
     DarkFrames,
     /// One of these optimizers.
     Rules(&'static [Rule]),
@@ -54,6 +56,13 @@ impl Need {
             task.classifies() && file.longest_episode() == 1 && !(is_dram && model.context > 0);
         match self {
             Self::Nothing => None,
+            Self::Dram | Self::Zoom | Self::ZoomOrTurn if *task == TaskKind::Video => None,
+            Self::Convolutions if *task == TaskKind::Video => {
+                unless(model.encoder.is_empty(), "`model.encoder` is set")
+            }
+            Self::MaskedPhotos => {
+                unless(*task != TaskKind::Video || !env.folder.is_empty(), "`env.folder` is not set")
+            }
             Self::Retina => unless(model.kind.has_retina(), &kind),
             Self::Scales => Self::Retina.unmet(file).or(unless(model.scales > 1, "`model.scales` is 1")),
             Self::LearnedGazes => Self::Retina

@@ -38,6 +38,8 @@ pub const PRESETS: &[Preset] = presets![
     "track-digit",
     "track-pair",
     "track-video",
+    "track-real",
+    "track-pretrained",
     "detect-digit",
     "mnist",
     "mnist-translated",
@@ -72,6 +74,7 @@ impl TaskKind {
             Self::Megapixel => "megapixel",
             Self::Catch => "catch-ram",
             Self::Dqn => "catch-dqn",
+            Self::Video => "track-pretrained",
         }
     }
 }

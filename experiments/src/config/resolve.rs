@@ -8,6 +8,7 @@ use foveate_env::data::{Augment, DigitConfig};
 use foveate_env::games::catch::ACTIONS;
 use foveate_models::policy::{
     CorrelationFilterConfig, DramConfig, FeedForwardConfig, PhotoNetConfig, RamConfig, TrackerNetConfig,
+    VideoNetConfig,
 };
 
 use super::choices::{Architecture, GameName, TaskKind};
@@ -16,6 +17,7 @@ use super::typed::{
     CatchConfig, ClassifierModel, ClassifyConfig, ClassifyLossConfig, ClipSourceConfig, DatasetConfig,
     DqnConfig, EnvConfig, EvalConfig, ExperimentConfig, ExplorationSchedule, GameConfig, GameSource,
     PhotoConfig, PhotoSource, RunnerConfig, StdSchedule, TaskConfig, TrackConfig, TrackModel, TrainerConfig,
+    VideoConfig,
 };
 
 impl ConfigFile {
@@ -24,6 +26,7 @@ impl ConfigFile {
             TaskKind::Track | TaskKind::Custom => TaskConfig::Track(self.track()),
             TaskKind::Digits | TaskKind::Svhn | TaskKind::Images => TaskConfig::Classify(self.classify()),
             TaskKind::Photos | TaskKind::Megapixel => TaskConfig::Photos(self.photos()),
+            TaskKind::Video => TaskConfig::Video(self.video()),
             TaskKind::Catch => TaskConfig::Game(GameConfig::Catch(self.catch())),
             TaskKind::Dqn => TaskConfig::Game(GameConfig::Dqn(self.dqn())),
         };
@@ -70,6 +73,33 @@ impl ConfigFile {
             jitter: train.jitter as f32,
             discount: train.discount as f32,
             pg_coef: train.reinforce_weight as f32,
+            eval: self.evaluation(),
+        }
+    }
+
+    /// Without the pretrained maps, since the encoder knows them.
+    fn video(&self) -> VideoConfig {
+        let Self { env, model, train, .. } = self;
+        let encoder = Some(model.encoder.clone()).filter(|name| !name.is_empty());
+        let mut network = VideoNetConfig::default();
+        network.span = model.span as f32;
+        network.convolutions = if encoder.is_some() { Vec::new() } else { model.convolutions.clone() };
+        network.channels = model.hidden_units;
+        network.embedding = model.matching;
+        network.kernels = model.kernels;
+        VideoConfig {
+            videos: env.videos.clone().into(),
+            photos: [env.folder.clone().into(), env.masks.clone().into()],
+            generated: env.generated,
+            encoder,
+            network,
+            patch: model.patch,
+            memory: model.memory.iter().map(|&rate| rate as f32).collect(),
+            reach: model.reach as f32,
+            zoom_rates: [model.zoom_rate as f32, model.aspect_rate as f32],
+            confidence: model.confidence as f32,
+            jitter: train.jitter as f32,
+            max_steps: env.max_steps,
             eval: self.evaluation(),
         }
     }

@@ -13,7 +13,9 @@ use foveate_env::geometry::{FrameShape, RotatedBox};
 use foveate_models::Kernels;
 use foveate_models::encoder::ConvSpec;
 use foveate_models::optimizers::OptimizerConfig;
-use foveate_models::policy::{DramConfig, FeedForwardConfig, PhotoNetConfig, RamConfig, TrackerNetConfig};
+use foveate_models::policy::{
+    DramConfig, FeedForwardConfig, PhotoNetConfig, RamConfig, TrackerNetConfig, VideoNetConfig,
+};
 use foveate_models::sensor::Retina;
 
 use super::choices::{Explore, FirstGaze, Gaze, Loss, Method, Mirror, Reward, TdTarget};
@@ -28,6 +30,7 @@ pub(crate) enum TaskConfig {
     Track(TrackConfig),
     Classify(ClassifyConfig),
     Photos(PhotoConfig),
+    Video(VideoConfig),
     Game(GameConfig),
 }
 
@@ -152,6 +155,32 @@ impl TrackConfig {
     pub(crate) fn scored_box(&self, bbox: RotatedBox) -> RotatedBox {
         if self.scene.size == 1.0 { RotatedBox::square(bbox.centre, self.inner_square as f32) } else { bbox }
     }
+}
+
+#[derive(Clone)]
+pub(crate) struct VideoConfig {
+    pub(crate) videos: PathBuf,
+    /// The folders of photographs and of their masks.
+    pub(crate) photos: [PathBuf; 2],
+    /// The share of the clips that are made of them.
+    pub(crate) generated: f64,
+    pub(crate) encoder: Option<String>,
+    pub(crate) network: VideoNetConfig,
+    /// The side of a search region.
+    pub(crate) patch: usize,
+    /// For each remembered frame, how often in a frame it is replaced.
+    pub(crate) memory: Vec<f32>,
+    /// The scale of the prior on an object's step, in boxes.
+    pub(crate) reach: f32,
+    /// The shares of a measured change in size and in aspect that a box takes on.
+    pub(crate) zoom_rates: [f32; 2],
+    /// An object is lost below this score.
+    pub(crate) confidence: f32,
+    /// The standard deviation of the noise on remembered boxes' edges, as a share of their size.
+    pub(crate) jitter: f32,
+    /// The most frames of a held-out video that are scored.
+    pub(crate) max_steps: usize,
+    pub(crate) eval: EvalConfig,
 }
 
 #[derive(Clone)]

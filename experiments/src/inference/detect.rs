@@ -9,8 +9,8 @@ use foveate_env::geometry::{FrameShape, RotatedBox};
 use serde::Serialize;
 
 use super::image_files::{ImageFiles, ImageResults};
-use super::tracker::{Tracker, to_one_based};
-use crate::error::require;
+use super::tracker::{Model, SceneModel, Tracker, to_one_based};
+use crate::error::bad_input;
 use crate::tasks::images::upload_images;
 use crate::tasks::tracking::StepOutput;
 
@@ -44,20 +44,16 @@ pub(crate) struct Candidate {
 impl Tracker {
     /// The likeliest objects in a picture: at most `env.objects`, and none in a blank one.
     pub fn detect(&self, file: &Path) -> Result<Vec<Detection>> {
-        require!(
-            !self.config.has_correlation_filter(),
-            "this tracker follows whatever a first box shows, so it has nothing to look for: \
-             use a run such as that of `track-digit`"
-        );
-        let crop = Frame::open(file)?.fitted(self.config.scene.shape);
-        let names = self.config.scene.object.classes();
+        let scene = &self.detector()?.config.scene;
+        let crop = Frame::open(file)?.fitted(scene.shape);
+        let names = scene.object.classes();
         let detection = |Candidate { bbox, class, score }| Detection {
             file: file.to_owned(),
             rect: to_one_based(crop.box_in_frame(bbox).bounds()),
             score,
             label: class.map(|class: usize| names[class].clone()),
         };
-        Ok(self.candidates(&crop.pixels).into_iter().map(detection).collect())
+        Ok(self.candidates(&crop.pixels)?.into_iter().map(detection).collect())
     }
 
     /// [`detect`](Self::detect) on every readable image in `paths`, which are files or folders.
@@ -65,20 +61,31 @@ impl Tracker {
         ImageFiles::list(paths).map(|file, _| self.detect(file))
     }
 
+    fn detector(&self) -> Result<&SceneModel> {
+        match &self.model {
+            Model::Scene(model) if !model.config.has_correlation_filter() => Ok(model),
+            _ => Err(bad_input!(
+                "this tracker follows whatever a first box shows, so it has nothing to look for: \
+                 use a run such as that of `track-digit`"
+            )),
+        }
+    }
+
     /// The best first.
-    pub(crate) fn candidates(&self, pixels: &[f32]) -> Vec<Candidate> {
-        let scene = &self.config.scene;
+    pub(crate) fn candidates(&self, pixels: &[f32]) -> Result<Vec<Candidate>> {
+        let SceneModel { config, network } = self.detector()?;
+        let scene = &config.scene;
         let usual_box = RotatedBox::square([0.0; 2], scene.size);
-        let side = self.config.scored_box(usual_box).size[0];
+        let side = config.scored_box(usual_box).size[0];
         let mut gazes = anchors(scene.shape, usual_box, side);
         let image = upload_images(pixels.to_vec(), scene.shape, &self.setup.device);
-        let mut step = self.network.step_fn(gazes.len(), &self.setup.device);
+        let mut step = network.step_fn(gazes.len(), &self.setup.device);
         let mut ends = Vec::new();
         for _ in 0..STEPS {
             ends = step(image.clone(), &gazes);
             gazes = ends.iter().map(|end| end.next_gaze).collect();
         }
-        ends.iter_mut().for_each(|end| end.bbox = self.config.scored_box(end.bbox));
+        ends.iter_mut().for_each(|end| end.bbox = config.scored_box(end.bbox));
         ends.retain(|end| contrast(pixels, scene.shape, end.bbox) >= MIN_CONTRAST);
 
         // Non-maximum suppression.
@@ -89,7 +96,7 @@ impl Tracker {
             ends.retain(|end| end.bbox.distance(best.bbox) > side / 2.0);
             candidates.push(best);
         }
-        candidates
+        Ok(candidates)
     }
 }
 

@@ -11,6 +11,7 @@ use foveate_models::policy::{TrackerNet, TrackerState};
 
 use crate::tasks::images::upload_images;
 use crate::tasks::tracking::forward_frame;
+use crate::tasks::video::{Observation, spread_point};
 
 /// Between these confidences, the box takes on from none to all of a change in size and angle.
 const TRUST_RANGE: [f32; 2] = [0.4, 1.2];
@@ -33,8 +34,6 @@ const MIN_CANDIDATE: f32 = 0.3;
 /// A candidate must reach this confidence, and beat the present box by the margin.
 const REDETECTED: f32 = 0.65;
 const MARGIN: f32 = 0.15;
-/// The steps of the R2 low-discrepancy sequence. Its points cover a frame evenly from the first few on.
-const R2: [f64; 2] = [0.754_877_666, 0.569_840_291];
 
 /// What one step of the network gives, in the frame's pixels.
 #[derive(Clone, Copy)]
@@ -42,13 +41,6 @@ struct Estimate {
     bbox: RotatedBox,
     next_gaze: RotatedBox,
     confidence: f32,
-}
-
-/// What one object's track makes of a frame.
-pub(super) struct Observation {
-    pub(super) bbox: RotatedBox,
-    pub(super) score: f32,
-    pub(super) lost: bool,
 }
 
 pub(super) struct LongTermTracker {
@@ -130,8 +122,8 @@ impl LongTermTracker {
         self.searches = self.searches.wrapping_add(1);
         let mut start = RotatedBox { centre: present.bbox.centre, ..self.first_box };
         if present.confidence < LOST && self.searches.is_multiple_of(2) {
-            let fraction = |axis: usize| (f64::from(self.searches / 2) * R2[axis]).fract() as f32;
-            start.centre = [0, 1].map(|axis| fraction(axis) * frame.size()[axis] as f32);
+            let point = spread_point(self.searches as usize / 2);
+            start.centre = [0, 1].map(|axis| point[axis] * frame.size()[axis] as f32);
         }
         let mut candidate = localize(start);
         if is_elsewhere(&verification) && verification.confidence > candidate.confidence {

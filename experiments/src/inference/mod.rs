@@ -22,5 +22,5 @@ pub use image_files::{ImageResults, UnreadableImage};
 pub use online::{OnlineTracker, TrackId, TrackResult};
 pub use predict::{PredictOptions, Prediction};
 pub use track_options::TrackOptions;
-pub use tracker::{BUILTIN, Tracker};
+pub use tracker::{BUILTIN, PRETRAINED, Tracker};
 pub use video::TrackSummary;

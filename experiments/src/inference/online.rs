@@ -6,13 +6,14 @@ use std::fmt;
 use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::data::video::Frame;
-use foveate_env::geometry::{BBox, FrameShape, RotatedBox};
+use foveate_env::geometry::{BBox, RotatedBox};
 use rayon::prelude::*;
 
-use super::long_term::{LongTermTracker, Observation};
-use super::tracker::{Network, Tracker};
+use super::long_term::LongTermTracker;
+use super::tracker::{Model, Network, SceneModel, Tracker};
 use crate::error::require;
 use crate::tasks::images::upload_images;
+use crate::tasks::video::{Observation, VideoTrack, update_tracks};
 
 /// The number of an object in an [`OnlineTracker`]. They count from 1, and none is used twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -42,16 +43,20 @@ pub struct TrackResult {
 
 type UpdateFn = Box<dyn FnMut(&Frame) -> Observation + Send + Sync>;
 
+/// What a [`Model`] of the same name keeps of an object.
+enum State {
+    Scene(UpdateFn),
+    Video(Box<VideoTrack>),
+}
+
 struct Track {
-    update: UpdateFn,
+    state: State,
     last_box: BBox,
 }
 
 /// Any number of objects in one video. It owns its weights, and nothing in it grows with the video.
 pub struct OnlineTracker {
-    network: Network,
-    /// What each frame is scaled to, unless a correlation filter looks around its gaze.
-    field: Option<FrameShape>,
+    model: Model,
     device: Device,
     tracks: BTreeMap<TrackId, Track>,
     last_id: u32,
@@ -62,8 +67,7 @@ impl Tracker {
     /// A tracker without objects yet.
     pub fn start(&self) -> OnlineTracker {
         OnlineTracker {
-            network: self.network.clone(),
-            field: (!self.config.has_correlation_filter()).then_some(self.config.scene.shape),
+            model: self.model.clone(),
             device: self.setup.device.clone(),
             tracks: BTreeMap::new(),
             last_id: 0,
@@ -92,11 +96,19 @@ impl OnlineTracker {
             "it lies outside the {width}×{height} frame, for the most part"
         );
 
-        let mut update = self.update_fn(first_box);
-        update(frame);
+        let state = match &self.model {
+            Model::Scene(model) => {
+                let mut update = update_fn(model, first_box, self.device.clone());
+                update(frame);
+                State::Scene(update)
+            }
+            Model::Video(agent, network) => {
+                State::Video(Box::new(VideoTrack::new(agent, network, frame, first_box)))
+            }
+        };
         self.frame_size = frame.size();
         self.last_id += 1;
-        self.tracks.insert(TrackId(self.last_id), Track { update, last_box: bbox });
+        self.tracks.insert(TrackId(self.last_id), Track { state, last_box: bbox });
         Ok(TrackId(self.last_id))
     }
 
@@ -108,17 +120,27 @@ impl OnlineTracker {
     /// Finds each object in the next frame. The results are in the order of their ids.
     pub fn update(&mut self, frame: &Frame) -> Result<Vec<TrackResult>> {
         self.require_size(frame)?;
-        let update = |(&id, track): (&TrackId, &mut Track)| {
-            let Observation { bbox, score, lost } = (track.update)(frame);
+        let (mut scene_tracks, mut video_tracks) = (Vec::new(), Vec::new());
+        for track in self.tracks.values_mut() {
+            match &mut track.state {
+                State::Scene(update) => scene_tracks.push(update),
+                State::Video(track) => video_tracks.push(&mut **track),
+            }
+        }
+        let observations = match &self.model {
+            Model::Scene(_) => scene_tracks.into_par_iter().map(|update| update(frame)).collect(),
+            Model::Video(agent, network) => update_tracks(agent, network, frame, video_tracks),
+        };
+        let result = |((&id, track), Observation { bbox, score, lost }): ((&TrackId, &mut Track), _)| {
             let bounds = bbox.bounds();
             track.last_box = bounds.unwrap_or(track.last_box);
             TrackResult { id, bbox: track.last_box, angle: bbox.angle, score, lost: lost || bounds.is_none() }
         };
-        Ok(self.tracks.par_iter_mut().map(update).collect())
+        Ok(self.tracks.iter_mut().zip(observations).map(result).collect())
     }
 
     pub(super) fn has_scores(&self) -> bool {
-        self.field.is_none()
+        !matches!(&self.model, Model::Scene(model) if !model.config.has_correlation_filter())
     }
 
     fn require_size(&self, frame: &Frame) -> Result<()> {
@@ -129,24 +151,24 @@ impl OnlineTracker {
         );
         Ok(())
     }
+}
 
-    fn update_fn(&self, first_box: RotatedBox) -> UpdateFn {
-        let device = self.device.clone();
-        let shape = match (&self.network, self.field) {
-            (Network::Tracker(network), None) => {
-                let mut tracker = LongTermTracker::new(*network.clone(), first_box, device);
-                return Box::new(move |frame| tracker.update(frame));
-            }
-            (_, field) => field.expect("only a tracker network has a correlation filter"),
-        };
-        let mut step = self.network.step_fn(1, &device);
-        let mut gaze = first_box;
-        Box::new(move |frame| {
-            let mut crop = frame.fitted(shape);
-            let image = upload_images(std::mem::take(&mut crop.pixels), shape, &device);
-            let output = &step(image, &[crop.box_in_crop(gaze)])[0];
-            gaze = crop.box_in_frame(output.next_gaze);
-            Observation { bbox: crop.box_in_frame(output.bbox), score: f32::NAN, lost: false }
-        })
+/// Each frame is scaled into the network's field, unless a correlation filter looks around its gaze.
+fn update_fn(SceneModel { config, network }: &SceneModel, first_box: RotatedBox, device: Device) -> UpdateFn {
+    if let Network::Tracker(network) = network
+        && config.has_correlation_filter()
+    {
+        let mut tracker = LongTermTracker::new(*network.clone(), first_box, device);
+        return Box::new(move |frame| tracker.update(frame));
     }
+    let shape = config.scene.shape;
+    let mut step = network.step_fn(1, &device);
+    let mut gaze = first_box;
+    Box::new(move |frame| {
+        let mut crop = frame.fitted(shape);
+        let image = upload_images(std::mem::take(&mut crop.pixels), shape, &device);
+        let output = &step(image, &[crop.box_in_crop(gaze)])[0];
+        gaze = crop.box_in_frame(output.next_gaze);
+        Observation { bbox: crop.box_in_frame(output.bbox), score: f32::NAN, lost: false }
+    })
 }

@@ -1,30 +1,48 @@
 //! A trained tracker.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use burn::prelude::*;
 use foveate_env::geometry::BBox;
 use foveate_env::rng::{Purpose, keyed_rng};
-use foveate_models::nn::state_dict::load;
-use foveate_models::policy::{Ram, TrackerNet};
+use foveate_models::nn::state_dict::{LoadError, load};
+use foveate_models::policy::{Ram, TrackerNet, VideoNet};
 
-use crate::config::{BUILTIN_NAME, ClipSourceConfig, Config, TaskConfig, TrackConfig, TrackModel, Usage};
-use crate::error::bad_input;
-use crate::run::{Run, Weights, load_model, require_same_network};
+use crate::config::{
+    BUILTIN_NAME, ClipSourceConfig, Config, PRETRAINED_NAME, TaskConfig, TrackConfig, TrackModel, Usage,
+};
+use crate::error::{bad_input, require};
+use crate::run::{Run, SavedModel, Weights, load_model, require_same_network, shipped};
 use crate::tasks::tracking::{StepFn, TrackingModel};
+use crate::tasks::video::VideoAgent;
 use crate::train::Setup;
 
-/// The name of the tracker that comes with the program. The preset `track-video` made it.
+/// The name of the tracker that comes with the program, and needs no download.
 pub const BUILTIN: &str = BUILTIN_NAME;
+/// The name of the best one. It sees through an encoder that it fetches once.
+pub const PRETRAINED: &str = PRETRAINED_NAME;
 
 /// The weights of a tracking run, ready for frames of any size.
 pub struct Tracker {
-    pub(super) config: TrackConfig,
-    pub(super) network: Network,
-    /// Where the weights came from, unless they are builtin.
+    pub(super) model: Model,
+    /// Where the weights came from, unless they come with the program.
     pub(super) run: Option<Run>,
     pub(super) setup: Setup,
+}
+
+#[derive(Clone)]
+pub(super) enum Model {
+    Scene(Box<SceneModel>),
+    Video(Arc<VideoAgent>, Arc<VideoNet>),
+}
+
+/// One of the task `track`, which learns on generated scenes.
+#[derive(Clone)]
+pub(super) struct SceneModel {
+    pub(super) config: TrackConfig,
+    pub(super) network: Network,
 }
 
 #[derive(Clone)]
@@ -34,32 +52,46 @@ pub(super) enum Network {
 }
 
 impl Tracker {
-    /// Opens a run folder, or [`BUILTIN`]. The `overrides` may change keys that no weight depends on.
+    /// Opens a run folder, [`BUILTIN`] or [`PRETRAINED`]. The `overrides` may change keys that no weight depends on.
     pub fn open(source: &Path, weights: Weights, overrides: &[String], setup: &Setup) -> Result<Self> {
         let name = source.display().to_string();
-        let track_config = |config: &Config| match config.resolve().task {
-            TaskConfig::Track(track) if !matches!(track.source, ClipSourceConfig::World) => Ok(track),
-            _ => Err(bad_input!("{name} is no run of the task `track`")),
-        };
-        let saved = load_model(source, weights)?;
-        track_config(&saved.config)?;
-        let changed = saved.config.with(overrides)?;
-        require_same_network(&saved.config, &changed, &name)?;
+        let SavedModel { config, weights, mut data, .. } = load_model(source, weights)?;
+        require!(tracks(&config), "{name} is no run of the task `track` or `video`");
+        let changed = config.with(overrides)?;
+        require_same_network(&config, &changed, &name)?;
         changed.log_notices(Usage::Inference);
 
-        let config = track_config(&changed)?;
         let rng = &mut keyed_rng(0, Purpose::Weights, 0);
-        let network = match &config.model {
-            TrackModel::Ram(ram) => {
-                load(ram.init(rng, &setup.device), saved.weights).map(Box::new).map(Network::Ram)
+        let device = &setup.device;
+        let unfit = |error: LoadError| bad_input!("{name}: {error}");
+        let model = match changed.resolve().task {
+            TaskConfig::Track(config) => {
+                let network = match &config.model {
+                    TrackModel::Ram(ram) => {
+                        load(ram.init(rng, device), weights).map(Box::new).map(Network::Ram)
+                    }
+                    TrackModel::Tracker(tracker) => {
+                        load(tracker.init(rng, device), weights).map(Box::new).map(Network::Tracker)
+                    }
+                };
+                Model::Scene(Box::new(SceneModel { config, network: network.map_err(unfit)? }))
             }
-            TrackModel::Tracker(tracker) => {
-                load(tracker.init(rng, &setup.device), saved.weights).map(Box::new).map(Network::Tracker)
+            TaskConfig::Video(config) => {
+                let agent = VideoAgent::open(config, &mut data, device).with_context(|| name.clone())?;
+                let network = load(agent.config.network.init(rng, device), weights).map_err(unfit)?;
+                Model::Video(Arc::new(agent), Arc::new(network))
             }
+            _ => unreachable!("overrides keep the task"),
         };
-        let network = network.map_err(|error| bad_input!("{name}: {error}"))?;
-        let run = (name != BUILTIN).then(|| Run::open(source)).transpose()?;
-        Ok(Self { config, network, run, setup: setup.clone() })
+        let run = shipped(source).is_none().then(|| Run::open(source)).transpose()?;
+        Ok(Self { model, run, setup: setup.clone() })
+    }
+}
+
+fn tracks(config: &Config) -> bool {
+    match config.resolve().task {
+        TaskConfig::Track(track) => !matches!(track.source, ClipSourceConfig::World),
+        task => matches!(task, TaskConfig::Video(_)),
     }
 }
 

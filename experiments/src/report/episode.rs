@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use foveate_env::data::video::Frame;
 use foveate_env::geometry::{FrameShape, RotatedBox};
 use foveate_models::sensor::Retina;
 
@@ -37,6 +38,13 @@ pub(crate) struct Image {
 }
 
 impl Image {
+    pub(crate) fn thumbnail(frame: &Frame) -> Self {
+        let size = frame.size();
+        let [width, height] = size.map(|side| (side * MAX_SIDE).div_ceil(size[0].max(size[1])));
+        let pixels = frame.resized_crop(frame.bounds(), [width, height]).to_planes();
+        Self { shape: FrameShape { channels: 3, height, width }, pixels: pixels.into() }
+    }
+
     /// With every n-th pixel of a large scene, so that a long episode of them fits the memory.
     pub(crate) fn subsampled(scene: FrameShape, pixels: &[f32]) -> Self {
         let stride = scene.height.max(scene.width).div_ceil(MAX_SIDE);

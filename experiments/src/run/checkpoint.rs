@@ -123,7 +123,7 @@ impl Checkpoint {
             temperature,
             frames: tail,
         };
-        let body = to_safetensors(&tensors, "run", serde_json::to_string(&metadata)?)?;
+        let body = to_safetensors(&tensors, [("run".to_owned(), serde_json::to_string(&metadata)?)].into())?;
         let length = (body.len() as u64).to_le_bytes();
         let frames = frames.as_deref().map_or(&[][..], Vec::as_slice);
         files::write_parts(
@@ -163,9 +163,10 @@ impl Checkpoint {
     }
 
     fn decode(body: &[u8], format: u32) -> Result<(Self, Option<Tail>)> {
-        let (tensors, metadata) = from_safetensors(body, "run")?;
+        let (tensors, metadata) = from_safetensors(body)?;
+        let metadata = metadata.get("run").context("it has no metadata")?;
         let Metadata { config, seed, progress, data, classes, temperature, frames } =
-            serde_json::from_str(&metadata)?;
+            serde_json::from_str(metadata)?;
         let mut state = TrainState { classes, temperature, ..TrainState::default() };
         for (key, tensor) in tensors {
             let (section, name) =

@@ -21,8 +21,7 @@ impl Run {
         config.log_notices(Usage::Training);
         // Bad data must fail before the folder exists, or the next try would find it taken.
         let mut data = DataRecord::default();
-        let mut experiment = registry::build_recorded(config, seed, setup, &mut data)?;
-        load_initial_weights(experiment.as_mut(), config)?;
+        let experiment = start(config, seed, setup, &mut data)?;
         let (run, _lock) = Self::create(path, config, seed, setup.choice, setup.data.as_deref())?;
         run.finish(experiment, Progress::default(), &data, setup)
     }
@@ -49,8 +48,7 @@ impl Run {
         } else {
             self.require_nothing_to_lose()?;
             let mut data = if self.format() == 1 { DataRecord::legacy() } else { DataRecord::default() };
-            let mut experiment = self.build(&config, &mut data, setup)?;
-            load_initial_weights(experiment.as_mut(), &config)?;
+            let experiment = start(&config, self.seed(), &self.with_own_data(setup), &mut data)?;
             (experiment, Progress::default(), data)
         };
         self.reconfigure(config)?;
@@ -180,13 +178,19 @@ impl Run {
     }
 }
 
-/// Gives a new experiment the weights that `train.init` names, if it names any.
-fn load_initial_weights(experiment: &mut dyn Experiment, config: &Config) -> Result<()> {
-    let Some(source) = config.resolve().runner.initial_weights else { return Ok(()) };
+/// A new experiment, with the weights that `train.init` names if it names any.
+fn start(config: &Config, seed: u64, setup: &Setup, data: &mut DataRecord) -> Result<Box<dyn Experiment>> {
+    let Some(source) = config.resolve().runner.initial_weights else {
+        return registry::build_recorded(config, seed, setup, data);
+    };
     let name = source.display().to_string();
     let model = load_model(&source, Weights::Last).context("`train.init`")?;
     require_same_network(&model.config, config, &name).context("`train.init`")?;
+    // Those weights read the maps of one encoder alone.
+    data.encoder = model.data.encoder;
+    let mut experiment = registry::build_recorded(config, seed, setup, data)?;
     experiment
         .restore(TrainState { weights: model.weights, ..TrainState::default() })
-        .map_err(|error| bad_input!("`train.init`: {name}: {error}"))
+        .map_err(|error| bad_input!("`train.init`: {name}: {error}"))?;
+    Ok(experiment)
 }

@@ -1,5 +1,6 @@
 //! Trained weights apart from their training: for inference, for export, and as a start for other runs.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
@@ -9,12 +10,13 @@ use foveate_models::nn::state_dict::StateDict;
 use super::checkpoint::Checkpoint;
 use super::folder::{Run, Weights};
 use super::tensors::{from_safetensors, to_safetensors};
-use crate::config::{BUILTIN_NAME, Config, LoadMode};
+use crate::config::{BUILTIN_NAME, Config, LoadMode, PRETRAINED_NAME};
 use crate::error::require;
 use crate::files;
 
-/// The key of an exported file's metadata.
+/// The keys of an exported file's metadata.
 const CONFIG: &str = "config";
+const ENCODER: &str = "encoder";
 /// Extensions that would promise another format.
 const OTHER_FORMATS: &str =
     "onnx pt pth pt2 ckpt pkl pickle npy npz h5 hdf5 keras pb tflite gguf mlmodel mpk bpk json";
@@ -29,23 +31,32 @@ pub(crate) struct SavedModel {
     pub(crate) data: DataRecord,
 }
 
-/// The model of a run folder, or the builtin tracker.
-pub(crate) fn load_model(source: &Path, which: Weights) -> Result<SavedModel> {
-    if source.as_os_str() != BUILTIN_NAME {
-        return Run::open(source)?.model(which);
+/// The exported file of a tracker that comes with the program.
+pub(crate) fn shipped(name: &Path) -> Option<&'static [u8]> {
+    match name.to_str()? {
+        BUILTIN_NAME => Some(include_bytes!("../../weights/builtin.safetensors")),
+        PRETRAINED_NAME => Some(include_bytes!("../../weights/pretrained.safetensors")),
+        _ => None,
     }
-    let (weights, config) = from_safetensors(include_bytes!("../../weights/builtin.safetensors"), CONFIG)?;
+}
+
+/// The model of a run folder, or a shipped tracker.
+pub(crate) fn load_model(source: &Path, which: Weights) -> Result<SavedModel> {
+    let Some(bytes) = shipped(source) else { return Run::open(source)?.model(which) };
+    let (weights, metadata) = from_safetensors(bytes)?;
+    let mut data = DataRecord::default();
+    data.encoder = metadata.get(ENCODER).map(|record| serde_json::from_str(record)).transpose()?;
     Ok(SavedModel {
-        config: Config::from_saved(&config)?,
+        config: Config::from_saved(&metadata[CONFIG])?,
         weights,
         classes: Vec::new(),
         temperature: None,
-        data: DataRecord::default(),
+        data,
     })
 }
 
 impl Run {
-    /// Writes saved weights as safetensors, with the config in the metadata.
+    /// Writes saved weights as safetensors, with the config and any encoder's checksum in the metadata.
     pub fn export(&self, weights: Weights, file: &Path) -> Result<()> {
         self.as_input().require_replaceable(file)?;
         let extension = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -55,7 +66,11 @@ impl Run {
             file.display()
         );
         let model = self.model(weights)?;
-        files::write(file, to_safetensors(&model.weights, CONFIG, model.config.to_toml())?)
+        let mut metadata = HashMap::from([(CONFIG.to_owned(), model.config.for_export().to_toml())]);
+        if let Some(record) = &model.data.encoder {
+            metadata.insert(ENCODER.to_owned(), serde_json::to_string(record)?);
+        }
+        files::write(file, to_safetensors(&model.weights, metadata)?)
     }
 
     pub(crate) fn model(&self, which: Weights) -> Result<SavedModel> {

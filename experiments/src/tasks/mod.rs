@@ -6,3 +6,4 @@ pub(crate) mod datasets;
 pub(crate) mod images;
 pub(crate) mod photos;
 pub(crate) mod tracking;
+pub(crate) mod video;

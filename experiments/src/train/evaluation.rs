@@ -15,7 +15,7 @@ use crate::report::{Table, percent};
 pub struct Evaluation {
     /// The value of `metric`.
     pub score: f64,
-    /// `tracking_rate`, `detection_rate`, `mean_overlap`, `idf1`, `error_rate` or `catch_rate`, which are fractions; or the mean `return`.
+    /// `tracking_rate`, `detection_rate`, `mean_overlap`, `auc`, `idf1`, `error_rate` or `catch_rate`, which are fractions; or the mean `return`.
     pub metric: String,
     /// The number of episodes or images.
     pub episodes: usize,

@@ -23,15 +23,17 @@ impl Metric {
     pub(crate) const TRACKING_RATE: Self = Self::fraction("tracking_rate", Goal::Maximize);
     pub(crate) const DETECTION_RATE: Self = Self::fraction("detection_rate", Goal::Maximize);
     pub(crate) const MEAN_OVERLAP: Self = Self::fraction("mean_overlap", Goal::Maximize);
+    pub(crate) const AUC: Self = Self::fraction("auc", Goal::Maximize);
     pub(crate) const IDF1: Self = Self::fraction("idf1", Goal::Maximize);
     pub(crate) const ERROR_RATE: Self = Self::fraction("error_rate", Goal::Minimize);
     pub(crate) const CATCH_RATE: Self = Self::fraction("catch_rate", Goal::Maximize);
     pub(crate) const RETURN: Self = Self { name: "return", goal: Goal::Maximize, is_fraction: false };
 
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 8] = [
         Self::TRACKING_RATE,
         Self::DETECTION_RATE,
         Self::MEAN_OVERLAP,
+        Self::AUC,
         Self::IDF1,
         Self::ERROR_RATE,
         Self::CATCH_RATE,

@@ -9,7 +9,7 @@ use foveate_models::ops::{indices, upload, values};
 use foveate_models::optimizers::Gradient;
 use foveate_models::policy::{
     ClassifierNet, CorrelationFilterConfig, DramConfig, EpisodeBatch, FeedForwardConfig, GlimpsePlan,
-    LocationSource, RamConfig, TrackerNetConfig,
+    LocationSource, RamConfig, TrackerNetConfig, VideoNetConfig,
 };
 use foveate_models::rl::{discounted_returns, gaussian_log_prob, hit_reward, reinforce, td_error};
 use foveate_models::sensor::{BoxTensor, Pooling, Retina};
@@ -46,6 +46,7 @@ pub(super) fn all() -> Vec<Case> {
         fused("DRAM", Box::new(dram)),
         fused("a tracker of two objects", tracker(false)),
         fused("a correlation filter", tracker(true)),
+        fused("the video tracker", Box::new(video_net)),
     ]
 }
 
@@ -164,4 +165,21 @@ fn tracker(with_filter: bool) -> Compute {
         };
         differentiate(Tensor::cat((0..2).map(frame_loss).collect(), 0).sum(), &network)
     })
+}
+
+/// Two objects: a first frame, and one that is searched.
+fn video_net(kernels: Kernels, device: &Device) -> Results {
+    let rng = &mut keyed_rng(0, Purpose::Test, 0);
+    let mut config = VideoNetConfig::default();
+    config.span = 16.0;
+    config.convolutions = vec![[5, 4, 4], [7, 3, 2], [7, 3, 1], [3, 3, 2]];
+    config.channels = 11;
+    config.embedding = 19;
+    config.kernels = kernels;
+    let network = config.init(rng, device);
+    let [first, later] = [(); 2].map(|()| network.embed(uniform([2, 48, 48, 3], rng, device), Vec::new()));
+    let first_boxes = [[17.0, 14.5, 31.0, 33.5], [13.3, 18.0, 34.7, 30.0]];
+    let filters = network.fit_filters(&[(&first.sample(&first_boxes), vec![1.0; 2])]);
+    let prediction = network.predict(&later, &network.template(&first, &first_boxes), filters, &[-0.3, 0.5]);
+    differentiate(prediction.loss(&[[5.2, 9.1, 20.3, 27.7], [21.6, 25.4, 44.9, 39.2]], &[1.0, 0.6]), &network)
 }

@@ -89,7 +89,9 @@ pub(super) fn race(
 /// `config` on a fixed set of plain examples. A game has none, and neither have photographs or scenes of two digits.
 fn fixed_set(config: &Config, examples: u64) -> Result<Option<Config>> {
     let plain: &[&str] = match config.resolve().task {
-        TaskConfig::Game(GameConfig::Dqn(_)) | TaskConfig::Photos(_) => return Ok(None),
+        TaskConfig::Game(GameConfig::Dqn(_)) | TaskConfig::Photos(_) | TaskConfig::Video(_) => {
+            return Ok(None);
+        }
         TaskConfig::Classify(classify) => match classify.dataset {
             DatasetConfig::Digits(digits) if digits.puzzle != DigitTask::Single => return Ok(None),
             DatasetConfig::Digits(_) => &["env.canvas=28", "env.clutter=0", "env.shift=0", "env.distort=0"],

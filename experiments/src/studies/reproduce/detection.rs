@@ -69,7 +69,7 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
             let detector = Tracker::open(&run, Weights::Last, &[], &setup)?;
             for batch in loader.batches(0, Purpose::Test, count) {
                 for clip in batch?.episodes.iter().map(|episode| &episode.clip) {
-                    let Some(best) = detector.candidates(loader.frame(clip, 0)).into_iter().next() else {
+                    let Some(best) = detector.candidates(loader.frame(clip, 0))?.into_iter().next() else {
                         continue;
                     };
                     let iou = best.bbox.iou(clip.paths[0][0]);

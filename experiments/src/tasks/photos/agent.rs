@@ -1,10 +1,10 @@
 //! Looks at photographs: cuts the views, encodes them, and stops when it is sure.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use burn::prelude::*;
 use burn::tensor::activation::softmax;
+use foveate_env::data::DataRecord;
 use foveate_env::data::video::Frame;
-use foveate_env::data::{DataRecord, EncoderRecord};
 use foveate_env::geometry::{BBox, FrameShape};
 use foveate_env::rng::KeyedRng;
 use foveate_models::encoder::Features;
@@ -16,7 +16,6 @@ use rayon::prelude::*;
 use super::gaze::{self, GazePolicy, Glimpse};
 use super::photo::Photo;
 use crate::config::{Gaze, PhotoConfig};
-use crate::error::require;
 use crate::pretrained::{EncoderOptions, PretrainedEncoder};
 use crate::tasks::images::upload_images;
 
@@ -50,19 +49,12 @@ impl PhotoAgent {
     ) -> Result<Self> {
         config.network.classes = classes;
         let options = EncoderOptions {
-            revision: record.encoder.as_ref().and_then(|known| known.revision.clone()),
             tuned_stages: config.tuned_stages,
             kernels: config.network.kernels,
+            revision: None,
         };
         let pretrained =
-            PretrainedEncoder::open(&config.encoder, &options, device).context("`model.encoder`")?;
-        let EncoderRecord { sha256, .. } = record.encoder.get_or_insert_with(|| pretrained.record.clone());
-        require!(
-            *sha256 == pretrained.record.sha256,
-            "`model.encoder`: {} has the SHA-256 {}, but this run was trained with weights of {sha256}",
-            config.encoder,
-            pretrained.record.sha256
-        );
+            PretrainedEncoder::open_recorded(&config.encoder, options, &mut record.encoder, device)?;
         Ok(Self { config, pretrained, device: device.clone() })
     }
 

@@ -236,7 +236,7 @@ impl Task for PhotoTask {
     fn test_images(&self, indices: &[usize]) -> Result<Vec<Image>> {
         let thumbnail = |&index: &usize| {
             let frame = self.images.set.image(Split::Test, index)?;
-            Ok(video::thumbnail(&Photo::new(frame, &self.agent.config)))
+            Ok(Image::thumbnail(&Photo::new(frame, &self.agent.config).frame))
         };
         indices.iter().map(thumbnail).collect()
     }

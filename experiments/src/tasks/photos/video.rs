@@ -1,19 +1,12 @@
 //! An agent's look at one photograph, recorded to be drawn.
 
 use foveate_env::data::argmax;
-use foveate_env::geometry::{FrameShape, RotatedBox};
+use foveate_env::geometry::RotatedBox;
 use foveate_models::sensor::{Pooling, Retina};
 
 use super::agent::Episode;
 use super::photo::Photo;
-use crate::report::{EpisodeVideo, Image, MAX_SIDE, TrackerView, VideoFrame};
-
-pub(super) fn thumbnail(photo: &Photo) -> Image {
-    let size = photo.frame.size();
-    let [width, height] = size.map(|side| (side * MAX_SIDE).div_ceil(size[0].max(size[1])));
-    let pixels = photo.frame.resized_crop(photo.frame.bounds(), [width, height]).to_planes();
-    Image { shape: FrameShape { channels: 3, height, width }, pixels: pixels.into() }
-}
+use crate::report::{EpisodeVideo, Image, TrackerView, VideoFrame};
 
 /// A frame for the glance and for each glimpse. Its caption is the number of the most probable class.
 pub(super) fn video(
@@ -23,7 +16,7 @@ pub(super) fn video(
     label: usize,
     classes: &[String],
 ) -> EpisodeVideo {
-    let image = thumbnail(photo);
+    let image = Image::thumbnail(&photo.frame);
     let scale = image.shape.width as f32 / photo.frame.size()[0] as f32;
     let views = std::iter::once(photo.frame.bounds()).chain(episode.glimpses.iter().copied());
     let frames = views.zip(&episode.steps).map(|(view, probabilities)| VideoFrame {

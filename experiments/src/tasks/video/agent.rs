@@ -1,0 +1,53 @@
+//! All that a [`VideoNet`] needs to see a search region.
+
+use anyhow::Result;
+use burn::prelude::*;
+use foveate_env::data::DataRecord;
+use foveate_env::data::video::Frame;
+use foveate_models::ops::upload;
+use foveate_models::policy::{Embedding, VideoNet, VideoNetConfig};
+
+use crate::config::VideoConfig;
+use crate::pretrained::{EncoderOptions, Normalisation, PretrainedEncoder};
+
+/// The encoder's stages that are run, and the first of them that is read.
+const STAGES: usize = VideoNetConfig::MAX_STRIDE.ilog2() as usize;
+const FIRST_STAGE: usize = VideoNetConfig::MIN_STRIDE.ilog2() as usize - 1;
+
+pub(crate) struct VideoAgent {
+    pub(crate) config: VideoConfig,
+    pub(super) pretrained: Option<PretrainedEncoder>,
+    pub(super) device: Device,
+}
+
+impl VideoAgent {
+    /// Opens the encoder that `record` knows, if the config names one. A new record is filled in.
+    pub(crate) fn open(mut config: VideoConfig, record: &mut DataRecord, device: &Device) -> Result<Self> {
+        let options = EncoderOptions { kernels: config.network.kernels, ..EncoderOptions::default() };
+        let open = |source| PretrainedEncoder::open_recorded(source, options, &mut record.encoder, device);
+        let pretrained = config.encoder.as_deref().map(open).transpose()?;
+        let maps =
+            |pretrained: &PretrainedEncoder| pretrained.encoder.feature_info()[FIRST_STAGE..STAGES].to_vec();
+        config.network.pretrained = pretrained.as_ref().map_or(Vec::new(), maps);
+        Ok(Self { config, pretrained, device: device.clone() })
+    }
+
+    /// The regions are squares of one size.
+    pub(super) fn embed(&self, network: &VideoNet, regions: &[&Frame]) -> Embedding {
+        let images = self.upload(regions);
+        network.embed(images.clone(), self.pretrained_maps(images))
+    }
+
+    pub(super) fn upload(&self, regions: &[&Frame]) -> Tensor<4> {
+        let [width, height] = regions[0].size();
+        let Normalisation { mean, std } =
+            self.pretrained.as_ref().map(|encoder| encoder.normalisation).unwrap_or_default();
+        let images = Vec::from_iter(regions.iter().map(|region| region.to_normalised(mean, std)));
+        upload(images.concat(), [regions.len(), height, width, 3], &self.device)
+    }
+
+    pub(super) fn pretrained_maps(&self, images: Tensor<4>) -> Vec<Tensor<4>> {
+        let Some(pretrained) = &self.pretrained else { return Vec::new() };
+        pretrained.encoder.frozen_maps(images, STAGES).split_off(FIRST_STAGE)
+    }
+}

@@ -1,0 +1,68 @@
+//! The loss on a batch of clips.
+
+use burn::prelude::*;
+use foveate_env::clips::LabelledCrop;
+use foveate_env::rng::KeyedRng;
+use foveate_models::policy::VideoNet;
+use rand::RngExt;
+
+use super::agent::VideoAgent;
+use super::region::edges;
+
+/// The first frame, and those that are searched.
+pub(super) const CLIP_LENGTH: usize = 4;
+/// Between these shares of it in view, an object goes from absent to present.
+const VISIBLE: [f32; 2] = [0.15, 0.45];
+/// A frame that shows less of it is not remembered.
+const REMEMBERED: f32 = 0.6;
+
+/// Each frame is searched with filters that are fitted to those before it, as in a video.
+pub(super) fn loss(
+    agent: &VideoAgent,
+    network: &VideoNet,
+    clips: &[Vec<LabelledCrop>],
+    rng: &mut KeyedRng,
+) -> Tensor<1> {
+    let at = |time: usize| {
+        let crops = Vec::from_iter(clips.iter().map(|clip| &clip[time]));
+        let embedding = agent.embed(network, &Vec::from_iter(crops.iter().map(|crop| &crop.frame)));
+        (embedding, Vec::from_iter(crops.iter().map(|crop| edges(crop.bbox))), crops)
+    };
+    let (first, first_boxes, _) = at(0);
+    let template = network.template(&first, &first_boxes);
+    let mut memory = vec![(first.sample(&first_boxes), vec![true; clips.len()])];
+    let mut losses = Vec::new();
+    for time in 1..CLIP_LENGTH {
+        let mut weight = |&is_kept: &bool| f32::from(is_kept) * rng.random_range(0.2..1.2);
+        let samples = Vec::from_iter(
+            memory.iter().map(|(sample, kept)| (sample, kept.iter().map(&mut weight).collect())),
+        );
+        let filters = network.fit_filters(&samples);
+
+        let (embedding, boxes, crops) = at(time);
+        let [hidden, shown] = VISIBLE;
+        let presence = Vec::from_iter(
+            crops.iter().map(|crop| ((crop.visibility - hidden) / (shown - hidden)).clamp(0.0, 1.0)),
+        );
+        let aspects = Vec::from_iter(crops.iter().map(|crop| crop.last_aspect));
+        losses.push(network.predict(&embedding, &template, filters, &aspects).loss(&boxes, &presence));
+
+        if time + 1 < CLIP_LENGTH {
+            let remembered =
+                Vec::from_iter(boxes.iter().map(|&edges| jittered(edges, agent.config.jitter, rng)));
+            memory.push((
+                embedding.sample(&remembered),
+                crops.iter().map(|crop| crop.visibility > REMEMBERED).collect(),
+            ));
+        }
+    }
+    Tensor::cat(losses, 0).mean()
+}
+
+/// A tracker remembers its own boxes, which are never quite true.
+fn jittered(edges: [f32; 4], std: f32, rng: &mut KeyedRng) -> [f32; 4] {
+    let size = [edges[2] - edges[0], edges[3] - edges[1]];
+    // The difference of two uniform numbers has a variance of 1/6.
+    let mut noise = || (rng.random::<f32>() - rng.random::<f32>()) * 6.0_f32.sqrt();
+    [0, 1, 2, 3].map(|edge| edges[edge] + std * size[edge % 2] * noise())
+}

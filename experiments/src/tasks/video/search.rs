@@ -1,0 +1,105 @@
+//! Looks for all objects in a frame together, and gives no place to two of them.
+
+use foveate_env::data::video::Frame;
+use foveate_models::ops::backend::is_cpu;
+use foveate_models::policy::{Filters, Peak, Template, VideoNet};
+use rayon::prelude::*;
+
+use super::agent::VideoAgent;
+use super::distractors::Detection;
+use super::track::{Candidate, Observation, Search, VideoTrack};
+
+/// The most search regions in a batch.
+const MAX_BATCH: usize = 32;
+/// The most places in a region that are looked at.
+const DETECTIONS: usize = 4;
+/// Boxes that overlap by more are on one object.
+const SAME_OBJECT_IOU: f64 = 0.6;
+
+/// Moves each track on to `frame`.
+pub(crate) fn update_tracks(
+    agent: &VideoAgent,
+    network: &VideoNet,
+    frame: &Frame,
+    tracks: Vec<&mut VideoTrack>,
+) -> Vec<Observation> {
+    let shared = Vec::from_iter(tracks.iter().map(|track| &**track));
+    let searches = search_all(agent, network, frame, &shared);
+    let chosen = assign(agent, &shared, &searches);
+    let update = |(track, search, candidate): (&mut VideoTrack, Search, _)| {
+        track.update(&agent.config, network, frame, &search, candidate)
+    };
+    (tracks, searches, chosen).into_par_iter().map(update).collect()
+}
+
+/// Regions of one size form a batch. On a CPU each thread takes a part, since small maps split badly.
+fn search_all(agent: &VideoAgent, network: &VideoNet, frame: &Frame, tracks: &[&VideoTrack]) -> Vec<Search> {
+    let threads = if is_cpu(&agent.device) { rayon::current_num_threads() } else { 1 };
+    let size = tracks.len().div_ceil(threads).clamp(1, MAX_BATCH);
+    let (lost, held): (Vec<_>, Vec<_>) = (0..tracks.len()).partition(|&index| tracks[index].is_lost());
+    let search_batch = |indices: &[usize]| {
+        let batch = Vec::from_iter(indices.iter().map(|&index| tracks[index]));
+        Vec::from_iter(indices.iter().copied().zip(search(agent, network, frame, &batch)))
+    };
+    let mut searches: Vec<_> =
+        held.par_chunks(size).chain(lost.par_chunks(size)).flat_map_iter(search_batch).collect();
+    searches.sort_by_key(|&(index, _)| index);
+    searches.into_iter().map(|(_, search)| search).collect()
+}
+
+fn search(agent: &VideoAgent, network: &VideoNet, frame: &Frame, tracks: &[&VideoTrack]) -> Vec<Search> {
+    let config = &agent.config;
+    let regions = Vec::from_iter(tracks.iter().map(|track| track.region(config, frame)));
+    let crops = Vec::from_iter(regions.iter().map(|region| region.crop(frame)));
+    let embedding = agent.embed(network, &Vec::from_iter(&crops));
+    let templates = Template::cat(tracks.iter().map(|track| &track.template));
+    let filters = Filters::cat(tracks.iter().map(|track| &track.filters));
+    let aspects = Vec::from_iter(tracks.iter().map(|track| track.bbox.log_aspect()));
+    let prediction = network.predict(&embedding, &templates, filters, &aspects);
+    let log_prior =
+        |index: usize, point| tracks[index].log_prior(config, regions[index].point_in_frame(point));
+    let search = |(index, peaks): (usize, Vec<Peak>)| {
+        let region = regions[index];
+        let detection =
+            |peak: Peak| Detection { bbox: region.box_in_frame(peak.edges), log_odds: peak.log_odds };
+        Search {
+            region,
+            embedding: embedding.region(index),
+            detections: peaks.into_iter().map(detection).collect(),
+        }
+    };
+    prediction.peaks(DETECTIONS, log_prior).into_iter().enumerate().map(search).collect()
+}
+
+/// Greedily, the surest claim first. A track whose places are all taken gets none.
+fn assign(agent: &VideoAgent, tracks: &[&VideoTrack], searches: &[Search]) -> Vec<Option<Candidate>> {
+    let config = &agent.config;
+    let mut claims = Vec::new();
+    for (index, (track, search)) in tracks.iter().zip(searches).enumerate() {
+        claims.extend(search.detections.iter().map(|&detection| (index, track.rate(config, detection))));
+    }
+    // A lost object never takes the place of one that is held.
+    claims.sort_by(|a, b| {
+        tracks[a.0]
+            .is_lost()
+            .cmp(&tracks[b.0].is_lost())
+            .then(b.1.log_posterior.total_cmp(&a.1.log_posterior))
+    });
+
+    let mut chosen = vec![None; tracks.len()];
+    let mut taken: Vec<(usize, Candidate)> = Vec::new();
+    for (index, candidate) in claims {
+        // One object may be given twice.
+        let is_twin = |other: usize| tracks[other].first_box.iou(tracks[index].first_box) > SAME_OBJECT_IOU;
+        let collides = |&(other, place): &(usize, Candidate)| {
+            place.bbox.iou(candidate.bbox) > SAME_OBJECT_IOU && !is_twin(other)
+        };
+        if chosen[index].is_none() && !taken.iter().any(collides) {
+            chosen[index] = Some(candidate);
+            if candidate.score >= config.confidence {
+                taken.push((index, candidate));
+            }
+        }
+    }
+    chosen
+}

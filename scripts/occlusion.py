@@ -71,7 +71,7 @@ def main(foveate: str, run: str, *names: str) -> None:
         hidden = mean(track[index]["lost"] for track in tracks for index in HIDDEN)
         others = mean(track[index]["lost"] for track in tracks for index in range(FRAMES) if index not in HIDDEN)
         held = mean(any(track[i]["overlap"] > 0.5 and not track[i]["lost"] for i in RETURNED) for track in tracks)
-        print(f"| {label} | {hidden:.0%} | {others:.0%} | {held:.0%} |")
+        print(f"| {label} | {hidden:.0%} | {others:.1%} | {held:.0%} |")
 
 
 if __name__ == "__main__":

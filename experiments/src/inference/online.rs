@@ -33,7 +33,7 @@ pub struct TrackResult {
     pub id: TrackId,
     /// Upright, with pixels counted from 0. That of a lost object is a guess.
     pub bbox: BBox,
-    /// How far the object has turned since its first frame: clockwise, in radians.
+    /// How far the object has turned since its first frame: clockwise, in radians. It is 0 unless the tracker turns.
     pub angle: f32,
     /// How well the box matches the object, from 0 to 1. It is NaN without a correlation filter.
     pub score: f32,

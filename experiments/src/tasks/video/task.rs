@@ -130,7 +130,7 @@ impl Task for VideoTask {
     fn log_start(&self, _: &VideoNet) {
         let [train, validation] =
             [Split::Train, Split::Validation].map(|split| self.clips.videos().videos(split).len());
-        tracing::info!("{train} videos train, and {validation} validate");
+        tracing::info!("videos: {train} to train, and {validation} to validate");
         if let Some((name, pretrained)) =
             self.agent.config.encoder.as_ref().zip(self.agent.pretrained.as_ref())
         {

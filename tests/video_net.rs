@@ -94,6 +94,9 @@ fn bad_data_and_sizes_are_refused_before_there_is_a_run() {
     ] {
         dir.fails(&format!("train own.toml --set {setting} --out run"), 2, words);
     }
+    let other_encoder =
+        "train track-real --set env.videos=card --set model.encoder=timm/resnet18.a1_in1k --out run";
+    dir.fails(other_encoder, 2, &["another `model.encoder`", "train.init="]);
     dir.write("card/groundtruth_rect.txt", "1,2,3,4\n1,2,three,4\n");
     dir.fails("train own.toml --out run", 2, &["groundtruth_rect.txt", "line 2"]);
     assert!(!dir.path("run").exists());

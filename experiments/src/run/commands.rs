@@ -186,7 +186,17 @@ fn start(config: &Config, seed: u64, setup: &Setup, data: &mut DataRecord) -> Re
     let name = source.display().to_string();
     let model = load_model(&source, Weights::Last).context("`train.init`")?;
     require_same_network(&model.config, config, &name).context("`train.init`")?;
-    // Those weights read the maps of one encoder alone.
+    // Those weights read the maps of one encoder alone. A file or a folder may hold it, which its checksum tells.
+    if let (TaskConfig::Video(theirs), TaskConfig::Video(ours)) =
+        (model.config.resolve().task, config.resolve().task)
+    {
+        let is_on_hub =
+            |encoder: &Option<String>| encoder.as_ref().is_none_or(|name| name.starts_with("timm/"));
+        require!(
+            theirs.encoder == ours.encoder || !(is_on_hub(&theirs.encoder) && is_on_hub(&ours.encoder)),
+            "`train.init`: {name} learnt with another `model.encoder`: `--set train.init=` starts from nothing"
+        );
+    }
     data.encoder = model.data.encoder;
     let mut experiment = registry::build_recorded(config, seed, setup, data)?;
     experiment

@@ -23,10 +23,10 @@ const NODES: usize = 5;
 /// How a cutout is drawn in one frame.
 #[derive(Clone)]
 pub(super) struct Pose {
-    pub(super) angle: f32,
+    angle: f32,
     /// The logarithm of the factor by which the width grows against the height.
-    pub(super) stretch: f32,
-    pub(super) is_mirrored: bool,
+    stretch: f32,
+    is_mirrored: bool,
     /// The displacement of each node, in box coordinates.
     deformation: [[Point; NODES]; NODES],
     /// Of red, green and blue.

@@ -84,7 +84,6 @@ impl LabelledVideo {
 /// The videos of a folder, by [`Split`]. No split is empty.
 pub struct VideoSet {
     splits: [Vec<LabelledVideo>; 3],
-    has_own_test: bool,
     has_own_validation: bool,
 }
 
@@ -118,19 +117,22 @@ impl VideoSet {
             ));
         }
         let test = held_out(Split::Test)?;
-        let has_own_test = !test.is_empty();
-        Ok(Self { splits: [train, validation, test], has_own_test, has_own_validation })
+        Ok(Self { splits: [train, validation, test], has_own_validation })
     }
 
     /// Those of one split.
     pub fn videos(&self, split: Split) -> &[LabelledVideo] {
-        let is_shared = split == Split::Test && !self.has_own_test;
+        let is_shared = split == Split::Test && !self.has_own_test();
         &self.splits[if is_shared { Split::Validation } else { split } as usize]
+    }
+
+    fn has_own_test(&self) -> bool {
+        !self.splits[Split::Test as usize].is_empty()
     }
 
     /// Why a score on the test videos may flatter, if it may.
     pub fn caveat(&self) -> Option<&'static str> {
-        match (self.has_own_test, self.has_own_validation) {
+        match (self.has_own_test(), self.has_own_validation) {
             (true, _) => None,
             (false, true) => Some("there is no `test` folder, so this score is on the validation videos"),
             (false, false) => {

@@ -8,7 +8,7 @@ pub(super) struct SearchRegion {
     origin: Point,
     /// Its pixels for each of the frame's.
     scale: f32,
-    pub(super) side: usize,
+    side: usize,
 }
 
 impl SearchRegion {

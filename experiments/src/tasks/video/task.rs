@@ -139,7 +139,7 @@ impl Task for VideoTask {
     }
 
     fn initialise(&self, network: &mut VideoNet) -> Result<()> {
-        if !self.is_restored {
+        if self.agent.pretrained.is_some() && !self.is_restored {
             let clips = self.draw(&Vec::from_iter(0..FITTING_CLIPS))?;
             let images = self.agent.upload(&Vec::from_iter(clips.iter().map(|clip| &clip[1].frame)));
             network.fit_to_maps(self.agent.pretrained_maps(images));

@@ -187,6 +187,9 @@ impl ConfigFile {
             2 * cell
         );
         within("model.span", model.span, 8.0..=model.patch as f64 / 2.0)?;
+        if train.first_patch > 0 {
+            within("train.first_patch", train.first_patch, (2.0 * model.span) as usize..=model.patch)?;
+        }
         within("model.hidden_units", model.hidden_units, 1..=512)?;
         within("model.matching", model.matching, 1..=256)?;
         within("model.confidence", model.confidence, 0.0..=1.0)?;

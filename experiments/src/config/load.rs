@@ -111,11 +111,13 @@ impl Config {
         !self.file.env.folder.is_empty() || !self.file.env.gym.is_empty()
     }
 
-    /// A copy without the folders of a video tracker's data, which mean nothing to whoever gets its weights.
+    /// A copy without the folders that a video tracker learnt from, which mean nothing to whoever gets its weights.
     pub(crate) fn for_export(mut self) -> Self {
         if self.file.task == TaskKind::Video {
-            let env = &mut self.file.env;
-            [&mut env.videos, &mut env.folder, &mut env.masks].into_iter().for_each(String::clear);
+            let ConfigFile { env, train, .. } = &mut self.file;
+            let paths =
+                [&mut env.videos, &mut env.folder, &mut env.masks, &mut train.init, &mut train.teacher];
+            paths.into_iter().filter(|path| Path::new(path).is_absolute()).for_each(String::clear);
         }
         self
     }

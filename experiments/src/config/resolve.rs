@@ -44,6 +44,7 @@ impl ConfigFile {
             checkpoint_interval: self.checkpoint.every,
             patience: Some(self.train.patience).filter(|&validations| validations > 0),
             initial_weights: (!self.train.init.is_empty()).then(|| self.train.init.clone().into()),
+            teacher: (!self.train.teacher.is_empty()).then(|| self.train.teacher.clone().into()),
         };
         ExperimentConfig { task, trainer, runner }
     }
@@ -91,9 +92,11 @@ impl ConfigFile {
             videos: env.videos.clone().into(),
             photos: [env.folder.clone().into(), env.masks.clone().into()],
             generated: env.generated,
+            spin: env.spin as f32 * std::f32::consts::PI,
             encoder,
             network,
             patch: model.patch,
+            first_patch: if train.first_patch > 0 { train.first_patch } else { model.patch },
             memory: model.memory.iter().map(|&rate| rate as f32).collect(),
             reach: model.reach as f32,
             zoom_rates: [model.zoom_rate as f32, model.aspect_rate as f32],

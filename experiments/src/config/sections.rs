@@ -218,6 +218,8 @@ pub(super) struct TrainSection {
     pub(super) dropout: f64,
     pub(super) patience: u64,
     pub(super) init: String,
+    pub(super) teacher: String,
+    pub(super) first_patch: usize,
 }
 
 impl Default for TrainSection {
@@ -246,6 +248,8 @@ impl Default for TrainSection {
             dropout: 0.0,
             patience: 0,
             init: String::new(),
+            teacher: String::new(),
+            first_patch: 0,
         }
     }
 }

@@ -59,8 +59,10 @@ pub(crate) struct RunnerConfig {
     pub(crate) checkpoint_interval: u64,
     /// The validations without a new best score after which training ends early.
     pub(crate) patience: Option<u64>,
-    /// The run, or `builtin`, whose weights training starts from.
+    /// The run or the shipped tracker whose weights training starts from.
     pub(crate) initial_weights: Option<PathBuf>,
+    /// The one that it is distilled from.
+    pub(crate) teacher: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy)]
@@ -164,10 +166,13 @@ pub(crate) struct VideoConfig {
     pub(crate) photos: [PathBuf; 2],
     /// The share of the clips that are made of them.
     pub(crate) generated: f64,
+    /// In radians, the most that a somersaulting object turns from frame to frame.
+    pub(crate) spin: f32,
     pub(crate) encoder: Option<String>,
     pub(crate) network: VideoNetConfig,
-    /// The side of a search region.
+    /// The side of a search region, and what it is when training begins.
     pub(crate) patch: usize,
+    pub(crate) first_patch: usize,
     /// For each remembered frame, how often in a frame it is replaced.
     pub(crate) memory: Vec<f32>,
     /// The scale of the prior on an object's step, in boxes.

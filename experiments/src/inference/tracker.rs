@@ -14,10 +14,10 @@ use crate::config::{
     BUILTIN_NAME, ClipSourceConfig, Config, PRETRAINED_NAME, TaskConfig, TrackConfig, TrackModel, Usage,
 };
 use crate::error::{bad_input, require};
-use crate::run::{Run, SavedModel, Weights, load_model, require_same_network, shipped};
+use crate::run::{Run, Weights, load_model, require_same_network, shipped};
 use crate::tasks::tracking::{StepFn, TrackingModel};
 use crate::tasks::video::VideoAgent;
-use crate::train::Setup;
+use crate::train::{SavedModel, Setup};
 
 /// The name of the tracker that comes with the program, and needs no download.
 pub const BUILTIN: &str = BUILTIN_NAME;
@@ -78,7 +78,7 @@ impl Tracker {
             }
             TaskConfig::Video(config) => {
                 let agent = VideoAgent::open(config, &mut data, device).with_context(|| name.clone())?;
-                let network = load(agent.config.network.init(rng, device), weights).map_err(unfit)?;
+                let network = agent.load(weights).map_err(unfit)?;
                 Model::Video(Arc::new(agent), Arc::new(network))
             }
             _ => unreachable!("overrides keep the task"),

@@ -21,7 +21,8 @@ impl Run {
         config.log_notices(Usage::Training);
         // Bad data must fail before the folder exists, or the next try would find it taken.
         let mut data = DataRecord::default();
-        let experiment = start(config, seed, setup, &mut data)?;
+        let mut experiment = start(config, seed, setup, &mut data)?;
+        set_teacher(experiment.as_mut(), config)?;
         let (run, _lock) = Self::create(path, config, seed, setup.choice, setup.data.as_deref())?;
         run.finish(experiment, Progress::default(), &data, setup)
     }
@@ -32,7 +33,7 @@ impl Run {
         let config = self.config().with(overrides)?;
         config.log_notices(Usage::Training);
         let path = self.checkpoint_path(Weights::Last);
-        let (experiment, progress, data) = if path.exists() {
+        let (mut experiment, progress, data) = if path.exists() {
             let Checkpoint { progress, mut data, state, .. } =
                 self.checkpoint(Weights::Last, &config, LoadMode::Resume)?;
             let mut experiment = self.build(&config, &mut data, setup)?;
@@ -51,6 +52,7 @@ impl Run {
             let experiment = start(&config, self.seed(), &self.with_own_data(setup), &mut data)?;
             (experiment, Progress::default(), data)
         };
+        set_teacher(experiment.as_mut(), &config)?;
         self.reconfigure(config)?;
         self.finish(experiment, progress, &data, setup)
     }
@@ -203,4 +205,10 @@ fn start(config: &Config, seed: u64, setup: &Setup, data: &mut DataRecord) -> Re
         .restore(TrainState { weights: model.weights, ..TrainState::default() })
         .map_err(|error| bad_input!("`train.init`: {name}: {error}"))?;
     Ok(experiment)
+}
+
+fn set_teacher(experiment: &mut dyn Experiment, config: &Config) -> Result<()> {
+    let Some(source) = config.resolve().runner.teacher else { return Ok(()) };
+    let teacher = load_model(&source, Weights::Last).context("`train.teacher`")?;
+    experiment.set_teacher(teacher).with_context(|| format!("`train.teacher`: {}", source.display()))
 }

@@ -14,4 +14,4 @@ mod weights;
 
 pub(crate) use changes::require_same_network;
 pub use folder::{Run, RunResult, Weights};
-pub(crate) use weights::{SavedModel, load_model, shipped};
+pub(crate) use weights::{load_model, shipped};

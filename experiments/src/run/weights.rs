@@ -5,7 +5,6 @@ use std::path::Path;
 
 use anyhow::Result;
 use foveate_env::data::DataRecord;
-use foveate_models::nn::state_dict::StateDict;
 
 use super::checkpoint::Checkpoint;
 use super::folder::{Run, Weights};
@@ -13,6 +12,7 @@ use super::tensors::{from_safetensors, to_safetensors};
 use crate::config::{BUILTIN_NAME, Config, LoadMode, PRETRAINED_NAME};
 use crate::error::require;
 use crate::files;
+use crate::train::SavedModel;
 
 /// The keys of an exported file's metadata.
 const CONFIG: &str = "config";
@@ -20,16 +20,6 @@ const ENCODER: &str = "encoder";
 /// Extensions that would promise another format.
 const OTHER_FORMATS: &str =
     "onnx pt pth pt2 ckpt pkl pickle npy npz h5 hdf5 keras pb tflite gguf mlmodel mpk bpk json";
-
-/// Weights, with the config that trained them.
-pub(crate) struct SavedModel {
-    pub(crate) config: Config,
-    pub(crate) weights: StateDict,
-    /// The names of a classifier's outputs.
-    pub(crate) classes: Vec<String>,
-    pub(crate) temperature: Option<f32>,
-    pub(crate) data: DataRecord,
-}
 
 /// The exported file of a tracker that comes with the program.
 pub(crate) fn shipped(name: &Path) -> Option<&'static [u8]> {

@@ -8,6 +8,7 @@ use foveate_models::optimizers::Gradient;
 
 use super::evaluation::Evaluation;
 use super::metric::Metric;
+use super::saved::SavedModel;
 use super::state::TrainState;
 use crate::report::{EpisodeVideo, Image};
 
@@ -17,6 +18,9 @@ pub(crate) trait Experiment {
 
     /// Replaces the budget, over which the learning rate falls.
     fn set_updates(&mut self, updates: u64);
+
+    /// Gives it a model to learn from, before the first update and on each resumption.
+    fn set_teacher(&mut self, teacher: SavedModel) -> Result<()>;
 
     /// Logs how the updates will be computed.
     fn log_start(&self);

@@ -1,12 +1,13 @@
 //! The contract of a task.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use burn::prelude::*;
 use foveate_env::rng::KeyedRng;
 
 use super::evaluation::Evaluation;
 use super::experiment::{Budget, Tracer};
 use super::metric::Metric;
+use super::saved::SavedModel;
 use super::state::TrainState;
 use crate::report::{EpisodeVideo, Image};
 
@@ -22,6 +23,10 @@ pub(crate) trait Task: 'static {
     /// The number of training examples, if it is finite.
     fn examples(&self) -> Option<usize> {
         None
+    }
+
+    fn set_teacher(&mut self, _teacher: SavedModel) -> Result<()> {
+        bail!("this task learns from no teacher")
     }
 
     /// Logs how the updates will be computed.

@@ -12,6 +12,7 @@ use super::evaluation::Evaluation;
 use super::experiment::{Budget, Experiment, Tracer};
 use super::metric::Metric;
 use super::sampler::Sampler;
+use super::saved::SavedModel;
 use super::setup::Setup;
 use super::state::TrainState;
 use super::stop::StopFlag;
@@ -82,6 +83,10 @@ impl<T: Task> Experiment for Trainer<T> {
 
     fn set_updates(&mut self, updates: u64) {
         self.budget.updates = updates;
+    }
+
+    fn set_teacher(&mut self, teacher: SavedModel) -> Result<()> {
+        self.task.set_teacher(teacher)
     }
 
     fn log_start(&self) {

@@ -17,6 +17,8 @@ use crate::rng::KeyedRng;
 const MAX_OFFSET: f32 = 1.7;
 /// In the first frame, none is nearer than this.
 const MIN_FIRST_OFFSET: f32 = 0.55;
+/// The share of the whole objects that somersault.
+const SOMERSAULTING: f64 = 0.2;
 
 struct Distractor {
     /// `None` for the target's own, in other colours.
@@ -34,6 +36,8 @@ pub(super) struct Composite<'a> {
     pose: Pose,
     /// How much the pose changes from frame to frame.
     change: f32,
+    /// The most that it turns beyond that.
+    spin: Option<f32>,
     distractors: Vec<Distractor>,
     ground: Ground,
     is_on_own_ground: bool,
@@ -48,6 +52,7 @@ impl<'a> Composite<'a> {
         photos: &'a MaskedPhotos,
         side: usize,
         span: f32,
+        spin: f32,
         rng: &mut KeyedRng,
     ) -> Result<Self, DataError> {
         let index = rng.random_range(0..photos.count());
@@ -75,6 +80,7 @@ impl<'a> Composite<'a> {
             target: Cutout::new(photos, index, is_part, span, rng)?,
             pose,
             change: rng.random(),
+            spin: (spin > 0.0 && !is_part && rng.random_bool(SOMERSAULTING)).then_some(spin),
             distractors,
             ground: Ground::new(photos, rng)?,
             is_on_own_ground: rng.random_bool(0.35),
@@ -95,7 +101,9 @@ impl<'a> Composite<'a> {
     ) -> Result<Canvas, DataError> {
         if time > 0 {
             // A tracker's first frame is older than the others that it remembers.
-            self.pose = self.pose.changed(if time == 1 { self.change } else { 0.6 * self.change }, rng);
+            let age = if time == 1 { 1.0 } else { 0.6 };
+            self.pose = self.pose.changed(age * self.change, rng);
+            self.pose.angle += self.spin.map_or(0.0, |spin| age * rng.random_range(-spin..spin));
             if rng.random_bool(0.25) {
                 self.ground = Ground::new(self.photos, rng)?;
                 self.is_on_own_ground &= rng.random_bool(0.5);

@@ -23,7 +23,7 @@ const NODES: usize = 5;
 /// How a cutout is drawn in one frame.
 #[derive(Clone)]
 pub(super) struct Pose {
-    angle: f32,
+    pub(super) angle: f32,
     /// The logarithm of the factor by which the width grows against the height.
     stretch: f32,
     is_mirrored: bool,
@@ -62,16 +62,17 @@ impl Pose {
     #[inline(always)]
     fn deformed(&self, point: Point) -> Point {
         let middle = (NODES / 2) as f32;
-        let [(x, across), (y, down)] = point.map(|at| {
+        let node = |at: f32| {
             let at = (at + middle).clamp(0.0, 2.0 * middle - 1e-3);
-            (at as usize, at - at as i32 as f32)
-        });
-        let [x, y] = [0, 1].map(|axis| {
+            (at as i32 as usize, at - at as i32 as f32)
+        };
+        let ((x, across), (y, down)) = (node(point[0]), node(point[1]));
+        let moved = |axis: usize| {
             let along = |row: &[Point; NODES]| row[x][axis] + across * (row[x + 1][axis] - row[x][axis]);
-            let [above, below] = [y, y + 1].map(|y| along(&self.deformation[y]));
+            let (above, below) = (along(&self.deformation[y]), along(&self.deformation[y + 1]));
             point[axis] + above + down * (below - above)
-        });
-        [if self.is_mirrored { -x } else { x }, y]
+        };
+        [if self.is_mirrored { -moved(0) } else { moved(0) }, moved(1)]
     }
 }
 

@@ -24,7 +24,7 @@ pub struct SearchClips {
     videos: VideoSet,
     photos: Option<MaskedPhotos>,
     generated: f64,
-    side: usize,
+    spin: f32,
     span: f32,
 }
 
@@ -34,14 +34,15 @@ enum Scene<'a> {
 }
 
 impl SearchClips {
-    /// Search regions of `side` pixels from the training videos. The target's mean side is about `span` in them.
-    pub fn new(videos: VideoSet, side: usize, span: f32) -> Self {
-        Self { videos, photos: None, generated: 0.0, side, span }
+    /// Search regions from the training videos. The target's mean side is about `span` pixels in them.
+    pub fn new(videos: VideoSet, span: f32) -> Self {
+        Self { videos, photos: None, generated: 0.0, spin: 0.0, span }
     }
 
     /// Composites a `share` of the clips from `photos`, which also give occluders to the videos.
-    pub fn with_photos(self, photos: MaskedPhotos, share: f64) -> Self {
-        Self { photos: Some(photos), generated: share, ..self }
+    /// Some of those targets somersault, by up to `spin` radians from frame to frame.
+    pub fn with_photos(self, photos: MaskedPhotos, share: f64, spin: f32) -> Self {
+        Self { photos: Some(photos), generated: share, spin, ..self }
     }
 
     /// All videos, with those that are held out.
@@ -49,19 +50,24 @@ impl SearchClips {
         &self.videos
     }
 
-    /// `length` search regions. The first has all of the target in its middle.
-    pub fn clip(&self, length: usize, rng: &mut KeyedRng) -> Result<Vec<LabelledCrop>, DataError> {
+    /// `length` search regions of `side` pixels. The first has all of the target in its middle.
+    pub fn clip(
+        &self,
+        length: usize,
+        side: usize,
+        rng: &mut KeyedRng,
+    ) -> Result<Vec<LabelledCrop>, DataError> {
         let mut scene = match &self.photos {
             Some(photos) if rng.random_bool(self.generated) => {
-                Scene::Composite(Box::new(Composite::new(photos, self.side, self.span, rng)?))
+                Scene::Composite(Box::new(Composite::new(photos, side, self.span, self.spin, rng)?))
             }
-            _ => Scene::Filmed(Filmed::new(self.any_video(rng), length, self.side, rng)),
+            _ => Scene::Filmed(Filmed::new(self.any_video(rng), length, side, rng)),
         };
         let camera = Camera::random(rng);
         let mut occluder = None;
         let mut crops = Vec::new();
         for time in 0..length {
-            let place = self.place(time, rng);
+            let place = self.place(time, side as f32, rng);
             let is_present = time == 0 || !rng.random_bool(ABSENT);
             let (mut canvas, bbox) = match &mut scene {
                 Scene::Filmed(video) => video.frame(time, place, is_present, rng)?,
@@ -90,8 +96,7 @@ impl SearchClips {
     }
 
     /// A square where the target would be, had the tracker's last box been as wrong as it may be.
-    fn place(&self, time: usize, rng: &mut KeyedRng) -> RotatedBox {
-        let side = self.side as f32;
+    fn place(&self, time: usize, side: f32, rng: &mut KeyedRng) -> RotatedBox {
         if time == 0 {
             return RotatedBox::square([side / 2.0; 2], self.span);
         }

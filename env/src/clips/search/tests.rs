@@ -58,7 +58,7 @@ fn a_composited_target_has_the_place_and_the_size_that_were_asked_for() {
     let (_dir, _, photos) = cards();
     for seed in 0..20 {
         let rng = &mut keyed_rng(seed, Purpose::Test, 0);
-        let mut scene = Composite::new(&photos, 128, 32.0, rng).unwrap();
+        let mut scene = Composite::new(&photos, 128, 32.0, 0.0, rng).unwrap();
         let place = RotatedBox::square([50.0, 70.0], 32.0);
         let bbox = scene.frame(0, place, true, rng).unwrap().target_box().unwrap();
         assert!(
@@ -72,8 +72,8 @@ fn a_composited_target_has_the_place_and_the_size_that_were_asked_for() {
 #[test]
 fn clips_repeat_under_a_seed_and_show_the_target_fully_partly_and_not_at_all() {
     let (_dir, videos, photos) = cards();
-    let clips = SearchClips::new(videos, 64, 16.0).with_photos(photos, 0.5);
-    let clip = |seed| clips.clip(4, &mut keyed_rng(seed, Purpose::Train, 0)).unwrap();
+    let clips = SearchClips::new(videos, 16.0).with_photos(photos, 0.5, 1.0);
+    let clip = |seed| clips.clip(4, 64, &mut keyed_rng(seed, Purpose::Train, 0)).unwrap();
     assert!(clip(3).iter().zip(clip(3)).all(|(a, b)| a.frame.0 == b.frame.0 && a.bbox == b.bbox));
     let visibilities = Vec::from_iter((0..40).flat_map(clip).map(|crop| crop.visibility));
     assert!(visibilities.iter().step_by(4).all(|&first| first == 1.0));
@@ -93,7 +93,7 @@ fn masks_that_are_missing_or_blank_are_named() {
 
     save_card(&masks.join("CARD.bmp"), [0; 4]);
     let clips =
-        SearchClips::new(videos, 64, 16.0).with_photos(MaskedPhotos::open(&photos, &masks).unwrap(), 1.0);
-    let error = clips.clip(2, &mut keyed_rng(0, Purpose::Train, 0)).err().unwrap().to_string();
+        SearchClips::new(videos, 16.0).with_photos(MaskedPhotos::open(&photos, &masks).unwrap(), 1.0, 0.0);
+    let error = clips.clip(2, 64, &mut keyed_rng(0, Purpose::Train, 0)).err().unwrap().to_string();
     assert!(error.contains("CARD.bmp") && error.contains("white object"), "{error}");
 }

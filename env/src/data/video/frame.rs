@@ -3,6 +3,7 @@
 use std::io::Cursor;
 use std::path::Path;
 
+use image::buffer::ConvertBuffer;
 use image::imageops::{self, FilterType};
 use image::{DynamicImage, ImageFormat, RgbImage};
 
@@ -18,7 +19,11 @@ pub struct Frame(pub(crate) RgbImage);
 impl Frame {
     /// Reads an image file, as [`Picture::open`] does.
     pub fn open(path: &Path) -> Result<Self, DataError> {
-        Ok(Self(Picture::open(path)?.0.into_rgb8()))
+        Ok(Self(match Picture::open(path)?.0 {
+            // The general conversion goes through floats.
+            DynamicImage::ImageLuma8(grey) => grey.convert(),
+            image => image.into_rgb8(),
+        }))
     }
 
     /// A frame from `[height, width, 3]` bytes. It is an error unless they are that many, and some.

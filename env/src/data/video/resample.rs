@@ -59,20 +59,21 @@ impl Frame {
     }
 
     /// The colour at a point, interpolated bilinearly. The edge goes on beyond the frame.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn colour_at(&self, point: Point) -> [f32; 3] {
         let size = self.size();
-        let [([left, right], across), ([top, bottom], down)] = [0, 1].map(|axis| {
-            let at = (point[axis] - 0.5).clamp(0.0, (size[axis] - 1) as f32);
-            let first = at as u32;
-            ([first as usize, (first as usize + 1).min(size[axis] - 1)], at - first as f32)
-        });
+        // A closure this large would not be inlined into an array's `map`.
+        let neighbours = |axis: usize| {
+            let at = (point[axis] - 0.5).clamp(0.0, (size[axis] as i32 - 1) as f32);
+            let first = at as i32;
+            (first as usize, (first as usize + 1).min(size[axis] - 1), at - first as f32)
+        };
+        let ((left, right, across), (top, bottom, down)) = (neighbours(0), neighbours(1));
         let pixels = self.0.as_raw().as_chunks::<3>().0;
         let mix = |a: [f32; 3], b: [f32; 3], share: f32| [0, 1, 2].map(|c| a[c] + share * (b[c] - a[c]));
-        let [above, below] = [top, bottom].map(|y| {
-            mix(pixels[y * size[0] + left].map(f32::from), pixels[y * size[0] + right].map(f32::from), across)
-        });
-        mix(above, below, down)
+        let pixel = |x: usize, y: usize| pixels[y * size[0] + x].map(f32::from);
+        let above = mix(pixel(left, top), pixel(right, top), across);
+        mix(above, mix(pixel(left, bottom), pixel(right, bottom), across), down)
     }
 
     /// The box of the whole frame.

@@ -10,9 +10,9 @@ use foveate_models::policy::PhotoNet;
 
 use crate::config::PhotoConfig;
 use crate::inference::classification::Classification;
-use crate::run::SavedModel;
 use crate::tasks::classify::with_temperature;
 use crate::tasks::photos::{Photo, PhotoAgent};
+use crate::train::SavedModel;
 
 pub(super) struct PhotoClassifier {
     agent: PhotoAgent,

@@ -10,8 +10,8 @@ use foveate_models::policy::ClassifierNet;
 
 use crate::config::{ClassifyConfig, DatasetConfig};
 use crate::inference::classification::Classification;
-use crate::run::SavedModel;
 use crate::tasks::classify::ClassifierSpec;
+use crate::train::SavedModel;
 
 pub(super) struct RetinaClassifier {
     spec: ClassifierSpec,

@@ -4,6 +4,8 @@ use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::data::DataRecord;
 use foveate_env::data::video::Frame;
+use foveate_env::rng::{Purpose, keyed_rng};
+use foveate_models::nn::state_dict::{LoadError, StateDict, load};
 use foveate_models::ops::upload;
 use foveate_models::policy::{Embedding, VideoNet, VideoNetConfig};
 
@@ -30,6 +32,11 @@ impl VideoAgent {
             |pretrained: &PretrainedEncoder| pretrained.encoder.feature_info()[FIRST_STAGE..STAGES].to_vec();
         config.network.pretrained = pretrained.as_ref().map_or(Vec::new(), maps);
         Ok(Self { config, pretrained, device: device.clone() })
+    }
+
+    /// Its network with these weights.
+    pub(crate) fn load(&self, weights: StateDict) -> Result<VideoNet, LoadError> {
+        load(self.config.network.init(&mut keyed_rng(0, Purpose::Weights, 0), &self.device), weights)
     }
 
     /// The regions are squares of one size.

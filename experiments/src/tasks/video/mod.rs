@@ -8,6 +8,7 @@ mod recorder;
 mod region;
 mod search;
 mod task;
+mod teacher;
 mod track;
 
 pub(crate) use agent::VideoAgent;

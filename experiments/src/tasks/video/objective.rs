@@ -2,8 +2,9 @@
 
 use burn::prelude::*;
 use foveate_env::clips::LabelledCrop;
+use foveate_env::data::video::Frame;
 use foveate_env::rng::KeyedRng;
-use foveate_models::policy::VideoNet;
+use foveate_models::policy::{Embedding, VideoNet};
 use rand::RngExt;
 
 use super::agent::VideoAgent;
@@ -17,15 +18,20 @@ const VISIBLE: [f32; 2] = [0.15, 0.45];
 const REMEMBERED: f32 = 0.6;
 
 /// Each frame is searched with filters that are fitted to those before it, as in a video.
+/// `penalty` may add a term for the regions of each.
 pub(super) fn loss(
     agent: &VideoAgent,
     network: &VideoNet,
     clips: &[Vec<LabelledCrop>],
+    penalty: impl Fn(&[&Frame], &Embedding) -> Option<Tensor<1>>,
     rng: &mut KeyedRng,
 ) -> Tensor<1> {
-    let at = |time: usize| {
+    let mut penalties = Vec::new();
+    let mut at = |time: usize| {
         let crops = Vec::from_iter(clips.iter().map(|clip| &clip[time]));
-        let embedding = agent.embed(network, &Vec::from_iter(crops.iter().map(|crop| &crop.frame)));
+        let regions = Vec::from_iter(crops.iter().map(|crop| &crop.frame));
+        let embedding = agent.embed(network, &regions);
+        penalties.extend(penalty(&regions, &embedding));
         (embedding, Vec::from_iter(crops.iter().map(|crop| edges(crop.bbox))), crops)
     };
     let (first, first_boxes, _) = at(0);
@@ -56,7 +62,7 @@ pub(super) fn loss(
             ));
         }
     }
-    Tensor::cat(losses, 0).mean()
+    penalties.into_iter().fold(Tensor::cat(losses, 0).mean(), |sum, term| sum + term / CLIP_LENGTH as f32)
 }
 
 /// A tracker remembers its own boxes, which are never quite true.

@@ -10,19 +10,21 @@ use foveate_env::data::{DataRecord, MaskedPhotos, Split};
 use foveate_env::geometry::BBox;
 use foveate_env::metrics::sot::{self, SotMetrics};
 use foveate_env::rng::{Purpose, keyed_rng};
-use foveate_models::policy::VideoNet;
+use foveate_models::policy::{Embedding, VideoNet, VideoNetConfig};
 use rayon::prelude::*;
 
 use super::agent::VideoAgent;
 use super::objective::{self, CLIP_LENGTH};
 use super::recorder::Recorder;
 use super::search::update_tracks;
+use super::teacher::Teacher;
 use super::track::{Observation, VideoTrack};
 use crate::config::{TrainerConfig, VideoConfig};
 use crate::error::require;
 use crate::report::EpisodeVideo;
 use crate::train::{
-    BatchContext, Evaluation, Experiment, Metric, Setup, StopFlag, Task, Tracer, TrainState, Trainer,
+    BatchContext, Evaluation, Experiment, Metric, SavedModel, Setup, StopFlag, Task, Tracer, TrainState,
+    Trainer,
 };
 
 /// The clips to which the network's normalisation is fitted.
@@ -40,7 +42,7 @@ pub(crate) fn build(
     let clips = open_clips(&config)?;
     let agent = VideoAgent::open(config, record, &setup.device)?;
     let network = agent.config.network.clone();
-    let task = VideoTask { agent, clips, seed, is_restored: false, stop: setup.stop.clone() };
+    let task = VideoTask { agent, clips, seed, teacher: None, is_restored: false, stop: setup.stop.clone() };
     Trainer::boxed(task, |rng, device| network.init(rng, device), trainer, seed, setup)
 }
 
@@ -55,9 +57,9 @@ fn open_clips(config: &VideoConfig) -> Result<SearchClips> {
         is_set(photos) == is_set(masks),
         "`env.folder` and `env.masks` name photographs and their masks: set both"
     );
-    let clips = SearchClips::new(VideoSet::open(&config.videos)?, config.patch, config.network.span);
+    let clips = SearchClips::new(VideoSet::open(&config.videos)?, config.network.span);
     Ok(if is_set(photos) {
-        clips.with_photos(MaskedPhotos::open(photos, masks)?, config.generated)
+        clips.with_photos(MaskedPhotos::open(photos, masks)?, config.generated, config.spin)
     } else {
         clips
     })
@@ -67,6 +69,7 @@ struct VideoTask {
     agent: VideoAgent,
     clips: SearchClips,
     seed: u64,
+    teacher: Option<Teacher>,
     /// Trained weights bring their own normalisation.
     is_restored: bool,
     stop: StopFlag,
@@ -74,9 +77,11 @@ struct VideoTask {
 
 impl VideoTask {
     /// Each example has its own random stream.
-    fn draw(&self, examples: &[u64]) -> Result<Vec<Vec<LabelledCrop>>> {
-        let clip =
-            |&example: &u64| self.clips.clip(CLIP_LENGTH, &mut keyed_rng(self.seed, Purpose::Train, example));
+    fn draw(&self, examples: &[u64], progress: f64) -> Result<Vec<Vec<LabelledCrop>>> {
+        let side = progressive_side(self.agent.config.first_patch, self.agent.config.patch, progress);
+        let clip = |&example: &u64| {
+            self.clips.clip(CLIP_LENGTH, side, &mut keyed_rng(self.seed, Purpose::Train, example))
+        };
         Ok(examples.par_iter().map(clip).collect::<Result<_, _>>()?)
     }
 
@@ -120,12 +125,24 @@ impl VideoTask {
     }
 }
 
+/// Progressive resizing, as in EfficientNetV2 (Tan and Le 2021). Small regions teach almost as much, at far less cost.
+fn progressive_side(first: usize, last: usize, progress: f64) -> usize {
+    let cell = VideoNetConfig::MAX_STRIDE;
+    let steps = ((last - first) / cell) as f64;
+    last - cell * (steps - (steps + 1.0) * progress.powi(3)).ceil().max(0.0) as usize
+}
+
 fn mean(scores: &[SotMetrics], value: impl Fn(&SotMetrics) -> f64) -> f64 {
     scores.iter().map(value).sum::<f64>() / scores.len() as f64
 }
 
 impl Task for VideoTask {
     type Model = VideoNet;
+
+    fn set_teacher(&mut self, teacher: SavedModel) -> Result<()> {
+        self.teacher = Some(Teacher::new(teacher, &self.agent)?);
+        Ok(())
+    }
 
     fn log_start(&self, _: &VideoNet) {
         let [train, validation] =
@@ -139,8 +156,14 @@ impl Task for VideoTask {
     }
 
     fn initialise(&self, network: &mut VideoNet) -> Result<()> {
-        if self.agent.pretrained.is_some() && !self.is_restored {
-            let clips = self.draw(&Vec::from_iter(0..FITTING_CLIPS))?;
+        if self.is_restored {
+            return Ok(());
+        }
+        if let Some(teacher) = &self.teacher {
+            teacher.initialise(network)?;
+        }
+        if self.agent.pretrained.is_some() {
+            let clips = self.draw(&Vec::from_iter(0..FITTING_CLIPS), 0.0)?;
             let images = self.agent.upload(&Vec::from_iter(clips.iter().map(|clip| &clip[1].frame)));
             network.fit_to_maps(self.agent.pretrained_maps(images));
         }
@@ -150,9 +173,12 @@ impl Task for VideoTask {
     fn loss(
         &mut self,
         network: &VideoNet,
-        BatchContext { examples, rng, .. }: BatchContext,
+        BatchContext { examples, rng, progress }: BatchContext,
     ) -> Result<Tensor<1>> {
-        Ok(objective::loss(&self.agent, network, &self.draw(examples)?, rng))
+        let hint_loss = |regions: &[&Frame], student: &Embedding| {
+            Some(self.teacher.as_ref()?.hint_loss(regions, student, progress))
+        };
+        Ok(objective::loss(&self.agent, network, &self.draw(examples, progress)?, hint_loss, rng))
     }
 
     fn metric(&self) -> Metric {

@@ -64,7 +64,7 @@ impl Grid {
         upload(values.collect(), [boxes.len(), self.0 * self.0], device)
     }
 
-    /// One such Gaussian in the middle of each box: `[B, N]`.
+    /// A Gaussian of height 1 and of `std` cells in the middle of each box: `[B, N]`.
     pub(super) fn gaussians(self, boxes: &[Edges], std: f32, device: &Device) -> Tensor<2> {
         let values = boxes.iter().flat_map(|&edges| self.log_gaussian(centre(edges), std)).map(f32::exp);
         upload(values.collect(), [boxes.len(), self.0 * self.0], device)

@@ -50,6 +50,11 @@ pub struct Embedding {
 }
 
 impl Embedding {
+    /// `[B, S, S, channels]`: all that the rest of the network reads of the regions.
+    pub fn features(&self) -> Tensor<4> {
+        self.features.clone()
+    }
+
     /// The regions as frames to remember, given the left, top, right and bottom of the object in each.
     pub fn sample(&self, boxes: &[[f32; 4]]) -> FilterSample {
         self.filter_maps.sample(boxes)
@@ -108,7 +113,7 @@ impl VideoNet {
 
     /// From the first frame, in whose middle each box lies.
     pub fn template(&self, first: &Embedding, boxes: &[[f32; 4]]) -> Template {
-        Template::new(first.keys.clone(), boxes, self.temperature())
+        Template::new(first.keys.clone(), boxes, self.config.span, self.temperature())
     }
 
     /// Each sample comes with a weight for each object, and the first's is above 0.

@@ -20,10 +20,10 @@ pub struct Template {
 }
 
 impl Template {
-    /// From `[B, side, side, C]` keys of unit length. It keeps the middle half along each axis.
-    pub(super) fn new(keys: Tensor<4>, boxes: &[Edges], temperature: Tensor<3>) -> Self {
+    /// From `[B, side, side, C]` keys of unit length. It keeps the middle, twice `span` across.
+    pub(super) fn new(keys: Tensor<4>, boxes: &[Edges], span: f32, temperature: Tensor<3>) -> Self {
         let side = keys.dims()[1];
-        let margin = side / 4;
+        let margin = (side as f32 / 2.0 - span / STRIDE as f32) as usize;
         let kept = side - 2 * margin;
         let keys: Tensor<3> = keys.narrow(1, margin, kept).narrow(2, margin, kept).flatten(1, 2);
         let points = Grid(kept).points().map(|point| point.map(|at| at + (margin * STRIDE) as f32));

@@ -1,0 +1,16 @@
+//! A trained model apart from its training.
+
+use foveate_env::data::DataRecord;
+use foveate_models::nn::state_dict::StateDict;
+
+use crate::config::Config;
+
+/// Weights, with the config that trained them.
+pub(crate) struct SavedModel {
+    pub(crate) config: Config,
+    pub(crate) weights: StateDict,
+    /// The names of a classifier's outputs.
+    pub(crate) classes: Vec<String>,
+    pub(crate) temperature: Option<f32>,
+    pub(crate) data: DataRecord,
+}

@@ -39,6 +39,9 @@ step train gpu train track --out track
 step eval-on-cpu "$foveate" eval track --device cpu
 step resume-on-cpu "$foveate" resume track --device cpu --set train.episodes=16160
 step video gpu train track-video --out video --set train.episodes=800 --set eval.episodes=50
+square=$scripts/../tests/fixtures/data/video
+step real-video gpu train track-builtin --out real-video --set env.videos="$square" --set train.teacher= --set train.episodes=400
+step track gpu track builtin "$square" --out boxes.txt
 if [ -n "$data" ]; then
     step mnist gpu train mnist --data "$data" --out mnist
 else

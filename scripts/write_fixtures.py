@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 from safetensors.numpy import save_file
 
 FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures"
@@ -37,6 +38,8 @@ RUNS = {
     "track-burn-nesterov": f"track {SMALL} model.patch=2 model.core=rnn optimizer.builtin=true optimizer.rule=nesterov",
     "track-dram": f"track-shapes {TRACKER} env.objects=2 model.patch=4 model.span=3 model.convolutions=[[2,2,2]]",
     "track-filter": f"track-video {TRACKER} model.patch=16 model.span=4 model.convolutions=[[2,2,2]] model.matching=2",
+    "video": f"track-builtin train.episodes=12 train.teacher= env.videos={DATA}/video model.patch=32 model.span=12 "
+    "model.convolutions=[[2,4,4],[2,3,2]] model.hidden_units=2 model.matching=2",
     "digits-ram": f"mnist {SMALL} model.patch=3 env.glimpses=3",
     "digits-dram": f"mnist-pairs {SMALL} model.patch=3 model.scales=2 model.convolutions=[[2,2,1]] model.context=20 "
     "model.context_convolutions=[[2,3,2]] env.glimpses=2",
@@ -66,6 +69,16 @@ def write_encoder(file: Path, width: int = 8) -> None:
     save_file({name: np.ascontiguousarray(tensor, np.float32) for name, tensor in tensors.items()}, file)
 
 
+def write_video(folder: Path) -> None:
+    """A white square that moves over black."""
+    folder.mkdir()
+    for time in range(10):
+        frame = Image.new("L", (32, 24))
+        frame.paste(255, (4 + time, 8, 12 + time, 16))
+        frame.save(folder / f"{time}.png")
+    (folder / "groundtruth.txt").write_text("".join(f"{5 + time},9,8,8\n" for time in range(10)))
+
+
 def write(binary: Path, name: str, folder: Path) -> None:
     def foveate(*arguments: str) -> None:
         subprocess.run(["foveate", "--device=cpu", *arguments], executable=binary, cwd=folder, check=True)
@@ -86,6 +99,8 @@ def write(binary: Path, name: str, folder: Path) -> None:
 def main() -> None:
     if not (encoder := FIXTURES / "data" / "resnet18.safetensors").exists():
         write_encoder(encoder)
+    if not (video := FIXTURES / "data" / "video").exists():
+        write_video(video)
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(FIXTURES / "data", Path(folder, "data"))
         for name in RUNS:

@@ -42,8 +42,10 @@ fn assert_opens_whole(format: &str, runs: usize) {
     assert_eq!(folders.len(), runs);
     for folder in folders {
         let name = folder.file_name().display().to_string();
-        if (name.starts_with("images") || name.starts_with("photos")) && !cfg!(target_os = "linux") {
-            eprintln!("skipped: {name}, whose `env.folder` exists only on Linux");
+        if ["images", "photos", "video"].iter().any(|task| name.starts_with(task))
+            && !cfg!(target_os = "linux")
+        {
+            eprintln!("skipped: {name}, whose data's folder exists only on Linux");
             continue;
         }
         let dir = Workdir::new();
@@ -72,5 +74,5 @@ fn runs_of_format_1_evaluate_and_resume_as_they_did() {
 
 #[test]
 fn runs_of_format_2_evaluate_and_resume_as_they_did() {
-    assert_opens_whole("format-2", 14);
+    assert_opens_whole("format-2", 15);
 }

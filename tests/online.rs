@@ -70,8 +70,17 @@ fn an_object_that_is_away_is_flagged_and_has_no_box_in_motchallenges_rows() {
 }
 
 #[test]
+fn a_hidden_object_is_lost_and_found_and_never_takes_its_twins_place() {
+    assert_twins_stay_apart("builtin");
+}
+
+#[test]
 #[ignore = "needs the model hub"]
-fn with_the_hub_a_hidden_object_is_lost_and_found_and_never_takes_its_twins_place() {
+fn with_the_hub_pretrained_keeps_twins_apart_too() {
+    assert_twins_stay_apart("pretrained");
+}
+
+fn assert_twins_stay_apart(tracker: &str) {
     // Two cards of one look, side by side. The second is away in the frames 7 to 12.
     let dir = two_cards(0..0);
     let source = image::open(dir.path("frames/0.png")).unwrap().into_rgb8();
@@ -83,7 +92,7 @@ fn with_the_hub_a_hidden_object_is_lost_and_found_and_never_takes_its_twins_plac
         }
         frame.save(dir.path(&format!("frames/{t}.png"))).unwrap();
     }
-    dir.run("track pretrained frames --box 61,41,24,24 --box 97,41,24,24 --csv tracks.csv");
+    dir.run(&format!("track {tracker} frames --box 61,41,24,24 --box 97,41,24,24 --csv tracks.csv"));
     for row in csv_rows(&dir) {
         let [frame, id, x, lost] = [0, 2, 3, 9].map(|column| row[column]);
         let is_away = id == 2.0 && (7.0..=12.0).contains(&frame);

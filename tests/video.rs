@@ -1,4 +1,3 @@
-use foveate::experiments::Config;
 use image::{ImageBuffer, Rgb, RgbImage};
 
 use crate::support::{Workdir, assert_exit, number};
@@ -33,14 +32,28 @@ fn boxes(dir: &Workdir) -> Vec<Vec<f64>> {
     dir.text("boxes").lines().map(|row| row.split(',').map(|cell| cell.parse().unwrap()).collect()).collect()
 }
 
+/// `builtin`, and a run of `track-video` that starts from its shipped weights and hardly moves.
+fn both_kinds(dir: &Workdir) -> [&'static str; 2] {
+    let still =
+        "--set train.episodes=8 --set optimizer.lr=1e-30 --set eval.episodes=1 --set eval.validation=1";
+    dir.run(&format!("train track-video --set train.init=builtin {still} --out scenes"));
+    ["builtin", "scenes"]
+}
+
 #[test]
-fn the_builtin_tracker_is_that_of_its_preset() {
-    let bytes =
-        std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/experiments/weights/builtin.safetensors"))
-            .unwrap();
-    let (_, header) = safetensors::SafeTensors::read_metadata(&bytes).unwrap();
-    let config = Config::from_toml(&header.metadata().as_ref().unwrap()["config"]).unwrap();
-    assert_eq!(config, Config::load("track-video", &[""; 0]).unwrap());
+fn builtin_takes_the_keys_of_track_video() {
+    let dir = generated_video("frames", 6, 1);
+    let track = |settings: &str| {
+        let log = dir.log(&format!("track builtin frames --box {FIRST} --out boxes {settings}"));
+        (log, boxes(&dir))
+    };
+    let (log, frozen) =
+        track("--set model.zoom_rate=0 --set model.aspect_rate=0 --set model.span=28 --set model.turn=true");
+    assert!(
+        log.contains("`model.span` has no effect") && log.contains("`model.turn` has no effect"),
+        "{log}"
+    );
+    assert!(frozen.iter().all(|row| row[2..] == [24.0, 32.0]) && track("").1 != frozen, "{frozen:?}");
 }
 
 #[test]
@@ -60,9 +73,11 @@ fn the_builtin_tracker_follows_a_card_of_any_size() {
 fn a_still_video_leaves_the_box_where_it_was_given() {
     let dir = generated_video("frames", 1, 1);
     (1..40).for_each(|t| dir.write(&format!("frames/f{t}.png"), dir.read("frames/f0.png")));
-    dir.run(&format!("track builtin frames --box {FIRST} --out boxes"));
-    let last = &boxes(&dir)[39];
-    assert!((last[0] + last[2] / 2.0 - 43.0).hypot(last[1] + last[3] / 2.0 - 57.0) < 0.7, "{last:?}");
+    for tracker in both_kinds(&dir) {
+        dir.run(&format!("track {tracker} frames --box {FIRST} --out boxes"));
+        let last = &boxes(&dir)[39];
+        assert!((last[0] + last[2] / 2.0 - 43.0).hypot(last[1] + last[3] / 2.0 - 57.0) < 0.7, "{last:?}");
+    }
 }
 
 #[test]
@@ -79,11 +94,13 @@ fn a_card_that_vanishes_is_found_again_far_away() {
         }
         frame.save(dir.path(&format!("frames/f{t}.png"))).unwrap();
     }
-    dir.run(&format!("track builtin frames --box {FIRST} --out boxes"));
-    let rows = boxes(&dir);
-    assert!(rows.iter().all(|row| row[2].min(row[3]) > 16.0), "{rows:?}");
-    let gaps = rows[69].iter().zip([201.0, 21.0, 24.0, 32.0]).map(|(found, truth)| (found - truth).abs());
-    assert!(gaps.fold(0.0, f64::max) < 3.0, "{rows:?}");
+    for tracker in both_kinds(&dir) {
+        dir.run(&format!("track {tracker} frames --box {FIRST} --out boxes"));
+        let rows = boxes(&dir);
+        assert!(rows.iter().all(|row| row[2].min(row[3]) > 16.0), "{rows:?}");
+        let gaps = rows[69].iter().zip([201.0, 21.0, 24.0, 32.0]).map(|(found, truth)| (found - truth).abs());
+        assert!(gaps.fold(0.0, f64::max) < 3.0, "{rows:?}");
+    }
 }
 
 #[test]
@@ -179,7 +196,7 @@ fn bad_boxes_and_missing_things_are_refused_before_any_row() {
         ("frames --box 10,10,nan,20", &["a pixel wide"]),
         ("frames --box 10,10,20", &["four numbers"]),
         ("frames --box 10,10,20,20 --start 9", &["no frame 9"]),
-        ("frames --box 10,10,20,20 --set model.patch=64", &["architecture"]),
+        ("frames --box 10,10,20,20 --set model.patch=128", &["architecture"]),
         ("frames", &["--box"]),
         ("nowhere --box 1,1,5,5", &["nowhere"]),
         (". --box 1,1,5,5", &["no PNG or JPEG"]),

@@ -1,4 +1,4 @@
-//! The tracker for real video: its loss, its training, and the weights `pretrained`.
+//! The tracker for real video: its loss, its training, and the shipped weights.
 
 use foveate::Config;
 use foveate::models::nn::loss::generalised_iou;
@@ -81,6 +81,31 @@ fn training_through_an_encoder_resumes_exactly_and_guards_its_weights() {
 }
 
 #[test]
+fn a_student_starts_from_its_teachers_head_and_pays_for_features_that_differ() {
+    let dir = desk_with_a_labelled_video();
+    dir.run("train own.toml --out teacher");
+    let first_loss = |run: &str, settings: &str| {
+        dir.run(&format!("train own.toml --set train.episodes=8 {settings} --out {run}"));
+        number(&dir.lines(&format!("{run}/metrics.jsonl"))[0]["loss"])
+    };
+    // A student of the teacher's own shape begins as its copy, and owes nothing.
+    assert_eq!(
+        first_loss("copy", "--set train.teacher=teacher"),
+        first_loss("tuned", "--set train.init=teacher")
+    );
+
+    let student = "--set model.convolutions=[[8,4,4]]";
+    let taught = format!("{student} --set train.teacher=teacher --set train.first_patch=48");
+    assert!(first_loss("student", &taught) > first_loss("alone", student) + 3.0);
+    dir.run("resume student --set train.episodes=16");
+    assert!(number(&dir.lines("student/metrics.jsonl")[3]["loss"]).is_finite());
+
+    std::fs::remove_dir_all(dir.path("teacher")).unwrap();
+    dir.fails("resume student --set train.episodes=24", 2, &["train.teacher", "teacher"]);
+    dir.run("eval student");
+}
+
+#[test]
 fn bad_data_and_sizes_are_refused_before_there_is_a_run() {
     let dir = desk_with_a_labelled_video();
     for (setting, words) in [
@@ -91,23 +116,44 @@ fn bad_data_and_sizes_are_refused_before_there_is_a_run() {
         ("model.span=40", &["model.span"]),
         ("model.convolutions=[[8,3,3]]", &["divides 16"]),
         ("train.init=pretrained", &["train.init", "architecture"]),
+        ("train.first_patch=32", &["train.first_patch", "40"]),
+        ("train.teacher=builtin", &["train.teacher", "`model.span` = 48"]),
     ] {
         dir.fails(&format!("train own.toml --set {setting} --out run"), 2, words);
     }
     let other_encoder =
         "train track-real --set env.videos=card --set model.encoder=timm/resnet18.a1_in1k --out run";
     dir.fails(other_encoder, 2, &["another `model.encoder`", "train.init="]);
+    ["train", "training"].iter().for_each(|split| dir.write(&format!("splits/{split}/notes"), ""));
+    dir.fails("train own.toml --set env.videos=splits --out run", 2, &["training", "holds the same split"]);
     dir.write("card/groundtruth_rect.txt", "1,2,3,4\n1,2,three,4\n");
     dir.fails("train own.toml --out run", 2, &["groundtruth_rect.txt", "line 2"]);
     assert!(!dir.path("run").exists());
 }
 
 #[test]
-fn the_pretrained_tracker_is_that_of_its_preset() {
-    let bytes = include_bytes!("../experiments/weights/pretrained.safetensors");
-    let (_, header) = safetensors::SafeTensors::read_metadata(bytes).unwrap();
-    let config = Config::from_toml(&header.metadata().as_ref().unwrap()["config"]).unwrap();
-    assert_eq!(config, Config::load("track-pretrained", &[""; 0]).unwrap());
+fn the_shipped_weights_are_those_of_their_presets() {
+    for (name, preset, overrides) in [
+        ("pretrained", "track-pretrained", &[][..]),
+        ("builtin", "track-builtin", &["train.teacher="]),
+        ("track-video", "track-video", &[]),
+    ] {
+        let bytes =
+            std::fs::read(format!("{}/experiments/weights/{name}.safetensors", env!("CARGO_MANIFEST_DIR")))
+                .unwrap();
+        let (_, header) = safetensors::SafeTensors::read_metadata(&bytes).unwrap();
+        let config = Config::from_toml(&header.metadata().as_ref().unwrap()["config"]).unwrap();
+        assert_eq!(config, Config::load(preset, overrides).unwrap());
+    }
+}
+
+#[test]
+fn builtin_learns_from_a_video_without_a_download() {
+    let dir = desk_with_a_labelled_video();
+    let train = "train track-real --set env.videos=card --set train.init=builtin --set train.episodes=16";
+    let eval = &dir.run(&format!("{train} --out run"))["eval"];
+    assert!(dir.text("run/config.toml").contains("encoder = \"\""));
+    assert!(number(&eval["score"]) > 0.8, "{eval}");
 }
 
 #[test]

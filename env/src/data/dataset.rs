@@ -1,6 +1,6 @@
 //! The interface of a data set of labelled images.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::labels::LabelSpace;
 use super::listing::file_name;
@@ -29,6 +29,17 @@ impl Split {
             "val" | "valid" | "validation" => Some(Self::Validation),
             "test" | "testing" => Some(Self::Test),
             _ => None,
+        }
+    }
+
+    /// The one of `folders` that is named for it. Two are an error.
+    pub(crate) fn folder_among(self, folders: &[PathBuf]) -> Result<Option<&PathBuf>, DataError> {
+        let mut named = folders.iter().filter(|folder| Self::of_folder(folder) == Some(self));
+        match (named.next(), named.next()) {
+            (Some(first), Some(second)) => {
+                Err(DataError::new(second, format!("{} holds the same split", first.display())))
+            }
+            (only, _) => Ok(only),
         }
     }
 

@@ -188,7 +188,7 @@ impl ConfigFile {
         );
         within("model.span", model.span, 8.0..=model.patch as f64 / 2.0)?;
         if train.first_patch > 0 {
-            within("train.first_patch", train.first_patch, (2.0 * model.span) as usize..=model.patch)?;
+            within("train.first_patch", train.first_patch, (2.0 * model.span) as usize..=512)?;
         }
         within("model.hidden_units", model.hidden_units, 1..=512)?;
         within("model.matching", model.matching, 1..=256)?;

@@ -10,7 +10,7 @@ use toml::Value;
 use super::choices::TaskKind;
 use super::entries::{self, Entries, get, nest};
 use super::file::ConfigFile;
-use super::keys::{KEYS, Usage};
+use super::keys::{KEYS, LoadMode, Usage};
 use super::layers;
 use super::overrides::Override;
 use super::presets::Preset;
@@ -94,6 +94,18 @@ impl Config {
     pub(crate) fn with_optimizer(mut self, optimizer: OptimizerConfig) -> Self {
         self.file.optimizer = optimizer;
         self
+    }
+
+    /// A copy with the encoder and the sizes of the video tracker `other`, but for those that the user set.
+    pub(crate) fn with_network_of(&self, other: &Self) -> Result<Self> {
+        if [self, other].iter().any(|config| config.file.task != TaskKind::Video) {
+            return Ok(self.clone());
+        }
+        let mut network = other.file.entries();
+        network.retain(|(key, _)| {
+            (key == "model.encoder" || !LoadMode::Evaluate.may_change(key)) && !self.user_keys.contains(key)
+        });
+        Self { file: self.file.with(network)?, ..self.clone() }.with(NO_OVERRIDES)
     }
 
     /// The complete config, as valid input to [`load`](Self::load).

@@ -40,6 +40,7 @@ pub const PRESETS: &[Preset] = presets![
     "track-video",
     "track-real",
     "track-pretrained",
+    "track-builtin",
     "detect-digit",
     "mnist",
     "mnist-translated",

@@ -96,7 +96,7 @@ impl ConfigFile {
             encoder,
             network,
             patch: model.patch,
-            first_patch: if train.first_patch > 0 { train.first_patch } else { model.patch },
+            first_patch: if train.first_patch > 0 { train.first_patch.min(model.patch) } else { model.patch },
             memory: model.memory.iter().map(|&rate| rate as f32).collect(),
             reach: model.reach as f32,
             zoom_rates: [model.zoom_rate as f32, model.aspect_rate as f32],

@@ -2,22 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use foveate_env::data::DataRecord;
 
-use super::changes::require_same_network;
 use super::checkpoint::{Checkpoint, Progress};
 use super::folder::{Run, RunResult, Weights};
-use super::weights::load_model;
+use super::start::{adopt_network, set_teacher, start};
 use super::{report, runner};
 use crate::config::{Config, LoadMode, TaskConfig, Usage};
 use crate::error::{bad_input, require};
-use crate::train::{Evaluation, Experiment, Setup, Stopped, TrainState};
+use crate::train::{Evaluation, Experiment, Setup, Stopped};
 use crate::{files, registry};
 
 impl Run {
     /// Trains in a new run folder, then evaluates and writes the report.
     pub fn train(path: &Path, config: &Config, seed: u64, setup: &Setup) -> Result<RunResult> {
+        let config = &adopt_network(config)?;
         config.log_notices(Usage::Training);
         // Bad data must fail before the folder exists, or the next try would find it taken.
         let mut data = DataRecord::default();
@@ -178,37 +178,4 @@ impl Run {
             .map_err(|error| bad_input!("{}: {error}", self.checkpoint_path(weights).display()))?;
         Ok(experiment)
     }
-}
-
-/// A new experiment, with the weights that `train.init` names if it names any.
-fn start(config: &Config, seed: u64, setup: &Setup, data: &mut DataRecord) -> Result<Box<dyn Experiment>> {
-    let Some(source) = config.resolve().runner.initial_weights else {
-        return registry::build_recorded(config, seed, setup, data);
-    };
-    let name = source.display().to_string();
-    let model = load_model(&source, Weights::Last).context("`train.init`")?;
-    require_same_network(&model.config, config, &name).context("`train.init`")?;
-    // Those weights read the maps of one encoder alone. A file or a folder may hold it, which its checksum tells.
-    if let (TaskConfig::Video(theirs), TaskConfig::Video(ours)) =
-        (model.config.resolve().task, config.resolve().task)
-    {
-        let is_on_hub =
-            |encoder: &Option<String>| encoder.as_ref().is_none_or(|name| name.starts_with("timm/"));
-        require!(
-            theirs.encoder == ours.encoder || !(is_on_hub(&theirs.encoder) && is_on_hub(&ours.encoder)),
-            "`train.init`: {name} learnt with another `model.encoder`: `--set train.init=` starts from nothing"
-        );
-    }
-    data.encoder = model.data.encoder;
-    let mut experiment = registry::build_recorded(config, seed, setup, data)?;
-    experiment
-        .restore(TrainState { weights: model.weights, ..TrainState::default() })
-        .map_err(|error| bad_input!("`train.init`: {name}: {error}"))?;
-    Ok(experiment)
-}
-
-fn set_teacher(experiment: &mut dyn Experiment, config: &Config) -> Result<()> {
-    let Some(source) = config.resolve().runner.teacher else { return Ok(()) };
-    let teacher = load_model(&source, Weights::Last).context("`train.teacher`")?;
-    experiment.set_teacher(teacher).with_context(|| format!("`train.teacher`: {}", source.display()))
 }

@@ -8,10 +8,11 @@ mod format;
 mod metrics;
 mod report;
 mod runner;
+mod start;
 mod tensorboard;
 mod tensors;
 mod weights;
 
 pub(crate) use changes::require_same_network;
 pub use folder::{Run, RunResult, Weights};
-pub(crate) use weights::{load_model, shipped};
+pub(crate) use weights::{load_model, scene_builtin, shipped};

@@ -54,6 +54,15 @@ impl Kernels {
         rows.clone() / (rows.square().sum_dim(1) + floor).sqrt()
     }
 
+    /// Of values within ±30.
+    pub(crate) fn exp(self, exponents: Tensor<3>) -> Tensor<3> {
+        if !self.fuses_on_cpu(&exponents.device()) {
+            return exponents.exp();
+        }
+        let shape = exponents.dims();
+        cpu::cells::exp(exponents.flatten(0, 1)).reshape(shape)
+    }
+
     pub(crate) fn linear_relu(self, layer: &Linear, input: Tensor<2>) -> Tensor<2> {
         if !self.fuses_on_cpu(&input.device()) {
             return relu(layer.forward(input));

@@ -89,28 +89,22 @@ pub(super) fn index(root: &Path, record: &DataRecord) -> Result<Index, DataError
 
 /// The folder of each [`Split`], if it has one.
 fn split_folders(root: &Path) -> Result<[Option<PathBuf>; 3], DataError> {
-    let mut folders = [const { None }; 3];
     // A `train` folder without subfolders is a class of trains.
     let is_train_split =
         |path: &PathBuf| Split::of_folder(path) == Some(Split::Train) && has_subfolders(path);
     if !sorted_entries(root)?.iter().any(is_train_split) {
-        return Ok(folders);
+        return Ok([const { None }; 3]);
     }
     let is_split_folder = |path: &Path| path.is_dir() && Split::of_folder(path).is_some();
-    for folder in filter_entries(root, is_split_folder, "it is not train, val or test")? {
-        let Some(split) = Split::of_folder(&folder) else { continue };
-        if !has_subfolders(&folder) {
-            let name = folder.display();
-            tracing::warn!(
-                "skipped {name}: it has no classes, so training images are held out in its place. `predict` can label it."
-            );
-            continue;
-        }
-        if let Some(duplicate) = folders[split as usize].replace(folder.clone()) {
-            return Err(DataError::new(&folder, format!("{} holds the same split", duplicate.display())));
-        }
+    let mut folders = filter_entries(root, is_split_folder, "it is not train, val or test")?;
+    for folder in folders.extract_if(.., |folder| !has_subfolders(folder)) {
+        let name = folder.display();
+        tracing::warn!(
+            "skipped {name}: it has no classes, so training images are held out in its place. `predict` can label it."
+        );
     }
-    Ok(folders)
+    let folder = |split: Split| split.folder_among(&folders).map(Option::<&PathBuf>::cloned);
+    Ok([folder(Split::Train)?, folder(Split::Validation)?, folder(Split::Test)?])
 }
 
 fn has_subfolders(folder: &Path) -> bool {

@@ -93,12 +93,12 @@ impl VideoSet {
     /// Without `val`, the last fifth of each training video validates. Without `test`, those videos test too.
     pub fn open(folder: &Path) -> Result<Self, DataError> {
         let folders = subfolders(folder)?;
-        let named = |split| folders.iter().find(|path| Split::of_folder(path) == Some(split));
-        let held_out = |split| match named(Split::Train).and(named(split)) {
+        let train_folder = Split::Train.folder_among(&folders)?;
+        let held_out = |split: Split| match train_folder.and(split.folder_among(&folders)?) {
             Some(folder) => open_all(folder),
             None => Ok(Vec::new()),
         };
-        let mut train = open_all(named(Split::Train).map_or(folder, PathBuf::as_path))?;
+        let mut train = open_all(train_folder.map_or(folder, PathBuf::as_path))?;
         let mut validation = held_out(Split::Validation)?;
         let has_own_validation = !validation.is_empty();
         if !has_own_validation {

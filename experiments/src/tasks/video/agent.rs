@@ -1,5 +1,7 @@
 //! All that a [`VideoNet`] needs to see a search region.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::data::DataRecord;
@@ -12,9 +14,9 @@ use foveate_models::policy::{Embedding, VideoNet, VideoNetConfig};
 use crate::config::VideoConfig;
 use crate::pretrained::{EncoderOptions, Normalisation, PretrainedEncoder};
 
-/// The encoder's stages that are run, and the first of them that is read.
-const STAGES: usize = VideoNetConfig::MAX_STRIDE.ilog2() as usize;
-const FIRST_STAGE: usize = VideoNetConfig::MIN_STRIDE.ilog2() as usize - 1;
+/// The encoder's stages whose maps are read.
+const STAGES: Range<usize> =
+    VideoNetConfig::MIN_STRIDE.ilog2() as usize - 1..VideoNetConfig::MAX_STRIDE.ilog2() as usize;
 
 pub(crate) struct VideoAgent {
     pub(crate) config: VideoConfig,
@@ -28,8 +30,7 @@ impl VideoAgent {
         let options = EncoderOptions { kernels: config.network.kernels, ..EncoderOptions::default() };
         let open = |source| PretrainedEncoder::open_recorded(source, options, &mut record.encoder, device);
         let pretrained = config.encoder.as_deref().map(open).transpose()?;
-        let maps =
-            |pretrained: &PretrainedEncoder| pretrained.encoder.feature_info()[FIRST_STAGE..STAGES].to_vec();
+        let maps = |pretrained: &PretrainedEncoder| pretrained.encoder.feature_info()[STAGES].to_vec();
         config.network.pretrained = pretrained.as_ref().map_or(Vec::new(), maps);
         Ok(Self { config, pretrained, device: device.clone() })
     }
@@ -55,6 +56,6 @@ impl VideoAgent {
 
     pub(super) fn pretrained_maps(&self, images: Tensor<4>) -> Vec<Tensor<4>> {
         let Some(pretrained) = &self.pretrained else { return Vec::new() };
-        pretrained.encoder.frozen_maps(images, STAGES).split_off(FIRST_STAGE)
+        pretrained.encoder.frozen_maps(images, STAGES)
     }
 }

@@ -5,6 +5,7 @@ mod distractors;
 mod memory;
 mod objective;
 mod recorder;
+mod redetection;
 mod region;
 mod search;
 mod task;

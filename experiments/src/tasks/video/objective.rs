@@ -1,10 +1,10 @@
-//! The loss on a batch of clips.
+//! The loss on a batch of clips, and their size.
 
 use burn::prelude::*;
 use foveate_env::clips::LabelledCrop;
 use foveate_env::data::video::Frame;
 use foveate_env::rng::KeyedRng;
-use foveate_models::policy::{Embedding, VideoNet};
+use foveate_models::policy::{Embedding, VideoNet, VideoNetConfig};
 use rand::RngExt;
 
 use super::agent::VideoAgent;
@@ -65,10 +65,31 @@ pub(super) fn loss(
     penalties.into_iter().fold(Tensor::cat(losses, 0).mean(), |sum, term| sum + term / CLIP_LENGTH as f32)
 }
 
+/// Progressive resizing, as in EfficientNetV2 (Tan and Le 2021). Small regions teach almost as much, at far less cost.
+pub(super) fn progressive_side(first: usize, last: usize, progress: f64) -> usize {
+    let cell = VideoNetConfig::MAX_STRIDE;
+    let steps = ((last - first) / cell) as f64;
+    last - cell * (steps - (steps + 1.0) * progress.powi(3)).ceil().max(0.0) as usize
+}
+
 /// A tracker remembers its own boxes, which are never quite true.
 fn jittered(edges: [f32; 4], std: f32, rng: &mut KeyedRng) -> [f32; 4] {
     let size = [edges[2] - edges[0], edges[3] - edges[1]];
     // The difference of two uniform numbers has a variance of 1/6.
     let mut noise = || (rng.random::<f32>() - rng.random::<f32>()) * 6.0_f32.sqrt();
     [0, 1, 2, 3].map(|edge| edges[edge] + std * size[edge % 2] * noise())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn regions_stay_small_for_most_of_the_training_and_end_at_full_size() {
+        // The five sides change at the cube roots of 0.2, 0.4, 0.6 and 0.8.
+        let sides =
+            [0.0, 0.58, 0.59, 0.8, 0.9, 0.93, 1.0].map(|progress| progressive_side(128, 192, progress));
+        assert_eq!(sides, [128, 128, 144, 160, 176, 192, 192]);
+        assert_eq!([progressive_side(100, 192, 0.0), progressive_side(64, 64, 0.0)], [112, 64]);
+    }
 }

@@ -35,14 +35,15 @@ pub(crate) fn update_tracks(
 /// Regions of one size form a batch. On a CPU each thread takes a part, since small maps split badly.
 fn search_all(agent: &VideoAgent, network: &VideoNet, frame: &Frame, tracks: &[&VideoTrack]) -> Vec<Search> {
     let threads = if is_cpu(&agent.device) { rayon::current_num_threads() } else { 1 };
-    let size = tracks.len().div_ceil(threads).clamp(1, MAX_BATCH);
-    let (lost, held): (Vec<_>, Vec<_>) = (0..tracks.len()).partition(|&index| tracks[index].is_lost());
+    let (wide, usual): (Vec<_>, Vec<_>) =
+        (0..tracks.len()).partition(|&index| tracks[index].redetection.is_view_wide());
+    let batches =
+        [&wide, &usual].map(|group| group.par_chunks(group.len().div_ceil(threads).clamp(1, MAX_BATCH)));
     let search_batch = |indices: &[usize]| {
         let batch = Vec::from_iter(indices.iter().map(|&index| tracks[index]));
         Vec::from_iter(indices.iter().copied().zip(search(agent, network, frame, &batch)))
     };
-    let mut searches: Vec<_> =
-        held.par_chunks(size).chain(lost.par_chunks(size)).flat_map_iter(search_batch).collect();
+    let mut searches: Vec<_> = batches.into_par_iter().flatten().flat_map_iter(search_batch).collect();
     searches.sort_by_key(|&(index, _)| index);
     searches.into_iter().map(|(_, search)| search).collect()
 }

@@ -10,11 +10,11 @@ use foveate_env::data::{DataRecord, MaskedPhotos, Split};
 use foveate_env::geometry::BBox;
 use foveate_env::metrics::sot::{self, SotMetrics};
 use foveate_env::rng::{Purpose, keyed_rng};
-use foveate_models::policy::{Embedding, VideoNet, VideoNetConfig};
+use foveate_models::policy::{Embedding, VideoNet};
 use rayon::prelude::*;
 
 use super::agent::VideoAgent;
-use super::objective::{self, CLIP_LENGTH};
+use super::objective::{self, CLIP_LENGTH, progressive_side};
 use super::recorder::Recorder;
 use super::search::update_tracks;
 use super::teacher::Teacher;
@@ -123,13 +123,6 @@ impl VideoTask {
         };
         self.held_out(split).par_iter().with_max_len(1).map(score).collect()
     }
-}
-
-/// Progressive resizing, as in EfficientNetV2 (Tan and Le 2021). Small regions teach almost as much, at far less cost.
-fn progressive_side(first: usize, last: usize, progress: f64) -> usize {
-    let cell = VideoNetConfig::MAX_STRIDE;
-    let steps = ((last - first) / cell) as f64;
-    last - cell * (steps - (steps + 1.0) * progress.powi(3)).ceil().max(0.0) as usize
 }
 
 fn mean(scores: &[SotMetrics], value: impl Fn(&SotMetrics) -> f64) -> f64 {

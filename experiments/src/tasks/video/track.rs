@@ -2,30 +2,30 @@
 
 use foveate_env::data::video::Frame;
 use foveate_env::geometry::{Point, RotatedBox};
-use foveate_models::policy::{Embedding, FilterSample, Filters, Template, VideoNet, VideoNetConfig};
+use foveate_models::policy::{Embedding, FilterSample, Filters, Template, VideoNet};
 
 use super::agent::VideoAgent;
 use super::distractors::{Detection, Distractors};
 use super::memory::Memory;
-use super::region::{SearchRegion, spread_point};
+use super::redetection::Redetection;
+use super::region::SearchRegion;
 use crate::config::VideoConfig;
 
 /// Above this score, a frame may be remembered, and all else in it is a distractor.
-const SURE: f32 = 0.7;
+const SURE: f32 = 0.5;
 /// Above this one, a candidate is a better guess at a lost object than its last box.
-const PLAUSIBLE: f32 = 0.03;
+const PLAUSIBLE: f32 = 0.02;
 /// That of the oldest remembered frame in the filters' fit, beside 1 for each other.
 const FIRST_WEIGHT: f32 = 2.0;
 /// The prior on an object's step is `(1 + step² / reach²)` to the power of minus this.
 const PRIOR_EXPONENT: f32 = 3.0;
 /// The share of the log prior that counts in a score. A camera may jerk, and the object is there all the same.
 const PRIOR_IN_SCORE: f32 = 0.3;
-/// The log odds that it takes, beyond those that hold an object, to find a lost one.
-const REDETECTION_MARGIN: f32 = 2.0;
-/// The side of the view for a lost object, over the usual one.
-const WIDENING: f32 = 1.6;
-/// The search for it spreads by half a view in so many frames.
-const SPREAD_FRAMES: f32 = 10.0;
+/// The log odds that it takes, beyond those that hold an object, to find a lost one where it was last seen.
+const REDETECTION_MARGIN: f32 = 1.0;
+/// They grow by the first for each box away from there, up to the second.
+const MARGIN_PER_BOX: f32 = 0.8;
+const MAX_MARGIN: f32 = 3.0;
 /// The most that the logarithm of a box's side changes in a frame.
 const MAX_GROWTH: f32 = 0.5;
 /// In pixels.
@@ -61,9 +61,9 @@ pub(crate) struct VideoTrack {
     memory: Memory<FilterSample>,
     distractors: Distractors,
     pub(super) first_box: RotatedBox,
-    /// Where it was last seen, and the frames since then.
+    /// Where it was last seen.
     pub(super) bbox: RotatedBox,
-    lost_frames: usize,
+    pub(super) redetection: Redetection,
 }
 
 impl VideoTrack {
@@ -80,53 +80,35 @@ impl VideoTrack {
             distractors: Distractors::default(),
             first_box: bbox,
             bbox,
-            lost_frames: 0,
+            redetection: Redetection::default(),
         }
     }
 
     pub(super) fn is_lost(&self) -> bool {
-        self.lost_frames > 0
+        self.redetection.frames > 0
     }
 
-    /// For a lost object the view widens, and every other one lies somewhere new, ever further out.
     pub(super) fn region(&self, config: &VideoConfig, frame: &Frame) -> SearchRegion {
-        let span = config.network.span;
-        if !self.is_lost() {
-            return SearchRegion::around(self.bbox, span, config.patch);
-        }
-        let side = ((config.patch as f32 * WIDENING) as usize).next_multiple_of(VideoNetConfig::MAX_STRIDE);
-        let mut bbox = self.bbox;
-        if self.lost_frames.is_multiple_of(2) {
-            let turn = self.lost_frames / 2;
-            // Its last box may have shrunk to a part of it.
-            if turn.is_multiple_of(3) {
-                bbox.size = self.first_box.size;
-            }
-            let half_view = side as f32 / span * bbox.mean_side() / 2.0;
-            let radius = half_view * (1.0 + self.lost_frames as f32 / SPREAD_FRAMES);
-            bbox.centre = [0, 1].map(|axis| {
-                // A view that is centred on the frame's edge would be half padding.
-                let length = frame.size()[axis] as f32;
-                let margin = (0.7 * half_view).min(length / 2.0);
-                let [low, high] =
-                    [-radius, radius].map(|step| (bbox.centre[axis] + step).clamp(margin, length - margin));
-                low + (high - low) * spread_point(turn)[axis]
-            });
-        }
-        SearchRegion::around(bbox, span, side)
+        self.redetection.region(config, frame, [self.first_box, self.bbox])
+    }
+
+    /// In boxes, from where it was last seen.
+    fn step_to(&self, point: Point) -> f32 {
+        self.bbox.distance(RotatedBox::square(point, 0.0)) / self.bbox.mean_side()
     }
 
     /// That of the object's having moved to `point`. It has heavy tails, and widens while the object is lost.
     pub(super) fn log_prior(&self, config: &VideoConfig, point: Point) -> f32 {
-        let step = self.bbox.distance(RotatedBox::square(point, 0.0)) / self.bbox.mean_side();
-        let variance = config.reach.powi(2) * (1 + self.lost_frames) as f32;
+        let step = self.step_to(point);
+        let variance = config.reach.powi(2) * (1 + self.redetection.frames) as f32;
         -PRIOR_EXPONENT * (step * step / variance).ln_1p()
     }
 
     pub(super) fn rate(&self, config: &VideoConfig, detection: Detection) -> Candidate {
         let log_odds = detection.log_odds - self.distractors.handicap(detection, self.bbox);
         let log_prior = self.log_prior(config, detection.bbox.centre);
-        let margin = if self.is_lost() { REDETECTION_MARGIN } else { 0.0 };
+        let margin = REDETECTION_MARGIN + MARGIN_PER_BOX * self.step_to(detection.bbox.centre);
+        let margin = if self.is_lost() { margin.min(MAX_MARGIN) } else { 0.0 };
         let score = 1.0 / (1.0 + (margin - log_odds - PRIOR_IN_SCORE * log_prior).exp());
         Candidate { bbox: detection.bbox, log_posterior: log_odds + log_prior, score }
     }
@@ -145,29 +127,23 @@ impl VideoTrack {
         let surely_found = found.filter(|_| score > SURE).map(|found| found.bbox);
         self.distractors.update(&search.detections, surely_found);
         let Some(found) = found else {
-            self.lost_frames += 1;
-            let guess = candidate
-                .filter(|_| score > PLAUSIBLE)
-                .map_or(self.bbox, |guess| self.smoothed(config, guess, frame));
-            return Observation { bbox: guess, score, lost: true };
+            let guess = candidate.filter(|_| score > PLAUSIBLE);
+            self.redetection.miss(guess.map(|guess| self.smoothed(config, guess.bbox, 1.0, frame)));
+            let bbox = guess.map_or(self.bbox, |guess| self.smoothed(config, guess.bbox, score, frame));
+            return Observation { bbox, score, lost: true };
         };
-        self.bbox = self.smoothed(config, found, frame);
+        self.bbox = self.smoothed(config, found.bbox, score, frame);
         // The memory holds regions of the usual size alone.
         let sample = || search.embedding.sample(&[search.region.edges_in_region(self.bbox)]);
-        if surely_found.is_some() && self.lost_frames == 0 && self.memory.offer(sample) {
+        if surely_found.is_some() && !self.is_lost() && self.memory.offer(sample) {
             self.filters = fit_filters(network, &self.memory);
         }
-        self.lost_frames = 0;
+        self.redetection = Redetection::default();
         Observation { bbox: self.bbox, score, lost: false }
     }
 
-    /// The candidate's place, with a size and an aspect that follow its own the less, the lower its score.
-    fn smoothed(
-        &self,
-        config: &VideoConfig,
-        Candidate { bbox, score, .. }: Candidate,
-        frame: &Frame,
-    ) -> RotatedBox {
+    /// The place of `bbox`, with a size and an aspect that follow its own the less, the lower the `score`.
+    fn smoothed(&self, config: &VideoConfig, bbox: RotatedBox, score: f32, frame: &Frame) -> RotatedBox {
         let [x, y] =
             [0, 1].map(|axis| (bbox.size[axis] / self.bbox.size[axis]).ln().clamp(-MAX_GROWTH, MAX_GROWTH));
         let zoom = (x + y) / 2.0 * config.zoom_rates[0];

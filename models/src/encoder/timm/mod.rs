@@ -6,6 +6,8 @@ mod load;
 mod maps;
 mod tuning;
 
+use std::ops::Range;
+
 use burn::module::Param;
 use burn::prelude::*;
 use rayon::prelude::*;
@@ -112,7 +114,8 @@ impl TimmEncoder {
         let mut maps = match self.kernels {
             Kernels::Fused => {
                 let [_, _, height, width] = images.dims();
-                let maps = encode_on_cpu(&self.frozen, images.clone(), [height, width], [1, height * width]);
+                let maps =
+                    encode_on_cpu(&self.frozen, 0, images.clone(), [height, width], [1, height * width]);
                 maps.into_iter().map(channels_first).collect()
             }
             Kernels::Plain => encode(&self.frozen, &images),
@@ -123,18 +126,19 @@ impl TimmEncoder {
         Features { maps, pooled }
     }
 
-    /// The first of the [`Features::maps`], without the work of the others. They and the `images` have their channels last.
+    /// Some of the [`Features::maps`], without the work of the later ones. They and the `images` have their channels last.
     ///
     /// # Panics
     /// If one of those `stages` is tuned.
-    pub fn frozen_maps(&self, images: Tensor<4>, stages: usize) -> Vec<Tensor<4>> {
+    pub fn frozen_maps(&self, images: Tensor<4>, stages: Range<usize>) -> Vec<Tensor<4>> {
         let images = images.without_autodiff();
         let [_, height, width, channels] = images.dims();
-        let stages = &self.frozen[..stages];
+        let (first, stages) = (stages.start, &self.frozen[..stages.end]);
         match self.kernels {
-            Kernels::Fused => encode_on_cpu(stages, images, [height, width], [channels, 1]),
+            Kernels::Fused => encode_on_cpu(stages, first, images, [height, width], [channels, 1]),
             Kernels::Plain => encode(stages, &channels_first(images))
                 .into_iter()
+                .skip(first)
                 .map(|map| map.permute([0, 2, 3, 1]))
                 .collect(),
         }
@@ -147,9 +151,10 @@ impl TimmEncoder {
 
 /// An image at a time, so that its maps stay in the cache from one layer to the next. They have their channels last.
 ///
-/// `strides` are those of an image's pixels and of its colours.
+/// It gives those from the stage `first` on. `strides` are those of an image's pixels and of its colours.
 fn encode_on_cpu(
     stages: &[Vec<Layer>],
+    first: usize,
     images: Tensor<4>,
     [height, width]: [usize; 2],
     strides: [usize; 2],
@@ -172,7 +177,7 @@ fn encode_on_cpu(
         let values = Vec::from_iter(encoded.iter().map(|maps| maps[stage].values.as_slice())).concat();
         upload(values, [batch, height, width, channels], &device)
     };
-    (0..stages.len()).map(stack).collect()
+    (first..stages.len()).map(stack).collect()
 }
 
 fn channels_first(maps: Tensor<4>) -> Tensor<4> {

@@ -2,9 +2,9 @@
 
 use std::f32::consts::LOG2_E;
 
-/// `eˣ` to two units in the last place. libm's is a call for each element.
+/// `eˣ` to two units in the last place, for `x` within ±30. libm's is a call for each element.
 #[inline(always)]
-fn exp(x: f32) -> f32 {
+pub(super) fn exp(x: f32) -> f32 {
     // Adding 1.5·2²³ rounds to a whole number, and leaves it in the low bits.
     const ROUND: f32 = 12_582_912.0;
     // Past ±30 the sigmoid is flat in float32, and its products would become denormal.

@@ -2,6 +2,7 @@
 
 use burn::prelude::*;
 
+use super::activation;
 use super::simd::vectorised;
 use crate::ops::backend::{HostTensor, attach, erase};
 use crate::ops::transfer::{upload, values};
@@ -62,6 +63,17 @@ pub(crate) fn normalise(rows: Tensor<2>, floor: f32) -> Tensor<2> {
         });
         [Some(erase(upload(gradients, shape, &device)))]
     })
+}
+
+/// The exponential of each of `[N, C]`, which lie within ±30.
+pub(crate) fn exp(exponents: Tensor<2>) -> Tensor<2> {
+    let device = exponents.device().without_autodiff();
+    let (shape, tracked) = (exponents.dims(), exponents.is_autodiff().then(|| exponents.clone()));
+    let mut powers = values(exponents);
+    vectorised!(powers.iter_mut().for_each(|value| *value = activation::exp(*value)));
+    let output = upload(powers, shape, &device);
+    let Some(input) = tracked else { return output };
+    attach([erase(input)], output.clone(), move |upstream| [Some(erase(upstream * output))])
 }
 
 /// With a sum for each lane, since the compiler may not reorder one.

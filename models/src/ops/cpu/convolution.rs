@@ -48,25 +48,26 @@ impl PackedConv {
         let ConvShape { outputs, kernel, stride, .. } = self.shape;
         let height = input.height.div_ceil(stride);
         let width = input.width.div_ceil(stride);
-        let padded = (kernel > 1).then(|| input.padded(kernel / 2));
-        let input = padded.as_ref().unwrap_or(input);
-        let offset = |y: usize, x: usize| (y * input.width + x) * input.channels;
+        let margin = kernel / 2;
+        let offset = |y: usize, x: usize| (y * (input.width + 2 * margin) + x) * input.channels;
         let taps: Vec<usize> = (0..kernel * kernel).map(|tap| offset(tap / kernel, tap % kernel)).collect();
 
         let band_pixels = (BAND_VALUES / outputs).max(MIN_BAND_PIXELS);
         let band_rows = height.div_ceil((height * width / band_pixels).max(1));
         let mut values = self.bias.repeat(height * width);
         values.par_chunks_mut(band_rows * width * outputs).enumerate().for_each(|(band, output)| {
-            let rows = band * band_rows..height.min((band + 1) * band_rows);
-            let windows =
-                Vec::from_iter(rows.flat_map(|y| (0..width).map(move |x| offset(y * stride, x * stride))));
+            let (top, rows) = (band * band_rows * stride, output.len() / (width * outputs));
+            let padded = input.padded_rows(top..top + (rows - 1) * stride + kernel, margin);
+            let windows = Vec::from_iter(
+                (0..rows).flat_map(|y| (0..width).map(move |x| offset(y * stride, x * stride))),
+            );
             match &self.weights {
                 Weights::Dense(weights) => {
                     let output_rows = offsets(windows.len(), outputs);
                     let columns = taps.iter().flat_map(|&tap| tap..tap + input.channels).collect();
-                    weights.accumulate(&Matrix::new(&input.values, windows, columns), output, &output_rows);
+                    weights.accumulate(&Matrix::new(&padded, windows, columns), output, &output_rows);
                 }
-                Weights::Depthwise(weights) => depthwise(&input.values, &windows, &taps, weights, output),
+                Weights::Depthwise(weights) => depthwise(&padded, &windows, &taps, weights, output),
             }
             activate(output, activation);
         });

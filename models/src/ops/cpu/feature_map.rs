@@ -1,5 +1,8 @@
 //! The feature map of one image, with channels last, and the operations on it that have no weights.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use super::simd::vectorised;
 use crate::ops::convolution::Activation;
 
@@ -13,17 +16,20 @@ pub(crate) struct FeatureMap {
 }
 
 impl FeatureMap {
-    /// With `margin` zeros on each side.
-    pub(super) fn padded(&self, margin: usize) -> Self {
-        let height = self.height + 2 * margin;
-        let width = self.width + 2 * margin;
-        let mut values = Vec::with_capacity(height * width * self.channels);
-        for (y, row) in self.values.chunks(self.width * self.channels).enumerate() {
-            values.resize(((y + margin) * width + margin) * self.channels, 0.0);
+    /// These `rows` of the map, once it has `margin` zeros on each side.
+    pub(super) fn padded_rows(&self, rows: Range<usize>, margin: usize) -> Cow<'_, [f32]> {
+        let row_size = (self.width + 2 * margin) * self.channels;
+        if margin == 0 {
+            return self.values[rows.start * row_size..rows.end * row_size].into();
+        }
+        let mut values = Vec::with_capacity(rows.len() * row_size);
+        let own_rows = self.values.chunks(self.width * self.channels).zip(margin..);
+        for (row, y) in own_rows.filter(|(_, y)| rows.contains(y)) {
+            values.resize((y - rows.start) * row_size + margin * self.channels, 0.0);
             values.extend_from_slice(row);
         }
-        values.resize(height * width * self.channels, 0.0);
-        Self { values, height, width, channels: self.channels }
+        values.resize(rows.len() * row_size, 0.0);
+        values.into()
     }
 
     /// The mean of each channel, as a map of one pixel.

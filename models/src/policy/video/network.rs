@@ -19,7 +19,7 @@ const DILATIONS: [usize; 4] = [1, 2, 4, 1];
 /// Added to an embedding's squared length.
 const NORM_FLOOR: f32 = 1e-6;
 /// Keeps the attention's exponentials finite.
-const MAX_TEMPERATURE: f32 = 40.0;
+const MAX_TEMPERATURE: f32 = 30.0;
 
 /// A tracker for real video. `S` is an eighth of a search region's side, which may differ from call to call.
 #[derive(Module, Debug)]
@@ -131,7 +131,8 @@ impl VideoNet {
     ) -> Prediction {
         let [batch, side, _, _] = regions.keys.dims();
         let (response, mask) = regions.filter_maps.responses(filters);
-        let attended = template.attend(regions.keys.clone().flatten(1, 2), self.temperature());
+        let attended =
+            template.attend(regions.keys.clone().flatten(1, 2), self.temperature(), self.config.kernels);
         let aspects = upload(aspects.to_vec(), [batch, 1, 1], &response.device().without_autodiff());
         let shape = aspects.clone().expand([batch, side * side, 1]);
         let cues = Tensor::cat(vec![attended, response.clone().unsqueeze_dim(2) * 3.0, mask * 2.0, shape], 2);

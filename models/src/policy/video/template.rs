@@ -3,7 +3,7 @@
 use burn::prelude::*;
 
 use super::grid::{Edges, Grid, STRIDE, centre, share_inside};
-use crate::ops::upload;
+use crate::ops::{Kernels, upload};
 
 /// For a cell at `(u, v)` in the box's coordinates, of which a share `m` is inside: `m × (1, u, v, u², v²)`.
 const VALUES: usize = 5;
@@ -42,9 +42,9 @@ impl Template {
     }
 
     /// For `[B, N, C]` queries of unit length: the attended values, and how well the best keys match. `[B, N, CUES]`.
-    pub(super) fn attend(&self, queries: Tensor<3>, temperature: Tensor<3>) -> Tensor<3> {
+    pub(super) fn attend(&self, queries: Tensor<3>, temperature: Tensor<3>, kernels: Kernels) -> Tensor<3> {
         // No logit exceeds the temperature, so the exponentials need no shift.
-        let sums = queries.matmul(self.keys.clone()).exp().matmul(self.values.clone());
+        let sums = kernels.exp(queries.matmul(self.keys.clone())).matmul(self.values.clone());
         let total = sums.clone().narrow(2, VALUES, 1);
         let attended = sums.narrow(2, 0, VALUES) / total.clone();
         Tensor::cat(vec![attended * 2.0, (total.log() - temperature) / 3.0], 2)

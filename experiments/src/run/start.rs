@@ -1,0 +1,63 @@
+//! What a training takes from other runs: its first weights, and its teacher.
+
+use anyhow::{Context, Result};
+use foveate_env::data::DataRecord;
+
+use super::changes::require_same_network;
+use super::folder::Weights;
+use super::weights::{load_model, scene_builtin};
+use crate::config::{Config, TaskConfig};
+use crate::error::{bad_input, require};
+use crate::registry;
+use crate::train::{Experiment, SavedModel, Setup, TrainState};
+
+/// What `train.init` names, and that name.
+fn initial_model(config: &Config) -> Result<Option<(SavedModel, String)>> {
+    let resolved = config.resolve();
+    let Some(source) = resolved.runner.initial_weights else { return Ok(None) };
+    let for_scenes = scene_builtin(&source).filter(|_| matches!(resolved.task, TaskConfig::Track(_)));
+    let model = for_scenes.map_or_else(|| load_model(&source, Weights::Last), Ok).context("`train.init`")?;
+    Ok(Some((model, source.display().to_string())))
+}
+
+/// So one preset fine-tunes any video tracker.
+pub(super) fn adopt_network(config: &Config) -> Result<Config> {
+    initial_model(config)?
+        .map_or_else(|| Ok(config.clone()), |(model, _)| config.with_network_of(&model.config))
+}
+
+/// A new experiment, with the weights that `train.init` names if it names any.
+pub(super) fn start(
+    config: &Config,
+    seed: u64,
+    setup: &Setup,
+    data: &mut DataRecord,
+) -> Result<Box<dyn Experiment>> {
+    let Some((model, name)) = initial_model(config)? else {
+        return registry::build_recorded(config, seed, setup, data);
+    };
+    require_same_network(&model.config, config, &name).context("`train.init`")?;
+    // Those weights read the maps of one encoder alone. A file or a folder may hold it, which its checksum tells.
+    if let (TaskConfig::Video(theirs), TaskConfig::Video(ours)) =
+        (model.config.resolve().task, config.resolve().task)
+    {
+        let is_on_hub =
+            |encoder: &Option<String>| encoder.as_ref().is_none_or(|name| name.starts_with("timm/"));
+        require!(
+            theirs.encoder == ours.encoder || !(is_on_hub(&theirs.encoder) && is_on_hub(&ours.encoder)),
+            "`train.init`: {name} learnt with another `model.encoder`: `--set train.init=` starts from nothing"
+        );
+    }
+    data.encoder = model.data.encoder;
+    let mut experiment = registry::build_recorded(config, seed, setup, data)?;
+    experiment
+        .restore(TrainState { weights: model.weights, ..TrainState::default() })
+        .map_err(|error| bad_input!("`train.init`: {name}: {error}"))?;
+    Ok(experiment)
+}
+
+pub(super) fn set_teacher(experiment: &mut dyn Experiment, config: &Config) -> Result<()> {
+    let Some(source) = config.resolve().runner.teacher else { return Ok(()) };
+    let teacher = load_model(&source, Weights::Last).context("`train.teacher`")?;
+    experiment.set_teacher(teacher).with_context(|| format!("`train.teacher`: {}", source.display()))
+}

@@ -19,11 +19,16 @@ pub struct Frame(pub(crate) RgbImage);
 impl Frame {
     /// Reads an image file, as [`Picture::open`] does.
     pub fn open(path: &Path) -> Result<Self, DataError> {
-        Ok(Self(match Picture::open(path)?.0 {
+        Ok(Self::from_image(Picture::open(path)?.0))
+    }
+
+    /// It drops any alpha channel.
+    pub(super) fn from_image(image: DynamicImage) -> Self {
+        Self(match image {
             // The general conversion goes through floats.
             DynamicImage::ImageLuma8(grey) => grey.convert(),
             image => image.into_rgb8(),
-        }))
+        })
     }
 
     /// A frame from `[height, width, 3]` bytes. It is an error unless they are that many, and some.
@@ -96,7 +101,7 @@ impl Picture {
     /// The picture in 8-bit RGB, on grey where it is transparent.
     pub fn into_frame(self) -> Frame {
         let opaque = if self.0.has_alpha() { self.composite_over(Self::GREY).into() } else { self.0 };
-        Frame(opaque.into_rgb8())
+        Frame::from_image(opaque)
     }
 
     /// The picture at `scale` times its size, on grey where it is transparent.

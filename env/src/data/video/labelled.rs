@@ -66,7 +66,7 @@ impl LabelledVideo {
 
     /// Reads a frame, counted from 0.
     pub fn frame(&self, index: usize) -> Result<Frame, DataError> {
-        Ok(Frame(Picture::open_in(&self.files[index], self.range)?.0.into_rgb8()))
+        Ok(Frame::from_image(Picture::open_in(&self.files[index], self.range)?.0))
     }
 
     /// Takes the frames from the first box at or after `start` on.

@@ -126,7 +126,7 @@ impl Video {
             let cause = format!("it is {width}×{height}, and the first frame {first_width}×{first_height}");
             return Err(DataError::new(&file, cause));
         }
-        Ok(Some(Frame(picture.0.into_rgb8())))
+        Ok(Some(Frame::from_image(picture.0)))
     }
 }
 

@@ -94,7 +94,7 @@ fn without_scene_keys<'a>(source: &Path, config: &Config, overrides: &'a [String
         config.with(set).is_ok_and(|changed| require_same_network(config, &changed, "").is_ok())
     };
     let all = Vec::from_iter(overrides);
-    if !scene_builtin(source).is_some_and(|scenes| takes(&scenes.config, &all)) {
+    if all.is_empty() || !scene_builtin(source).is_some_and(|scenes| takes(&scenes.config, &all)) {
         return all;
     }
     let (kept, passed_over): (Vec<_>, Vec<_>) = all.into_iter().partition(|&one| takes(config, &[one]));

@@ -7,7 +7,7 @@ use foveate_env::data::DataRecord;
 
 use super::checkpoint::{Checkpoint, Progress};
 use super::folder::{Run, RunResult, Weights};
-use super::start::{adopt_network, set_teacher, start};
+use super::start::{initial_model, set_teacher, start};
 use super::{report, runner};
 use crate::config::{Config, LoadMode, TaskConfig, Usage};
 use crate::error::{bad_input, require};
@@ -17,11 +17,16 @@ use crate::{files, registry};
 impl Run {
     /// Trains in a new run folder, then evaluates and writes the report.
     pub fn train(path: &Path, config: &Config, seed: u64, setup: &Setup) -> Result<RunResult> {
-        let config = &adopt_network(config)?;
+        let initial = initial_model(config)?;
+        // So one preset fine-tunes any video tracker.
+        let config = &match &initial {
+            Some((model, _)) => config.with_network_of(&model.config)?,
+            None => config.clone(),
+        };
         config.log_notices(Usage::Training);
         // Bad data must fail before the folder exists, or the next try would find it taken.
         let mut data = DataRecord::default();
-        let mut experiment = start(config, seed, setup, &mut data)?;
+        let mut experiment = start(config, initial, seed, setup, &mut data)?;
         set_teacher(experiment.as_mut(), config)?;
         let (run, _lock) = Self::create(path, config, seed, setup.choice, setup.data.as_deref())?;
         run.finish(experiment, Progress::default(), &data, setup)
@@ -49,7 +54,8 @@ impl Run {
         } else {
             self.require_nothing_to_lose()?;
             let mut data = if self.format() == 1 { DataRecord::legacy() } else { DataRecord::default() };
-            let experiment = start(&config, self.seed(), &self.with_own_data(setup), &mut data)?;
+            let experiment =
+                start(&config, initial_model(&config)?, self.seed(), &self.with_own_data(setup), &mut data)?;
             (experiment, Progress::default(), data)
         };
         set_teacher(experiment.as_mut(), &config)?;

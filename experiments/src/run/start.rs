@@ -12,7 +12,7 @@ use crate::registry;
 use crate::train::{Experiment, SavedModel, Setup, TrainState};
 
 /// What `train.init` names, and that name.
-fn initial_model(config: &Config) -> Result<Option<(SavedModel, String)>> {
+pub(super) fn initial_model(config: &Config) -> Result<Option<(SavedModel, String)>> {
     let resolved = config.resolve();
     let Some(source) = resolved.runner.initial_weights else { return Ok(None) };
     let for_scenes = scene_builtin(&source).filter(|_| matches!(resolved.task, TaskConfig::Track(_)));
@@ -20,20 +20,15 @@ fn initial_model(config: &Config) -> Result<Option<(SavedModel, String)>> {
     Ok(Some((model, source.display().to_string())))
 }
 
-/// So one preset fine-tunes any video tracker.
-pub(super) fn adopt_network(config: &Config) -> Result<Config> {
-    initial_model(config)?
-        .map_or_else(|| Ok(config.clone()), |(model, _)| config.with_network_of(&model.config))
-}
-
-/// A new experiment, with the weights that `train.init` names if it names any.
+/// A new experiment, with the weights of its [`initial_model`] if it has one.
 pub(super) fn start(
     config: &Config,
+    initial: Option<(SavedModel, String)>,
     seed: u64,
     setup: &Setup,
     data: &mut DataRecord,
 ) -> Result<Box<dyn Experiment>> {
-    let Some((model, name)) = initial_model(config)? else {
+    let Some((model, name)) = initial else {
         return registry::build_recorded(config, seed, setup, data);
     };
     require_same_network(&model.config, config, &name).context("`train.init`")?;

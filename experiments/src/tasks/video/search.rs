@@ -65,7 +65,8 @@ fn search(agent: &VideoAgent, network: &VideoNet, frame: &Frame, tracks: &[&Vide
             |peak: Peak| Detection { bbox: region.box_in_frame(peak.edges), log_odds: peak.log_odds };
         Search {
             region,
-            embedding: embedding.region(index),
+            embedding: embedding.clone(),
+            index,
             detections: peaks.into_iter().map(detection).collect(),
         }
     };

@@ -41,7 +41,9 @@ pub(crate) struct Observation {
 /// What the network saw in one object's region.
 pub(super) struct Search {
     pub(super) region: SearchRegion,
+    /// That of its whole batch, and its place in it.
     pub(super) embedding: Embedding,
+    pub(super) index: usize,
     pub(super) detections: Vec<Detection>,
 }
 
@@ -134,7 +136,7 @@ impl VideoTrack {
         };
         self.bbox = self.smoothed(config, found.bbox, score, frame);
         // The memory holds regions of the usual size alone.
-        let sample = || search.embedding.sample(&[search.region.edges_in_region(self.bbox)]);
+        let sample = || search.embedding.sample_of(search.index, search.region.edges_in_region(self.bbox));
         if surely_found.is_some() && !self.is_lost() && self.memory.offer(sample) {
             self.filters = fit_filters(network, &self.memory);
         }

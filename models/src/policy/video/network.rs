@@ -41,6 +41,7 @@ pub struct VideoNet {
 }
 
 /// A batch of search regions, as the network sees them whatever the object.
+#[derive(Clone)]
 pub struct Embedding {
     /// `[B, S, S, channels]`.
     features: Tensor<4>,
@@ -60,14 +61,9 @@ impl Embedding {
         self.filter_maps.sample(boxes)
     }
 
-    /// One of the regions, as a batch of its own.
-    pub fn region(&self, index: usize) -> Self {
-        let one = |maps: &Tensor<4>| maps.clone().narrow(0, index, 1);
-        Self {
-            features: one(&self.features),
-            filter_maps: self.filter_maps.region(index),
-            keys: one(&self.keys),
-        }
+    /// One of them alone.
+    pub fn sample_of(&self, index: usize, edges: [f32; 4]) -> FilterSample {
+        self.filter_maps.region(index).sample(&[edges])
     }
 }
 

@@ -232,6 +232,19 @@ pub enum Command {
         #[command(flatten)]
         overrides: Overrides,
     },
+    /// Write an episode of a game, with the agent's gaze drawn on it
+    Play {
+        #[command(flatten)]
+        saved: Saved,
+        /// A .gif, or a video such as out.mp4, which needs ffmpeg
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+        /// The seed of the episode [default: the run's]
+        #[arg(long)]
+        seed: Option<u64>,
+        #[command(flatten)]
+        overrides: Overrides,
+    },
     /// Label images with a classifier, and draw where it looked
     Predict(Predict),
     /// Follow objects through a video; RUN may be `pretrained` or `builtin`

@@ -77,6 +77,13 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
             )?;
             reply(&evaluation, tables(&evaluation))
         }
+        Command::Play { saved, out, seed, overrides } => {
+            let played =
+                Run::open(&saved.run)?.play(saved.weights(), &overrides.set, seed, &out, &setup()?)?;
+            let text =
+                format!("Earned {:.2} in {} steps: {}\n", played.total_reward, played.steps, out.display());
+            reply(played, text)
+        }
         Command::Predict(arguments) => predict(arguments, global),
         Command::Track(arguments) => track(arguments, &setup()?.with_stop(stop_on_signal()?)),
         Command::Frame { video, start, out } => {

@@ -14,9 +14,10 @@ pub use foveate_experiments as experiments;
 pub use foveate_models as models;
 
 pub use foveate_env::data::video::Frame;
+pub use foveate_env::games::{Action, ActionSpace, Env, EnvSpec, ObsDtype, StepType, TimeStep};
 pub use foveate_env::geometry::BBox;
 pub use foveate_experiments::device::DeviceChoice;
 pub use foveate_experiments::inference::{
-    Classification, Classifier, OnlineTracker, TrackId, TrackResult, Tracker,
+    Classification, Classifier, Controller, OnlineTracker, TrackId, TrackResult, Tracker,
 };
 pub use foveate_experiments::{Config, Evaluation, Run, RunResult, Setup, Weights, is_bad_input};

@@ -39,6 +39,13 @@ pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     write(path, serde_json::to_string_pretty(value)? + "\n")
 }
 
+/// Makes the folder of a file that is about to be opened.
+pub(crate) fn with_folder(file: &Path) -> Result<&Path> {
+    fs::create_dir_all(file.parent().unwrap_or(file))
+        .with_context(|| format!("cannot write {}", file.display()))?;
+    Ok(file)
+}
+
 /// Locks `folder`. The system frees the lock when its process ends, however it ends.
 pub(crate) fn lock(folder: &Path) -> Result<File> {
     let path = folder.join(".lock");

@@ -2,11 +2,13 @@
 
 use anyhow::Result;
 use foveate_env::data::DataRecord;
+use foveate_env::rng::Purpose;
 
-use crate::algorithms::dqn::{self, EnvRole, TimeLimit};
+use crate::algorithms::games::GameEnvs;
+use crate::algorithms::{dqn, ppo};
 use crate::config::{Config, ExperimentConfig, GameConfig, TaskConfig};
 use crate::tasks::tracking::ClipLoader;
-use crate::tasks::{catch, classify, datasets, photos, tracking, video};
+use crate::tasks::{classify, datasets, photos, tracking, video};
 use crate::train::{Experiment, Setup};
 
 /// An experiment that no run remembers.
@@ -35,10 +37,14 @@ pub(crate) fn build_recorded(
             photos::build(set, task, &trainer, seed, setup, data)
         }
         TaskConfig::Video(task) => video::build(task, &trainer, seed, setup, data),
-        TaskConfig::Game(GameConfig::Catch(task)) => catch::build(task, &trainer, seed, setup),
-        TaskConfig::Game(GameConfig::Dqn(mut task)) => {
-            task.env.legacy_preprocessing = data.is_legacy();
-            dqn::build(TimeLimit::open(&task.env, EnvRole::Training)?, task, &trainer, seed, setup)
+        TaskConfig::Game(game) => {
+            let game = game.reading_as(data);
+            let envs = GameEnvs::open(game.env(), setup, seed, Purpose::Train)?;
+            data.env.get_or_insert(envs.transform.input());
+            match game {
+                GameConfig::Dqn(task) => dqn::build(envs, task, &trainer, setup),
+                GameConfig::Ppo(task) => ppo::build(envs, task, &trainer, setup),
+            }
         }
     }
 }

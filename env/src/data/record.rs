@@ -11,6 +11,7 @@ use super::legacy;
 use super::listing::is_image;
 use super::picture::{EncodedImage, Picture, PixelRange};
 use crate::error::DataError;
+use crate::games::EnvSpec;
 
 /// How a run's data were read. The default is that of a new run, which loading a folder of images fills in.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,6 +23,9 @@ pub struct DataRecord {
     /// The pretrained weights that they passed through.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub encoder: Option<EncoderRecord>,
+    /// The spaces of a game, so that its agent can act without it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub env: Option<EnvSpec>,
 }
 
 /// What tells one file of pretrained weights from all others.

@@ -139,6 +139,12 @@ impl ReplayBuffer {
         }
     }
 
+    /// `first` and the transitions after it, up to its episode's end or the newest frame.
+    pub fn trajectory(&self, first: Transition) -> impl Iterator<Item = Transition> {
+        let is_followed = |t: &u64| t + self.num_envs < self.num_added;
+        std::iter::successors(Some(first), move |last| self.transition(Some(last.next).filter(is_followed)?))
+    }
+
     /// The state for a checkpoint: the number of frames ever added, and the stored bytes.
     pub fn save(&self) -> (u64, Arc<Vec<u8>>) {
         (self.num_added, self.bytes.clone())
@@ -247,6 +253,9 @@ mod tests {
         assert_eq!(r_t, f32::from(time + 1));
         assert_eq!(a_next, usize::from(action_at(next)));
         assert_eq!(terminal, history[next as usize].step_type == StepType::Terminal);
+
+        let later = history[next as usize..].iter().filter(|step| step.observation[0] == episode);
+        assert!(buffer.trajectory(transition).map(|step| step.r_t).eq(later.map(|step| step.reward)));
     }
 
     #[test]

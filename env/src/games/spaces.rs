@@ -1,9 +1,13 @@
 //! Observation and action spaces.
 
+use rand::RngExt;
+use serde::{Deserialize, Serialize};
+
 use crate::geometry::FrameShape;
+use crate::rng::KeyedRng;
 
 /// The element type of an observation's bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ObsDtype {
     /// One byte a value, where 255 stands for 1.
@@ -13,7 +17,7 @@ pub enum ObsDtype {
 }
 
 /// The actions that an environment accepts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ActionSpace {
     /// The integers `0..n`, as Gymnasium's `Discrete(n)`.
@@ -31,6 +35,22 @@ impl ActionSpace {
         match *self {
             Self::Discrete(n) => Some(n),
             Self::Continuous { .. } => None,
+        }
+    }
+
+    /// What a network puts out for it: a value for each discrete action, or for each dimension.
+    pub fn outputs(&self) -> usize {
+        let (Self::Discrete(outputs) | Self::Continuous { dim: outputs }) = *self;
+        outputs
+    }
+
+    /// Draws an action uniformly.
+    pub fn sample(&self, rng: &mut KeyedRng) -> Action {
+        match *self {
+            Self::Discrete(n) => Action::Discrete(rng.random_range(0..n)),
+            Self::Continuous { dim } => {
+                Action::Continuous((0..dim).map(|_| rng.random_range(-1.0..1.0)).collect())
+            }
         }
     }
 }
@@ -56,7 +76,7 @@ impl Action {
 }
 
 /// The observation and action spaces of an environment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct EnvSpec {
     /// The shape of an observation. A vector of `n` values is `[1, 1, n]`.
@@ -71,6 +91,11 @@ impl EnvSpec {
     /// A spec of these spaces.
     pub fn new(obs_shape: FrameShape, obs_dtype: ObsDtype, action_space: ActionSpace) -> Self {
         Self { obs_shape, obs_dtype, action_space }
+    }
+
+    /// Whether observations have both rows and columns.
+    pub fn shows_pictures(&self) -> bool {
+        self.obs_shape.height > 1 && self.obs_shape.width > 1
     }
 
     /// The number of bytes in one observation.

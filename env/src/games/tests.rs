@@ -4,7 +4,7 @@ use rand::RngExt;
 
 use super::catch::Catch;
 use super::forage::Forage;
-use super::{Action, Env, EnvCommand, StepType, SyncVecEnv, TimeStep, VecEnv};
+use super::{Action, Env, EnvCommand, StepType, SyncVecEnv, TimeStep, VecEnv, VecEnvPool};
 use crate::rng::{Purpose, keyed_rng};
 
 const MAX_STEPS: usize = 300;
@@ -61,4 +61,19 @@ fn the_instances_of_a_vector_environment_are_independent() {
     envs.send(&[(0, EnvCommand::Step(Action::Discrete(4))), (2, EnvCommand::Step(action.clone()))]).unwrap();
     assert_eq!(envs.receive().unwrap()[1], single.step(&action));
     assert_eq!(envs.render(2).unwrap(), single.render());
+}
+
+#[test]
+fn a_pool_plays_as_one_vector_environment() {
+    let new = || SyncVecEnv::new(Forage::new(keyed_rng(9, Purpose::Train, 0)));
+    let mut single = new();
+    let mut pool = VecEnvPool::new(vec![new(), new(), new()]);
+    let resets = [4, 0, 2, 1, 3].map(|index| (index, EnvCommand::Reset(index as u32)));
+    let steps = [3, 4, 0].map(|index| (index, EnvCommand::Step(Action::Discrete(index))));
+    for commands in [&resets[..], &steps] {
+        single.send(commands).unwrap();
+        pool.send(commands).unwrap();
+        assert_eq!(pool.receive().unwrap(), single.receive().unwrap());
+    }
+    assert_eq!(pool.render(4).unwrap(), single.render(4).unwrap());
 }

@@ -38,12 +38,19 @@ pub struct SyncVecEnv<E> {
     /// Never empty.
     envs: Vec<E>,
     pending: Vec<TimeStep>,
+    /// The seed and the purpose under which a reset names the number of an episode.
+    numbering: Option<(u64, Purpose)>,
 }
 
 impl<E> SyncVecEnv<E> {
     /// `env` is instance 0, and further instances are cloned from it.
     pub fn new(env: E) -> Self {
-        Self { envs: vec![env], pending: Vec::new() }
+        Self { envs: vec![env], pending: Vec::new(), numbering: None }
+    }
+
+    /// Makes `Reset(n)` start the episode of `keyed_rng(seed, purpose, n)`.
+    pub fn numbered(self, seed: u64, purpose: Purpose) -> Self {
+        Self { numbering: Some((seed, purpose)), ..self }
     }
 }
 
@@ -54,7 +61,10 @@ impl<E: Env + Clone> SyncVecEnv<E> {
         }
         let env = &mut self.envs[index];
         match command {
-            EnvCommand::Reset(seed) => env.reset(keyed_rng(u64::from(*seed), Purpose::Train, 0)),
+            &EnvCommand::Reset(number) => env.reset(match self.numbering {
+                Some((seed, purpose)) => keyed_rng(seed, purpose, number.into()),
+                None => keyed_rng(number.into(), Purpose::Train, 0),
+            }),
             EnvCommand::Step(action) => env.step(action),
         }
     }

@@ -1,10 +1,12 @@
 //! Points, and the shape of a frame.
 
+use serde::{Deserialize, Serialize};
+
 /// A position `[x, y]` in pixels, from the top left corner.
 pub type Point = [f32; 2];
 
 /// The shape of a frame. Pixels are stored channels first, as `[C, H, W]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FrameShape {
     /// 1 for greyscale, 3 for RGB.
     pub channels: usize,

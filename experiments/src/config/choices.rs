@@ -20,11 +20,18 @@ pub(super) enum TaskKind {
     Custom,
     /// Tracking in real videos.
     Video,
+    /// On-policy learning in any game, with or without a retina.
+    Ppo,
 }
 
 impl TaskKind {
     pub(super) fn tracks(self) -> bool {
         matches!(self, Self::Track | Self::Custom)
+    }
+
+    /// Whether it plays any game, for a budget of steps.
+    pub(super) fn counts_steps(self) -> bool {
+        matches!(self, Self::Dqn | Self::Ppo)
     }
 
     pub(super) fn classifies(self) -> bool {
@@ -36,7 +43,7 @@ impl TaskKind {
     }
 }
 
-/// `model.kind`: the network of a classifier or a tracker.
+/// `model.kind`: the network of a classifier, a tracker or PPO.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Architecture {
@@ -80,14 +87,18 @@ pub(crate) enum Mirror {
 pub(super) enum GameName {
     Catch,
     Forage,
+    /// The one that a program brings.
+    Custom,
 }
 
-/// `train.gaze`: who chooses a classifier's gazes, in training and in tests.
+/// `train.gaze`: who chooses the gazes of a classifier or a player, in training and in tests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Gaze {
     Learned,
     Random,
+    /// Always at the centre. Only in games.
+    Fixed,
 }
 
 /// `train.method`: how a tracker's gaze learns.

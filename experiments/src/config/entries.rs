@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use toml::{Table, Value};
 
-use super::keys::{Key, Text};
+use super::keys::{KWARGS, Key, Text, canonical};
 use crate::error::{bad_input, require};
 
 /// Where a run folder is expected, these name the trackers that come with the program.
@@ -26,7 +26,10 @@ pub(super) fn from_toml(text: &str) -> Result<Entries> {
     let mut seen = HashSet::new();
     for (key, value) in &mut entries {
         require!(seen.insert(key.clone()), "`{key}` is set twice");
-        if let Value::String(text) = value {
+        // An argument in quotes is meant as text.
+        if let Value::String(text) = value
+            && !key.starts_with(KWARGS)
+        {
             *value = parse_value(key, text);
         }
     }
@@ -43,6 +46,12 @@ pub(super) fn parse_value(key: &str, text: &str) -> Value {
             std::path::absolute(text).unwrap_or_default().to_string_lossy().as_ref().into()
         }
         Text::Name => text.trim().trim_matches(['"', '\'']).into(),
+        Text::Argument => {
+            let text = text.trim();
+            // Python writes True and False.
+            let flag = text.to_lowercase().parse().ok().map(Value::Boolean);
+            flag.or(text.parse().ok()).unwrap_or(text.into())
+        }
         Text::Value => {
             let word = text.trim().trim_matches(['"', '\'']).to_lowercase();
             word.parse().or_else(|_| word.parse::<f64>().map(Value::Float)).unwrap_or(Value::String(word))
@@ -50,27 +59,34 @@ pub(super) fn parse_value(key: &str, text: &str) -> Value {
     }
 }
 
-/// Flattens sections. Keys become lower case.
+/// Flattens sections, and gives keys their [canonical] form.
 pub(super) fn flatten(table: Table) -> Entries {
-    let entries = |(key, value): (String, Value)| match value {
-        Value::Table(section) => {
-            flatten(section).into_iter().map(|(inner, value)| (format!("{key}.{inner}"), value)).collect()
+    flatten_under("", table)
+}
+
+fn flatten_under(prefix: &str, table: Table) -> Entries {
+    let entries = |(key, value): (String, Value)| {
+        let key = canonical(&format!("{prefix}{key}"));
+        match value {
+            Value::Table(section) if !prefix.starts_with(KWARGS) => {
+                flatten_under(&format!("{key}."), section)
+            }
+            value => vec![(key, value)],
         }
-        value => vec![(key, value)],
     };
-    table.into_iter().flat_map(entries).map(|(key, value)| (key.to_lowercase(), value)).collect()
+    table.into_iter().flat_map(entries).collect()
 }
 
 pub(super) fn nest(entries: Entries) -> Table {
-    let mut table = Table::new();
+    let mut root = Table::new();
     for (key, value) in entries {
-        match key.split_once('.') {
-            Some((section, inner)) => {
-                let section = table.entry(section).or_insert_with(|| Table::new().into());
-                section.as_table_mut().expect("checked keys name no section").insert(inner.to_owned(), value)
-            }
-            None => table.insert(key, value),
-        };
+        let mut path = Vec::from_iter(key.splitn(3, '.'));
+        let name = path.pop().unwrap_or_default();
+        let table = path.into_iter().fold(&mut root, |table, section| {
+            let section = table.entry(section).or_insert_with(|| Table::new().into());
+            section.as_table_mut().expect("checked keys name no section")
+        });
+        table.insert(name.to_owned(), value);
     }
-    table
+    root
 }

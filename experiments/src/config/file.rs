@@ -7,7 +7,9 @@ use foveate_models::optimizers::OptimizerConfig;
 use serde::{Deserialize, Serialize};
 
 use super::choices::TaskKind;
-use super::sections::{DqnSection, EnvSection, EvalSection, Interval, ModelSection, TrainSection};
+use super::sections::{
+    DqnSection, EnvSection, EvalSection, Interval, ModelSection, PpoSection, TrainSection,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,6 +21,8 @@ pub(super) struct ConfigFile {
     pub(super) train: TrainSection,
     #[serde(default)]
     pub(super) dqn: DqnSection,
+    #[serde(default)]
+    pub(super) ppo: PpoSection,
     pub(super) optimizer: OptimizerConfig,
     pub(super) eval: EvalSection,
     pub(super) log: Interval,

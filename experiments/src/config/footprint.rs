@@ -52,7 +52,7 @@ impl ConfigFile {
             TaskKind::Track => self.scene().longest() * self.env.objects,
             TaskKind::Custom => self.env.max_steps,
             TaskKind::Catch => MOVES,
-            TaskKind::Dqn | TaskKind::Video => 1,
+            TaskKind::Dqn | TaskKind::Ppo | TaskKind::Video => 1,
             TaskKind::Photos | TaskKind::Megapixel => self.env.glimpses,
             TaskKind::Svhn => self.env.glimpses * MAX_DIGITS,
             TaskKind::Digits | TaskKind::Images => self.env.glimpses * self.env.puzzle.labels().slots(),
@@ -64,6 +64,8 @@ impl ConfigFile {
         let image @ [channels, height, width] = self.frame_shape().dimensions();
         let main = |input| ConvStack { key: "model.convolutions", input, layers: &model.convolutions };
         match model.kind {
+            // A game's shape is known only once it is open.
+            _ if self.task.counts_steps() => Vec::new(),
             Architecture::Ram => Vec::new(),
             Architecture::Fc => vec![ConvStack { key: "model.kind", input: image, layers: &[] }],
             Architecture::Conv => vec![main(image)],

@@ -3,15 +3,18 @@
 use foveate_models::optimizers::Rule;
 
 use super::choices::TaskKind::{
-    self, Catch, Custom, Digits, Dqn, Images, Megapixel, Photos, Svhn, Track, Video,
+    self, Catch, Custom, Digits, Dqn, Images, Megapixel, Photos, Ppo, Svhn, Track, Video,
 };
 use super::file::ConfigFile;
 use super::needs::Need;
 
-const ALL: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Photos, Megapixel, Catch, Dqn, Video];
-const ALL_BUT_DQN: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Photos, Megapixel, Catch, Video];
-const WITH_GAZE_POLICY: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Photos, Megapixel, Catch];
-const RECURRENT: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Catch];
+const ALL: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Photos, Megapixel, Catch, Dqn, Ppo, Video];
+const ALL_BUT_DQN: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Photos, Megapixel, Catch, Ppo, Video];
+const COUNTING_EPISODES: &[TaskKind] =
+    &[Track, Custom, Digits, Svhn, Images, Photos, Megapixel, Catch, Video];
+const COUNTING_STEPS: &[TaskKind] = &[Dqn, Ppo];
+const WITH_GAZE_POLICY: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Photos, Megapixel, Catch, Ppo];
+const RECURRENT: &[TaskKind] = &[Track, Custom, Digits, Svhn, Images, Catch, Ppo];
 const TRACKING: &[TaskKind] = &[Track, Custom];
 const CLASSIFYING: &[TaskKind] = &[Digits, Svhn, Images];
 const PRETRAINED: &[TaskKind] = &[Photos, Megapixel];
@@ -19,10 +22,13 @@ const ALL_CLASSIFYING: &[TaskKind] = &[Digits, Svhn, Images, Photos, Megapixel];
 const ADAMS: &[Rule] = &[Rule::Adam, Rule::AdamW, Rule::Muon];
 const ADAPTIVE: &[Rule] = &[Rule::AdaGrad, Rule::RmsProp, Rule::Adam, Rule::AdamW, Rule::Muon];
 
+/// The one key that is a table. Each of its entries is set as a key of its own, whose name keeps its letter case.
+pub(super) const KWARGS: &str = "env.kwargs";
+
 /// Every key, in the order of the file's sections.
 pub(super) const KEYS: &[Key] = &[
     key("env.motion", &[Track]),
-    key("env.max_steps", &[Track, Custom, Dqn, Video]),
+    key("env.max_steps", &[Track, Custom, Dqn, Ppo, Video]),
     key("env.width", &[Track]).in_inference(),
     key("env.height", &[Track]).in_inference(),
     key("env.speed", &[Track]),
@@ -53,26 +59,33 @@ pub(super) const KEYS: &[Key] = &[
     key("env.masks", &[Video]).reads(Text::Path).training_only(),
     key("env.videos", &[Video]).reads(Text::Path),
     key("env.colour", &[Track, Images]).in_inference(),
-    key("env.game", &[Dqn]),
-    key("env.gym", &[Dqn]).reads(Text::Name),
-    key("env.copies", &[Dqn]).training_only(),
-    key("env.stack", &[Dqn]),
-    key("env.sticky", &[Dqn]).needs(Need::Gymnasium),
-    key("env.timeout", &[Dqn]).needs(Need::Gymnasium).free_on_resume(),
-    key("model.kind", &[Track, Digits, Svhn, Images]).fixes_weights(),
+    key("env.game", COUNTING_STEPS),
+    key("env.gym", COUNTING_STEPS).reads(Text::Name),
+    key(KWARGS, COUNTING_STEPS).reads(Text::Argument).needs(Need::Gymnasium),
+    key("env.copies", COUNTING_STEPS).training_only(),
+    key("env.workers", COUNTING_STEPS).needs(Need::Gymnasium).free_on_resume(),
+    key("env.grey", COUNTING_STEPS),
+    key("env.resize", COUNTING_STEPS),
+    key("env.stack", COUNTING_STEPS),
+    key("env.sticky", COUNTING_STEPS).needs(Need::Gymnasium),
+    key("env.timeout", COUNTING_STEPS).needs(Need::Gymnasium).free_on_resume(),
+    key("model.kind", &[Track, Digits, Svhn, Images, Ppo]).fixes_weights(),
     key("model.patch", ALL_BUT_DQN).needs(Need::Retina).fixes_weights(),
     key("model.scales", RECURRENT).needs(Need::Retina).fixes_weights(),
     key("model.pooling", RECURRENT).needs(Need::Scales).in_inference(),
+    key("model.spatiotopic", &[Ppo]).needs(Need::Retina).fixes_weights(),
     key("model.patch_units", RECURRENT).needs(Need::PatchAndGazeLayers).fixes_weights(),
     key("model.gaze_units", WITH_GAZE_POLICY).needs(Need::PatchAndGazeLayers).fixes_weights(),
     key("model.glimpse_units", RECURRENT).needs(Need::GlimpseLayer).fixes_weights(),
     key("model.core", RECURRENT).needs(Need::Retina).fixes_weights(),
-    key("model.hidden_units", &[Track, Custom, Digits, Svhn, Images, Catch, Video]).fixes_weights(),
+    key("model.hidden_units", &[Track, Custom, Digits, Svhn, Images, Catch, Ppo, Video])
+        .needs(Need::HiddenUnits)
+        .fixes_weights(),
     key("model.patch_gain", RECURRENT).needs(Need::Retina).fixes_weights(),
     key("model.gaze_scale", WITH_GAZE_POLICY).needs(Need::Retina).fixes_weights(),
     key("model.location_std", RECURRENT).needs(Need::SampledGazes),
-    key("model.relative", CLASSIFYING).needs(Need::LearnedGazes).fixes_weights(),
-    key("model.convolutions", &[Track, Digits, Svhn, Images, Dqn, Video])
+    key("model.relative", &[Track, Custom, Digits, Svhn, Images, Ppo]).needs(Need::GazeHead).fixes_weights(),
+    key("model.convolutions", &[Track, Digits, Svhn, Images, Dqn, Ppo, Video])
         .needs(Need::Convolutions)
         .fixes_weights(),
     key("model.context", CLASSIFYING).needs(Need::Dram).fixes_weights(),
@@ -95,26 +108,31 @@ pub(super) const KEYS: &[Key] = &[
     key("model.saliency_weight", PRETRAINED).fixes_weights(),
     key("model.evidence", PRETRAINED).fixes_weights(),
     key("model.confidence", &[Photos, Megapixel, Video]).free_on_resume().in_inference(),
-    key("model.hidden", &[Photos, Megapixel, Dqn]).fixes_weights(),
+    key("model.hidden", &[Photos, Megapixel, Dqn, Ppo]).needs(Need::WholeObservations).fixes_weights(),
+    key("model.recurrent", &[Ppo]).needs(Need::WholeObservations).fixes_weights(),
     key("model.kernels", ALL).free_on_resume().in_inference(),
     key("train.method", TRACKING),
-    key("train.episodes", ALL_BUT_DQN).free_on_resume().training_only(),
-    key("train.steps", &[Dqn]).free_on_resume().training_only(),
+    key("train.episodes", COUNTING_EPISODES).free_on_resume().training_only(),
+    key("train.steps", COUNTING_STEPS).free_on_resume().training_only(),
     key("train.batch", ALL).training_only(),
-    key("train.examples", RECURRENT).training_only(),
-    key("train.discount", &[Track, Custom, Digits, Svhn, Images, Dqn]).needs(Need::Rewards).training_only(),
+    key("train.examples", &[Track, Custom, Digits, Svhn, Images, Catch]).training_only(),
+    key("train.discount", &[Track, Custom, Digits, Svhn, Images, Dqn, Ppo])
+        .needs(Need::Returns)
+        .training_only(),
     key("train.reward", CLASSIFYING).needs(Need::LearnedGazes).training_only(),
     key("train.reinforce_weight", WITH_GAZE_POLICY).needs(Need::Rewards).training_only(),
     key("train.spread_weight", CLASSIFYING).needs(Need::LearnedGazes).training_only(),
     key("train.spread_reach", CLASSIFYING).needs(Need::Spread).training_only(),
     key("train.guide_weight", &[Digits, Svhn]).needs(Need::LearnedGazes).training_only(),
     key("train.pool", TRACKING).needs(Need::EpisodeBuffer).training_only(),
-    key("train.gaze", ALL_CLASSIFYING).needs(Need::Retina),
+    key("train.gaze", &[Digits, Svhn, Images, Photos, Megapixel, Catch, Ppo]).needs(Need::Retina),
     key("train.early_weight", ALL_CLASSIFYING).needs(Need::Retina).training_only(),
     key("train.stop_at_error", CLASSIFYING).needs(Need::Numbers).training_only(),
-    key("train.std_decay", &[Digits, Svhn, Images, Catch]).needs(Need::LearnedGazes).training_only(),
-    key("train.lambda", &[Catch]).training_only(),
-    key("train.entropy_weight", &[Digits, Svhn, Images, Catch]).needs(Need::DiscreteActions).training_only(),
+    key("train.std_decay", &[Digits, Svhn, Images, Catch, Ppo]).needs(Need::LearnedGazes).training_only(),
+    key("train.lambda", &[Catch, Ppo]).training_only(),
+    key("train.entropy_weight", &[Digits, Svhn, Images, Catch, Ppo])
+        .needs(Need::DiscreteActions)
+        .training_only(),
     key("train.jitter", &[Track, Video]).needs(Need::ZoomOrTurn).training_only(),
     key("train.balance", PRETRAINED).training_only(),
     key("train.dropout", PRETRAINED).training_only(),
@@ -123,6 +141,7 @@ pub(super) const KEYS: &[Key] = &[
     key("train.teacher", &[Video]).reads(Text::Weights).training_only(),
     key("train.first_patch", &[Video]).training_only(),
     key("dqn.backup", &[Dqn]),
+    key("dqn.n_step", &[Dqn]).training_only(),
     key("dqn.double", &[Dqn]).needs(Need::TargetNetwork).training_only(),
     key("dqn.loss", &[Dqn]).training_only(),
     key("dqn.replay", &[Dqn]).training_only(),
@@ -135,6 +154,13 @@ pub(super) const KEYS: &[Key] = &[
     key("dqn.explore_to", &[Dqn]),
     key("dqn.explore_steps", &[Dqn]).training_only(),
     key("dqn.explore_test", &[Dqn]),
+    key("ppo.rollout", &[Ppo]).training_only(),
+    key("ppo.epochs", &[Ppo]).training_only(),
+    key("ppo.clip", &[Ppo]).training_only(),
+    key("ppo.value_weight", &[Ppo]).training_only(),
+    key("ppo.normalise_observations", &[Ppo]).fixes_weights(),
+    key("ppo.normalise_returns", &[Ppo]).training_only(),
+    key("ppo.normalise_advantages", &[Ppo]).training_only(),
     key("optimizer.rule", ALL).training_only(),
     key("optimizer.builtin", ALL).training_only(),
     key("optimizer.convention", ALL).training_only(),
@@ -189,6 +215,8 @@ pub(super) enum Text {
     Value,
     /// A name that keeps its letter case.
     Name,
+    /// Any value of TOML, or else a word that keeps its letter case.
+    Argument,
     Path,
     /// A path, `builtin` or `pretrained`.
     Weights,
@@ -212,6 +240,17 @@ impl LoadMode {
     }
 }
 
+/// The NAME of `env.kwargs.NAME`.
+fn argument_name(key: &str) -> Option<&str> {
+    let (table, name) = key.split_at_checked(KWARGS.len())?;
+    name.strip_prefix('.').filter(|_| table.eq_ignore_ascii_case(KWARGS))
+}
+
+/// A key as it is stored: in lower case, but for an argument's name.
+pub(super) fn canonical(key: &str) -> String {
+    argument_name(key).map_or_else(|| key.to_lowercase(), |name| format!("{KWARGS}.{name}"))
+}
+
 const fn key(name: &'static str, tasks: &'static [TaskKind]) -> Key {
     Key {
         name,
@@ -225,6 +264,7 @@ const fn key(name: &'static str, tasks: &'static [TaskKind]) -> Key {
 
 impl Key {
     pub(super) fn named(name: &str) -> Option<&'static Self> {
+        let name = if argument_name(name).is_some() { KWARGS } else { name };
         KEYS.iter().find(|key| key.name == name)
     }
 
@@ -273,7 +313,7 @@ mod tests {
     #[test]
     fn the_table_has_exactly_the_keys_of_the_file() {
         // TOML leaves out the options that are unset, and JSON does not.
-        let file = serde_json::to_value(layers::parse("task = 'track'").unwrap().0).unwrap();
+        let file = serde_json::to_value(layers::parse("task = 'track'", None).unwrap().0).unwrap();
         let sections =
             file.as_object().unwrap().iter().filter_map(|(name, keys)| Some((name, keys.as_object()?)));
         let names =

@@ -6,20 +6,24 @@ use toml::{Table, Value};
 use super::choices::TaskKind;
 use super::entries::{self, Entries, flatten, get, nest};
 use super::file::ConfigFile;
-use super::keys::{KEYS, Key};
+use super::keys::{KEYS, KWARGS, Key};
 use super::presets::Preset;
 use super::suggest::nearest;
 use crate::error::{bad_input, require};
 
 /// The file that `text` describes, and the keys in which it departs from its base.
-pub(super) fn parse(text: &str) -> Result<(ConfigFile, Vec<String>)> {
+///
+/// `gym_base` is the preset for its Gymnasium environment, if that has been asked.
+pub(super) fn parse(text: &str, gym_base: Option<&str>) -> Result<(ConfigFile, Vec<String>)> {
     let (base, own): (Entries, Entries) =
         entries::from_toml(text)?.into_iter().partition(|(key, _)| key == "base");
     let task: Option<TaskKind> = (get(&own, "task").cloned().map(Value::try_into).transpose())
         .map_err(|error: toml::de::Error| bad_input!("`task`: {}", error.message()))?;
     let word = |entries, key| Some(get(entries, key)?.as_str().unwrap_or_default());
-    let mut base = match word(&base, "base").or(word(&own, "env.gym").map(Preset::for_gym)) {
-        Some(name) => parse(Preset::named(name).context("`base`")?.text)?.0,
+    let gym = word(&own, "env.gym").filter(|_| task != Some(TaskKind::Ppo));
+    let by_id = gym.map(|id| Preset::for_gym(id).unwrap_or(Preset::FOR_VECTORS));
+    let mut base = match word(&base, "base").or(gym_base).or(by_id) {
+        Some(name) => parse(Preset::named(name).context("`base`")?.text, None)?.0,
         None => {
             let preset = Preset::named(task.unwrap_or(TaskKind::Track).preset())?;
             deserialize(entries::from_toml(preset.text)?)?
@@ -60,6 +64,7 @@ impl ConfigFile {
         }
         for (key, value) in changes {
             self.require_key(&key)?;
+            require!(key != KWARGS, "`{KWARGS}` is a table: set each argument as `{KWARGS}.NAME`");
             let current = get(&entries, &key);
             require!(
                 key != "task" || current == Some(&value),

@@ -6,13 +6,13 @@ use foveate_models::encoder::{TimmEncoder, conv_shapes};
 use foveate_models::optimizers::Rule;
 use foveate_models::policy::{FilterGeometry, VideoNetConfig};
 
-use super::choices::{Architecture, Explore, FirstGaze, Method, TaskKind};
+use super::choices::{Architecture, FirstGaze, Gaze, Method, TaskKind};
 use super::file::ConfigFile;
 use super::footprint::ConvStack;
 use crate::error::{require, require_within as within};
 
-const MAX_UNITS: usize = 4096;
-const MAX_UPDATES: u64 = 1_000_000_000_000;
+pub(super) const MAX_UNITS: usize = 4096;
+pub(super) const MAX_UPDATES: u64 = 1_000_000_000_000;
 /// The most memory that a batch's activations, or the pool, may need.
 const MAX_GIB: f64 = 4.0;
 
@@ -23,7 +23,7 @@ pub(crate) fn require_memory(keys: &str, floats: usize) -> Result<()> {
     Ok(())
 }
 
-fn layers_within(key: &str, layers: usize, sizes: &[usize], largest: usize) -> Result<()> {
+pub(super) fn layers_within(key: &str, layers: usize, sizes: &[usize], largest: usize) -> Result<()> {
     require!(layers <= 16, "`{key}` has more layers than the limit of 16");
     sizes.iter().try_for_each(|&size| within(key, size, 1..=largest))
 }
@@ -31,7 +31,7 @@ fn layers_within(key: &str, layers: usize, sizes: &[usize], largest: usize) -> R
 impl ConfigFile {
     pub(super) fn validate(&self) -> Result<()> {
         let Self { env, model, train, eval, .. } = self;
-        let max_steps = if self.task == TaskKind::Dqn { 1_000_000 } else { 10_000 };
+        let max_steps = if self.task.counts_steps() { 1_000_000 } else { 10_000 };
         within("env.max_steps", env.max_steps, 1..=max_steps)?;
         let min_canvas = match (self.task, env.puzzle) {
             (TaskKind::Images | TaskKind::Photos | TaskKind::Megapixel, _) => 8,
@@ -81,9 +81,14 @@ impl ConfigFile {
         self.optimizer.validate()?;
         self.validate_convolutions()?;
         self.validate_scene()?;
-        if self.task == TaskKind::Dqn {
-            return self.validate_dqn();
+        if self.task.counts_steps() {
+            return self.validate_game();
         }
+        require!(model.convolutions.0.is_some(), "`model.convolutions` auto applies only to games");
+        require!(
+            train.gaze != Gaze::Fixed || self.task == TaskKind::Catch,
+            "`train.gaze` fixed applies only to games"
+        );
         if self.task == TaskKind::Video {
             return self.validate_video();
         }
@@ -115,41 +120,6 @@ impl ConfigFile {
         require!(
             finite || self.optimizer.rule != Rule::Gd,
             "`optimizer.rule` gd needs a finite data set, but these scenes are generated: use sgd, or {remedy}"
-        );
-        Ok(())
-    }
-
-    /// What depends on the game's frames is checked once it is open.
-    fn validate_dqn(&self) -> Result<()> {
-        let Self { env, model, train, dqn, .. } = self;
-        within("env.copies", env.copies, 1..=1024)?;
-        within("env.stack", env.stack, 1..=64)?;
-        within("env.sticky", env.sticky, 0.0..=1.0)?;
-        within("env.timeout", env.timeout, 1..=86_400)?;
-        layers_within(
-            "model.convolutions",
-            model.convolutions.len(),
-            model.convolutions.as_flattened(),
-            1024,
-        )?;
-        layers_within("model.hidden", model.hidden.len(), &model.hidden, MAX_UNITS)?;
-        within("dqn.every", dqn.every, 1..=10_000)?;
-        within("dqn.start", dqn.start, 0..=10_000_000)?;
-        within("dqn.explore_steps", dqn.explore_steps, 1..=MAX_UPDATES)?;
-        let max_amount = if dqn.explore == Explore::Epsilon { 1.0 } else { 1e6 };
-        within("dqn.explore_from", dqn.explore_from, 0.0..=max_amount)?;
-        within("dqn.explore_to", dqn.explore_to, 0.0..=max_amount)?;
-        within("dqn.explore_test", dqn.explore_test, 0.0..=max_amount)?;
-        within("train.steps", train.steps, 1..=MAX_UPDATES)?;
-        require!(
-            train.steps >= dqn.learning_starts() + dqn.every,
-            "`train.steps` is {}, which ends before learning begins at `dqn.start` = {}",
-            train.steps,
-            dqn.learning_starts()
-        );
-        require!(
-            self.optimizer.rule != Rule::Gd,
-            "`optimizer.rule` gd needs a finite data set, and a game has none"
         );
         Ok(())
     }

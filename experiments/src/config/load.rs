@@ -10,11 +10,11 @@ use toml::Value;
 use super::choices::TaskKind;
 use super::entries::{self, Entries, get, nest};
 use super::file::ConfigFile;
-use super::keys::{KEYS, LoadMode, Usage};
-use super::layers;
+use super::keys::{KEYS, Key, LoadMode, Usage};
 use super::overrides::Override;
 use super::presets::Preset;
 use super::typed::ExperimentConfig;
+use super::{gym_base, layers};
 
 const NO_OVERRIDES: &[&str] = &[];
 
@@ -41,25 +41,38 @@ pub(crate) struct Difference {
     pub(crate) theirs: String,
 }
 
+fn parse_all(overrides: &[impl AsRef<str>]) -> Result<Entries> {
+    overrides.iter().map(|text| Override::parse(text.as_ref()).map(Override::into_entry)).collect()
+}
+
 impl Config {
     /// Loads a preset by name or a TOML file by path, and applies overrides of the form `a.b=value`.
+    ///
+    /// A file with `env.gym` and neither `base` nor `task` opens that environment, to choose its base.
     pub fn load(source: &str, overrides: &[impl AsRef<str>]) -> Result<Self> {
         let path = Path::new(source);
-        let (file, user_keys) = match Preset::named(source) {
-            Ok(preset) => (layers::parse(preset.text)?.0, Vec::new()),
+        let suffix = if overrides.is_empty() { "" } else { " with its overrides" };
+        let context = || format!("{source}{suffix}");
+        let overrides = parse_all(overrides).with_context(context)?;
+        let config = match Preset::named(source) {
+            Ok(preset) => Self::unchecked(layers::parse(preset.text, None)?.0, Vec::new()),
             Err(error) if !path.exists() && path.extension().is_none() => {
                 return Err(error.context(format!("no file {source}")));
             }
-            Err(_) => layers::parse(&read_text(path, 1)?).with_context(|| source.to_owned())?,
+            Err(_) => Self::read(&read_text(path, 1)?, &overrides).with_context(|| source.to_owned())?,
         };
-        let suffix = if overrides.is_empty() { "" } else { " with its overrides" };
-        Self::unchecked(file, user_keys).with(overrides).with_context(|| format!("{source}{suffix}"))
+        config.with_entries(overrides).with_context(context)
     }
 
     /// Reads a config from TOML text.
     pub fn from_toml(text: &str) -> Result<Self> {
-        let (file, user_keys) = layers::parse(text)?;
-        Self::unchecked(file, user_keys).with(NO_OVERRIDES)
+        Self::read(text, &Entries::new())?.with(NO_OVERRIDES)
+    }
+
+    /// A user's file, before its `overrides` and its checks.
+    fn read(text: &str, overrides: &Entries) -> Result<Self> {
+        let (file, user_keys) = layers::parse(text, gym_base::by_spaces(text, overrides)?)?;
+        Ok(Self::unchecked(file, user_keys))
     }
 
     /// Reads a run's own config. A key that is newer than the run takes its neutral value, and not its preset's.
@@ -76,12 +89,14 @@ impl Config {
 
     /// A copy with overrides of the form `a.b=value`.
     pub fn with(&self, overrides: &[impl AsRef<str>]) -> Result<Self> {
-        self.with_parsed(overrides.iter().map(|text| Override::parse(text.as_ref())).collect::<Result<_>>()?)
+        self.with_entries(parse_all(overrides)?)
     }
 
     pub(crate) fn with_parsed(&self, overrides: Vec<Override>) -> Result<Self> {
-        let changes: Entries =
-            overrides.into_iter().map(|Override { key, value, .. }| (key, value)).collect();
+        self.with_entries(overrides.into_iter().map(Override::into_entry).collect())
+    }
+
+    fn with_entries(&self, changes: Entries) -> Result<Self> {
         let user_keys = self.user_keys.iter().chain(changes.iter().map(|(key, _)| key)).cloned().collect();
         let file = self.file.with(changes)?;
         let dram_cause = file.key_that_needs_dram().or(self.dram_cause);
@@ -141,7 +156,8 @@ impl Config {
 
     /// A line for each key that the user set and that has no effect.
     pub(crate) fn warnings(&self, usage: Usage) -> Vec<String> {
-        let set = KEYS.iter().filter(|key| self.user_keys.iter().any(|name| name == key.name));
+        let user_keys = Vec::from_iter(self.user_keys.iter().filter_map(|name| Some(Key::named(name)?.name)));
+        let set = KEYS.iter().filter(|key| user_keys.contains(&key.name));
         set.filter_map(|key| {
             Some(format!("`{}` has no effect, since {}", key.name, key.why_unused(&self.file, usage)?))
         })

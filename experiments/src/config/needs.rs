@@ -14,6 +14,11 @@ pub(super) enum Need {
     /// A retina with squares to pool.
     Scales,
     LearnedGazes,
+    /// RAM's or DRAM's, where it has a choice between a gaze and a shift.
+    GazeHead,
+    HiddenUnits,
+    /// No retina, where the task has a choice.
+    WholeObservations,
     Spread,
     /// Labels whose symbols are judged one by one.
     Numbers,
@@ -30,6 +35,8 @@ pub(super) enum Need {
     CorrelationFilter,
     SampledGazes,
     Rewards,
+    /// Those of a game, or of gazes.
+    Returns,
     EpisodeBuffer,
     Gymnasium,
     Photos,
@@ -67,8 +74,13 @@ impl Need {
             Self::Scales => Self::Retina.unmet(file).or(unless(model.scales > 1, "`model.scales` is 1")),
             Self::LearnedGazes => Self::Retina
                 .unmet(file)
-                .or(unless(train.gaze == Gaze::Learned, "`train.gaze` is random"))
+                .or(unless(train.gaze == Gaze::Learned, "`train.gaze` is not learned"))
                 .or(unless(!has_one_glimpse, "`env.glimpses` is 1")),
+            Self::GazeHead if task.tracks() => unless(is_ram, &kind),
+            Self::GazeHead => Self::LearnedGazes.unmet(file),
+            Self::HiddenUnits => unless(*task != TaskKind::Ppo || is_ram, &kind),
+            Self::WholeObservations => unless(*task != TaskKind::Ppo || !is_ram, &kind),
+            Self::Returns if task.counts_steps() => None,
             Self::Spread => Self::LearnedGazes
                 .unmet(file)
                 .or(unless(train.spread_weight > 0.0, "`train.spread_weight` is 0")),
@@ -89,7 +101,7 @@ impl Need {
             Self::ZoomOrTurn => unless(model.zoom || model.turn, "`model.zoom` and `model.turn` are false"),
             Self::CorrelationFilter => unless(model.matching > 0, "`model.matching` is 0"),
             Self::SampledGazes if is_dram && task.tracks() => None,
-            Self::SampledGazes | Self::Rewards => {
+            Self::SampledGazes | Self::Rewards | Self::Returns => {
                 Self::LearnedGazes.unmet(file).or(unless(!is_supervised, "`train.method` is distance"))
             }
             Self::EpisodeBuffer => unless(train.method == Method::Pool, "`train.method` is not pool"),

@@ -6,14 +6,14 @@ use anyhow::Result;
 use toml::Value;
 
 use super::entries::parse_value;
-use super::keys::{Key, Text};
+use super::keys::{Key, Text, canonical};
 use crate::error::{bad_input, require};
 
 /// One key with one value.
 #[derive(Clone)]
 pub(crate) struct Override {
     pub(crate) key: String,
-    pub(super) value: Value,
+    value: Value,
     /// `key=value` as it was typed, but for what makes no difference.
     pub(crate) label: String,
 }
@@ -49,8 +49,12 @@ impl Override {
         Ok(overrides)
     }
 
+    pub(super) fn into_entry(self) -> (String, Value) {
+        (self.key, self.value)
+    }
+
     fn new(key: &str, text: &str) -> Self {
-        let key = key.trim().to_lowercase();
+        let key = canonical(key.trim());
         let label = match Key::named(&key).map_or(Text::Value, |key| key.text) {
             Text::Value => format!("{key}={}", text.to_lowercase().replace([' ', '\''], "")),
             _ => format!("{key}={text}"),

@@ -60,7 +60,12 @@ pub const PRESETS: &[Preset] = presets![
     "forage-dqn",
     "cartpole",
     "minatar-breakout",
-    "pong"
+    "pong",
+    "dqn-pictures",
+    "ppo",
+    "ppo-retina",
+    "minatar-retina",
+    "pong-retina"
 ];
 
 impl TaskKind {
@@ -75,12 +80,16 @@ impl TaskKind {
             Self::Megapixel => "megapixel",
             Self::Catch => "catch-ram",
             Self::Dqn => "catch-dqn",
+            Self::Ppo => "ppo",
             Self::Video => "track-pretrained",
         }
     }
 }
 
 impl Preset {
+    /// The base for a Gymnasium environment that shows vectors, or of which nothing is known.
+    pub(super) const FOR_VECTORS: &str = "cartpole";
+
     /// Finds a preset, or names the nearest one.
     pub fn named(name: &str) -> Result<Self> {
         let found = PRESETS.iter().find(|preset| preset.name.eq_ignore_ascii_case(name));
@@ -91,14 +100,16 @@ impl Preset {
         })
     }
 
-    /// The base of a file that names a Gymnasium environment and no base.
-    pub(super) fn for_gym(id: &str) -> &'static str {
+    /// The base for a Gymnasium environment, if its id tells.
+    pub(super) fn for_gym(id: &str) -> Option<&'static str> {
         let id = id.to_lowercase();
         let (module, name) = id.split_once(':').unwrap_or(("", &id));
         match name {
-            _ if module == "ale_py" || name.starts_with("ale/") || name.contains("noframeskip") => "pong",
-            _ if name.starts_with("minatar/") => "minatar-breakout",
-            _ => "cartpole",
+            _ if module == "ale_py" || name.starts_with("ale/") || name.contains("noframeskip") => {
+                Some("pong")
+            }
+            _ if name.starts_with("minatar/") => Some("minatar-breakout"),
+            _ => None,
         }
     }
 

@@ -2,22 +2,19 @@
 
 use std::num::NonZeroUsize;
 
-use std::time::Duration;
-
 use foveate_env::data::{Augment, DigitConfig};
-use foveate_env::games::catch::ACTIONS;
 use foveate_models::policy::{
     CorrelationFilterConfig, DramConfig, FeedForwardConfig, PhotoNetConfig, RamConfig, TrackerNetConfig,
     VideoNetConfig,
 };
 
-use super::choices::{Architecture, GameName, TaskKind};
+use super::choices::{Architecture, TaskKind};
 use super::file::ConfigFile;
+use super::games::GameConfig;
 use super::typed::{
-    CatchConfig, ClassifierModel, ClassifyConfig, ClassifyLossConfig, ClipSourceConfig, DatasetConfig,
-    DqnConfig, EnvConfig, EvalConfig, ExperimentConfig, ExplorationSchedule, GameConfig, GameSource,
-    PhotoConfig, PhotoSource, RunnerConfig, StdSchedule, TaskConfig, TrackConfig, TrackModel, TrainerConfig,
-    VideoConfig,
+    ClassifierModel, ClassifyConfig, ClassifyLossConfig, ClipSourceConfig, DatasetConfig, EvalConfig,
+    ExperimentConfig, PhotoConfig, PhotoSource, RunnerConfig, StdSchedule, TaskConfig, TrackConfig,
+    TrackModel, TrainerConfig, VideoConfig,
 };
 
 impl ConfigFile {
@@ -27,7 +24,8 @@ impl ConfigFile {
             TaskKind::Digits | TaskKind::Svhn | TaskKind::Images => TaskConfig::Classify(self.classify()),
             TaskKind::Photos | TaskKind::Megapixel => TaskConfig::Photos(self.photos()),
             TaskKind::Video => TaskConfig::Video(self.video()),
-            TaskKind::Catch => TaskConfig::Game(GameConfig::Catch(self.catch())),
+            TaskKind::Catch => TaskConfig::Game(GameConfig::Ppo(self.catch())),
+            TaskKind::Ppo => TaskConfig::Game(GameConfig::Ppo(self.ppo())),
             TaskKind::Dqn => TaskConfig::Game(GameConfig::Dqn(self.dqn())),
         };
         let trainer = TrainerConfig {
@@ -38,7 +36,7 @@ impl ConfigFile {
             largest_buffer: self.largest_buffer(),
         };
         let runner = RunnerConfig {
-            unit: if self.task == TaskKind::Dqn { "steps" } else { "episodes" },
+            unit: if self.task.counts_steps() { "steps" } else { "episodes" },
             log_interval: self.log.every,
             validation_interval: self.eval.every,
             checkpoint_interval: self.checkpoint.every,
@@ -84,7 +82,7 @@ impl ConfigFile {
         let encoder = Some(model.encoder.clone()).filter(|name| !name.is_empty());
         let mut network = VideoNetConfig::default();
         network.span = model.span as f32;
-        network.convolutions = if encoder.is_some() { Vec::new() } else { model.convolutions.clone() };
+        network.convolutions = if encoder.is_some() { Vec::new() } else { model.convolutions.to_vec() };
         network.channels = model.hidden_units;
         network.embedding = model.matching;
         network.kernels = model.kernels;
@@ -168,61 +166,6 @@ impl ConfigFile {
         }
     }
 
-    fn catch(&self) -> CatchConfig {
-        CatchConfig {
-            model: self.ram().with_actions(ACTIONS),
-            location_std: self.location_std(),
-            gaze_coef: self.train.reinforce_weight as f32,
-            lambda: self.train.lambda as f32,
-            entropy_coef: self.train.entropy_weight as f32,
-            eval: self.evaluation(),
-        }
-    }
-
-    fn dqn(&self) -> DqnConfig {
-        let Self { env, model, train, dqn, .. } = self;
-        let game = match env.game {
-            _ if !env.gym.is_empty() => GameSource::Gymnasium {
-                id: env.gym.clone(),
-                sticky_actions: env.sticky,
-                timeout: Duration::from_secs(env.timeout),
-            },
-            GameName::Catch => GameSource::Catch,
-            GameName::Forage => GameSource::Forage,
-        };
-        DqnConfig {
-            env: EnvConfig {
-                game,
-                num_envs: env.copies,
-                frame_stack: env.stack,
-                max_steps: env.max_steps,
-                legacy_preprocessing: false,
-            },
-            convolutions: model.convolutions.clone(),
-            hidden: model.hidden.clone(),
-            kernels: model.kernels,
-            total_steps: train.steps,
-            learning_starts: dqn.learning_starts(),
-            train_interval: dqn.every,
-            target_interval: dqn.target_every,
-            buffer_size: dqn.replay,
-            batch: train.batch,
-            discount: train.discount as f32,
-            td_target: dqn.backup,
-            double: dqn.double,
-            loss: dqn.loss,
-            clip_reward: dqn.clip_reward,
-            exploration: ExplorationSchedule {
-                kind: dqn.explore,
-                start: dqn.explore_from,
-                end: dqn.explore_to,
-                steps: dqn.explore_steps,
-                test: dqn.explore_test,
-            },
-            eval: self.evaluation(),
-        }
-    }
-
     fn dataset(&self) -> DatasetConfig {
         let env = &self.env;
         let augment = Augment::new(env.shift, env.distort as f32);
@@ -240,7 +183,7 @@ impl ConfigFile {
     }
 
     /// Without an action head.
-    fn ram(&self) -> RamConfig {
+    pub(super) fn ram(&self) -> RamConfig {
         let model = &self.model;
         RamConfig::default()
             .with_retina(model.retina())
@@ -259,8 +202,9 @@ impl ConfigFile {
     fn tracker_net(&self) -> TrackerNetConfig {
         let model = &self.model;
         let classes = if model.classify { self.env.object.classes().len() } else { 0 };
-        let mut tracker = TrackerNetConfig::new(self.ram().with_actions(classes), model.span as f32);
-        tracker.convolutions = model.convolutions.clone();
+        let mut tracker =
+            TrackerNetConfig::new(self.ram().with_actions(classes).with_relative(false), model.span as f32);
+        tracker.convolutions = model.convolutions.to_vec();
         tracker.zoom = model.zoom.then_some([model.zoom_rate as f32, model.aspect_rate as f32]);
         tracker.turn = model.turn;
         tracker.matcher = (model.matching > 0).then(|| {
@@ -286,22 +230,22 @@ impl ConfigFile {
             Architecture::Ram => ClassifierModel::Ram(self.ram()),
             Architecture::Dram => {
                 let mut dram = DramConfig::new(self.ram(), [shape.height, shape.width]);
-                dram.convolutions = model.convolutions.clone();
+                dram.convolutions = model.convolutions.to_vec();
                 dram.context = model.context;
                 dram.context_convolutions = model.context_convolutions.clone();
                 dram.priority_period = NonZeroUsize::new(self.env.glimpses).filter(|_| model.priority_map);
                 ClassifierModel::Dram(dram)
             }
-            Architecture::Fc => feed_forward(&[], 2),
+            Architecture::Fc => feed_forward(&[][..], 2),
             Architecture::Conv => feed_forward(&model.convolutions, 1),
         }
     }
 
-    fn location_std(&self) -> StdSchedule {
+    pub(super) fn location_std(&self) -> StdSchedule {
         StdSchedule { start: self.model.location_std, end: self.train.std_decay * self.model.location_std }
     }
 
-    fn evaluation(&self) -> EvalConfig {
+    pub(super) fn evaluation(&self) -> EvalConfig {
         EvalConfig {
             test_episodes: self.eval.episodes,
             validation_episodes: self.eval.validation,

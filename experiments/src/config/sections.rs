@@ -10,10 +10,12 @@ use foveate_models::nn::CellKind;
 use foveate_models::policy::EvidencePooling;
 use foveate_models::sensor::{Pooling, Retina};
 use serde::{Deserialize, Serialize};
+use toml::Table;
 
 use super::choices::{
     Architecture, Explore, FirstGaze, GameName, Gaze, Loss, Method, Mirror, Reward, TdTarget,
 };
+use super::convolutions::Convolutions;
 use super::motions::Motions;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,7 +55,11 @@ pub(super) struct EnvSection {
     pub(super) colour: bool,
     pub(super) game: GameName,
     pub(super) gym: String,
+    pub(super) kwargs: Table,
     pub(super) copies: usize,
+    pub(super) workers: usize,
+    pub(super) grey: bool,
+    pub(super) resize: usize,
     pub(super) stack: usize,
     pub(super) sticky: f64,
     pub(super) timeout: u64,
@@ -96,7 +102,11 @@ impl Default for EnvSection {
             colour: false,
             game: GameName::Catch,
             gym: String::new(),
+            kwargs: Table::new(),
             copies: 1,
+            workers: 1,
+            grey: false,
+            resize: 0,
             stack: 1,
             sticky: 0.0,
             timeout: 60,
@@ -111,6 +121,7 @@ pub(super) struct ModelSection {
     pub(super) patch: usize,
     pub(super) scales: usize,
     pub(super) pooling: Pooling,
+    pub(super) spatiotopic: bool,
     pub(super) patch_units: usize,
     pub(super) gaze_units: usize,
     pub(super) glimpse_units: usize,
@@ -120,7 +131,7 @@ pub(super) struct ModelSection {
     pub(super) gaze_scale: f64,
     pub(super) location_std: f64,
     pub(super) relative: bool,
-    pub(super) convolutions: Vec<ConvSpec>,
+    pub(super) convolutions: Convolutions,
     pub(super) context: usize,
     pub(super) context_convolutions: Vec<ConvSpec>,
     pub(super) priority_map: bool,
@@ -141,6 +152,7 @@ pub(super) struct ModelSection {
     pub(super) evidence: EvidencePooling,
     pub(super) confidence: f64,
     pub(super) hidden: Vec<usize>,
+    pub(super) recurrent: bool,
     pub(super) kernels: Kernels,
 }
 
@@ -151,6 +163,7 @@ impl Default for ModelSection {
             patch: 1,
             scales: 1,
             pooling: Pooling::Max,
+            spatiotopic: false,
             patch_units: 1,
             gaze_units: 1,
             glimpse_units: 1,
@@ -160,7 +173,7 @@ impl Default for ModelSection {
             gaze_scale: 1.0,
             location_std: 1.0,
             relative: false,
-            convolutions: Vec::new(),
+            convolutions: Convolutions(Some(Vec::new())),
             context: 0,
             context_convolutions: Vec::new(),
             priority_map: false,
@@ -181,6 +194,7 @@ impl Default for ModelSection {
             evidence: EvidencePooling::Max,
             confidence: 1.0,
             hidden: Vec::new(),
+            recurrent: false,
             kernels: Kernels::Fused,
         }
     }
@@ -258,6 +272,8 @@ impl Default for TrainSection {
 #[serde(deny_unknown_fields)]
 pub(super) struct DqnSection {
     pub(super) backup: TdTarget,
+    #[serde(default = "one_step")]
+    pub(super) n_step: usize,
     pub(super) double: bool,
     pub(super) loss: Loss,
     pub(super) replay: usize,
@@ -272,10 +288,40 @@ pub(super) struct DqnSection {
     pub(super) explore_test: f64,
 }
 
+fn one_step() -> usize {
+    1
+}
+
 impl DqnSection {
     /// The steps before the first update.
     pub(super) fn learning_starts(&self) -> u64 {
         self.start.min(self.replay as u64)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct PpoSection {
+    pub(super) rollout: usize,
+    pub(super) epochs: usize,
+    pub(super) clip: f64,
+    pub(super) value_weight: f64,
+    pub(super) normalise_observations: bool,
+    pub(super) normalise_returns: bool,
+    pub(super) normalise_advantages: bool,
+}
+
+impl Default for PpoSection {
+    fn default() -> Self {
+        Self {
+            rollout: 1,
+            epochs: 1,
+            clip: 0.0,
+            value_weight: 1.0,
+            normalise_observations: false,
+            normalise_returns: false,
+            normalise_advantages: false,
+        }
     }
 }
 

@@ -4,21 +4,18 @@
 //! inputs and outputs that depend on the data are filled in once the data is open.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use foveate_env::clips::{Motion, SceneConfig};
 use foveate_env::data::{Augment, DigitConfig, Split};
-use foveate_env::games::Exploration;
 use foveate_env::geometry::{FrameShape, RotatedBox};
-use foveate_models::Kernels;
-use foveate_models::encoder::ConvSpec;
 use foveate_models::optimizers::OptimizerConfig;
 use foveate_models::policy::{
     DramConfig, FeedForwardConfig, PhotoNetConfig, RamConfig, TrackerNetConfig, VideoNetConfig,
 };
 use foveate_models::sensor::Retina;
 
-use super::choices::{Explore, FirstGaze, Gaze, Loss, Method, Mirror, Reward, TdTarget};
+use super::choices::{FirstGaze, Gaze, Method, Mirror, Reward};
+use super::games::GameConfig;
 
 pub(crate) struct ExperimentConfig {
     pub(crate) task: TaskConfig,
@@ -32,11 +29,6 @@ pub(crate) enum TaskConfig {
     Photos(PhotoConfig),
     Video(VideoConfig),
     Game(GameConfig),
-}
-
-pub(crate) enum GameConfig {
-    Catch(CatchConfig),
-    Dqn(DqnConfig),
 }
 
 pub(crate) struct TrainerConfig {
@@ -271,89 +263,4 @@ pub(crate) struct PhotoConfig {
 pub(crate) enum PhotoSource {
     Folder(PathBuf),
     Megapixel,
-}
-
-#[derive(Clone)]
-pub(crate) struct CatchConfig {
-    pub(crate) model: RamConfig,
-    pub(crate) location_std: StdSchedule,
-    /// The weight of the gaze's log-probability, beside the action's.
-    pub(crate) gaze_coef: f32,
-    pub(crate) lambda: f32,
-    pub(crate) entropy_coef: f32,
-    pub(crate) eval: EvalConfig,
-}
-
-#[derive(Clone)]
-pub(crate) struct DqnConfig {
-    pub(crate) env: EnvConfig,
-    pub(crate) convolutions: Vec<ConvSpec>,
-    pub(crate) hidden: Vec<usize>,
-    pub(crate) kernels: Kernels,
-    /// Steps over all environments, as are the next two.
-    pub(crate) total_steps: u64,
-    pub(crate) learning_starts: u64,
-    pub(crate) train_interval: u64,
-    /// Updates between copies to the target network. With 0 there is none.
-    pub(crate) target_interval: u64,
-    /// In frames. With 0 it learns from the newest steps alone.
-    pub(crate) buffer_size: usize,
-    pub(crate) batch: usize,
-    pub(crate) discount: f32,
-    pub(crate) td_target: TdTarget,
-    pub(crate) double: bool,
-    pub(crate) loss: Loss,
-    pub(crate) clip_reward: bool,
-    pub(crate) exploration: ExplorationSchedule,
-    pub(crate) eval: EvalConfig,
-}
-
-#[derive(Clone)]
-pub(crate) struct EnvConfig {
-    pub(crate) game: GameSource,
-    pub(crate) num_envs: usize,
-    pub(crate) frame_stack: usize,
-    pub(crate) max_steps: usize,
-    /// It comes from the run, and not from its keys.
-    pub(crate) legacy_preprocessing: bool,
-}
-
-#[derive(Clone, PartialEq)]
-pub(crate) enum GameSource {
-    Catch,
-    Forage,
-    Gymnasium { id: String, sticky_actions: f64, timeout: Duration },
-}
-
-/// ε or the temperature, which falls linearly over `steps`.
-#[derive(Clone, Copy)]
-pub(crate) struct ExplorationSchedule {
-    pub(super) kind: Explore,
-    pub(super) start: f64,
-    pub(super) end: f64,
-    pub(super) steps: u64,
-    pub(super) test: f64,
-}
-
-impl ExplorationSchedule {
-    /// It goes by steps and not by the budget, so that extending a run does not restart it.
-    pub(crate) fn after(self, steps: u64) -> Exploration {
-        let progress = (steps as f64 / self.steps as f64).min(1.0);
-        self.with_amount(self.start + progress * (self.end - self.start))
-    }
-
-    pub(crate) fn at_end(self) -> Exploration {
-        self.with_amount(self.end)
-    }
-
-    pub(crate) fn in_tests(self) -> Exploration {
-        self.with_amount(self.test)
-    }
-
-    fn with_amount(self, amount: f64) -> Exploration {
-        match self.kind {
-            Explore::Epsilon => Exploration::Epsilon(amount),
-            Explore::Softmax => Exploration::Softmax(amount),
-        }
-    }
 }

@@ -1,13 +1,15 @@
-//! Trained networks at work on users' videos and pictures.
+//! Trained networks at work on users' videos, pictures and games.
 
 mod classification;
 mod classifier;
+mod controller;
 mod detect;
 mod first_box;
 mod grid;
 mod image_files;
 mod long_term;
 mod online;
+mod play;
 mod predict;
 mod track_files;
 mod track_options;
@@ -16,10 +18,12 @@ mod video;
 
 pub use classification::Classification;
 pub use classifier::Classifier;
+pub use controller::Controller;
 pub use detect::Detection;
 pub use grid::write_frame_with_grid;
 pub use image_files::{ImageResults, UnreadableImage};
 pub use online::{OnlineTracker, TrackId, TrackResult};
+pub use play::PlayedEpisode;
 pub use predict::{PredictOptions, Prediction};
 pub use track_options::TrackOptions;
 pub use tracker::{BUILTIN, PRETRAINED, Tracker};

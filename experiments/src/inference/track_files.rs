@@ -1,10 +1,10 @@
 //! Writes what a tracker finds: rows of boxes, a CSV file, and a video with the boxes drawn on it.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use foveate_env::data::box_files::TRACK_COLUMNS;
 use foveate_env::data::video::{Frame, Video, VideoWriter};
 
@@ -12,6 +12,7 @@ use super::online::TrackResult;
 use super::track_options::TrackOptions;
 use super::tracker::to_one_based;
 use crate::error::bad_input;
+use crate::files::with_folder;
 
 /// The objects take these in turn.
 const COLOURS: [[u8; 3]; 6] =
@@ -106,10 +107,4 @@ impl TrackFiles {
 fn append(file: &mut Option<File>, rows: impl Iterator<Item = String>) -> Result<()> {
     let Some(file) = file else { return Ok(()) };
     file.write_all(String::from_iter(rows.map(|row| row + "\n")).as_bytes()).context("cannot write a row")
-}
-
-fn with_folder(file: &Path) -> Result<&Path> {
-    fs::create_dir_all(file.parent().unwrap_or(file))
-        .map_err(|error| anyhow!("cannot write {}: {error}", file.display()))?;
-    Ok(file)
 }

@@ -12,25 +12,54 @@ const GAP: isize = 12;
 const CAPTION: isize = 20;
 const PANEL: isize = 76;
 
-pub(crate) fn encode(videos: &[EpisodeVideo]) -> Result<Vec<u8>> {
-    let panels = if videos.iter().any(|video| video.retina.is_some()) { PANEL + GAP } else { 0 };
-    let width = videos.len() as isize * (SCENE + GAP) + GAP;
-    let height = 3 * GAP + CAPTION + SCENE + panels;
-    let frames = videos.iter().map(|video| video.frames.len()).max().unwrap_or(0).min(MAX_FRAMES);
-    let mut encoder = Encoder::new(Vec::new(), width as u16, height as u16, &palette())?;
-    encoder.set_repeat(Repeat::Infinite)?;
-    for t in 0..frames {
-        let mut canvas = Canvas::new(width as usize, height as usize);
-        for (video, column) in videos.iter().zip(0..) {
-            let frame = &video.frames[t.min(video.frames.len() - 1)];
-            draw(&mut canvas, GAP + column * (SCENE + GAP), video, frame);
-        }
-        let mut frame = Frame::from_indexed_pixels(width as u16, height as u16, canvas.pixels, None);
-        // In hundredths of a second: short episodes play slowly, and the end holds.
-        frame.delay = if t + 1 == frames { 150 } else { (500 / frames as u16).clamp(12, 70) };
-        encoder.write_frame(&frame)?;
+/// A GIF in memory, written a frame at a time.
+pub(crate) struct GifWriter(Encoder<Vec<u8>>);
+
+impl GifWriter {
+    pub(crate) fn new([width, height]: [usize; 2]) -> Result<Self> {
+        let mut encoder = Encoder::new(Vec::new(), width as u16, height as u16, &palette())?;
+        encoder.set_repeat(Repeat::Infinite)?;
+        Ok(Self(encoder))
     }
-    Ok(encoder.into_inner()?)
+
+    /// Shows `canvas` for `delay` hundredths of a second.
+    pub(crate) fn write(&mut self, canvas: Canvas, delay: u16) -> Result<()> {
+        let [width, height] = canvas.size();
+        let frame = Frame::from_indexed_pixels(width as u16, height as u16, canvas.pixels, None);
+        Ok(self.0.write_frame(&Frame { delay, ..frame })?)
+    }
+
+    pub(crate) fn finish(self) -> Result<Vec<u8>> {
+        Ok(self.0.into_inner()?)
+    }
+}
+
+pub(crate) fn encode(videos: &[EpisodeVideo]) -> Result<Vec<u8>> {
+    let frames = videos.iter().map(|video| video.frames.len()).max().unwrap_or(0).min(MAX_FRAMES);
+    let mut gif = GifWriter::new(canvas_size(videos))?;
+    for t in 0..frames {
+        // Short episodes play slowly, and the end holds.
+        let delay = if t + 1 == frames { 150 } else { (500 / frames as u16).clamp(12, 70) };
+        gif.write(draw_frame(videos, t), delay)?;
+    }
+    gif.finish()
+}
+
+/// `[width, height]`.
+pub(crate) fn canvas_size(videos: &[EpisodeVideo]) -> [usize; 2] {
+    let panels = if videos.iter().any(|video| video.retina.is_some()) { PANEL + GAP } else { 0 };
+    [videos.len() as isize * (SCENE + GAP) + GAP, 3 * GAP + CAPTION + SCENE + panels]
+        .map(|side| side as usize)
+}
+
+/// Frame `t` of each video, or its last.
+pub(crate) fn draw_frame(videos: &[EpisodeVideo], t: usize) -> Canvas {
+    let mut canvas = Canvas::new(canvas_size(videos));
+    for (video, column) in videos.iter().zip(0..) {
+        let frame = &video.frames[t.min(video.frames.len() - 1)];
+        draw(&mut canvas, GAP + column * (SCENE + GAP), video, frame);
+    }
+    canvas
 }
 
 /// Images side by side, numbered from `first_number`.

@@ -1,5 +1,7 @@
 //! A picture in a fixed palette, with the few shapes that an animation needs.
 
+use foveate_env::data::video::Frame;
+
 const GREYS: u8 = 64;
 const COLOURS: [[u8; 3]; 9] = [
     [255, 196, 0],
@@ -39,14 +41,25 @@ pub(super) fn scale_colour(scale: usize) -> u8 {
 /// `[x, y, width, height]`.
 pub(super) type Area = [isize; 4];
 
-pub(super) struct Canvas {
+pub(crate) struct Canvas {
     width: usize,
     pub(super) pixels: Vec<u8>,
 }
 
 impl Canvas {
-    pub(super) fn new(width: usize, height: usize) -> Self {
+    pub(super) fn new([width, height]: [usize; 2]) -> Self {
         Self { width, pixels: vec![BACKGROUND; width * height] }
+    }
+
+    pub(super) fn size(&self) -> [usize; 2] {
+        [self.width, self.pixels.len() / self.width]
+    }
+
+    pub(crate) fn to_frame(&self) -> Frame {
+        let palette = palette();
+        let colours = self.pixels.iter().flat_map(|&index| palette.as_chunks::<3>().0[usize::from(index)]);
+        let [width, height] = self.size();
+        Frame::from_rgb8(width, height, colours.collect()).expect("each pixel has three bytes")
     }
 
     /// Fills the part of `area` that lies inside `clip`.

@@ -61,10 +61,10 @@ impl Image {
     }
 }
 
-/// What a tracker made of a frame.
+/// What a tracker or a player made of a frame.
 #[derive(Clone)]
 pub(crate) struct TrackerView {
-    /// One for each object, if it has an affine sensor.
+    /// One for each object, if it has an affine sensor; or a player's squares.
     pub(crate) boxes: Vec<RotatedBox>,
     /// What it saw of the first.
     pub(crate) patches: Vec<f32>,

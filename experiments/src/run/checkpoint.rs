@@ -19,7 +19,7 @@ use super::tensors::{from_safetensors, to_safetensors};
 use crate::config::{Config, LoadMode};
 use crate::error::{bad_input, require};
 use crate::files;
-use crate::train::TrainState;
+use crate::train::{Stats, TrainState};
 
 const MAGIC: &[u8; 8] = b"FOVEATE\n";
 /// The magic, the format as a `u32`, the body's length as a `u64`, and its SHA-256.
@@ -35,6 +35,9 @@ pub(super) struct Progress {
     pub(super) seconds: f64,
     /// The sum and the number of the losses since the last row of metrics.
     pub(super) window: (f32, u64),
+    /// What the task has measured since then.
+    #[serde(default)]
+    pub(super) stats: Stats,
     pub(super) best_score: Option<f64>,
     /// The validations since that one.
     #[serde(default)]

@@ -1,5 +1,6 @@
 //! The report of one run.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -46,10 +47,17 @@ pub(super) fn write(run: &Run, experiment: &dyn Experiment, evaluation: &Evaluat
     let html = run.path().join("report.html");
     page.heading("Learning")
         .chart(&Chart::new("Score", [unit, &metric.axis_label()], scores))?
-        .chart(&Chart::new("Loss", [unit, "loss"], vec![losses]))?
-        .heading("Config")
-        .code(&run.config().to_toml())
-        .write(&html)?;
+        .chart(&Chart::new("Loss", [unit, "loss"], vec![losses]))?;
+    for name in BTreeSet::from_iter(rows.iter().flat_map(|row| row.stats.keys())) {
+        let label = name.replace('_', " ");
+        let points = rows.iter().filter_map(|row| Some((row.seen() as f64, *row.stats.get(name)?)));
+        page.chart(&Chart::new(
+            &format!("In training: {label}"),
+            [unit, &label],
+            vec![Series::new(&label, points)],
+        ))?;
+    }
+    page.heading("Config").code(&run.config().to_toml()).write(&html)?;
     Ok(std::iter::once(html).chain(gif).collect())
 }
 

@@ -62,6 +62,8 @@ struct Runner<'a> {
     loss_sum: Tensor<1>,
     /// Runs since `progress.seconds` was last brought up to date.
     clock: Instant,
+    /// When the last row was written, and how much had been seen by then.
+    last_row: (Instant, u64),
     bar: ProgressBar,
 }
 
@@ -89,6 +91,7 @@ impl<'a> Runner<'a> {
             metrics: Metrics::open(run, progress.log_bytes)?,
             loss_sum: Tensor::from_data([progress.window.0], &setup.device),
             saved_updates: progress.updates,
+            last_row: (Instant::now(), if progress.updates == 0 { 0 } else { budget.seen(progress.updates) }),
             progress,
             data,
             clock: Instant::now(),
@@ -129,7 +132,8 @@ impl<'a> Runner<'a> {
         self.loss_sum = self.loss_sum.clone() + self.experiment.update(self.progress.updates)?;
         self.progress.updates += 1;
         self.progress.window.1 += 1;
-        self.bar.inc(self.experiment.budget().per_update);
+        self.progress.stats.merge(self.experiment.take_stats());
+        self.bar.set_position(self.experiment.budget().seen(self.progress.updates));
         Ok(())
     }
 
@@ -139,6 +143,8 @@ impl<'a> Runner<'a> {
         self.experiment.check(update)?;
         let loss = f64::from(self.loss_sum.clone().into_scalar::<f32>()) / self.progress.window.1 as f64;
         ensure!(loss.is_finite(), "the loss is not finite at update {update}; try a lower `optimizer.lr`");
+        let seen = budget.seen(update);
+        let speed = (seen - self.last_row.1) as f64 / self.last_row.0.elapsed().as_secs_f64();
         // So `best.ckpt` never stands alone, unless `last.ckpt` was deleted.
         if validate && self.saved_updates == 0 {
             self.save(Weights::Last)?;
@@ -146,15 +152,27 @@ impl<'a> Runner<'a> {
         let validation = validate.then(|| self.experiment.validate()).transpose()?;
         self.loss_sum = self.loss_sum.zeros_like();
         self.progress.window = (0.0, 0);
-        let lr = self.optimizer.rate(update - 1, budget.updates);
-        let seen = [(self.config.unit.to_owned(), budget.seen(update))].into();
-        self.metrics.append(&LogRow { update, seen, loss, lr, validation })?;
+        let counts_steps = self.config.unit == "steps";
+        let row = LogRow {
+            update,
+            episodes: (!counts_steps).then_some(seen),
+            steps: counts_steps.then_some(seen),
+            loss,
+            lr: self.optimizer.rate(update - 1, budget.updates),
+            validation,
+            stats: std::mem::take(&mut self.progress.stats).means(),
+            steps_per_second: Some(speed).filter(|_| counts_steps && seen > self.last_row.1),
+        };
+        self.metrics.append(&row)?;
+        if seen > self.last_row.1 {
+            self.last_row = (Instant::now(), seen);
+        }
 
         let Some(score) = validation else { return Ok(()) };
         let metric = self.experiment.metric();
         let message = format!("validation {} {}", metric.label(), metric.format(score));
         if self.bar.is_hidden() {
-            tracing::info!("update {update} of {}: loss {loss:.4}, {message}", budget.updates);
+            tracing::info!("update {update} of {}: {}, {message}", budget.updates, row.summary());
         }
         self.bar.set_message(format!("| {message}"));
         if self.progress.best_score.is_none_or(|best| metric.objective(score) > metric.objective(best)) {

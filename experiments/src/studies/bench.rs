@@ -6,14 +6,13 @@ use std::time::Instant;
 use anyhow::{Result, anyhow};
 use burn::prelude::*;
 use foveate_env::data::mnist::{Images, Mnist};
-use foveate_env::games::{Action, ActionSpace, Env, EnvSpec, ObsDtype, StepType, SyncVecEnv, TimeStep};
+use foveate_env::games::{Action, ActionSpace, Env, EnvSpec, ObsDtype, StepType, TimeStep};
 use foveate_env::geometry::FrameShape;
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use rand::{Rng, RngExt};
 use serde::Serialize;
 
-use crate::algorithms::dqn::{self, TimeLimit};
-use crate::config::{Config, DatasetConfig, ExperimentConfig, GameConfig, TaskConfig, Usage};
+use crate::config::{Config, DatasetConfig, ExperimentConfig, TaskConfig, Usage};
 use crate::error::require;
 use crate::registry;
 use crate::report::Table;
@@ -40,9 +39,19 @@ const DIGITS: &[&str] = &[
     "eval.episodes=1",
     "eval.validation=1",
 ];
-/// At ε = 1 no network acts, so an update is its batch, its loss and its step.
-const DQN: &[&str] =
-    &["dqn.replay=4096", "dqn.start=4096", "dqn.every=1", "dqn.double=false", "dqn.explore_to=1"];
+/// The DQN of 2015. At ε = 1 no network acts, so an update is its batch, its loss and its step.
+const DQN: &[&str] = &[
+    "env.game=custom",
+    "model.convolutions=[[32,8,4],[64,4,2],[64,3,1]]",
+    "model.hidden=[512]",
+    "dqn.n_step=1",
+    "dqn.target_every=250",
+    "dqn.replay=4096",
+    "dqn.start=4096",
+    "dqn.every=1",
+    "dqn.double=false",
+    "dqn.explore_to=1",
+];
 
 /// A workload and a batch size, written `track:128`.
 #[derive(Clone, Copy, Debug)]
@@ -151,7 +160,8 @@ fn prepare(job: Job, overrides: &[String], setup: &Setup) -> Result<Update> {
         "digits" => on_random_digits(&config("mnist", &[DIGITS, &[&batch]].concat())?, setup)?,
         _ => {
             require!(job.batch <= STORED, "the batch of dqn may be at most {STORED}, but is {}", job.batch);
-            on_random_frames(&config("pong", &[DQN, &[&batch]].concat())?, setup)?
+            let setup = setup.clone().with_env(Noise(keyed_rng(0, Purpose::Train, 0)));
+            registry::build(&config("pong", &[DQN, &[&batch]].concat())?, 0, &setup)?
         }
     };
     experiment.log_start();
@@ -165,13 +175,6 @@ fn on_random_digits(config: &Config, setup: &Setup) -> Result<Box<dyn Experiment
     require!(task.shape.width >= 60, "`env.canvas` is smaller than the 60×60 images");
     let mnist = Mnist { train: noise_images(STORED + 1), test: noise_images(1) };
     classify::build(datasets::digits(mnist, scenes, task.eval)?, task, &trainer, 0, setup)
-}
-
-fn on_random_frames(config: &Config, setup: &Setup) -> Result<Box<dyn Experiment>> {
-    let ExperimentConfig { task, trainer, .. } = config.resolve();
-    let TaskConfig::Game(GameConfig::Dqn(task)) = task else { unreachable!("overrides keep the task") };
-    let envs = SyncVecEnv::new(Noise(keyed_rng(0, Purpose::Train, 0)));
-    dqn::build(TimeLimit::new(Box::new(envs), usize::MAX), task, &trainer, 0, setup)
 }
 
 fn noise_bytes(count: usize) -> Vec<u8> {

@@ -8,14 +8,14 @@ use foveate_models::nn::state_dict;
 use crate::config::Config;
 use crate::registry;
 use crate::report::Series;
-use crate::train::{Metric, Setup};
+use crate::train::{Budget, Metric, Setup};
 
 /// The most points of a loss curve. Each is the mean of the updates since the last.
 const CURVE_POINTS: usize = 50;
 
 pub(crate) struct ShortRun {
     losses: Vec<f64>,
-    per_update: u64,
+    budget: Budget,
     pub(crate) metric: Metric,
     /// On validation episodes.
     pub(crate) score: f64,
@@ -53,7 +53,7 @@ impl ShortRun {
         let score = experiment.validate()?;
         Ok(Some(Self {
             losses,
-            per_update: experiment.budget().per_update,
+            budget: experiment.budget(),
             metric: experiment.metric(),
             score,
             weight_norm: squares.sqrt(),
@@ -68,10 +68,10 @@ impl ShortRun {
 
     /// The loss against the episodes or steps seen.
     pub(crate) fn curve(&self, name: &str) -> Series {
-        let mut seen = 0;
+        let mut updates = 0;
         let point = |losses: &[f64]| {
-            seen += losses.len() as u64 * self.per_update;
-            (seen as f64, mean(losses))
+            updates += losses.len() as u64;
+            ((self.budget.seen(updates) - self.budget.warm_up) as f64, mean(losses))
         };
         Series::new(name, self.losses.chunks(self.losses.len().div_ceil(CURVE_POINTS)).map(point))
     }

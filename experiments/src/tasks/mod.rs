@@ -1,6 +1,5 @@
 //! What the attention agents learn. Each task has its data, its loss and its score.
 
-pub(crate) mod catch;
 pub(crate) mod classify;
 pub(crate) mod datasets;
 pub(crate) mod images;

@@ -41,6 +41,9 @@ pub struct Evaluation {
     /// The mean number of glimpses, if it stops when it is sure.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub glimpses_per_image: Option<f64>,
+    /// The values that a player's network takes in through its retina at each step.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pixels_per_step: Option<usize>,
     /// A classifier's results by class.
     #[serde(flatten)]
     pub by_class: Option<ClassReport>,
@@ -67,6 +70,7 @@ impl Evaluation {
             multiply_adds: None,
             macs_per_image: None,
             glimpses_per_image: None,
+            pixels_per_step: None,
             by_class: None,
             warnings: Vec::new(),
             details: BTreeMap::new(),
@@ -78,6 +82,7 @@ impl Evaluation {
         match (Metric::named(&self.metric), name) {
             (_, "majority") => "commonest answer".to_owned(),
             (_, "no_glimpses") => "glance alone".to_owned(),
+            (_, "fixed_gaze" | "random_gaze") => format!("agent with a {}", name.replace('_', " ")),
             (Metric::CATCH_RATE | Metric::RETURN, _) => format!("{} player", name.replace('_', "-")),
             _ => format!("{name} gaze"),
         }
@@ -98,6 +103,9 @@ impl Evaluation {
         if let Some((glimpses, macs)) = self.glimpses_per_image.zip(self.macs_per_image) {
             table.push(["agent's glimpses an image".to_owned(), format!("{glimpses:.1}")]);
             table.push(["agent's multiply-adds an image".to_owned(), format!("{:.3} G", macs / 1e9)]);
+        }
+        if let Some(pixels) = self.pixels_per_step {
+            table.push(["agent's pixels a step".to_owned(), pixels.to_string()]);
         }
         for (name, &value) in self.details.iter().filter(|(name, _)| **name != self.metric) {
             let value = match name {

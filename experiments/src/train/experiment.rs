@@ -10,6 +10,7 @@ use super::evaluation::Evaluation;
 use super::metric::Metric;
 use super::saved::SavedModel;
 use super::state::TrainState;
+use super::stats::Stats;
 use crate::report::{EpisodeVideo, Image};
 
 /// A task with its network and optimizer. Logging, checkpoints, signals and reports belong to the runner.
@@ -36,6 +37,9 @@ pub(crate) trait Experiment {
         self.step(update, gradient);
         Ok(loss)
     }
+
+    /// What it has measured since the last call.
+    fn take_stats(&mut self) -> Stats;
 
     /// Fails if one of the `done` updates met a non-finite gradient.
     fn check(&mut self, done: u64) -> Result<()>;
@@ -66,14 +70,16 @@ pub(crate) trait Experiment {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Budget {
     pub(crate) updates: u64,
-    pub(crate) per_update: u64,
+    /// A round plays or draws so many, and then makes so many updates on them.
+    pub(crate) per_round: u64,
+    pub(crate) updates_per_round: u64,
     /// What is played before the first update.
     pub(crate) warm_up: u64,
 }
 
 impl Budget {
     pub(crate) fn seen(&self, updates: u64) -> u64 {
-        self.warm_up + updates * self.per_update
+        self.warm_up + updates.div_ceil(self.updates_per_round) * self.per_round
     }
 }
 

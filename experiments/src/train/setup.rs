@@ -7,9 +7,12 @@ use std::sync::atomic::AtomicBool;
 use anyhow::{Result, anyhow};
 use burn::prelude::Device;
 use foveate_env::clips::World;
+use foveate_env::games::{Env, SyncVecEnv, VecEnv};
 
 use super::stop::StopFlag;
 use crate::device::{self, DeviceChoice};
+
+type EnvFactory = dyn Fn() -> Box<dyn VecEnv> + Send + Sync;
 
 /// An open device, the data folder, and a way to stop.
 #[derive(Clone)]
@@ -18,6 +21,7 @@ pub struct Setup {
     pub(crate) choice: DeviceChoice,
     pub(crate) data: Option<PathBuf>,
     pub(crate) world: Option<Arc<dyn World>>,
+    pub(crate) env: Option<Arc<EnvFactory>>,
     pub(crate) stop: StopFlag,
 }
 
@@ -25,7 +29,7 @@ impl Setup {
     /// Opens a device.
     pub fn new(choice: DeviceChoice) -> Result<Self> {
         let (device, choice) = choice.open()?;
-        Ok(Self { device, choice, data: None, world: None, stop: StopFlag::default() })
+        Ok(Self { device, choice, data: None, world: None, env: None, stop: StopFlag::default() })
     }
 
     /// Reads data sets from `folder`. Without one, they are downloaded to the user's cache.
@@ -36,6 +40,11 @@ impl Setup {
     /// Gives the world that a config with `task = "custom"` trains in.
     pub fn with_world(self, world: impl World + 'static) -> Self {
         Self { world: Some(Arc::new(world)), ..self }
+    }
+
+    /// Gives the game that a config with `env.game = "custom"` plays. Each instance is a clone of `env`.
+    pub fn with_env(self, env: impl Env + Clone + Send + Sync + 'static) -> Self {
+        Self { env: Some(Arc::new(move || Box::new(SyncVecEnv::new(env.clone())))), ..self }
     }
 
     /// Once `flag` is set, training saves a checkpoint and returns an error that says so.

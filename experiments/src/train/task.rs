@@ -9,6 +9,7 @@ use super::experiment::{Budget, Tracer};
 use super::metric::Metric;
 use super::saved::SavedModel;
 use super::state::TrainState;
+use super::stats::Stats;
 use crate::report::{EpisodeVideo, Image};
 
 /// The data, the loss and the score of a network. The network and its optimizer belong to the trainer.
@@ -37,13 +38,13 @@ pub(crate) trait Task: 'static {
         Ok(())
     }
 
-    /// Plays the steps of a game that are due before `update`.
-    fn collect(&mut self, _model: &Self::Model, _update: u64, _rng: &mut KeyedRng) -> Result<()> {
-        Ok(())
-    }
-
-    /// The mean loss on a batch.
+    /// The mean loss on a batch. A game first plays the steps that are due.
     fn loss(&mut self, model: &Self::Model, batch: BatchContext) -> Result<Tensor<1>>;
+
+    /// What it has measured of its training since the last call.
+    fn take_stats(&mut self) -> Stats {
+        Stats::default()
+    }
 
     fn metric(&self) -> Metric;
 
@@ -69,6 +70,8 @@ pub(crate) trait Task: 'static {
 
 /// What one loss is computed on.
 pub(crate) struct BatchContext<'a> {
+    /// The number of the update, from 0.
+    pub(crate) update: u64,
     /// The numbers of its examples.
     pub(crate) examples: &'a [u64],
     /// All that is random beyond the examples themselves.

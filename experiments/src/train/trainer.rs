@@ -15,6 +15,7 @@ use super::sampler::Sampler;
 use super::saved::SavedModel;
 use super::setup::Setup;
 use super::state::TrainState;
+use super::stats::Stats;
 use super::stop::StopFlag;
 use super::task::{BatchContext, Task};
 use crate::config::TrainerConfig;
@@ -51,7 +52,8 @@ impl<T: Task> Trainer<T> {
         let examples_per_update = examples.filter(|_| is_full_batch).unwrap_or(config.batch);
         let budget = task.budget().unwrap_or(Budget {
             updates: config.episodes.div_ceil(examples_per_update as u64),
-            per_update: examples_per_update as u64,
+            per_round: examples_per_update as u64,
+            updates_per_round: 1,
             warm_up: 0,
         });
         Ok(Box::new(Self {
@@ -100,7 +102,6 @@ impl<T: Task> Experiment for Trainer<T> {
         let examples = self.examples(update);
         let progress = (update as f64 / self.budget.updates as f64).min(1.0);
         let rng = &mut keyed_rng(self.seed, Purpose::Noise, update);
-        self.task.collect(&self.model, update, rng)?;
 
         // An update of many batches can be stopped, and must then leave the task as it found it.
         let mut task_before = (examples.len() > self.batch).then(TrainState::default);
@@ -115,7 +116,8 @@ impl<T: Task> Experiment for Trainer<T> {
                 self.task.restore(state)?;
                 return Err(stopped.into());
             }
-            let mut loss = self.task.loss(&self.model, BatchContext { examples: batch, rng, progress })?;
+            let mut loss =
+                self.task.loss(&self.model, BatchContext { update, examples: batch, rng, progress })?;
             if batch.len() < examples.len() {
                 loss = loss * (batch.len() as f32 / examples.len() as f32);
             }
@@ -132,6 +134,10 @@ impl<T: Task> Experiment for Trainer<T> {
     fn step(&mut self, update: u64, gradient: Gradient) {
         let lr = self.optimizer_config.rate(update, self.budget.updates);
         self.optimizer.step(lr, &mut self.model, gradient);
+    }
+
+    fn take_stats(&mut self) -> Stats {
+        self.task.take_stats()
     }
 
     fn check(&mut self, done: u64) -> Result<()> {

@@ -50,12 +50,28 @@ pub mod lens {
 }
 
 pub mod loss {
+    use burn::prelude::Tensor;
+
     pub use crate::nn::loss::{cross_entropy, distance, huber};
     pub use crate::rl::{
         boundary_penalty as straying, discounted_returns as returns, gaussian_log_prob as log_density,
-        hit_reward as hits, inhibition_of_return as crowding, lambda_returns, reinforce,
-        td_error as q_learning, truncated_importance,
+        hit_reward as hits, inhibition_of_return as crowding, reinforce, td_error as q_learning,
+        truncated_importance,
     };
+
+    /// The λ-return of each step (Sutton 1988), where episodes are equally long and rewarded only at their end.
+    ///
+    /// # Shapes
+    /// - values, output: `[B, T]`
+    /// - reward: `[B, 1]`
+    #[deprecated = "use `rl::generalised_advantages`"]
+    pub fn lambda_returns(values: Tensor<2>, reward: Tensor<2>, lambda: f32) -> Tensor<2> {
+        let [batch, steps] = values.dims();
+        let targets = Tensor::cat(vec![values.clone().narrow(1, 1, steps - 1), reward], 1);
+        let td_errors = targets - values.clone();
+        let advantages = returns(td_errors.reshape([-1, 1]), &vec![steps; batch], lambda);
+        values + advantages.reshape([batch, steps])
+    }
 }
 
 pub mod matcher {

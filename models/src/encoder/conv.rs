@@ -66,6 +66,9 @@ impl ConvEncoder {
 
     /// `[B, C, H, W]` to `[B, outputs]`, flattened as PyTorch does: channels first.
     pub(crate) fn forward(&self, images: Tensor<4>) -> Tensor<2> {
+        if self.layers.is_empty() {
+            return images.flatten(1, 3);
+        }
         self.feature_maps(images).permute([0, 3, 1, 2]).flatten(1, 3)
     }
 

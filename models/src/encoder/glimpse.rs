@@ -2,7 +2,8 @@
 
 use burn::nn::Linear;
 use burn::prelude::*;
-use burn::tensor::activation::relu;
+
+use crate::ops::Kernels;
 
 /// Joins the retina's output with the gaze that it was taken from (Mnih et al. 2014, figure 1B).
 #[derive(Module, Debug)]
@@ -18,9 +19,13 @@ impl GlimpseNet {
     /// - gaze: `[B, 2]`
     /// - output: `[B, glimpse units]`
     pub fn forward(&self, patches: Tensor<2>, gaze: Tensor<2>) -> Tensor<2> {
-        let what = self.patch.forward(patches);
-        let r#where = self.gaze.forward(gaze);
-        let both = relu(Tensor::cat(vec![what, r#where], 1));
-        relu(self.mix.forward(both))
+        self.forward_on(Kernels::Plain, patches, gaze)
+    }
+
+    /// [`forward`](Self::forward) on the chosen kernels.
+    pub(crate) fn forward_on(&self, kernels: Kernels, patches: Tensor<2>, gaze: Tensor<2>) -> Tensor<2> {
+        let what = kernels.linear_relu(&self.patch, patches);
+        let r#where = kernels.linear_relu(&self.gaze, gaze);
+        kernels.linear_relu(&self.mix, Tensor::cat(vec![what, r#where], 1))
     }
 }

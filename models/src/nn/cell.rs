@@ -6,7 +6,8 @@ use burn::tensor::activation::{relu, sigmoid};
 use serde::{Deserialize, Serialize};
 
 use super::activation::tanh;
-use crate::ops::{Kernels, cpu};
+use crate::ops::weights::LinearParams;
+use crate::ops::{Kernels, cpu, indices, upload};
 
 /// The kind of recurrent cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -85,5 +86,46 @@ impl CellKind {
                 RnnState { hidden, cell }
             }
         }
+    }
+
+    /// The hidden state after each step of `B` sequences, whose `T` rows are consecutive. No gradient reaches `state`.
+    ///
+    /// # Shapes
+    /// - inputs: `[B × T, inputs]`
+    /// - starts: `[B × T]`, true where the state is 0 before the step
+    /// - output: `[B × T, hidden]`
+    pub(crate) fn unroll(
+        self,
+        kernels: Kernels,
+        layer: &Linear,
+        inputs: Tensor<2>,
+        starts: &[bool],
+        mut state: RnnState,
+    ) -> Tensor<2> {
+        let [batch, size] = state.hidden.dims();
+        let [rows, width] = inputs.dims();
+        let steps = rows / batch;
+        let device = inputs.device();
+        if self == Self::Lstm && kernels.fuses_on_cpu(&device) {
+            let LinearParams { weight, bias } = LinearParams::of(layer);
+            let gates = cpu::layer(inputs, None, weight.clone().narrow(0, 0, width), bias, false);
+            return cpu::lstm_sequences(
+                gates,
+                weight.narrow(0, width, size),
+                starts,
+                [state.hidden, state.cell],
+            );
+        }
+        let kept = upload(starts.iter().map(|&start| f32::from(!start)).collect(), [rows, 1], &device);
+        let at =
+            |all: &Tensor<2>, t: usize| all.clone().select(0, indices((t..rows).step_by(steps), &device));
+        let mut outputs = Vec::new();
+        for t in 0..steps {
+            let kept = at(&kept, t);
+            let before = RnnState { hidden: state.hidden * kept.clone(), cell: state.cell * kept };
+            state = self.forward(kernels, layer, at(&inputs, t), before);
+            outputs.push(state.hidden.clone());
+        }
+        Tensor::cat(outputs, 1).reshape([rows, size])
     }
 }

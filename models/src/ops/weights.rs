@@ -8,8 +8,8 @@ use super::shapes::RamShape;
 /// A layer's weight and bias, or their gradients.
 #[derive(Clone)]
 pub(crate) struct LinearParams {
-    pub(super) weight: Tensor<2>,
-    pub(super) bias: Tensor<1>,
+    pub(crate) weight: Tensor<2>,
+    pub(crate) bias: Tensor<1>,
 }
 
 impl LinearParams {

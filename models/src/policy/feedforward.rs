@@ -79,11 +79,27 @@ impl FeedForward {
     }
 
     /// The fully connected layers alone.
-    pub(super) fn forward_flat(&self, mut features: Tensor<2>) -> Tensor<2> {
-        for layer in &self.hidden {
-            features = self.kernels.linear_relu(layer, features);
-        }
+    pub(super) fn forward_flat(&self, features: Tensor<2>) -> Tensor<2> {
+        self.head(self.hidden_layers(features))
+    }
+
+    /// What the last layer reads.
+    pub(super) fn features(&self, images: Tensor<4>) -> Tensor<2> {
+        self.hidden_layers(self.convolutions.forward(images))
+    }
+
+    /// The last layer.
+    pub(super) fn head(&self, features: Tensor<2>) -> Tensor<2> {
         self.kernels.linear(&self.output, features)
+    }
+
+    /// The width of [`features`](Self::features).
+    pub(super) fn feature_size(&self) -> usize {
+        self.output.weight.dims()[0]
+    }
+
+    fn hidden_layers(&self, features: Tensor<2>) -> Tensor<2> {
+        self.hidden.iter().fold(features, |features, layer| self.kernels.linear_relu(layer, features))
     }
 
     /// The multiply-adds for one input.

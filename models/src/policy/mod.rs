@@ -2,17 +2,22 @@
 //!
 //! The names of their fields are the names of saved tensors, and so must stay.
 
+mod actor_critic;
 mod classifier;
+mod contract;
 mod dram;
 mod feedforward;
 mod filter;
 mod photo;
 mod ram;
 mod ram_classifier;
+mod ram_policy;
 mod tracker;
 mod video;
 
+pub use actor_critic::{ActorCritic, ActorCriticConfig};
 pub use classifier::{ClassifierNet, ClassifierOutput, GlimpsePlan, GlimpseTrace, MapTrace};
+pub use contract::{Heads, Obs, Policy};
 pub use dram::{Dram, DramConfig};
 pub use feedforward::{FeedForward, FeedForwardConfig, FullImageNet};
 pub use filter::{CorrelationFilterConfig, FilterGeometry};

@@ -1,16 +1,17 @@
 //! The recurrent attention model: retina → glimpse network → core → heads.
 
+use burn::module::Param;
 use burn::nn::Linear;
 use burn::prelude::*;
 use rand::Rng;
 
 use crate::encoder::GlimpseNet;
-use crate::nn::init::{HEAD_GAIN, RELU_GAIN, linear};
+use crate::nn::init::{HEAD_GAIN, RELU_GAIN, linear, zeros};
 use crate::nn::{CellKind, RnnState};
 use crate::ops::episodes::EpisodeBatch;
 use crate::ops::shapes::RamShape;
 use crate::ops::weights::{LinearParams, RamWeights};
-use crate::ops::{self, Kernels, indices};
+use crate::ops::{self, Kernels, indices, points, values};
 use crate::sensor::{Pooling, Retina};
 
 /// The sizes of a [`Ram`]. The default is the network of the tracking slides.
@@ -33,6 +34,8 @@ pub struct RamConfig {
     pub hidden_units: usize,
     /// Outputs of the action head; 0 leaves it out.
     pub actions: usize,
+    /// Whether they are the means of continuous actions, and not logits.
+    pub continuous: bool,
     /// Scales the initial weights that read the retina. Sparse images learn faster with more than 1.
     pub patch_gain: f32,
     /// Scales the location head's output. Below 1, an optimizer's steps shake the gaze less.
@@ -54,6 +57,7 @@ impl Default for RamConfig {
             core: CellKind::Lstm,
             hidden_units: 256,
             actions: 0,
+            continuous: false,
             patch_gain: 1.0,
             gaze_scale: 1.0,
             relative: false,
@@ -81,6 +85,7 @@ impl RamConfig {
         with_cell: core: CellKind,
         with_hidden_size: hidden_units: usize,
         with_actions: actions: usize,
+        with_continuous: continuous: bool,
         with_patch_gain: patch_gain: f32,
         with_gaze_scale: gaze_scale: f32,
         with_relative: relative: bool,
@@ -101,6 +106,7 @@ impl RamConfig {
             location: layer(shape.hidden, 2, HEAD_GAIN),
             baseline: layer(shape.hidden, 1, HEAD_GAIN),
             action: (self.actions > 0).then(|| layer(shape.hidden, self.actions, HEAD_GAIN)),
+            log_std: self.continuous.then(|| zeros(self.actions, device)),
             config: *self,
         }
     }
@@ -127,6 +133,7 @@ pub struct Ram {
     pub(super) location: Linear,
     baseline: Linear,
     pub(super) action: Option<Linear>,
+    pub(super) log_std: Option<Param<Tensor<1>>>,
     #[module(skip)]
     config: RamConfig,
 }
@@ -152,6 +159,32 @@ impl Ram {
         }
     }
 
+    /// [`forward`](Self::forward), and the mean of the gaze after each step: `[N, 2]`.
+    pub fn forward_with_means(&self, episodes: &EpisodeBatch) -> (Tensor<2>, Tensor<2>) {
+        let hidden = self.forward(episodes);
+        let head = self.mean_gaze(hidden.clone());
+        if !self.config.relative {
+            return (hidden, head);
+        }
+        // The kernel returns only states, so the gazes are worked out again.
+        let is_policy = episodes.locations.is_policy();
+        let locations = episodes.locations.values();
+        let moves = values(if is_policy { head.clone().without_autodiff() + locations } else { locations });
+        let mut moves = moves.as_chunks::<2>().0.iter();
+        let mut gazes = Vec::new();
+        for (&first, &length) in
+            values(episodes.first_gaze.clone()).as_chunks().0.iter().zip(&episodes.lengths)
+        {
+            let mut gaze: [f32; 2] = first;
+            for step in moves.by_ref().take(length) {
+                gazes.push(gaze);
+                gaze = [0, 1].map(|axis| (step[axis] + f32::from(is_policy) * gaze[axis]).clamp(-1.0, 1.0));
+            }
+        }
+        let gazes = points(&gazes, &episodes.images.device());
+        (hidden, head + gazes)
+    }
+
     /// Why [`forward`](Self::forward) runs as plain tensor operations, if it does.
     pub fn why_plain(&self) -> Option<String> {
         match self.config.kernels {
@@ -174,6 +207,12 @@ impl Ram {
     pub fn mean_gaze(&self, hidden: Tensor<2>) -> Tensor<2> {
         let mean = self.config.kernels.linear(&self.location, hidden);
         if self.config.gaze_scale == 1.0 { mean } else { mean * self.config.gaze_scale }
+    }
+
+    /// The mean of the gaze that follows `gaze`, whether the head gives that or a shift.
+    pub fn next_mean(&self, hidden: Tensor<2>, gaze: Tensor<2>) -> Tensor<2> {
+        let head = self.mean_gaze(hidden);
+        if self.config.relative { head + gaze } else { head }
     }
 
     /// The expected return: `[N, hidden]` to `[N, 1]`. Its loss does not reach the core.

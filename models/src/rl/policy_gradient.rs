@@ -2,6 +2,9 @@
 
 use burn::prelude::*;
 
+/// Keeps a ratio of densities, and its gradient, finite.
+const MAX_LOG_RATIO: f32 = 20.0;
+
 /// The log density of `sample` under a Gaussian at `mean`, less its constant: `[N, 2]` to `[N, 1]`.
 ///
 /// Pass the sample as it was before clamping. No gradient reaches it, so `∂/∂μ = (l − μ) / σ²`.
@@ -17,6 +20,21 @@ pub fn reinforce(log_prob: Tensor<2>, returns: Tensor<2>, baseline: Tensor<2>, p
     let value_loss = advantage.clone().square();
     let pg_loss = advantage.detach() * -pg_coef * log_prob;
     value_loss + pg_loss
+}
+
+/// PPO's loss for each row (Schulman et al. 2017). All arrays are `[N, 1]`.
+///
+/// It is `−min(ρ A, clip(ρ, 1 ± ε) A)`, where `ρ` is the probability of an action now over that when it was drawn.
+pub fn clipped_surrogate(
+    log_prob: Tensor<2>,
+    behaviour_log_prob: Tensor<2>,
+    advantages: Tensor<2>,
+    epsilon: f32,
+) -> Tensor<2> {
+    let ratio = (log_prob - behaviour_log_prob).clamp_max(MAX_LOG_RATIO).exp();
+    let gain = ratio.clone() * advantages.clone();
+    let clipped_gain = ratio.clamp(1.0 - epsilon, 1.0 + epsilon) * advantages;
+    -gain.min_pair(clipped_gain)
 }
 
 /// `min(1, π / μ)`: the weight of a sample that an older policy μ drew, as in Retrace (Munos et al. 2016).

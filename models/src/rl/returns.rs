@@ -26,15 +26,17 @@ pub fn discounted_returns(rewards: Tensor<2>, lengths: &[usize], discount: f32) 
     returns.reshape([batch * steps, 1]).select(0, rows)
 }
 
-/// The λ-return of each step (Sutton 1988), where episodes are equally long and rewarded only at their end.
+/// The advantage of each step of one sequence, by generalised advantage estimation (Schulman et al. 2016).
 ///
-/// # Shapes
-/// - values, output: `[B, T]`
-/// - reward: `[B, 1]`
-pub fn lambda_returns(values: Tensor<2>, reward: Tensor<2>, lambda: f32) -> Tensor<2> {
-    let [batch, steps] = values.dims();
-    let targets = Tensor::cat(vec![values.clone().narrow(1, 1, steps - 1), reward], 1);
-    let td_errors = targets - values.clone();
-    let advantages = discounted_returns(td_errors.reshape([-1, 1]), &vec![steps; batch], lambda);
-    values + advantages.reshape([batch, steps])
+/// `A_t = δ_t + λ · discount_t · A_{t+1}`, where `δ_t = r_t + discount_t · v_{t+1} − v_t`. A discount of 0 means
+/// "done". `values` has one more entry than there are steps.
+pub fn generalised_advantages(r_t: &[f32], discount_t: &[f32], values: &[f32], lambda: f32) -> Vec<f32> {
+    let mut advantages = vec![0.0; r_t.len()];
+    let mut advantage = 0.0;
+    for t in (0..r_t.len()).rev() {
+        let td_error = r_t[t] + discount_t[t] * values[t + 1] - values[t];
+        advantage = td_error + lambda * discount_t[t] * advantage;
+        advantages[t] = advantage;
+    }
+    advantages
 }

@@ -3,6 +3,7 @@
 mod affine;
 mod boxes;
 mod retina;
+mod spatiotopic;
 
 pub use affine::AffineSensor;
 pub(crate) use boxes::shifts_as_deltas;

@@ -24,6 +24,12 @@ pub struct VideoWriter {
 }
 
 impl VideoWriter {
+    /// Starts writing frames of `[width, height]`, so many a second.
+    pub fn create(file: &Path, size: [usize; 2], frame_rate: f64) -> Result<Self, DataError> {
+        let playback = Playback { frame_rate: [frame_rate, 1.0], ..Playback::default() };
+        Self::start(file, size, &playback, &Arc::default())
+    }
+
     /// A trial with two frames finds a format that cannot work, before `file` is touched.
     pub(super) fn start(
         file: &Path,

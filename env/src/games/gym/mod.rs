@@ -1,12 +1,13 @@
 //! Gymnasium environments, run by a Python worker process.
 //!
-//! The first request is `{"id", "sticky", "render", "legacy"}`, and its reply `[[C, H, W], is_float, n, warnings]`.
+//! The first request is `{"id", "kwargs", "sticky", "render", "legacy"}`, and its reply
+//! `[[C, H, W], is_float, is_continuous, outputs, warnings]`.
 //! Each later request is a list of commands, and its reply their results, one after another:
 //!
 //! | Command | Result |
 //! |---|---|
 //! | `["reset", index, seed]` | step type `u8`, reward `f32`, observation |
-//! | `["act", index, action]` | the same |
+//! | `["act", index, action]` | the same; an action is an index, or a list of values in `[-1, 1]` |
 //! | `["draw", index, 0]` | height `u8`, width `u8`, `[3, H, W]` bytes; or nothing |
 
 mod options;
@@ -29,7 +30,7 @@ const STARTUP_TIME: Duration = Duration::from_secs(60);
 /// The step type and the reward, which precede each observation.
 const STEP_HEADER_BYTES: usize = 1 + size_of::<f32>();
 
-/// A [`VecEnv`] of a Gymnasium environment with discrete actions.
+/// A [`VecEnv`] of a Gymnasium environment.
 ///
 /// `FOVEATE_PYTHON` names the Python interpreter. The default is `python3`.
 pub struct Gym {
@@ -42,9 +43,9 @@ impl Gym {
     /// Starts the worker, which makes instance 0.
     pub fn start(options: GymOptions) -> Result<Self, GymError> {
         let mut worker = Worker::spawn(&options)?;
-        let GymOptions { id, sticky, render, legacy_preprocessing, .. } = options;
+        let GymOptions { id, kwargs, sticky, render, legacy_preprocessing, .. } = options;
         worker
-            .send(&json!({ "id": id, "sticky": sticky, "render": render, "legacy": legacy_preprocessing }))?;
+            .send(&json!({ "id": id, "kwargs": kwargs, "sticky": sticky, "render": render, "legacy": legacy_preprocessing }))?;
         let reply = worker.receive(STARTUP_TIME)?;
         let (spec, warnings) = parse_spec(&reply).map_err(|error| worker.error(error))?;
         Ok(Self { worker, spec, warnings })
@@ -58,10 +59,15 @@ impl Gym {
     fn encode(&self, index: usize, command: &EnvCommand) -> Result<Value, GymError> {
         match command {
             EnvCommand::Reset(seed) => Ok(json!(["reset", index, seed])),
-            EnvCommand::Step(Action::Discrete(action)) => Ok(json!(["act", index, action])),
-            EnvCommand::Step(Action::Continuous(_)) => {
-                Err(self.worker.error("its actions are discrete, and it was given a continuous one"))
-            }
+            EnvCommand::Step(action) => match (action, self.spec.action_space) {
+                (Action::Discrete(action), ActionSpace::Discrete(_)) => Ok(json!(["act", index, action])),
+                (Action::Continuous(action), ActionSpace::Continuous { .. }) => {
+                    Ok(json!(["act", index, action]))
+                }
+                (_, space) => {
+                    Err(self.worker.error(format!("{action:?} is not in its action space, {space:?}")))
+                }
+            },
         }
     }
 }
@@ -94,10 +100,13 @@ impl VecEnv for Gym {
 }
 
 fn parse_spec(json: &[u8]) -> serde_json::Result<(EnvSpec, Vec<String>)> {
-    let ([channels, height, width], is_float, num_actions, warnings) = serde_json::from_slice(json)?;
+    let ([channels, height, width], is_float, is_continuous, outputs, warnings) =
+        serde_json::from_slice(json)?;
     let obs_shape = FrameShape { channels, height, width };
     let obs_dtype = if is_float { ObsDtype::F32 } else { ObsDtype::U8 };
-    Ok((EnvSpec::new(obs_shape, obs_dtype, ActionSpace::Discrete(num_actions)), warnings))
+    let action_space =
+        if is_continuous { ActionSpace::Continuous { dim: outputs } } else { ActionSpace::Discrete(outputs) };
+    Ok((EnvSpec::new(obs_shape, obs_dtype, action_space), warnings))
 }
 
 fn parse_step(bytes: &[u8]) -> Option<TimeStep> {

@@ -2,12 +2,16 @@
 
 use std::time::Duration;
 
+use serde_json::{Map, Value};
+
 /// How to make a Gymnasium environment.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct GymOptions {
     /// The id, as for `gymnasium.make`.
     pub id: String,
+    /// Its further arguments.
+    pub kwargs: Map<String, Value>,
     /// The probability that an Atari game repeats the last action (sticky actions, Machado et al. 2018).
     pub sticky: f64,
     /// How long to wait for a reply of the worker.
@@ -23,6 +27,7 @@ impl GymOptions {
     pub fn new(id: &str) -> Self {
         Self {
             id: id.to_owned(),
+            kwargs: Map::new(),
             sticky: 0.0,
             timeout: Duration::from_secs(60),
             render: false,

@@ -21,7 +21,6 @@ FIRST, MIDDLE, TERMINAL, TRUNCATED = range(4)
 
 MAX_ACTIONS = 4096
 MAX_OBS_VALUES = 1 << 20
-MAX_REWARD = 1e38  # fits a float32
 MAX_RENDER_SIDE = 240  # fits a byte
 
 SCREEN_SIZE = 84
@@ -29,6 +28,8 @@ FRAME_SKIP = 4
 POOLED_FRAMES = 2
 NOOP_MAX = 30
 NOOP = 0
+# The arguments of an Atari game that its preprocessing overrides.
+ATARI_KWARGS = {"frameskip", "repeat_action_probability", "full_action_space", "obs_type"}
 
 KEEPS_OLD = "this run keeps its old preprocessing"
 
@@ -53,10 +54,17 @@ class Atari:
         height, width = self.ale.getScreenDims()
         self.screens = np.zeros((POOLED_FRAMES, height, width), np.uint8)
         self.row_weights = area_weights(height, SCREEN_SIZE)
-        self.column_weights = area_weights(width, SCREEN_SIZE)
+        self.column_weights = area_weights(width, SCREEN_SIZE).T.copy()
+        self.sticky = sticky
+        self.start: Any = None
 
     def reset(self, seed: int) -> tuple[Any, None]:
-        self.env.reset(seed=seed)
+        # Loading the game takes as long as 600 steps, and only sticky actions draw on its seed.
+        if self.sticky or self.start is None:
+            self.env.reset(seed=seed)
+            self.start = self.ale.cloneState()
+        else:
+            self.ale.restoreState(self.start)
         for _ in range(1 + seed % NOOP_MAX):
             self.ale.act(NOOP)
         self.screens[:] = self.ale.getScreenGrayscale()
@@ -74,13 +82,16 @@ class Atari:
         return self.frame(), reward, terminated, truncated, None
 
     def frame(self) -> Any:
-        pooled = np.maximum(*self.screens)
-        resized = self.row_weights @ pooled @ self.column_weights.T
-        return (resized + 0.5).astype(np.uint8)
+        pooled = np.maximum(*self.screens).astype(np.float32)
+        rows = self.row_weights @ pooled.reshape(-1, self.row_weights.shape[1], pooled.shape[1])
+        resized = rows.reshape(-1, len(self.column_weights)) @ self.column_weights
+        return (resized + 0.5).astype(np.uint8).reshape(SCREEN_SIZE, SCREEN_SIZE)
 
 
 def area_weights(in_size: int, out_size: int) -> Any:
-    """The [out_size, in_size] matrix that resizes one axis by area averaging."""
+    """The matrix that resizes an axis by area averaging is block diagonal. This is one of its equal blocks."""
+    blocks = math.gcd(in_size, out_size)
+    in_size, out_size = in_size // blocks, out_size // blocks
     edges = np.linspace(0, in_size, out_size + 1)[:, None]
     pixels = np.arange(in_size)
     overlap = np.minimum(edges[1:], pixels + 1) - np.maximum(edges[:-1], pixels)
@@ -127,11 +138,29 @@ class ByteScaler:
         return ((clipped - self.low) * self.gain).round()
 
 
+class Actions:
+    """Turns foveate's actions into those of a space: an index from 0, or values from -1 to 1."""
+
+    def __init__(self, space: Any) -> None:
+        self.space = space
+        self.is_continuous = isinstance(space, gym.spaces.Box) and space.dtype.kind == "f" and space.is_bounded()
+        if not (self.is_continuous or isinstance(space, gym.spaces.Discrete)):
+            raise ValueError(f"its actions are {space}, and must be Discrete, or a Box of floats with finite bounds")
+        self.outputs = int(gym.spaces.flatdim(space))
+
+    def __call__(self, action: Any) -> Any:
+        if not self.is_continuous:
+            return int(self.space.start) + action
+        share = (np.reshape(action, self.space.shape) + 1) / 2
+        return np.asarray((1 - share) * self.space.low + share * self.space.high, self.space.dtype)
+
+
 class VecEnv:
     """Instances of one environment, each made at its first reset. Methods return the bytes of a reply."""
 
     def __init__(self, options: dict[str, Any]) -> None:
         self.env_id = resolve_id(options["id"])
+        self.kwargs = options["kwargs"]
         self.sticky = options["sticky"]
         self.can_render = options["render"]
         self.is_legacy = options["legacy"]
@@ -143,18 +172,16 @@ class VecEnv:
         if self.sticky and not isinstance(self.envs[0], Atari):
             self.warnings.append(f"`env.sticky` has no effect, since {self.env_id} is not played as an Atari game")
         self.obs_space = self.envs[0].observation_space
-        self.action_space = self.envs[0].action_space
-        if not isinstance(self.action_space, gym.spaces.Discrete):
-            raise ValueError(f"its actions are {self.action_space}, and value-based learning needs Discrete ones")
+        self.actions = Actions(self.envs[0].action_space)
 
         self.is_box = isinstance(self.obs_space, gym.spaces.Box)
         self.is_float = not (self.is_box and self.obs_space.dtype in (np.uint8, np.bool_))
         self.obs_size = gym.spaces.flatdim(self.obs_space)
         if self.obs_size == 0:
             raise ValueError(f"its observations are {self.obs_space}, which hold no value")
-        if self.action_space.n > MAX_ACTIONS or self.obs_size > MAX_OBS_VALUES:
+        if not 0 < self.actions.outputs <= MAX_ACTIONS or self.obs_size > MAX_OBS_VALUES:
             raise ValueError(
-                f"it has {self.action_space.n} actions and {self.obs_size} values in an observation, "
+                f"it has {self.actions.outputs} actions and {self.obs_size} values in an observation, "
                 f"and the limits are {MAX_ACTIONS} and {MAX_OBS_VALUES}"
             )
 
@@ -181,7 +208,8 @@ class VecEnv:
         self.obs_shape = [int(size) for size in shape]
 
     def make(self) -> Any:
-        env = gym.make(self.env_id, disable_env_checker=True)
+        kwargs = {"disable_env_checker": True, **self.kwargs}
+        env = gym.make(self.env_id, **kwargs)
         is_atari = is_plain_atari(env)
         if self.is_legacy and is_atari != self.had_legacy_atari:
             is_atari = self.had_legacy_atari
@@ -189,10 +217,12 @@ class VecEnv:
         elif not is_atari and hasattr(env.unwrapped, "ale"):
             self.warnings.append(f"{self.env_id} has observations or wrappers of its own, so no Atari preprocessing")
         if is_atari:
+            for name in sorted(ATARI_KWARGS & kwargs.keys()):
+                self.warnings.append(f"`env.kwargs.{name}` has no effect under the Atari preprocessing")
             return Atari(env.unwrapped, self.sticky)
         if self.can_render and "rgb_array" in env.metadata.get("render_modes", []):
             try:
-                rendering = gym.make(self.env_id, disable_env_checker=True, render_mode="rgb_array")
+                rendering = gym.make(self.env_id, **{**kwargs, "render_mode": "rgb_array"})
             except Exception as error:
                 self.stop_rendering(error)
                 return env
@@ -206,9 +236,10 @@ class VecEnv:
         self.can_render = False
 
     def spec(self) -> bytes:
-        return json.dumps([self.obs_shape, self.is_float, int(self.action_space.n), self.warnings]).encode()
+        actions = [bool(self.actions.is_continuous), self.actions.outputs]
+        return json.dumps([self.obs_shape, self.is_float, *actions, self.warnings]).encode()
 
-    def execute(self, command: str, index: int, argument: int) -> bytes:
+    def execute(self, command: str, index: int, argument: Any) -> bytes:
         if command == "reset":
             return self.reset(index, argument)
         if command == "act":
@@ -221,8 +252,8 @@ class VecEnv:
         observation = self.envs[index].reset(seed=seed)[0]
         return self.encode_step(FIRST, 0.0, observation)
 
-    def step(self, index: int, action: int) -> bytes:
-        observation, reward, terminated, truncated, _ = self.envs[index].step(int(self.action_space.start) + action)
+    def step(self, index: int, action: Any) -> bytes:
+        observation, reward, terminated, truncated, _ = self.envs[index].step(self.actions(action))
         if terminated:
             step_type = TERMINAL
         elif truncated:
@@ -255,9 +286,6 @@ class VecEnv:
         if self.channels_last:
             values = values.transpose(2, 0, 1)
         values = values.astype("<f4" if self.is_float else np.uint8)
-        is_obs_finite = not self.is_float or np.isfinite(values).all()
-        if not (abs(reward) < MAX_REWARD and is_obs_finite):
-            raise ValueError("a reward or an observation is not finite")
         if self.obs_space.dtype == np.bool_:
             values *= 255
         return struct.pack("<Bf", step_type, reward) + values.tobytes()

@@ -2,14 +2,13 @@
 
 use anyhow::{Context, Result};
 use burn::tensor::TensorData;
-use foveate_env::games::{EnvSpec, ReplayBuffer};
+use foveate_env::games::{Action, EnvCommand, EnvSpec, ReplayBuffer};
 use foveate_env::rng::KeyedRng;
 use foveate_models::nn::state_dict::StateDict;
 use rand::RngExt;
 
-use super::policy::{BehaviourPolicy, Preprocessor};
-use super::time_limit::{Command, TimeLimit};
-use crate::config::{DqnConfig, GameSource};
+use crate::algorithms::games::{GameEnvs, Player};
+use crate::config::DqnConfig;
 use crate::error::{bad_input, require};
 use crate::train::TrainState;
 
@@ -19,12 +18,10 @@ const REPLAY: &str = "replay";
 
 pub(super) struct ReplayCollector {
     pub(super) buffer: ReplayBuffer,
-    envs: TimeLimit,
+    pub(super) envs: GameEnvs,
     num_envs: usize,
     learning_starts: usize,
     batch: usize,
-    /// Whether an episode follows from its seed and actions alone, as those of our own games do.
-    is_deterministic: bool,
 }
 
 /// The buffer's frames. Even without replay, a batch of transitions must fit, however short the episodes.
@@ -39,7 +36,7 @@ impl ReplayCollector {
         ReplayBuffer::footprint(capacity(config), spec.obs_bytes()) as f64 / f64::from(1 << 30)
     }
 
-    pub(super) fn new(envs: TimeLimit, config: &DqnConfig) -> Result<Self> {
+    pub(super) fn new(envs: GameEnvs, config: &DqnConfig) -> Result<Self> {
         let env = &config.env;
         let gib = Self::gib(config, envs.spec());
         require!(gib <= MAX_GIB, "`dqn.replay` would need {gib:.1} GiB, and the limit is {MAX_GIB} GiB");
@@ -52,7 +49,6 @@ impl ReplayCollector {
             num_envs: env.num_envs,
             learning_starts: config.learning_starts as usize,
             batch: config.batch,
-            is_deterministic: !matches!(env.game, GameSource::Gymnasium { .. }),
         })
     }
 
@@ -62,42 +58,33 @@ impl ReplayCollector {
     }
 
     /// Stores a step of each environment, and leaves the next under way. A reset takes the place of a step.
-    pub(super) fn step(
-        &mut self,
-        preprocessor: &Preprocessor,
-        policy: BehaviourPolicy,
-        rng: &mut KeyedRng,
-    ) -> Result<()> {
+    pub(super) fn step(&mut self, policy: &mut impl Player, rng: &mut KeyedRng) -> Result<()> {
         if !self.envs.is_waiting() {
-            let resets = (0..self.num_envs).map(|index| (index, Command::Reset(rng.random())));
+            let resets = (0..self.num_envs).map(|index| (index, EnvCommand::Reset(rng.random())));
             self.envs.send(&Vec::from_iter(resets))?;
         }
         let steps = self.envs.receive()?;
         let frames = Vec::from_iter(self.buffer.add(&steps));
-        let actions = preprocessor.act(policy, frames.iter().map(|&t| self.buffer.stack(t)), rng);
+        let actions = policy.act(&Vec::from_iter(self.envs.episodes.iter().enumerate()), rng);
         let mut commands = Vec::new();
         for (index, action) in actions.into_iter().enumerate() {
             // SARSA needs the action even where a time limit keeps it from being played.
-            self.buffer.set_action(frames[index], action as u16);
+            if let Action::Discrete(action) = action {
+                self.buffer.set_action(frames[index], action as u16);
+            }
             let is_done = steps[index].step_type.is_last();
-            commands
-                .push((index, if is_done { Command::Reset(rng.random()) } else { Command::Step(action) }));
+            commands.push((
+                index,
+                if is_done { EnvCommand::Reset(rng.random()) } else { EnvCommand::Step(action) },
+            ));
         }
         self.envs.send(&commands)
     }
 
-    /// Each unfinished episode is saved as its seed, then its actions.
     pub(super) fn save(&self, state: &mut TrainState) {
         let (pushed, frames) = self.buffer.save();
         let mut section = StateDict::from([("pushed".to_owned(), TensorData::from([pushed as i64]))]);
-        for (index, commands) in self.envs.episodes.iter().enumerate().filter(|_| self.is_deterministic) {
-            let number = |command: &Command| match *command {
-                Command::Reset(seed) => seed.into(),
-                Command::Step(action) => action as i64,
-            };
-            let numbers: Vec<i64> = commands.iter().map(number).collect();
-            section.insert(format!("episode.{index}"), numbers.as_slice().into());
-        }
+        self.envs.save(&mut section);
         state.put_section(REPLAY, section);
         state.frames = Some(frames);
     }
@@ -106,15 +93,9 @@ impl ReplayCollector {
     pub(super) fn restore(&mut self, state: &mut TrainState) -> Result<()> {
         let section = state.take_section(REPLAY);
         let Some(frames) = state.frames.take() else { return Ok(()) };
-        let numbers = |name: &str| Some(section.get(name)?.iter::<i64>());
-        let pushed = numbers("pushed").and_then(|mut numbers| numbers.next());
+        let pushed = section.get("pushed").and_then(|number| number.iter::<i64>().next());
         (pushed.and_then(|pushed| self.buffer.restore(pushed as u64, frames)))
             .context("its replay does not fit this game's frames")?;
-        let command = |(t, number): (usize, i64)| match t {
-            0 => Command::Reset(number as u32),
-            _ => Command::Step(number as usize),
-        };
-        let episode = |index| Some(numbers(&format!("episode.{index}"))?.enumerate().map(command).collect());
-        self.envs.replay(&(0..self.num_envs).map_while(episode).collect::<Vec<_>>())
+        self.envs.restore(&section)
     }
 }

@@ -1,11 +1,9 @@
 //! DQN as a task: it plays a few steps, then learns from a batch of the replay buffer.
 
-use std::cell::RefCell;
-
 use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::games::Transition;
-use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
+use foveate_env::rng::KeyedRng;
 use foveate_models::nn::loss::huber;
 use foveate_models::nn::state_dict;
 use foveate_models::ops::{indices, upload};
@@ -13,13 +11,13 @@ use foveate_models::policy::FeedForward;
 use foveate_models::rl::td_error;
 
 use super::collector::ReplayCollector;
-use super::evaluator::DqnEvaluator;
-use super::policy::{BehaviourPolicy, Preprocessor, scripted_baselines};
-use super::time_limit::{EnvRole, TimeLimit};
-use crate::config::{DqnConfig, GameSource, Loss, TdTarget, TrainerConfig};
+use super::policy::{BehaviourPolicy, Preprocessor};
+use crate::algorithms::games::{Evaluator, GameEnvs, log_network};
+use crate::config::{DqnConfig, Loss, TdTarget, TrainerConfig};
 use crate::report::EpisodeVideo;
 use crate::train::{
-    BatchContext, Budget, Evaluation, Experiment, Metric, Setup, StopFlag, Task, Tracer, TrainState, Trainer,
+    BatchContext, Budget, Evaluation, Experiment, Metric, Setup, Stats, StopFlag, Task, Tracer, TrainState,
+    Trainer,
 };
 
 /// The checkpoint's section for the target network.
@@ -27,22 +25,20 @@ const TARGET: &str = "target";
 
 /// An experiment that learns on `envs`.
 pub(crate) fn build(
-    envs: TimeLimit,
+    envs: GameEnvs,
     config: DqnConfig,
     trainer: &TrainerConfig,
-    seed: u64,
     setup: &Setup,
 ) -> Result<Box<dyn Experiment>> {
+    let seed = envs.seed;
     let preprocessor = Preprocessor::new(envs.spec(), &config, &setup.device)?;
     let network = preprocessor.network.clone();
-    let collector = ReplayCollector::new(envs, &config)?;
     let task = Dqn {
+        collector: ReplayCollector::new(envs, &config)?,
+        evaluator: Evaluator::new(&config.env, config.eval, seed, setup),
         config,
-        seed,
         preprocessor,
-        collector,
         target: None,
-        validation_envs: RefCell::default(),
         stop: setup.stop.clone(),
     };
     Trainer::boxed(task, |rng, device| network.init(rng, device), trainer, seed, setup)
@@ -50,28 +46,49 @@ pub(crate) fn build(
 
 struct Dqn {
     config: DqnConfig,
-    seed: u64,
     preprocessor: Preprocessor,
     collector: ReplayCollector,
+    evaluator: Evaluator,
     target: Option<FeedForward>,
-    /// Kept open, since a Python worker takes a second to start.
-    validation_envs: RefCell<Option<TimeLimit>>,
     stop: StopFlag,
 }
 
 impl Dqn {
-    fn evaluator<'a>(
-        &'a self,
-        envs: &'a mut TimeLimit,
-        seed: u64,
-        purpose: Purpose,
-        episodes: usize,
-    ) -> DqnEvaluator<'a> {
-        DqnEvaluator { envs, preprocessor: &self.preprocessor, seed, purpose, episodes, stop: &self.stop }
+    fn test_policy(&self, network: &FeedForward) -> BehaviourPolicy {
+        self.preprocessor.policy(network, self.config.exploration.in_tests())
     }
 
-    fn test_policy<'a>(&self, network: &'a FeedForward) -> BehaviourPolicy<'a> {
-        BehaviourPolicy::Agent(network, self.config.exploration.in_tests())
+    /// Plays the steps that are due before `update`. The games take the last of them while it is computed.
+    fn collect(&mut self, online: &FeedForward, update: u64, rng: &mut KeyedRng) -> Result<()> {
+        let DqnConfig { train_interval, exploration, .. } = self.config;
+        let steps = update * train_interval;
+        let mut policy = self.preprocessor.policy(online, exploration.after(steps));
+        while !self.collector.is_ready() {
+            self.stop.check()?;
+            self.collector.step(&mut policy, rng)?;
+        }
+        let vector_steps = |updates: u64| updates * train_interval / self.config.env.num_envs as u64;
+        for _ in vector_steps(update)..vector_steps(update + 1) {
+            self.collector.step(&mut policy, rng)?;
+        }
+        self.collector.envs.stats.merge(policy.stats);
+        self.collector.envs.stats.add("exploration", exploration.amount_after(steps));
+        Ok(())
+    }
+
+    /// The n-step transition that starts with `first` (Sutton and Barto 2018, chapter 7), and its discount.
+    fn n_step(&self, first: Transition) -> (Transition, f32) {
+        let DqnConfig { n_step, discount, clip_reward, .. } = self.config;
+        let mut whole = first;
+        let mut total_discount = 1.0;
+        whole.r_t = 0.0;
+        for step in self.collector.buffer.trajectory(first).take(n_step) {
+            whole.r_t += total_discount * if clip_reward { step.r_t.clamp(-1.0, 1.0) } else { step.r_t };
+            whole.next = step.next;
+            whole.a_next = step.a_next;
+            total_discount *= if step.terminal { 0.0 } else { discount };
+        }
+        (whole, total_discount)
     }
 }
 
@@ -81,52 +98,41 @@ impl Task for Dqn {
     fn budget(&self) -> Option<Budget> {
         let DqnConfig { total_steps, learning_starts, train_interval, .. } = self.config;
         let updates = (total_steps - learning_starts) / train_interval;
-        Some(Budget { updates, per_update: train_interval, warm_up: learning_starts })
+        Some(Budget { updates, per_round: train_interval, updates_per_round: 1, warm_up: learning_starts })
     }
 
     fn log_start(&self, _: &FeedForward) {
+        log_network(self.preprocessor.spec, &self.preprocessor.network);
         let gib = ReplayCollector::gib(&self.config, self.preprocessor.spec);
         tracing::info!("a full replay takes {gib:.2} GiB");
     }
 
-    fn collect(&mut self, network: &FeedForward, update: u64, rng: &mut KeyedRng) -> Result<()> {
-        let DqnConfig { train_interval, target_interval, exploration, .. } = self.config;
+    fn loss(
+        &mut self,
+        network: &FeedForward,
+        BatchContext { update, rng, .. }: BatchContext,
+    ) -> Result<Tensor<1>> {
         let online = network.valid();
-        let policy = BehaviourPolicy::Agent(&online, exploration.after(update * train_interval));
-        while !self.collector.is_ready() {
-            self.stop.check()?;
-            self.collector.step(&self.preprocessor, policy, rng)?;
-        }
-        let vector_steps = |updates: u64| updates * train_interval / self.config.env.num_envs as u64;
-        for _ in vector_steps(update)..vector_steps(update + 1) {
-            self.collector.step(&self.preprocessor, policy, rng)?;
-        }
-        if target_interval > 0 && update.is_multiple_of(target_interval) {
-            self.target = Some(online);
-        }
-        Ok(())
-    }
-
-    fn loss(&mut self, network: &FeedForward, BatchContext { rng, .. }: BatchContext) -> Result<Tensor<1>> {
+        self.collect(&online, update, rng)?;
         let config = &self.config;
+        if config.target_interval > 0 && update.is_multiple_of(config.target_interval) {
+            self.target = Some(online.clone());
+        }
+
         let device = &self.preprocessor.device;
         let buffer = &self.collector.buffer;
-        let batch: Vec<Transition> = match config.buffer_size {
-            0 => buffer.newest().take(config.batch).collect(),
-            _ => (0..config.batch).map(|_| buffer.sample(rng)).collect(),
-        };
-        let column = |value: &dyn Fn(&Transition) -> f32| {
-            upload(batch.iter().map(value).collect(), [batch.len(), 1], device)
+        let (batch, discounts): (Vec<Transition>, Vec<f32>) = match config.buffer_size {
+            0 => buffer.newest().take(config.batch).map(|first| self.n_step(first)).unzip(),
+            _ => (0..config.batch).map(|_| self.n_step(buffer.sample(rng))).unzip(),
         };
         let actions =
             |action: fn(&Transition) -> usize| indices(batch.iter().map(action), device).unsqueeze_dim(1);
         let o_t = self.preprocessor.upload(batch.iter().map(|step| buffer.stack(step.t)));
         let o_next = self.preprocessor.upload(batch.iter().map(|step| buffer.stack(step.next)));
         let a_t = actions(|step| step.a_t);
-        let r_t = column(&|step| if config.clip_reward { step.r_t.clamp(-1.0, 1.0) } else { step.r_t });
-        let discount_t = column(&|step| if step.terminal { 0.0 } else { config.discount });
+        let r_t = upload(batch.iter().map(|step| step.r_t).collect(), [batch.len(), 1], device);
+        let discount_t = upload(discounts, [batch.len(), 1], device);
 
-        let online = network.valid();
         let q_t = network.forward(o_t); // [B, actions]
         let q_next = self.target.as_ref().unwrap_or(&online).forward(o_next.clone());
         let q_next = match config.td_target {
@@ -142,46 +148,32 @@ impl Task for Dqn {
         })
     }
 
+    fn take_stats(&mut self) -> Stats {
+        std::mem::take(&mut self.collector.envs.stats)
+    }
+
     fn metric(&self) -> Metric {
-        if self.config.env.game == GameSource::Catch { Metric::CATCH_RATE } else { Metric::RETURN }
+        self.evaluator.metric()
     }
 
     fn validate(&self, network: &FeedForward) -> Result<f64> {
-        let mut envs = self
-            .validation_envs
-            .take()
-            .map_or_else(|| TimeLimit::open(&self.config.env, EnvRole::Evaluation), Ok)?;
-        let episodes = self.config.eval.validation_episodes;
-        let mut evaluator = self.evaluator(&mut envs, self.seed, Purpose::Validation, episodes);
-        let score = evaluator.run(self.test_policy(network))?.mean_return;
-        self.validation_envs.replace(Some(envs));
-        Ok(score)
+        self.evaluator.validate(&mut self.test_policy(network))
     }
 
     fn evaluate(&self, network: &FeedForward, seed: u64, _: &mut Tracer) -> Result<Evaluation> {
-        let config = &self.config;
-        let mut envs = TimeLimit::open(&config.env, EnvRole::Evaluation)?;
-        let mut evaluator = self.evaluator(&mut envs, seed, Purpose::Test, config.eval.test_episodes);
-        let stats = evaluator.run(self.test_policy(network))?;
-        let mut evaluation = Evaluation::new(self.metric(), stats.mean_return, config.eval.test_episodes);
-        evaluation.details = stats.events_per_episode;
+        let envs = &mut self.evaluator.test_envs(seed)?;
+        let mut evaluation = self.evaluator.evaluate(envs, &mut self.test_policy(network))?;
         // SARSA learns the values of the policy that explores.
-        if config.td_target == TdTarget::Sarsa {
-            let exploring = evaluator.run(BehaviourPolicy::Agent(network, config.exploration.at_end()))?;
-            evaluation.details.insert(format!("exploring_{}", self.metric().name), exploring.mean_return);
-        }
-        let scripted = scripted_baselines(&config.env.game)
-            .iter()
-            .map(|&(name, script)| (name, BehaviourPolicy::Script(script)));
-        for (name, policy) in scripted.chain([("random", BehaviourPolicy::Random)]) {
-            evaluation.baselines.insert(name.to_owned(), evaluator.run(policy)?.mean_return);
+        if self.config.td_target == TdTarget::Sarsa {
+            let mut exploring = self.preprocessor.policy(network, self.config.exploration.at_end());
+            let score = self.evaluator.test(envs, &mut exploring)?;
+            evaluation.details.insert(format!("exploring_{}", self.metric().name), score);
         }
         Ok(evaluation)
     }
 
     fn videos(&self, network: &FeedForward, count: usize) -> Result<Vec<EpisodeVideo>> {
-        let mut envs = TimeLimit::open(&self.config.env, EnvRole::Rendering)?;
-        self.evaluator(&mut envs, self.seed, Purpose::Test, count).record(self.test_policy(network))
+        self.evaluator.videos(&mut self.test_policy(network), count)
     }
 
     fn save(&self, state: &mut TrainState) {
@@ -192,9 +184,7 @@ impl Task for Dqn {
     fn restore(&mut self, state: &mut TrainState) -> Result<()> {
         let weights = state.take_section(TARGET);
         if !weights.is_empty() {
-            let Preprocessor { network, device, .. } = &self.preprocessor;
-            let target = network.init(&mut keyed_rng(0, Purpose::Weights, 0), device);
-            self.target = Some(state_dict::load(target, weights)?);
+            self.target = Some(self.preprocessor.load(weights)?);
         }
         self.collector.restore(state)
     }

@@ -37,9 +37,10 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
     let row = |(trials, config): (SweepRow, Config)| {
         let ExperimentConfig { task, trainer, .. } = config.resolve();
         let (frames, pixels_per_frame) = match task {
-            TaskConfig::Game(GameConfig::Catch(ram)) => {
-                (trainer.episodes * MOVES as u64, ram.model.retina.outputs(1))
-            }
+            TaskConfig::Game(GameConfig::Ppo(ram)) => (
+                trainer.episodes * MOVES as u64,
+                ram.retina().map_or(SHAPE.values(), |config| config.retina.outputs(1)),
+            ),
             TaskConfig::Game(GameConfig::Dqn(dqn)) => (dqn.total_steps, SHAPE.values()),
             _ => unreachable!("overrides keep the task"),
         };

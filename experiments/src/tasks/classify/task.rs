@@ -81,7 +81,7 @@ impl<N: ClassifierNet + Module + 'static> Task for ClassifyTask<N> {
     fn loss(
         &mut self,
         network: &N,
-        BatchContext { examples, rng, progress }: BatchContext,
+        BatchContext { examples, rng, progress, .. }: BatchContext,
     ) -> Result<Tensor<1>> {
         let spec = &self.evaluator.spec;
         let std = spec.config.location_std.at(progress);
@@ -89,7 +89,7 @@ impl<N: ClassifierNet + Module + 'static> Task for ClassifyTask<N> {
         let LabelledBatch { pixels, labels } = self.evaluator.load(Split::Train, &examples, rng.random())?;
         let policy = match spec.config.gaze {
             Gaze::Learned => GazePolicy::Sampled(std),
-            Gaze::Random => GazePolicy::Random,
+            Gaze::Random | Gaze::Fixed => GazePolicy::Random,
         };
         let slots = labels.iter().map(Vec::len).max().unwrap_or(1);
         let plan = spec.glimpse_plan(policy, examples.len(), slots, rng);

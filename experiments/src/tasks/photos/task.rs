@@ -176,7 +176,7 @@ impl Task for PhotoTask {
             Gaze::Learned => {
                 loss + objective::gaze_loss(glance.gaze_logits, &plans, log_probs) * config.pg_coef
             }
-            Gaze::Random => loss,
+            Gaze::Random | Gaze::Fixed => loss,
         })
     }
 

@@ -47,8 +47,8 @@ impl TrackingModel for Ram {
     fn play(&self, loader: &ClipLoader, batch: &Batch, rng: Option<&mut KeyedRng>) -> Vec<Vec<Track>> {
         let rollout = Rollout { agent: self, loader, batch };
         let noise = rollout.noise(rng);
-        let hidden = rollout.forward(LocationSource::Policy(noise.clone()));
-        let chosen = values((self.mean_gaze(hidden) + noise).clamp(-1.0, 1.0));
+        let (_, mean) = rollout.forward(LocationSource::Policy(noise.clone()));
+        let chosen = values((mean + noise).clamp(-1.0, 1.0));
         let mut chosen = chosen.as_chunks().0.iter().copied();
         let track = |episode: &Episode| {
             let later = chosen.by_ref().take(episode.clip.frame_count() - 1);
@@ -66,8 +66,9 @@ impl TrackingModel for Ram {
             let device = image.device();
             let gazes: Vec<_> = boxes.iter().map(|bbox| shape.to_gaze(bbox.centre)).collect();
             let images = image.select(0, indices(vec![0; count], &device));
-            state = self.step(&images, points(&gazes, &device), state.clone());
-            let next_gazes = values(self.mean_gaze(state.hidden.clone()).clamp(-1.0, 1.0));
+            let gazes = points(&gazes, &device);
+            state = self.step(&images, gazes.clone(), state.clone());
+            let next_gazes = values(self.next_mean(state.hidden.clone(), gazes).clamp(-1.0, 1.0));
             let output = |(&bbox, &next): (&RotatedBox, &[f32; 2])| StepOutput {
                 bbox,
                 next_gaze: RotatedBox { centre: shape.to_pixels(next), ..bbox },
@@ -105,11 +106,11 @@ impl Rollout<'_> {
         }
     }
 
-    /// The hidden states: `[N, hidden]`.
-    fn forward(&self, locations: LocationSource) -> Tensor<2> {
+    /// The hidden states, `[N, hidden]`, and the mean of the gaze after each, `[N, 2]`.
+    fn forward(&self, locations: LocationSource) -> (Tensor<2>, Tensor<2>) {
         let Batch { episodes, images, image_indices } = self.batch;
         let first_gazes: Vec<_> = episodes.iter().map(|episode| episode.first_gazes[0]).collect();
-        self.agent.forward(&EpisodeBatch {
+        self.agent.forward_with_means(&EpisodeBatch {
             images: images.clone(),
             image_indices: image_indices
                 .iter()
@@ -123,16 +124,15 @@ impl Rollout<'_> {
     }
 
     fn distance_loss(&self) -> Tensor<1> {
-        let hidden = self.forward(LocationSource::Policy(self.noise(None)));
+        let (_, mean) = self.forward(LocationSource::Policy(self.noise(None)));
         let targets: Vec<_> = self.targets().map(|target| self.loader.shape.to_gaze(target)).collect();
-        distance(self.agent.mean_gaze(hidden), points(&targets, &self.loader.device))
+        distance(mean, points(&targets, &self.loader.device))
     }
 
     /// REINFORCE on episodes played now, and what a buffer would keep of them.
     fn on_policy_loss(&self, examples: &[u64], rng: &mut KeyedRng) -> (Tensor<1>, StoredBatch) {
         let noise = self.noise(Some(rng));
-        let hidden = self.forward(LocationSource::Policy(noise.clone()));
-        let mean = self.agent.mean_gaze(hidden.clone());
+        let (hidden, mean) = self.forward(LocationSource::Policy(noise.clone()));
         let gazes = mean.clone().without_autodiff() + noise;
         let log_prob = gaussian_log_prob(gazes.clone(), mean, self.loader.config.location_std);
         let loss = self.reinforce(hidden, &gazes, log_prob.clone()).mean();
@@ -141,8 +141,7 @@ impl Rollout<'_> {
 
     /// REINFORCE on the gazes of a past batch, each weighted by how likely it still is.
     fn off_policy_loss(&self, past: &StoredBatch) -> Tensor<1> {
-        let hidden = self.forward(LocationSource::Given(past.gazes.clone()));
-        let mean = self.agent.mean_gaze(hidden.clone());
+        let (hidden, mean) = self.forward(LocationSource::Given(past.gazes.clone()));
         let log_prob = gaussian_log_prob(past.gazes.clone(), mean, self.loader.config.location_std);
         let importance = truncated_importance(log_prob.clone(), past.log_prob.clone());
         (self.reinforce(hidden, &past.gazes, log_prob) * importance).mean()

@@ -166,7 +166,7 @@ impl Task for VideoTask {
     fn loss(
         &mut self,
         network: &VideoNet,
-        BatchContext { examples, rng, progress }: BatchContext,
+        BatchContext { examples, rng, progress, .. }: BatchContext,
     ) -> Result<Tensor<1>> {
         let hint_loss = |regions: &[&Frame], student: &Embedding| {
             Some(self.teacher.as_ref()?.hint_loss(regions, student, progress))

@@ -1,0 +1,17 @@
+//! What DQN and PPO share: their environments, their networks' sizes, and how a player is scored and drawn.
+
+mod envs;
+mod episode;
+mod evaluator;
+mod network;
+mod player;
+mod render;
+mod source;
+
+pub(crate) use envs::GameEnvs;
+pub(crate) use episode::{Episode, require_valid};
+pub(crate) use evaluator::{Evaluator, play};
+pub(crate) use network::{feed_forward, log_network};
+pub(crate) use player::Player;
+pub(crate) use render::draw_step;
+pub(crate) use source::obs_transform;

@@ -1,0 +1,56 @@
+//! Opens the environment that a config names.
+
+use anyhow::Result;
+use foveate_env::games::catch::Catch;
+use foveate_env::games::forage::Forage;
+use foveate_env::games::{EnvSpec, Gym, ObsTransform, SyncVecEnv, VecEnv, VecEnvPool};
+use foveate_env::rng::{Purpose, keyed_rng};
+use rayon::prelude::*;
+
+use crate::config::{EnvConfig, GameSource};
+use crate::error::{bad_input, require};
+use crate::train::Setup;
+
+/// Instances for the episodes of `seed` and `purpose`.
+pub(super) fn open(
+    config: &EnvConfig,
+    setup: &Setup,
+    seed: u64,
+    purpose: Purpose,
+) -> Result<Box<dyn VecEnv>> {
+    let is_training = purpose == Purpose::Train;
+    if is_training && setup.env.is_some() && !matches!(config.game, GameSource::Custom) {
+        tracing::warn!("the environment of `Setup::with_env` is not used, since `env.game` is not custom");
+    }
+    let mut rng = keyed_rng(0, Purpose::Train, 0);
+    Ok(match &config.game {
+        GameSource::Catch => Box::new(SyncVecEnv::new(Catch::new(&mut rng))),
+        GameSource::NumberedCatch => Box::new(SyncVecEnv::new(Catch::new(&mut rng)).numbered(seed, purpose)),
+        GameSource::Forage => Box::new(SyncVecEnv::new(Forage::new(rng))),
+        GameSource::Custom => setup.env.as_ref().ok_or_else(|| {
+            bad_input!("`env.game` is custom, which needs a program that gives its game to `Setup::with_env`")
+        })?(),
+        GameSource::Gymnasium { options, workers } => {
+            let start = |_| Gym::start(options.clone());
+            let workers: Vec<Gym> = (0..*workers).into_par_iter().map(start).collect::<Result<_, _>>()?;
+            if is_training {
+                workers[0].warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+            }
+            Box::new(VecEnvPool::new(workers))
+        }
+    })
+}
+
+/// Refuses spaces that no agent can play in, and a transform that does not fit them.
+pub(crate) fn obs_transform(config: &EnvConfig, spec: EnvSpec) -> Result<ObsTransform> {
+    let [channels, height, width] = spec.obs_shape.dimensions();
+    require!(
+        spec.obs_bytes() > 0 && (1..=u16::MAX.into()).contains(&spec.action_space.outputs()),
+        "an environment needs a value to observe and 1 to {} actions, but this one has {spec:?}",
+        u16::MAX
+    );
+    let shape = format!("this environment's observations are {channels}×{height}×{width}");
+    require!(config.resize.is_none() || spec.shows_pictures(), "`env.resize` needs pictures, and {shape}");
+    require!(!config.grey || [1, 3].contains(&channels), "`env.grey` needs red, green and blue, and {shape}");
+    Ok(ObsTransform::new(spec, config.grey, config.resize))
+}

@@ -1,0 +1,141 @@
+//! Takes a policy through one step, and draws its actions and gazes.
+
+use burn::prelude::*;
+use foveate_env::data::argmax;
+use foveate_env::games::Action;
+use foveate_env::rng::KeyedRng;
+use foveate_models::nn::RnnState;
+use foveate_models::ops::{points, upload, values};
+use foveate_models::policy::{Heads, Obs, Policy};
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use super::sensor::Sensor;
+use crate::algorithms::gaze::{gaze_noise, random_gaze};
+use crate::config::Gaze;
+
+/// The first gaze of an episode, and the fixed one.
+pub(super) const CENTRE: [f32; 2] = [0.0; 2];
+
+/// What an agent carries from one step of an episode to the next.
+#[derive(Clone)]
+pub(super) struct Memory {
+    pub(super) gaze: [f32; 2],
+    /// The hidden state, then the cell. It is empty if the policy is not recurrent.
+    pub(super) state: Vec<f32>,
+}
+
+impl Memory {
+    pub(super) fn at_start(policy: &impl Policy) -> Self {
+        Self { gaze: CENTRE, state: vec![0.0; 2 * policy.hidden_size()] }
+    }
+}
+
+/// Sends the states of `batch` memories, one after another, to the device.
+pub(super) fn upload_state(states: Vec<f32>, batch: usize, device: &Device) -> Option<RnnState> {
+    let size = states.len() / (2 * batch);
+    let both = (size > 0).then(|| upload(states, [batch, 2 * size], device))?;
+    Some(RnnState { hidden: both.clone().narrow(1, 0, size), cell: both.narrow(1, size, size) })
+}
+
+/// What a policy chose in one episode.
+pub(super) struct Decision {
+    pub(super) action: Action,
+    /// The action and the gaze as they were drawn, before clamping.
+    pub(super) action_sample: Vec<f32>,
+    pub(super) gaze_sample: [f32; 2],
+    pub(super) memory: Memory,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Sampling {
+    /// The likeliest action, and the mean gaze.
+    Greedy,
+    Exploring {
+        location_std: f32,
+    },
+}
+
+#[derive(Clone)]
+pub(super) struct Actor {
+    pub(super) sensor: Sensor,
+    pub(super) gaze: Gaze,
+    pub(super) device: Device,
+}
+
+impl Actor {
+    /// One step of `policy`, with a row of `inputs` for each memory.
+    pub(super) fn step(
+        &self,
+        policy: &impl Policy,
+        inputs: Vec<f32>,
+        memories: &[Memory],
+    ) -> (Heads, Option<RnnState>) {
+        let batch = memories.len();
+        let gazes = points(&Vec::from_iter(memories.iter().map(|memory| memory.gaze)), &self.device);
+        let obs = Obs::new(upload(inputs, [batch, self.sensor.inputs], &self.device), gazes);
+        let states = memories.iter().flat_map(|memory| &memory.state).copied().collect();
+        policy.step(obs, upload_state(states, batch, &self.device))
+    }
+
+    pub(super) fn decide(
+        &self,
+        heads: &Heads,
+        state: Option<RnnState>,
+        sampling: Sampling,
+        rng: &mut KeyedRng,
+    ) -> Vec<Decision> {
+        let parameters = heads.action.parameters();
+        let [batch, parameter_count] = parameters.dims();
+        let location_size = if heads.location.is_some() { 2 } else { 0 };
+        let state = state.into_iter().flat_map(|state| [state.hidden, state.cell]);
+        // One read-back serves them all.
+        let rows = values(Tensor::cat(
+            std::iter::once(parameters).chain(heads.location.clone()).chain(state).collect(),
+            1,
+        ));
+        let decide = |row: &[f32]| {
+            let (parameters, rest) = row.split_at(parameter_count);
+            let (location, state) = rest.split_at(location_size);
+            let gaze_sample = location.try_into().map_or(CENTRE, |mean| self.draw_gaze(mean, sampling, rng));
+            let (action, action_sample) = self.draw_action(parameters, sampling, rng);
+            let memory = Memory { gaze: gaze_sample.map(|at| at.clamp(-1.0, 1.0)), state: state.to_vec() };
+            Decision { action, action_sample, gaze_sample, memory }
+        };
+        rows.chunks(rows.len() / batch).map(decide).collect()
+    }
+
+    fn draw_gaze(&self, mean: [f32; 2], sampling: Sampling, rng: &mut KeyedRng) -> [f32; 2] {
+        match (self.gaze, sampling) {
+            (Gaze::Fixed, _) => CENTRE,
+            (Gaze::Random, _) => random_gaze(rng),
+            (Gaze::Learned, Sampling::Greedy) => mean,
+            (Gaze::Learned, Sampling::Exploring { location_std }) => {
+                let [x, y] = gaze_noise(rng, 1, location_std)[0];
+                [mean[0] + x, mean[1] + y]
+            }
+        }
+    }
+
+    fn draw_action(&self, parameters: &[f32], sampling: Sampling, rng: &mut KeyedRng) -> (Action, Vec<f32>) {
+        let is_greedy = matches!(sampling, Sampling::Greedy);
+        if self.sensor.spec.action_space.n().is_some() {
+            let index = if is_greedy { argmax(parameters) } else { sample_index(parameters, rng.random()) };
+            return (Action::Discrete(index), vec![index as f32]);
+        }
+        let (means, log_stds) = parameters.split_at(parameters.len() / 2);
+        let mut noise = || if is_greedy { 0.0 } else { rng.sample::<f32, _>(StandardNormal) };
+        let sample =
+            Vec::from_iter(means.iter().zip(log_stds).map(|(mean, log_std)| mean + log_std.exp() * noise()));
+        (Action::Continuous(sample.iter().map(|value| value.clamp(-1.0, 1.0)).collect()), sample)
+    }
+}
+
+/// Inverse transform sampling: the action on whose part of `[0, 1)` the number `uniform` falls.
+fn sample_index(log_probs: &[f32], mut uniform: f32) -> usize {
+    let passed = log_probs[..log_probs.len() - 1].iter().take_while(|log_prob| {
+        uniform -= log_prob.exp();
+        uniform >= 0.0
+    });
+    passed.count()
+}

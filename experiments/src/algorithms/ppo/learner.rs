@@ -1,0 +1,178 @@
+//! The on-policy learner as a task: it plays a rollout, then makes an update on each minibatch of each epoch.
+
+use std::marker::PhantomData;
+
+use anyhow::Result;
+use burn::prelude::*;
+use foveate_env::rng::{Purpose, keyed_rng};
+use foveate_models::policy::{Obs, Policy};
+use rand::seq::SliceRandom;
+
+use super::actor::{Actor, upload_state};
+use super::collector::RolloutCollector;
+use super::network::PolicyNetwork;
+use super::objective;
+use super::player::PolicyPlayer;
+use super::rollout::Rollout;
+use super::sensor::Sensor;
+use crate::algorithms::games::{Evaluator, GameEnvs};
+use crate::config::{Gaze, PpoConfig, TrainerConfig, require_memory};
+use crate::report::EpisodeVideo;
+use crate::train::{
+    BatchContext, Budget, Evaluation, Experiment, Metric, Setup, Stats, Task, Tracer, TrainState, Trainer,
+};
+
+/// The checkpoint's sections.
+const COLLECTOR: &str = "collector";
+const ROLLOUT: &str = "rollout";
+
+/// An experiment that learns on `envs`.
+pub(crate) fn build(
+    envs: GameEnvs,
+    config: PpoConfig,
+    trainer: &TrainerConfig,
+    setup: &Setup,
+) -> Result<Box<dyn Experiment>> {
+    let seed = envs.seed;
+    let network = PolicyNetwork::new(&config, envs.spec(), &setup.device)?;
+    match network.clone() {
+        PolicyNetwork::Retina(sizes) => {
+            let task = Ppo::new(envs, config, network, setup)?;
+            Trainer::boxed(task, |rng, device| sizes.init(rng, device), trainer, seed, setup)
+        }
+        PolicyNetwork::Whole(sizes) => {
+            let task = Ppo::new(envs, config, network, setup)?;
+            Trainer::boxed(task, |rng, device| sizes.init(rng, device), trainer, seed, setup)
+        }
+    }
+}
+
+struct Ppo<P> {
+    config: PpoConfig,
+    network: PolicyNetwork,
+    collector: RolloutCollector,
+    evaluator: Evaluator,
+    /// Until its last minibatch has been learnt from.
+    rollout: Option<Rollout>,
+    policy: PhantomData<P>,
+}
+
+impl<P: Policy> Ppo<P> {
+    fn new(envs: GameEnvs, config: PpoConfig, network: PolicyNetwork, setup: &Setup) -> Result<Self> {
+        let sensor = Sensor::new(&config, envs.spec(), network.input_shape());
+        require_memory("`ppo.rollout` steps of `env.copies` games", config.rollout_size() * sensor.inputs)?;
+        let actor = Actor { sensor, gaze: config.gaze, device: setup.device.clone() };
+        Ok(Self {
+            evaluator: Evaluator::new(&config.env, config.eval, envs.seed, setup),
+            collector: RolloutCollector::new(envs, actor, &config),
+            config,
+            network,
+            rollout: None,
+            policy: PhantomData,
+        })
+    }
+
+    fn player(&self, policy: &P, gaze: Gaze) -> PolicyPlayer<P> {
+        PolicyPlayer::new(policy, Actor { gaze, ..self.collector.actor.clone() })
+    }
+
+    /// The steps that `update` learns from, and how many sequences they form. A recurrent policy's stay whole.
+    fn minibatch(
+        &mut self,
+        policy: &P,
+        BatchContext { update, examples, rng, progress }: BatchContext,
+    ) -> Result<(Rollout, usize)> {
+        if self.config.total_steps.is_none() {
+            let policy = policy.valid();
+            self.collector.start(&policy, examples)?;
+            return Ok((self.collector.collect(&policy, progress, rng)?, examples.len()));
+        }
+        let mut rollout = match self.rollout.take() {
+            Some(rollout) => rollout,
+            None => self.collector.collect(&policy.valid(), progress, rng)?,
+        };
+        let minibatches = self.config.minibatches();
+        let (epoch, index) = (update / minibatches as u64, (update % minibatches as u64) as usize);
+        let count = self.config.sequences();
+        let mut order = Vec::from_iter(0..count);
+        order.shuffle(&mut keyed_rng(self.collector.envs.seed, Purpose::Shuffle, epoch));
+        let chosen = &order[index * count / minibatches..(index + 1) * count / minibatches];
+        let steps = rollout.select(chosen, count);
+        self.rollout =
+            Some(rollout).filter(|_| !(update + 1).is_multiple_of(self.config.updates_per_rollout()));
+        Ok((steps, chosen.len()))
+    }
+}
+
+impl<P: Policy + Sync + 'static> Task for Ppo<P> {
+    type Model = P;
+
+    fn budget(&self) -> Option<Budget> {
+        let per_round = self.config.rollout_size() as u64;
+        let updates_per_round = self.config.updates_per_rollout();
+        let updates = self.config.total_steps?.div_ceil(per_round) * updates_per_round;
+        Some(Budget { updates, per_round, updates_per_round, warm_up: 0 })
+    }
+
+    fn log_start(&self, _: &P) {
+        self.network.log(self.collector.envs.spec());
+    }
+
+    fn loss(&mut self, policy: &P, context: BatchContext) -> Result<Tensor<1>> {
+        let (steps, sequences) = self.minibatch(policy, context)?;
+        let device = &self.collector.actor.device;
+        let obs = Obs::new(steps.tensor(&steps.inputs, device), steps.tensor(&steps.gazes, device));
+        let starts = Vec::from_iter(steps.starts.iter().map(|&start| start == 1.0));
+        let heads = policy.unroll(obs, &starts, upload_state(steps.states.clone(), sequences, device));
+        Ok(objective::loss(heads, &steps, &self.config.loss))
+    }
+
+    fn take_stats(&mut self) -> Stats {
+        std::mem::take(&mut self.collector.envs.stats)
+    }
+
+    fn metric(&self) -> Metric {
+        self.evaluator.metric()
+    }
+
+    fn validate(&self, policy: &P) -> Result<f64> {
+        self.evaluator.validate(&mut self.player(policy, self.config.gaze))
+    }
+
+    fn evaluate(&self, policy: &P, seed: u64, _: &mut Tracer) -> Result<Evaluation> {
+        let envs = &mut self.evaluator.test_envs(seed)?;
+        let mut evaluation = self.evaluator.evaluate(envs, &mut self.player(policy, self.config.gaze))?;
+        if self.config.retina().is_some() {
+            evaluation.pixels_per_step = Some(self.collector.actor.sensor.inputs);
+            for (name, gaze) in [("fixed_gaze", Gaze::Fixed), ("random_gaze", Gaze::Random)] {
+                let is_own = gaze == self.config.gaze;
+                let score = if is_own {
+                    evaluation.score
+                } else {
+                    self.evaluator.test(envs, &mut self.player(policy, gaze))?
+                };
+                evaluation.baselines.insert(name.to_owned(), score);
+            }
+        }
+        Ok(evaluation)
+    }
+
+    fn videos(&self, policy: &P, count: usize) -> Result<Vec<EpisodeVideo>> {
+        self.evaluator.videos(&mut self.player(policy, self.config.gaze), count)
+    }
+
+    fn save(&self, state: &mut TrainState) {
+        self.collector.actor.sensor.save(&mut state.weights);
+        if self.config.total_steps.is_some() {
+            state.put_section(COLLECTOR, self.collector.save());
+            state.put_section(ROLLOUT, self.rollout.clone().map(Rollout::save).unwrap_or_default());
+        }
+    }
+
+    fn restore(&mut self, state: &mut TrainState) -> Result<()> {
+        self.collector.actor.sensor.restore(&mut state.weights)?;
+        let [collector, rollout] = [COLLECTOR, ROLLOUT].map(|name| state.take_section(name));
+        self.rollout = (!rollout.is_empty()).then(|| Rollout::restore(rollout)).transpose()?;
+        if collector.is_empty() { Ok(()) } else { self.collector.restore(&collector) }
+    }
+}

@@ -1,0 +1,79 @@
+//! A policy as it plays in a test: greedily, and with its statistics frozen.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use burn::prelude::*;
+use foveate_env::games::{Action, EnvSpec};
+use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
+use foveate_models::nn::state_dict::{self, StateDict};
+use foveate_models::policy::Policy;
+
+use super::actor::{Actor, Memory, Sampling};
+use super::network::PolicyNetwork;
+use super::sensor::Sensor;
+use crate::algorithms::games::{Episode, Player};
+use crate::config::{PpoConfig, RetinaConfig};
+
+/// Saved weights as a player.
+pub(crate) fn player(
+    config: &PpoConfig,
+    spec: EnvSpec,
+    mut weights: StateDict,
+    device: &Device,
+) -> Result<Box<dyn Player>> {
+    let network = PolicyNetwork::new(config, spec, device)?;
+    let mut sensor = Sensor::new(config, spec, network.input_shape());
+    sensor.restore(&mut weights)?;
+    let actor = Actor { sensor, gaze: config.gaze, device: device.clone() };
+    let rng = &mut keyed_rng(0, Purpose::Weights, 0);
+    Ok(match network {
+        PolicyNetwork::Retina(network) => {
+            Box::new(PolicyPlayer::new(&state_dict::load(network.init(rng, device), weights)?, actor))
+        }
+        PolicyNetwork::Whole(network) => {
+            Box::new(PolicyPlayer::new(&state_dict::load(network.init(rng, device), weights)?, actor))
+        }
+    })
+}
+
+pub(super) struct PolicyPlayer<P> {
+    policy: P,
+    actor: Actor,
+    memories: BTreeMap<usize, Memory>,
+}
+
+impl<P: Policy> PolicyPlayer<P> {
+    pub(super) fn new(policy: &P, actor: Actor) -> Self {
+        Self { policy: policy.clone(), actor, memories: BTreeMap::new() }
+    }
+
+    fn memory(&self, instance: usize, episode: &Episode) -> Memory {
+        let carried = self.memories.get(&instance).filter(|_| !episode.is_at_start());
+        carried.cloned().unwrap_or_else(|| Memory::at_start(&self.policy))
+    }
+}
+
+impl<P: Policy + Sync> Player for PolicyPlayer<P> {
+    fn act(&mut self, episodes: &[(usize, &Episode)], rng: &mut KeyedRng) -> Vec<Action> {
+        let Self { policy, actor, .. } = &*self;
+        let memories =
+            Vec::from_iter(episodes.iter().map(|&(instance, episode)| self.memory(instance, episode)));
+        let views = actor
+            .sensor
+            .view(episodes.iter().zip(&memories).map(|(&(_, episode), memory)| (episode, memory.gaze)));
+        let (heads, state) = actor.step(policy, actor.sensor.normalise(views), &memories);
+        let mut actions = Vec::new();
+        for (decision, &(instance, _)) in
+            actor.decide(&heads, state, Sampling::Greedy, rng).into_iter().zip(episodes)
+        {
+            self.memories.insert(instance, decision.memory);
+            actions.push(decision.action);
+        }
+        actions
+    }
+
+    fn gaze(&self, instance: usize, episode: &Episode) -> Option<(RetinaConfig, [f32; 2])> {
+        Some((self.actor.sensor.retina?, self.memory(instance, episode).gaze))
+    }
+}

@@ -1,0 +1,85 @@
+//! From an episode to a policy's input. This is all that a policy learns of a game.
+
+use anyhow::{Result, ensure};
+use burn::tensor::TensorData;
+use foveate_env::games::{EnvSpec, RunningMeanStd};
+use foveate_models::nn::state_dict::StateDict;
+
+use crate::algorithms::games::Episode;
+use crate::config::{PpoConfig, RetinaConfig};
+
+/// The name of the statistics among the weights, which mean nothing without them.
+const MOMENTS: &str = "observations.moments";
+
+#[derive(Clone)]
+pub(super) struct Sensor {
+    pub(super) spec: EnvSpec,
+    pub(super) retina: Option<RetinaConfig>,
+    /// The values of one input.
+    pub(super) inputs: usize,
+    plane_size: usize,
+    /// Of each plane of the inputs so far, if they are normalised.
+    moments: Vec<RunningMeanStd>,
+}
+
+impl Sensor {
+    pub(super) fn new(config: &PpoConfig, spec: EnvSpec, [planes, plane_size]: [usize; 2]) -> Self {
+        let moments = vec![RunningMeanStd::default(); if config.normalise_observations { planes } else { 0 }];
+        Self { spec, retina: config.retina(), inputs: planes * plane_size, plane_size, moments }
+    }
+
+    /// The stacked observations of each episode, or a glimpse of them from its gaze: `[N, inputs]`.
+    pub(super) fn view<'a>(&self, episodes: impl Iterator<Item = (&'a Episode, [f32; 2])>) -> Vec<f32> {
+        let [_, height, width] = self.spec.obs_shape.dimensions();
+        let mut inputs = Vec::new();
+        let mut frames = Vec::new();
+        for (episode, gaze) in episodes {
+            frames.clear();
+            episode.stack().for_each(|frame| self.spec.decode(frame, &mut frames));
+            let shape = [frames.len() / (height * width), height, width];
+            match self.retina {
+                None => inputs.extend(&frames),
+                Some(RetinaConfig { retina, spatiotopic: false }) => {
+                    inputs.extend(retina.view(&frames, shape, gaze))
+                }
+                Some(RetinaConfig { retina, spatiotopic: true }) => {
+                    inputs.extend(retina.spatiotopic_view(&frames, shape, gaze))
+                }
+            }
+        }
+        inputs
+    }
+
+    /// Takes views into the statistics.
+    pub(super) fn update(&mut self, views: &[f32]) {
+        for (plane, moments) in self.moments.iter_mut().enumerate() {
+            let rows = views.chunks(self.inputs);
+            moments.update(rows.flat_map(|row| &row[plane * self.plane_size..][..self.plane_size]).copied());
+        }
+    }
+
+    pub(super) fn normalise(&self, mut views: Vec<f32>) -> Vec<f32> {
+        for (plane, moments) in views.chunks_mut(self.plane_size).zip(self.moments.iter().cycle()) {
+            moments.standardise(plane);
+        }
+        views
+    }
+
+    pub(super) fn save(&self, weights: &mut StateDict) {
+        if !self.moments.is_empty() {
+            let moments = self.moments.iter().flat_map(|&moments| <[f64; 3]>::from(moments)).collect();
+            weights.insert(MOMENTS.to_owned(), TensorData::new(moments, [self.moments.len(), 3]));
+        }
+    }
+
+    /// Takes its own tensor out of `weights`.
+    pub(super) fn restore(&mut self, weights: &mut StateDict) -> Result<()> {
+        let saved: Vec<f64> = weights.remove(MOMENTS).iter().flat_map(TensorData::iter).collect();
+        ensure!(
+            saved.len() == 3 * self.moments.len(),
+            "its `{MOMENTS}` do not fit this environment's observations"
+        );
+        self.moments = saved.as_chunks().0.iter().map(|&moments| moments.into()).collect();
+        Ok(())
+    }
+}

@@ -42,6 +42,7 @@ step video gpu train track-video --out video --set train.episodes=800 --set eval
 square=$scripts/../tests/fixtures/data/video
 step real-video gpu train track-builtin --out real-video --set env.videos="$square" --set train.teacher= --set train.episodes=400
 step track gpu track builtin "$square" --out boxes.txt
+step ppo gpu train ppo-retina --out ppo --set train.steps=10000 --set eval.episodes=16
 if [ -n "$data" ]; then
     step mnist gpu train mnist --data "$data" --out mnist
 else

@@ -29,8 +29,10 @@ KEPT = [
 ]
 
 COMMON = "train.batch=2 optimizer.lr=0.02 optimizer.warmup=0 eval.episodes=4 eval.validation=2 log.every=2"
-SMALL = "train.episodes=12 model.patch_units=3 model.gaze_units=2 model.glimpse_units=3 model.hidden_units=3"
+WIDTHS = "model.patch_units=3 model.gaze_units=2 model.glimpse_units=3 model.hidden_units=3"
+SMALL = f"train.episodes=12 {WIDTHS}"
 TRACKER = f"{SMALL} env.max_steps=4 env.width=32 env.height=32 env.size=8 env.speed=1 env.clutter=1"
+PPO = "train.steps=40 env.copies=2 env.max_steps=7 ppo.rollout=5 ppo.epochs=1"
 # Each run's preset and overrides.
 RUNS = {
     "track-ram": f"track {SMALL} model.patch=2 env.max_steps=6",
@@ -52,6 +54,8 @@ RUNS = {
     "catch-ram": f"catch-ram {SMALL} model.patch=2",
     "dqn-replay": "forage-dqn model.convolutions=[[2,2,1]] model.hidden=[3] env.copies=2 env.max_steps=15 "
     "train.steps=44 dqn.replay=30 dqn.start=20 dqn.every=4 dqn.target_every=4",
+    "ppo-retina": f"ppo-retina {WIDTHS} {PPO} model.patch=2 env.stack=2 env.difference=2 env.resize=12",
+    "ppo-whole": f"ppo {PPO} env.game=catch env.resize=8 model.hidden=[2] model.recurrent=true",
 }
 
 
@@ -92,7 +96,7 @@ def write(binary: Path, name: str, folder: Path) -> None:
     (fixture / "checkpoint").mkdir(parents=True)
     for file in KEPT:
         shutil.copyfile(run / file, fixture / file)
-    foveate("resume", name, "--set=train.steps=68" if name.startswith("dqn") else "--set=train.episodes=24")
+    foveate("resume", name, "--set=train.steps=68" if name.startswith(("dqn", "ppo")) else "--set=train.episodes=24")
     shutil.copyfile(run / "metrics.jsonl", fixture / "resumed.jsonl")
 
 

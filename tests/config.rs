@@ -153,3 +153,21 @@ fn only_a_near_key_is_suggested() {
         assert_eq!(message.contains("nearest"), is_near, "{message}");
     }
 }
+
+#[test]
+fn arguments_of_an_environment_keep_their_letter_case_and_their_types() {
+    let file = "base = 'ppo'\n[Env.Kwargs]\nmapName = '4X4'\ncount = '7'\nslippery = false\nlimits = { Low = [1, 2.5] }";
+    let overrides = [
+        "ENV.kwargs.mapName=4X4",
+        "env.kwargs.count='7'",
+        "env.kwargs.slippery=False",
+        "env.kwargs.limits={Low=[1,2.5]}",
+    ];
+    let config = load(file).unwrap();
+    assert_eq!(Config::load("ppo", &overrides).unwrap(), config);
+    assert_eq!(load(config.to_toml()).unwrap(), config);
+    assert!(["mapName = \"4X4\"", "count = \"7\"", "Low"].iter().all(|text| config.to_toml().contains(text)));
+    assert_refused(config.with(&["env.kwargs=3"]), &["env.kwargs.NAME"]);
+    assert_refused(config.with(&["env.kwargs.g=inf"]), &["env.kwargs.g", "finite"]);
+    assert_refused(Config::load("track", &["env.kwargs.g=1"]), &["env.kwargs.g", "does not apply"]);
+}

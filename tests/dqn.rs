@@ -22,6 +22,7 @@ fn an_extended_run_equals_a_longer_one_in_every_game() {
     let variants = [
         "",
         "--set env.game=forage --set dqn.double=true",
+        "--set dqn.n_step=3 --set env.difference=2 --set env.resize=12",
         "--set dqn.backup=sarsa --set dqn.explore=softmax",
     ];
     for (index, variant) in variants.into_iter().enumerate() {
@@ -34,7 +35,9 @@ fn an_extended_run_equals_a_longer_one_in_every_game() {
             (&long["eval"], &long["eval"])
         );
     }
-    assert_eq!(dir.lines("long0/metrics.jsonl")[9]["steps"], 600);
+    let last = &dir.lines("long0/metrics.jsonl")[9];
+    assert!(last["steps"] == 600 && last["episode_length"] == 23.0 && last["mean_q"].is_number(), "{last}");
+    assert!((number(&last["exploration"]) - 0.05).abs() < 1e-9);
     dir.fails("resume long0 --set train.steps=200", 2, &["train.steps", "100 updates"]);
     dir.fails("resume long0 --set dqn.replay=300", 2, &["dqn.replay"]);
 }
@@ -72,6 +75,7 @@ fn sweeps_and_optimizer_studies_take_a_game() {
         dir.run("sweep dqn.toml --seeds 2 --grid env.game=forage --grid dqn.replay=0,250 --out sweep");
     assert!(sweep["rows"][1]["metric"] == "return" && number(&sweep["rows"][1]["iqm"]) > 1.0, "{sweep}");
     assert_eq!(dir.run("compare adam --on dqn.toml --steps 20")["pass"], true);
+    assert_eq!(dir.run("compare adam --on ppo-retina --steps 14 --set eval.validation=1")["pass"], true);
     assert_eq!(dir.run("race dqn.toml --steps 4")["rows"].as_array().unwrap().len(), 10);
 }
 

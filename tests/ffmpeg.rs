@@ -260,3 +260,15 @@ fn with_ffmpeg_a_cut_file_gives_its_first_rows_and_a_warning() {
     assert!((3..9).contains(&dir.text("boxes").lines().count()));
     dir.fails(&format!("track builtin truth --box {FIRST} --out boxes"), 2, &["no readable video"]);
 }
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn with_ffmpeg_an_episode_plays_into_a_video() {
+    let dir = Workdir::new();
+    dir.write("ppo.toml", crate::ppo::SMALL);
+    dir.run("train ppo.toml --out run");
+    dir.run("play run --out films/catch.mp4");
+    assert_eq!(probe(&dir, "films/catch.mp4", "stream=nb_read_frames"), "24");
+    dir.fails("play run --out catch.xyz", 2, &["catch.xyz", "format"]);
+    assert!(!dir.path("catch.xyz").exists());
+}

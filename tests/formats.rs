@@ -58,7 +58,11 @@ fn assert_opens_whole(format: &str, runs: usize) {
         }
 
         // These losses also depend on the optimizer's state, the replay and the target network.
-        let budget = if name.starts_with("dqn") { "train.steps=68" } else { "train.episodes=24" };
+        let budget = if name.starts_with("dqn") || name.starts_with("ppo") {
+            "train.steps=68"
+        } else {
+            "train.episodes=24"
+        };
         dir.run(&format!("resume run --data data --set {budget}"));
         let rows = dir.lines("run/metrics.jsonl");
         let expected = dir.lines("run/resumed.jsonl");
@@ -74,5 +78,5 @@ fn runs_of_format_1_evaluate_and_resume_as_they_did() {
 
 #[test]
 fn runs_of_format_2_evaluate_and_resume_as_they_did() {
-    assert_opens_whole("format-2", 15);
+    assert_opens_whole("format-2", 17);
 }

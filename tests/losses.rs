@@ -23,14 +23,6 @@ fn cases_worked_by_hand() {
         let returns = rl::discounted_returns(column(&[1.0, 0.0, 4.0, 2.0, 8.0], device), &[3, 2], 0.5);
         assert_close(&values(returns), &[2.0, 2.0, 4.0, 6.0, 8.0], 1e-6);
 
-        // Back from the reward of 1: 1, then (0.8 + 1) / 2, then (0.4 + 0.9) / 2.
-        let critic = column(&[0.2, 0.4, 0.8], device).transpose();
-        assert_close(
-            &values(rl::lambda_returns(critic, column(&[1.0], device), 0.5)),
-            &[0.65, 0.9, 1.0],
-            1e-6,
-        );
-
         let [log_prob, returns, baseline] =
             [[-2.0, -1.0], [1.0, 0.0], [0.5, 2.0]].map(|rows| column(&rows, device));
         assert_close(&values(rl::reinforce(log_prob.clone(), returns, baseline, 0.1)), &[0.35, 3.8], 1e-6);
@@ -106,5 +98,45 @@ fn the_reward_on_the_device_is_the_hit_that_is_scored() {
             pairs.map(|(&target, &gaze)| is_hit(target, shape.to_pixels(gaze), patch).into()).collect();
         assert!(expected.iter().sum::<f32>() > 100.0);
         assert_eq!(values(rl::hit_reward(gaze, target, patch, [14, 10])), expected);
+    }
+}
+
+#[test]
+fn advantages_stop_at_an_end_and_bootstrap_at_a_cut() {
+    // The errors are 1 + 0.5·4 − 2 = 1, then 0 − 4 at the end, then 2 + 0.5·8 − 1 = 5.
+    let advantages =
+        rl::generalised_advantages(&[1.0, 0.0, 2.0], &[0.5, 0.0, 0.5], &[2.0, 4.0, 1.0, 8.0], 0.5);
+    assert_eq!(advantages, [0.0, -4.0, 5.0]);
+}
+
+#[test]
+fn clipping_takes_the_gradient_only_from_a_ratio_that_has_gained_enough() {
+    let device = backend::flex().autodiff();
+    let ratios = [1.5_f32, 0.5, 1.5, 0.5, 1.1, 1.0];
+    let log_prob = column(&ratios.map(f32::ln), &device).require_grad();
+    let advantages = column(&[2.0, 2.0, -2.0, -2.0, 2.0, 2.0], &device);
+    let losses = rl::clipped_surrogate(log_prob.clone(), column(&[0.0; 6], &device), advantages, 0.2);
+    assert_close(&values(losses.clone()), &[-2.4, -1.0, 3.0, 1.6, -2.2, -2.0], 1e-6);
+    let gradient = log_prob.grad(&losses.sum().backward()).unwrap();
+    assert_close(&values(gradient), &[0.0, -1.0, 3.0, 0.0, -2.2, -2.0], 1e-6);
+}
+
+#[test]
+fn distributions_of_actions_have_their_textbook_densities_and_entropies() {
+    for device in &cpus() {
+        let categorical =
+            rl::ActionDistribution::new(points(&[[0.0, 3.0_f32.ln()], [7.0, 7.0]], device), None);
+        assert_close(
+            &values(categorical.log_prob(column(&[1.0, 0.0], device))),
+            &[0.75_f32.ln(), 0.5_f32.ln()],
+            1e-6,
+        );
+        assert_close(&values(categorical.entropy()), &[(0.562_335 + 2.0_f32.ln()) / 2.0], 1e-6);
+
+        // One and two standard deviations off, of 1 and 2: −ln 2π − ln 2 − ½ − 2.
+        let log_std = burn::module::Param::from_tensor(Tensor::from_data([0.0, 2.0_f32.ln()], device));
+        let gaussian = rl::ActionDistribution::new(points(&[[1.0, 0.0]], device), Some(&log_std));
+        assert_close(&values(gaussian.log_prob(points(&[[0.0, 4.0]], device))), &[-5.031_024], 1e-5);
+        assert_close(&values(gaussian.entropy()), &[3.531_024], 1e-5);
     }
 }

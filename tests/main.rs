@@ -20,6 +20,7 @@ mod muon;
 mod online;
 mod outputs;
 mod photos;
+mod ppo;
 mod ram;
 mod resume;
 mod retina;

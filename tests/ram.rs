@@ -143,3 +143,25 @@ fn weights_of_another_shape_are_refused_by_name() {
         state_dict::load(small(CellKind::Lstm, &backend::flex()).0, weights).unwrap_err().to_string();
     assert_eq!(message, "its `core.weight` is [18, 11], and the model's is [18, 44]");
 }
+
+#[test]
+fn the_means_of_relative_gazes_are_those_of_single_steps() {
+    let device = &backend::flex();
+    let (absolute, episodes) = small(CellKind::Lstm, device);
+    let agent = absolute.config().with_relative(true).with_gaze_scale(20.0).init(&mut rng(2), device);
+    let noise = uniform([6, 2], &mut rng(3), device);
+    for locations in [LocationSource::Policy(noise.clone()), LocationSource::Given(noise.clone() * 2.0)] {
+        let (_, means) =
+            agent.forward_with_means(&EpisodeBatch { locations: locations.clone(), ..episodes.clone() });
+        let mut state = RnnState::zeros(1, 11, device);
+        let mut gaze = episodes.first_gaze.clone().narrow(0, 1, 1);
+        for row in 4..6 {
+            let image = episodes.images.clone().narrow(0, episodes.image_indices[row] as usize, 1);
+            state = agent.step(&image, gaze.clone(), state);
+            let mean = agent.mean_gaze(state.hidden.clone()) + gaze;
+            assert_close(&values(means.clone().narrow(0, row, 1)), &values(mean.clone()), 1e-4);
+            let given = locations.values().narrow(0, row, 1);
+            gaze = if locations.is_policy() { mean + given } else { given }.clamp(-1.0, 1.0);
+        }
+    }
+}

@@ -55,3 +55,18 @@ fn x_is_the_column_and_y_the_row() {
     // The centre is column 7 and row 1.
     assert_eq!(retina.view(&image, [1, 5, 9], [0.55, -0.6]), [6.0, 7.0, 15.0, 16.0]);
 }
+
+#[test]
+fn a_spatiotopic_glimpse_keeps_each_pixel_at_its_input_and_sees_nothing_else() {
+    // Each pixel of the 4×6 image holds 10 × row + column.
+    let image = Vec::from_iter((0..24).map(|at| (10 * (at / 6) + at % 6) as f32));
+    let retina = Retina { patch: 2, scales: 2, pooling: Pooling::Max };
+    let view = |retina: Retina, gaze| retina.spatiotopic_view(&image, [1, 4, 6], gaze);
+    assert_eq!(view(retina, [-1.0, -1.0]), [0.0, 1.0, 10.0, 11.0, 11.0, 13.0, 31.0, 33.0]);
+    // One pixel on, column 2 takes the place of column 0.
+    assert_eq!(view(retina, [-0.3, -1.0]), [2.0, 1.0, 12.0, 11.0, 11.0, 13.0, 31.0, 33.0]);
+    assert_eq!(view(retina, [1.0, 1.0]), [24.0, 25.0, 34.0, 35.0, 15.0, 13.0, 35.0, 33.0]);
+    // A square that is larger than the image has zeros beyond it, and its last cells are cut.
+    let wide = view(Retina { scales: 3, pooling: Pooling::Mean, ..retina }, [1.0, 1.0]);
+    assert_eq!(wide[8..], [16.5, 19.5, 0.0, 0.0]);
+}

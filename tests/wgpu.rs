@@ -171,3 +171,24 @@ fn the_agent_for_photographs_follows_the_cpus_losses() {
     crate::support::assert_close(&gpu, &cpu, 1e-3);
     assert_eq!(dir.run("predict wgpu marks --device wgpu")["predictions"].as_array().map(Vec::len), Some(6));
 }
+
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn ppo_follows_the_cpus_losses() {
+    let dir = Workdir::new();
+    dir.write("ppo.toml", crate::ppo::SMALL);
+    let short = "--set train.steps=18 --set ppo.rollout=3 --set env.max_steps=4 --set log.every=1 --set eval.episodes=1";
+    for kind in ["ram", "conv"] {
+        let [cpu, gpu] = ["cpu", "wgpu"].map(|device| {
+            dir.run(&format!(
+                "train ppo.toml {short} --set model.kind={kind} --device {device} --out {kind}{device}"
+            ));
+            Vec::from_iter(
+                dir.lines(&format!("{kind}{device}/metrics.jsonl"))
+                    .iter()
+                    .map(|row| number(&row["loss"]) as f32),
+            )
+        });
+        crate::support::assert_close(&gpu, &cpu, 1e-3);
+    }
+}

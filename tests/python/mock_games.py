@@ -70,6 +70,44 @@ class BlindLamp(Lamp):
         return None
 
 
+class Switches(Lamp):
+    action_space = gym.spaces.MultiBinary(2)
+
+
+class Window(gym.Env):
+    """The action that names the green half of a colour picture earns 1."""
+
+    action_space = gym.spaces.Discrete(2)
+    observation_space = gym.spaces.Box(0, 255, (20, 30, 3), np.uint8)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.lit = self.np_random.integers(2)
+        self.picture = np.zeros((20, 30, 3), np.uint8)
+        self.picture[:, 15 * self.lit : 15 * self.lit + 15, 1] = 255
+        return self.picture, {}
+
+    def step(self, action):
+        return self.picture, float(action == self.lit), True, False, {}
+
+
+class Dial(gym.Env):
+    """An action loses its distance from `Target`."""
+
+    action_space = gym.spaces.Box(np.float32([10, -1]), np.float32([18, 0]))
+    observation_space = gym.spaces.Discrete(1)
+
+    def __init__(self, Target):
+        self.target = Target
+
+    def reset(self, *, seed=None, options=None):
+        return 0, {}
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        return 0, -np.abs(action - self.target).sum(), True, False, {}
+
+
 def make_pong(**options):
     return gym.make("ale_py:ALE/Pong-v5", **options)
 
@@ -79,4 +117,7 @@ gym.register("FullLamp-v0", Lamp, kwargs={"on": 255})
 gym.register("OffsetLamp-v0", Lamp, kwargs={"off": 7, "on": 9})
 gym.register("NoLamp-v0", Lamp, kwargs={"lamps": 0})
 gym.register("BlindLamp-v0", BlindLamp)
+gym.register("Switches-v0", Switches)
+gym.register("Window-v0", Window)
+gym.register("Dial-v0", Dial)
 gym.register("MyPong-v0", make_pong)

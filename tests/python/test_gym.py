@@ -15,6 +15,7 @@ import ale_py
 import gymnasium as gym
 import numpy as np
 import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 HERE = Path(__file__).parent
 SMALL = ["dqn.start=100", "eval.episodes=2", "eval.validation=1", "train.steps=400"]
@@ -50,7 +51,7 @@ def test_a_real_game_trains_saves_and_resumes(preset):
     foveate(f"train {preset} --out run", *SMALL, "env.max_steps=100", "env.copies=2")
     size = Path("run/checkpoint/last.ckpt").stat().st_size
     reply = foveate("resume run", "train.steps=700")
-    frame = {"pong": 84 * 84, "minatar-breakout": 400}[preset]
+    frame = {"pong": 42 * 42, "minatar-breakout": 400}[preset]
     assert (Path("run/checkpoint/last.ckpt").stat().st_size - size) / frame == pytest.approx(300, abs=15)
     assert reply["eval"] == foveate("eval run")
     assert Path("run/episodes.gif").read_bytes().startswith(b"GIF89a")
@@ -59,6 +60,55 @@ def test_a_real_game_trains_saves_and_resumes(preset):
 def test_a_file_needs_only_the_id_in_any_letter_case():
     Path("lake.toml").write_text("env.gym = 'frozenlake-v1'")
     assert 0 <= foveate("train lake.toml", *SMALL)["eval"]["score"] <= 1
+
+
+@pytest.mark.parametrize(
+    ("name", "preset", "network"),
+    [
+        ("Acrobot-v1", "cartpole", "vectors of 6 values, and the network has convolutions []"),
+        ("Pendulum-v1", "ppo", "vectors of 3 values"),
+        ("mock_games:Window-v0", "dqn-pictures", "3×20×30, and the network has convolutions [[16, 4, 2], [32, 4, 2]]"),
+    ],
+)
+def test_a_file_with_only_the_id_starts_from_what_its_spaces_need(name, preset, network):
+    Path("game.toml").write_text(f"env.gym = '{name}'")
+    short = ["train.steps=2100", "eval.episodes=1", "eval.validation=1", "env.max_steps=20"]
+    result = subprocess.run(command("train game.toml", short), capture_output=True, text=True)
+    assert result.returncode == 0 and f"preset `{preset}`" in result.stderr and network in result.stderr, result.stderr
+
+
+def test_ppo_learns_cartpole_and_logs_against_steps_on_any_number_of_workers():
+    short = ["train.steps=40000", "eval.episodes=10"]
+    assert foveate("train ppo --out one", *short)["eval"]["score"] > 200
+    foveate("train ppo --out three", *short, "env.workers=3")
+    assert Path("one/metrics.jsonl").read_text() == Path("three/metrics.jsonl").read_text()
+    rows = [json.loads(row) for row in Path("one/metrics.jsonl").read_text().splitlines()]
+    assert rows[-1]["episode_return"] == rows[-1]["episode_length"] > 2 * rows[0]["episode_length"]
+    events = EventAccumulator("one").Reload()
+    for tag in ["episode_return", "entropy", "steps_per_second"]:
+        assert [event.step for event in events.Scalars(tag)] == [row["steps"] for row in rows]
+    assert foveate("resume one", "train.steps=42000")["updates"] == 21 * 64
+
+
+def test_continuous_actions_reach_the_bounds_and_arguments_reach_the_environment():
+    dial = ["env.gym=mock_games:Dial-v0", "env.kwargs.Target=[16, -0.5]", "train.steps=30000", "eval.episodes=1"]
+    assert foveate("train ppo --out run", *dial)["eval"]["score"] > -0.5
+    assert foveate("eval run", "env.kwargs.Target=[10, -0.5]")["score"] == pytest.approx(-6, abs=0.5)
+    assert "target" in foveate("train ppo", *dial, "env.kwargs.target=1", status=2)
+
+
+def test_a_retina_plays_a_users_pictures_resized_and_grey():
+    keys = ["env.gym=mock_games:Window-v0", "env.grey=true", "env.resize=10", "model.patch=4", "model.scales=2"]
+    reply = foveate("train ppo-retina --out run", *keys, "train.steps=15000")["eval"]
+    assert reply["score"] == 1 and reply["pixels_per_step"] == 32
+    assert foveate("play run --out run/one.gif") == {"file": "run/one.gif", "return": 1, "steps": 1}
+    assert "needs pictures" in foveate("train ppo-retina", "env.gym=CartPole-v1", status=2)
+
+
+@pytest.mark.parametrize(("preset", "limit"), [("pong-retina", 0.15 * 84 * 84), ("minatar-retina", 400 / 4)])
+def test_the_published_retinas_stay_within_their_share(preset, limit):
+    short = ["train.steps=64", "env.copies=2", "env.max_steps=20", "eval.episodes=1", "eval.validation=1"]
+    assert 0 < foveate(f"train {preset}", *short)["eval"]["pixels_per_step"] <= limit
 
 
 def test_bytes_count_from_the_bounds_of_their_space():
@@ -111,12 +161,19 @@ def test_atari_frames_are_those_of_gymnasiums_own_wrapper():
         points += abs(reward)
     assert points > 0
 
+    # A later reset restores the first state, and does not load the game again.
+    fresh = worker(second.unwrapped)
+    assert np.array_equal(ours.reset(seed=7)[0], fresh.reset(seed=7)[0])
+    for action in np.random.default_rng(1).integers(6, size=200):
+        assert np.array_equal(ours.step(action)[0], fresh.step(action)[0])
+
 
 @pytest.mark.parametrize(
     ("name", "words"),
     [
         ("CartPoll-v1", ["CartPoll", "CartPole"]),
-        ("Pendulum-v1", ["Box", "Discrete"]),
+        ("Pendulum-v1", ["Box", "Discrete", "ppo"]),
+        ("mock_games:Switches-v0", ["MultiBinary", "Discrete"]),
         ("mock_games:NoLamp-v0", ["NoLamp", "no value"]),
         ("absent_package:Game-v0", ["absent_package"]),
     ],

@@ -19,8 +19,10 @@ pub struct ObsTransform {
 
 impl ObsTransform {
     /// With `side`, pictures become squares of that side. `grey` changes only those with three channels.
+    /// Vectors stay as they are.
     pub fn new(input: EnvSpec, grey: bool, side: Option<usize>) -> Self {
         let FrameShape { channels, height, width } = input.obs_shape;
+        let side = side.filter(|_| input.shows_pictures());
         let obs_shape = FrameShape {
             channels: if grey && channels == LUMA.len() { 1 } else { channels },
             height: side.unwrap_or(height),

@@ -8,7 +8,7 @@ use foveate_models::policy::RamConfig;
 use foveate_models::sensor::Retina;
 
 use super::choices::{Explore, Gaze, Loss, TdTarget};
-use super::typed::{EvalConfig, StdSchedule};
+use super::shared::{EvalConfig, StdSchedule};
 
 #[derive(Clone)]
 pub(crate) enum GameConfig {
@@ -40,6 +40,8 @@ pub(crate) struct EnvConfig {
     /// The side of the square that pictures become.
     pub(crate) resize: Option<usize>,
     pub(crate) frame_stack: usize,
+    /// With it, older frames of a stack are shown as differences, times this gain.
+    pub(crate) difference: Option<f32>,
     pub(crate) max_steps: usize,
 }
 
@@ -93,6 +95,8 @@ pub(crate) struct PpoConfig {
     pub(super) batch: usize,
     pub(crate) discount: f32,
     pub(crate) lambda: f32,
+    /// The weight of the gaze's bonus for the motion that it brings into view, at the start.
+    pub(crate) motion_coef: f32,
     pub(crate) normalise_observations: bool,
     pub(crate) normalise_returns: bool,
     pub(crate) normalise_advantages: bool,
@@ -118,7 +122,7 @@ pub(crate) struct PpoLossConfig {
     pub(crate) clip: Option<f32>,
     pub(crate) value_coef: f32,
     pub(crate) entropy_coef: f32,
-    /// The weight of the gaze's log-probability, beside the action's.
+    /// The weight of the gaze's loss, beside the action's.
     pub(crate) gaze_coef: f32,
     /// Whether a mean gaze outside the image is penalised.
     pub(crate) bounds_gaze: bool,

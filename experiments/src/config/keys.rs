@@ -67,6 +67,7 @@ pub(super) const KEYS: &[Key] = &[
     key("env.grey", COUNTING_STEPS),
     key("env.resize", COUNTING_STEPS),
     key("env.stack", COUNTING_STEPS),
+    key("env.difference", COUNTING_STEPS).needs(Need::Stack).fixes_weights(),
     key("env.sticky", COUNTING_STEPS).needs(Need::Gymnasium),
     key("env.timeout", COUNTING_STEPS).needs(Need::Gymnasium).free_on_resume(),
     key("model.kind", &[Track, Digits, Svhn, Images, Ppo]).fixes_weights(),
@@ -133,6 +134,7 @@ pub(super) const KEYS: &[Key] = &[
     key("train.entropy_weight", &[Digits, Svhn, Images, Catch, Ppo])
         .needs(Need::DiscreteActions)
         .training_only(),
+    key("train.motion_weight", &[Ppo]).needs(Need::Motion).training_only(),
     key("train.jitter", &[Track, Video]).needs(Need::ZoomOrTurn).training_only(),
     key("train.balance", PRETRAINED).training_only(),
     key("train.dropout", PRETRAINED).training_only(),

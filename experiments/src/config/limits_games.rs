@@ -15,6 +15,7 @@ impl ConfigFile {
         within("env.workers", env.workers, 1..=64)?;
         within("env.resize", env.resize, 0..=1024)?;
         within("env.stack", env.stack, 1..=64)?;
+        within("env.difference", env.difference, 0.0..=100.0)?;
         within("env.sticky", env.sticky, 0.0..=1.0)?;
         within("env.timeout", env.timeout, 1..=86_400)?;
         for (name, value) in &env.kwargs {
@@ -57,6 +58,7 @@ impl ConfigFile {
 
     fn validate_ppo(&self) -> Result<()> {
         let Self { env, model, ppo, .. } = self;
+        within("train.motion_weight", self.train.motion_weight, 0.0..=1e3)?;
         within("ppo.rollout", ppo.rollout, 1..=100_000)?;
         within("ppo.epochs", ppo.epochs, 1..=1000)?;
         within("ppo.clip", ppo.clip, 0.0..=1.0)?;

@@ -22,6 +22,7 @@ mod presets;
 mod resolve;
 mod resolve_games;
 mod sections;
+mod shared;
 mod suggest;
 mod typed;
 
@@ -37,7 +38,8 @@ pub use load::Config;
 pub(crate) use load::Difference;
 pub(crate) use overrides::Override;
 pub use presets::{PRESETS, Preset};
+pub(crate) use shared::EvalConfig;
 pub(crate) use typed::{
-    ClassifierModel, ClassifyConfig, ClipSourceConfig, DatasetConfig, EvalConfig, ExperimentConfig,
-    PhotoConfig, PhotoSource, RunnerConfig, TaskConfig, TrackConfig, TrackModel, TrainerConfig, VideoConfig,
+    ClassifierModel, ClassifyConfig, ClipSourceConfig, DatasetConfig, ExperimentConfig, PhotoConfig,
+    PhotoSource, RunnerConfig, TaskConfig, TrackConfig, TrackModel, TrainerConfig, VideoConfig,
 };

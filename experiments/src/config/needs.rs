@@ -39,6 +39,10 @@ pub(super) enum Need {
     Returns,
     EpisodeBuffer,
     Gymnasium,
+    /// Several frames in an observation.
+    Stack,
+    /// A learned gaze that sees their differences.
+    Motion,
     Photos,
     /// Those that clips are generated from.
     MaskedPhotos,
@@ -106,6 +110,9 @@ impl Need {
             }
             Self::EpisodeBuffer => unless(train.method == Method::Pool, "`train.method` is not pool"),
             Self::Gymnasium => unless(!env.gym.is_empty(), "`env.gym` is not set"),
+            Self::Stack => unless(env.stack > 1, "`env.stack` is 1"),
+            Self::Motion => (Self::LearnedGazes.unmet(file).or(Self::Stack.unmet(file)))
+                .or(unless(env.difference > 0.0, "`env.difference` is 0")),
             Self::Photos => unless(
                 *task != TaskKind::Track || env.background == Background::Photos,
                 "`env.background` is not photos",

@@ -30,6 +30,7 @@ pub const PRESETS: &[Preset] = presets![
     "track-pool",
     "track-mixed",
     "track-motions",
+    "track-noisy",
     "track-occluded",
     "track-cluttered",
     "track-dark",

@@ -11,10 +11,10 @@ use foveate_models::policy::{
 use super::choices::{Architecture, TaskKind};
 use super::file::ConfigFile;
 use super::games::GameConfig;
+use super::shared::{EvalConfig, StdSchedule};
 use super::typed::{
-    ClassifierModel, ClassifyConfig, ClassifyLossConfig, ClipSourceConfig, DatasetConfig, EvalConfig,
-    ExperimentConfig, PhotoConfig, PhotoSource, RunnerConfig, StdSchedule, TaskConfig, TrackConfig,
-    TrackModel, TrainerConfig, VideoConfig,
+    ClassifierModel, ClassifyConfig, ClassifyLossConfig, ClipSourceConfig, DatasetConfig, ExperimentConfig,
+    PhotoConfig, PhotoSource, RunnerConfig, TaskConfig, TrackConfig, TrackModel, TrainerConfig, VideoConfig,
 };
 
 impl ConfigFile {

@@ -32,6 +32,7 @@ impl ConfigFile {
             batch: train.batch,
             discount: train.discount as f32,
             lambda: train.lambda as f32,
+            motion_coef: train.motion_weight as f32,
             normalise_observations: ppo.normalise_observations,
             normalise_returns: ppo.normalise_returns,
             normalise_advantages: ppo.normalise_advantages,
@@ -96,6 +97,7 @@ impl ConfigFile {
             grey: env.grey,
             resize: Some(env.resize).filter(|&side| side > 0),
             frame_stack: env.stack,
+            difference: Some(env.difference as f32).filter(|&gain| gain > 0.0 && env.stack > 1),
             max_steps: env.max_steps,
         }
     }

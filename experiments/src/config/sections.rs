@@ -61,6 +61,7 @@ pub(super) struct EnvSection {
     pub(super) grey: bool,
     pub(super) resize: usize,
     pub(super) stack: usize,
+    pub(super) difference: f64,
     pub(super) sticky: f64,
     pub(super) timeout: u64,
 }
@@ -108,6 +109,7 @@ impl Default for EnvSection {
             grey: false,
             resize: 0,
             stack: 1,
+            difference: 0.0,
             sticky: 0.0,
             timeout: 60,
         }
@@ -227,6 +229,7 @@ pub(super) struct TrainSection {
     pub(super) std_decay: f64,
     pub(super) lambda: f64,
     pub(super) entropy_weight: f64,
+    pub(super) motion_weight: f64,
     pub(super) jitter: f64,
     pub(super) balance: f64,
     pub(super) dropout: f64,
@@ -257,6 +260,7 @@ impl Default for TrainSection {
             std_decay: 1.0,
             lambda: 1.0,
             entropy_weight: 0.0,
+            motion_weight: 0.0,
             jitter: 0.0,
             balance: 0.0,
             dropout: 0.0,

@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 
 use foveate_env::clips::{Motion, SceneConfig};
-use foveate_env::data::{Augment, DigitConfig, Split};
+use foveate_env::data::{Augment, DigitConfig};
 use foveate_env::geometry::{FrameShape, RotatedBox};
 use foveate_models::optimizers::OptimizerConfig;
 use foveate_models::policy::{
@@ -16,6 +16,7 @@ use foveate_models::sensor::Retina;
 
 use super::choices::{FirstGaze, Gaze, Method, Mirror, Reward};
 use super::games::GameConfig;
+use super::shared::{EvalConfig, StdSchedule};
 
 pub(crate) struct ExperimentConfig {
     pub(crate) task: TaskConfig,
@@ -55,34 +56,6 @@ pub(crate) struct RunnerConfig {
     pub(crate) initial_weights: Option<PathBuf>,
     /// The one that it is distilled from.
     pub(crate) teacher: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct EvalConfig {
-    pub(crate) test_episodes: usize,
-    pub(crate) validation_episodes: usize,
-    /// How many are played at once.
-    pub(crate) batch: usize,
-}
-
-impl EvalConfig {
-    /// The most that are taken of a held-out `split`.
-    pub(crate) fn episodes(self, split: Split) -> usize {
-        if split == Split::Test { self.test_episodes } else { self.validation_episodes }
-    }
-}
-
-/// The standard deviation of sampled gazes, which falls linearly over the budget.
-#[derive(Clone, Copy)]
-pub(crate) struct StdSchedule {
-    pub(super) start: f64,
-    pub(super) end: f64,
-}
-
-impl StdSchedule {
-    pub(crate) fn at(self, progress: f64) -> f32 {
-        (self.start + (self.end - self.start) * progress) as f32
-    }
 }
 
 #[derive(Clone)]

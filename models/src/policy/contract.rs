@@ -35,6 +35,11 @@ pub struct Heads {
 }
 
 impl Heads {
+    /// The heads of the same rows.
+    pub fn new(action: ActionDistribution, location: Option<Tensor<2>>, value: Tensor<2>) -> Self {
+        Self { action, location, value }
+    }
+
     /// Joins the heads of successive steps, so that the rows of each sequence are consecutive.
     ///
     /// # Panics

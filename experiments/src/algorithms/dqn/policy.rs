@@ -8,7 +8,7 @@ use foveate_models::nn::state_dict::{self, StateDict};
 use foveate_models::ops::{upload, values};
 use foveate_models::policy::{FeedForward, FeedForwardConfig};
 
-use crate::algorithms::games::{Episode, Player, feed_forward};
+use crate::algorithms::games::{Episode, Player, feed_forward, take_differences};
 use crate::config::DqnConfig;
 use crate::error::require;
 use crate::train::Stats;
@@ -28,6 +28,7 @@ pub(crate) fn player(
 #[derive(Clone)]
 pub(super) struct Preprocessor {
     pub(super) spec: EnvSpec,
+    difference: Option<f32>,
     pub(super) network: FeedForwardConfig,
     pub(super) device: Device,
 }
@@ -40,7 +41,7 @@ impl Preprocessor {
         );
         let batch = config.batch.max(config.env.num_envs);
         let network = feed_forward(&config.network, spec, config.env.frame_stack, batch, device)?;
-        Ok(Self { spec, network, device: device.clone() })
+        Ok(Self { spec, difference: config.env.difference, network, device: device.clone() })
     }
 
     pub(super) fn load(&self, weights: StateDict) -> Result<FeedForward> {
@@ -67,7 +68,13 @@ impl Preprocessor {
         let [channels, height, width] = self.network.shape;
         let batch = stacks.len();
         let mut values = Vec::with_capacity(batch * channels * height * width);
-        stacks.flatten().for_each(|frame| self.spec.decode(frame, &mut values));
+        for stack in stacks {
+            let start = values.len();
+            stack.for_each(|frame| self.spec.decode(frame, &mut values));
+            if let Some(gain) = self.difference {
+                take_differences(&mut values[start..], self.spec.obs_shape.values(), gain);
+            }
+        }
         upload(values, [batch, channels, height, width], &self.device)
     }
 }

@@ -1,11 +1,11 @@
-use foveate_env::games::{Action, ActionSpace, Env, EnvSpec, ObsDtype, StepType, SyncVecEnv, TimeStep};
+use foveate_env::games::{Action, ActionSpace, Env, EnvSpec, ObsDtype, StepType, TimeStep};
 use foveate_env::geometry::FrameShape;
 use foveate_env::rng::KeyedRng;
 use foveate_models::ops::values;
 
-use super::{TimeLimit, build};
-use crate::config::{Config, ExperimentConfig, GameConfig, TaskConfig};
+use crate::config::Config;
 use crate::device::DeviceChoice;
+use crate::registry;
 use crate::train::{Experiment, Setup};
 
 /// One state, in which action 0 earns 1 and action 1 nothing.
@@ -28,13 +28,11 @@ impl Env for OneState {
 
 /// A table in all but name: the observation is 0, so the action values are the last biases.
 fn learner(step_type: StepType, overrides: &str) -> Box<dyn Experiment> {
-    let keys = "model.convolutions=[] model.hidden=[] env.copies=2 train.discount=0.9 train.batch=16 \
+    let keys = "env.game=custom env.max_steps=8 model.convolutions=[] model.hidden=[] env.copies=2 train.discount=0.9 train.batch=16 \
         train.steps=6100 dqn.start=100 dqn.every=2 dqn.target_every=10 dqn.explore_to=1 optimizer.lr=0.05";
     let config = Config::load("catch-dqn", &Vec::from_iter(format!("{keys} {overrides}").split_whitespace()));
-    let ExperimentConfig { task, trainer, .. } = config.unwrap().resolve();
-    let TaskConfig::Game(GameConfig::Dqn(task)) = task else { unreachable!() };
-    let envs = TimeLimit::new(Box::new(SyncVecEnv::new(OneState(step_type))), 8);
-    build(envs, task, &trainer, 0, &Setup::new(DeviceChoice::Flex).unwrap()).unwrap()
+    let setup = Setup::new(DeviceChoice::Flex).unwrap().with_env(OneState(step_type));
+    registry::build(&config.unwrap(), 0, &setup).unwrap()
 }
 
 #[test]
@@ -46,6 +44,11 @@ fn values_bootstrap_past_a_time_limit_and_never_past_an_end() {
         (StepType::Middle, "dqn.target_every=0 dqn.replay=0", [10.0, 9.0]),
         (StepType::Middle, "dqn.backup=sarsa dqn.replay=0", [5.5, 4.5]),
         (StepType::Terminal, "", [1.0, 0.0]),
+        (StepType::Terminal, "dqn.n_step=3", [1.0, 0.0]),
+        (StepType::Middle, "dqn.backup=sarsa dqn.n_step=3", [5.5, 4.5]),
+        // Each target takes one step of the random policy: Q = 1 + 0.9 × ½ + 0.81 Q, unless the limit comes first.
+        (StepType::Middle, "dqn.n_step=2 env.max_steps=1000", [7.63, 6.63]),
+        (StepType::Middle, "dqn.n_step=2 env.max_steps=1", [10.0, 9.0]),
     ];
     for (step_type, overrides, expected) in cases {
         let mut learner = learner(step_type, overrides);

@@ -33,6 +33,9 @@ impl GameEnvs {
     /// Instances for the episodes of `seed` and `purpose`.
     pub(crate) fn open(config: &EnvConfig, setup: &Setup, seed: u64, purpose: Purpose) -> Result<Self> {
         let envs = source::open(config, setup, seed, purpose)?;
+        if purpose == Purpose::Train {
+            source::warn_of_unused_keys(config, envs.spec());
+        }
         Ok(Self {
             transform: source::obs_transform(config, envs.spec())?,
             envs,

@@ -40,6 +40,14 @@ impl Episode {
     }
 }
 
+/// Replaces each older frame of a stack by `gain` times its change to the next. What stands still then vanishes from it.
+pub(crate) fn take_differences(stack: &mut [f32], frame_size: usize, gain: f32) {
+    let mut frames = stack.chunks_mut(frame_size).peekable();
+    while let (Some(frame), Some(next)) = (frames.next(), frames.peek()) {
+        frame.iter_mut().zip(next.iter()).for_each(|(value, next)| *value = gain * (next - *value));
+    }
+}
+
 /// Says what is wrong with a step that a user's code made, if anything is.
 pub(crate) fn require_valid(step: &TimeStep, spec: EnvSpec) -> Result<(), String> {
     let [actual, expected] = [step.observation.len(), spec.obs_bytes()];

@@ -9,7 +9,7 @@ mod render;
 mod source;
 
 pub(crate) use envs::GameEnvs;
-pub(crate) use episode::{Episode, require_valid};
+pub(crate) use episode::{Episode, require_valid, take_differences};
 pub(crate) use evaluator::{Evaluator, play};
 pub(crate) use network::{feed_forward, log_network};
 pub(crate) use player::Player;

@@ -41,16 +41,22 @@ pub(super) fn open(
     })
 }
 
-/// Refuses spaces that no agent can play in, and a transform that does not fit them.
+/// Refuses spaces that no agent can play in.
 pub(crate) fn obs_transform(config: &EnvConfig, spec: EnvSpec) -> Result<ObsTransform> {
-    let [channels, height, width] = spec.obs_shape.dimensions();
     require!(
         spec.obs_bytes() > 0 && (1..=u16::MAX.into()).contains(&spec.action_space.outputs()),
         "an environment needs a value to observe and 1 to {} actions, but this one has {spec:?}",
         u16::MAX
     );
-    let shape = format!("this environment's observations are {channels}×{height}×{width}");
-    require!(config.resize.is_none() || spec.shows_pictures(), "`env.resize` needs pictures, and {shape}");
-    require!(!config.grey || [1, 3].contains(&channels), "`env.grey` needs red, green and blue, and {shape}");
     Ok(ObsTransform::new(spec, config.grey, config.resize))
+}
+
+pub(super) fn warn_of_unused_keys(config: &EnvConfig, spec: EnvSpec) {
+    let channels = spec.obs_shape.channels;
+    if config.resize.is_some() && !spec.shows_pictures() {
+        tracing::warn!("`env.resize` has no effect, since the observations are no pictures");
+    }
+    if config.grey && channels != 3 {
+        tracing::warn!("`env.grey` has no effect, since the observations' channels are {channels} and not 3");
+    }
 }

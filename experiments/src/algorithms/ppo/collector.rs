@@ -10,10 +10,13 @@ use foveate_models::policy::{Heads, Policy};
 use foveate_models::rl::generalised_advantages;
 
 use super::actor::{Actor, Memory, Sampling};
-use super::objective::log_prob;
+use super::objective::log_probs;
 use super::rollout::Rollout;
 use crate::algorithms::games::GameEnvs;
 use crate::config::PpoConfig;
+
+/// The share of the budget over which the bonus for motion fades. After it, the game alone guides the gaze.
+const MOTION_BONUS_END: f64 = 0.25;
 
 pub(super) struct RolloutCollector {
     pub(super) envs: GameEnvs,
@@ -83,7 +86,7 @@ impl RolloutCollector {
             self.record_rewards(policy, &mut sequences, &steps);
             self.restart_ended(policy, &steps)?;
         }
-        Ok(self.finish(sequences, Heads::by_sequence(&heads), &self.values(policy)))
+        Ok(self.finish(sequences, Heads::by_sequence(&heads), &self.values(policy), progress))
     }
 
     fn view(&self) -> Vec<f32> {
@@ -116,8 +119,8 @@ impl RolloutCollector {
             steps.starts.push(self.envs.episodes[index].is_at_start().into());
             steps.inputs.extend(input);
             steps.gazes.extend(self.memories[index].gaze);
-            steps.action_samples.extend(decision.action_sample);
-            steps.gaze_samples.extend(decision.gaze_sample);
+            steps.action.samples.extend(decision.action_sample);
+            steps.next_gaze.samples.extend(decision.gaze_sample);
             steps.location_stds.push(location_std);
             self.memories[index] = decision.memory;
             commands.push((index, EnvCommand::Step(decision.action)));
@@ -159,25 +162,52 @@ impl RolloutCollector {
     }
 
     /// Adds what only whole sequences give. `last_values` are those of the observations that follow them.
-    fn finish(&mut self, sequences: Vec<Sequence>, heads: Heads, last_values: &[f32]) -> Rollout {
-        let PpoConfig { rollout_length, lambda, normalise_advantages, loss, .. } = self.config;
+    fn finish(
+        &mut self,
+        sequences: Vec<Sequence>,
+        heads: Heads,
+        last_values: &[f32],
+        progress: f64,
+    ) -> Rollout {
+        let PpoConfig { rollout_length, lambda, normalise_advantages, .. } = self.config;
         let values_t = values(heads.value.clone());
-        let estimate = |((sequence, values), last): ((Sequence, &[f32]), &f32)| {
+        let estimate = |((mut sequence, values), last): ((Sequence, &[f32]), &f32)| {
             let values = [values, &[*last]].concat();
             let advantages = generalised_advantages(&sequence.rewards, &sequence.discounts, &values, lambda);
             let returns = advantages.iter().zip(values).map(|(advantage, value)| advantage + value).collect();
-            Rollout { advantages, returns, ..sequence.steps }
+            sequence.steps.action.advantages = advantages;
+            Rollout { returns, ..sequence.steps }
         };
         let sequences = sequences.into_iter().zip(values_t.chunks(rollout_length)).zip(last_values);
         let mut rollout = Rollout::concat(sequences.map(estimate).collect());
         if normalise_advantages {
-            let mut moments = RunningMeanStd::default();
-            moments.update(rollout.advantages.iter().copied());
-            moments.standardise(&mut rollout.advantages);
+            standardise(&mut rollout.action.advantages);
         }
-        rollout.log_probs = values(log_prob(&heads, &rollout, &loss));
+        let (action_log_prob, gaze_log_prob) = log_probs(&heads, &rollout);
+        rollout.action.log_probs = values(action_log_prob);
+        if let Some(log_prob) = gaze_log_prob {
+            rollout.next_gaze.log_probs = values(log_prob);
+            rollout.next_gaze.advantages = self.gaze_advantages(&rollout, progress);
+        }
         self.envs.stats.add("entropy", heads.action.entropy().into_scalar::<f32>().into());
         rollout
+    }
+
+    /// Those of the actions, plus a bonus for the motion in the glimpse that each gaze led to.
+    ///
+    /// A game's reward tells little about a gaze until the agent plays well, which it cannot while it looks elsewhere.
+    fn gaze_advantages(&self, rollout: &Rollout, progress: f64) -> Vec<f32> {
+        let PpoConfig { rollout_length, motion_coef, .. } = self.config;
+        let motion_coef = motion_coef * (1.0 - progress / MOTION_BONUS_END).max(0.0) as f32;
+        let sensor = &self.actor.sensor;
+        let mut motions =
+            Vec::from_iter(rollout.inputs.chunks(sensor.inputs).map(|input| sensor.motion(input)));
+        standardise(&mut motions);
+        let mut advantages = rollout.action.advantages.clone();
+        for row in (0..motions.len()).filter(|&row| row % rollout_length > 0 && rollout.starts[row] == 0.0) {
+            advantages[row - 1] += motion_coef * motions[row];
+        }
+        advantages
     }
 
     pub(super) fn save(&self) -> StateDict {
@@ -209,4 +239,10 @@ impl RolloutCollector {
         }
         Ok(())
     }
+}
+
+fn standardise(values: &mut [f32]) {
+    let mut moments = RunningMeanStd::default();
+    moments.update(values.iter().copied());
+    moments.standardise(values);
 }

@@ -5,10 +5,10 @@ use std::marker::PhantomData;
 use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::rng::{Purpose, keyed_rng};
-use foveate_models::policy::{Obs, Policy};
+use foveate_models::policy::Policy;
 use rand::seq::SliceRandom;
 
-use super::actor::{Actor, upload_state};
+use super::actor::Actor;
 use super::collector::RolloutCollector;
 use super::network::PolicyNetwork;
 use super::objective;
@@ -120,10 +120,7 @@ impl<P: Policy + Sync + 'static> Task for Ppo<P> {
 
     fn loss(&mut self, policy: &P, context: BatchContext) -> Result<Tensor<1>> {
         let (steps, sequences) = self.minibatch(policy, context)?;
-        let device = &self.collector.actor.device;
-        let obs = Obs::new(steps.tensor(&steps.inputs, device), steps.tensor(&steps.gazes, device));
-        let starts = Vec::from_iter(steps.starts.iter().map(|&start| start == 1.0));
-        let heads = policy.unroll(obs, &starts, upload_state(steps.states.clone(), sequences, device));
+        let heads = steps.unroll(policy, sequences, &self.collector.actor.device);
         Ok(objective::loss(heads, &steps, &self.config.loss))
     }
 

@@ -4,33 +4,35 @@ use burn::prelude::*;
 use foveate_models::policy::Heads;
 use foveate_models::rl::{boundary_penalty, clipped_surrogate, gaussian_log_prob};
 
-use super::rollout::Rollout;
+use super::rollout::{Draws, Rollout};
 use crate::config::PpoLossConfig;
 
-/// The log-probability under `heads` of what was drawn in each step: `[N, 1]`.
-pub(super) fn log_prob(heads: &Heads, steps: &Rollout, config: &PpoLossConfig) -> Tensor<2> {
-    let device = heads.value.device();
-    let action_log_prob = heads.action.log_prob(steps.tensor(&steps.action_samples, &device));
-    let Some(mean) = heads.location.clone().filter(|_| config.gaze_coef > 0.0) else {
-        return action_log_prob;
-    };
-    let gaze_log_prob =
-        gaussian_log_prob(steps.tensor(&steps.gaze_samples, &device), mean, steps.location_stds[0]);
-    action_log_prob + gaze_log_prob * config.gaze_coef
+/// The log-probability under `heads` of each step's action, and of its next gaze if there is a retina: `[N, 1]`.
+pub(super) fn log_probs(heads: &Heads, steps: &Rollout) -> (Tensor<2>, Option<Tensor<2>>) {
+    let samples = |draws: &Draws| steps.tensor(&draws.samples, &heads.value.device());
+    let gaze_log_prob = |mean| gaussian_log_prob(samples(&steps.next_gaze), mean, steps.location_stds[0]);
+    (heads.action.log_prob(samples(&steps.action)), heads.location.clone().map(gaze_log_prob))
 }
 
+/// The action and the gaze each have a ratio of their own, so that neither is clipped for the other's change.
 pub(super) fn loss(heads: Heads, steps: &Rollout, config: &PpoLossConfig) -> Tensor<1> {
     let device = heads.value.device();
-    let advantages = steps.tensor(&steps.advantages, &device);
-    let log_prob = log_prob(&heads, steps, config);
-    let pg_loss = match config.clip {
-        Some(epsilon) => {
-            clipped_surrogate(log_prob, steps.tensor(&steps.log_probs, &device), advantages, epsilon)
+    let pg_loss = |log_prob: Tensor<2>, draws: &Draws| {
+        let advantages = steps.tensor(&draws.advantages, &device);
+        match config.clip {
+            Some(epsilon) => {
+                clipped_surrogate(log_prob, steps.tensor(&draws.log_probs, &device), advantages, epsilon)
+            }
+            None => -log_prob * advantages,
         }
-        None => -log_prob * advantages,
     };
+    let (action_log_prob, gaze_log_prob) = log_probs(&heads, steps);
     let value_loss = (heads.value - steps.tensor(&steps.returns, &device)).square();
-    let mut loss = (pg_loss + value_loss * config.value_coef).mean();
+    let mut losses = pg_loss(action_log_prob, &steps.action) + value_loss * config.value_coef;
+    if let Some(log_prob) = gaze_log_prob.filter(|_| config.gaze_coef > 0.0) {
+        losses = losses + pg_loss(log_prob, &steps.next_gaze) * config.gaze_coef;
+    }
+    let mut loss = losses.mean();
     if config.entropy_coef > 0.0 {
         loss = loss - heads.action.entropy() * config.entropy_coef;
     }

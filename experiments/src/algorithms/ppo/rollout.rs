@@ -4,6 +4,9 @@ use anyhow::{Context, Result};
 use burn::prelude::*;
 use foveate_models::nn::state_dict::StateDict;
 use foveate_models::ops::upload;
+use foveate_models::policy::{Heads, Obs, Policy};
+
+use super::actor::upload_state;
 
 /// Equally long sequences of steps, one after another. Each field has a row for each step, unless it says otherwise.
 #[derive(Clone, Default)]
@@ -13,30 +16,38 @@ pub(super) struct Rollout {
     /// What the policy took in, and from where.
     pub(super) inputs: Vec<f32>,
     pub(super) gazes: Vec<f32>,
-    /// What it drew, and with what log-probability.
-    pub(super) action_samples: Vec<f32>,
-    pub(super) gaze_samples: Vec<f32>,
+    pub(super) action: Draws,
+    pub(super) next_gaze: Draws,
     pub(super) location_stds: Vec<f32>,
-    pub(super) log_probs: Vec<f32>,
-    pub(super) advantages: Vec<f32>,
     /// The critic's targets.
     pub(super) returns: Vec<f32>,
     /// A row for each sequence: the recurrent state before its first step.
     pub(super) states: Vec<f32>,
 }
 
+/// What one head of the policy drew in each step.
+#[derive(Clone, Default)]
+pub(super) struct Draws {
+    /// Before clamping.
+    pub(super) samples: Vec<f32>,
+    pub(super) log_probs: Vec<f32>,
+    pub(super) advantages: Vec<f32>,
+}
+
 impl Rollout {
     /// The names are those of a checkpoint's tensors.
-    fn fields(&mut self) -> [(&'static str, &mut Vec<f32>); 10] {
+    fn fields(&mut self) -> [(&'static str, &mut Vec<f32>); 12] {
         [
             ("starts", &mut self.starts),
             ("inputs", &mut self.inputs),
             ("gazes", &mut self.gazes),
-            ("action_samples", &mut self.action_samples),
-            ("gaze_samples", &mut self.gaze_samples),
+            ("action.samples", &mut self.action.samples),
+            ("action.log_probs", &mut self.action.log_probs),
+            ("action.advantages", &mut self.action.advantages),
+            ("next_gaze.samples", &mut self.next_gaze.samples),
+            ("next_gaze.log_probs", &mut self.next_gaze.log_probs),
+            ("next_gaze.advantages", &mut self.next_gaze.advantages),
             ("location_stds", &mut self.location_stds),
-            ("log_probs", &mut self.log_probs),
-            ("advantages", &mut self.advantages),
             ("returns", &mut self.returns),
             ("states", &mut self.states),
         ]
@@ -69,6 +80,13 @@ impl Rollout {
     pub(super) fn tensor(&self, field: &[f32], device: &Device) -> Tensor<2> {
         let steps = self.starts.len();
         upload(field.to_vec(), [steps, field.len() / steps], device)
+    }
+
+    /// What `policy` makes of its steps now, which form so many `sequences`.
+    pub(super) fn unroll(&self, policy: &impl Policy, sequences: usize, device: &Device) -> Heads {
+        let obs = Obs::new(self.tensor(&self.inputs, device), self.tensor(&self.gazes, device));
+        let starts = Vec::from_iter(self.starts.iter().map(|&start| start == 1.0));
+        policy.unroll(obs, &starts, upload_state(self.states.clone(), sequences, device))
     }
 
     pub(super) fn save(mut self) -> StateDict {

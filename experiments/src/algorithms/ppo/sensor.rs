@@ -5,8 +5,8 @@ use burn::tensor::TensorData;
 use foveate_env::games::{EnvSpec, RunningMeanStd};
 use foveate_models::nn::state_dict::StateDict;
 
-use crate::algorithms::games::Episode;
-use crate::config::{PpoConfig, RetinaConfig};
+use crate::algorithms::games::{Episode, take_differences};
+use crate::config::{EnvConfig, PpoConfig, RetinaConfig};
 
 /// The name of the statistics among the weights, which mean nothing without them.
 const MOMENTS: &str = "observations.moments";
@@ -18,6 +18,10 @@ pub(super) struct Sensor {
     /// The values of one input.
     pub(super) inputs: usize,
     plane_size: usize,
+    /// The values of one frame, or of one of the retina's squares on it.
+    frame_size: usize,
+    frame_stack: usize,
+    difference: Option<f32>,
     /// Of each plane of the inputs so far, if they are normalised.
     moments: Vec<RunningMeanStd>,
 }
@@ -25,7 +29,11 @@ pub(super) struct Sensor {
 impl Sensor {
     pub(super) fn new(config: &PpoConfig, spec: EnvSpec, [planes, plane_size]: [usize; 2]) -> Self {
         let moments = vec![RunningMeanStd::default(); if config.normalise_observations { planes } else { 0 }];
-        Self { spec, retina: config.retina(), inputs: planes * plane_size, plane_size, moments }
+        let retina = config.retina();
+        let EnvConfig { frame_stack, difference, .. } = config.env;
+        let inputs = planes * plane_size;
+        let frame_size = inputs / frame_stack / retina.map_or(1, |config| config.retina.scales);
+        Self { spec, retina, inputs, plane_size, frame_size, frame_stack, difference, moments }
     }
 
     /// The stacked observations of each episode, or a glimpse of them from its gaze: `[N, inputs]`.
@@ -47,7 +55,21 @@ impl Sensor {
                 }
             }
         }
+        if let Some(gain) = self.difference {
+            let stacks = inputs.chunks_mut(self.frame_stack * self.frame_size);
+            stacks.for_each(|stack| take_differences(stack, self.frame_size, gain));
+        }
         inputs
+    }
+
+    /// The sum of the absolute differences in an input, if it has any.
+    pub(super) fn motion(&self, input: &[f32]) -> f32 {
+        let older = self.difference.map_or(0, |_| (self.frame_stack - 1) * self.frame_size);
+        input
+            .chunks(self.frame_stack * self.frame_size)
+            .flat_map(|stack| &stack[..older])
+            .map(|value| value.abs())
+            .sum()
     }
 
     /// Takes views into the statistics.

@@ -21,14 +21,16 @@ const SCENES: [(&str, &str, &[&str]); 8] = [
     ("parabola", "track-motions", &["env.motion=parabola"]),
     ("walk", "track-motions", &["env.motion=walk"]),
     ("mixture", "track-motions", &[]),
-    ("noise", "track-motions", &["env.noise=0.25"]),
+    ("noise", "track-noisy", &["env.noise=0.25"]),
     ("occluders", "track-occluded", &[]),
     ("clutter", "track-cluttered", &[]),
 ];
 const METHODS: [(&str, &[&str]); 2] = [
     ("distance", &[]),
-    ("reinforce", &["train.method=reinforce", "train.discount=0.5", "optimizer.lr=2e-3"]),
+    ("reinforce", &["train.method=reinforce", "train.discount=0.5", "optimizer.lr=4e-3"]),
 ];
+/// A move from the last gaze follows from the glimpse alone, and so is far easier to learn than the next gaze itself.
+const AGENT: [&str; 2] = ["model.relative=true", "model.gaze_scale=0.3"];
 const BASELINES: [&str; 2] = ["reflex", "kalman"];
 
 const CAPTION: &str = "Figures are percentages of frames held, and means over seeds. \
@@ -64,7 +66,7 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
     let mut settings = Vec::new();
     for (method, changes) in METHODS {
         for ((name, ..), scene) in SCENES.iter().zip(&scenes) {
-            settings.push(Setting::new(format!("{method}-{name}"), scene.with(changes)?));
+            settings.push(Setting::new(format!("{method}-{name}"), scene.with(&AGENT)?.with(changes)?));
         }
     }
     train_all(&settings, &[], seeds, out, launcher)?;

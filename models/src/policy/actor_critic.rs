@@ -7,13 +7,18 @@ use rand::Rng;
 
 use super::contract::{Heads, Obs, Policy};
 use super::feedforward::{FeedForward, FeedForwardConfig};
-use crate::nn::init::{linear, zeros};
+use crate::nn::init::{RELU_GAIN, linear, zeros};
 use crate::nn::{CellKind, RnnState};
 use crate::ops::Kernels;
 use crate::rl::ActionDistribution;
 
 /// The first actions are then all but equally likely.
 const ACTION_GAIN: f32 = 0.01;
+
+/// Gives weights the size of orthogonal ones (Saxe et al. 2014), so that a layer which widens a few inputs starts small.
+fn orthogonal_gain(inputs: usize, outputs: usize) -> f32 {
+    RELU_GAIN * (inputs as f32 / inputs.max(outputs) as f32).sqrt()
+}
 
 /// The sizes of an [`ActorCritic`].
 #[derive(Clone, Debug, PartialEq)]
@@ -35,7 +40,7 @@ impl ActorCriticConfig {
 
     /// Draws the weights from `rng`.
     pub fn init(&self, rng: &mut impl Rng, device: &Device) -> ActorCritic {
-        let actor = self.actor.init_with_gain(ACTION_GAIN, rng, device);
+        let actor = self.actor.init_with_gains(orthogonal_gain, ACTION_GAIN, rng, device);
         let size = actor.feature_size();
         // Apart, the two do not disturb each other (Andrychowicz et al. 2021). Only costly layers are shared.
         let shares_features = self.recurrent || !self.actor.convolutions.is_empty();
@@ -51,7 +56,7 @@ impl ActorCriticConfig {
         ActorCritic {
             actor,
             core: self.recurrent.then(|| linear(2 * size, CellKind::Lstm.gates() * size, 1.0, rng, device)),
-            critic: critic.init(rng, device),
+            critic: critic.init_with_gains(orthogonal_gain, 1.0, rng, device),
             log_std: self.continuous.then(|| zeros(self.actor.outputs, device)),
             shape: self.actor.shape,
             shares_features,

@@ -50,11 +50,22 @@ impl FeedForwardConfig {
 
     /// `gain` scales the weights of the last layer.
     pub(super) fn init_with_gain(&self, gain: f32, rng: &mut impl Rng, device: &Device) -> FeedForward {
+        self.init_with_gains(|_, _| RELU_GAIN, gain, rng, device)
+    }
+
+    /// `hidden_gain` gives that of a hidden layer, from its inputs and its width.
+    pub(super) fn init_with_gains(
+        &self,
+        hidden_gain: fn(usize, usize) -> f32,
+        gain: f32,
+        rng: &mut impl Rng,
+        device: &Device,
+    ) -> FeedForward {
         let convolutions = ConvEncoder::new(self.shape, &self.convolutions, self.kernels, rng, device);
         let mut inputs = convolutions.outputs;
         let mut hidden = Vec::new();
         for &width in &self.hidden {
-            hidden.push(linear(inputs, width, RELU_GAIN, rng, device));
+            hidden.push(linear(inputs, width, hidden_gain(inputs, width), rng, device));
             inputs = width;
         }
         let output = linear(inputs, self.outputs, gain, rng, device);

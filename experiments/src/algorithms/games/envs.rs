@@ -1,6 +1,6 @@
 //! A config's vector environment, with its preprocessing, its time limit and its episodes under way.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use foveate_env::games::{
     Action, ActionSpace, EnvCommand, EnvSpec, ObsTransform, RenderFrame, StepType, TimeStep, VecEnv,
 };
@@ -108,7 +108,15 @@ impl GameEnvs {
     }
 
     pub(super) fn render(&mut self, index: usize) -> Result<Option<RenderFrame>> {
-        Ok(self.envs.render(index)?)
+        let picture = self.envs.render(index)?;
+        if let Some((shape, bytes)) = &picture {
+            ensure!(
+                !bytes.is_empty() && bytes.len() == shape.values(),
+                "the environment rendered {} bytes for {shape:?}",
+                bytes.len()
+            );
+        }
+        Ok(picture)
     }
 
     /// Saves each unfinished episode as its seed and its actions. Those do not determine a Gymnasium environment.

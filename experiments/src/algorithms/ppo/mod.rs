@@ -1,6 +1,6 @@
 //! The on-policy learner: an actor-critic with GAE, which clipping and epochs make PPO (Schulman et al. 2017).
 //!
-//! It departs from Stable-Baselines3's in little: its layers have ReLUs, advantages are normalised over a whole
+//! It departs from Stable-Baselines3's in little: its layers have ReLUs and uniform weights, advantages are normalised over a whole
 //! rollout and not in each minibatch, and continuous actions are drawn in `[-1, 1]` and then rescaled.
 
 mod actor;

@@ -167,6 +167,8 @@ fn arguments_of_an_environment_keep_their_letter_case_and_their_types() {
     assert_eq!(Config::load("ppo", &overrides).unwrap(), config);
     assert_eq!(load(config.to_toml()).unwrap(), config);
     assert!(["mapName = \"4X4\"", "count = \"7\"", "Low"].iter().all(|text| config.to_toml().contains(text)));
+    let without_base = load("env.gym = 'CartPole-v1'\nppo.epochs = 2").unwrap();
+    assert_eq!(without_base, Config::load("ppo", &["ppo.epochs=2"]).unwrap());
     assert_refused(config.with(&["env.kwargs=3"]), &["env.kwargs.NAME"]);
     assert_refused(config.with(&["env.kwargs.g=inf"]), &["env.kwargs.g", "finite"]);
     assert_refused(Config::load("track", &["env.kwargs.g=1"]), &["env.kwargs.g", "does not apply"]);

@@ -7,7 +7,7 @@ use super::entries::{self, Entries, get};
 use super::layers;
 use super::presets::Preset;
 
-/// Asks the environment for its spaces, unless the file names a task or its id tells the preset.
+/// Asks the environment for its spaces, unless the file's keys or the id tell the preset.
 ///
 /// The `overrides` count, since the environment may need its arguments.
 pub(super) fn by_spaces(text: &str, overrides: &Entries) -> Result<Option<&'static str>> {
@@ -17,6 +17,7 @@ pub(super) fn by_spaces(text: &str, overrides: &Entries) -> Result<Option<&'stat
     if !is_open {
         return Ok(None);
     }
+    let has_ppo_keys = own.iter().chain(overrides).any(|(key, _)| key.starts_with("ppo."));
     let env_keys = own.into_iter().chain(overrides.clone()).filter(|(key, _)| key.starts_with("env."));
     let file = layers::parse(Preset::named(Preset::FOR_VECTORS)?.text, None)?.0.with(env_keys.collect())?;
     let id = &file.env.gym;
@@ -24,6 +25,7 @@ pub(super) fn by_spaces(text: &str, overrides: &Entries) -> Result<Option<&'stat
         return Ok(None);
     }
     let (preset, reason) = match Preset::for_gym(id) {
+        _ if has_ppo_keys => ("ppo", "comes with keys of PPO"),
         Some(preset) => (preset, "is a game that has a preset"),
         // A config can be read where its environment is not installed. Training then says what is wrong.
         None => Gym::start(file.gym_options())

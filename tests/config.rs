@@ -173,3 +173,11 @@ fn arguments_of_an_environment_keep_their_letter_case_and_their_types() {
     assert_refused(config.with(&["env.kwargs.g=inf"]), &["env.kwargs.g", "finite"]);
     assert_refused(Config::load("track", &["env.kwargs.g=1"]), &["env.kwargs.g", "does not apply"]);
 }
+
+#[test]
+fn a_whole_config_for_atari_takes_no_preprocessing_from_the_preset() {
+    let plain = Config::load("pong", &["env.resize=0", "env.difference=0", "dqn.n_step=1"]).unwrap();
+    let is_newer = |line: &&str| ["resize", "difference", "n_step"].iter().any(|key| line.starts_with(key));
+    let text = plain.to_toml();
+    assert_eq!(load(Vec::from_iter(text.lines().filter(|line| !is_newer(line))).join("\n")).unwrap(), plain);
+}

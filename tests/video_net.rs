@@ -33,10 +33,11 @@ fn generalised_iou_matches_cases_worked_by_hand() {
     for device in cpus() {
         // The true box itself, one that shares a corner square, one apart, and one inside.
         let edges = [[0.0, 1.0, 4.0, 0.5], [0.0, 1.0, 0.0, 0.5], [2.0, 3.0, 6.0, 1.5], [2.0, 3.0, 2.0, 1.5]];
-        let boxes = upload(edges.concat(), [1, 4, 4], &device);
-        let truth = upload(vec![0.0, 0.0, 2.0, 2.0], [1, 4, 1], &device);
+        let tracer = foveate::models::ops::RowTracer::default();
+        let boxes = tracer.vectors(upload(edges.concat(), [1, 16], &device));
+        let truth = tracer.vectors(upload(vec![0.0, 0.0, 2.0, 2.0], [1, 4], &device));
         assert_close(
-            &values(generalised_iou(boxes, truth)),
+            &values(tracer.output(generalised_iou(boxes, truth))),
             &[1.0, 1.0 / 7.0 - 2.0 / 9.0, -1.0 / 3.0, 0.25],
             1e-5,
         );

@@ -8,8 +8,8 @@ use burn::tensor::ops::ConvOptions;
 use rand::Rng;
 
 use crate::nn::init::{RELU_GAIN, weights, zeros};
-use crate::ops::Kernels;
 use crate::ops::cpu::{self, Windows};
+use crate::ops::{Kernels, Target};
 
 /// One convolution without padding, as `[filters, kernel size, stride]`. A ReLU follows it.
 pub type ConvSpec = [usize; 3];
@@ -69,19 +69,42 @@ impl ConvEncoder {
         if self.layers.is_empty() {
             return images.flatten(1, 3);
         }
-        self.feature_maps(images).permute([0, 3, 1, 2]).flatten(1, 3)
+        self.maps(images, true).permute([0, 3, 1, 2]).flatten(1, 3)
     }
 
     /// `[B, C, H, W]` of any size to `[B, H', W', filters]`.
     pub(crate) fn feature_maps(&self, images: Tensor<4>) -> Tensor<4> {
-        if self.kernels.fuses_on_cpu(&images.device()) && !self.layers.is_empty() {
-            return self.implicit_gemm(images);
+        self.maps(images, false)
+    }
+
+    /// A GPU can lay the last map out with its `channels_first`, which spares a copy.
+    #[cfg_attr(not(feature = "wgpu"), allow(unused_variables))]
+    fn maps(&self, images: Tensor<4>, channels_first: bool) -> Tensor<4> {
+        match self.kernels.target(&images.device()) {
+            Target::Cpu if !self.layers.is_empty() => return self.implicit_gemm(images),
+            #[cfg(feature = "wgpu")]
+            Target::Gpu => return self.on_gpu(images, channels_first),
+            _ => {}
         }
         let convolve = |input, layer: &ConvLayer| {
             let options = ConvOptions::new([layer.stride; 2], [0; 2], [1; 2], 1);
             relu(conv2d(input, layer.weight.val(), Some(layer.bias.val()), options))
         };
         self.layers.iter().fold(images, convolve).permute([0, 2, 3, 1])
+    }
+
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(&self, images: Tensor<4>, channels_first: bool) -> Tensor<4> {
+        use crate::ops::gpu::Layer;
+        use crate::ops::shapes::WindowShape;
+
+        let convolve = |maps, (layer, number): (&ConvLayer, usize)| {
+            let windows = WindowShape::sliding(layer.weight.dims()[2], layer.stride);
+            let channels_first = channels_first && number == self.layers.len();
+            let kernel = Layer { windows, relu_after: true, channels_first, ..Layer::LINEAR };
+            kernel.forward(maps, layer.weight.val(), Some(layer.bias.val()), None)
+        };
+        self.layers.iter().zip(1..).fold(images.permute([0, 2, 3, 1]), convolve)
     }
 
     /// Each convolution is one product over its windows, and leaves its channels last.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::activation::tanh;
 use crate::ops::weights::LinearParams;
-use crate::ops::{Kernels, cpu, indices, upload};
+use crate::ops::{Kernels, RowTracer, Target, cpu, indices, upload};
 
 /// The kind of recurrent cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -67,25 +67,28 @@ impl CellKind {
         }
     }
 
-    /// [`step`](Self::step) on the chosen kernels.
+    /// [`step`](Self::step) on the chosen kernels. The `inputs` lie side by side.
     pub(crate) fn forward(
         self,
         kernels: Kernels,
         layer: &Linear,
-        input: Tensor<2>,
+        inputs: impl IntoIterator<Item = Tensor<2>>,
         state: RnnState,
     ) -> RnnState {
-        if !kernels.fuses_on_cpu(&input.device()) {
-            return self.step(layer, input, state);
+        let mut inputs = Vec::from_iter(inputs);
+        if kernels == Kernels::Plain {
+            return self.step(layer, kernels.cat(inputs, 1), state);
         }
-        let input = Tensor::cat(vec![input, state.hidden], 1);
-        match self {
-            Self::Rnn => RnnState { hidden: kernels.linear_relu(layer, input), cell: state.cell },
-            Self::Lstm => {
-                let [hidden, cell] = cpu::lstm(kernels.linear(layer, input), state.cell);
-                RnnState { hidden, cell }
-            }
+        inputs.push(state.hidden);
+        let input = kernels.cat(inputs, 1);
+        if self == Self::Rnn {
+            return RnnState { hidden: kernels.linear_relu(layer, input), cell: state.cell };
         }
+        let tracer = RowTracer::default();
+        let [input, forget, candidate, output] = tracer.vectors(kernels.linear(layer, input));
+        let cell = forget.sigmoid() * tracer.vector(state.cell) + input.sigmoid() * candidate.tanh();
+        let [hidden, cell] = tracer.outputs([&[output.sigmoid() * cell.tanh()], &[cell]]);
+        RnnState { hidden, cell }
     }
 
     /// The hidden state after each step of `B` sequences, whose `T` rows are consecutive. No gradient reaches `state`.
@@ -106,7 +109,16 @@ impl CellKind {
         let [rows, width] = inputs.dims();
         let steps = rows / batch;
         let device = inputs.device();
-        if self == Self::Lstm && kernels.fuses_on_cpu(&device) {
+        #[cfg(feature = "wgpu")]
+        if kernels.target(&device) == Target::Gpu {
+            let state = [state.hidden.clone(), state.cell.clone()];
+            if let Some(hidden) =
+                crate::ops::gpu::sequences::unroll(LinearParams::of(layer), inputs.clone(), starts, state)
+            {
+                return hidden;
+            }
+        }
+        if self == Self::Lstm && kernels.target(&device) == Target::Cpu {
             let LinearParams { weight, bias } = LinearParams::of(layer);
             let gates = cpu::layer(inputs, None, weight.clone().narrow(0, 0, width), bias, false);
             return cpu::lstm_sequences(
@@ -123,9 +135,9 @@ impl CellKind {
         for t in 0..steps {
             let kept = at(&kept, t);
             let before = RnnState { hidden: state.hidden * kept.clone(), cell: state.cell * kept };
-            state = self.forward(kernels, layer, at(&inputs, t), before);
+            state = self.forward(kernels, layer, [at(&inputs, t)], before);
             outputs.push(state.hidden.clone());
         }
-        Tensor::cat(outputs, 1).reshape([rows, size])
+        kernels.cat(outputs, 1).reshape([rows, size])
     }
 }

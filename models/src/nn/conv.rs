@@ -2,13 +2,12 @@
 
 use burn::module::Param;
 use burn::prelude::*;
-use burn::tensor::module::conv2d;
-use burn::tensor::ops::ConvOptions;
 use rand::Rng;
 
 use super::init::{weights, zeros};
 use crate::ops::Kernels;
-use crate::ops::cpu::{self, Windows};
+use crate::ops::shapes::WindowShape;
+use crate::ops::weights::LinearParams;
 
 /// The sizes of a [`Conv`]. It is padded so that it divides a map's side by its stride.
 #[derive(Clone, Copy, Debug)]
@@ -48,23 +47,23 @@ pub(crate) struct Conv {
 impl Conv {
     /// `[B, H, W, inputs]` to `[B, H / stride, W / stride, outputs]`.
     pub(crate) fn forward(&self, maps: Tensor<4>) -> Tensor<4> {
-        let ConvConfig { inputs, outputs, kernel, stride, dilation, kernels } = self.config;
+        self.convolve(maps, false, None)
+    }
+
+    /// The same of `relu(maps)`, plus any `residual`.
+    pub(crate) fn after_relu(&self, maps: Tensor<4>, residual: Option<Tensor<4>>) -> Tensor<4> {
+        self.convolve(maps, true, residual)
+    }
+
+    /// The same of `maps`, plus `residual`.
+    pub(crate) fn added_to(&self, residual: Tensor<4>, maps: Tensor<4>) -> Tensor<4> {
+        self.convolve(maps, false, Some(residual))
+    }
+
+    fn convolve(&self, maps: Tensor<4>, with_relu: bool, residual: Option<Tensor<4>>) -> Tensor<4> {
+        let ConvConfig { kernel, stride, dilation, kernels, .. } = self.config;
         let margin = (dilation * (kernel - 1) + 1).saturating_sub(stride).div_ceil(2);
-        if !kernels.fuses_on_cpu(&maps.device()) {
-            let weight = self.weight.val().reshape([kernel, kernel, inputs, outputs]).permute([3, 2, 0, 1]);
-            let options = ConvOptions::new([stride; 2], [margin; 2], [dilation; 2], 1);
-            return conv2d(maps.permute([0, 3, 1, 2]), weight, Some(self.bias.val()), options)
-                .permute([0, 2, 3, 1]);
-        }
-        let [batch, height, width, _] = maps.dims();
-        let windows = Windows::channels_last(
-            [height + 2 * margin, width + 2 * margin, inputs],
-            kernel,
-            stride,
-            dilation,
-        );
-        let padded = kernels.pad(maps, margin).flatten(1, 3);
-        let output = cpu::layer(padded, Some(windows), self.weight.val(), self.bias.val(), false);
-        output.reshape([batch, height / stride, width / stride, outputs])
+        let params = LinearParams { weight: self.weight.val(), bias: self.bias.val() };
+        kernels.convolve(WindowShape { kernel, stride, dilation, margin }, params, maps, with_relu, residual)
     }
 }

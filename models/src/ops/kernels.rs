@@ -1,4 +1,4 @@
-//! The choice between our kernels and Burn's.
+//! The choice between our kernels and Burn's, for the operations that all networks share.
 
 use burn::nn::Linear;
 use burn::prelude::*;
@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::backend::is_cpu;
 use super::cpu;
+#[cfg(feature = "wgpu")]
+use super::gpu;
+use super::program::RowTracer;
 use super::weights::LinearParams;
 
 /// Which code computes a network.
@@ -19,55 +22,127 @@ pub enum Kernels {
     Plain,
 }
 
+/// What that comes to on a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Target {
+    Plain,
+    Cpu,
+    #[cfg(feature = "wgpu")]
+    Gpu,
+}
+
 impl Kernels {
-    /// On a GPU, the networks that go a step at a time use Burn's operations.
-    pub(crate) fn fuses_on_cpu(self, device: &Device) -> bool {
-        self == Self::Fused && is_cpu(device)
+    pub(crate) fn target(self, device: &Device) -> Target {
+        match self {
+            Self::Fused if is_cpu(device) => Target::Cpu,
+            #[cfg(feature = "wgpu")]
+            Self::Fused if super::backend::is_gpu(device) => Target::Gpu,
+            _ => Target::Plain,
+        }
     }
 
     pub(crate) fn linear(self, layer: &Linear, input: Tensor<2>) -> Tensor<2> {
-        if !self.fuses_on_cpu(&input.device()) {
-            return layer.forward(input);
-        }
-        let LinearParams { weight, bias } = LinearParams::of(layer);
-        cpu::layer(input, None, weight, bias, false)
+        self.linear_scaled(layer, input, 1.0)
     }
 
-    /// `[B, H, W, C]` with `margin` cells of zeros on each side.
-    pub(crate) fn pad(self, maps: Tensor<4>, margin: usize) -> Tensor<4> {
-        if margin == 0 {
-            return maps;
+    /// The layer's output times `scale`.
+    pub(crate) fn linear_scaled(self, layer: &Linear, input: Tensor<2>, scale: f32) -> Tensor<2> {
+        let output = match self.target(&input.device()) {
+            Target::Plain => layer.forward(input),
+            Target::Cpu => {
+                let LinearParams { weight, bias } = LinearParams::of(layer);
+                cpu::layer(input, None, weight, bias, false)
+            }
+            #[cfg(feature = "wgpu")]
+            Target::Gpu => {
+                let LinearParams { weight, bias } = LinearParams::of(layer);
+                return gpu::Layer { scale, ..gpu::Layer::LINEAR }.forward(input, weight, Some(bias), None);
+            }
+        };
+        if scale == 1.0 { output } else { output * scale }
+    }
+
+    pub(crate) fn linear_relu(self, layer: &Linear, input: Tensor<2>) -> Tensor<2> {
+        let LinearParams { weight, bias } = LinearParams::of(layer);
+        match self.target(&input.device()) {
+            Target::Plain => relu(layer.forward(input)),
+            Target::Cpu => cpu::layer(input, None, weight, bias, true),
+            #[cfg(feature = "wgpu")]
+            Target::Gpu => {
+                gpu::Layer { relu_after: true, ..gpu::Layer::LINEAR }.forward(input, weight, Some(bias), None)
+            }
         }
-        if self.fuses_on_cpu(&maps.device()) {
-            return cpu::cells::pad(maps, margin);
+    }
+
+    /// Of two matrices, or of two equally large batches of them.
+    pub(crate) fn matmul<const D: usize>(self, left: Tensor<D>, right: Tensor<D>) -> Tensor<D> {
+        match self.target(&left.device()) {
+            #[cfg(feature = "wgpu")]
+            Target::Gpu => gpu::Layer::LINEAR.forward(left, right, None, None),
+            _ => left.matmul(right),
         }
-        let [batch, height, width, channels] = maps.dims();
-        let zeros = Tensor::zeros([batch, height + 2 * margin, width + 2 * margin, channels], &maps.device());
-        zeros.slice_assign([0..batch, margin..margin + height, margin..margin + width, 0..channels], maps)
+    }
+
+    pub(crate) fn cat(self, mut parts: Vec<Tensor<2>>, dim: usize) -> Tensor<2> {
+        match self.target(&parts[0].device()) {
+            _ if parts.len() == 1 => parts.remove(0),
+            #[cfg(feature = "wgpu")]
+            Target::Gpu => gpu::concat::cat(parts, dim),
+            _ => Tensor::cat(parts, dim),
+        }
+    }
+
+    /// Equal `[B, n]` matrices as `[B, count, n]`.
+    pub(crate) fn stack(self, parts: Vec<Tensor<2>>) -> Tensor<3> {
+        let [batch, width] = parts[0].dims();
+        let count = parts.len();
+        self.cat(parts, 1).reshape([batch, count, width])
     }
 
     /// Gives each row of `[N, C]` about unit length, unless its square is below `floor`.
     pub(crate) fn normalise(self, rows: Tensor<2>, floor: f32) -> Tensor<2> {
-        if self.fuses_on_cpu(&rows.device()) {
-            return cpu::cells::normalise(rows, floor);
-        }
-        rows.clone() / (rows.square().sum_dim(1) + floor).sqrt()
+        let tracer = RowTracer::new(self);
+        let row = tracer.vector(rows);
+        tracer.output(row * (1.0 / (row.square().sum() + floor).sqrt()))
     }
 
-    /// Of values within ±30.
     pub(crate) fn exp(self, exponents: Tensor<3>) -> Tensor<3> {
-        if !self.fuses_on_cpu(&exponents.device()) {
-            return exponents.exp();
-        }
         let shape = exponents.dims();
-        cpu::cells::exp(exponents.flatten(0, 1)).reshape(shape)
+        let tracer = RowTracer::new(self);
+        tracer.output(tracer.vector(exponents.flatten(0, 1)).exp()).reshape(shape)
     }
+}
 
-    pub(crate) fn linear_relu(self, layer: &Linear, input: Tensor<2>) -> Tensor<2> {
-        if !self.fuses_on_cpu(&input.device()) {
-            return relu(layer.forward(input));
-        }
-        let LinearParams { weight, bias } = LinearParams::of(layer);
-        cpu::layer(input, None, weight, bias, true)
+/// Joins matrices along `dim`. On a GPU it takes one launch, where `Tensor::cat` takes one for each.
+pub fn cat(parts: Vec<Tensor<2>>, dim: usize) -> Tensor<2> {
+    Kernels::Fused.cat(parts, dim)
+}
+
+/// The matrix product. On a GPU it is our own, which runs on any adapter.
+pub fn matmul(left: Tensor<2>, right: Tensor<2>) -> Tensor<2> {
+    scaled_product(1.0, left, right, None)
+}
+
+/// `scale × left × right + addend`.
+pub(crate) fn scaled_product(
+    scale: f32,
+    left: Tensor<2>,
+    right: Tensor<2>,
+    addend: Option<Tensor<2>>,
+) -> Tensor<2> {
+    #[cfg(feature = "wgpu")]
+    if Kernels::Fused.target(&left.device()) == Target::Gpu {
+        return gpu::Layer { scale, ..gpu::Layer::LINEAR }.forward(left, right, None, addend);
     }
+    let product = left.matmul(right);
+    addend.into_iter().fold(if scale == 1.0 { product } else { product * scale }, |sum, addend| sum + addend)
+}
+
+/// The sum of all numbers of `matrix`.
+pub(crate) fn sum(matrix: Tensor<2>) -> Tensor<1> {
+    #[cfg(feature = "wgpu")]
+    if super::backend::takes_kernels(&matrix) && !is_cpu(&matrix.device()) {
+        return gpu::sum(matrix);
+    }
+    matrix.sum()
 }

@@ -5,7 +5,7 @@ pub(crate) mod convolution;
 pub(crate) mod cpu;
 pub(crate) mod episodes;
 #[cfg(feature = "wgpu")]
-mod gpu;
+pub(crate) mod gpu;
 mod kernels;
 pub(crate) mod optimizer;
 pub(crate) mod program;
@@ -13,7 +13,10 @@ pub(crate) mod ram;
 pub(crate) mod shapes;
 mod transfer;
 pub(crate) mod weights;
+mod windows;
 pub(crate) mod xcorr;
 
-pub use kernels::Kernels;
-pub use transfer::{indices, points, upload, values};
+pub use kernels::{Kernels, cat, matmul};
+pub(crate) use kernels::{Target, scaled_product};
+pub use program::{Operand, RowTracer, Value};
+pub use transfer::{indices, points, upload, upload_bytes, values};

@@ -10,32 +10,48 @@ use super::backend::is_cpu;
 use super::cpu;
 #[cfg(feature = "wgpu")]
 use super::gpu;
-use super::program::Program;
+use super::program::Value;
+
+/// State below this size is stored as 0. Decaying moments would otherwise end as denormals, which CPUs multiply slowly.
+pub(super) const NEGLIGIBLE: f32 = 1e-30;
+
+/// Changes one number of a parameter and of its state, given the gradient.
+pub(crate) type Update<'u> = dyn for<'a> Fn(&mut [Value<'a>], Value<'a>) + 'u;
+
+/// What an [`Update`] reads.
+pub(crate) struct Parameter {
+    /// The flat parameter, and then its state.
+    pub(crate) values: Vec<Tensor<1>>,
+    pub(crate) gradient: Tensor<1>,
+}
 
 /// The clip state that lets a gradient through unscaled.
 pub(crate) fn initial_clip_state(device: &Device) -> Tensor<1> {
     Tensor::from_data([1.0_f32, 0.0], device)
 }
 
-/// The clip state of the next step, from that of the `last` one.
-pub(crate) fn next_clip_state(gradients: &[Tensor<1>], max_norm: f32, last: Tensor<1>) -> Tensor<1> {
+/// The clip state of the next step, from that of the `last` one. The `gradients` keep their values.
+pub(crate) fn next_clip_state(gradients: &mut [&mut Tensor<1>], max_norm: f32, last: Tensor<1>) -> Tensor<1> {
     match is_cpu(&last.device()) {
+        _ if gradients.is_empty() => last,
         #[cfg(feature = "wgpu")]
         false => gpu::optimizer::next_clip_state(gradients, max_norm, last),
         _ => cpu::optimizer::next_clip_state(gradients, max_norm, last),
     }
 }
 
-/// Runs `program` over a parameter and its state in one pass, unless `clip_state` skips the step.
+/// The new values of each of the `parameters`, which have equally many, unless `clip_state` skips the step.
 pub(crate) fn apply(
-    program: &Program,
-    values: Vec<Tensor<1>>,
-    gradient: Tensor<1>,
+    update: &Update,
+    parameters: Vec<Parameter>,
     clip_state: Tensor<1>,
-) -> Vec<Tensor<1>> {
+) -> Vec<Vec<Tensor<1>>> {
     match is_cpu(&clip_state.device()) {
         #[cfg(feature = "wgpu")]
-        false => gpu::optimizer::apply(program, values, gradient, clip_state),
-        _ => cpu::optimizer::apply(program, values, gradient, clip_state),
+        false => gpu::optimizer::apply(update, parameters, clip_state),
+        _ => parameters
+            .into_iter()
+            .map(|parameter| cpu::optimizer::apply(update, parameter, &clip_state))
+            .collect(),
     }
 }

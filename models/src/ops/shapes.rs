@@ -13,7 +13,7 @@ pub enum Pooling {
 }
 
 /// `scales` squares that double in size, each pooled to `patch × patch`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct RetinaShape {
     pub(crate) patch: usize,
     pub(crate) scales: usize,
@@ -27,7 +27,7 @@ impl RetinaShape {
 }
 
 /// The widths of a RAM's layers.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct RamShape {
     pub(crate) retina: RetinaShape,
     /// Whether the core is an LSTM, or else a plain RNN.
@@ -41,6 +41,30 @@ pub(crate) struct RamShape {
     pub(crate) hidden: usize,
     /// The core's pre-activations.
     pub(crate) gates: usize,
+}
+
+/// The square windows of a convolution.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct WindowShape {
+    pub(crate) kernel: usize,
+    pub(crate) stride: usize,
+    pub(crate) dilation: usize,
+    /// The zeros on each side of the map.
+    pub(crate) margin: usize,
+}
+
+impl WindowShape {
+    #[cfg(feature = "wgpu")]
+    pub(crate) const POINTWISE: Self = Self::sliding(1, 1);
+
+    pub(crate) const fn sliding(kernel: usize, stride: usize) -> Self {
+        Self { kernel, stride, dilation: 1, margin: 0 }
+    }
+
+    /// The windows along a `side` of the map.
+    pub(crate) fn positions(self, side: usize) -> usize {
+        (side + 2 * self.margin - self.dilation * (self.kernel - 1) - 1) / self.stride + 1
+    }
 }
 
 /// The sides of a square feature map and of its filter. Both hold their channels last.

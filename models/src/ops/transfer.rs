@@ -9,6 +9,21 @@ pub fn upload<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Devi
     Tensor::from_data(TensorData::new(values, shape), device)
 }
 
+/// Sends bytes to the device, where each becomes itself times `scale`.
+pub fn upload_bytes<const D: usize>(
+    bytes: Vec<u8>,
+    scale: f32,
+    shape: [usize; D],
+    device: &Device,
+) -> Tensor<D> {
+    assert_eq!(bytes.len(), shape.iter().product::<usize>(), "there is a byte for each value");
+    #[cfg(feature = "wgpu")]
+    if super::backend::is_gpu(device) {
+        return super::gpu::upload_bytes(bytes, scale, shape, device);
+    }
+    upload(bytes.into_iter().map(|byte| f32::from(byte) * scale).collect(), shape, device)
+}
+
 /// Sends points to the device as `[points, 2]`.
 pub fn points(points: &[[f32; 2]], device: &Device) -> Tensor<2> {
     upload(points.as_flattened().to_vec(), [points.len(), 2], device)

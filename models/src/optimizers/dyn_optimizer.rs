@@ -7,22 +7,19 @@ use burn::optim::{Muon, Optimizer, RecordState, StateSink, StateSource};
 use burn::prelude::*;
 
 use super::muon::is_matrix;
-use super::rule_optimizer::{RuleOptimizer, RuleState};
+use super::rule_optimizer::{FlatParameter, RuleOptimizer, RuleState};
 use crate::nn::state_dict::{LoadError, StateDict};
 use crate::ops::values;
 
 /// Parameters are known by their index in visiting order, and saved entries as `index.entry`.
 pub(super) trait DynOptimizer: Send {
-    /// Steps one flat parameter that has so many `rows`, unless `clip_state` skips the step.
+    /// The new values of the `parameters` by their indices, unless `clip_state` skips the step.
     fn step(
         &mut self,
-        index: usize,
         lr: f64,
-        rows: usize,
-        parameter: Tensor<1>,
-        gradient: Tensor<1>,
+        parameters: Vec<FlatParameter>,
         clip_state: &Tensor<1>,
-    ) -> Tensor<1>;
+    ) -> Vec<(usize, Tensor<1>)>;
 
     /// Whether the device skips a step by itself. If not, the host must read the clip state first.
     fn skips_on_device(&self) -> bool;
@@ -56,18 +53,11 @@ struct Ours {
 impl DynOptimizer for Ours {
     fn step(
         &mut self,
-        index: usize,
         lr: f64,
-        rows: usize,
-        parameter: Tensor<1>,
-        gradient: Tensor<1>,
+        parameters: Vec<FlatParameter>,
         clip_state: &Tensor<1>,
-    ) -> Tensor<1> {
-        let state = self.states.remove(&index);
-        let (parameter, state) =
-            self.optimizer.step_clipped(lr, rows, parameter, gradient, state, clip_state.clone());
-        self.states.insert(index, state);
-        parameter
+    ) -> Vec<(usize, Tensor<1>)> {
+        self.optimizer.step_clipped(lr, parameters, &mut self.states, clip_state)
     }
 
     fn skips_on_device(&self) -> bool {
@@ -97,22 +87,22 @@ struct Burns<O: Optimizer, const D: usize> {
 impl<O: Optimizer, const D: usize> DynOptimizer for Burns<O, D> {
     fn step(
         &mut self,
-        index: usize,
         lr: f64,
-        rows: usize,
-        parameter: Tensor<1>,
-        gradient: Tensor<1>,
+        parameters: Vec<FlatParameter>,
         clip_state: &Tensor<1>,
-    ) -> Tensor<1> {
+    ) -> Vec<(usize, Tensor<1>)> {
         let scale = values(clip_state.clone())[0];
-        let gradient = if scale < 1.0 { gradient * scale } else { gradient };
-        let mut shape = [rows as i32; D];
-        shape[D - 1] = -1;
-        let state = self.states.remove(&index);
-        let (parameter, state) =
-            self.optimizer.step(lr, parameter.reshape(shape), gradient.reshape(shape), state);
-        self.states.extend(state.map(|state| (index, state)));
-        parameter.reshape([-1])
+        let step = |FlatParameter { index, rows, values, gradient }| {
+            let gradient = if scale < 1.0 { gradient * scale } else { gradient };
+            let mut shape = [rows as i32; D];
+            shape[D - 1] = -1;
+            let state = self.states.remove(&index);
+            let (values, state) =
+                self.optimizer.step(lr, values.reshape(shape), gradient.reshape(shape), state);
+            self.states.extend(state.map(|state| (index, state)));
+            (index, values.reshape([-1]))
+        };
+        parameters.into_iter().map(step).collect()
     }
 
     fn skips_on_device(&self) -> bool {
@@ -139,15 +129,15 @@ struct BurnsMuon {
 impl DynOptimizer for BurnsMuon {
     fn step(
         &mut self,
-        index: usize,
         lr: f64,
-        rows: usize,
-        parameter: Tensor<1>,
-        gradient: Tensor<1>,
+        parameters: Vec<FlatParameter>,
         clip_state: &Tensor<1>,
-    ) -> Tensor<1> {
-        let optimizer = if is_matrix(&parameter, rows) { &mut self.matrices } else { self.rest.as_mut() };
-        optimizer.step(index, lr, rows, parameter, gradient, clip_state)
+    ) -> Vec<(usize, Tensor<1>)> {
+        let (matrices, rest) =
+            parameters.into_iter().partition(|parameter| is_matrix(&parameter.values, parameter.rows));
+        let mut stepped = self.matrices.step(lr, matrices, clip_state);
+        stepped.extend(self.rest.step(lr, rest, clip_state));
+        stepped
     }
 
     fn skips_on_device(&self) -> bool {

@@ -1,12 +1,14 @@
 //! Applies an optimizer to a whole module, with global clipping and a guard against non-finite gradients.
 
+use std::collections::BTreeMap;
+
 use burn::prelude::*;
 
 use super::builtin;
 use super::config::{InvalidOption, OptimizerConfig};
 use super::dyn_optimizer::{self, DynOptimizer};
 use super::gradient::Gradient;
-use super::rule_optimizer::RuleOptimizer;
+use super::rule_optimizer::{FlatParameter, RuleOptimizer};
 use crate::nn::state_dict::{LoadError, StateDict, map_parameters, named_parameters};
 use crate::ops::backend::{flex, is_cpu};
 use crate::ops::optimizer::{initial_clip_state, next_clip_state};
@@ -49,9 +51,9 @@ impl ModuleOptimizer {
     /// One step at the rate `lr`. From the first non-finite gradient on, steps change nothing:
     /// ask [`check`](Self::check) before trusting the result.
     pub fn step<M: Module>(&mut self, lr: f64, module: &mut M, gradient: Gradient) {
-        let present: Vec<Tensor<1>> = gradient.0.iter().flatten().cloned().collect();
-        self.clip_state = next_clip_state(&present, self.max_norm, self.clip_state.clone());
-        drop(present);
+        let Gradient(mut gradients) = gradient;
+        let mut present = Vec::from_iter(gradients.iter_mut().flatten());
+        self.clip_state = next_clip_state(&mut present, self.max_norm, self.clip_state.clone());
 
         // Burn's rules cannot skip a step on the device, so for them the host waits and reads the state.
         let mut clip_state = self.clip_state.clone();
@@ -63,20 +65,30 @@ impl ModuleOptimizer {
                 return;
             }
         }
-        let mut gradients = gradient.0.into_iter().enumerate();
-        let step = |rows, parameter| match gradients.next() {
-            Some((index, Some(gradient))) => {
-                self.optimizer.step(index, lr, rows, parameter, gradient, &clip_state)
-            }
-            _ => parameter,
-        };
+        let mut gradients = gradients.into_iter().enumerate();
         if is_cpu(&self.clip_state.device()) {
             // Taking the module, and not a clone of it, lets the CPU update its parameters in place.
-            replace_with::replace_with_or_abort(module, |module| map_parameters(module, step));
-        } else {
-            // A lost GPU panics, which must unwind to whoever reports it.
-            *module = map_parameters(module.clone(), step);
+            let step = |rows, values| match gradients.next() {
+                Some((index, Some(gradient))) => {
+                    let parameter = FlatParameter { index, rows, values, gradient };
+                    self.optimizer.step(lr, vec![parameter], &clip_state).remove(0).1
+                }
+                _ => values,
+            };
+            return replace_with::replace_with_or_abort(module, |module| map_parameters(module, step));
         }
+        // A GPU steps all at once. If it is lost it panics, which must unwind to whoever reports it.
+        let mut parameters = Vec::new();
+        map_parameters(module.clone(), |rows, values| {
+            if let Some((index, Some(gradient))) = gradients.next() {
+                parameters.push(FlatParameter { index, rows, values: values.clone(), gradient });
+            }
+            values
+        });
+        let mut stepped = BTreeMap::from_iter(self.optimizer.step(lr, parameters, &clip_state));
+        let mut indices = 0..;
+        let replace = |_, old| indices.next().and_then(|index| stepped.remove(&index)).unwrap_or(old);
+        *module = map_parameters(module.clone(), replace);
     }
 
     /// Fails if a step has been skipped. On a GPU it waits for the device, so call it with a metric.

@@ -3,16 +3,16 @@
 use burn::prelude::*;
 
 use super::rules::Hyperparameters;
-use crate::ops::optimizer::apply;
-use crate::ops::program::Program;
+use crate::ops::optimizer::{Parameter, Update, apply};
+use crate::ops::{RowTracer, scaled_product};
 
 /// A narrower matrix is a head or an embedding, which does better under AdamW.
 const MIN_SIDE: usize = 16;
-const ITERATIONS: usize = 5;
+const ITERATIONS: i32 = 5;
 /// Of `aσ + bσ³ + cσ⁵`, which is steep at 0, and then keeps σ between about 0.7 and 1.2.
 const COEFFICIENTS: [f32; 3] = [3.4445, -4.775, 2.0315];
 /// The root mean square of a typical step of AdamW, over its rate.
-const STEP_RMS: f64 = 0.2;
+const STEP_RMS: f32 = 0.2;
 const MIN_NORM: f32 = 1e-7;
 
 /// Whether Muon steps a flat parameter that has so many `rows`.
@@ -20,45 +20,64 @@ pub(super) fn is_matrix(parameter: &Tensor<1>, rows: usize) -> bool {
     rows >= MIN_SIDE && parameter.dims()[0] / rows >= MIN_SIDE
 }
 
-/// Changes `[θ, m]`, unless `clip_state` skips the step.
+/// Changes `[θ, m]` of each of the `matrices`, which have so many `rows`, unless `clip_state` skips the step.
 pub(super) fn step(
     step: &Hyperparameters,
-    rows: usize,
-    mut values: Vec<Tensor<1>>,
-    gradient: Tensor<1>,
-    clip_state: Tensor<1>,
-) -> Vec<Tensor<1>> {
-    let nesterov = Program::record(2, |values, g| {
+    matrices: Vec<Parameter>,
+    rows: &[usize],
+    clip_state: &Tensor<1>,
+) -> Vec<Vec<Tensor<1>>> {
+    // The gradient stands in for the direction, which is only written.
+    let take_weights = |Parameter { mut values, gradient }| {
+        (std::mem::replace(&mut values[0], gradient.clone()), Parameter { values, gradient })
+    };
+    let (weights, momenta): (Vec<_>, Vec<_>) = matrices.into_iter().map(take_weights).unzip();
+    let nesterov: &Update = &|values, g| {
         let [direction, m] = values else { unreachable!() };
         *m = step.momentum * *m + g;
         *direction = step.momentum * *m + g;
-    });
-    let parameter = std::mem::replace(&mut values[0], gradient.zeros_like());
-    let mut values = apply(&nesterov, values, gradient.clone(), clip_state.clone());
+    };
+    let mut results = apply(nesterov, momenta, clip_state.clone());
 
-    let columns = parameter.dims()[0] / rows;
-    let direction = orthogonalised(values.remove(0).reshape([rows, columns])).reshape([-1]);
-    let scale = STEP_RMS * (rows.max(columns) as f64).sqrt();
-    let descend = Program::record(2, |values, _| {
+    let with_direction = |((weight, values), &rows): ((Tensor<1>, &mut Vec<Tensor<1>>), &usize)| {
+        let columns = weight.dims()[0] / rows;
+        let size = STEP_RMS * (rows.max(columns) as f32).sqrt();
+        let direction = orthogonalised(values.remove(0).reshape([rows, columns]), size).reshape([-1]);
+        Parameter { values: vec![weight, direction.clone()], gradient: direction }
+    };
+    let descend: &Update = &|values, _| {
         let [theta, direction] = values else { unreachable!() };
-        *theta = (1.0 - step.lr * step.weight_decay) * *theta - step.lr * scale * *direction;
-    });
-    values.insert(0, apply(&descend, vec![parameter, direction], gradient, clip_state).remove(0));
-    values
+        *theta = (1.0 - step.lr * step.weight_decay) * *theta - step.lr * *direction;
+    };
+    let descents = weights.into_iter().zip(&mut results).zip(rows).map(with_direction).collect();
+    for (values, mut stepped) in results.iter_mut().zip(apply(descend, descents, clip_state.clone())) {
+        values.insert(0, stepped.remove(0));
+    }
+    results
 }
 
-/// Brings every singular value near 1, by Newton–Schulz iteration.
-fn orthogonalised(matrix: Tensor<2>) -> Tensor<2> {
+/// Brings every singular value near `size`, by Newton–Schulz iteration.
+fn orthogonalised(matrix: Tensor<2>, size: f32) -> Tensor<2> {
     let [rows, columns] = matrix.dims();
-    if rows > columns {
-        // The Gram matrix is then the smaller one.
-        return orthogonalised(matrix.transpose()).transpose();
-    }
     let [a, b, c] = COEFFICIENTS;
-    let norm = matrix.clone().square().sum().sqrt().clamp_min(MIN_NORM);
-    (0..ITERATIONS).fold(matrix / norm.unsqueeze(), |x, _| {
-        let gram = x.clone().matmul(x.clone().transpose());
-        let polynomial = gram.clone() * b + gram.clone().matmul(gram) * c;
-        x.clone() * a + polynomial.matmul(x)
-    })
+    let tracer = RowTracer::default();
+    let mean_square = tracer.mean(tracer.vector(matrix.clone()).square());
+
+    // The iterate is `factor × x`. With that kept apart, an iteration is three products and nothing else.
+    let mut factor = 1.0 / (size * a.powi(ITERATIONS));
+    let tracer = RowTracer::default();
+    let norm = (tracer.vector(mean_square.unsqueeze()) * (rows * columns) as f32).sqrt().max(MIN_NORM);
+    let mut x = tracer.output(tracer.vector(matrix) / (norm * factor));
+    // The Gram matrix is the smaller of the two.
+    let product = |scale, left, right, addend| match rows <= columns {
+        true => scaled_product(scale, left, right, addend),
+        false => scaled_product(scale, right, left, addend),
+    };
+    for _ in 0..ITERATIONS {
+        let gram = product(factor * factor, x.clone(), x.clone().transpose(), None);
+        let polynomial = product(c / b, gram.clone(), gram.clone(), Some(gram));
+        x = product(b / a, polynomial, x.clone(), Some(x));
+        factor *= a;
+    }
+    x
 }

@@ -1,13 +1,14 @@
 //! Our rules as Burn optimizers.
 
+use std::collections::BTreeMap;
+
 use burn::optim::{Optimizer, RecordState, StateSink, StateSource};
 use burn::prelude::*;
 
 use super::config::{InvalidOption, OptimizerConfig};
 use super::muon;
 use super::rules::{Hyperparameters, Rule};
-use crate::ops::optimizer::{apply, initial_clip_state};
-use crate::ops::program::Program;
+use crate::ops::optimizer::{Parameter, apply, initial_clip_state};
 
 /// One of our [`Rule`]s behind Burn's [`Optimizer`] trait. It never calls Burn's own rules.
 #[derive(Clone, Debug)]
@@ -21,6 +22,16 @@ pub struct RuleOptimizer {
 pub struct RuleState {
     pub(super) steps: usize,
     moments: Vec<Tensor<1>>,
+}
+
+/// A flat parameter, and its gradient.
+pub(super) struct FlatParameter {
+    /// Its place in visiting order.
+    pub(super) index: usize,
+    /// The length of its first axis.
+    pub(super) rows: usize,
+    pub(super) values: Tensor<1>,
+    pub(super) gradient: Tensor<1>,
 }
 
 // Burn's derive for this trait works only inside burn-optim.
@@ -45,35 +56,39 @@ impl RuleOptimizer {
         Ok(Self { rule: config.rule, options: config.resolve()? })
     }
 
-    /// A step that the device scales or skips, as `clip_state` says. The flat `parameter` has so many `rows`.
+    /// A step that the device scales or skips, as `clip_state` says. It gives the new values by their indices.
     pub(super) fn step_clipped(
         &self,
         lr: f64,
-        rows: usize,
-        parameter: Tensor<1>,
-        gradient: Tensor<1>,
-        state: Option<RuleState>,
-        clip_state: Tensor<1>,
-    ) -> (Tensor<1>, RuleState) {
+        parameters: Vec<FlatParameter>,
+        states: &mut BTreeMap<usize, RuleState>,
+        clip_state: &Tensor<1>,
+    ) -> Vec<(usize, Tensor<1>)> {
         let (slots, update) = self.rule.definition();
-        let is_muon = self.rule == Rule::Muon && muon::is_matrix(&parameter, rows);
-        let slots = if is_muon { 1 } else { slots };
-        let initial =
-            || RuleState { steps: 0, moments: (0..slots).map(|_| parameter.zeros_like()).collect() };
-        let RuleState { steps, moments } = state.unwrap_or_else(initial);
-        let step = Hyperparameters { lr, count: steps + 1, ..self.options };
-        let values = std::iter::once(parameter).chain(moments).collect();
-        let mut values = if is_muon {
-            muon::step(&step, rows, values, gradient, clip_state)
-        } else {
-            apply(
-                &Program::record(1 + slots, |values, g| update(&step, values, g)),
-                values,
-                gradient,
-                clip_state,
-            )
-        };
-        (values.remove(0), RuleState { steps: step.count, moments: values })
+        // Those that have made equally many steps, under the same rule, take this one together.
+        let mut groups = BTreeMap::<_, (Vec<_>, Vec<_>, Vec<_>)>::new();
+        for FlatParameter { index, rows, values, gradient } in parameters {
+            let is_muon = self.rule == Rule::Muon && muon::is_matrix(&values, rows);
+            let slots = if is_muon { 1 } else { slots };
+            let initial =
+                || RuleState { steps: 0, moments: (0..slots).map(|_| values.zeros_like()).collect() };
+            let RuleState { steps, moments } = states.remove(&index).unwrap_or_else(initial);
+            let parameter = Parameter { values: std::iter::once(values).chain(moments).collect(), gradient };
+            groups.entry((steps + 1, is_muon)).or_default().extend([(index, rows, parameter)]);
+        }
+        let mut results = Vec::new();
+        for ((count, is_muon), (indices, rows, group)) in groups {
+            let step = Hyperparameters { lr, count, ..self.options };
+            let stepped = match is_muon {
+                true => muon::step(&step, group, &rows, clip_state),
+                false => apply(&|values, g| update(&step, values, g), group, clip_state.clone()),
+            };
+            for (index, mut values) in indices.into_iter().zip(stepped) {
+                states.insert(index, RuleState { steps: count, moments: values.split_off(1) });
+                results.push((index, values.remove(0)));
+            }
+        }
+        results
     }
 }
 
@@ -89,9 +104,15 @@ impl Optimizer for RuleOptimizer {
     ) -> (Tensor<D>, Option<RuleState>) {
         let shape = tensor.dims();
         let clip_state = initial_clip_state(&tensor.device());
-        let (tensor, state) =
-            self.step_clipped(lr, shape[0], tensor.reshape([-1]), grad.reshape([-1]), state, clip_state);
-        (tensor.reshape(shape), Some(state))
+        let parameter = FlatParameter {
+            index: 0,
+            rows: shape[0],
+            values: tensor.reshape([-1]),
+            gradient: grad.reshape([-1]),
+        };
+        let mut states = BTreeMap::from_iter(state.map(|state| (0, state)));
+        let (_, tensor) = self.step_clipped(lr, vec![parameter], &mut states, &clip_state).remove(0);
+        (tensor.reshape(shape), states.remove(&0))
     }
 
     fn to_device<const D: usize>(state: RuleState, device: &Device) -> RuleState {

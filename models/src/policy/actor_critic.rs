@@ -106,7 +106,7 @@ impl Policy for ActorCritic {
         let Some((core, state)) = self.core.as_ref().zip(state) else {
             return (self.heads(obs, features), None);
         };
-        let state = CellKind::Lstm.forward(self.kernels, core, features, state);
+        let state = CellKind::Lstm.forward(self.kernels, core, [features], state);
         (self.heads(obs, state.hidden.clone()), Some(state))
     }
 

@@ -3,6 +3,7 @@
 use burn::prelude::*;
 
 use crate::nn::RnnState;
+use crate::ops::cat;
 use crate::rl::ActionDistribution;
 
 /// What a policy takes in, with a row for each step.
@@ -48,7 +49,7 @@ impl Heads {
         let join = |head: fn(&Self) -> Option<Tensor<2>>| {
             let parts: Vec<Tensor<2>> = steps.iter().map(head).collect::<Option<_>>()?;
             let [batch, width] = parts[0].dims();
-            Some(Tensor::cat(parts, 1).reshape([batch * steps.len(), width]))
+            Some(cat(parts, 1).reshape([batch * steps.len(), width]))
         };
         let rows = join(|step| Some(step.action.rows.clone())).expect("each step has an action");
         Self {

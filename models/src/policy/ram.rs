@@ -199,14 +199,13 @@ impl Ram {
     pub fn step(&self, images: &Tensor<4>, gaze: Tensor<2>, state: RnnState) -> RnnState {
         let RamConfig { retina, core, kernels, .. } = self.config;
         let patches = retina.glimpse(kernels, images, &gaze); // [B, retina outputs]
-        let glimpse = self.glimpse.forward(patches, gaze); // [B, glimpse units]
-        core.forward(kernels, &self.core, glimpse, state)
+        let glimpse = self.glimpse.forward_on(kernels, patches, gaze); // [B, glimpse units]
+        core.forward(kernels, &self.core, [glimpse], state)
     }
 
     /// The mean of the next gaze, or of the shift to it: `[N, hidden]` to `[N, 2]`.
     pub fn mean_gaze(&self, hidden: Tensor<2>) -> Tensor<2> {
-        let mean = self.config.kernels.linear(&self.location, hidden);
-        if self.config.gaze_scale == 1.0 { mean } else { mean * self.config.gaze_scale }
+        self.config.kernels.linear_scaled(&self.location, hidden, self.config.gaze_scale)
     }
 
     /// The mean of the gaze that follows `gaze`, whether the head gives that or a shift.

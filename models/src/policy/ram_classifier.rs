@@ -5,6 +5,7 @@ use burn::prelude::*;
 use super::classifier::{ClassifierNet, ClassifierOutput, GlimpsePlan, GlimpseTrace};
 use super::ram::Ram;
 use crate::nn::init::weight_count;
+use crate::ops::RowTracer;
 use crate::ops::episodes::{EpisodeBatch, LocationSource};
 
 impl ClassifierNet for Ram {
@@ -13,10 +14,11 @@ impl ClassifierNet for Ram {
         let [batch, steps, _] = plan.locations.values().dims();
 
         // An episode's row holds the location of the next glimpse, and that of its last row is never used.
-        let unused = plan.locations.values().narrow(1, 0, 1);
-        let later = (steps > 1).then(|| plan.locations.values().narrow(1, 1, steps - 1));
-        let rows =
-            Tensor::cat(later.iter().cloned().chain([unused]).collect(), 1).reshape([batch * steps, 2]);
+        let locations: Tensor<2> = plan.locations.values().flatten(1, 2);
+        let tracer = RowTracer::new(self.config().kernels);
+        let mut rows = tracer.scalars(locations.clone());
+        rows.rotate_left(2);
+        let rows = tracer.matrix(&rows).reshape([batch * steps, 2]);
         let hidden = self.forward(&EpisodeBatch {
             images,
             image_indices: (0..batch * steps).map(|row| (row / steps) as u32).collect(),
@@ -26,22 +28,31 @@ impl ClassifierNet for Ram {
         }); // [B × T, hidden]
         let by_step = |rows: Tensor<2>| rows.reshape([batch as i32, steps as i32, -1]);
         let logits = by_step(self.logits(hidden.clone()));
-        let Some(later) = later else { return ClassifierOutput::new(logits, None) };
-        let mut means = by_step(self.mean_gaze(hidden.clone())).narrow(1, 0, steps - 1);
+        if steps == 1 {
+            return ClassifierOutput::new(logits, None);
+        }
 
         // The kernel returns only states, so the gazes are worked out again.
-        let samples = if on_policy { means.clone().without_autodiff() + later } else { later };
-        let mut gazes = vec![plan.first_gaze.clone().unsqueeze_dim(1)];
-        if on_policy && self.config().relative {
-            for t in 0..steps - 1 {
-                gazes.push((gazes[t].clone() + samples.clone().narrow(1, t, 1)).clamp(-1.0, 1.0));
+        let tracer = RowTracer::new(self.config().kernels);
+        let by_image = |rows: Tensor<2>| tracer.scalars(rows.reshape([batch as i32, -1]));
+        let mut means = by_image(self.mean_gaze(hidden.clone()));
+        means.truncate(2 * (steps - 1));
+        let mut gazes = tracer.scalars(plan.first_gaze.clone());
+        for (at, &location) in tracer.scalars(locations)[2..].iter().enumerate() {
+            if on_policy && self.config().relative {
+                means[at] = means[at] + gazes[at];
             }
-            means = means + Tensor::cat(gazes[..steps - 1].to_vec(), 1);
-        } else {
-            gazes.push(samples.clamp(-1.0, 1.0));
+            let sample = if on_policy { means[at].detach() + location } else { location };
+            gazes.push(sample.clamp(-1.0, 1.0));
         }
-        let baselines = by_step(self.baseline(hidden)).narrow(1, 0, steps - 1);
-        ClassifierOutput::new(logits, Some(GlimpseTrace { gazes: Tensor::cat(gazes, 1), means, baselines }))
+        let baselines = by_image(self.baseline(hidden));
+        let [gazes, means, baselines] = tracer.outputs([&gazes, &means, &baselines[..steps - 1]]);
+        let trace = GlimpseTrace {
+            gazes: gazes.without_autodiff().reshape([batch, steps, 2]),
+            means: means.reshape([batch, steps - 1, 2]),
+            baselines: baselines.reshape([batch, steps - 1, 1]),
+        };
+        ClassifierOutput::new(logits, Some(trace))
     }
 
     fn multiply_adds(&self, steps: usize) -> usize {

@@ -31,7 +31,7 @@ impl Policy for Ram {
     fn step(&self, obs: Obs, state: Option<RnnState>) -> (Heads, Option<RnnState>) {
         let RamConfig { core, kernels, .. } = *self.config();
         let state =
-            core.forward(kernels, &self.core, self.encode(obs.clone()), state.expect("it is recurrent"));
+            core.forward(kernels, &self.core, [self.encode(obs.clone())], state.expect("it is recurrent"));
         (self.heads(state.hidden.clone(), obs.gazes), Some(state))
     }
 

@@ -2,7 +2,8 @@
 
 use burn::module::Param;
 use burn::prelude::*;
-use burn::tensor::activation::log_softmax;
+
+use crate::ops::{RowTracer, cat};
 
 /// `½ ln 2π`.
 const LOG_NORMALISER: f32 = 0.918_938_5;
@@ -19,26 +20,33 @@ pub struct ActionDistribution {
 impl ActionDistribution {
     /// `outputs` are means if there is a `log_std`, and logits otherwise.
     pub fn new(outputs: Tensor<2>, log_std: Option<&Param<Tensor<1>>>) -> Self {
-        let log_std = log_std.map(|log_std| log_std.val().unsqueeze());
-        Self { rows: if log_std.is_some() { outputs } else { log_softmax(outputs, 1) }, log_std }
+        if let Some(log_std) = log_std {
+            return Self { rows: outputs, log_std: Some(log_std.val().unsqueeze()) };
+        }
+        let tracer = RowTracer::default();
+        Self { rows: tracer.output(tracer.vector(outputs).log_softmax()), log_std: None }
     }
 
     /// The log-probability or log density of each action: `[N, 1]`.
     ///
     /// A row of `actions` is an index, or a vector as it was before clamping.
     pub fn log_prob(&self, actions: Tensor<2>) -> Tensor<2> {
-        let Self { rows, log_std } = self.clone();
-        let Some(log_std) = log_std else { return rows.gather(1, actions.int()) };
-        let deviations = (actions - rows) / log_std.clone().exp();
-        (deviations.square() * -0.5 - log_std - LOG_NORMALISER).sum_dim(1)
+        let tracer = RowTracer::default();
+        let [row, action] = [self.rows.clone(), actions].map(|rows| tracer.vector(rows));
+        let Some(log_std) = self.log_std.clone() else { return tracer.output(row.gather(action)) };
+        let log_std = tracer.vector(log_std);
+        let deviations = (action - row) / log_std.exp();
+        tracer.output((deviations.square() * -0.5 - log_std - LOG_NORMALISER).sum())
     }
 
     /// The mean entropy of the rows, in nats.
     pub fn entropy(&self) -> Tensor<1> {
-        match self.log_std.clone() {
-            Some(log_std) => (log_std + (0.5 + LOG_NORMALISER)).sum(),
-            None => -(self.rows.clone().exp() * self.rows.clone()).sum_dim(1).mean(),
+        if let Some(log_std) = self.log_std.clone() {
+            return (log_std + (0.5 + LOG_NORMALISER)).sum();
         }
+        let tracer = RowTracer::default();
+        let log_probs = tracer.vector(self.rows.clone());
+        tracer.mean(-(log_probs.exp() * log_probs).sum())
     }
 
     /// What the host samples from: each row's log-probabilities, or its means and then `log_std`.
@@ -46,6 +54,6 @@ impl ActionDistribution {
         let Self { rows, log_std } = self.clone();
         let Some(log_std) = log_std else { return rows };
         let shape = rows.dims();
-        Tensor::cat(vec![rows, log_std.expand(shape)], 1)
+        cat(vec![rows, log_std.expand(shape)], 1)
     }
 }

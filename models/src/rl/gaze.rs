@@ -2,7 +2,7 @@
 
 use burn::prelude::*;
 
-use crate::ops::points;
+use crate::ops::RowTracer;
 
 /// 1 where the inner square at `gaze` holds the pixel `target`, else 0: `[N, 2]` to `[N, 1]`.
 pub fn hit_reward(
@@ -11,12 +11,15 @@ pub fn hit_reward(
     patch: usize,
     [width, height]: [usize; 2],
 ) -> Tensor<2> {
-    let half_size = points(&[[width as f32 / 2.0, height as f32 / 2.0]], &target.device());
-    let centre_pixel = ((gaze.detach().clamp(-1.0, 1.0) + 1.0) * half_size + 0.5).floor();
+    let tracer = RowTracer::default();
+    let [gaze, target] = [gaze, target].map(|points| tracer.vectors::<2>(points.without_autodiff()));
     // An even square reaches one pixel further before its centre pixel than after it.
     let centre_offset = (patch - 1) as f32 / 2.0 - (patch / 2) as f32;
-    let offset = target.floor() - centre_pixel - centre_offset;
-    offset.abs().max_dim(1).lower_elem(patch as f32 / 2.0).float()
+    let holds = |axis: usize, size: usize| {
+        let centre_pixel = ((gaze[axis].clamp(-1.0, 1.0) + 1.0) * (size as f32 / 2.0) + 0.5).floor();
+        (target[axis].floor() - centre_pixel - centre_offset).abs().less(patch as f32 / 2.0)
+    };
+    tracer.output(holds(0, width) * holds(1, height))
 }
 
 /// How near each mean gaze comes to the places already seen. Without it, late glimpses settle on one spot.
@@ -35,5 +38,6 @@ pub fn inhibition_of_return(mean: Tensor<3>, visited: Tensor<3>, radius: f32) ->
 ///
 /// Outside the image every sample is clamped to the same edge, so REINFORCE finds no slope back.
 pub fn boundary_penalty(mean: Tensor<3>, bound: f32) -> Tensor<1> {
-    (mean.abs() - bound).clamp_min(0.0).square().mean()
+    let tracer = RowTracer::default();
+    tracer.mean((tracer.vector(mean.flatten(0, 1)).abs() - bound).max(0.0).square())
 }

@@ -2,6 +2,8 @@
 
 use burn::prelude::*;
 
+use crate::ops::RowTracer;
+
 /// Keeps a ratio of densities, and its gradient, finite.
 const MAX_LOG_RATIO: f32 = 20.0;
 
@@ -9,17 +11,20 @@ const MAX_LOG_RATIO: f32 = 20.0;
 ///
 /// Pass the sample as it was before clamping. No gradient reaches it, so `∂/∂μ = (l − μ) / σ²`.
 pub fn gaussian_log_prob(sample: Tensor<2>, mean: Tensor<2>, std: f32) -> Tensor<2> {
-    (sample.detach() - mean).square().sum_dim(1) * (-0.5 / (std * std))
+    let tracer = RowTracer::default();
+    let deviations = tracer.vector(sample.without_autodiff()) - tracer.vector(mean);
+    tracer.output(deviations.square().sum() * (-0.5 / (std * std)))
 }
 
 /// REINFORCE with a learned baseline (Williams 1992), for each row. All arrays are `[N, 1]`.
 ///
 /// The loss is `−pg_coef (R − b) log p + (R − b)²`.
 pub fn reinforce(log_prob: Tensor<2>, returns: Tensor<2>, baseline: Tensor<2>, pg_coef: f32) -> Tensor<2> {
-    let advantage = returns.detach() - baseline;
-    let value_loss = advantage.clone().square();
-    let pg_loss = advantage.detach() * -pg_coef * log_prob;
-    value_loss + pg_loss
+    let tracer = RowTracer::default();
+    let advantage = tracer.vector(returns.without_autodiff()) - tracer.vector(baseline);
+    let value_loss = advantage.square();
+    let pg_loss = advantage.detach() * -pg_coef * tracer.vector(log_prob);
+    tracer.output(value_loss + pg_loss)
 }
 
 /// PPO's loss for each row (Schulman et al. 2017). All arrays are `[N, 1]`.
@@ -31,10 +36,11 @@ pub fn clipped_surrogate(
     advantages: Tensor<2>,
     epsilon: f32,
 ) -> Tensor<2> {
-    let ratio = (log_prob - behaviour_log_prob).clamp_max(MAX_LOG_RATIO).exp();
-    let gain = ratio.clone() * advantages.clone();
-    let clipped_gain = ratio.clamp(1.0 - epsilon, 1.0 + epsilon) * advantages;
-    -gain.min_pair(clipped_gain)
+    let tracer = RowTracer::default();
+    let ratio = (tracer.vector(log_prob) - tracer.vector(behaviour_log_prob)).min(MAX_LOG_RATIO).exp();
+    let advantage = tracer.vector(advantages);
+    let clipped_gain = ratio.clamp(1.0 - epsilon, 1.0 + epsilon) * advantage;
+    tracer.output(-(ratio * advantage).min(clipped_gain))
 }
 
 /// `min(1, π / μ)`: the weight of a sample that an older policy μ drew, as in Retrace (Munos et al. 2016).

@@ -3,7 +3,7 @@
 use burn::prelude::*;
 use burn::tensor::IndexingUpdateOp;
 
-use crate::ops::{indices, upload};
+use crate::ops::{indices, matmul, upload};
 
 /// `R_t = r_t + discount · R_{t+1}` within each episode. Rewards and returns are `[N, 1]`.
 pub fn discounted_returns(rewards: Tensor<2>, lengths: &[usize], discount: f32) -> Tensor<2> {
@@ -22,7 +22,7 @@ pub fn discounted_returns(rewards: Tensor<2>, lengths: &[usize], discount: f32) 
     let rows = indices((0..batch).flat_map(|e| e * steps..e * steps + lengths[e]), &device);
     let padded = Tensor::zeros([batch * steps, 1], &device);
     let padded = padded.select_assign(0, rows.clone(), rewards, IndexingUpdateOp::Add);
-    let returns = padded.reshape([batch, steps]).matmul(powers); // [B, T]
+    let returns = matmul(padded.reshape([batch, steps]), powers); // [B, T]
     returns.reshape([batch * steps, 1]).select(0, rows)
 }
 

@@ -2,6 +2,8 @@
 
 use burn::prelude::*;
 
+use crate::ops::RowTracer;
+
 /// The error of `q_t` against Q-learning's target, `r_t + discount_t · max q_next` (Watkins 1989).
 /// A discount of 0 means "done".
 ///
@@ -18,6 +20,8 @@ pub fn td_error(
     discount_t: Tensor<2>,
     q_next: Tensor<2>,
 ) -> Tensor<2> {
-    let target = r_t + discount_t * q_next.detach().max_dim(1);
-    q_t.gather(1, a_t) - target
+    let tracer = RowTracer::default();
+    let [q_t, a_t, r_t, discount_t, q_next] =
+        [q_t, a_t.float(), r_t, discount_t, q_next.without_autodiff()].map(|rows| tracer.vector(rows));
+    tracer.output(q_t.gather(a_t) - (r_t + discount_t * q_next.largest()))
 }

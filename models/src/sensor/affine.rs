@@ -6,7 +6,7 @@ use burn::tensor::ops::{GridSampleOptions, GridSamplePaddingMode};
 use super::boxes::{BOX_DIM, BoxTensor};
 use super::retina::Retina;
 use crate::ops::cpu::AffineKernel;
-use crate::ops::{Kernels, indices};
+use crate::ops::{Kernels, Target, indices};
 
 /// A [`Retina`] laid over a rotated box, so that the box always spans the same cells of its smallest square.
 /// It samples an affine grid, as a spatial transformer does (Jaderberg et al. 2015).
@@ -76,10 +76,19 @@ impl AffineSensor {
         image_indices: &[usize],
         boxes: &BoxTensor,
     ) -> Tensor<4> {
-        if kernels.fuses_on_cpu(&images.device()) {
-            return self.cpu_kernel().crop_batch(images, image_indices, boxes.values());
+        match kernels.target(&images.device()) {
+            Target::Plain => self.forward(images, image_indices, boxes),
+            Target::Cpu => self.cpu_kernel().crop_batch(images, image_indices, boxes.values()),
+            #[cfg(feature = "wgpu")]
+            Target::Gpu => crate::ops::gpu::crops(
+                self.retina.shape(),
+                self.span,
+                self.extend,
+                images,
+                image_indices,
+                boxes.0.clone(),
+            ),
         }
-        self.forward(images, image_indices, boxes)
     }
 
     fn cpu_kernel(&self) -> AffineKernel {

@@ -2,7 +2,7 @@
 
 use burn::prelude::*;
 
-use crate::ops::{upload, values};
+use crate::ops::{RowTracer, Value, upload, values};
 
 /// The numbers of a box, and of a delta.
 pub const BOX_DIM: usize = 5;
@@ -26,57 +26,73 @@ impl BoxTensor {
         values(self.0.clone()).as_chunks().0.to_vec()
     }
 
-    pub(crate) fn centres(&self) -> Tensor<2> {
-        self.0.clone().narrow(1, 0, 2)
-    }
-
-    fn sizes(&self) -> Tensor<2> {
-        self.0.clone().narrow(1, 2, 2)
-    }
-
-    fn angles(&self) -> Tensor<2> {
-        self.0.clone().narrow(1, 4, 1)
-    }
-
     /// The boxes after `deltas`, whose shifts count in `unit` times the sides.
     pub fn apply_deltas(&self, deltas: Tensor<2>, unit: f32) -> Self {
-        let deltas = Self(deltas.without_autodiff());
-        let centres = self.centres() + rotate(deltas.centres() * self.sizes() * unit, self.angles());
-        let sizes = self.sizes() * deltas.sizes().exp();
-        let angles = self.angles() + deltas.angles();
-        Self(Tensor::cat(vec![centres, sizes, angles], 1))
+        let tracer = RowTracer::default();
+        let moved = self.trace(&tracer).apply_deltas(tracer.vectors(deltas.without_autodiff()), unit);
+        Self(tracer.matrix(&moved.0))
     }
 
     /// The deltas that [lead](Self::apply_deltas) to `targets`: `[B, 5]`.
     pub fn deltas_to(&self, targets: &Self, unit: f32) -> Tensor<2> {
-        let shifts = self.shifts_to(targets, unit);
-        let log_scales = (targets.sizes() / self.sizes()).log();
-        let rotations = targets.angles() - self.angles();
-        Tensor::cat(vec![shifts, log_scales, rotations], 1)
+        let tracer = RowTracer::default();
+        tracer.matrix(&self.trace(&tracer).deltas_to(targets.trace(&tracer), unit))
     }
 
     /// The first two numbers of [`deltas_to`](Self::deltas_to): `[B, 2]`.
     pub fn shifts_to(&self, targets: &Self, unit: f32) -> Tensor<2> {
-        rotate(targets.centres() - self.centres(), -self.angles()) / (self.sizes() * unit)
+        let tracer = RowTracer::default();
+        tracer.matrix(&self.trace(&tracer).shifts_to(targets.trace(&tracer), unit))
     }
 
-    /// With each centre inside an image, and each side from `min_side` to twice the image's.
-    pub(crate) fn clamp(self, [width, height]: [f32; 2], min_side: f32) -> Self {
-        let broadcast = |row: [f32; BOX_DIM]| Self::new(&[row], &self.0.device()).0.expand(self.0.shape());
-        let low = broadcast([0.0, 0.0, min_side, min_side, f32::MIN]);
-        let high = broadcast([width, height, 2.0 * width, 2.0 * height, f32::MAX]);
-        Self(self.0.min_pair(high).max_pair(low))
+    pub(crate) fn trace<'a>(&self, tracer: &'a RowTracer) -> TracedBox<'a> {
+        TracedBox(tracer.vectors(self.0.clone()))
     }
 }
 
-/// Deltas that only shift: `[B, 2]` to `[B, 5]`.
-pub(crate) fn shifts_as_deltas(shifts: Tensor<2>) -> Tensor<2> {
-    let rest = Tensor::zeros([shifts.dims()[0], BOX_DIM - 2], &shifts.device());
-    Tensor::cat(vec![shifts, rest], 1)
+/// One row of a [`BoxTensor`], in a program.
+#[derive(Clone, Copy)]
+pub(crate) struct TracedBox<'a>(pub(crate) [Value<'a>; BOX_DIM]);
+
+impl<'a> TracedBox<'a> {
+    pub(crate) fn shifted(self, [along, across]: [Value<'a>; 2], unit: f32) -> Self {
+        let [x, y, width, height, angle] = self.0;
+        let [shift_x, shift_y] = rotate([along * width * unit, across * height * unit], angle);
+        Self([x + shift_x, y + shift_y, width, height, angle])
+    }
+
+    pub(crate) fn apply_deltas(self, deltas: [Value<'a>; BOX_DIM], unit: f32) -> Self {
+        let [along, across, log_width, log_height, rotation] = deltas;
+        let [x, y, width, height, angle] = self.shifted([along, across], unit).0;
+        Self([x, y, width * log_width.exp(), height * log_height.exp(), angle + rotation])
+    }
+
+    pub(crate) fn shifts_to(self, target: Self, unit: f32) -> [Value<'a>; 2] {
+        let [x, y, width, height, angle] = self.0;
+        let [along, across] = rotate([target.0[0] - x, target.0[1] - y], -angle);
+        [along / (width * unit), across / (height * unit)]
+    }
+
+    pub(crate) fn deltas_to(self, target: Self, unit: f32) -> [Value<'a>; BOX_DIM] {
+        let [along, across] = self.shifts_to(target, unit);
+        let [log_width, log_height] = [2, 3].map(|side| (target.0[side] / self.0[side]).ln());
+        [along, across, log_width, log_height, target.0[4] - self.0[4]]
+    }
+
+    /// With its centre inside an image, and each side from `min_side` to twice the image's.
+    pub(crate) fn clamp(self, [image_width, image_height]: [f32; 2], min_side: f32) -> Self {
+        let [x, y, width, height, angle] = self.0;
+        Self([
+            x.clamp(0.0, image_width),
+            y.clamp(0.0, image_height),
+            width.clamp(min_side, 2.0 * image_width),
+            height.clamp(min_side, 2.0 * image_height),
+            angle,
+        ])
+    }
 }
 
-fn rotate(vectors: Tensor<2>, angles: Tensor<2>) -> Tensor<2> {
-    let x = vectors.clone().narrow(1, 0, 1);
-    let y = vectors.clone().narrow(1, 1, 1);
-    vectors * angles.clone().cos() + Tensor::cat(vec![-y, x], 1) * angles.sin()
+fn rotate<'a>([x, y]: [Value<'a>; 2], angle: Value<'a>) -> [Value<'a>; 2] {
+    let (sin, cos) = (angle.sin(), angle.cos());
+    [x * cos - y * sin, y * cos + x * sin]
 }

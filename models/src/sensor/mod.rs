@@ -6,7 +6,7 @@ mod retina;
 mod spatiotopic;
 
 pub use affine::AffineSensor;
-pub(crate) use boxes::shifts_as_deltas;
+pub(crate) use boxes::TracedBox;
 pub use boxes::{BOX_DIM, BoxTensor};
 pub use retina::Retina;
 

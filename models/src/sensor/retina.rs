@@ -3,7 +3,7 @@
 use burn::prelude::*;
 
 use crate::ops::shapes::{Pooling, RetinaShape};
-use crate::ops::{Kernels, cpu, indices};
+use crate::ops::{Kernels, Target, cpu, indices};
 
 /// Crops squares that double in size around a gaze, and pools each to `patch × patch`.
 /// This is the glimpse sensor of Mnih et al. 2014.
@@ -68,10 +68,14 @@ impl Retina {
     /// [`forward`](Self::forward) on the chosen kernels, with one gaze for each image.
     pub(crate) fn glimpse(&self, kernels: Kernels, images: &Tensor<4>, gaze: &Tensor<2>) -> Tensor<2> {
         let device = images.device();
-        if kernels.fuses_on_cpu(&device) {
-            return cpu::glimpses(self.shape(), images, gaze);
+        match kernels.target(&device) {
+            Target::Plain => {
+                self.forward(images.clone(), indices(0..images.dims()[0], &device), gaze.clone())
+            }
+            Target::Cpu => cpu::glimpses(self.shape(), images, gaze),
+            #[cfg(feature = "wgpu")]
+            Target::Gpu => crate::ops::gpu::glimpses(self.shape(), images, gaze),
         }
-        self.forward(images.clone(), indices(0..images.dims()[0], &device), gaze.clone())
     }
 
     /// `[B, C, side, side]` to `[B, C, P, P]`.

@@ -29,10 +29,20 @@ pub(super) struct Conv {
     pub(super) weights: ConvWeights,
 }
 
+impl Conv {
+    /// Its weight and its bias.
+    pub(super) fn tensors(&self) -> (Tensor<4>, Tensor<1>) {
+        let ConvWeights::Tensors { weight, bias } = &self.weights else {
+            unreachable!("only the CPU's kernels pack their weights")
+        };
+        (*weight.clone(), *bias.clone())
+    }
+}
+
 pub(super) enum ConvWeights {
     /// For our CPU kernels.
     Packed(PackedConv),
-    /// For Burn's operations.
+    /// For Burn's operations, and for our GPU kernels.
     Tensors { weight: Box<Tensor<4>>, bias: Box<Tensor<1>> },
 }
 
@@ -43,6 +53,11 @@ pub(super) trait Map: Clone {
     fn mean(&self) -> Self;
     fn gated(self, gate: &Self) -> Self;
     fn add(self, other: &Self, activation: Activation) -> Self;
+
+    /// The end of a residual block, whose last `conv` has no activation of its own.
+    fn conv_add(&self, conv: &Conv, other: &Self, activation: Activation) -> Self {
+        self.conv(conv).add(other, activation)
+    }
 }
 
 pub(super) fn run<M: Map>(layers: &[Layer], input: &M) -> M {
@@ -61,7 +76,10 @@ fn through<'a, M: Map>(layers: &[Layer], input: &'a M) -> Cow<'a, M> {
                 map.into_owned().gated(&gate)
             }
             Layer::Residual { body, shortcut, activation } => {
-                run(body, &*map).add(&through(shortcut, &*map), *activation)
+                let [body @ .., Layer::Conv(last)] = &body[..] else {
+                    unreachable!("a block ends in a convolution")
+                };
+                through(body, &*map).conv_add(last, &through(shortcut, &*map), *activation)
             }
         });
     }

@@ -6,7 +6,7 @@ use super::layers::{Conv, ConvWeights, Layer};
 use crate::nn::state_dict::{LoadError, StateDict};
 use crate::ops::convolution::{Activation, ConvShape};
 use crate::ops::cpu::PackedConv;
-use crate::ops::{Kernels, upload};
+use crate::ops::{Kernels, Target, upload};
 
 const BATCH_NORM_EPSILON: f32 = 1e-5;
 
@@ -62,9 +62,9 @@ impl Loader {
             true => self.fold_batch_norm(norm, &mut weight)?,
             false => self.per_channel(&format!("{name}.bias"))?,
         };
-        let weights = match self.kernels {
-            Kernels::Fused => ConvWeights::Packed(PackedConv::new(shape, &weight, bias)),
-            Kernels::Plain => ConvWeights::Tensors {
+        let weights = match self.kernels.target(&self.device) {
+            Target::Cpu => ConvWeights::Packed(PackedConv::new(shape, &weight, bias)),
+            _ => ConvWeights::Tensors {
                 weight: upload(weight, [dims[0], dims[1], dims[2], dims[3]], &self.device).into(),
                 bias: upload(bias, [shape.outputs], &self.device).into(),
             },

@@ -1,4 +1,4 @@
-//! The three things that pass through an encoder: a tensor, a map for our CPU kernels, and a count of the work.
+//! What passes through an encoder: a tensor, maps for our kernels, or a count of the work.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -10,16 +10,16 @@ use burn::tensor::ops::{ConvOptions, MaxPoolOptions};
 use super::layers::{Conv, ConvWeights, Map};
 use crate::ops::convolution::{Activation, ConvShape};
 use crate::ops::cpu::FeatureMap;
+#[cfg(feature = "wgpu")]
+use crate::ops::gpu::FeatureMaps;
 
-/// `[B, C, H, W]`, in Burn's operations. This is the reference, and what a GPU runs.
+/// `[B, C, H, W]`, in Burn's operations. This is the reference.
 impl Map for Tensor<4> {
-    fn conv(&self, Conv { shape, activation, weights }: &Conv) -> Self {
-        let ConvWeights::Tensors { weight, bias } = weights else {
-            unreachable!("plain kernels load tensors")
-        };
+    fn conv(&self, conv @ Conv { shape, activation, .. }: &Conv) -> Self {
+        let (weight, bias) = conv.tensors();
         let groups = if shape.is_depthwise { shape.inputs } else { 1 };
         let options = ConvOptions::new([shape.stride; 2], [shape.kernel / 2; 2], [1; 2], groups);
-        activation.forward(conv2d(self.clone(), *weight.clone(), Some(*bias.clone()), options))
+        activation.forward(conv2d(self.clone(), weight, Some(bias), options))
     }
 
     fn max_pool(&self) -> Self {
@@ -59,6 +59,33 @@ impl Map for FeatureMap {
 
     fn add(self, other: &Self, activation: Activation) -> Self {
         FeatureMap::add(self, other, activation)
+    }
+}
+
+#[cfg(feature = "wgpu")]
+impl Map for FeatureMaps {
+    fn conv(&self, conv: &Conv) -> Self {
+        FeatureMaps::conv(self, conv.shape, conv.tensors(), None, conv.activation)
+    }
+
+    fn max_pool(&self) -> Self {
+        FeatureMaps::max_pool(self)
+    }
+
+    fn mean(&self) -> Self {
+        FeatureMaps::mean(self)
+    }
+
+    fn gated(self, gate: &Self) -> Self {
+        FeatureMaps::gated(self, gate)
+    }
+
+    fn add(self, other: &Self, activation: Activation) -> Self {
+        FeatureMaps::add(self, other, activation)
+    }
+
+    fn conv_add(&self, conv: &Conv, other: &Self, activation: Activation) -> Self {
+        FeatureMaps::conv(self, conv.shape, conv.tensors(), Some(other), activation)
     }
 }
 

@@ -20,7 +20,7 @@ use maps::Cost;
 use crate::nn::state_dict::{LoadError, StateDict};
 use crate::ops::backend::HostTensor;
 use crate::ops::cpu::FeatureMap;
-use crate::ops::{Kernels, upload};
+use crate::ops::{Kernels, Target, upload};
 
 /// A MobileNet or a ResNet without its classifier. Batch norm is folded into its convolutions.
 pub struct TimmEncoder {
@@ -28,7 +28,7 @@ pub struct TimmEncoder {
     frozen: Vec<Vec<Layer>>,
     /// The rest, in Burn's operations.
     tuned: Vec<Vec<Layer>>,
-    kernels: Kernels,
+    target: Target,
 }
 
 /// What a [`TimmEncoder`] makes of images.
@@ -75,10 +75,9 @@ impl TimmEncoder {
             0 => Vec::new(),
             _ => build(weights.clone(), Kernels::Plain)?.split_off(Self::STAGES.saturating_sub(tuned_stages)),
         };
-        let kernels = if kernels.fuses_on_cpu(&device) { kernels } else { Kernels::Plain };
         let mut frozen = build(weights, kernels)?;
         frozen.truncate(frozen.len() - tuned.len());
-        Ok(Self { frozen, tuned, kernels })
+        Ok(Self { frozen, tuned, target: kernels.target(&device) })
     }
 
     /// Its maps, from the finest to the coarsest.
@@ -111,14 +110,18 @@ impl TimmEncoder {
     /// Encodes images with weights that are moved by `deltas`, to which gradients pass.
     pub fn forward_tuned(&self, images: Tensor<4>, deltas: &[Param<Tensor<4>>]) -> Features {
         let images = images.without_autodiff();
-        let mut maps = match self.kernels {
-            Kernels::Fused => {
+        let mut maps = match self.target {
+            Target::Cpu => {
                 let [_, _, height, width] = images.dims();
                 let maps =
                     encode_on_cpu(&self.frozen, 0, images.clone(), [height, width], [1, height * width]);
                 maps.into_iter().map(channels_first).collect()
             }
-            Kernels::Plain => encode(&self.frozen, &images),
+            #[cfg(feature = "wgpu")]
+            Target::Gpu => encode_on_gpu(&self.frozen, images.clone().permute([0, 2, 3, 1]))
+                .map(channels_first)
+                .collect(),
+            Target::Plain => encode(&self.frozen, &images),
         };
         let tuned = encode(&tuning::with_deltas(&self.tuned, deltas), maps.last().unwrap_or(&images));
         maps.extend(tuned);
@@ -134,9 +137,11 @@ impl TimmEncoder {
         let images = images.without_autodiff();
         let [_, height, width, channels] = images.dims();
         let (first, stages) = (stages.start, &self.frozen[..stages.end]);
-        match self.kernels {
-            Kernels::Fused => encode_on_cpu(stages, first, images, [height, width], [channels, 1]),
-            Kernels::Plain => encode(stages, &channels_first(images))
+        match self.target {
+            Target::Cpu => encode_on_cpu(stages, first, images, [height, width], [channels, 1]),
+            #[cfg(feature = "wgpu")]
+            Target::Gpu => encode_on_gpu(stages, images).skip(first).collect(),
+            Target::Plain => encode(stages, &channels_first(images))
                 .into_iter()
                 .skip(first)
                 .map(|map| map.permute([0, 2, 3, 1]))
@@ -178,6 +183,14 @@ fn encode_on_cpu(
         upload(values, [batch, height, width, channels], &device)
     };
     (first..stages.len()).map(stack).collect()
+}
+
+/// The `images` and the maps have their channels last.
+#[cfg(feature = "wgpu")]
+fn encode_on_gpu(stages: &[Vec<Layer>], images: Tensor<4>) -> impl Iterator<Item = Tensor<4>> {
+    use crate::ops::gpu::FeatureMaps;
+
+    encode(stages, &FeatureMaps::new(images)).into_iter().map(FeatureMaps::into_tensor)
 }
 
 fn channels_first(maps: Tensor<4>) -> Tensor<4> {

@@ -32,10 +32,8 @@ pub(super) fn with_deltas(stages: &[Vec<Layer>], deltas: &[Param<Tensor<4>>]) ->
 fn map_weights(layers: &[Layer], change: &mut dyn FnMut(Tensor<4>) -> Tensor<4>) -> Vec<Layer> {
     let map = |layer: &Layer| match layer {
         Layer::Conv(conv) => {
-            let ConvWeights::Tensors { weight, bias } = &conv.weights else {
-                unreachable!("tuned stages load tensors")
-            };
-            let weights = ConvWeights::Tensors { weight: change(*weight.clone()).into(), bias: bias.clone() };
+            let (weight, bias) = conv.tensors();
+            let weights = ConvWeights::Tensors { weight: change(weight).into(), bias: bias.into() };
             Layer::Conv(Conv { weights, ..*conv })
         }
         Layer::MaxPool => Layer::MaxPool,

@@ -1,27 +1,31 @@
-//! Opening devices, and the bridge from Burn's tensors to our kernels. Only this file names backends.
+//! Opening devices, and the bridge from Burn's tensors to our kernels. Only this module names backends.
 
 // Burn deprecates ndarray for flex. We ship and test both.
 #![allow(deprecated)]
 
-use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use burn::backend::autodiff::checkpoint::base::Checkpointer;
-use burn::backend::autodiff::checkpoint::strategy::NoCheckpointing;
-use burn::backend::autodiff::grads::Gradients;
-use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
-use burn::backend::{
-    Autodiff, Backend, BackendTensor, DispatchDevice, DispatchKindConversion, DispatchTensor,
-    DispatchTensorKind, Flex, NdArray,
-};
+use burn::backend::{BackendTensor, DispatchDevice, DispatchTensor, DispatchTensorKind};
 use burn::prelude::*;
+use burn::tensor::{DType, GradientCheckpointingStrategy};
 use burn_ndarray::NdArrayTensor;
 
 #[cfg(feature = "wgpu")]
 mod adapters;
 #[cfg(feature = "wgpu")]
+mod buffers;
+mod graph;
+#[cfg(feature = "wgpu")]
 mod launches;
 #[cfg(feature = "wgpu")]
 pub use adapters::{Adapter, adapters};
+#[cfg(feature = "wgpu")]
+pub(crate) use buffers::{erase_gpu, from_gpu, gpu_view, into_gpu, is_gpu, unerase_gpu};
+#[cfg(feature = "wgpu")]
+pub(crate) use graph::Slots;
+pub(crate) use graph::{MAX_INPUTS, attach, attach_all, erase, tracked};
+
+static READ_BACKS: AtomicUsize = AtomicUsize::new(0);
 
 /// Burn's flex CPU backend.
 pub fn flex() -> Device {
@@ -41,6 +45,14 @@ pub fn is_cpu(device: &Device) -> bool {
     )
 }
 
+/// Whether our kernels can read `tensor`, and enter its graph.
+pub(crate) fn takes_kernels<const D: usize>(tensor: &Tensor<D>) -> bool {
+    super::Kernels::Fused.target(&tensor.device()) != super::Target::Plain
+        && tensor.dtype() == DType::F32
+        && !tensor.dims().contains(&0)
+        && tensor.gradient_checkpointing_strategy() != Some(GradientCheckpointingStrategy::Balanced)
+}
+
 /// The most bytes that one tensor on `device` may have.
 pub fn largest_buffer(device: &Device) -> u64 {
     match is_cpu(device) {
@@ -48,6 +60,12 @@ pub fn largest_buffer(device: &Device) -> u64 {
         false => into_gpu(Tensor::<1>::empty([1], device)).client.properties().memory.max_page_size,
         _ => u64::MAX,
     }
+}
+
+/// Runs `work`, and counts how often any thread waits for a GPU's [values](super::values).
+pub fn count_read_backs<T>(work: impl FnOnce() -> T) -> (T, usize) {
+    let before = READ_BACKS.load(Ordering::Relaxed);
+    (work(), READ_BACKS.load(Ordering::Relaxed) - before)
 }
 
 /// Runs `work`, and counts the kernels that it launches if `device` is a GPU.
@@ -61,6 +79,9 @@ pub fn count_launches<T>(device: &Device, work: impl FnOnce() -> T) -> (T, Optio
 
 /// The values of a tensor in row-major order. One that nothing else shares hands over its memory.
 pub(super) fn into_values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
+    if !is_cpu(&tensor.device()) {
+        READ_BACKS.fetch_add(1, Ordering::Relaxed);
+    }
     let tensor = tensor.without_autodiff().into_dispatch();
     // burn-ndarray would copy a shared or strided array element by element, several times more slowly.
     if let DispatchTensorKind::NdArray(BackendTensor::Float(NdArrayTensor::F32(storage))) = &tensor.kind
@@ -103,89 +124,4 @@ impl std::ops::Deref for HostTensor {
     fn deref(&self) -> &[f32] {
         self.as_contiguous().expect("CPU kernels take float32 tensors on a CPU backend")
     }
-}
-
-/// A GPU tensor's buffer, in row-major order.
-#[cfg(feature = "wgpu")]
-pub(crate) fn into_gpu<const D: usize>(tensor: Tensor<D>) -> burn_cubecl::tensor::CubeTensor {
-    let primitive = tensor.without_autodiff().try_into_primitive::<burn::backend::Cube>();
-    burn_cubecl::kernel::into_contiguous(primitive.expect("GPU kernels take tensors on a GPU"))
-}
-
-#[cfg(feature = "wgpu")]
-pub(crate) fn from_gpu<const D: usize>(buffer: burn_cubecl::tensor::CubeTensor) -> Tensor<D> {
-    Tensor::from_primitive::<burn::backend::Cube>(buffer)
-}
-
-/// A tensor of any rank, as the input of a hand-written operation or as its gradient.
-pub(crate) fn erase<const D: usize>(tensor: Tensor<D>) -> DispatchTensor {
-    tensor.into_dispatch()
-}
-
-/// From the gradient of an operation's output to those of its inputs.
-struct Pullback<const N: usize>(Box<dyn FnOnce(Tensor<2>) -> [Option<DispatchTensor>; N] + Send>);
-
-impl<const N: usize> fmt::Debug for Pullback<N> {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("Pullback")
-    }
-}
-
-impl<B: Backend, const N: usize> Backward<B, N> for Pullback<N>
-where
-    DispatchTensor: DispatchKindConversion<B>,
-{
-    type State = ();
-
-    fn backward(self, ops: Ops<(), N>, gradients: &mut Gradients, _: &mut Checkpointer) {
-        let upstream =
-            DispatchTensor::from_backend(BackendTensor::<B>::Float(gradients.consume::<B>(&ops.node)));
-        for (parent, gradient) in ops.parents.into_iter().zip(self.0(Tensor::from_dispatch(upstream))) {
-            if let (Some(parent), Some(gradient)) = (parent, gradient) {
-                gradients.register::<B>(parent.id, primitive::<B>(gradient));
-            }
-        }
-    }
-}
-
-fn primitive<B: Backend>(tensor: DispatchTensor) -> B::FloatTensorPrimitive
-where
-    DispatchTensor: DispatchKindConversion<B>,
-{
-    DispatchTensor::try_into_backend(tensor).expect("an operation's tensors share one backend").float()
-}
-
-/// Enters `output`, computed without autodiff from the autodiff `inputs`, into Burn's graph.
-pub(crate) fn attach<const N: usize>(
-    inputs: [DispatchTensor; N],
-    output: Tensor<2>,
-    pullback: impl FnOnce(Tensor<2>) -> [Option<DispatchTensor>; N] + Send + 'static,
-) -> Tensor<2> {
-    let output = output.into_dispatch();
-    let pullback = Pullback(Box::new(pullback));
-    Tensor::from_dispatch(match output.kind {
-        DispatchTensorKind::Flex(_) => attach_on::<Flex, N>(inputs, output, pullback),
-        DispatchTensorKind::NdArray(_) => attach_on::<NdArray, N>(inputs, output, pullback),
-        #[cfg(feature = "wgpu")]
-        DispatchTensorKind::Cube(_) => attach_on::<burn::backend::Cube, N>(inputs, output, pullback),
-        _ => unreachable!("kernels run only on the backends above"),
-    })
-}
-
-fn attach_on<B: Backend, const N: usize>(
-    inputs: [DispatchTensor; N],
-    output: DispatchTensor,
-    pullback: Pullback<N>,
-) -> DispatchTensor
-where
-    DispatchTensor: DispatchKindConversion<B> + DispatchKindConversion<Autodiff<B>>,
-{
-    let nodes = inputs.map(|input| primitive::<Autodiff<B>>(input).node());
-    let output = primitive::<B>(output);
-    let attached =
-        match Backward::<B, N>::prepare::<NoCheckpointing>(pullback, nodes).compute_bound().stateful() {
-            OpsKind::Tracked(step) => step.finish((), output),
-            OpsKind::UnTracked(step) => step.finish(output),
-        };
-    DispatchTensor::from_backend(BackendTensor::<Autodiff<B>>::Float(attached))
 }

@@ -2,13 +2,19 @@
 
 use std::f32::consts::LOG2_E;
 
-/// `eˣ` to two units in the last place, for `x` within ±30. libm's is a call for each element.
+/// `eˣ`, which counts as 0 where its products would become denormal. libm's is a call for each element.
 #[inline(always)]
 pub(super) fn exp(x: f32) -> f32 {
+    const LOWEST: f32 = -60.0;
+    let power = exp_in_range(x.clamp(LOWEST, 88.0));
+    if x < LOWEST { 0.0 } else { power }
+}
+
+/// To two units in the last place, where it is a normal number.
+#[inline(always)]
+fn exp_in_range(x: f32) -> f32 {
     // Adding 1.5·2²³ rounds to a whole number, and leaves it in the low bits.
     const ROUND: f32 = 12_582_912.0;
-    // Past ±30 the sigmoid is flat in float32, and its products would become denormal.
-    let x = x.clamp(-30.0, 30.0);
     let shifted = x * LOG2_E + ROUND;
     let n = shifted - ROUND;
     // ln 2 in two parts, of which the first multiplies exactly.
@@ -20,7 +26,8 @@ pub(super) fn exp(x: f32) -> f32 {
 
 #[inline(always)]
 pub(super) fn sigmoid(x: f32) -> f32 {
-    1.0 / (1.0 + exp(-x))
+    // Past ±30 it is flat in float32, and its products would become denormal.
+    1.0 / (1.0 + exp_in_range(-x.clamp(-30.0, 30.0)))
 }
 
 #[inline(always)]

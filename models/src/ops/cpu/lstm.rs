@@ -1,48 +1,6 @@
-//! An LSTM's gates: for one row, and as an operation of Burn's graph.
-
-use burn::prelude::*;
-use rayon::prelude::*;
+//! An LSTM's gates for one row, in the kernels that go through time.
 
 use super::activation::{sigmoid, tanh};
-use super::simd::vectorised;
-use crate::ops::backend::{HostTensor, attach, erase};
-use crate::ops::transfer::{upload, values};
-
-/// The hidden state and the cell after a step, from the pre-activations `[B, 4 × hidden]` and the cell before it.
-pub(crate) fn lstm(gates: Tensor<2>, cell: Tensor<2>) -> [Tensor<2>; 2] {
-    let [batch, size] = cell.dims();
-    let device = cell.device().without_autodiff();
-    let cell_before = HostTensor::new(cell.clone());
-    let mut activations = values(gates.clone().without_autodiff());
-
-    // An operation has one output, so each row holds the hidden state and then the cell.
-    let mut output = vec![0.0; batch * 2 * size];
-    let rows =
-        (output.par_chunks_mut(2 * size), activations.par_chunks_mut(4 * size), cell_before.par_chunks(size));
-    rows.into_par_iter().with_min_len(16).for_each(|(output, gates, cell_before)| {
-        let (hidden, cell) = output.split_at_mut(size);
-        cell.copy_from_slice(cell_before);
-        vectorised!(forward_row(gates, cell, hidden));
-    });
-    let mut output = upload(output, [batch, 2 * size], &device);
-    if gates.is_autodiff() {
-        output = attach([erase(gates), erase(cell.autodiff())], output, move |upstream| {
-            let upstream = HostTensor::new(upstream);
-            let mut d_gates = activations;
-            let mut d_cell = vec![0.0; batch * size];
-            let gradients = (d_gates.par_chunks_mut(4 * size), d_cell.par_chunks_mut(size));
-            let rows = (gradients, cell_before.par_chunks(size), upstream.par_chunks(2 * size));
-            rows.into_par_iter().with_min_len(16).for_each(|((gates, d_cell), cell_before, upstream)| {
-                d_cell.copy_from_slice(&upstream[size..]);
-                vectorised!(backward_row(gates, cell_before, &upstream[..size], d_cell));
-            });
-            let d_gates = upload(d_gates, [batch, 4 * size], &device);
-            let d_cell = upload(d_cell, [batch, size], &device);
-            [Some(erase(d_gates)), Some(erase(d_cell))]
-        });
-    }
-    [output.clone().narrow(1, 0, size), output.narrow(1, size, size)]
-}
 
 /// Turns the pre-activations `gates` into activations, updates `cell`, and writes `hidden`.
 #[inline(always)]

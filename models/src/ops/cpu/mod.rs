@@ -2,7 +2,6 @@
 
 mod activation;
 mod affine_sensor;
-pub(super) mod cells;
 mod convolution;
 mod feature_map;
 mod layer;
@@ -10,7 +9,9 @@ mod lstm;
 mod lstm_sequences;
 mod matrix;
 pub(super) mod optimizer;
+mod padding;
 mod product;
+pub(super) mod program;
 pub(super) mod ram;
 mod ram_backward;
 mod ram_forward;
@@ -24,6 +25,6 @@ pub(crate) use affine_sensor::AffineKernel;
 pub(crate) use convolution::PackedConv;
 pub(crate) use feature_map::FeatureMap;
 pub(crate) use layer::{Windows, layer};
-pub(crate) use lstm::lstm;
 pub(crate) use lstm_sequences::lstm_sequences;
+pub(crate) use padding::pad;
 pub(crate) use retina::{RetinaKernel, glimpses};

@@ -3,18 +3,19 @@
 use burn::prelude::*;
 use rayon::prelude::*;
 
+use super::program::{BLOCK, Registers, map};
 use super::simd::vectorised;
 use crate::ops::backend::HostTensor;
-use crate::ops::program::{NEGLIGIBLE, Op, Program};
+use crate::ops::optimizer::{NEGLIGIBLE, Parameter, Update};
+use crate::ops::program::{Program, RowTracer};
 use crate::ops::transfer::{self, upload};
 
 /// Elements that one thread takes at a time.
 const CHUNK: usize = 1 << 15;
-/// Elements that one instruction handles. All results then fit the first-level cache.
-const BLOCK: usize = 256;
 
-pub(crate) fn next_clip_state(gradients: &[Tensor<1>], max_norm: f32, last: Tensor<1>) -> Tensor<1> {
-    let gradients: Vec<HostTensor> = gradients.iter().cloned().map(HostTensor::new).collect();
+pub(crate) fn next_clip_state(gradients: &[&mut Tensor<1>], max_norm: f32, last: Tensor<1>) -> Tensor<1> {
+    let gradients: Vec<HostTensor> =
+        gradients.iter().map(|gradient| HostTensor::new((**gradient).clone())).collect();
     let chunks: Vec<&[f32]> = gradients.iter().flat_map(|gradient| gradient.chunks(CHUNK)).collect();
     let sums: Vec<f64> =
         chunks.par_iter().with_min_len(4).map(|chunk| vectorised!(sum_of_squares(chunk))).collect();
@@ -37,20 +38,26 @@ fn sum_of_squares(values: &[f32]) -> f64 {
     sums.into_iter().chain(rest.iter().map(|&value| f64::from(value).powi(2))).sum()
 }
 
+/// Unlike other programs, it works in place.
 pub(crate) fn apply(
-    program: &Program,
-    values: Vec<Tensor<1>>,
-    gradient: Tensor<1>,
-    clip_state: Tensor<1>,
+    update: &Update,
+    Parameter { values, gradient }: Parameter,
+    clip_state: &Tensor<1>,
 ) -> Vec<Tensor<1>> {
     let device = clip_state.device();
     let gradient = HostTensor::new(gradient);
-    let [scale, skipped] = HostTensor::new(clip_state)[..] else {
+    let [scale, skipped] = HostTensor::new(clip_state.clone())[..] else {
         unreachable!("a clip state is two numbers")
     };
     if skipped > 0.0 {
         return values;
     }
+    let tracer = RowTracer::default();
+    let mut traced = tracer.placeholders(1 + values.len());
+    let traced_gradient = traced.pop().expect("it is the last");
+    update(&mut traced, traced_gradient);
+    let program = &tracer.program(&[&traced]);
+
     // A tensor that nothing else shares hands over its memory.
     let mut values: Vec<Vec<f32>> = values.into_iter().map(transfer::values).collect();
     let mut chunks: Vec<_> = values.iter_mut().map(|values| values.chunks_mut(CHUNK)).collect();
@@ -63,46 +70,25 @@ pub(crate) fn apply(
     values.into_iter().map(|values| upload(values, [gradient.len()], &device)).collect()
 }
 
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-struct Register([f32; BLOCK]);
-
 #[inline(always)]
 fn run(program: &Program, values: &mut [&mut [f32]], gradient: &[f32], scale: f32) {
-    let initial =
-        |op: &Op| Register([if let Op::Constant(slot) = *op { program.constants[slot] } else { 0.0 }; BLOCK]);
-    let mut registers: Vec<Register> = program.code.ops.iter().map(initial).collect();
+    let mut registers = Registers::new(program, BLOCK.min(gradient.len()));
     for (gradient, start) in gradient.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
         let block = start..start + gradient.len();
-        for (at, op) in program.code.ops.iter().enumerate() {
-            let (known, rest) = registers.split_at_mut(at);
-            let result = &mut rest[0].0;
-            match *op {
-                Op::Constant(_) => {}
-                Op::Load(slot) => result[..block.len()].copy_from_slice(&values[slot][block.clone()]),
-                Op::Gradient => combine(result, gradient, gradient, |g, _| g * scale),
-                Op::Add(a, b) => combine(result, &known[a].0, &known[b].0, |a, b| a + b),
-                Op::Sub(a, b) => combine(result, &known[a].0, &known[b].0, |a, b| a - b),
-                Op::Mul(a, b) => combine(result, &known[a].0, &known[b].0, |a, b| a * b),
-                Op::Div(a, b) => combine(result, &known[a].0, &known[b].0, |a, b| a / b),
-                Op::Sqrt(a) => combine(result, &known[a].0, &known[a].0, |a, _| a.sqrt()),
-            }
-        }
-        for (values, &from) in values.iter_mut().zip(&program.code.stores) {
-            let result = &registers[from].0;
-            combine(
+        registers.evaluate(
+            block.len(),
+            #[inline(always)]
+            |_, slot, result| match values.get(slot) {
+                Some(values) => result.copy_from_slice(&values[block.clone()]),
+                None => map(gradient, result, |g| g * scale),
+            },
+        );
+        for (values, &from) in values.iter_mut().zip(&program.code.outputs[0]) {
+            map(
+                registers.get(from),
                 &mut values[block.clone()],
-                result,
-                result,
-                |x, _| if x.abs() < NEGLIGIBLE { 0.0 } else { x },
+                |x| if x.abs() < NEGLIGIBLE { 0.0 } else { x },
             );
         }
-    }
-}
-
-#[inline(always)]
-fn combine(result: &mut [f32], left: &[f32], right: &[f32], op: impl Fn(f32, f32) -> f32) {
-    for ((result, &a), &b) in result.iter_mut().zip(left).zip(right) {
-        *result = op(a, b);
     }
 }

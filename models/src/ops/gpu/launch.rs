@@ -4,8 +4,11 @@ use burn::prelude::Shape;
 use burn::tensor::DType;
 use burn_cubecl::ops::numeric::empty_device_contiguous_dtype;
 use burn_cubecl::tensor::CubeTensor;
-use cubecl::prelude::{BufferArg, CubeCount};
+use cubecl::prelude::{BufferArg, CubeCount, CubeDim};
+use cubecl::zspace::metadata::Metadata;
 
+/// Threads in a workgroup. Every adapter allows so many.
+pub(super) const UNITS: usize = 256;
 /// Workgroups along one axis that every adapter allows.
 const MAX_WORKGROUPS: usize = 65_535;
 
@@ -15,19 +18,46 @@ pub(super) fn workgroups(count: usize) -> CubeCount {
     CubeCount::Static(count.div_ceil(rows) as u32, rows as u32, 1)
 }
 
+/// Workgroups with at least `count` threads in all.
+pub(super) fn threads(count: usize) -> CubeCount {
+    workgroups(count.div_ceil(UNITS))
+}
+
+pub(super) fn units() -> CubeDim {
+    CubeDim::new_1d(UNITS as u32)
+}
+
+/// The buffers that a kernel may have on the device of `like`.
+pub(super) fn max_bindings(like: &CubeTensor) -> usize {
+    like.client.properties().hardware.max_bindings as usize
+}
+
 /// An uninitialised buffer on the device of `like`.
 pub(super) fn empty(like: &CubeTensor, shape: impl Into<Shape>) -> CubeTensor {
     empty_device_contiguous_dtype(like.client.clone(), like.device.clone(), shape.into(), DType::F32)
 }
 
-pub(super) fn arg(buffer: &CubeTensor) -> BufferArg {
-    buffer.clone().into_buffer_arg()
+/// Another view of the memory of `tensor`.
+pub(super) fn with_strides(mut tensor: CubeTensor, shape: &[usize], strides: &[usize]) -> CubeTensor {
+    *tensor.meta = Metadata::new(shape.to_vec(), strides.to_vec());
+    tensor
+}
+
+/// All the memory that `tensor` spans, whatever its strides.
+pub(super) fn arg(tensor: &CubeTensor) -> BufferArg {
+    let axes = tensor.meta.shape().iter().zip(tensor.meta.strides().iter());
+    let last: usize = axes.map(|(size, stride)| (size - 1) * stride).sum();
+    with_strides(tensor.clone(), &[last + 1], &[1]).into_buffer_arg()
 }
 
 /// Sends 32-bit `values` to the device of `like`.
-pub(super) fn upload<T: bytemuck::Pod>(like: &CubeTensor, values: &[T]) -> BufferArg {
+pub(super) fn upload<T: bytemuck::Pod>(like: &CubeTensor, values: &[T]) -> CubeTensor {
     let handle = like.client.create_from_slice(bytemuck::cast_slice(values));
-    let shape = [values.len()].into();
-    CubeTensor::new_contiguous(like.client.clone(), like.device.clone(), shape, handle, DType::U32)
-        .into_buffer_arg()
+    CubeTensor::new_contiguous(
+        like.client.clone(),
+        like.device.clone(),
+        [values.len()].into(),
+        handle,
+        DType::U32,
+    )
 }

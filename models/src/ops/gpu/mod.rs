@@ -1,17 +1,43 @@
-//! CubeCL kernels. A workgroup plays whole episodes, so their length adds no launches.
+//! CubeCL kernels. None has more than 256 threads or needs more than 16 KB of shared memory, and all sum in a fixed order.
 
 // `#[cube]` code is traced, not run: it has no iterators, and its branches must stay as written.
 #![allow(
     clippy::needless_range_loop,
     clippy::collapsible_if,
+    clippy::borrow_deref_ref,
     clippy::too_many_arguments,
-    clippy::manual_div_ceil
+    clippy::manual_div_ceil,
+    clippy::manual_range_contains,
+    clippy::manual_is_multiple_of
 )]
 
+mod activation;
+mod affine_sensor;
+mod bptt;
+mod bytes;
+mod cell;
+pub(super) mod concat;
+mod convolution;
+mod depthwise;
+mod feature_map;
+mod flat;
 mod launch;
+mod layer;
+mod matrix;
+mod matrix_access;
 pub(super) mod optimizer;
+mod product;
+mod product_kernel;
+pub(super) mod program;
 pub(super) mod ram;
-mod ram_backward;
 mod ram_config;
 mod ram_forward;
 mod retina;
+pub(crate) mod sequences;
+pub(super) mod xcorr;
+
+pub(crate) use affine_sensor::crops;
+pub(crate) use bytes::upload_bytes;
+pub(crate) use feature_map::FeatureMaps;
+pub(crate) use layer::{Layer, sum};
+pub(crate) use retina::glimpses;

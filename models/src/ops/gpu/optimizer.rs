@@ -1,44 +1,37 @@
-//! The optimizer's step: a few launches for the norm and the clip state, and one for each parameter.
+//! The optimizer's step, on flat buffers: two launches for the clip state, and one for all parameters.
 
 use burn::prelude::Tensor as BurnTensor;
 use cubecl::prelude::*;
 
-use super::launch::{arg, empty, upload, workgroups};
+use super::flat::FlatLayout;
+use super::launch::{UNITS, arg, empty, units, workgroups};
 use crate::ops::backend::{from_gpu, into_gpu};
-use crate::ops::program::{Code, NEGLIGIBLE, Op, Program};
+use crate::ops::optimizer::{NEGLIGIBLE, Parameter, Update};
+use crate::ops::program::RowTracer;
 
-/// A workgroup size that every adapter allows.
-const UNITS: usize = 128;
-/// Gradients in one launch. Every adapter binds this many buffers and two more.
-const GRADIENTS_PER_LAUNCH: usize = 6;
-/// Workgroups that share one launch's sum of squares.
-const PARTIAL_SUMS: usize = 32;
+/// The squares that a thread sums, unless that takes more than [`UNITS`] workgroups.
+const SQUARES_PER_UNIT: usize = 16;
 
+/// It moves the `gradients` into one buffer, where [`apply`] then finds them.
 pub(crate) fn next_clip_state(
-    gradients: &[BurnTensor<1>],
+    gradients: &mut [&mut BurnTensor<1>],
     max_norm: f32,
     last: BurnTensor<1>,
 ) -> BurnTensor<1> {
+    let parts = Vec::from_iter(gradients.iter().map(|gradient| (**gradient).clone()));
+    let layout = FlatLayout::of(&parts);
+    let flat = layout.copy(parts);
+    gradients.iter_mut().zip(layout.split(flat.clone())).for_each(|(gradient, view)| **gradient = view);
+
+    let count = flat.dims()[0].div_ceil(SQUARES_PER_UNIT * UNITS).min(UNITS);
     let last = into_gpu(last);
-    let units = CubeDim::new_1d(UNITS as u32);
-    let chunks = gradients.chunks(GRADIENTS_PER_LAUNCH);
-    let sums = empty(&last, [chunks.len() * PARTIAL_SUMS]);
+    let sums = empty(&last, [count]);
     let next = empty(&last, [2]);
-    for (index, chunk) in chunks.enumerate() {
-        let chunk = chunk.iter().map(|gradient| arg(&into_gpu(gradient.clone()))).collect();
-        sum_squares::launch(
-            &last.client,
-            workgroups(PARTIAL_SUMS),
-            units,
-            chunk,
-            arg(&sums),
-            index * PARTIAL_SUMS,
-        );
-    }
+    sum_squares::launch(&last.client, workgroups(count), units(), arg(&into_gpu(flat)), arg(&sums));
     write_clip_state::launch(
         &last.client,
         workgroups(1),
-        units,
+        units(),
         arg(&sums),
         arg(&last),
         arg(&next),
@@ -61,18 +54,14 @@ fn workgroup_sum(value: f32) -> f32 {
 }
 
 #[cube(launch)]
-fn sum_squares(gradients: &Sequence<Box<[f32]>>, sums: &mut [f32], first: usize) {
+fn sum_squares(gradient: &[f32], sums: &mut [f32]) {
     let mut sum = 0.0f32;
-    #[unroll]
-    for index in 0..gradients.len() {
-        let gradient = gradients.index(index);
-        for i in range_stepped(ABSOLUTE_POS, gradient.len(), comptime!(UNITS * PARTIAL_SUMS)) {
-            sum += gradient[i] * gradient[i];
-        }
+    for i in range_stepped(ABSOLUTE_POS, gradient.len(), UNITS * sums.len()) {
+        sum += gradient[i] * gradient[i];
     }
     let sum = workgroup_sum(sum);
     if UNIT_POS == 0 {
-        sums[first + CUBE_POS] = sum;
+        sums[CUBE_POS] = sum;
     }
 }
 
@@ -92,63 +81,31 @@ fn write_clip_state(sums: &[f32], last: &[f32], next: &mut [f32], max_norm: f32)
     }
 }
 
+/// Others may still hold the old buffers, so the results go to new ones.
 pub(crate) fn apply(
-    program: &Program,
-    values: Vec<BurnTensor<1>>,
-    gradient: BurnTensor<1>,
+    update: &Update,
+    parameters: Vec<Parameter>,
     clip_state: BurnTensor<1>,
-) -> Vec<BurnTensor<1>> {
-    let [size] = gradient.dims();
-    let gradient = into_gpu(gradient);
-    let inputs: Vec<_> = values.into_iter().map(into_gpu).collect();
-    // Others may still hold the old buffers, so the results go to new ones.
-    let outputs: Vec<_> = inputs.iter().map(|_| empty(&gradient, [size])).collect();
-    run::launch(
-        &gradient.client,
-        workgroups(size.div_ceil(UNITS)),
-        CubeDim::new_1d(UNITS as u32),
-        inputs.iter().map(arg).collect(),
-        outputs.iter().map(arg).collect(),
-        arg(&gradient),
-        arg(&into_gpu(clip_state)),
-        upload(&gradient, &program.constants),
-        program.code.clone(),
-    );
-    outputs.into_iter().map(from_gpu).collect()
-}
+) -> Vec<Vec<BurnTensor<1>>> {
+    let gradients = Vec::from_iter(parameters.iter().map(|parameter| parameter.gradient.clone()));
+    let layout = FlatLayout::of(&gradients);
+    let tracer = RowTracer::default();
+    let load = |vectors| tracer.vector(layout.join(vectors).unsqueeze_dim(1));
+    let slot =
+        |slot: usize| load(parameters.iter().map(|parameter| parameter.values[slot].clone()).collect());
+    let old = Vec::from_iter((0..parameters[0].values.len()).map(slot));
+    let [scale, skipped] = tracer.vectors(clip_state.unsqueeze());
+    let mut new = old.clone();
+    update(&mut new, load(gradients) * scale);
 
-/// The loops over `code` unroll while the kernel compiles, and leave straight arithmetic.
-#[cube(launch)]
-fn run(
-    inputs: &Sequence<Box<[f32]>>,
-    outputs: &mut Sequence<Box<[f32]>>,
-    gradient: &[f32],
-    clip_state: &[f32],
-    constants: &[f32],
-    #[comptime] code: Code,
-) {
-    let i = ABSOLUTE_POS;
-    if i < gradient.len() {
-        let mut results = Sequence::<f32>::new();
-        #[unroll]
-        for at in 0..comptime!(code.ops.len()) {
-            let result = match comptime!(code.ops[at]) {
-                Op::Load(slot) => inputs.index(slot)[i],
-                Op::Gradient => gradient[i] * clip_state[0],
-                Op::Constant(slot) => constants[slot],
-                Op::Add(a, b) => results[a] + results[b],
-                Op::Sub(a, b) => results[a] - results[b],
-                Op::Mul(a, b) => results[a] * results[b],
-                Op::Div(a, b) => results[a] / results[b],
-                Op::Sqrt(a) => f32::sqrt(results[a]),
-            };
-            results.push(result);
-        }
-        #[unroll]
-        for slot in 0..comptime!(code.stores.len()) {
-            let result = results[comptime!(code.stores[slot])];
-            let result = select(f32::abs(result) < NEGLIGIBLE, 0.0, result);
-            outputs.index_mut(slot)[i] = select(clip_state[1] > 0.0, inputs.index(slot)[i], result);
-        }
+    let flushed = new.into_iter().map(|new| new.abs().less(NEGLIGIBLE).select(0.0, new));
+    let stores = Vec::from_iter(old.into_iter().zip(flushed).map(|(old, new)| [skipped.select(old, new)]));
+    let mut results = vec![Vec::new(); parameters.len()];
+    for flat in tracer.run(&Vec::from_iter(stores.iter().map(|store| &store[..]))) {
+        results
+            .iter_mut()
+            .zip(layout.split(flat.squeeze_dim(1)))
+            .for_each(|(values, view)| values.push(view));
     }
+    results
 }

@@ -1,66 +1,91 @@
 //! Launches the forward pass of a RAM's episodes, and prepares the backward pass.
 
 use burn::prelude::{Device, Tensor};
+use burn_cubecl::tensor::CubeTensor;
+use cubecl::prelude::Size;
 
+use super::bptt::{Tape, input_gradient, layer_gradients};
+use super::cell::LayerLaunch;
 use super::launch::{arg, empty, upload};
-use super::ram_config::KernelConfig;
-use super::{ram_backward, ram_forward, retina};
-use crate::ops::backend::{from_gpu, into_gpu};
+use super::matrix::Matrix;
+use super::ram_config::CoreConfig;
+use super::ram_forward;
+use super::retina::images_arg;
+use crate::ops::backend::{from_gpu, gpu_view, into_gpu};
 use crate::ops::episodes::EpisodeBatch;
 use crate::ops::shapes::RamShape;
 use crate::ops::weights::{LinearParams, RamBackward, RamWeights};
 
+fn core_config(shape: RamShape, episodes: usize, like: &CubeTensor) -> Result<CoreConfig, String> {
+    let RamShape { patches, patch_units, concat, glimpse, hidden, gates, .. } = shape;
+    CoreConfig::new([glimpse, hidden, gates], patches + 4 + concat, &[patch_units, concat], episodes, like)
+}
+
 pub(crate) fn why_unsupported(shape: RamShape, device: &Device) -> Option<String> {
-    KernelConfig::new(shape, 1, &into_gpu(Tensor::<1>::empty([1], device))).err()
+    core_config(shape, 1, &gpu_view(Tensor::<1>::empty([1], device))).err()
+}
+
+pub(super) fn layer_arg<N: Size>(LinearParams { weight, bias }: &LinearParams) -> LayerLaunch<N> {
+    LayerLaunch::new(arg(&into_gpu(weight.clone())), arg(&into_gpu(bias.clone())))
 }
 
 pub(crate) fn forward(weights: &RamWeights, episodes: &EpisodeBatch) -> (Tensor<2>, RamBackward) {
-    let images = into_gpu(episodes.images.clone());
-    let [_, channels, height, width] = episodes.images.dims();
+    let shape = weights.shape;
+    let first_gaze = into_gpu(episodes.first_gaze.clone());
     let batch = episodes.lengths.len();
-    let config = KernelConfig::new(weights.shape, batch, &images).expect("the shape is supported");
-    let starts: Vec<u32> = episodes.starts().into_iter().map(|start| start as u32).collect();
+    let rows = episodes.image_indices.len();
+    let config = core_config(shape, batch, &first_gaze).expect("the shape is supported");
+    let starts = Vec::from_iter(episodes.starts().into_iter().map(|start| start as u32));
+    let tape = Tape::new(config, upload(&first_gaze, &starts), rows);
+    let patches = empty(&first_gaze, [rows, shape.patches + 2]);
+    let concat = empty(&first_gaze, [rows, shape.concat]);
 
-    let rows = |width| empty(&images, [episodes.image_indices.len(), width]);
-    let patches = rows(config.patches + 2);
-    let concat = rows(config.concat);
-    let core_input = rows(config.glimpse + config.hidden);
-    let gates = rows(config.gates);
-    let cells = rows(config.hidden);
-    let hidden = rows(config.hidden);
-
-    let layer = |LinearParams { weight, bias }: &LinearParams| {
-        ram_forward::LayerLaunch::new(arg(&into_gpu(weight.clone())), arg(&into_gpu(bias.clone())))
-    };
-    let [patch_layer, gaze_layer, mix_layer, core_layer] = weights.layers.each_ref().map(layer);
+    let [patch_layer, gaze_layer, mix_layer, core_layer] = weights.layers.each_ref().map(layer_arg);
     let (workgroups, units) = config.grid(batch);
     ram_forward::forward::launch(
-        &images.client,
+        &first_gaze.client,
         workgroups,
         units,
-        retina::ImagesLaunch::new(arg(&images), channels, height, width),
-        upload(&images, &episodes.image_indices),
-        upload(&images, &starts),
-        arg(&into_gpu(episodes.first_gaze.clone())),
+        config.vector_size,
+        images_arg(&episodes.images),
+        arg(&upload(&first_gaze, &episodes.image_indices)),
+        arg(&tape.starts),
+        arg(&first_gaze),
         arg(&into_gpu(episodes.locations.values())),
         patch_layer,
         gaze_layer,
         mix_layer,
         core_layer,
-        layer(&weights.location),
+        layer_arg(&weights.location),
         arg(&patches),
         arg(&concat),
-        arg(&core_input),
-        arg(&gates),
-        arg(&cells),
-        arg(&hidden),
+        tape.arg(),
         weights.gaze_scale,
         weights.gaze_carry,
         episodes.locations.is_policy(),
+        shape,
         config,
     );
+
+    let hidden = from_gpu(tape.hidden.clone());
     let [_, _, mix, core] = weights.layers.each_ref().map(|layer| layer.weight.clone().without_autodiff());
-    let [patches, concat, core_input] = [patches, concat, core_input].map(from_gpu);
-    let tape = ram_backward::Tape { config, starts, patches, concat, core_input, gates, cells };
-    (from_gpu(hidden), Box::new(move |upstream| ram_backward::gradients(tape, mix, core, upstream)))
+    let backward = move |upstream| {
+        let core_input = tape.inputs.clone();
+        let (d_core, d_glimpse) = tape.gradients(core, upstream, Some(&core_input));
+        let d_concat = input_gradient(Matrix::of(&d_glimpse), &gpu_view(mix), shape.concat, Some(&concat));
+        let gaze_units = shape.concat - shape.patch_units;
+        [
+            layer_gradients(
+                Matrix::columns(&patches, 0, shape.patches),
+                Matrix::columns(&d_concat, 0, shape.patch_units),
+            ),
+            layer_gradients(
+                Matrix::columns(&patches, shape.patches, 2),
+                Matrix::columns(&d_concat, shape.patch_units, gaze_units),
+            ),
+            layer_gradients(Matrix::of(&concat), Matrix::of(&d_glimpse)),
+            d_core,
+        ]
+    };
+    (hidden, Box::new(backward))
 }

@@ -1,64 +1,76 @@
-//! How a RAM's episodes are laid out over workgroups.
+//! How episodes are laid out over workgroups.
 
 use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::{CubeCount, CubeDim};
 
-use super::launch::workgroups;
-use crate::ops::shapes::{Pooling, RamShape};
+use super::launch::{UNITS, max_bindings, workgroups};
 
-/// The buffers that the forward kernel binds, and one for its sizes.
-const BINDINGS: u32 = 22;
+/// The buffers that the largest of these kernels binds.
+const BINDINGS: usize = 22;
 /// Fewer workgroups than this would leave a large GPU idle.
 const MIN_WORKGROUPS: usize = 128;
 
-/// The numbers that a kernel is compiled for. The widths are those of [`RamShape`].
+/// The numbers that a recurrent kernel is compiled for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct KernelConfig {
+pub(super) struct CoreConfig {
     /// Threads in a workgroup.
     pub(super) units: usize,
     /// Episodes in a workgroup. They share each weight that it reads.
     pub(super) slots: usize,
+    /// The weights that a thread reads at once.
+    pub(super) vector_size: usize,
     pub(super) lstm: bool,
-    pub(super) max_pool: bool,
-    pub(super) patch: usize,
-    pub(super) patches: usize,
-    pub(super) patch_units: usize,
-    pub(super) concat: usize,
-    pub(super) glimpse: usize,
+    /// The widths of the core's input, of its state, and of its pre-activations.
+    pub(super) inputs: usize,
     pub(super) hidden: usize,
     pub(super) gates: usize,
 }
 
-impl KernelConfig {
+impl CoreConfig {
     /// The most episodes in a workgroup that leave a large GPU busy and fit the adapter of `like`.
-    pub(super) fn new(shape: RamShape, episodes: usize, like: &CubeTensor) -> Result<Self, String> {
-        let hardware = &like.client.properties().hardware;
-        if hardware.max_bindings < BINDINGS {
-            let bindings = hardware.max_bindings;
+    ///
+    /// Before the core, an episode holds `encoder_values` more, which come from layers of the `encoder_widths`.
+    pub(super) fn new(
+        [inputs, hidden, gates]: [usize; 3],
+        encoder_values: usize,
+        encoder_widths: &[usize],
+        episodes: usize,
+        like: &CubeTensor,
+    ) -> Result<Self, String> {
+        let bindings = max_bindings(like);
+        if bindings < BINDINGS {
             return Err(format!("the adapter binds {bindings} buffers, and the kernel needs {BINDINGS}"));
         }
-        let RamShape { retina, lstm, patches, patch_units, concat, glimpse, hidden, gates } = shape;
-        let bytes = 4 * (patches + 2 + concat + glimpse + 2 * hidden + gates);
-        let limit = hardware.max_shared_memory_size;
+        let is_even = [inputs, hidden].iter().chain(encoder_widths).all(|width| width.is_multiple_of(4));
+        let mut config = Self {
+            units: gates.next_power_of_two().clamp(32, UNITS),
+            slots: 1,
+            vector_size: if is_even { 4 } else { 1 },
+            lstm: gates > hidden,
+            inputs,
+            hidden,
+            gates,
+        };
+        let bytes = 4 * (encoder_values + config.values() + config.partial_sums());
+        let limit = like.client.properties().hardware.max_shared_memory_size;
         if bytes > limit {
             return Err(format!(
                 "an episode needs {bytes} bytes of shared memory, and the adapter has {limit}"
             ));
         }
         let fits = |slots: &usize| slots * MIN_WORKGROUPS <= episodes && slots * bytes <= limit;
-        Ok(Self {
-            units: gates.next_power_of_two().clamp(32, 512).min(hardware.max_units_per_cube as usize),
-            slots: [4, 2].into_iter().find(fits).unwrap_or(1),
-            lstm,
-            max_pool: retina.pooling == Pooling::Max,
-            patch: retina.patch,
-            patches,
-            patch_units,
-            concat,
-            glimpse,
-            hidden,
-            gates,
-        })
+        config.slots = [4, 2].into_iter().find(fits).unwrap_or(1);
+        Ok(config)
+    }
+
+    /// The core's input, hidden state, cell and gates, for one episode.
+    pub(super) fn values(self) -> usize {
+        self.inputs + 2 * self.hidden + self.gates
+    }
+
+    /// Those of threads that share a layer's inputs, likewise.
+    pub(super) fn partial_sums(self) -> usize {
+        self.units * self.vector_size
     }
 
     pub(super) fn grid(self, episodes: usize) -> (CubeCount, CubeDim) {

@@ -16,6 +16,7 @@ use super::ram::RamConfig;
 use crate::encoder::ConvEncoder;
 use crate::nn::RnnState;
 use crate::nn::init::{HEAD_GAIN, RELU_GAIN, linear, weight_count};
+use crate::ops::RowTracer;
 pub use config::DramConfig;
 use context::ContextNet;
 use priority_map::PriorityMap;
@@ -82,7 +83,19 @@ impl Dram {
             retina.glimpse(kernels, images, gaze).reshape([images.dims()[0], channels, height, width]);
         let what = kernels.linear_relu(&self.patch, self.convolutions.forward(patches));
         let r#where = kernels.linear(&self.gaze, gaze.clone());
-        what * r#where
+        let tracer = RowTracer::new(kernels);
+        tracer.output(tracer.vector(what) * tracer.vector(r#where))
+    }
+
+    /// The gaze of step `t`, for which the policy has this `mean`.
+    fn next_gaze(&self, mean: Tensor<2>, plan: &GlimpsePlan, t: usize) -> Tensor<2> {
+        let tracer = RowTracer::new(self.config.kernels);
+        let means = tracer.scalars(mean.without_autodiff());
+        let locations = tracer.scalars(plan.locations.values().flatten(1, 2));
+        tracer.matrix(&[0, 1].map(|axis| {
+            let location = locations[2 * t + axis];
+            if plan.locations.is_policy() { means[axis] + location } else { location }.clamp(-1.0, 1.0)
+        }))
     }
 
     fn rollout(&self, images: Tensor<4>, plan: &GlimpsePlan, rng: Option<&mut dyn Rng>) -> ClassifierOutput {
@@ -95,11 +108,11 @@ impl Dram {
         let mut upper = context.and_then(|net| net.state(&images)).unwrap_or_else(|| lower.clone());
         let mut map = context.and_then(|net| net.priority_map(&images, rng));
         let mut gaze = plan.first_gaze.clone();
-        let [mut logits, mut gazes, mut means, mut baselines, mut log_probs, mut entropies] =
+        let [mut lowers, mut uppers, mut gazes, mut means, mut log_probs, mut entropies] =
             [const { Vec::new() }; 6];
         for t in 0..steps {
             if t > 0 {
-                upper = core.forward(kernels, &self.upper, lower.hidden.clone(), upper);
+                upper = core.forward(kernels, &self.upper, [lower.hidden.clone()], upper);
             }
             let starts_symbol = self.priority_period.is_some_and(|period| t % period == 0);
             if let Some(map) = map.as_mut().filter(|_| starts_symbol && t > 0) {
@@ -113,29 +126,31 @@ impl Dram {
                         entropies.push(choice.entropy);
                         choice.gaze
                     } else {
-                        let mean = kernels.linear(&self.location, upper.hidden.clone()) * gaze_scale;
+                        let mean = kernels.linear_scaled(&self.location, upper.hidden.clone(), gaze_scale);
                         if relative && t > 0 { mean + gaze.clone() } else { mean }
                     };
-                let location = plan.locations.values().narrow(1, t, 1).reshape([batch, 2]);
-                if plan.locations.is_policy() {
-                    gaze = (mean.clone().without_autodiff() + location).clamp(-1.0, 1.0);
-                } else if t > 0 {
-                    gaze = location.clamp(-1.0, 1.0);
+                if plan.locations.is_policy() || t > 0 {
+                    gaze = self.next_gaze(mean.clone(), plan, t);
                 }
                 means.push(mean);
-                baselines.push(kernels.linear(&self.baseline, upper.hidden.clone().detach()));
+                uppers.push(upper.hidden.clone().detach());
             }
-            lower = core.forward(kernels, &self.lower, self.glimpse(&images, &gaze), lower);
-            logits.push(kernels.linear(&self.action, lower.hidden.clone()));
+            lower = core.forward(kernels, &self.lower, [self.glimpse(&images, &gaze)], lower);
+            lowers.push(lower.hidden.clone());
             gazes.push(gaze.clone());
         }
-        let stack = |steps: Vec<Tensor<2>>| Tensor::stack(steps, 1);
+        let stack = |steps: Vec<Tensor<2>>| kernels.stack(steps);
+        // These heads steer nothing, so each takes all steps at once.
+        let head = |layer: &Linear, states: Vec<Tensor<2>>| {
+            let count = states.len() as i32;
+            kernels.linear(layer, stack(states).flatten(0, 1)).reshape([batch as i32, count, -1])
+        };
         ClassifierOutput {
-            logits: stack(logits),
+            logits: head(&self.action, lowers),
             trace: (!means.is_empty()).then(|| GlimpseTrace {
                 gazes: stack(gazes),
                 means: stack(means),
-                baselines: stack(baselines),
+                baselines: head(&self.baseline, uppers),
             }),
             map_trace: map.map(|_| MapTrace { log_probs: stack(log_probs), entropies: stack(entropies) }),
         }

@@ -4,10 +4,9 @@
 //! which is not so for a head that outputs coordinates.
 
 use burn::prelude::*;
-use burn::tensor::activation::log_softmax;
 use rand::{Rng, RngExt};
 
-use crate::ops::{points, upload};
+use crate::ops::{RowTracer, upload};
 
 /// Inhibition of return: what a cell that has been seen loses from its logit.
 const INHIBITION: f32 = 20.0;
@@ -17,7 +16,7 @@ pub(super) struct PriorityMap {
     logits: Tensor<2>,
     /// `[B, cells]`. The maxima of logits with Gumbel noise are samples without replacement.
     noise: Tensor<2>,
-    /// The gaze of each cell: `[cells, 2]`.
+    /// The x of each cell's gaze, and then the y: `[1, 2 × cells]`.
     centres: Tensor<2>,
 }
 
@@ -40,27 +39,29 @@ impl PriorityMap {
         if let Some(rng) = rng {
             noise.fill_with(|| -(-rng.random::<f32>().ln()).ln());
         }
-        Self { logits, noise: upload(noise, [batch, cells], &device), centres: points(centres, &device) }
+        let centres = [0, 1].into_iter().flat_map(|axis| centres.iter().map(move |centre| centre[axis]));
+        let centres = upload(centres.collect(), [1, 2 * cells], &device);
+        Self { logits, noise: upload(noise, [batch, cells], &device), centres }
     }
 
     pub(super) fn choose(&self) -> Choice {
-        let cell = (self.logits.clone().without_autodiff() + self.noise.clone()).argmax(1);
-        let log_probs = log_softmax(self.logits.clone(), 1);
-        Choice {
-            gaze: self.centres.clone().select(0, cell.clone().squeeze_dim(1)),
-            log_prob: log_probs.clone().gather(1, cell),
-            entropy: -(log_probs.clone().exp() * log_probs).sum_dim(1),
-        }
+        let tracer = RowTracer::default();
+        let logits = tracer.vector(self.logits.clone());
+        let cell = (logits + tracer.vector(self.noise.clone())).argmax();
+        let gaze = tracer.vectors::<2>(self.centres.clone()).map(|axis| axis.gather(cell));
+        let log_probs = logits.log_softmax();
+        let entropy = -(log_probs.exp() * log_probs).sum();
+        let [gaze, log_prob, entropy] = tracer.outputs([&gaze, &[log_probs.gather(cell)], &[entropy]]);
+        Choice { gaze: gaze.without_autodiff(), log_prob, entropy }
     }
 
     /// Suppresses the cells that are nearer to `gaze` than `reach`, along both axes.
     pub(super) fn inhibit(&mut self, gaze: Tensor<2>, reach: [f32; 2]) {
-        let is_near = |axis: usize| {
-            let offsets =
-                gaze.clone().narrow(1, axis, 1) - self.centres.clone().narrow(1, axis, 1).transpose();
-            offsets.abs().lower_elem(reach[axis]).float()
-        };
-        self.logits = self.logits.clone() - is_near(0) * is_near(1) * INHIBITION;
+        let tracer = RowTracer::default();
+        let [gaze, centres] = [gaze, self.centres.clone()].map(|points| tracer.vectors::<2>(points));
+        let is_near = |axis: usize| (gaze[axis] - centres[axis]).abs().less(reach[axis]);
+        self.logits =
+            tracer.output(tracer.vector(self.logits.clone()) - is_near(0) * is_near(1) * INHIBITION);
     }
 }
 

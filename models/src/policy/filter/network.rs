@@ -3,20 +3,19 @@
 use burn::module::Param;
 use burn::nn::Linear;
 use burn::prelude::*;
-use burn::tensor::activation::{log_softmax, relu};
 use rand::Rng;
 
 use super::config::{CorrelationFilterConfig, FilterGeometry};
-use super::maps::{centre_crop, gaussian, mean, positions};
+use super::maps::{Positions, centre_crop, mean, with_differences};
 use super::solver::RidgeRegression;
 use crate::encoder::{ConvEncoder, ConvSpec};
 use crate::nn::init::linear;
 use crate::nn::solver::dot;
-use crate::ops::Kernels;
 use crate::ops::shapes::XcorrShape;
 use crate::ops::xcorr::Xcorr;
+use crate::ops::{Kernels, RowTracer, Value};
 use crate::policy::ram::RamConfig;
-use crate::sensor::{AffineSensor, BoxTensor, shifts_as_deltas};
+use crate::sensor::{AffineSensor, BoxTensor, TracedBox};
 
 /// The fraction of the pixel statistics that a frame replaces.
 const STATS_RATE: f32 = 0.02;
@@ -47,10 +46,14 @@ pub(crate) struct FilterState {
     templates: Vec<Tensor<4>>,
     /// `[B, filter² × C]`.
     filter: Tensor<2>,
-    /// The middle of the mean template, as a close glimpse would give it.
-    close_template: Tensor<4>,
+    /// The middle of the mean template as a close glimpse would give it, [with differences](with_differences).
+    close_template: Tensor<2>,
     /// The filter's response there: `[B, 1]`.
     template_response: Tensor<2>,
+    /// The filter over that response, with a row for each cell.
+    unit_filter: Tensor<2>,
+    /// That of the logits: `[B, 1]`.
+    gain: Tensor<2>,
 }
 
 /// The result of a search.
@@ -158,80 +161,98 @@ impl CorrelationFilter {
             self.feature_map(source, gazes, sensor.retina.patch, &state.stats)
         };
         let response = Xcorr::new(map, *shape, *kernels).response(state.filter.clone()); // [B, positions²]
-        let logits = response.clone() * self.scale(1);
+        let tracer = RowTracer::new(*kernels);
+        let response = tracer.vector(response);
+        let logits = response * tracer.vector(state.gain.clone());
 
         // A window penalises large displacements, as in SiamFC (Bertinetto et al. 2016).
-        let response = response.without_autodiff();
-        let device = response.device();
-        let origin = Tensor::zeros([response.dims()[0], 2], &device);
-        let window = gaussian(*shape, origin, config.reach * sensor.span / geometry.stride as f32);
-        let argmax = (response.clone() * window).argmax(1);
-        let maximum = response.clone().gather(1, argmax.clone());
+        let response = response.detach();
+        let positions = Positions::new(*shape, &tracer);
+        let window = positions.gaussian([0.0; 2], config.reach * sensor.span / geometry.stride as f32);
+        let argmax = (response * window).argmax();
+        let maximum = response.gather(argmax);
 
         // The centre of mass around the maximum tells where the peak lies between the cells.
-        let positions = positions(*shape, &device);
-        let peak_cell = positions.clone().select(0, argmax.squeeze_dim(1));
-        let neighbours = gaussian(*shape, peak_cell, 1.0).greater_elem(0.3).float();
-        let mass = (relu(response - maximum.clone() * 0.4) + 1e-6) * neighbours;
-        let shift = mass.clone().matmul(positions) / mass.sum_dim(1); // [B, 2], in cells
-        let boxes = gazes.apply_deltas(shifts_as_deltas(shift), self.cell_size());
+        let is_near = 1.0 - positions.gaussian(positions.0.map(|axis| axis.gather(argmax)), 1.0).less(0.3);
+        let mass = ((response - maximum * 0.4).max(0.0) + 1e-6) * is_near;
+        let total = mass.sum();
+        let shift = positions.0.map(|axis| (mass * axis).sum() / total); // in cells
+        let bbox = gazes.trace(&tracer).shifted(shift, self.cell_size());
+        let confidence = (maximum / tracer.vector(state.template_response.clone())).clamp(0.0, 2.0);
+        let [logits, boxes, confidence] = tracer.outputs([&[logits], &bbox.0, &[confidence]]);
+        let (boxes, confidence) = (BoxTensor(boxes.without_autodiff()), confidence.without_autodiff());
 
-        let confidence = (maximum / state.template_response.clone()).clamp(0.0, 2.0);
         let close_map = self.feature_map(source, &boxes, geometry.close, &state.stats);
-        let features = Tensor::cat(vec![self.match_features(state, close_map), confidence.clone()], 1);
+        let features = kernels.cat(vec![self.match_features(state, close_map), confidence.clone()], 1);
         Peak { boxes, logits, features, confidence }
     }
 
-    /// The cross-entropy of `logits` against a Gaussian at `targets`, as seen from `gazes`: `[B, 1]`.
-    pub(crate) fn response_loss(
+    /// The cross-entropy of `logits` against a Gaussian at `target`, as seen from `gaze`.
+    pub(crate) fn response_loss<'a>(
         &self,
+        tracer: &'a RowTracer,
         logits: Tensor<2>,
-        gazes: &BoxTensor,
-        targets: &BoxTensor,
-    ) -> Tensor<2> {
-        let labels =
-            gaussian(self.settings.shape, gazes.shifts_to(targets, self.cell_size()), LOSS_LABEL_STD);
-        let cross_entropy = -(log_softmax(logits, 1) * labels.clone()).sum_dim(1);
+        gaze: TracedBox<'a>,
+        target: TracedBox<'a>,
+    ) -> Value<'a> {
+        let centre = gaze.shifts_to(target, self.cell_size());
+        let label = Positions::new(self.settings.shape, tracer).gaussian(centre, LOSS_LABEL_STD);
+        let cross_entropy = -(tracer.vector(logits).log_softmax() * label).sum();
         // A target outside the glimpse leaves almost no label, and so no loss.
-        cross_entropy / labels.sum_dim(1).clamp_min(1.0)
+        cross_entropy / label.sum().max(1.0)
     }
 
     /// Fits the filter to a Gaussian label in the middle of each template.
     fn fit(&self, templates: Vec<Tensor<4>>, stats: PixelStats) -> FilterState {
         let Settings { shape, kernels, .. } = self.settings;
+        let XcorrShape { filter: side, channels, .. } = shape;
+        let [batch, ..] = templates[0].dims();
+        let tracer = RowTracer::new(kernels);
+        let [lambda, gain] =
+            tracer.vectors(self.scales.val().unsqueeze::<2>().expand([batch, 2])).map(Value::exp);
+        let label = Positions::new(shape, &tracer).gaussian([0.0; 2], FIT_LABEL_STD);
+        let [lambda, gain, label] = tracer.outputs([&[lambda], &[gain], &[label]]);
         let regression = RidgeRegression {
             templates: templates.iter().map(|map| Xcorr::new(map.clone(), shape, kernels)).collect(),
-            mask: self.freedom.val().expand([shape.filter, shape.filter, shape.channels]).reshape([1, -1]),
-            lambda: self.scale(0),
+            mask: self.freedom.val().unsqueeze::<4>().expand([batch, side, side, channels]).flatten(1, 3),
+            lambda,
+            kernels,
         };
-        let origin = Tensor::zeros([templates[0].dims()[0], 2], &stats.mean.device());
-        let filter = regression.solve(gaussian(shape, origin, FIT_LABEL_STD));
-        let close_template = centre_crop(mean(templates.iter().cloned()), shape.filter + 2, [0, 0]);
-        let object = centre_crop(close_template.clone(), shape.filter, [0, 0]).flatten(1, 3);
-        let template_response = dot(&object, &filter).without_autodiff();
-        FilterState { stats, templates, filter, close_template, template_response }
+        let filter = regression.solve(label);
+
+        let close_template = centre_crop(mean(templates.iter().cloned()), side + 2);
+        let object = centre_crop(close_template.clone().without_autodiff(), side).flatten(1, 3);
+        let tracer = RowTracer::new(kernels);
+        let weights = tracer.vector(filter.clone());
+        let response = dot(tracer.vector(object), weights).detach();
+        let [template_response, unit_filter] = tracer.outputs([&[response], &[weights / response.max(0.01)]]);
+        FilterState {
+            stats,
+            templates,
+            filter,
+            close_template: with_differences(close_template, kernels),
+            template_response,
+            unit_filter: unit_filter.reshape([batch * side * side, channels]),
+            gain,
+        }
     }
 
     /// For each cell of the box: its flow along both axes, its similarity, and its part of the response.
     ///
     /// None of these shows what the object looks like, so what is learnt from them holds for any object.
     fn match_features(&self, state: &FilterState, close_map: Tensor<4>) -> Tensor<2> {
-        let side = self.settings.shape.filter;
-        let current = centre_crop(close_map.clone(), side, [0, 0]); // [B, side, side, C]
-        let template = centre_crop(state.close_template.clone(), side, [0, 0]);
-        let flow = |[x, y]: [isize; 2]| {
-            let gradient = |map: &Tensor<4>| {
-                centre_crop(map.clone(), side, [x, y]) - centre_crop(map.clone(), side, [-x, -y])
-            };
-            gradient(&close_map) * template.clone() - gradient(&state.close_template) * current.clone()
-        };
-        let filter = state.filter.clone() / state.template_response.clone().clamp_min(0.01);
-        let filter = filter.reshape(current.shape()) * (side * side) as f32 / 4.0;
-        let flow_x = flow([1, 0]);
-        let flow_y = flow([0, 1]);
-        let similarity = current.clone() * template.clone() * 0.5;
-        let response = current.clone() * filter;
-        Tensor::cat(vec![flow_x, flow_y, similarity, response], 1).sum_dim(3).flatten(1, 3)
+        let Settings { shape, kernels, .. } = self.settings;
+        let cells = shape.filter.pow(2);
+        let [batch, ..] = close_map.dims();
+        let tracer = RowTracer::new(kernels);
+        let [current, current_x, current_y] = tracer.vectors(with_differences(close_map, kernels));
+        let [template, template_x, template_y] = tracer.vectors(state.close_template.clone());
+        let flow_x = current_x * template - template_x * current;
+        let flow_y = current_y * template - template_y * current;
+        let similarity = current * template * 0.5;
+        let response = current * tracer.vector(state.unit_filter.clone()) * (cells as f32 / 4.0);
+        let features = tracer.matrix(&[flow_x, flow_y, similarity, response].map(Value::sum));
+        features.reshape([batch, cells, 4]).swap_dims(1, 2).flatten(1, 2)
     }
 
     /// Features of about unit length in each cell, whatever its contrast: `[B, side, side, C]`.
@@ -247,8 +268,12 @@ impl CorrelationFilter {
         let [batch, side, _, channels] = encoded.dims();
         let cells = encoded.reshape([batch * side * side, channels]);
         let features = self.settings.kernels.linear(&self.features, cells);
-        let norms = (features.clone().square().sum_dim(1) + 0.01).sqrt();
-        (features / norms).reshape([batch, side, side, self.settings.shape.channels])
+        self.settings.kernels.normalise(features, 0.01).reshape([
+            batch,
+            side,
+            side,
+            self.settings.shape.channels,
+        ])
     }
 
     fn pixel_stats(&self, source: FeatureSource, boxes: &BoxTensor) -> PixelStats {
@@ -262,11 +287,6 @@ impl CorrelationFilter {
         let mut sensor = self.settings.sensor;
         sensor.retina.patch = patch;
         sensor.crop(self.settings.kernels, source.images, source.image_indices, boxes)
-    }
-
-    /// One of the learnt positive scalars: `[1, 1]`.
-    fn scale(&self, index: usize) -> Tensor<2> {
-        self.scales.val().narrow(0, index, 1).exp().unsqueeze()
     }
 
     /// A cell of the feature map, in sides of the box.

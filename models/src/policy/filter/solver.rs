@@ -5,6 +5,7 @@ use burn::prelude::*;
 use super::maps::mean;
 use crate::nn::solver::conjugate_gradient;
 use crate::ops::xcorr::Xcorr;
+use crate::ops::{Kernels, RowTracer};
 
 /// Each fit starts from zero and takes this many steps, since the features were learnt for just that.
 const ITERATIONS: usize = 6;
@@ -14,26 +15,35 @@ const ITERATIONS: usize = 6;
 /// The filter is `f = m ∘ w` for a learnt spatial mask `m`, and `w` solves `(m XᵀX m + λ) w = m Xᵀy`.
 pub(super) struct RidgeRegression {
     pub(super) templates: Vec<Xcorr>,
-    /// `[1, filter² × C]`.
+    /// `[B, filter² × C]`.
     pub(super) mask: Tensor<2>,
-    /// `[1, 1]`.
+    /// `[B, 1]`.
     pub(super) lambda: Tensor<2>,
+    pub(super) kernels: Kernels,
 }
 
 impl RidgeRegression {
     /// From the label, `[B, positions²]`, to the filter, `[B, filter² × C]`.
     pub(super) fn solve(&self, label: Tensor<2>) -> Tensor<2> {
         let normal_matrix = |weights: Tensor<2>| {
-            let masked = weights.clone() * self.mask.clone();
-            self.back_project(|template| template.response(masked.clone())) + weights * self.lambda.clone()
+            let filter = self.masked(weights.clone());
+            let tracer = RowTracer::new(self.kernels);
+            let projection = self.back_project(|template| template.response(filter.clone()));
+            let [projection, weights, mask, lambda] =
+                [projection, weights, self.mask.clone(), self.lambda.clone()].map(|rows| tracer.vector(rows));
+            tracer.output(projection * mask + weights * lambda)
         };
-        conjugate_gradient(normal_matrix, self.back_project(|_| label.clone()), ITERATIONS)
-            * self.mask.clone()
+        let target = self.masked(self.back_project(|_| label.clone()));
+        self.masked(conjugate_gradient(self.kernels, normal_matrix, target, ITERATIONS))
     }
 
-    /// `m Xᵀ r`, averaged over the templates.
+    /// `Xᵀ r`, averaged over the templates.
     fn back_project(&self, response: impl Fn(&Xcorr) -> Tensor<2>) -> Tensor<2> {
         mean(self.templates.iter().map(|template| template.transposed(response(template))))
-            * self.mask.clone()
+    }
+
+    fn masked(&self, weights: Tensor<2>) -> Tensor<2> {
+        let tracer = RowTracer::new(self.kernels);
+        tracer.output(tracer.vector(weights) * tracer.vector(self.mask.clone()))
     }
 }

@@ -1,6 +1,7 @@
 //! The sizes of a tracker network, and what it estimates.
 
 use crate::encoder::ConvSpec;
+use crate::ops::Value;
 use crate::policy::filter::CorrelationFilterConfig;
 use crate::policy::ram::RamConfig;
 use crate::sensor::{AffineSensor, BOX_DIM};
@@ -47,17 +48,14 @@ impl TrackerNetConfig {
         [true, true, self.zoom.is_some(), self.zoom.is_some(), self.turn].map(f32::from)
     }
 
-    /// The matrix that turns a predicted delta into the part of it that the box takes on.
-    pub(super) fn damping(&self) -> [[f32; BOX_DIM]; BOX_DIM] {
-        let [size, aspect] = self.zoom.unwrap_or_default();
-        let same_axis = (size + aspect) / 2.0;
-        let other_axis = (size - aspect) / 2.0;
-        [
-            [1.0, 0.0, 0.0, 0.0, 0.0],
-            [0.0, 1.0, 0.0, 0.0, 0.0],
-            [0.0, 0.0, same_axis, other_axis, 0.0],
-            [0.0, 0.0, other_axis, same_axis, 0.0],
-            [0.0, 0.0, 0.0, 0.0, f32::from(self.turn)],
-        ]
+    /// The part of a predicted delta that the box takes on.
+    pub(super) fn damp<'a>(
+        &self,
+        [along, across, width, height, angle]: [Value<'a>; BOX_DIM],
+    ) -> [Value<'a>; BOX_DIM] {
+        let [size_rate, aspect_rate] = self.zoom.unwrap_or_default();
+        let size = (width + height) * (size_rate / 2.0);
+        let aspect = (width - height) * (aspect_rate / 2.0);
+        [along, across, size + aspect, size - aspect, angle * f32::from(self.turn)]
     }
 }

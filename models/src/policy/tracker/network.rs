@@ -9,10 +9,10 @@ use super::output::TrackerOutput;
 use crate::encoder::ConvEncoder;
 use crate::nn::init::{HEAD_GAIN, RELU_GAIN, linear};
 use crate::nn::{Mode, RnnState};
-use crate::ops::points;
+use crate::ops::RowTracer;
 use crate::policy::filter::{CorrelationFilter, FeatureSource, FilterState};
 use crate::policy::ram::RamConfig;
-use crate::sensor::{BOX_DIM, BoxTensor, shifts_as_deltas};
+use crate::sensor::{BOX_DIM, BoxTensor};
 
 /// An update of the filter costs more than a search, so it comes only after so many frames.
 const UPDATE_INTERVAL: usize = 3;
@@ -128,31 +128,32 @@ impl TrackerNet {
             let filter_state = state.filter.get_or_insert_with(|| filter.initialize(source, &gaze));
             filter.search(filter_state, source, &gaze, state.frames == 0)
         });
+        let tracer = RowTracer::new(kernels);
+        let [shift_x, shift_y] = tracer.vectors(state.last_shift.clone());
         let (anchor, appearance, motion) = match &peak {
             Some(peak) => {
-                let displacement = state.last_shift.clone() + gaze.shifts_to(&peak.boxes, unit); // [B, 2]
-                (peak.boxes.clone(), peak.features.clone(), displacement)
+                let [x, y] = gaze.trace(&tracer).shifts_to(peak.boxes.trace(&tracer), unit);
+                (peak.boxes.clone(), peak.features.clone(), tracer.matrix(&[shift_x + x, shift_y + y]))
             }
             None => {
                 let crops = self.config.sensor().crop(kernels, images, image_indices, &gaze);
-                let position = gaze.centres() * 2.0 / points(&[image_size], &images.device()) - 1.0;
-                let motion = Tensor::cat(vec![state.last_shift.clone(), position], 1); // [B, 4]
-                (gaze.clone(), self.convolutions.forward(crops), motion)
+                let centre = gaze.trace(&tracer).0;
+                let [x, y] = [0, 1].map(|axis| centre[axis] * 2.0 / image_size[axis] - 1.0);
+                (gaze.clone(), self.convolutions.forward(crops), tracer.matrix(&[shift_x, shift_y, x, y]))
             }
         };
         let what = kernels.linear_relu(&self.patch, appearance); // [B, patch units]
         let r#where = kernels.linear_relu(&self.gaze, motion); // [B, gaze units]
-        let upper = self.recurrent_step(Tensor::cat(vec![what.clone(), r#where], 1), state);
+        let upper = self.recurrent_step(vec![what.clone(), r#where], state);
         let lower = state.lower.hidden.clone();
 
         // Regress this frame's box, then choose the next gaze from it.
-        let clamp = |boxes: BoxTensor| boxes.clamp(image_size, self.config.span / 8.0);
-        let box_delta = kernels.linear(&self.measure, Tensor::cat(vec![what, lower.clone()], 1)) * gaze_scale;
-        let boxes = clamp(anchor.apply_deltas(self.damp(box_delta.clone().without_autodiff()), unit));
-        let gaze_shift = kernels.linear(&self.location, upper.clone()) * gaze_scale;
-        let gaze_delta = shifts_as_deltas(gaze_shift.clone().without_autodiff()) + noise;
-        let next_gaze = clamp(boxes.apply_deltas(gaze_delta, unit));
-        state.last_shift = boxes.shifts_to(&next_gaze, unit);
+        let box_delta =
+            kernels.linear_scaled(&self.measure, kernels.cat(vec![what, lower.clone()], 1), gaze_scale);
+        let gaze_shift = kernels.linear_scaled(&self.location, upper.clone(), gaze_scale);
+        let (boxes, next_gaze);
+        (boxes, next_gaze, state.last_shift) =
+            self.move_on(&anchor, [&box_delta, &gaze_shift, &noise], image_size);
         state.frames += 1;
 
         // Training clips are too short for the filter to change, so they spare the work.
@@ -179,38 +180,64 @@ impl TrackerNet {
     }
 
     /// Runs both layers, and returns the upper one's state after each object: `[B, hidden]`.
-    fn recurrent_step(&self, glimpse: Tensor<2>, state: &mut TrackerState) -> Tensor<2> {
+    fn recurrent_step(&self, glimpse: Vec<Tensor<2>>, state: &mut TrackerState) -> Tensor<2> {
         let RamConfig { core, kernels, .. } = self.config.agent;
         let [episodes, _] = state.upper.cell.dims();
-        let step = |layer, input, before: &RnnState| {
+        let step = |layer, inputs, before: &RnnState| {
             // A video tracker learns on a few frames and plays thousands, so its cells must not fill up.
             let cell = if self.matcher.is_some() { before.cell.clone() * 0.5 } else { before.cell.clone() };
-            core.forward(kernels, layer, input, RnnState { hidden: before.hidden.clone(), cell })
+            core.forward(kernels, layer, inputs, RnnState { hidden: before.hidden.clone(), cell })
         };
         state.lower = step(&self.lower, glimpse, &state.lower);
+        let lower = state.lower.hidden.clone();
+        let objects = if lower.dims()[0] == episodes { vec![lower] } else { lower.split(episodes, 0) };
         let mut upper = Vec::new();
-        for object in state.lower.hidden.clone().split(episodes, 0) {
-            state.upper = step(&self.upper, object, &state.upper);
+        for object in objects {
+            state.upper = step(&self.upper, vec![object], &state.upper);
             upper.push(state.upper.hidden.clone());
         }
-        Tensor::cat(upper, 0)
+        kernels.cat(upper, 0)
     }
 
-    fn damp(&self, box_delta: Tensor<2>) -> Tensor<2> {
-        let damping = Tensor::from_data(self.config.damping(), &box_delta.device());
-        box_delta.matmul(damping)
+    /// The boxes, the next gazes, and the shifts from the former to the latter.
+    fn move_on(
+        &self,
+        anchor: &BoxTensor,
+        [box_delta, gaze_shift, noise]: [&Tensor<2>; 3],
+        image_size: [f32; 2],
+    ) -> (BoxTensor, BoxTensor, Tensor<2>) {
+        let unit = self.config.unit();
+        let min_side = self.config.span / 8.0;
+        let tracer = RowTracer::new(self.config.agent.kernels);
+        let box_delta = self.config.damp(tracer.vectors(box_delta.clone().without_autodiff()));
+        let bbox = anchor.trace(&tracer).apply_deltas(box_delta, unit).clamp(image_size, min_side);
+        let mut gaze_delta = tracer.vectors(noise.clone().without_autodiff());
+        for (delta, shift) in gaze_delta.iter_mut().zip(tracer.scalars(gaze_shift.clone().without_autodiff()))
+        {
+            *delta = shift + *delta;
+        }
+        let next_gaze = bbox.apply_deltas(gaze_delta, unit).clamp(image_size, min_side);
+        let [boxes, next_gazes, shifts] =
+            tracer.outputs([&bbox.0, &next_gaze.0, &bbox.shifts_to(next_gaze, unit)]);
+        (BoxTensor(boxes), BoxTensor(next_gazes), shifts)
     }
 
     /// The loss of the box regression against `targets`, and of the filter's response: `[B, 1]`.
     pub fn localization_loss(&self, output: &TrackerOutput, targets: &BoxTensor) -> Tensor<2> {
-        let mask = BoxTensor::new(&[self.config.delta_mask()], &targets.0.device()).0;
-        let target_delta = output.anchor.deltas_to(targets, self.config.unit());
-        let errors = (output.box_delta.clone() - target_delta) * mask;
+        let tracer = RowTracer::new(self.config.agent.kernels);
+        let target = targets.trace(&tracer);
+        let target_delta = output.anchor.trace(&tracer).deltas_to(target, self.config.unit());
+        let box_delta: [_; BOX_DIM] = tracer.vectors(output.box_delta.clone());
+        let mask = self.config.delta_mask();
         // The Charbonnier loss is nearly the absolute error, which a lost object cannot blow up.
-        let box_loss = (errors.square() + 1e-4).sqrt().sum_dim(1);
-        match self.matcher.as_ref().zip(output.response_logits.clone()) {
-            Some((filter, logits)) => box_loss * 2.0 + filter.response_loss(logits, &output.gaze, targets),
+        let charbonnier =
+            |at: usize| (((box_delta[at] - target_delta[at]) * mask[at]).square() + 1e-4).sqrt();
+        let box_loss = (1..BOX_DIM).fold(charbonnier(0), |sum, at| sum + charbonnier(at));
+        tracer.output(match self.matcher.as_ref().zip(output.response_logits.clone()) {
+            Some((filter, logits)) => {
+                box_loss * 2.0 + filter.response_loss(&tracer, logits, output.gaze.trace(&tracer), target)
+            }
             None => box_loss,
-        }
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 use burn::prelude::*;
 
+use crate::ops::cat;
 use crate::sensor::BoxTensor;
 
 /// What a tracker network made of one frame. The rows go by object, and within each by episode.
@@ -35,7 +36,7 @@ impl TrackerOutput {
     pub fn gather(outputs: &[Self], rows: &Tensor<1, Int>) -> Self {
         let optional = |field: fn(&Self) -> Option<&Tensor<2>>| {
             let parts: Option<Vec<_>> = outputs.iter().map(|output| field(output).cloned()).collect();
-            Some(Tensor::cat(parts?, 0).select(0, rows.clone()))
+            Some(cat(parts?, 0).select(0, rows.clone()))
         };
         let required = |field| optional(field).expect("every output has this field");
         Self {

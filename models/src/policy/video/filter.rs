@@ -9,7 +9,7 @@ use super::grid::{Edges, Grid};
 use crate::nn::solver::conjugate_gradient;
 use crate::ops::shapes::XcorrShape;
 use crate::ops::xcorr::Xcorr;
-use crate::ops::{Kernels, upload};
+use crate::ops::{Kernels, RowTracer, cat, upload};
 
 /// Of the centre filter and of its Gaussian label, in cells.
 const SIDE: usize = 5;
@@ -58,14 +58,17 @@ impl FilterMaps {
         FilterSample {
             windows: self.windows(),
             label: self.grid.gaussians(boxes, LABEL_STD, &device),
-            mask_gram: weighted.clone().swap_dims(1, 2).matmul(self.mask.clone()),
-            mask_target: label.swap_dims(1, 2).matmul(weighted).squeeze_dim(1),
+            mask_gram: self.kernels.matmul(weighted.clone().swap_dims(1, 2), self.mask.clone()),
+            mask_target: self.kernels.matmul(label.swap_dims(1, 2), weighted).squeeze_dim(1),
         }
     }
 
     /// Those of the centre filter, `[B, N]`, and of the mask filter, `[B, N, 1]`.
     pub(super) fn responses(&self, filters: Filters) -> (Tensor<2>, Tensor<3>) {
-        (self.windows().response(filters.centre), self.mask.clone().matmul(filters.mask.unsqueeze_dim(2)))
+        (
+            self.windows().response(filters.centre),
+            self.kernels.matmul(self.mask.clone(), filters.mask.unsqueeze_dim(2)),
+        )
     }
 
     fn windows(&self) -> Xcorr {
@@ -95,52 +98,74 @@ pub struct Filters {
 }
 
 impl Filters {
-    /// Each sample has a weight for each object, and the first's is above 0. Each filter has its own ridge.
+    /// Each sample has a weight for each object, and the first's is above 0. Each filter has a `[B, 1]` ridge.
     pub(super) fn fit(
         samples: &[(&FilterSample, Vec<f32>)],
         [centre_ridge, mask_ridge]: [Tensor<2>; 2],
+        kernels: Kernels,
     ) -> Self {
         let total = |object: usize| samples.iter().map(|(_, weights)| weights[object]).sum::<f32>();
         let mut terms = Vec::new();
         for (sample, weights) in samples {
             let shares = weights.iter().enumerate().map(|(object, weight)| weight / total(object));
             let share = upload(shares.collect(), [weights.len(), 1], &sample.label.device());
-            let cell_weights = (sample.label.clone() * CENTRE_WEIGHTS[1] + CENTRE_WEIGHTS[0]) * share.clone();
-            terms.push((*sample, share, cell_weights));
+            let tracer = RowTracer::new(kernels);
+            let label = tracer.vector(sample.label.clone());
+            let weight = (label * CENTRE_WEIGHTS[1] + CENTRE_WEIGHTS[0]) * tracer.vector(share.clone());
+            let [cell_weights, weighted_label] = tracer.outputs([&[weight], &[label * weight]]);
+            terms.push(Term { sample, share, cell_weights, weighted_label });
         }
+        let sum = |of_term: &dyn Fn(&Term) -> Summand, last: Option<Summand>| {
+            weighted_sum(terms.iter().map(of_term).chain(last), kernels)
+        };
 
         let centre_matrix = |filter: Tensor<2>| {
-            let term = |(FilterSample { windows, .. }, _, weights): &(&FilterSample, _, Tensor<2>)| {
-                windows.transposed(windows.response(filter.clone()) * weights.clone())
+            let of_term = |Term { sample: FilterSample { windows, .. }, cell_weights, .. }: &Term| {
+                (windows.transposed(windows.response(filter.clone()) * cell_weights.clone()), None)
             };
-            sum(terms.iter().map(term)) + filter.clone() * centre_ridge.clone()
+            sum(&of_term, Some((filter.clone(), Some(centre_ridge.clone()))))
         };
-        let centre_target = sum(terms
-            .iter()
-            .map(|(sample, _, weights)| sample.windows.transposed(sample.label.clone() * weights.clone())));
+        let centre_target =
+            sum(&|term| (term.sample.windows.transposed(term.weighted_label.clone()), None), None);
 
-        let gram = sum(terms
-            .iter()
-            .map(|(sample, share, _)| sample.mask_gram.clone() * share.clone().unsqueeze_dim(2)));
+        let gram = sum(&|term| (term.sample.mask_gram.clone().flatten(1, 2), Some(term.share.clone())), None);
+        let gram = gram.reshape(terms[0].sample.mask_gram.dims());
         let mask_matrix = |filter: Tensor<2>| {
-            (gram.clone() * filter.clone().unsqueeze_dim(1)).sum_dim(2).squeeze_dim(2)
-                + filter * mask_ridge.clone()
+            let product = kernels.matmul(gram.clone(), filter.clone().unsqueeze_dim(2)).squeeze_dim(2);
+            weighted_sum([(product, None), (filter, Some(mask_ridge.clone()))], kernels)
         };
-        let mask_target =
-            sum(terms.iter().map(|(sample, share, _)| sample.mask_target.clone() * share.clone()));
+        let mask_target = sum(&|term| (term.sample.mask_target.clone(), Some(term.share.clone())), None);
         Self {
-            centre: conjugate_gradient(centre_matrix, centre_target, CENTRE_ITERATIONS),
-            mask: conjugate_gradient(mask_matrix, mask_target, MASK_ITERATIONS),
+            centre: conjugate_gradient(kernels, centre_matrix, centre_target, CENTRE_ITERATIONS),
+            mask: conjugate_gradient(kernels, mask_matrix, mask_target, MASK_ITERATIONS),
         }
     }
 
     /// One batch of all their objects.
     pub fn cat<'a>(filters: impl Iterator<Item = &'a Self>) -> Self {
         let (centre, mask) = filters.map(|filters| (filters.centre.clone(), filters.mask.clone())).unzip();
-        Self { centre: Tensor::cat(centre, 0), mask: Tensor::cat(mask, 0) }
+        Self { centre: cat(centre, 0), mask: cat(mask, 0) }
     }
 }
 
-fn sum<const D: usize>(terms: impl Iterator<Item = Tensor<D>>) -> Tensor<D> {
-    terms.reduce(|sum, term| sum + term).expect("there is a sample")
+/// A sample's part in a fit.
+struct Term<'a> {
+    sample: &'a FilterSample,
+    /// `[B, 1]`.
+    share: Tensor<2>,
+    /// The centre filter's, and the label times those: `[B, N]`.
+    cell_weights: Tensor<2>,
+    weighted_label: Tensor<2>,
+}
+
+/// `[B, n]`, and any `[B, 1]` weight of it.
+type Summand = (Tensor<2>, Option<Tensor<2>>);
+
+fn weighted_sum(summands: impl IntoIterator<Item = Summand>, kernels: Kernels) -> Tensor<2> {
+    let tracer = RowTracer::new(kernels);
+    let weighted = |(rows, weight): Summand| {
+        weight.into_iter().fold(tracer.vector(rows), |row, weight| row * tracer.vector(weight))
+    };
+    tracer
+        .output(summands.into_iter().map(weighted).reduce(|sum, term| sum + term).expect("there is a sample"))
 }

@@ -2,7 +2,7 @@
 
 use burn::prelude::*;
 
-use crate::ops::upload;
+use crate::ops::{RowTracer, Value, upload};
 
 /// The pixels from one cell to the next.
 pub(super) const STRIDE: usize = 8;
@@ -35,10 +35,9 @@ impl Grid {
         middles.clone().flat_map(move |y| middles.clone().map(move |x| [x, y]))
     }
 
-    /// Each cell's coordinate across each of a box's [`Edges`]: `[1, 4, N]`.
-    pub(super) fn coordinates(self, device: &Device) -> Tensor<3> {
-        let values = [0, 1, 0, 1].into_iter().flat_map(|axis| self.points().map(move |point| point[axis]));
-        upload(values.collect(), [1, 4, self.0 * self.0], device)
+    /// Their x and y, as vectors.
+    pub(super) fn trace_points(self, tracer: &RowTracer) -> [Value<'_>; 2] {
+        tracer.grid(self.0).map(|cell| (cell + 0.5) * STRIDE as f32)
     }
 
     /// The cells whose values none of their eight neighbours exceeds.
@@ -51,7 +50,7 @@ impl Grid {
     }
 
     /// The logarithm of a Gaussian of height 1 and of `std` cells.
-    pub(super) fn log_gaussian(self, [x, y]: [f32; 2], std: f32) -> impl Iterator<Item = f32> {
+    fn log_gaussian(self, [x, y]: [f32; 2], std: f32) -> impl Iterator<Item = f32> {
         let factor = -0.5 / (std * STRIDE as f32).powi(2);
         self.points()
             .map(move |point| (factor * ((point[0] - x).powi(2) + (point[1] - y).powi(2))).max(MIN_EXPONENT))

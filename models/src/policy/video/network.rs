@@ -2,7 +2,6 @@
 
 use burn::module::Param;
 use burn::prelude::*;
-use burn::tensor::activation::relu;
 use rand::Rng;
 
 use super::config::VideoNetConfig;
@@ -12,7 +11,7 @@ use super::pyramid::Pyramid;
 use super::template::{CUES, Template};
 use crate::nn::conv::{Conv, ConvConfig};
 use crate::nn::init::{HEAD_GAIN, RESIDUAL_GAIN};
-use crate::ops::upload;
+use crate::ops::{RowTracer, upload};
 
 /// Those of the head's layers. Together they see an object and what is around it.
 const DILATIONS: [usize; 4] = [1, 2, 4, 1];
@@ -109,12 +108,13 @@ impl VideoNet {
 
     /// From the first frame, in whose middle each box lies.
     pub fn template(&self, first: &Embedding, boxes: &[[f32; 4]]) -> Template {
-        Template::new(first.keys.clone(), boxes, self.config.span, self.temperature())
+        Template::new(first.keys.clone(), boxes, self.config.span, self.temperature().unsqueeze())
     }
 
     /// Each sample comes with a weight for each object, and the first's is above 0.
     pub fn fit_filters(&self, samples: &[(&FilterSample, Vec<f32>)]) -> Filters {
-        Filters::fit(samples, [self.scale(0), self.scale(1)])
+        let objects = samples[0].1.len();
+        Filters::fit(samples, [0, 1].map(|index| self.scale(index).expand([objects, 1])), self.config.kernels)
     }
 
     /// Looks for each object in its own region. `aspects` has the logarithm of each last box's width over its height.
@@ -125,27 +125,36 @@ impl VideoNet {
         filters: Filters,
         aspects: &[f32],
     ) -> Prediction {
+        let kernels = self.config.kernels;
         let [batch, side, _, _] = regions.keys.dims();
         let (response, mask) = regions.filter_maps.responses(filters);
+        let tracer = RowTracer::new(kernels);
         let attended =
-            template.attend(regions.keys.clone().flatten(1, 2), self.temperature(), self.config.kernels);
-        let aspects = upload(aspects.to_vec(), [batch, 1, 1], &response.device().without_autodiff());
-        let shape = aspects.clone().expand([batch, side * side, 1]);
-        let cues = Tensor::cat(vec![attended, response.clone().unsqueeze_dim(2) * 3.0, mask * 2.0, shape], 2);
+            template.attend(&tracer, regions.keys.clone().flatten(1, 2), self.temperature(), kernels);
+        let shapes = aspects.iter().flat_map(|&aspect| vec![aspect; side * side]).collect();
+        let shape =
+            tracer.vector(upload(shapes, [batch * side * side, 1], &response.device().without_autodiff()));
+        let response = tracer.vector(response.reshape([-1, 1]));
+        let cues =
+            [&attended[..], &[response * 3.0, tracer.vector(mask.flatten(0, 1)) * 2.0, shape]].concat();
+        let [cues, filter_logits] = tracer.outputs([&cues, &[response * tracer.vector(self.scale(2))]]);
+
         let cues = self.cues.forward(cues.reshape([batch, side, side, CUES + 3]));
-        let input = self.features.forward(regions.features.clone()) + cues;
-        let hidden = self.head.iter().fold(input, |maps, layer| maps.clone() + layer.forward(relu(maps)));
-        let exponents = upload(vec![0.5, -0.5, 0.5, -0.5], [1, 4, 1], &aspects.device());
-        let last_sides = (aspects * exponents).exp() * self.config.span;
-        Prediction::new(self.output.forward(relu(hidden)), response * self.scale(2), last_sides)
+        let input = self.features.added_to(cues, regions.features.clone());
+        let hidden = self.head.iter().fold(input, |maps, layer| layer.after_relu(maps.clone(), Some(maps)));
+        let last_sizes =
+            aspects.iter().map(|aspect| [0.5, -0.5].map(|power| (aspect * power).exp() * self.config.span));
+        Prediction::new(self.output.after_relu(hidden, None), filter_logits, last_sizes.collect(), kernels)
     }
 
-    fn temperature(&self) -> Tensor<3> {
-        self.scale(3).clamp_max(MAX_TEMPERATURE)
+    fn temperature(&self) -> Tensor<2> {
+        let tracer = RowTracer::new(self.config.kernels);
+        tracer.output(tracer.scalars(self.scales.val().unsqueeze())[3].exp().min(MAX_TEMPERATURE))
     }
 
-    /// One of the learnt positive scalars.
-    fn scale<const D: usize>(&self, index: usize) -> Tensor<D> {
-        self.scales.val().narrow(0, index, 1).exp().unsqueeze()
+    /// One of the learnt positive scalars: `[1, 1]`.
+    fn scale(&self, index: usize) -> Tensor<2> {
+        let tracer = RowTracer::new(self.config.kernels);
+        tracer.output(tracer.scalars(self.scales.val().unsqueeze())[index].exp())
     }
 }

@@ -1,11 +1,13 @@
 //! What the head makes of a search region: where the object is if anywhere, and its box.
 
-use burn::prelude::*;
-use burn::tensor::activation::{log_softmax, softmax};
+use std::array::from_fn;
 
-use super::grid::{Grid, MIN_EXPONENT, STRIDE, centre};
+use burn::prelude::*;
+
+use super::grid::{Grid, MIN_EXPONENT, STRIDE};
 use crate::nn::loss::generalised_iou;
-use crate::ops::{upload, values};
+use crate::ops::backend::{flex, is_cpu};
+use crate::ops::{Kernels, RowTracer, Value, points, upload, values};
 
 /// For each cell: a logit, and for each edge a distance, a vote and the vote's weight.
 pub(super) const OUTPUTS: usize = 13;
@@ -33,56 +35,55 @@ pub struct Peak {
 
 /// The outputs for the `N` cells of a batch of search regions.
 pub struct Prediction {
-    /// `[B, N]`: that the object's centre is in the cell. The logit of its absence is 0.
-    logits: Tensor<2>,
-    /// `[B, 4, N]`: the box of an object that is centred there.
-    boxes: Tensor<3>,
-    /// Likewise where an edge lies that passes near the cell, and the logit of that vote.
-    votes: Tensor<3>,
-    vote_logits: Tensor<3>,
-    coordinates: Tensor<3>,
+    /// `[B, (OUTPUTS + 1) × N]`: the head's outputs one after another, and then the filter's logits.
+    maps: Tensor<2>,
+    /// The width and height of each last box.
+    last_sizes: Vec<[f32; 2]>,
     grid: Grid,
+    kernels: Kernels,
 }
 
 impl Prediction {
-    /// From the head's `[B, side, side, OUTPUTS]`, the filter's `[B, N]` logits, and the last box's side across each edge.
-    pub(super) fn new(outputs: Tensor<4>, filter_logits: Tensor<2>, last_sides: Tensor<3>) -> Self {
-        let grid = Grid(outputs.dims()[1]);
-        let device = outputs.device().without_autodiff();
-        let outputs = outputs.flatten::<3>(1, 2).swap_dims(1, 2);
-        let part = |start, count| outputs.clone().narrow(1, start, count);
-        let coordinates = grid.coordinates(&device);
-        let anchor = upload(vec![-0.5, -0.5, 0.5, 0.5], [1, 4, 1], &device) * last_sides;
-        Self {
-            logits: part(0, 1).squeeze_dim(1) + filter_logits + LOGIT_BIAS,
-            boxes: (part(1, 4) + 1.0) * anchor + coordinates.clone(),
-            votes: part(5, 4) * STRIDE as f32 + coordinates.clone(),
-            vote_logits: part(9, 4) * 2.0,
-            coordinates,
-            grid,
-        }
+    /// From the head's `[B, side, side, OUTPUTS]`, and the filter's `[B × N, 1]` logits.
+    pub(super) fn new(
+        outputs: Tensor<4>,
+        filter_logits: Tensor<2>,
+        last_sizes: Vec<[f32; 2]>,
+        kernels: Kernels,
+    ) -> Self {
+        let [batch, side, ..] = outputs.dims();
+        let by_cell = kernels.cat(vec![outputs.flatten(0, 2), filter_logits], 1);
+        let maps = by_cell.reshape([batch, side * side, OUTPUTS + 1]).swap_dims(1, 2).flatten(1, 2);
+        Self { maps, last_sizes, grid: Grid(side), kernels }
     }
 
     /// For each region, at most `count` local maxima: the best once `log_prior` of the region and a point is added.
     pub fn peaks(&self, count: usize, log_prior: impl Fn(usize, [f32; 2]) -> f32) -> Vec<Vec<Peak>> {
-        let points: Vec<_> = self.grid.points().collect();
+        // Little work is left, and the host would have to wait for each peak.
+        let maps = match is_cpu(&self.maps.device()) {
+            true => self.maps.clone().without_autodiff(),
+            false => upload(values(self.maps.clone()), self.maps.dims(), &flex()),
+        };
+        let tracer = RowTracer::new(self.kernels);
+        let cells = self.trace(&tracer, maps.clone());
+        let middles: Vec<_> = self.grid.points().collect();
         let best_maxima = |(region, logits): (usize, &[f32])| {
-            let posterior = |cell: usize| (points[cell], logits[cell] + log_prior(region, points[cell]));
+            let posterior = |cell: usize| (middles[cell], logits[cell] + log_prior(region, middles[cell]));
             let maxima = self.grid.local_maxima(logits).filter(|&cell| logits[cell] > MIN_PEAK_LOGIT);
             let mut maxima = Vec::from_iter(maxima.map(posterior));
             maxima.sort_by(|a, b| b.1.total_cmp(&a.1));
             Vec::from_iter(maxima.into_iter().take(count).map(|(point, _)| point))
         };
-        let maxima =
-            Vec::from_iter(values(self.logits.clone()).chunks(points.len()).enumerate().map(best_maxima));
+        let logits = values(tracer.output(cells.logits));
+        let maxima = Vec::from_iter(logits.chunks(middles.len()).enumerate().map(best_maxima));
 
         let mut peaks = vec![Vec::new(); maxima.len()];
         for rank in 0..maxima.iter().map(Vec::len).max().unwrap_or(0) {
             let places =
                 Vec::from_iter(maxima.iter().map(|points| points.get(rank).copied().unwrap_or_default()));
-            let near = self.logits_near(&places, PEAK_RADIUS);
-            let log_odds = (near.clone() - log_softmax(near.clone(), 1)).mean_dim(1);
-            let rows = values(Tensor::cat(vec![self.edges(near), log_odds], 1));
+            let near = cells.logits_near(tracer.vectors(points(&places, &maps.device())));
+            let log_odds = (near - near.largest()).exp().sum().ln() + near.largest();
+            let rows = values(tracer.matrix(&[&cells.edges(near)[..], &[log_odds]].concat()));
             for (region, &[left, top, right, bottom, log_odds]) in rows.as_chunks().0.iter().enumerate() {
                 if rank < maxima[region].len() {
                     peaks[region].push(Peak { edges: [left, top, right, bottom], log_odds });
@@ -94,44 +95,81 @@ impl Prediction {
 
     /// The mean loss against true boxes. `presence` is from 0 to 1: how far each object counts as there.
     pub fn loss(&self, boxes: &[[f32; 4]], presence: &[f32]) -> Tensor<1> {
-        let device = self.coordinates.device();
-        let presence = upload(presence.to_vec(), [boxes.len(), 1], &device);
+        let device = self.maps.device().without_autodiff();
+        let tracer = RowTracer::new(self.kernels);
+        let cells = self.trace(&tracer, self.maps.clone());
+        let presence = tracer.vector(upload(presence.to_vec(), [boxes.len(), 1], &device));
+        let truth = tracer.vectors(upload(boxes.as_flattened().to_vec(), [boxes.len(), 4], &device));
+        let centre = [0, 1].map(|axis| (truth[axis] + truth[axis + 2]) / 2.0);
         let distribution = |std| {
-            let gaussians = self.grid.gaussians(boxes, std, &device);
-            gaussians.clone() / gaussians.sum_dim(1) * presence.clone()
+            let gaussian = cells.log_gaussian(centre, std).exp();
+            gaussian / gaussian.sum() * presence
         };
-        let label = Tensor::cat(vec![distribution(LABEL_STD), 1.0 - presence.clone()], 1);
-        let logits = Tensor::cat(vec![self.logits.clone(), presence.zeros_like()], 1);
-        let cross_entropy = -(log_softmax(logits, 1) * label).sum_dim(1);
 
-        let truth = upload(boxes.as_flattened().to_vec(), [boxes.len(), 4, 1], &device);
-        let dense_loss: Tensor<2> =
-            (1.0 - generalised_iou(self.boxes.clone(), truth.clone())) * distribution(BOX_STD);
-        let centres = Vec::from_iter(boxes.iter().copied().map(centre));
-        let voted = self.edges(self.logits_near(&centres, f32::INFINITY));
-        let vote_loss: Tensor<2> = (1.0 - generalised_iou(voted.unsqueeze_dim(2), truth)) * presence;
-        (cross_entropy + (dense_loss.sum_dim(1) + vote_loss) * BOX_COEF).mean()
+        // The softmax is over the cells and the object's absence.
+        let shift = cells.logits.largest().max(0.0);
+        let log_total = ((cells.logits - shift).exp().sum() + (-shift).exp()).ln() + shift;
+        let cross_entropy = log_total - (cells.logits * distribution(LABEL_STD)).sum();
+
+        let dense_loss = ((1.0 - generalised_iou(cells.boxes, truth)) * distribution(BOX_STD)).sum();
+        let voted = cells.edges(cells.logits.detach() + cells.log_gaussian(centre, PEAK_STD));
+        let vote_loss = (1.0 - generalised_iou(voted, truth)) * presence;
+        tracer.mean(cross_entropy + (dense_loss + vote_loss) * BOX_COEF)
     }
 
-    /// The logits that make up a peak at one point of each region. No gradient passes.
-    fn logits_near(&self, points: &[[f32; 2]], radius: f32) -> Tensor<2> {
-        let window = points.iter().flat_map(|&point| self.grid.log_gaussian(point, PEAK_STD));
-        let window = window.map(|weight| if weight < -0.5 * radius * radius { MIN_EXPONENT } else { weight });
-        self.logits.clone().without_autodiff()
-            + upload(window.collect(), self.logits.dims(), &self.coordinates.device())
+    fn trace<'a>(&self, tracer: &'a RowTracer, maps: Tensor<2>) -> Cells<'a> {
+        let last_size: [_; 2] = tracer.vectors(points(&self.last_sizes, &maps.device().without_autodiff()));
+        let maps: [_; OUTPUTS + 1] = tracer.vectors(maps);
+        let middles = self.grid.trace_points(tracer);
+        let anchor = |edge: usize| last_size[edge % 2] * if edge < 2 { -0.5 } else { 0.5 };
+        Cells {
+            logits: maps[0] + maps[OUTPUTS] + LOGIT_BIAS,
+            boxes: from_fn(|edge| (maps[1 + edge] + 1.0) * anchor(edge) + middles[edge % 2]),
+            votes: from_fn(|edge| maps[5 + edge] * STRIDE as f32 + middles[edge % 2]),
+            vote_logits: from_fn(|edge| maps[9 + edge] * 2.0),
+            middles,
+        }
+    }
+}
+
+/// What is predicted in one region. Each vector has a number for each cell.
+struct Cells<'a> {
+    /// That the object's centre is in the cell. The logit of its absence is 0.
+    logits: Value<'a>,
+    /// The box of an object that is centred there.
+    boxes: [Value<'a>; 4],
+    /// Likewise where an edge lies that passes near the cell, and the logit of that vote.
+    votes: [Value<'a>; 4],
+    vote_logits: [Value<'a>; 4],
+    /// The cell's x and y in pixels.
+    middles: [Value<'a>; 2],
+}
+
+impl<'a> Cells<'a> {
+    /// The logarithm of a Gaussian of height 1 and of `std` cells.
+    fn log_gaussian(&self, centre: [Value<'a>; 2], std: f32) -> Value<'a> {
+        let [x, y] = [0, 1].map(|axis| (self.middles[axis] - centre[axis]).square());
+        ((x + y) * (-0.5 / (std * STRIDE as f32).powi(2))).max(MIN_EXPONENT)
     }
 
-    /// The box of that peak, `[B, 4]`. Its cells agree on a rough one, and then those along each edge vote on it.
-    fn edges(&self, logits_near: Tensor<2>) -> Tensor<2> {
-        let rough =
-            (self.boxes.clone().without_autodiff() * softmax(logits_near, 1).unsqueeze_dim(1)).sum_dim(2);
-        let opposite = rough.clone().roll_dim(2, 1);
-        let size = (rough.clone() - opposite.clone()).abs();
-        let middle = (rough.clone() + opposite) / 2.0;
-        let across = ((self.coordinates.clone() - rough) / (size.clone() * 0.12 + 3.0)).square();
-        let along =
-            ((self.coordinates.clone() - middle) / (size * 0.5 + 4.0)).square().square().roll_dim(1, 1);
-        let window = ((across + along) * -0.5).clamp_min(MIN_EXPONENT);
-        (softmax(self.vote_logits.clone() + window, 2) * self.votes.clone()).sum_dim(2).squeeze_dim(2)
+    /// The logits that make up a peak at `point`. No gradient passes.
+    fn logits_near(&self, point: [Value<'a>; 2]) -> Value<'a> {
+        let window = self.log_gaussian(point, PEAK_STD);
+        self.logits.detach() + window.less(-0.5 * PEAK_RADIUS * PEAK_RADIUS).select(MIN_EXPONENT, window)
+    }
+
+    /// The box of that peak. Its cells agree on a rough one, and then those along each edge vote on it.
+    fn edges(&self, logits_near: Value<'a>) -> [Value<'a>; 4] {
+        let weights = logits_near.softmax();
+        let rough = self.boxes.map(|edge| (edge.detach() * weights).sum());
+        let size = [0, 1].map(|axis| (rough[axis + 2] - rough[axis]).abs());
+        let middle = [0, 1].map(|axis| (rough[axis + 2] + rough[axis]) / 2.0);
+        from_fn(|edge| {
+            let [axis, other] = [edge % 2, 1 - edge % 2];
+            let across = ((self.middles[axis] - rough[edge]) / (size[axis] * 0.12 + 3.0)).square();
+            let along = ((self.middles[other] - middle[other]) / (size[other] * 0.5 + 4.0)).square().square();
+            let window = ((across + along) * -0.5).max(MIN_EXPONENT);
+            ((self.vote_logits[edge] + window).softmax() * self.votes[edge]).sum()
+        })
     }
 }

@@ -1,7 +1,6 @@
 //! Merges maps of several strides into one, as a feature pyramid does (Lin et al. 2017).
 
 use burn::prelude::*;
-use burn::tensor::activation::relu;
 use rand::Rng;
 
 use super::config::VideoNetConfig;
@@ -73,8 +72,11 @@ impl Pyramid {
         }
         let mut map = maps[0].clone();
         for (index, layer) in self.encoder.iter().enumerate() {
-            let output = layer.forward(if index == 0 { map.clone() } else { relu(map.clone()) });
-            map = if keeps_shape(layer.config) { map + output } else { output };
+            map = match (index, keeps_shape(layer.config).then(|| map.clone())) {
+                (0, None) => layer.forward(map),
+                (0, Some(residual)) => layer.added_to(residual, map),
+                (_, residual) => layer.after_relu(map, residual),
+            };
             if self.stage_ends.contains(&index) {
                 maps.push(map.clone());
             }
@@ -89,7 +91,7 @@ impl Pyramid {
         };
         let sum =
             self.laterals.iter().zip(maps).map(lateral).reduce(|a, b| a + b).expect("there is the image");
-        sum.clone() + self.smooth.forward(relu(sum))
+        self.smooth.after_relu(sum.clone(), Some(sum))
     }
 }
 

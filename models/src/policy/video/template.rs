@@ -3,7 +3,7 @@
 use burn::prelude::*;
 
 use super::grid::{Edges, Grid, STRIDE, centre, share_inside};
-use crate::ops::{Kernels, upload};
+use crate::ops::{Kernels, RowTracer, Value, upload};
 
 /// For a cell at `(u, v)` in the box's coordinates, of which a share `m` is inside: `m × (1, u, v, u², v²)`.
 const VALUES: usize = 5;
@@ -38,16 +38,26 @@ impl Template {
     pub fn cat<'a>(templates: impl Iterator<Item = &'a Self>) -> Self {
         let (keys, values) =
             templates.map(|template| (template.keys.clone(), template.values.clone())).unzip();
-        Self { keys: Tensor::cat(keys, 0), values: Tensor::cat(values, 0) }
+        let join = |mut parts: Vec<_>| if parts.len() == 1 { parts.remove(0) } else { Tensor::cat(parts, 0) };
+        Self { keys: join(keys), values: join(values) }
     }
 
-    /// For `[B, N, C]` queries of unit length: the attended values, and how well the best keys match. `[B, N, CUES]`.
-    pub(super) fn attend(&self, queries: Tensor<3>, temperature: Tensor<3>, kernels: Kernels) -> Tensor<3> {
+    /// For `[B, N, C]` queries of unit length: the attended values, and how well the best keys match.
+    /// The `tracer` has a row for each query.
+    pub(super) fn attend<'a>(
+        &self,
+        tracer: &'a RowTracer,
+        queries: Tensor<3>,
+        temperature: Tensor<2>,
+        kernels: Kernels,
+    ) -> [Value<'a>; CUES] {
         // No logit exceeds the temperature, so the exponentials need no shift.
-        let sums = kernels.exp(queries.matmul(self.keys.clone())).matmul(self.values.clone());
-        let total = sums.clone().narrow(2, VALUES, 1);
-        let attended = sums.narrow(2, 0, VALUES) / total.clone();
-        Tensor::cat(vec![attended * 2.0, (total.log() - temperature) / 3.0], 2)
+        let weights = kernels.exp(kernels.matmul(queries, self.keys.clone()));
+        let sums: [_; CUES] = tracer.vectors(kernels.matmul(weights, self.values.clone()).flatten(0, 1));
+        let total = sums[VALUES];
+        let mut cues = sums.map(|sum| sum / total * 2.0);
+        cues[VALUES] = (total.ln() - tracer.vector(temperature)) / 3.0;
+        cues
     }
 }
 

@@ -1,0 +1,122 @@
+//! A convolution as products.
+//!
+//! The sum `Σ output · (input ∗ weight)` is linear in each of its three arrays. So its three derivatives are the
+//! convolution and both its gradients.
+
+use burn_cubecl::tensor::CubeTensor;
+
+use super::matrix::{Maps, Matrix, Windows, dims};
+use super::product::Product;
+use crate::ops::shapes::WindowShape;
+
+/// The sizes of a convolution. A weight's rank tells its layout:
+/// - 2: `[kernel × kernel × inputs, outputs]`
+/// - 3: one such for each image
+/// - 4: `[outputs, inputs, kernel, kernel]`, as in PyTorch
+#[derive(Clone, Copy)]
+pub(super) struct Convolution {
+    /// Over the input of one batch.
+    windows: Windows,
+    pub(super) outputs: usize,
+    /// The images, if each has its own weight.
+    batches: Option<usize>,
+}
+
+impl Convolution {
+    pub(super) fn new(input: &CubeTensor, weight_shape: &[usize], shape: WindowShape) -> Self {
+        let mut dims = dims(input);
+        let cells = shape.kernel * shape.kernel * dims[3];
+        let (batches, weight_cells, outputs) = match *weight_shape {
+            [cells, outputs] => (None, cells, outputs),
+            [_, cells, outputs] => (Some(std::mem::replace(&mut dims[0], 1)), cells, outputs),
+            [outputs, inputs, down, across] => (None, inputs * down * across, outputs),
+            _ => unreachable!("a weight has two to four axes"),
+        };
+        assert_eq!(cells, weight_cells, "a weight fits its input");
+        assert!(batches.is_none_or(|images| images == weight_shape[0]), "each image has a weight");
+        Self { windows: Windows::new(dims, shape), outputs, batches }
+    }
+
+    /// `[B, H, W, C]` of the output.
+    pub(super) fn output_dims(self) -> [usize; 4] {
+        let [down, across] = self.windows.grid;
+        [self.batches.unwrap_or(self.windows.dims[0]), down, across, self.outputs]
+    }
+
+    /// An input, an output, or something of the shape of either.
+    pub(super) fn maps(self, buffer: &CubeTensor) -> Maps {
+        let mut maps = Maps::new(buffer);
+        if self.batches.is_some() {
+            maps.strides.swap(0, 1);
+        }
+        maps
+    }
+
+    /// A weight, with each filter as an image.
+    pub(super) fn filters(self, weight: &CubeTensor) -> Maps {
+        let tap = self.windows.dims[3];
+        let line = self.windows.kernel * tap;
+        let strides = match weight.meta.strides()[..] {
+            [cell, output] => [0, output, line * cell, tap * cell, cell],
+            [batch, cell, output] => [batch, output, line * cell, tap * cell, cell],
+            [output, input, y, x] => [0, output, y, x, input],
+            _ => unreachable!("a weight has two to four axes"),
+        };
+        Maps::strided(weight, strides)
+    }
+
+    /// A row for each window of an input.
+    pub(super) fn windows(self, input: &CubeTensor) -> Matrix {
+        Matrix::new(self.windows, self.maps(input))
+    }
+
+    /// A row for each pixel of an input.
+    pub(super) fn input_pixels(self, input: &CubeTensor) -> Matrix {
+        Matrix::new(Windows::pixels(self.windows.dims), self.maps(input))
+    }
+
+    /// A row for each pixel of an output.
+    pub(super) fn output_pixels(self, output: &CubeTensor) -> Matrix {
+        let [_, down, across, outputs] = self.output_dims();
+        Matrix::new(Windows::pixels([self.windows.dims[0], down, across, outputs]), self.maps(output))
+    }
+
+    /// A row for each filter.
+    pub(super) fn filter_rows(self, weight: &CubeTensor) -> Matrix {
+        self.whole_images(self.filters(weight), self.outputs, self.windows.dims[3])
+    }
+
+    fn whole_images(self, maps: Maps, images: usize, channels: usize) -> Matrix {
+        let kernel = self.windows.kernel;
+        Matrix::new(Windows::new([images, kernel, kernel, channels], WindowShape::sliding(kernel, 1)), maps)
+    }
+
+    fn product<'a>(self, left: Matrix, right: Matrix) -> Product<'a> {
+        let mut product = Product::new(left, right);
+        product.batches = self.batches.unwrap_or(1);
+        product
+    }
+
+    /// It is written to [`output_pixels`](Self::output_pixels).
+    pub(super) fn output<'a>(self, windows: Matrix, weight: &CubeTensor) -> Product<'a> {
+        self.product(windows, self.filter_rows(weight))
+    }
+
+    /// It is written to transposed [`filter_rows`](Self::filter_rows).
+    pub(super) fn weight<'a>(self, windows: Matrix, output_pixels: Matrix) -> Product<'a> {
+        self.product(windows.transposed(), output_pixels.transposed())
+    }
+
+    /// It is written to [`input_pixels`](Self::input_pixels). The `output` counts only where `mask` is above 0.
+    pub(super) fn input<'a>(
+        self,
+        weight: &CubeTensor,
+        output: &CubeTensor,
+        mask: Option<Maps>,
+    ) -> Product<'a> {
+        let readers = Matrix::new(self.windows.readers(self.outputs), self.maps(output)).with_mask(mask);
+        let mut by_input = self.filters(weight);
+        by_input.strides.swap(1, 4);
+        self.product(readers, self.whole_images(by_input, self.windows.dims[3], self.outputs))
+    }
+}

@@ -1,52 +1,69 @@
 """Times foveate beside PyTorch and JAX, and prints a Markdown table.
 
-    python scripts/against_peers.py FOVEATE cpu|gpu [--rounds N] [WORKLOAD:BATCH...]
+    python scripts/against_peers.py FOVEATE cpu|gpu [--rounds N] [JOB...]
 
-The contenders take turns, and a speed-up is the median of the rounds' ratios, so that a noisy
-machine favours nobody.
+A job is what `foveate bench` takes, such as track:128 or "photos --set env.folder=DIR". The peers have no presets.
+The contenders take turns, and a speed-up is the median of the rounds' ratios, so that a noisy machine favours nobody.
 """
 
 import argparse
 import importlib.util
 import json
+import shlex
 import subprocess
 import sys
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 PEERS = Path(__file__).resolve().parent.parent / "experiments" / "peers"
+# Each peer's script, the package that it needs, and its workloads.
+WORKLOADS = {
+    "torch_peer.py": ("torch", ("track:", "digits:", "dqn:", "encoder:")),
+    "jax_peer.py": ("optax", ("track:",)),
+}
 
-Times = dict[tuple[str, str], float]
+# What each contender reports of each job.
+Rows = dict[tuple[str, str], dict[str, Any]]
 
 
 def output(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def one_round(foveate: str, gpu: bool, jobs: list[str]) -> Times:
-    """Milliseconds per update, by job and contender. Our first device comes first."""
-    rows = []
-    for device in ["wgpu"] if gpu else ["flex", "ndarray"]:
-        reply = json.loads(output(foveate, "bench", "--json", "--device", device, *jobs))
-        rows += [row | {"peer": f"foveate {device}"} for row in reply["rows"]]
-    lines = output(sys.executable, PEERS / "torch_peer.py", "cuda" if gpu else "cpu", *jobs)
-    batches = [job.removeprefix("track:") for job in jobs if job.startswith("track:")]
-    if batches and importlib.util.find_spec("optax"):
-        lines += output(sys.executable, PEERS / "jax_peer.py", *batches)
-    rows += [json.loads(line) for line in lines.splitlines()]
-    return {(f"{row['workload']}:{row['batch']}", row["peer"]): row["ms_per_update"] for row in rows}
+def one_round(foveate: str, gpu: bool, jobs: list[list[str]]) -> Rows:
+    """Our first device comes first."""
+    rows: Rows = {}
+    for device in ["wgpu", "flex"] if gpu else ["flex", "ndarray"]:
+        for job in jobs:
+            reply = json.loads(output(foveate, "bench", "--json", "--device", device, *job))
+            rows[job[0], f"foveate {device}"] = reply["rows"][0]
+    for script, (package, workloads) in WORKLOADS.items():
+        names = [job[0] for job in jobs if job[0].startswith(workloads)]
+        if not names or not importlib.util.find_spec(package):
+            continue
+        batches = [name.removeprefix("track:") for name in names]
+        arguments = ["cuda" if gpu else "cpu", *names] if package == "torch" else batches
+        for row in map(json.loads, output(sys.executable, PEERS / script, *arguments).splitlines()):
+            rows[f"{row['workload']}:{row['batch']}", row["peer"]] = row
+    return rows
 
 
-def table(rounds: list[Times], jobs: list[str]) -> str:
-    contenders = list(dict.fromkeys(name for _, name in rounds[0]))
+def table(rounds: list[Rows]) -> str:
+    jobs, contenders = (list(dict.fromkeys(names)) for names in zip(*rounds[0], strict=True))
     cells: dict[tuple[str, str], str] = defaultdict(lambda: "not measured")
-    for job, name in rounds[0]:
-        ratio = median(times[job, name] / times[job, contenders[0]] for times in rounds)
-        cells[job, name] = f"{median(times[job, name] for times in rounds):.1f} ms ({ratio:.2f}×)"
-    rows = [["workload", *contenders], ["---"] * (1 + len(contenders))]
-    rows += [[job, *(cells[job, name] for name in contenders)] for job in jobs]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    for (job, name), row in rounds[0].items():
+        times = [[rows[job, who]["ms_per_update"] for who in (name, contenders[0])] for rows in rounds]
+        ratio = median(theirs / ours for theirs, ours in times)
+        cells[job, name] = f"{median(theirs for theirs, _ in times):.2f} ms ({ratio:.2f}×)"
+        if row.get("launches"):
+            cells[job, "launches"], cells[job, "read-backs"] = str(row["launches"]), str(row["read_backs"])
+    columns = list(dict.fromkeys(name for _, name in cells))
+    columns.sort(key=lambda name: name in contenders)
+    lines = [["workload", *columns], ["---"] * (1 + len(columns))]
+    lines += [[job, *(cells[job, name] for name in columns)] for job in jobs]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 if __name__ == "__main__":
@@ -56,5 +73,5 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("jobs", nargs="*", default=["track:8", "track:128", "digits:128", "dqn:32"])
     options = parser.parse_intermixed_args()
-    rounds = [one_round(options.foveate, options.device == "gpu", options.jobs) for _ in range(options.rounds)]
-    print(table(rounds, options.jobs))
+    jobs = [shlex.split(job) for job in options.jobs]
+    print(table([one_round(options.foveate, options.device == "gpu", jobs) for _ in range(options.rounds)]))

@@ -1,27 +1,47 @@
 #!/bin/bash
-# Runs every GPU check and benchmark from a built binary. It needs no Rust and no network.
+# Runs every GPU check and benchmark from a built binary, and ends with the table of docs/performance.md.
+# It needs Python, but no Rust and no network.
 #
 #   scripts/gpu.sh FOVEATE OUT [DATA]
 #
-# Each step's output goes to OUT. With DATA it also trains MNIST, and with PyTorch it times the peers.
+# Each step's output goes to OUT. The presets for digits need DATA, and the peers need PyTorch with CUDA and timm.
+# ROUNDS is how often the contenders take turns.
 set -u
-foveate=$(realpath "$1") out=$(realpath -m "$2") data=${3:+$(realpath "$3")}
+foveate=$(realpath "$1") out=$(realpath -m "$2")
+[ -n "${3:-}" ] && FOVEATE_DATA=$(realpath "$3") && export FOVEATE_DATA
 scripts=$(dirname "$(realpath "$0")")
-device=${DEVICE:-wgpu}
 mkdir -p "$out" && cd "$out" || exit 2
-failed=0
+ln -sfn "$scripts/../tests/fixtures/data" fixtures
+rm -f failed
 
 step() {
     local name=$1
     shift
-    echo "== $name"
-    "$@" 2>"$name.log" | tee "$name.txt"
-    if [ "${PIPESTATUS[0]}" != 0 ]; then
-        echo "FAILED: $(tail -1 "$name.log")"
-        failed=1
+    if "$@" >"$name.txt" 2>"$name.log"; then
+        echo "ok: $name, after $SECONDS s"
+    else
+        echo "FAILED: $name: $(tail -1 "$name.log")" | tee -a failed
     fi
 }
-gpu() { "$foveate" --device "$device" "$@"; }
+gpu() { "$foveate" --device wgpu "$@"; }
+
+optimizers() {
+    for rule in "$@"; do
+        step "compare-$rule" gpu compare "$rule" --steps 30 --seeds 1 --out "compare-$rule"
+    done
+}
+trackers() {
+    step train gpu train track --out track
+    step eval-on-cpu "$foveate" eval track --device cpu
+    step resume-on-cpu "$foveate" resume track --device cpu --set train.episodes=16160
+    step track gpu track builtin fixtures/video --out boxes.txt
+    step ppo gpu train ppo-retina --out ppo --set train.steps=10000 --set eval.episodes=16
+}
+# Without a hub, the encoder has timm's initial weights. Its speed is the same.
+random_encoder() {
+    python3 -c 'import sys, timm, safetensors.torch as file
+file.save_file(timm.create_model(sys.argv[1]).state_dict(), sys.argv[1] + ".safetensors")' "$1"
+}
 
 # An empty cache folder makes the first timing cold, and the second warm.
 export XDG_CACHE_HOME=$out/cache __GL_SHADER_DISK_CACHE_PATH=$out/cache
@@ -29,28 +49,32 @@ mkdir -p cache
 step devices "$foveate" devices
 step cold gpu bench track:128
 step warm gpu bench track:128
-step check gpu check
-for rule in gd sgd momentum nesterov adagrad rmsprop adam adamw muon; do
-    step "compare-$rule" gpu compare "$rule" --steps 30 --out "compare-$rule"
-done
-step bench gpu bench track:8 track:128 track:1024 track:1280 digits:128 digits:1280 dqn:32
-step bench-plain gpu bench track:128 digits:128 --set model.kernels=plain
-step train gpu train track --out track
-step eval-on-cpu "$foveate" eval track --device cpu
-step resume-on-cpu "$foveate" resume track --device cpu --set train.episodes=16160
-step video gpu train track-video --out video --set train.episodes=800 --set eval.episodes=50
-square=$scripts/../tests/fixtures/data/video
-step real-video gpu train track-builtin --out real-video --set env.videos="$square" --set train.teacher= --set train.episodes=400
-step track gpu track builtin "$square" --out boxes.txt
-step ppo gpu train ppo-retina --out ppo --set train.steps=10000 --set eval.episodes=16
-if [ -n "$data" ]; then
-    step mnist gpu train mnist --data "$data" --out mnist
-else
-    echo "== mnist: skipped, since no DATA was given"
+
+# Nothing is timed here, so these share the machine.
+step check gpu check &
+optimizers gd sgd momentum nesterov adagrad &
+optimizers rmsprop adam adamw muon &
+trackers &
+encoder=mobilenetv3_large_100
+random_encoder $encoder 2>/dev/null || echo "skipped: the encoder and photographs, since there is no timm"
+wait
+
+workloads=(track:128 track:1024 digits:128 dqn:32)
+presets=(track track-digit track-video "track-builtin --set env.videos=fixtures/video" video:1 video:8)
+presets+=(catch-ram ppo-retina catch-dqn forage-dqn "images --set env.folder=fixtures/images")
+if [ -f $encoder.safetensors ]; then
+    weights="--set model.encoder=$encoder.safetensors"
+    workloads+=("encoder:64 $weights")
+    presets+=("photos $weights --set env.folder=fixtures/images")
 fi
-if python3 -c 'import sys, torch; sys.exit(not torch.cuda.is_available())' 2>/dev/null; then
-    step peers python3 "$scripts/against_peers.py" "$foveate" gpu --rounds 3 track:128 track:1024 digits:128 dqn:32
+if [ -n "${FOVEATE_DATA:-}" ]; then
+    presets+=(track-noisy track-cluttered mnist mnist-pairs svhn)
 else
-    echo "== peers: skipped, since there is no PyTorch with CUDA"
+    echo "skipped: the presets for digits, since no DATA was given"
 fi
-exit $failed
+step workloads python3 "$scripts/against_peers.py" "$foveate" gpu --rounds "${ROUNDS:-3}" "${workloads[@]}"
+step presets python3 "$scripts/against_peers.py" "$foveate" gpu --rounds 1 "${presets[@]}"
+
+cat devices.txt cold.txt warm.txt check.txt train.txt
+echo && cat workloads.txt && echo && cat presets.txt
+[ ! -e failed ]

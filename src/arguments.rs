@@ -366,7 +366,7 @@ pub enum Command {
     },
     /// Time training updates
     Bench {
-        /// track, digits or dqn, with a batch size
+        /// track, digits, dqn, encoder or video with a batch size, or any preset
         #[arg(value_name = "WORKLOAD:BATCH", default_values = ["track:8", "track:128", "digits:128", "dqn:32"])]
         jobs: Vec<Job>,
         #[command(flatten)]

@@ -14,6 +14,8 @@ mod ffmpeg;
 mod formats;
 mod frozen;
 mod images;
+#[cfg(feature = "wgpu")]
+mod launches;
 mod losses;
 mod module_optimizer;
 mod muon;
@@ -24,6 +26,7 @@ mod ppo;
 mod ram;
 mod resume;
 mod retina;
+mod row_programs;
 mod rules;
 mod scenes;
 mod score;

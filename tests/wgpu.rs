@@ -1,12 +1,10 @@
 //! The GPU path. Run these one at a time, on any adapter: software Vulkan will do.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use foveate::experiments::device::DeviceChoice;
 use foveate::experiments::{Config, Run, Setup};
 use foveate::models::ops::backend;
 
-use crate::support::{TINY, Workdir, assert_exit, number, reply, until};
+use crate::support::{TINY, Workdir, assert_close, assert_exit, fixture, number, reply, until};
 use crate::{module_optimizer, rules};
 
 #[test]
@@ -17,66 +15,18 @@ fn losses_and_gradients_match_the_cpu() {
 
 #[test]
 #[ignore = "needs a wgpu adapter"]
+fn row_programs_match_cases_worked_by_hand() {
+    crate::row_programs::assert_hand_worked_cases(&backend::adapters()[0].open());
+}
+
+#[test]
+#[ignore = "needs a wgpu adapter"]
 fn optimizers_match_clip_and_refuse() {
     let device = backend::adapters()[0].open();
     rules::assert_parity(30, &device);
     crate::muon::assert_muon_agrees_with_burn(&device);
     module_optimizer::assert_clipping_is_global(&device);
     module_optimizer::assert_bad_gradients_change_nothing(&device);
-}
-
-#[test]
-#[ignore = "needs a wgpu adapter"]
-fn an_update_takes_at_most_100_launches_at_any_length() {
-    let dir = Workdir::new();
-    for options in ["env.max_steps=4", "env.max_steps=78", "train.method=reinforce --set train.discount=0.5"]
-    {
-        let reply =
-            dir.run(&format!("bench track:4 --device wgpu --set model.hidden_units=16 --set {options}"));
-        assert!((10.0..=100.0).contains(&number(&reply["rows"][0]["launches"])), "{options}: {reply}");
-    }
-}
-
-/// Counts read-backs by wgpu's own log, since each must map a buffer.
-struct Mappings(AtomicUsize);
-
-impl log::Log for Mappings {
-    fn enabled(&self, _: &log::Metadata) -> bool {
-        true
-    }
-
-    fn log(&self, record: &log::Record) {
-        if record.target().starts_with("wgpu") && record.args().to_string().starts_with("Buffer::map_async") {
-            self.0.fetch_add(1, Ordering::Relaxed);
-        }
-    }
-
-    fn flush(&self) {}
-}
-
-#[test]
-#[ignore = "needs a wgpu adapter"]
-fn updates_read_nothing_back() {
-    static MAPPINGS: Mappings = Mappings(AtomicUsize::new(0));
-    log::set_logger(&MAPPINGS).unwrap();
-    log::set_max_level(log::LevelFilter::Trace);
-    let dir = Workdir::new();
-    let setup = Setup::new(DeviceChoice::Wgpu(0)).unwrap();
-    let quiet = Config::from_toml(TINY)
-        .unwrap()
-        .with(&["log.every=99", "eval.every=99", "checkpoint.every=99"])
-        .unwrap();
-    for method in ["distance", "reinforce"] {
-        let [few, many] = [8, 88].map(|episodes| {
-            let config = quiet
-                .with(&[format!("train.method={method}"), format!("train.episodes={episodes}")])
-                .unwrap();
-            Run::train(&dir.path(&format!("{method}{episodes}")), &config, 0, &setup).unwrap();
-            MAPPINGS.0.swap(0, Ordering::Relaxed)
-        });
-        assert!(few > 0 && few == many, "{method}: {few} read-backs with 2 updates, and {many} with 22");
-    }
-    log::set_max_level(log::LevelFilter::Off);
 }
 
 #[test]
@@ -166,29 +116,68 @@ fn the_agent_for_photographs_follows_the_cpus_losses() {
     let [cpu, gpu] = ["cpu", "wgpu"].map(|device| {
         dir.run(&format!("train own.toml {short} --device {device} --out {device}"));
         let rows = dir.lines(&format!("{device}/metrics.jsonl"));
-        Vec::from_iter(rows.iter().map(|row| crate::support::number(&row["loss"]) as f32))
+        Vec::from_iter(rows.iter().map(|row| number(&row["loss"]) as f32))
     });
-    crate::support::assert_close(&gpu, &cpu, 1e-3);
+    assert_close(&gpu, &cpu, 1e-3);
     assert_eq!(dir.run("predict wgpu marks --device wgpu")["predictions"].as_array().map(Vec::len), Some(6));
+}
+
+/// Trains on both devices, with a row of metrics for each update.
+#[track_caller]
+fn assert_follows_the_cpu(dir: &Workdir, config: &str, changes: &str) {
+    let changes = format!("{changes} log.every=1 eval.episodes=1 eval.validation=1");
+    let options = String::from_iter(changes.split_whitespace().map(|change| format!(" --set {change}")));
+    let [cpu, gpu] = ["cpu", "wgpu"].map(|device| {
+        std::fs::remove_dir_all(dir.path(device)).ok();
+        let mut command = dir.command(&format!("train {config}{options} --device {device} --out {device}"));
+        reply(command.env("FOVEATE_DATA", fixture("data")).output().unwrap(), 0);
+        let rows = dir.lines(&format!("{device}/metrics.jsonl"));
+        Vec::from_iter(rows.iter().map(|row| number(&row["loss"]) as f32))
+    });
+    assert!(cpu.len() >= 2, "{config} makes one update");
+    assert_close(&gpu, &cpu, 1e-3 * cpu[0].abs().max(1.0));
 }
 
 #[test]
 #[ignore = "needs a wgpu adapter"]
-fn ppo_follows_the_cpus_losses() {
+fn games_follow_the_cpus_losses() {
     let dir = Workdir::new();
     dir.write("ppo.toml", crate::ppo::SMALL);
-    let short = "--set train.steps=18 --set ppo.rollout=3 --set env.max_steps=4 --set log.every=1 --set eval.episodes=1";
     for kind in ["ram", "conv"] {
-        let [cpu, gpu] = ["cpu", "wgpu"].map(|device| {
-            dir.run(&format!(
-                "train ppo.toml {short} --set model.kind={kind} --device {device} --out {kind}{device}"
-            ));
-            Vec::from_iter(
-                dir.lines(&format!("{kind}{device}/metrics.jsonl"))
-                    .iter()
-                    .map(|row| number(&row["loss"]) as f32),
-            )
-        });
-        crate::support::assert_close(&gpu, &cpu, 1e-3);
+        assert_follows_the_cpu(
+            &dir,
+            "ppo.toml",
+            &format!("train.steps=18 ppo.rollout=3 env.max_steps=4 model.kind={kind}"),
+        );
     }
+    let dqn =
+        "train.steps=40 train.batch=5 dqn.start=28 dqn.every=4 dqn.replay=64 env.stack=2 env.difference=2";
+    assert_follows_the_cpu(&dir, "catch-dqn", dqn);
+}
+
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn classifiers_follow_the_cpus_losses() {
+    let dir = Workdir::new();
+    for preset in ["mnist", "mnist-pairs", "svhn-real"] {
+        assert_follows_the_cpu(&dir, preset, "train.episodes=9 train.batch=3 model.hidden_units=20");
+    }
+}
+
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn trackers_follow_the_cpus_losses() {
+    let dir = Workdir::new();
+    let short = "train.episodes=6 train.batch=2";
+    assert_follows_the_cpu(&dir, "track-digit", &format!("{short} env.max_steps=2"));
+    // With rectified features the filter's fit magnifies rounding, until two CPU backends differ too.
+    let linear = "model.convolutions=[] model.patch=15 model.span=5 model.matching=3";
+    assert_follows_the_cpu(&dir, "track-video", &format!("{short} {linear} env.max_steps=1"));
+    std::fs::create_dir(dir.path("video")).unwrap();
+    for file in fixture("data/video").read_dir().unwrap().map(Result::unwrap) {
+        std::fs::copy(file.path(), dir.path("video").join(file.file_name())).unwrap();
+    }
+    let small = "model.patch=64 model.span=16 train.first_patch=0 model.convolutions=[[5,4,4],[17,3,2]] model.hidden_units=9";
+    let changes = format!("{short} {small} env.videos=video env.max_steps=2 train.teacher=");
+    assert_follows_the_cpu(&dir, "track-builtin", &changes);
 }

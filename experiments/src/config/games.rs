@@ -152,6 +152,11 @@ impl PpoConfig {
         self.rollout_size().div_ceil(self.batch).min(self.sequences())
     }
 
+    /// The most steps that a policy takes in at once: a minibatch, or one of each environment.
+    pub(crate) fn largest_batch(&self) -> usize {
+        self.rollout_size().div_ceil(self.minibatches()).max(self.env.num_envs)
+    }
+
     pub(crate) fn updates_per_rollout(&self) -> u64 {
         (self.epochs * self.minibatches()) as u64
     }

@@ -57,7 +57,7 @@ impl ConfigFile {
     }
 
     fn validate_ppo(&self) -> Result<()> {
-        let Self { env, model, ppo, .. } = self;
+        let Self { model, ppo, .. } = self;
         within("train.motion_weight", self.train.motion_weight, 0.0..=1e3)?;
         within("ppo.rollout", ppo.rollout, 1..=100_000)?;
         within("ppo.epochs", ppo.epochs, 1..=1000)?;
@@ -73,7 +73,9 @@ impl ConfigFile {
             return Ok(());
         }
         let width = if is_ram { model.hidden_units } else { model.hidden.last().copied().unwrap_or(0) };
-        let steps = self.ppo().rollout_size().div_ceil(self.ppo().minibatches()).max(env.copies);
-        require_memory("`train.batch` or `ppo.rollout` with this model", 16 * steps * width)
+        require_memory(
+            "`train.batch` or `ppo.rollout` with this model",
+            16 * self.ppo().largest_batch() * width,
+        )
     }
 }

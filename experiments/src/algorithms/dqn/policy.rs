@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 use burn::prelude::*;
-use foveate_env::games::{Action, EnvSpec, Exploration};
+use foveate_env::games::{Action, EnvSpec, Exploration, ObsDtype};
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use foveate_models::nn::state_dict::{self, StateDict};
-use foveate_models::ops::{upload, values};
+use foveate_models::ops::backend::is_cpu;
+use foveate_models::ops::{RowTracer, upload, upload_bytes, values};
 use foveate_models::policy::{FeedForward, FeedForwardConfig};
 
 use crate::algorithms::games::{Episode, Player, feed_forward, take_differences};
@@ -67,6 +68,15 @@ impl Preprocessor {
     ) -> Tensor<4> {
         let [channels, height, width] = self.network.shape;
         let batch = stacks.len();
+        if self.spec.obs_dtype == ObsDtype::U8 && !is_cpu(&self.device) {
+            let bytes = Vec::from_iter(stacks.flatten()).concat();
+            return self.with_differences(upload_bytes(
+                bytes,
+                1.0 / 255.0,
+                [batch, channels, height, width],
+                &self.device,
+            ));
+        }
         let mut values = Vec::with_capacity(batch * channels * height * width);
         for stack in stacks {
             let start = values.len();
@@ -76,6 +86,18 @@ impl Preprocessor {
             }
         }
         upload(values, [batch, channels, height, width], &self.device)
+    }
+
+    /// [`take_differences`] on the device.
+    fn with_differences(&self, stacks: Tensor<4>) -> Tensor<4> {
+        let Some(gain) = self.difference else { return stacks };
+        let shape = stacks.dims();
+        let tracer = RowTracer::default();
+        let mut frames = tracer.chunks(stacks.flatten(1, 3), self.spec.obs_shape.values());
+        for older in 0..frames.len() - 1 {
+            frames[older] = (frames[older + 1] - frames[older]) * gain;
+        }
+        tracer.matrix(&frames).reshape(shape)
     }
 }
 

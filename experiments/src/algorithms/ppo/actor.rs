@@ -2,17 +2,18 @@
 
 use burn::prelude::*;
 use foveate_env::data::argmax;
-use foveate_env::games::Action;
+use foveate_env::games::{Action, EnvSpec};
 use foveate_env::rng::KeyedRng;
 use foveate_models::nn::RnnState;
-use foveate_models::ops::{points, upload, values};
+use foveate_models::ops::{cat, points, upload, values};
 use foveate_models::policy::{Heads, Obs, Policy};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
+use super::network::PolicyNetwork;
 use super::sensor::Sensor;
 use crate::algorithms::gaze::{gaze_noise, random_gaze};
-use crate::config::Gaze;
+use crate::config::{Gaze, PpoConfig};
 
 /// The first gaze of an episode, and the fixed one.
 pub(super) const CENTRE: [f32; 2] = [0.0; 2];
@@ -64,6 +65,14 @@ pub(super) struct Actor {
 }
 
 impl Actor {
+    pub(super) fn new(config: &PpoConfig, spec: EnvSpec, network: &PolicyNetwork, device: &Device) -> Self {
+        Self {
+            sensor: Sensor::new(config, spec, network.input_shape()),
+            gaze: config.gaze,
+            device: device.clone(),
+        }
+    }
+
     /// One step of `policy`, with a row of `inputs` for each memory.
     pub(super) fn step(
         &self,
@@ -90,10 +99,8 @@ impl Actor {
         let location_size = if heads.location.is_some() { 2 } else { 0 };
         let state = state.into_iter().flat_map(|state| [state.hidden, state.cell]);
         // One read-back serves them all.
-        let rows = values(Tensor::cat(
-            std::iter::once(parameters).chain(heads.location.clone()).chain(state).collect(),
-            1,
-        ));
+        let rows =
+            values(cat(std::iter::once(parameters).chain(heads.location.clone()).chain(state).collect(), 1));
         let decide = |row: &[f32]| {
             let (parameters, rest) = row.split_at(parameter_count);
             let (location, state) = rest.split_at(location_size);

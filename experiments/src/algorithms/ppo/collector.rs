@@ -15,9 +15,6 @@ use super::rollout::Rollout;
 use crate::algorithms::games::GameEnvs;
 use crate::config::PpoConfig;
 
-/// The share of the budget over which the bonus for motion fades. After it, the game alone guides the gaze.
-const MOTION_BONUS_END: f64 = 0.25;
-
 pub(super) struct RolloutCollector {
     pub(super) envs: GameEnvs,
     pub(super) actor: Actor,
@@ -189,7 +186,7 @@ impl RolloutCollector {
             rollout.next_gaze.log_probs = values(log_prob);
             rollout.next_gaze.advantages = self.gaze_advantages(&rollout, progress);
         }
-        self.envs.stats.add("entropy", heads.action.entropy().into_scalar::<f32>().into());
+        self.envs.stats.add("entropy", values(heads.action.entropy())[0].into());
         rollout
     }
 
@@ -198,7 +195,7 @@ impl RolloutCollector {
     /// A game's reward tells little about a gaze until the agent plays well, which it cannot while it looks elsewhere.
     fn gaze_advantages(&self, rollout: &Rollout, progress: f64) -> Vec<f32> {
         let PpoConfig { rollout_length, motion_coef, .. } = self.config;
-        let motion_coef = motion_coef * (1.0 - progress / MOTION_BONUS_END).max(0.0) as f32;
+        let motion_coef = motion_coef * (1.0 - progress) as f32;
         let sensor = &self.actor.sensor;
         let mut motions =
             Vec::from_iter(rollout.inputs.chunks(sensor.inputs).map(|input| sensor.motion(input)));

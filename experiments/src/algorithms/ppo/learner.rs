@@ -14,7 +14,6 @@ use super::network::PolicyNetwork;
 use super::objective;
 use super::player::PolicyPlayer;
 use super::rollout::Rollout;
-use super::sensor::Sensor;
 use crate::algorithms::games::{Evaluator, GameEnvs};
 use crate::config::{Gaze, PpoConfig, TrainerConfig, require_memory};
 use crate::report::EpisodeVideo;
@@ -59,9 +58,11 @@ struct Ppo<P> {
 
 impl<P: Policy> Ppo<P> {
     fn new(envs: GameEnvs, config: PpoConfig, network: PolicyNetwork, setup: &Setup) -> Result<Self> {
-        let sensor = Sensor::new(&config, envs.spec(), network.input_shape());
-        require_memory("`ppo.rollout` steps of `env.copies` games", config.rollout_size() * sensor.inputs)?;
-        let actor = Actor { sensor, gaze: config.gaze, device: setup.device.clone() };
+        let actor = Actor::new(&config, envs.spec(), &network, &setup.device);
+        require_memory(
+            "`ppo.rollout` steps of `env.copies` games",
+            config.rollout_size() * actor.sensor.inputs,
+        )?;
         Ok(Self {
             evaluator: Evaluator::new(&config.env, config.eval, envs.seed, setup),
             collector: RolloutCollector::new(envs, actor, &config),

@@ -20,7 +20,7 @@ impl PolicyNetwork {
     pub(super) fn new(config: &PpoConfig, spec: EnvSpec, device: &Device) -> Result<Self> {
         let continuous = spec.action_space.n().is_none();
         let frame_stack = config.env.frame_stack;
-        let batch = config.rollout_size().div_ceil(config.minibatches()).max(config.env.num_envs);
+        let batch = config.largest_batch();
         match &config.model {
             PolicyModel::Retina { network, .. } => {
                 require!(

@@ -11,7 +11,6 @@ use foveate_models::policy::Policy;
 
 use super::actor::{Actor, Memory, Sampling};
 use super::network::PolicyNetwork;
-use super::sensor::Sensor;
 use crate::algorithms::games::{Episode, Player};
 use crate::config::{PpoConfig, RetinaConfig};
 
@@ -23,9 +22,8 @@ pub(crate) fn player(
     device: &Device,
 ) -> Result<Box<dyn Player>> {
     let network = PolicyNetwork::new(config, spec, device)?;
-    let mut sensor = Sensor::new(config, spec, network.input_shape());
-    sensor.restore(&mut weights)?;
-    let actor = Actor { sensor, gaze: config.gaze, device: device.clone() };
+    let mut actor = Actor::new(config, spec, &network, device);
+    actor.sensor.restore(&mut weights)?;
     let rng = &mut keyed_rng(0, Purpose::Weights, 0);
     Ok(match network {
         PolicyNetwork::Retina(network) => {

@@ -51,8 +51,7 @@ fn config(preset: &str, keys: &str) -> PpoConfig {
 fn collector(config: &PpoConfig, setup: &Setup) -> (RolloutCollector, PolicyNetwork) {
     let envs = GameEnvs::open(&config.env, setup, 0, Purpose::Train).unwrap();
     let network = PolicyNetwork::new(config, envs.spec(), &setup.device).unwrap();
-    let sensor = Sensor::new(config, envs.spec(), network.input_shape());
-    let actor = Actor { sensor, gaze: config.gaze, device: setup.device.clone() };
+    let actor = Actor::new(config, envs.spec(), &network, &setup.device);
     (RolloutCollector::new(envs, actor, config), network)
 }
 

@@ -1,15 +1,17 @@
 //! A small computation for each family of network, with its loss and gradients.
 
+use burn::module::Param;
 use burn::prelude::*;
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use foveate_models::Kernels;
+use foveate_models::encoder::ConvSpec;
 use foveate_models::nn::loss::{cross_entropy, distance, huber};
-use foveate_models::nn::{CellKind, Mode};
-use foveate_models::ops::{indices, upload, values};
+use foveate_models::nn::{CellKind, Mode, RnnState};
+use foveate_models::ops::{RowTracer, indices, upload, values};
 use foveate_models::optimizers::Gradient;
 use foveate_models::policy::{
     ClassifierNet, CorrelationFilterConfig, DramConfig, EpisodeBatch, FeedForwardConfig, GlimpsePlan,
-    LocationSource, RamConfig, TrackerNetConfig, VideoNetConfig,
+    LocationSource, Obs, Policy, RamConfig, TrackerNetConfig, VideoNetConfig,
 };
 use foveate_models::rl::{discounted_returns, gaussian_log_prob, hit_reward, reinforce, td_error};
 use foveate_models::sensor::{BoxTensor, Pooling, Retina};
@@ -42,7 +44,12 @@ pub(super) fn all() -> Vec<Case> {
         fused("RNN, 257 episodes", ram(rnn, 257, Given)),
         fused("the slides' network", ram(RamConfig::default().with_actions(3), 3, Policy)),
         Case { name: "LSTM, plain operations", kernels: Kernels::Plain, compute: ram(lstm, 5, Given) },
-        fused("the Q-network", Box::new(q_network)),
+        fused("row programs, short rows", row_program([301, 3])),
+        fused("row programs, long rows", row_program([7, 1201])),
+        fused("the Q-network", feed_forward([3, 2, 45, 53], &FeedForwardConfig::ATARI, 512)),
+        fused("convolutions over many pixels", feed_forward([11, 3, 67, 71], &[[5, 3, 1], [67, 4, 3]], 13)),
+        fused("PPO's LSTM over sequences", sequences(lstm)),
+        fused("PPO's RNN over sequences", sequences(rnn.with_glimpse_units(20).with_hidden_size(36))),
         fused("DRAM", Box::new(dram)),
         fused("a tracker of two objects", tracker(false)),
         fused("a correlation filter", tracker(true)),
@@ -104,17 +111,54 @@ fn ram(config: RamConfig, batch: usize, source: fn(Tensor<2>) -> LocationSource)
     })
 }
 
-fn q_network(kernels: Kernels, device: &Device) -> Results {
-    let rng = &mut keyed_rng(0, Purpose::Test, 0);
-    let mut config = FeedForwardConfig::new([2, 45, 53], &FeedForwardConfig::ATARI, &[512], 5);
-    config.kernels = kernels;
-    let network = config.init(rng, device);
-    let q_t = network.forward(uniform([3, 2, 45, 53], rng, device));
-    let r_t = uniform([3, 1], rng, device);
-    let discount_t = uniform([3, 1], rng, device);
-    let q_next = uniform([3, 5], rng, device);
-    let a_t = indices([4, 0, 2], device).unsqueeze_dim(1);
-    differentiate(huber(td_error(q_t, a_t, r_t, discount_t, q_next)), &network)
+/// Every instruction, on `[rows, width]` vectors, a scalar for each row, and one for all.
+fn row_program([rows, width]: [usize; 2]) -> Compute {
+    Box::new(move |kernels, device| {
+        let rng = &mut keyed_rng(0, Purpose::Test, 0);
+        let shapes = [[rows, 2 * width], [rows, 2], [1, 1]];
+        let inputs = shapes.map(|shape| Param::from_tensor(uniform(shape, rng, device))).to_vec();
+        let tracer = RowTracer::new(kernels);
+        let [a, b] = tracer.vectors(inputs[0].val());
+        let [c, d] = tracer.vectors(inputs[1].val());
+        let shared = tracer.vector(inputs[2].val());
+        let vector = (a * c).sin() * b.sigmoid() + (b - shared).tanh().max(d) / (a.cos() + 2.0);
+        let scalar = (vector.square().sum() + 1.0).sqrt() * d.abs() + b.log_softmax().gather(a.argmax());
+        let [vectors, scalars] = tracer.outputs([&[vector, b.softmax()], &[scalar, (c * 3.0).floor() * d]]);
+        // The first input also gets a gradient from elsewhere.
+        differentiate(vectors.square().mean() + scalars.square().mean() + inputs[0].val().mean(), &inputs)
+    })
+}
+
+/// Q-learning on a batch of images of this `shape`.
+fn feed_forward(shape: [usize; 4], convolutions: &'static [ConvSpec], hidden: usize) -> Compute {
+    Box::new(move |kernels, device| {
+        let rng = &mut keyed_rng(0, Purpose::Test, 0);
+        let [batch, image @ ..] = shape;
+        let mut config = FeedForwardConfig::new(image, convolutions, &[hidden], 5);
+        config.kernels = kernels;
+        let network = config.init(rng, device);
+        let q_t = network.forward(uniform(shape, rng, device));
+        let r_t = uniform([batch, 1], rng, device);
+        let discount_t = uniform([batch, 1], rng, device);
+        let q_next = uniform([batch, 5], rng, device);
+        let a_t = indices((0..batch).map(|row| (4 + 3 * row) % 5), device).unsqueeze_dim(1);
+        differentiate(huber(td_error(q_t, a_t, r_t, discount_t, q_next)), &network)
+    })
+}
+
+/// Three sequences of seven steps, in which episodes start here and there.
+fn sequences(config: RamConfig) -> Compute {
+    Box::new(move |kernels, device| {
+        let rng = &mut keyed_rng(0, Purpose::Test, 0);
+        let agent = config.with_kernels(kernels).init(rng, device);
+        let starts = Vec::from_iter((0..21).map(|row| [0, 4, 5, 13, 17].contains(&row)));
+        let glimpses = uniform([21, config.retina.outputs(config.channels)], rng, device);
+        let obs = Obs::new(glimpses, uniform([21, 2], rng, device));
+        let [hidden, cell] = [(); 2].map(|()| uniform([3, config.hidden_units], rng, device));
+        let heads = Policy::unroll(&agent, obs, &starts, Some(RnnState { hidden, cell }));
+        let outputs = [heads.action.parameters(), heads.value].into_iter().chain(heads.location);
+        differentiate(Tensor::cat(outputs.collect(), 1).sub_scalar(0.5).square().mean(), &agent)
+    })
 }
 
 fn dram(kernels: Kernels, device: &Device) -> Results {

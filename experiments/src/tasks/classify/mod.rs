@@ -6,6 +6,7 @@ mod guide;
 mod objective;
 mod scores;
 mod spec;
+mod targets;
 mod task;
 mod video;
 

@@ -102,7 +102,7 @@ impl Rollout<'_> {
         let steps = self.lengths().iter().sum();
         match rng {
             Some(rng) => points(&gaze_noise(rng, steps, config.location_std), device),
-            None => Tensor::zeros([steps, 2], device),
+            None => points(&vec![[0.0; 2]; steps], device),
         }
     }
 

@@ -1,4 +1,4 @@
-use foveate_env::data::END;
+use foveate_env::data::{END, LabelSpace};
 use foveate_models::ops::backend::flex;
 use foveate_models::ops::values;
 use foveate_models::policy::LocationSource;
@@ -18,13 +18,13 @@ fn classification_loss(
     };
     let count = labels.symbols();
     let spec = ClassifierSpec::new(config, labels, &flex());
-    let logit = |[_, _, slot, symbol]: [usize; 4]| {
+    let logit = |slot: usize, symbol: usize| {
         slots[slot]
             .iter()
             .find(|(known, _)| *known == symbol)
             .map_or(-99.0, |(_, probability)| probability.ln())
     };
-    let logits = from_fn([1, 1, slots.len(), count], &flex(), logit).squeeze_dim(0);
+    let logits = matrix([slots.len(), count], &flex(), logit).unsqueeze();
     let locations = LocationSource::Given(Tensor::zeros([1, 1, 2], &flex()));
     let plan = GlimpsePlan { first_gaze: Tensor::zeros([1, 2], &flex()), locations };
     values(loss(&spec, ClassifierOutput::new(logits, None), &plan, &[truth.to_vec()], 0.1))[0]

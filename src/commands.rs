@@ -51,6 +51,7 @@ fn figures(fields: impl Serialize) -> Result<Reply> {
 
 pub fn run(command: Command, global: &Global) -> Result<Reply> {
     let setup = || setup(global);
+    let setup_for = |config: &Config| open(global.device.for_config(config), global);
     match command {
         Command::Train { config: source, seed, out, overrides } => {
             let config = Config::load(&source, &overrides.set)?;
@@ -58,28 +59,26 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
             let out = out.unwrap_or_else(|| {
                 new_folder(&Path::new(&source).file_stem().unwrap_or_default().to_string_lossy())
             });
-            finished(&Run::train(&out, &config, seed, &setup()?.with_stop(stop))?)
+            finished(&Run::train(&out, &config, seed, &setup_for(&config)?.with_stop(stop))?)
         }
         Command::Resume { run, overrides, watch_stdin } => {
             let stop = stop_on_signal()?;
             if watch_stdin {
                 stop_with_stdin(stop.clone());
             }
-            finished(&Run::open(&run)?.resume(&overrides.set, &setup()?.with_stop(stop))?)
+            let run = Run::open(&run)?;
+            let setup = setup_for(run.config())?.with_stop(stop);
+            finished(&run.resume(&overrides.set, &setup)?)
         }
         Command::Eval { saved, seed, trace, overrides } => {
-            let evaluation = Run::open(&saved.run)?.evaluate(
-                saved.weights(),
-                &overrides.set,
-                seed,
-                trace.as_deref(),
-                &setup()?,
-            )?;
+            let run = Run::open(&saved.run)?;
+            let setup = setup_for(run.config())?;
+            let evaluation = run.evaluate(saved.weights(), &overrides.set, seed, trace.as_deref(), &setup)?;
             reply(&evaluation, tables(&evaluation))
         }
         Command::Play { saved, out, seed, overrides } => {
-            let played =
-                Run::open(&saved.run)?.play(saved.weights(), &overrides.set, seed, &out, &setup()?)?;
+            let run = Run::open(&saved.run)?;
+            let played = run.play(saved.weights(), &overrides.set, seed, &out, &setup_for(run.config())?)?;
             let text =
                 format!("Earned {:.2} in {} steps: {}\n", played.total_reward, played.steps, out.display());
             reply(played, text)
@@ -95,7 +94,8 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
             detect(&Tracker::open(&saved.run, saved.weights(), &overrides.set, &setup()?)?, &images)
         }
         Command::Show { run } => {
-            let files = Run::open(&run)?.show(&setup()?)?;
+            let run = Run::open(&run)?;
+            let files = run.show(&setup_for(run.config())?)?;
             reply(
                 json!({ "files": files }),
                 files.iter().map(|file| format!("{}\n", file.display())).collect::<String>(),
@@ -316,7 +316,11 @@ fn conflict(message: &str) -> ! {
 }
 
 fn setup(global: &Global) -> Result<Setup> {
-    let setup = gpu::open(global.device)?.with_data(global.data.clone());
+    open(global.device, global)
+}
+
+fn open(choice: device::DeviceChoice, global: &Global) -> Result<Setup> {
+    let setup = gpu::open(choice)?.with_data(global.data.clone());
     if !matches!(setup.device(), device::DeviceChoice::Wgpu(_)) {
         crate::threads::keep_awake()?;
     }

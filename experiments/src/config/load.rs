@@ -46,6 +46,11 @@ fn parse_all(overrides: &[impl AsRef<str>]) -> Result<Entries> {
 }
 
 impl Config {
+    /// How well its training would fill a GPU, unless there is no doubt that it does.
+    pub(crate) fn multiply_adds_per_launch(&self) -> Option<usize> {
+        self.file.multiply_adds_per_launch()
+    }
+
     /// Loads a preset by name or a TOML file by path, and applies overrides of the form `a.b=value`.
     ///
     /// A file with `env.gym` and neither `base` nor `task` opens that environment, to choose its base.

@@ -25,6 +25,7 @@ mod sections;
 mod shared;
 mod suggest;
 mod typed;
+mod work;
 
 pub(crate) use choices::{FirstGaze, Gaze, Loss, Method, Mirror, Reward, TdTarget};
 pub(crate) use entries::{BUILTIN_NAME, PRETRAINED_NAME};

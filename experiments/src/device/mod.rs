@@ -12,7 +12,11 @@ use burn::prelude::{Device, Tensor};
 use foveate_models::ops::{backend, values};
 use serde::Serialize;
 
+use crate::config::Config;
 use crate::error::bad_input;
+
+/// With fewer multiply-adds than this for each launch, a GPU would mostly wait for the host.
+const MIN_WORK_PER_LAUNCH: usize = 2_000_000;
 
 /// A value of `--device`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +69,26 @@ impl fmt::Display for DeviceChoice {
 }
 
 impl DeviceChoice {
+    /// `Auto` becomes the CPU if `config` has too little work for a GPU, and logs why. Other choices stay.
+    pub fn for_config(self, config: &Config) -> Self {
+        let Some(work) = config.multiply_adds_per_launch().filter(|_| self == Self::Auto) else {
+            return self;
+        };
+        if preferred_gpus().is_empty() {
+            return self;
+        }
+        let [millions, needed] = [work, MIN_WORK_PER_LAUNCH].map(|count| count as f64 / 1e6);
+        let size = format!(
+            "training makes about {millions:.1} M multiply-adds for each launch, and a GPU pays from {needed} M on"
+        );
+        if work >= MIN_WORK_PER_LAUNCH {
+            tracing::info!("{size}");
+            return self;
+        }
+        tracing::info!("{size}, so it is left for the CPU; `--device wgpu` takes the GPU");
+        Self::Flex
+    }
+
     /// Opens the device, logs it, and returns it with the choice that `Auto` came to.
     pub(crate) fn open(self) -> Result<(Device, Self)> {
         let device = match self {
@@ -105,7 +129,7 @@ pub fn catch_failure<T>(work: impl FnOnce() -> T) -> Result<T> {
     })
 }
 
-/// On some adapters, Burn's matrix product wants more shared memory than there is.
+/// A few operations are still Burn's, whose matrix product wants more shared memory than some adapters have.
 fn try_product(device: Device) -> Result<Device> {
     let matrix = || Tensor::<2>::ones([256, 256], &device);
     catch_failure(|| values(matrix().matmul(matrix())))?;

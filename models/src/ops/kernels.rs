@@ -138,6 +138,12 @@ pub(crate) fn scaled_product(
     addend.into_iter().fold(if scale == 1.0 { product } else { product * scale }, |sum, addend| sum + addend)
 }
 
+/// The mean of all numbers of `matrix`. On a GPU, `Tensor::mean` would leave them all to one thread.
+pub fn mean(matrix: Tensor<2>) -> Tensor<1> {
+    let tracer = RowTracer::default();
+    tracer.mean(tracer.vector(matrix))
+}
+
 /// The sum of all numbers of `matrix`.
 pub(crate) fn sum(matrix: Tensor<2>) -> Tensor<1> {
     #[cfg(feature = "wgpu")]

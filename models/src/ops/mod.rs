@@ -16,7 +16,7 @@ pub(crate) mod weights;
 mod windows;
 pub(crate) mod xcorr;
 
-pub use kernels::{Kernels, cat, matmul};
+pub use kernels::{Kernels, cat, matmul, mean};
 pub(crate) use kernels::{Target, scaled_product};
 pub use program::{Operand, RowTracer, Value};
 pub use transfer::{indices, points, upload, upload_bytes, values};

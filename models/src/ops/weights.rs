@@ -29,5 +29,12 @@ pub(crate) struct RamWeights {
     pub(crate) gaze_carry: f32,
 }
 
-/// From the gradient of the hidden states to those of [`RamWeights::layers`].
-pub(crate) type RamBackward = Box<dyn FnOnce(Tensor<2>) -> [LinearParams; 4] + Send>;
+/// What a kernel makes of episodes, with a row for each step.
+pub(crate) struct RamOutput {
+    /// The hidden state after the step.
+    pub(crate) hidden: Tensor<2>,
+    /// Where the step looked.
+    pub(crate) gazes: Tensor<2>,
+    /// From the gradient of the hidden states to those of [`RamWeights::layers`].
+    pub(crate) backward: Box<dyn FnOnce(Tensor<2>) -> [LinearParams; 4] + Send>,
+}

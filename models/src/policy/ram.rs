@@ -11,7 +11,7 @@ use crate::nn::{CellKind, RnnState};
 use crate::ops::episodes::EpisodeBatch;
 use crate::ops::shapes::RamShape;
 use crate::ops::weights::{LinearParams, RamWeights};
-use crate::ops::{self, Kernels, indices, points, values};
+use crate::ops::{self, Kernels, indices};
 use crate::sensor::{Pooling, Retina};
 
 /// The sizes of a [`Ram`]. The default is the network of the tracking slides.
@@ -151,6 +151,11 @@ impl Ram {
     /// # Panics
     /// If the parts of `episodes` disagree in size, or its images have other channels than the agent.
     pub fn forward(&self, episodes: &EpisodeBatch) -> Tensor<2> {
+        self.play(episodes).0
+    }
+
+    /// [`forward`](Self::forward), and the gaze of each step: `[N, 2]`.
+    pub(super) fn play(&self, episodes: &EpisodeBatch) -> (Tensor<2>, Tensor<2>) {
         episodes.assert_consistent();
         assert_eq!(episodes.images.dims()[1], self.config.channels, "images have the agent's channels");
         match self.why_plain() {
@@ -161,28 +166,8 @@ impl Ram {
 
     /// [`forward`](Self::forward), and the mean of the gaze after each step: `[N, 2]`.
     pub fn forward_with_means(&self, episodes: &EpisodeBatch) -> (Tensor<2>, Tensor<2>) {
-        let hidden = self.forward(episodes);
-        let head = self.mean_gaze(hidden.clone());
-        if !self.config.relative {
-            return (hidden, head);
-        }
-        // The kernel returns only states, so the gazes are worked out again.
-        let is_policy = episodes.locations.is_policy();
-        let locations = episodes.locations.values();
-        let moves = values(if is_policy { head.clone().without_autodiff() + locations } else { locations });
-        let mut moves = moves.as_chunks::<2>().0.iter();
-        let mut gazes = Vec::new();
-        for (&first, &length) in
-            values(episodes.first_gaze.clone()).as_chunks().0.iter().zip(&episodes.lengths)
-        {
-            let mut gaze: [f32; 2] = first;
-            for step in moves.by_ref().take(length) {
-                gazes.push(gaze);
-                gaze = [0, 1].map(|axis| (step[axis] + f32::from(is_policy) * gaze[axis]).clamp(-1.0, 1.0));
-            }
-        }
-        let gazes = points(&gazes, &episodes.images.device());
-        (hidden, head + gazes)
+        let (hidden, gazes) = self.play(episodes);
+        (hidden.clone(), self.next_mean(hidden, gazes))
     }
 
     /// Why [`forward`](Self::forward) runs as plain tensor operations, if it does.
@@ -244,7 +229,7 @@ impl Ram {
     }
 
     /// The reference that the fused kernels are tested against.
-    fn forward_plain(&self, episodes: &EpisodeBatch) -> Tensor<2> {
+    fn forward_plain(&self, episodes: &EpisodeBatch) -> (Tensor<2>, Tensor<2>) {
         let RamConfig { retina, core, hidden_units, relative, .. } = self.config;
         let EpisodeBatch { images, image_indices, lengths, first_gaze, locations } = episodes;
         let device = images.device();
@@ -254,12 +239,14 @@ impl Ram {
         let mut state = RnnState::zeros(batch, hidden_units, &device);
         let mut gaze = first_gaze.clone();
         let mut hidden_states = Vec::new();
+        let mut gazes = Vec::new();
         for t in 0..lengths.iter().copied().max().unwrap_or(0) {
             // A finished episode repeats its last row, and those states are dropped below.
             let rows = || (0..batch).map(|e| starts[e] + t.min(lengths[e] - 1));
             let frames = indices(rows().map(|row| image_indices[row] as usize), &device);
             let patches = retina.forward(images.clone(), frames, gaze.clone());
             state = core.step(&self.core, self.glimpse.forward(patches, gaze.clone()), state);
+            gazes.push(gaze.clone().without_autodiff());
             let mut next_gaze = locations.values().select(0, indices(rows(), &device));
             if locations.is_policy() {
                 let mean = self.mean_gaze(state.hidden.clone()).detach();
@@ -269,6 +256,7 @@ impl Ram {
             hidden_states.push(state.hidden.clone());
         }
         let by_episode = (0..batch).flat_map(|e| (0..lengths[e]).map(move |t| t * batch + e));
-        Tensor::cat(hidden_states, 0).select(0, indices(by_episode, &device))
+        let rows = indices(by_episode, &device);
+        [hidden_states, gazes].map(|steps| Tensor::cat(steps, 0).select(0, rows.clone())).into()
     }
 }

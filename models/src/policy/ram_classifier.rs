@@ -14,41 +14,30 @@ impl ClassifierNet for Ram {
         let [batch, steps, _] = plan.locations.values().dims();
 
         // An episode's row holds the location of the next glimpse, and that of its last row is never used.
-        let locations: Tensor<2> = plan.locations.values().flatten(1, 2);
         let tracer = RowTracer::new(self.config().kernels);
-        let mut rows = tracer.scalars(locations.clone());
+        let mut rows = tracer.scalars(plan.locations.values().flatten(1, 2));
         rows.rotate_left(2);
         let rows = tracer.matrix(&rows).reshape([batch * steps, 2]);
-        let hidden = self.forward(&EpisodeBatch {
+        let (hidden, gazes) = self.play(&EpisodeBatch {
             images,
             image_indices: (0..batch * steps).map(|row| (row / steps) as u32).collect(),
             lengths: vec![steps; batch],
             first_gaze: plan.first_gaze.clone(),
             locations: if on_policy { LocationSource::Policy(rows) } else { LocationSource::Given(rows) },
-        }); // [B × T, hidden]
+        }); // [B × T, …]
         let by_step = |rows: Tensor<2>| rows.reshape([batch as i32, steps as i32, -1]);
         let logits = by_step(self.logits(hidden.clone()));
         if steps == 1 {
             return ClassifierOutput::new(logits, None);
         }
 
-        // The kernel returns only states, so the gazes are worked out again.
+        // No gaze follows the last step.
         let tracer = RowTracer::new(self.config().kernels);
-        let by_image = |rows: Tensor<2>| tracer.scalars(rows.reshape([batch as i32, -1]));
-        let mut means = by_image(self.mean_gaze(hidden.clone()));
-        means.truncate(2 * (steps - 1));
-        let mut gazes = tracer.scalars(plan.first_gaze.clone());
-        for (at, &location) in tracer.scalars(locations)[2..].iter().enumerate() {
-            if on_policy && self.config().relative {
-                means[at] = means[at] + gazes[at];
-            }
-            let sample = if on_policy { means[at].detach() + location } else { location };
-            gazes.push(sample.clamp(-1.0, 1.0));
-        }
-        let baselines = by_image(self.baseline(hidden));
-        let [gazes, means, baselines] = tracer.outputs([&gazes, &means, &baselines[..steps - 1]]);
+        let [means, baselines] = [self.next_mean(hidden.clone(), gazes.clone()), self.baseline(hidden)]
+            .map(|rows| tracer.scalars(rows.reshape([batch as i32, -1])));
+        let [means, baselines] = tracer.outputs([&means[..2 * (steps - 1)], &baselines[..steps - 1]]);
         let trace = GlimpseTrace {
-            gazes: gazes.without_autodiff().reshape([batch, steps, 2]),
+            gazes: by_step(gazes),
             means: means.reshape([batch, steps - 1, 2]),
             baselines: baselines.reshape([batch, steps - 1, 1]),
         };

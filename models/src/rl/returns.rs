@@ -1,9 +1,8 @@
 //! Returns from rewards.
 
 use burn::prelude::*;
-use burn::tensor::IndexingUpdateOp;
 
-use crate::ops::{indices, matmul, upload};
+use crate::ops::{cat, indices, matmul, upload};
 
 /// `R_t = r_t + discount · R_{t+1}` within each episode. Rewards and returns are `[N, 1]`.
 pub fn discounted_returns(rewards: Tensor<2>, lengths: &[usize], discount: f32) -> Tensor<2> {
@@ -19,9 +18,15 @@ pub fn discounted_returns(rewards: Tensor<2>, lengths: &[usize], discount: f32) 
     let powers = (0..steps * steps).map(|at| power(at / steps, at % steps)).collect();
     let powers = upload(powers, [steps, steps], &device);
 
+    // Past its end, an episode takes the 0 that follows all rewards.
+    let [count, _] = rewards.dims();
+    let mut next_rows = 0..;
+    let mut row =
+        |is_played: bool| if is_played { next_rows.next().expect("the range is endless") } else { count };
+    let padded_rows = Vec::from_iter((0..batch * steps).map(|at| row(at % steps < lengths[at / steps])));
+    let padded =
+        cat(vec![rewards, upload(vec![0.0], [1, 1], &device)], 0).select(0, indices(padded_rows, &device));
     let rows = indices((0..batch).flat_map(|e| e * steps..e * steps + lengths[e]), &device);
-    let padded = Tensor::zeros([batch * steps, 1], &device);
-    let padded = padded.select_assign(0, rows.clone(), rewards, IndexingUpdateOp::Add);
     let returns = matmul(padded.reshape([batch, steps]), powers); // [B, T]
     returns.reshape([batch * steps, 1]).select(0, rows)
 }

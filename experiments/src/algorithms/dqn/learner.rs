@@ -6,7 +6,7 @@ use foveate_env::games::Transition;
 use foveate_env::rng::KeyedRng;
 use foveate_models::nn::loss::huber;
 use foveate_models::nn::state_dict;
-use foveate_models::ops::{indices, upload};
+use foveate_models::ops::{indices, mean, upload};
 use foveate_models::policy::FeedForward;
 use foveate_models::rl::td_error;
 
@@ -144,7 +144,7 @@ impl Task for Dqn {
         let errors = td_error(q_t, a_t, r_t, discount_t, q_next);
         Ok(match config.loss {
             Loss::Huber => huber(errors),
-            Loss::Squared => errors.square().mean(),
+            Loss::Squared => mean(errors.square()),
         })
     }
 

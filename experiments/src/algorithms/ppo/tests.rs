@@ -12,7 +12,6 @@ use super::collector::RolloutCollector;
 use super::network::PolicyNetwork;
 use super::objective;
 use super::rollout::{Draws, Rollout};
-use super::sensor::Sensor;
 use crate::algorithms::games::GameEnvs;
 use crate::config::{Config, GameConfig, PpoConfig, TaskConfig};
 use crate::device::DeviceChoice;

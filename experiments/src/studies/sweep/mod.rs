@@ -65,7 +65,13 @@ pub(crate) fn run_part(
     match slurm {
         _ if pending.is_empty() => {}
         Some(slurm) => slurm.run(&pending)?,
-        None => local::run(&pending, launcher)?,
+        None => {
+            let configs = settings.iter().map(|setting| &setting.config);
+            let largest =
+                configs.max_by_key(|config| config.multiply_adds_per_launch().unwrap_or(usize::MAX));
+            let device = launcher.device.for_config(largest.expect("a trial has a setting"));
+            local::run(&pending, &Launcher { device, ..launcher.clone() })?
+        }
     }
     ensure!(!launcher.stopped(), "the sweep stopped: the same command continues it");
     for warning in folder::mixed_data(settings, seeds, out) {

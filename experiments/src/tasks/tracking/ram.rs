@@ -6,7 +6,7 @@ use foveate_env::geometry::{FrameShape, Point, RotatedBox};
 use foveate_env::rng::{KeyedRng, Purpose};
 use foveate_models::nn::RnnState;
 use foveate_models::nn::loss::distance;
-use foveate_models::ops::{indices, points, values};
+use foveate_models::ops::{self, indices, points, values};
 use foveate_models::policy::{EpisodeBatch, LocationSource, Ram};
 use foveate_models::rl::{
     discounted_returns, gaussian_log_prob, hit_reward, reinforce, truncated_importance,
@@ -135,7 +135,7 @@ impl Rollout<'_> {
         let (hidden, mean) = self.forward(LocationSource::Policy(noise.clone()));
         let gazes = mean.clone().without_autodiff() + noise;
         let log_prob = gaussian_log_prob(gazes.clone(), mean, self.loader.config.location_std);
-        let loss = self.reinforce(hidden, &gazes, log_prob.clone()).mean();
+        let loss = ops::mean(self.reinforce(hidden, &gazes, log_prob.clone()));
         (loss, StoredBatch { examples: examples.to_vec(), gazes, log_prob: log_prob.without_autodiff() })
     }
 
@@ -144,7 +144,7 @@ impl Rollout<'_> {
         let (hidden, mean) = self.forward(LocationSource::Given(past.gazes.clone()));
         let log_prob = gaussian_log_prob(past.gazes.clone(), mean, self.loader.config.location_std);
         let importance = truncated_importance(log_prob.clone(), past.log_prob.clone());
-        (self.reinforce(hidden, &past.gazes, log_prob) * importance).mean()
+        ops::mean(self.reinforce(hidden, &past.gazes, log_prob) * importance)
     }
 
     /// The loss of each step: `[N, 1]`.

@@ -10,7 +10,7 @@ use foveate_env::metrics::mot::match_tracks;
 use foveate_env::rng::{KeyedRng, Purpose};
 use foveate_models::nn::Mode;
 use foveate_models::nn::loss::{cross_entropy, distance};
-use foveate_models::ops::{indices, upload, values};
+use foveate_models::ops::{indices, mean, upload, values};
 use foveate_models::policy::{TrackerNet, TrackerOutput, TrackerState};
 use foveate_models::rl::{discounted_returns, gaussian_log_prob, reinforce};
 use foveate_models::sensor::{BOX_DIM, BoxTensor};
@@ -42,7 +42,7 @@ impl TrackingModel for TrackerNet {
 
         // The box and the class, in every frame.
         let output = TrackerOutput::gather(&rollout.outputs, &rollout.rows(0));
-        let mut supervised_loss = self.localization_loss(&output, &true_boxes(0)).mean();
+        let mut supervised_loss = mean(self.localization_loss(&output, &true_boxes(0)));
         if let Some(logits) = output.class_logits {
             let labels = objects.iter().flat_map(|(clip, k)| vec![clip.classes[*k]; clip.frame_count()]);
             supervised_loss =
@@ -64,7 +64,7 @@ impl TrackingModel for TrackerNet {
         let lengths: Vec<usize> = objects.iter().map(|(clip, _)| clip.frame_count() - 1).collect();
         let log_prob = gaussian_log_prob(samples, output.gaze_shift, config.location_std);
         let returns = discounted_returns(rewards, &lengths, config.discount);
-        let gaze_loss = reinforce(log_prob, returns, output.baseline, config.pg_coef).mean();
+        let gaze_loss = mean(reinforce(log_prob, returns, output.baseline, config.pg_coef));
         Ok(supervised_loss + gaze_loss)
     }
 

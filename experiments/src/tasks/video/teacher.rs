@@ -4,6 +4,7 @@ use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::data::video::Frame;
 use foveate_models::nn::state_dict::{load, save};
+use foveate_models::ops::mean;
 use foveate_models::policy::{Embedding, VideoNet, VideoNetConfig};
 
 use super::agent::VideoAgent;
@@ -51,7 +52,8 @@ impl Teacher {
     /// How far the student's features of these regions are from its own, as a share of their mean square.
     pub(super) fn hint_loss(&self, regions: &[&Frame], student: &Embedding, progress: f64) -> Tensor<1> {
         let hint = self.agent.embed(&self.network, regions).features();
-        let error = (student.features() - hint.clone()).square().mean() / hint.square().mean();
+        let mean_square = |maps: Tensor<4>| mean(maps.square().flatten(0, 2));
+        let error = mean_square(student.features() - hint.clone()) / mean_square(hint);
         error * (HINT_COEF * (1.0 - progress))
     }
 }

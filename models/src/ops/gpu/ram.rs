@@ -14,7 +14,7 @@ use super::retina::images_arg;
 use crate::ops::backend::{from_gpu, gpu_view, into_gpu};
 use crate::ops::episodes::EpisodeBatch;
 use crate::ops::shapes::RamShape;
-use crate::ops::weights::{LinearParams, RamBackward, RamWeights};
+use crate::ops::weights::{LinearParams, RamOutput, RamWeights};
 
 fn core_config(shape: RamShape, episodes: usize, like: &CubeTensor) -> Result<CoreConfig, String> {
     let RamShape { patches, patch_units, concat, glimpse, hidden, gates, .. } = shape;
@@ -29,7 +29,7 @@ pub(super) fn layer_arg<N: Size>(LinearParams { weight, bias }: &LinearParams) -
     LayerLaunch::new(arg(&into_gpu(weight.clone())), arg(&into_gpu(bias.clone())))
 }
 
-pub(crate) fn forward(weights: &RamWeights, episodes: &EpisodeBatch) -> (Tensor<2>, RamBackward) {
+pub(crate) fn forward(weights: &RamWeights, episodes: &EpisodeBatch) -> RamOutput {
     let shape = weights.shape;
     let first_gaze = into_gpu(episodes.first_gaze.clone());
     let batch = episodes.lengths.len();
@@ -37,7 +37,8 @@ pub(crate) fn forward(weights: &RamWeights, episodes: &EpisodeBatch) -> (Tensor<
     let config = core_config(shape, batch, &first_gaze).expect("the shape is supported");
     let starts = Vec::from_iter(episodes.starts().into_iter().map(|start| start as u32));
     let tape = Tape::new(config, upload(&first_gaze, &starts), rows);
-    let patches = empty(&first_gaze, [rows, shape.patches + 2]);
+    let patches = empty(&first_gaze, [rows, shape.patches]);
+    let gaze_tape = empty(&first_gaze, [rows, 2]);
     let concat = empty(&first_gaze, [rows, shape.concat]);
 
     let [patch_layer, gaze_layer, mix_layer, core_layer] = weights.layers.each_ref().map(layer_arg);
@@ -58,6 +59,7 @@ pub(crate) fn forward(weights: &RamWeights, episodes: &EpisodeBatch) -> (Tensor<
         core_layer,
         layer_arg(&weights.location),
         arg(&patches),
+        arg(&gaze_tape),
         arg(&concat),
         tape.arg(),
         weights.gaze_scale,
@@ -67,7 +69,7 @@ pub(crate) fn forward(weights: &RamWeights, episodes: &EpisodeBatch) -> (Tensor<
         config,
     );
 
-    let hidden = from_gpu(tape.hidden.clone());
+    let [hidden, gazes] = [&tape.hidden, &gaze_tape].map(|tape| from_gpu(tape.clone()));
     let [_, _, mix, core] = weights.layers.each_ref().map(|layer| layer.weight.clone().without_autodiff());
     let backward = move |upstream| {
         let core_input = tape.inputs.clone();
@@ -75,17 +77,14 @@ pub(crate) fn forward(weights: &RamWeights, episodes: &EpisodeBatch) -> (Tensor<
         let d_concat = input_gradient(Matrix::of(&d_glimpse), &gpu_view(mix), shape.concat, Some(&concat));
         let gaze_units = shape.concat - shape.patch_units;
         [
+            layer_gradients(Matrix::of(&patches), Matrix::columns(&d_concat, 0, shape.patch_units)),
             layer_gradients(
-                Matrix::columns(&patches, 0, shape.patches),
-                Matrix::columns(&d_concat, 0, shape.patch_units),
-            ),
-            layer_gradients(
-                Matrix::columns(&patches, shape.patches, 2),
+                Matrix::of(&gaze_tape),
                 Matrix::columns(&d_concat, shape.patch_units, gaze_units),
             ),
             layer_gradients(Matrix::of(&concat), Matrix::of(&d_glimpse)),
             d_core,
         ]
     };
-    (hidden, Box::new(backward))
+    RamOutput { hidden, gazes, backward: Box::new(backward) }
 }

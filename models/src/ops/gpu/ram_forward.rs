@@ -20,6 +20,7 @@ pub(super) fn forward<N: Size>(
     core_layer: &Layer<N>,
     location: &Layer<Const<1>>,
     patches_tape: &mut [f32],
+    gaze_tape: &mut [f32],
     concat_tape: &mut [f32],
     core_tape: &mut CoreTape,
     gaze_scale: f32,
@@ -60,7 +61,8 @@ pub(super) fn forward<N: Size>(
             }
         }
         sync_cube();
-        write_tape(&memory, patches_tape, starts, t, comptime!(Span::new(0, shape.patches + 2)), config);
+        write_tape(&memory, patches_tape, starts, t, patches, config);
+        write_tape(&memory, gaze_tape, starts, t, gaze, config);
         linear::<N>(patch_layer, &mut memory, patches, what, scratch, true, config);
         linear::<N>(gaze_layer, &mut memory, gaze, place, scratch, true, config);
         write_tape(&memory, concat_tape, starts, t, concat, config);

@@ -35,8 +35,7 @@ fn updates_keep_their_budgets() {
         ("track-video", 600, 0),
         ("mnist-pairs", 450, 0),
         ("svhn", 450, 0),
-        // 23 steps, and five read-backs for the advantages.
-        ("catch-ram", 380, 28),
+        ("catch-ram", 250, 23),
         // Its share of a rollout of 32 steps is 5⅓ steps.
         ("ppo-retina", 110, 6),
     ] {
@@ -116,7 +115,7 @@ fn wgpu_agrees_with_our_count_of_read_backs() {
     let tracker = Config::from_toml(TINY).unwrap();
     let catch =
         Config::load("catch-ram", &["train.batch=4", "eval.episodes=1", "eval.validation=1"]).unwrap();
-    let cases = [(tracker.with(&["train.method=reinforce"]).unwrap(), 0), (tracker, 0), (catch, 28)];
+    let cases = [(tracker.with(&["train.method=reinforce"]).unwrap(), 0), (tracker, 0), (catch, 23)];
     for (case, (config, per_update)) in cases.into_iter().enumerate() {
         let [few, many] = [8, 20].map(|episodes| {
             let quiet = config.with(&["log.every=99", "eval.every=99", "checkpoint.every=99"]).unwrap();

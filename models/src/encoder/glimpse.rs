@@ -26,6 +26,6 @@ impl GlimpseNet {
     pub(crate) fn forward_on(&self, kernels: Kernels, patches: Tensor<2>, gaze: Tensor<2>) -> Tensor<2> {
         let what = kernels.linear_relu(&self.patch, patches);
         let r#where = kernels.linear_relu(&self.gaze, gaze);
-        kernels.linear_relu(&self.mix, kernels.cat(vec![what, r#where], 1))
+        kernels.linear_joined(&self.mix, vec![what, r#where], true)
     }
 }

@@ -80,12 +80,12 @@ impl CellKind {
             return self.step(layer, kernels.cat(inputs, 1), state);
         }
         inputs.push(state.hidden);
-        let input = kernels.cat(inputs, 1);
+        let gates = kernels.linear_joined(layer, inputs, self == Self::Rnn);
         if self == Self::Rnn {
-            return RnnState { hidden: kernels.linear_relu(layer, input), cell: state.cell };
+            return RnnState { hidden: gates, cell: state.cell };
         }
         let tracer = RowTracer::default();
-        let [input, forget, candidate, output] = tracer.vectors(kernels.linear(layer, input));
+        let [input, forget, candidate, output] = tracer.vectors(gates);
         let cell = forget.sigmoid() * tracer.vector(state.cell) + input.sigmoid() * candidate.tanh();
         let [hidden, cell] = tracer.outputs([&[output.sigmoid() * cell.tanh()], &[cell]]);
         RnnState { hidden, cell }

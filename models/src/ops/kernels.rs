@@ -74,6 +74,21 @@ impl Kernels {
         }
     }
 
+    /// The layer on `inputs` that lie side by side, with a ReLU if `with_relu`.
+    pub(crate) fn linear_joined(self, layer: &Linear, inputs: Vec<Tensor<2>>, with_relu: bool) -> Tensor<2> {
+        #[cfg(feature = "wgpu")]
+        if let [left, right] = &inputs[..]
+            && self.target(&left.device()) == Target::Gpu
+            && ![left, right, &layer.weight.val()].into_iter().any(Tensor::is_autodiff)
+        {
+            use super::convolution::Activation;
+            let activation = if with_relu { Activation::Relu } else { Activation::Identity };
+            return gpu::linear_joined([left.clone(), right.clone()], LinearParams::of(layer), activation);
+        }
+        let input = self.cat(inputs, 1);
+        if with_relu { self.linear_relu(layer, input) } else { self.linear(layer, input) }
+    }
+
     /// Of two matrices, or of two equally large batches of them.
     pub(crate) fn matmul<const D: usize>(self, left: Tensor<D>, right: Tensor<D>) -> Tensor<D> {
         match self.target(&left.device()) {

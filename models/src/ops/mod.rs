@@ -19,4 +19,5 @@ pub(crate) mod xcorr;
 pub use kernels::{Kernels, cat, matmul, mean};
 pub(crate) use kernels::{Target, scaled_product};
 pub use program::{Operand, RowTracer, Value};
+pub(crate) use transfer::to_host;
 pub use transfer::{indices, points, upload, upload_bytes, values};

@@ -2,7 +2,8 @@
 
 use burn::prelude::*;
 
-use super::backend::into_values;
+use super::backend::{flex, into_values, is_cpu};
+use super::kernels::cat;
 
 /// Sends values in row-major order to the device.
 pub fn upload<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Device) -> Tensor<D> {
@@ -38,4 +39,21 @@ pub fn indices(indices: impl IntoIterator<Item = usize>, device: &Device) -> Ten
 /// Reads a tensor back from the device, in row-major order.
 pub fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
     into_values(tensor)
+}
+
+/// Moves `matrices` to the CPU in one read-back. They have equally many rows, or else one.
+pub(crate) fn to_host(matrices: Vec<&mut Tensor<2>>) {
+    if is_cpu(&matrices[0].device()) {
+        return;
+    }
+    let height = matrices.iter().map(|matrix| matrix.dims()[0]).fold(1, usize::max);
+    let parts = matrices.iter().map(|matrix| (**matrix).clone().expand([height, matrix.dims()[1]]));
+    let joined = cat(parts.collect(), 1);
+    let joined = upload(values(joined.clone()), joined.dims(), &flex());
+    let mut first = 0;
+    for matrix in matrices {
+        let [rows, columns] = matrix.dims();
+        *matrix = joined.clone().slice([0..rows, first..first + columns]);
+        first += columns;
+    }
 }

@@ -3,7 +3,7 @@
 use burn::prelude::*;
 
 use crate::nn::RnnState;
-use crate::ops::cat;
+use crate::ops::{cat, to_host};
 use crate::rl::ActionDistribution;
 
 /// What a policy takes in, with a row for each step.
@@ -39,6 +39,15 @@ impl Heads {
     /// The heads of the same rows.
     pub fn new(action: ActionDistribution, location: Option<Tensor<2>>, value: Tensor<2>) -> Self {
         Self { action, location, value }
+    }
+
+    /// Moves them, and the `state` of their rows, to the CPU. That is the one read-back of a step in a game.
+    pub fn move_to_host(&mut self, state: Option<&mut RnnState>) {
+        let mut matrices = vec![&mut self.action.rows, &mut self.value];
+        matrices.extend(&mut self.action.log_std);
+        matrices.extend(&mut self.location);
+        matrices.extend(state.into_iter().flat_map(|state| [&mut state.hidden, &mut state.cell]));
+        to_host(matrices);
     }
 
     /// Joins the heads of successive steps, so that the rows of each sequence are consecutive.

@@ -11,7 +11,7 @@ const LOG_NORMALISER: f32 = 0.918_938_5;
 /// For each of `N` rows, a categorical distribution over discrete actions, or a Gaussian over continuous ones.
 #[derive(Clone, Debug)]
 pub struct ActionDistribution {
-    /// The log-probability of each action, or the mean of each dimension: `[N, outputs]`.
+    /// The logit of each action, or the mean of each dimension: `[N, outputs]`.
     pub(crate) rows: Tensor<2>,
     /// A Gaussian's, which is the same in every state: `[1, outputs]`.
     pub(crate) log_std: Option<Tensor<2>>,
@@ -20,11 +20,7 @@ pub struct ActionDistribution {
 impl ActionDistribution {
     /// `outputs` are means if there is a `log_std`, and logits otherwise.
     pub fn new(outputs: Tensor<2>, log_std: Option<&Param<Tensor<1>>>) -> Self {
-        if let Some(log_std) = log_std {
-            return Self { rows: outputs, log_std: Some(log_std.val().unsqueeze()) };
-        }
-        let tracer = RowTracer::default();
-        Self { rows: tracer.output(tracer.vector(outputs).log_softmax()), log_std: None }
+        Self { rows: outputs, log_std: log_std.map(|log_std| log_std.val().unsqueeze()) }
     }
 
     /// The log-probability or log density of each action: `[N, 1]`.
@@ -33,7 +29,7 @@ impl ActionDistribution {
     pub fn log_prob(&self, actions: Tensor<2>) -> Tensor<2> {
         let tracer = RowTracer::default();
         let [row, action] = [self.rows.clone(), actions].map(|rows| tracer.vector(rows));
-        let Some(log_std) = self.log_std.clone() else { return tracer.output(row.gather(action)) };
+        let Some(log_std) = self.log_std.clone() else { return tracer.output(row.log_softmax().gather(action)) };
         let log_std = tracer.vector(log_std);
         let deviations = (action - row) / log_std.exp();
         tracer.output((deviations.square() * -0.5 - log_std - LOG_NORMALISER).sum())
@@ -45,14 +41,15 @@ impl ActionDistribution {
             return (log_std + (0.5 + LOG_NORMALISER)).sum();
         }
         let tracer = RowTracer::default();
-        let log_probs = tracer.vector(self.rows.clone());
+        let log_probs = tracer.vector(self.rows.clone()).log_softmax();
         tracer.mean(-(log_probs.exp() * log_probs).sum())
     }
 
     /// What the host samples from: each row's log-probabilities, or its means and then `log_std`.
     pub fn parameters(&self) -> Tensor<2> {
         let Self { rows, log_std } = self.clone();
-        let Some(log_std) = log_std else { return rows };
+        let tracer = RowTracer::default();
+        let Some(log_std) = log_std else { return tracer.output(tracer.vector(rows).log_softmax()) };
         let shape = rows.dims();
         cat(vec![rows, log_std.expand(shape)], 1)
     }

@@ -73,7 +73,7 @@ impl Actor {
         }
     }
 
-    /// One step of `policy`, with a row of `inputs` for each memory.
+    /// One step of `policy`, with a row of `inputs` for each memory. What it gives is on the CPU.
     pub(super) fn step(
         &self,
         policy: &impl Policy,
@@ -84,7 +84,9 @@ impl Actor {
         let gazes = points(&Vec::from_iter(memories.iter().map(|memory| memory.gaze)), &self.device);
         let obs = Obs::new(upload(inputs, [batch, self.sensor.inputs], &self.device), gazes);
         let states = memories.iter().flat_map(|memory| &memory.state).copied().collect();
-        policy.step(obs, upload_state(states, batch, &self.device))
+        let (mut heads, mut state) = policy.step(obs, upload_state(states, batch, &self.device));
+        heads.move_to_host(state.as_mut());
+        (heads, state)
     }
 
     pub(super) fn decide(
@@ -98,7 +100,6 @@ impl Actor {
         let [batch, parameter_count] = parameters.dims();
         let location_size = if heads.location.is_some() { 2 } else { 0 };
         let state = state.into_iter().flat_map(|state| [state.hidden, state.cell]);
-        // One read-back serves them all.
         let rows =
             values(cat(std::iter::once(parameters).chain(heads.location.clone()).chain(state).collect(), 1));
         let decide = |row: &[f32]| {

@@ -83,7 +83,9 @@ impl RolloutCollector {
             self.record_rewards(policy, &mut sequences, &steps);
             self.restart_ended(policy, &steps)?;
         }
-        Ok(self.finish(sequences, Heads::by_sequence(&heads), &self.values(policy), progress))
+        let have_ended = sequences.iter().all(|sequence| sequence.discounts.last() == Some(&0.0));
+        let last_values = if have_ended { vec![0.0; sequences.len()] } else { self.values(policy) };
+        Ok(self.finish(sequences, Heads::by_sequence(&heads), &last_values, progress))
     }
 
     fn view(&self) -> Vec<f32> {

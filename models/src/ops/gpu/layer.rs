@@ -11,6 +11,7 @@ use super::product::Product;
 use crate::ops::backend::{Slots, attach_all, erase_gpu, from_gpu, gpu_view, tracked, unerase_gpu};
 use crate::ops::convolution::Activation;
 use crate::ops::shapes::WindowShape;
+use crate::ops::weights::LinearParams;
 
 /// `scale × (input ∗ weight + bias) + residual`, with a ReLU before or after it.
 #[derive(Clone, Copy)]
@@ -125,6 +126,19 @@ impl Layer {
             _ => empty(input, dims),
         }
     }
+}
+
+/// A linear layer on two `inputs` side by side, without the launch that would join them. It has no gradient.
+pub(crate) fn linear_joined(inputs: [Tensor<2>; 2], layer: LinearParams, activation: Activation) -> Tensor<2> {
+    let shape = [inputs[0].dims()[0], layer.bias.dims()[0]];
+    let [left, right] = inputs.map(gpu_view);
+    let bias = gpu_view(layer.bias);
+    let output = empty(&left, shape);
+    let mut product = Product::new(Matrix::joined(&left, &right), Matrix::of(&gpu_view(layer.weight)).transposed());
+    product.bias = Some(&bias);
+    product.activation = activation;
+    product.write(Matrix::of(&output));
+    from_gpu(output)
 }
 
 /// The sum of all its numbers. Its gradient takes no launch.

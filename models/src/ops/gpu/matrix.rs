@@ -3,7 +3,7 @@
 use burn_cubecl::tensor::CubeTensor;
 
 use super::launch::arg;
-use super::matrix_access::{Form, MapsLaunch, MatrixLaunch};
+use super::matrix_access::{Form, MapsLaunch, MatrixLaunch, RestLaunch};
 use crate::ops::shapes::WindowShape;
 
 /// Maps of any layout, perhaps in several batches.
@@ -109,11 +109,13 @@ pub(super) struct Matrix {
     pub(super) gate: Option<Maps>,
     /// What is written has this added.
     pub(super) addend: Option<Maps>,
+    /// Another buffer, and the first of the columns that are read from it.
+    rest: Option<(Maps, usize)>,
 }
 
 impl Matrix {
     pub(super) fn new(windows: Windows, values: Maps) -> Self {
-        Self { windows, is_transposed: false, values, mask: None, gate: None, addend: None }
+        Self { windows, is_transposed: false, values, mask: None, gate: None, addend: None, rest: None }
     }
 
     /// A row for each pixel of what [`Maps::new`] takes.
@@ -128,6 +130,12 @@ impl Matrix {
             Windows::pixels([dims(buffer)[0], 1, 1, count]),
             Maps { start: first * maps.strides[4], ..maps },
         )
+    }
+
+    /// Two `[rows, columns]` buffers side by side, to be read.
+    pub(super) fn joined(left: &CubeTensor, right: &CubeTensor) -> Self {
+        let first = dims(left)[3];
+        Self { rest: Some((Maps::new(right), first)), ..Self::columns(left, 0, first + dims(right)[3]) }
     }
 
     pub(super) fn transposed(self) -> Self {
@@ -198,8 +206,9 @@ impl Matrix {
         };
         let [height, width] = [height, width].map(|side| side as i32);
         let values = maps_arg(&self.values);
+        let rest = self.rest.as_ref().map(|(maps, first)| RestLaunch::new(maps.arg(), *first)).into();
         MatrixLaunch::new(
-            values, mask, gate, addend, rows, columns, height, width, channels, grid[0], grid[1], stride,
+            values, mask, gate, addend, rest, rows, columns, height, width, channels, grid[0], grid[1], stride,
             dilation, margin, divisor, form,
         )
     }

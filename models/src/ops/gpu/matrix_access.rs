@@ -28,12 +28,20 @@ pub(super) struct Maps {
     pub(super) channel: usize,
 }
 
+/// The channels from `first` on, where they lie in another buffer.
+#[derive(CubeLaunch, CubeType)]
+pub(super) struct Rest {
+    pub(super) values: Maps,
+    pub(super) first: usize,
+}
+
 #[derive(CubeLaunch, CubeType)]
 pub(super) struct Matrix {
     pub(super) values: Maps,
     pub(super) mask: ComptimeOption<Maps>,
     pub(super) gate: ComptimeOption<Maps>,
     pub(super) addend: ComptimeOption<Maps>,
+    pub(super) rest: ComptimeOption<Rest>,
     pub(super) rows: usize,
     pub(super) columns: usize,
     pub(super) height: i32,
@@ -148,8 +156,22 @@ fn masked(matrix: &Matrix, batch: usize, place: &Place, value: f32) -> f32 {
 }
 
 #[cube]
+fn stored(matrix: &Matrix, batch: usize, place: &Place) -> f32 {
+    let at = offset(&matrix.values, batch, place);
+    #[comptime]
+    match &matrix.rest {
+        ComptimeOption::Some(rest) => {
+            let is_rest = place.exists && place.channel >= rest.first;
+            let other = element(&rest.values, select(is_rest, place.image, 0), select(is_rest, place.channel - rest.first, 0));
+            select(is_rest, other, matrix.values.values[select(is_rest, 0, at)])
+        }
+        ComptimeOption::None => matrix.values.values[at],
+    }
+}
+
+#[cube]
 pub(super) fn read(matrix: &Matrix, batch: usize, place: &Place) -> f32 {
-    let mut value = matrix.values.values[offset(&matrix.values, batch, place)];
+    let mut value = stored(matrix, batch, place);
     #[comptime]
     if let ComptimeOption::Some(gate) = &matrix.gate {
         value *= gate.values[offset(gate, batch, place)];

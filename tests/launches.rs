@@ -36,8 +36,8 @@ fn updates_keep_their_budgets() {
         ("mnist-pairs", 450, 0),
         ("svhn", 450, 0),
         ("catch-ram", 250, 23),
-        // Its share of a rollout of 32 steps is 5⅓ steps.
-        ("ppo-retina", 110, 6),
+        // Its share of a rollout of 32 steps is 2⅔ steps.
+        ("ppo-retina", 85, 3),
     ] {
         assert_within(job, &[], launches, read_backs);
     }

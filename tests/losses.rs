@@ -131,7 +131,7 @@ fn distributions_of_actions_have_their_textbook_densities_and_entropies() {
             &[0.75_f32.ln(), 0.5_f32.ln()],
             1e-6,
         );
-        assert_close(&values(categorical.entropy()), &[(0.562_335 + 2.0_f32.ln()) / 2.0], 1e-6);
+        assert_close(&values(categorical.entropy()), &[0.562_335, 2.0_f32.ln()], 1e-6);
 
         // One and two standard deviations off, of 1 and 2: −ln 2π − ln 2 − ½ − 2.
         let log_std = burn::module::Param::from_tensor(Tensor::from_data([0.0, 2.0_f32.ln()], device));

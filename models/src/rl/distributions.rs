@@ -29,20 +29,22 @@ impl ActionDistribution {
     pub fn log_prob(&self, actions: Tensor<2>) -> Tensor<2> {
         let tracer = RowTracer::default();
         let [row, action] = [self.rows.clone(), actions].map(|rows| tracer.vector(rows));
-        let Some(log_std) = self.log_std.clone() else { return tracer.output(row.log_softmax().gather(action)) };
+        let Some(log_std) = self.log_std.clone() else {
+            return tracer.output(row.log_softmax().gather(action));
+        };
         let log_std = tracer.vector(log_std);
         let deviations = (action - row) / log_std.exp();
         tracer.output((deviations.square() * -0.5 - log_std - LOG_NORMALISER).sum())
     }
 
-    /// The mean entropy of the rows, in nats.
-    pub fn entropy(&self) -> Tensor<1> {
-        if let Some(log_std) = self.log_std.clone() {
-            return (log_std + (0.5 + LOG_NORMALISER)).sum();
-        }
+    /// The entropy of each row in nats: `[N, 1]`. A Gaussian's is the same for all: `[1, 1]`.
+    pub fn entropy(&self) -> Tensor<2> {
         let tracer = RowTracer::default();
+        if let Some(log_std) = self.log_std.clone() {
+            return tracer.output((tracer.vector(log_std) + (0.5 + LOG_NORMALISER)).sum());
+        }
         let log_probs = tracer.vector(self.rows.clone()).log_softmax();
-        tracer.mean(-(log_probs.exp() * log_probs).sum())
+        tracer.output(-(log_probs.exp() * log_probs).sum())
     }
 
     /// What the host samples from: each row's log-probabilities, or its means and then `log_std`.

@@ -188,7 +188,7 @@ impl RolloutCollector {
             rollout.next_gaze.log_probs = values(log_prob);
             rollout.next_gaze.advantages = self.gaze_advantages(&rollout, progress);
         }
-        self.envs.stats.add("entropy", values(heads.action.entropy())[0].into());
+        self.envs.stats.add("entropy", values(heads.action.entropy().mean())[0].into());
         rollout
     }
 

@@ -38,10 +38,10 @@ pub(super) fn loss(heads: Heads, steps: &Rollout, config: &PpoLossConfig) -> Ten
     if let Some(log_prob) = gaze_log_prob.filter(|_| config.gaze_coef > 0.0) {
         losses = losses + pg_loss(log_prob, &steps.next_gaze) * config.gaze_coef;
     }
-    let mut loss = tracer.mean(losses);
     if config.entropy_coef > 0.0 {
-        loss = loss - heads.action.entropy() * config.entropy_coef;
+        losses = losses - tracer.vector(heads.action.entropy()) * config.entropy_coef;
     }
+    let mut loss = tracer.mean(losses);
     if let Some(mean) = heads.location.filter(|_| config.bounds_gaze) {
         loss = loss + boundary_penalty(mean.unsqueeze(), 1.0);
     }

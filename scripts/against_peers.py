@@ -1,4 +1,4 @@
-"""Times foveate beside PyTorch and JAX, and prints a Markdown table.
+"""Times foveate beside PyTorch, JAX and ONNX Runtime, and prints a Markdown table.
 
     python scripts/against_peers.py FOVEATE cpu|gpu [--rounds N] [JOB...]
 
@@ -22,14 +22,21 @@ PEERS = Path(__file__).resolve().parent.parent / "experiments" / "peers"
 WORKLOADS = {
     "torch_peer.py": ("torch", ("track:", "digits:", "dqn:", "encoder:")),
     "jax_peer.py": ("optax", ("track:",)),
+    "onnx_peer.py": ("onnxruntime", ("encoder:",)),
 }
+
+FAILURES: list[str] = []
 
 # What each contender reports of each job.
 Rows = dict[tuple[str, str], dict[str, Any]]
 
 
-def output(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+def replies(*command: str | Path) -> list[dict[str, Any]]:
+    """A contender that fails leaves its cells empty, and costs the others nothing."""
+    result = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+    if result.returncode:
+        FAILURES.append(shlex.join(map(str, command)))
+    return [json.loads(line) for line in result.stdout.splitlines()]
 
 
 def one_round(foveate: str, gpu: bool, jobs: list[list[str]]) -> Rows:
@@ -37,15 +44,15 @@ def one_round(foveate: str, gpu: bool, jobs: list[list[str]]) -> Rows:
     rows: Rows = {}
     for device in ["wgpu", "flex"] if gpu else ["flex", "ndarray"]:
         for job in jobs:
-            reply = json.loads(output(foveate, "bench", "--json", "--device", device, *job))
-            rows[job[0], f"foveate {device}"] = reply["rows"][0]
+            for reply in replies(foveate, "bench", "--json", "--device", device, *job):
+                rows[job[0], f"foveate {device}"] = reply["rows"][0]
     for script, (package, workloads) in WORKLOADS.items():
         names = [job[0] for job in jobs if job[0].startswith(workloads)]
-        if not names or not importlib.util.find_spec(package):
+        if not names or not importlib.util.find_spec(package) or (gpu and package == "onnxruntime"):
             continue
-        batches = [name.removeprefix("track:") for name in names]
+        batches = [name.partition(":")[2] for name in names]
         arguments = ["cuda" if gpu else "cpu", *names] if package == "torch" else batches
-        for row in map(json.loads, output(sys.executable, PEERS / script, *arguments).splitlines()):
+        for row in replies(sys.executable, PEERS / script, *arguments):
             rows[f"{row['workload']}:{row['batch']}", row["peer"]] = row
     return rows
 
@@ -54,7 +61,10 @@ def table(rounds: list[Rows]) -> str:
     jobs, contenders = (list(dict.fromkeys(names)) for names in zip(*rounds[0], strict=True))
     cells: dict[tuple[str, str], str] = defaultdict(lambda: "not measured")
     for (job, name), row in rounds[0].items():
-        times = [[rows[job, who]["ms_per_update"] for who in (name, contenders[0])] for rows in rounds]
+        keys = [(job, name), (job, contenders[0])]
+        times = [[rows[key]["ms_per_update"] for key in keys] for rows in rounds if rows.keys() >= {*keys}]
+        if not times:
+            continue
         ratio = median(theirs / ours for theirs, ours in times)
         cells[job, name] = f"{median(theirs for theirs, _ in times):.2f} ms ({ratio:.2f}×)"
         if row.get("launches"):
@@ -71,7 +81,10 @@ if __name__ == "__main__":
     parser.add_argument("foveate")
     parser.add_argument("device", choices=["cpu", "gpu"])
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("jobs", nargs="*", default=["track:8", "track:128", "digits:128", "dqn:32"])
+    parser.add_argument(
+        "jobs", nargs="*", default=["track:8", "track:128", "digits:128", "dqn:32", "encoder:1", "encoder:8"]
+    )
     options = parser.parse_intermixed_args()
     jobs = [shlex.split(job) for job in options.jobs]
     print(table([one_round(options.foveate, options.device == "gpu", jobs) for _ in range(options.rounds)]))
+    sys.exit("\n".join(f"failed: {command}" for command in FAILURES) or None)

@@ -68,7 +68,7 @@ if [ -f $encoder.safetensors ]; then
     presets+=("photos $weights --set env.folder=fixtures/images")
 fi
 if [ -n "${FOVEATE_DATA:-}" ]; then
-    presets+=(track-noisy track-cluttered mnist mnist-pairs svhn)
+    presets+=(track-noisy track-cluttered mnist mnist-pairs "svhn --set eval.validation=1 --set eval.episodes=1")
 else
     echo "skipped: the presets for digits, since no DATA was given"
 fi

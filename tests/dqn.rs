@@ -76,7 +76,7 @@ fn sweeps_and_optimizer_studies_take_a_game() {
     assert!(sweep["rows"][1]["metric"] == "return" && number(&sweep["rows"][1]["iqm"]) > 1.0, "{sweep}");
     assert_eq!(dir.run("compare adam --on dqn.toml --steps 20")["pass"], true);
     assert_eq!(dir.run("compare adam --on ppo-retina --steps 14 --set eval.validation=1")["pass"], true);
-    assert_eq!(dir.run("race dqn.toml --steps 4")["rows"].as_array().unwrap().len(), 10);
+    assert_eq!(dir.run("race dqn.toml --steps 4")["rows"].as_array().unwrap().len(), 12);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use burn::prelude::*;
 use foveate::experiments::{EncoderOptions, PretrainedEncoder, is_bad_input};
 use foveate::models::Kernels;
-use foveate::models::encoder::{Features, TimmArchitecture, TimmEncoder};
+use foveate::models::encoder::{Encoder, Features, TimmArchitecture, TimmEncoder};
 use foveate::models::nn::state_dict::StateDict;
 use foveate::models::ops::{backend, values};
 use rand::RngExt;

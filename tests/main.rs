@@ -5,6 +5,8 @@ mod catch;
 mod checkpoints;
 mod command_line;
 mod config;
+mod custom_optimizer;
+mod custom_parts;
 mod digits;
 mod dqn;
 mod dram;
@@ -21,6 +23,9 @@ mod module_optimizer;
 mod muon;
 mod online;
 mod outputs;
+#[allow(dead_code)]
+#[path = "../examples/own_optimizer.rs"]
+mod own_optimizer;
 mod photos;
 mod ppo;
 mod ram;

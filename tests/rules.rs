@@ -1,16 +1,19 @@
-//! Every rule against three witnesses: Burn, a reference in f64, and PyTorch.
+//! Every rule against three witnesses: Burn, a reference in f64, and PyTorch or optax.
 
 use burn::module::Param;
 use burn::optim::{AdamConfig, GradientsParams};
 use burn::prelude::*;
+use foveate::experiments::studies::optimize;
 use foveate::models::ops::{backend, values};
 use foveate::models::optimizers::{
     Convention, Gradient, ModuleOptimizer, OptimizerConfig, Rule, RuleOptimizer,
 };
+use foveate::{CustomOptimizer, DeviceChoice, Setup};
 use rand::RngExt;
 use serde_json::Value;
 
-use crate::support::{Workdir, assert_close, cpus, fixture, number, rng, uniform};
+use crate::own_optimizer::Lamb;
+use crate::support::{assert_close, cpus, fixture, number, rng, uniform};
 
 const START: [f64; 13] = [0.5, -1.0, 0.25, 0.75, -0.5, 1.0, -0.25, 0.125, -0.75, 0.5, 1.0, -1.0, 0.25];
 
@@ -59,10 +62,10 @@ fn reference(rule: Rule, convention: Convention, decay: f64, first: i32, gradien
     let textbook = convention == Convention::Textbook;
     let (rho, beta2): (f64, f64) = if textbook { (0.9, 0.99) } else { (0.99, 0.999) };
     let root = |s: f64| if textbook { (s + 1e-8).sqrt() } else { s.sqrt() + 1e-5 };
-    let mut state = START.map(|theta| (theta, 0.0, 0.0));
+    let mut state = START.map(|theta| (theta, 0.0, 0.0, 0.0));
     let step = |(gradient, t): (&Vec<f64>, i32)| {
-        for ((theta, m, s), &g) in state.iter_mut().zip(gradient) {
-            let g = if rule == Rule::AdamW { g } else { g + decay * *theta };
+        for ((theta, m, s, largest), &g) in state.iter_mut().zip(gradient) {
+            let g = if matches!(rule, Rule::AdamW | Rule::Lion) { g } else { g + decay * *theta };
             match rule {
                 Rule::Gd | Rule::Sgd => *theta -= lr * g,
                 Rule::Momentum | Rule::Nesterov => {
@@ -73,11 +76,17 @@ fn reference(rule: Rule, convention: Convention, decay: f64, first: i32, gradien
                     *s = if rule == Rule::AdaGrad { *s + g * g } else { rho * *s + (1.0 - rho) * g * g };
                     *theta -= lr * g / root(*s);
                 }
-                Rule::Adam | Rule::AdamW => {
+                Rule::Lion => {
+                    let mixed = 0.9 * *m + 0.1 * g;
+                    *theta -= lr * (decay * *theta + f64::from(mixed > 0.0) - f64::from(mixed < 0.0));
+                    *m = 0.99 * *m + 0.01 * g;
+                }
+                Rule::Adam | Rule::AdamW | Rule::AmsGrad => {
                     *theta *= if rule == Rule::AdamW { 1.0 - lr * decay } else { 1.0 };
                     *m = 0.9 * *m + 0.1 * g;
                     *s = beta2 * *s + (1.0 - beta2) * g * g;
-                    *theta -= lr * *m / (1.0 - 0.9_f64.powi(t)) / root(*s / (1.0 - beta2.powi(t)));
+                    *largest = if rule == Rule::AmsGrad { f64::max(*largest, *s) } else { *s };
+                    *theta -= lr * *m / (1.0 - 0.9_f64.powi(t)) / root(*largest / (1.0 - beta2.powi(t)));
                 }
                 _ => panic!("{rule:?} has no reference"),
             }
@@ -106,7 +115,9 @@ pub fn assert_parity(steps: usize, device: &Device) {
             &ours(Convention::Burn),
             &descend(options(rule, Convention::Burn, decay, true), &gradients, device),
         );
-        assert!(from_burn <= 1e-5, "{rule:?} with decay {decay} is {from_burn:e} from Burn's");
+        // Burn's Lion rounds 1 − ηλ, in the same direction at every step.
+        let limit = if rule == Rule::Lion && decay > 0.0 { 2e-5 } else { 1e-5 };
+        assert!(from_burn <= limit, "{rule:?} with decay {decay} is {from_burn:e} from Burn's");
         for convention in [Convention::Burn, Convention::Textbook] {
             let from_f64 = gap(&ours(convention), &reference(rule, convention, decay, 1, &gradients));
             assert!(
@@ -141,31 +152,30 @@ fn a_moved_epsilon_a_late_count_and_default_dampening_all_fail() {
     assert!(gap(&descend(ours(Rule::Momentum), gradients, device), &dampened) > 1e-3);
 }
 
-#[test]
-fn every_rule_agrees_with_pytorch() {
-    let dir = Workdir::new();
-    dir.write("recorded.json", std::fs::read(fixture("pytorch-optimizers.json")).unwrap());
-    let runs = dir.lines("recorded.json")[0]["runs"].as_array().unwrap().clone();
-    assert_eq!(runs.len(), 16);
+pub fn assert_rules_agree_with_peers(device: DeviceChoice) {
+    let file = fixture("peer-optimizers.json");
+    let recorded: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
+    let setup = Setup::new(device).unwrap().with_optimizer(CustomOptimizer::from_rule("lamb", Lamb));
+    let runs = recorded["runs"].as_array().unwrap();
+    assert_eq!(runs.len(), 22);
     for run in runs {
-        let options = run["options"]
-            .as_object()
-            .unwrap()
-            .iter()
-            .map(|(key, value)| format!(" --set optimizer.{key}={value}"));
-        let line = format!(
-            "optimize {} --gradients recorded.json --set optimizer.convention=pytorch",
-            run["rule"].as_str().unwrap()
-        );
-        let reply = dir.run(&(line + &options.collect::<String>()));
-        let numbers = |list: &Value| list.as_array().unwrap().iter().map(number).collect::<Vec<_>>();
-        for (ours, theirs) in numbers(&reply["params"][39]).into_iter().zip(numbers(&run["result"])) {
-            assert!(
-                (ours - theirs).abs() <= 1e-5 * theirs.abs().max(1.0),
-                "{ours} against {theirs} in {run}"
-            );
+        let rule = run["rule"].as_str().unwrap().replace("lamb", "custom");
+        let options =
+            run["options"].as_object().unwrap().iter().map(|(key, value)| format!("optimizer.{key}={value}"));
+        let options = Vec::from_iter(options.chain(["optimizer.convention=pytorch".to_owned()]));
+        let path = optimize::run(&rule, &options, &file, &setup).unwrap();
+        for (&ours, theirs) in path[99].iter().zip(run["result"].as_array().unwrap().iter().map(number)) {
+            let gap = (f64::from(ours) - theirs).abs();
+            // Without a denominator, the largest gradients throw their parameter far out.
+            let limit = if theirs.abs() < 3.0 { 1e-6 } else { 1e-6 * theirs.abs() };
+            assert!(gap <= limit, "{ours} against {theirs} in {run}");
         }
     }
+}
+
+#[test]
+fn every_rule_and_lamb_agree_with_pytorch_or_optax_over_100_steps() {
+    [DeviceChoice::Flex, DeviceChoice::NdArray].into_iter().for_each(assert_rules_agree_with_peers);
 }
 
 #[test]

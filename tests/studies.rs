@@ -46,14 +46,17 @@ fn compare_fails_where_the_rules_really_differ() {
 fn races_cover_every_rule() {
     let dir = Workdir::new();
     let surfaces = dir.run("race")["rows"].as_array().unwrap().clone();
-    assert_eq!(surfaces.len(), 24);
+    assert_eq!(surfaces.len(), 30);
     assert!(
-        surfaces[..8].iter().all(|row| row["problem"] == "quadratic" && number(&row["loss"]) < 0.1),
+        surfaces[..10].iter().all(|row| row["problem"] == "quadratic" && number(&row["loss"]) < 0.1),
         "{surfaces:?}"
     );
     let heats = dir.run("race tiny.toml --steps 16")["rows"].as_array().unwrap().clone();
     let rules: Vec<_> = heats.iter().map(|row| row["rule"].as_str().unwrap()).collect();
-    assert_eq!(rules.join(" "), "sgd momentum nesterov adagrad rmsprop adam adamw muon gd sgd adamw adam");
+    assert_eq!(
+        rules.join(" "),
+        "sgd momentum nesterov adagrad rmsprop adam adamw muon amsgrad lion gd sgd adamw adam"
+    );
     assert!(heats.iter().all(|row| number(&row["loss"]) > 0.0));
 }
 

@@ -96,3 +96,25 @@ fn few_seeds_give_a_wide_interval_and_one_gives_none() {
     let variance = scores.iter().map(|score| (score - mean).powi(2)).sum::<f64>() / 2.0;
     assert!((number(&row["high"]) - (mean + 4.303 * (variance / 3.0).sqrt()).min(1.0)).abs() < 1e-9, "{row}");
 }
+
+#[test]
+fn a_comparison_pairs_seeds_and_counts_costs() {
+    let dir = Workdir::new();
+    let reply = dir.run("sweep tiny.toml --seeds 4 --grid model.core=lstm,rnn --out out");
+    let score = |setting: usize, seed: usize| number(&reply["rows"][setting]["scores"][seed]);
+    let differences = [0, 1, 2, 3].map(|seed| score(1, seed) - score(0, seed));
+    let mean = differences.iter().sum::<f64>() / 4.0;
+    let variance = differences.iter().map(|difference| (difference - mean).powi(2)).sum::<f64>() / 3.0;
+    let [lstm, rnn] = [0, 1].map(|setting| &reply["comparison"][setting]);
+    assert!(lstm["difference"].is_null() && number(&rnn["seconds"]) > 0.0);
+    assert!(
+        (number(&rnn["difference"]["low"]) - (mean - 3.182 * (variance / 4.0).sqrt())).abs() < 1e-9,
+        "{rnn}"
+    );
+
+    // The layers are 108×8, 2×4, 12×8, the core, and 8×2. Only training needs the baseline's 8×1.
+    let weights = |gates: usize| 108 * 8 + 2 * 4 + 12 * 8 + 16 * 8 * gates + 8 * 2;
+    assert_eq!(lstm["multiply_adds"], weights(4));
+    assert_eq!(rnn["multiply_adds"], weights(1));
+    assert_eq!(rnn["parameters"], weights(1) + 8 + (8 + 4 + 8 + 8 + 2 + 1));
+}

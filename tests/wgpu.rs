@@ -24,6 +24,8 @@ fn row_programs_match_cases_worked_by_hand() {
 fn optimizers_match_clip_and_refuse() {
     let device = backend::adapters()[0].open();
     rules::assert_parity(30, &device);
+    rules::assert_rules_agree_with_peers(DeviceChoice::Wgpu(0));
+    crate::custom_optimizer::assert_lamb_agrees_with_burn(&device);
     crate::muon::assert_muon_agrees_with_burn(&device);
     module_optimizer::assert_clipping_is_global(&device);
     module_optimizer::assert_bad_gradients_change_nothing(&device);

@@ -26,4 +26,4 @@ pub use inference::Prediction;
 pub use pretrained::{EncoderOptions, PretrainedEncoder};
 pub use report::Table;
 pub use run::{Run, RunResult, Weights};
-pub use train::{ClassReport, Evaluation, Mistake, Setup};
+pub use train::{Callback, ClassReport, Evaluation, LogRow, Mistake, Setup};

@@ -27,7 +27,16 @@ const RUN_FILES: [&str; 13] = [
 ];
 
 /// The same for the folder of a sweep.
-const SWEEP_FILES: [&str; 5] = ["sweep.json", "report.html", "table.json", "table.html", "slurm.sh"];
+const SWEEP_FILES: [&str; 8] = [
+    "sweep.json",
+    "trials.csv",
+    "summary.csv",
+    "summary.tex",
+    "report.html",
+    "table.json",
+    "table.html",
+    "slurm.sh",
+];
 
 /// What a command reads.
 #[derive(Default)]

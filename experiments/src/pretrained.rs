@@ -1,6 +1,7 @@
-//! Opens an encoder with timm's weights, from the hub, a folder or a file.
+//! Opens an encoder with timm's weights, from the hub, a folder or a file, or takes a program's own.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use burn::module::Param;
@@ -8,8 +9,8 @@ use burn::prelude::*;
 use burn::tensor::DType;
 use foveate_env::data::{EncoderRecord, Hub};
 use foveate_models::Kernels;
-use foveate_models::encoder::{Features, TimmArchitecture, TimmEncoder};
-use foveate_models::nn::state_dict::StateDict;
+use foveate_models::encoder::{Encoder, FeatureInfo, Features, TimmArchitecture, TimmEncoder};
+use foveate_models::nn::state_dict::{self, StateDict};
 use foveate_models::ops::upload;
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
@@ -23,10 +24,11 @@ const CONFIG: &str = "config.json";
 const MAX_MIB: u64 = 512;
 
 /// An encoder, with the normalisation that it was trained with.
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct PretrainedEncoder {
     /// The network.
-    pub encoder: TimmEncoder,
+    pub encoder: Arc<dyn Encoder>,
     /// Which weights it has.
     pub record: EncoderRecord,
     pub(crate) normalisation: Normalisation,
@@ -99,25 +101,41 @@ impl PretrainedEncoder {
         let encoder = TimmEncoder::load(architecture, weights, options.tuned_stages, options.kernels, device)
             .map_err(|error| unusable(&error))?;
         let sha256 = format!("{:x}", Sha256::digest(&bytes));
-        Ok(Self { encoder, record: EncoderRecord { revision, sha256 }, normalisation: card.pretrained_cfg })
+        Ok(Self {
+            encoder: Arc::new(encoder),
+            record: EncoderRecord { revision, sha256 },
+            normalisation: card.pretrained_cfg,
+        })
     }
 
-    /// Opens `model.encoder`, which must be the one that a run has `recorded`. A new record is filled in.
-    pub(crate) fn open_recorded(
-        source: &str,
-        mut options: EncoderOptions,
-        recorded: &mut Option<EncoderRecord>,
-        device: &Device,
-    ) -> Result<Self> {
-        options.revision = recorded.as_ref().and_then(|known| known.revision.clone());
-        let opened = Self::open(source, &options, device).context("`model.encoder`")?;
-        let EncoderRecord { sha256, .. } = recorded.get_or_insert_with(|| opened.record.clone());
-        require!(
-            *sha256 == opened.record.sha256,
-            "`model.encoder`: {source} has the SHA-256 {}, but this run was trained with weights of {sha256}",
-            opened.record.sha256
+    /// A program's own, with ImageNet's normalisation.
+    pub(crate) fn custom(encoder: impl Encoder + Module + 'static, device: &Device) -> Self {
+        let encoder = encoder.valid().to_device(device);
+        let mut digest = Sha256::new();
+        state_dict::save(&encoder).values().for_each(|weights| digest.update(weights.as_bytes()));
+        let record = EncoderRecord { revision: None, sha256: format!("{:x}", digest.finalize()) };
+        Self { encoder: Arc::new(encoder), record, normalisation: Normalisation::default() }
+    }
+
+    /// Refuses a custom encoder whose features have other shapes than it says.
+    pub(crate) fn checked(self, options: &EncoderOptions, device: &Device) -> Result<Self> {
+        const SIZE: [usize; 2] = [65, 96];
+        require!(options.tuned_stages == 0, "a custom encoder stays frozen: set `model.tuned_stages=0`");
+        let [height, width] = SIZE;
+        let Features { maps, pooled, .. } =
+            self.encoder.forward(Tensor::zeros([1, 3, height, width], device));
+        let shape =
+            |map: FeatureInfo| [1, map.channels, height.div_ceil(map.stride), width.div_ceil(map.stride)];
+        let given = (Vec::from_iter(maps.iter().map(Tensor::dims)), pooled.dims());
+        let needed = (
+            self.encoder.feature_info().into_iter().map(shape).collect(),
+            [1, self.encoder.pooled_features()],
         );
-        Ok(opened)
+        require!(
+            given == needed,
+            "an image of {height}×{width} gives features of {given:?}, and not of {needed:?}"
+        );
+        Ok(self)
     }
 
     /// Encodes `[B, 3, H, W]` RGB images with values from 0 to 1. Unless it is fine-tuned, there are no `deltas`.

@@ -29,11 +29,11 @@ pub(crate) fn build_recorded(
             tracking::build(ClipLoader::new(task, setup, data)?, &trainer, seed, setup)
         }
         TaskConfig::Classify(task) => {
-            let dataset = datasets::open(&task, setup.data.as_deref(), data)?;
+            let dataset = datasets::open(&task, setup, data)?;
             classify::build(dataset, task, &trainer, seed, setup)
         }
         TaskConfig::Photos(task) => {
-            let set = datasets::open_photos(&task.source, setup.data.as_deref(), data)?;
+            let set = datasets::open_photos(&task.source, setup, data)?;
             photos::build(set, task, &trainer, seed, setup, data)
         }
         TaskConfig::Video(task) => video::build(task, &trainer, seed, setup, data),

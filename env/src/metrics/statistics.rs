@@ -27,10 +27,19 @@ impl Summary {
     /// The interval is the t interval of a trimmed mean (Tukey and McLaughlin 1963). Below four values that is
     /// Student's. A bootstrap would be far too narrow for a few seeds, since it never leaves their range.
     pub fn of(values: &[f64]) -> Option<Self> {
+        Self::trimmed(values, values.len() / 4)
+    }
+
+    /// The same with nothing trimmed: `iqm` is the mean, and the interval Student's.
+    pub fn untrimmed(values: &[f64]) -> Option<Self> {
+        Self::trimmed(values, 0)
+    }
+
+    /// Without so many values at each end.
+    fn trimmed(values: &[f64], dropped: usize) -> Option<Self> {
         let mut sorted = values.to_vec();
         sorted.sort_by(f64::total_cmp);
-        let quarter = values.len() / 4;
-        let middle = &sorted[quarter..values.len() - quarter];
+        let middle = &sorted[dropped..values.len() - dropped];
         let (&least, &greatest) = middle.first().zip(middle.last())?;
         let iqm = mean(middle);
 

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use toml::{Table, Value};
 
+use super::custom::CUSTOM_NAME;
 use super::keys::{KWARGS, Key, Text, canonical};
 use crate::error::{bad_input, require};
 
@@ -40,7 +41,7 @@ pub(super) fn from_toml(text: &str) -> Result<Entries> {
 pub(super) fn parse_value(key: &str, text: &str) -> Value {
     match Key::named(key).map_or(Text::Value, |key| key.text) {
         Text::Weights if [BUILTIN_NAME, PRETRAINED_NAME].contains(&text) => text.into(),
-        Text::Encoder if text.starts_with("timm/") => text.into(),
+        Text::Encoder if text.starts_with("timm/") || text == CUSTOM_NAME => text.into(),
         // A run is resumed from any folder.
         Text::Path | Text::Weights | Text::Encoder => {
             std::path::absolute(text).unwrap_or_default().to_string_lossy().as_ref().into()

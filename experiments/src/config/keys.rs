@@ -19,8 +19,11 @@ const TRACKING: &[TaskKind] = &[Track, Custom];
 const CLASSIFYING: &[TaskKind] = &[Digits, Svhn, Images];
 const PRETRAINED: &[TaskKind] = &[Photos, Megapixel];
 const ALL_CLASSIFYING: &[TaskKind] = &[Digits, Svhn, Images, Photos, Megapixel];
-const ADAMS: &[Rule] = &[Rule::Adam, Rule::AdamW, Rule::Muon];
-const ADAPTIVE: &[Rule] = &[Rule::AdaGrad, Rule::RmsProp, Rule::Adam, Rule::AdamW, Rule::Muon];
+/// A custom rule may read any option.
+const WITH_MOMENTUM: &[Rule] = &[Rule::Momentum, Rule::Nesterov, Rule::Muon, Rule::Custom];
+const WITH_BETAS: &[Rule] = &[Rule::Adam, Rule::AdamW, Rule::Muon, Rule::AmsGrad, Rule::Lion, Rule::Custom];
+const ADAPTIVE: &[Rule] =
+    &[Rule::AdaGrad, Rule::RmsProp, Rule::Adam, Rule::AdamW, Rule::Muon, Rule::AmsGrad, Rule::Custom];
 
 /// The one key that is a table. Each of its entries is set as a key of its own, whose name keeps its letter case.
 pub(super) const KWARGS: &str = "env.kwargs";
@@ -170,12 +173,10 @@ pub(super) const KEYS: &[Key] = &[
     key("optimizer.schedule", ALL).free_on_resume().training_only(),
     key("optimizer.warmup", ALL).free_on_resume().training_only(),
     key("optimizer.clip", ALL).free_on_resume().training_only(),
-    key("optimizer.momentum", ALL)
-        .needs(Need::Rules(&[Rule::Momentum, Rule::Nesterov, Rule::Muon]))
-        .training_only(),
-    key("optimizer.rho", ALL).needs(Need::Rules(&[Rule::RmsProp])).training_only(),
-    key("optimizer.beta1", ALL).needs(Need::Rules(ADAMS)).training_only(),
-    key("optimizer.beta2", ALL).needs(Need::Rules(ADAMS)).training_only(),
+    key("optimizer.momentum", ALL).needs(Need::Rules(WITH_MOMENTUM)).training_only(),
+    key("optimizer.rho", ALL).needs(Need::Rules(&[Rule::RmsProp, Rule::Custom])).training_only(),
+    key("optimizer.beta1", ALL).needs(Need::Rules(WITH_BETAS)).training_only(),
+    key("optimizer.beta2", ALL).needs(Need::Rules(WITH_BETAS)).training_only(),
     key("optimizer.eps", ALL).needs(Need::Rules(ADAPTIVE)).training_only(),
     key("optimizer.eps_root", ALL).needs(Need::Rules(ADAPTIVE)).training_only(),
     key("optimizer.weight_decay", ALL).training_only(),
@@ -222,7 +223,7 @@ pub(super) enum Text {
     Path,
     /// A path, `builtin` or `pretrained`.
     Weights,
-    /// A path, or `timm/NAME`.
+    /// A path, `timm/NAME` or `custom`.
     Encoder,
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use foveate_env::data::DigitTask;
-use foveate_models::encoder::{TimmEncoder, conv_shapes};
+use foveate_models::encoder::{STAGES, conv_shapes};
 use foveate_models::optimizers::Rule;
 use foveate_models::policy::{FilterGeometry, VideoNetConfig};
 
@@ -128,7 +128,7 @@ impl ConfigFile {
         let Self { env, model, train, .. } = self;
         within("env.crop", env.crop, 0.1..=1.0)?;
         require!(!model.encoder.is_empty(), "`model.encoder` is empty: give timm/NAME, a folder or a file");
-        within("model.tuned_stages", model.tuned_stages, 0..=TimmEncoder::STAGES)?;
+        within("model.tuned_stages", model.tuned_stages, 0..=STAGES)?;
         require!((1..=8).contains(&model.glimpse_sizes.len()), "`model.glimpse_sizes` needs 1 to 8 sizes");
         model.glimpse_sizes.iter().try_for_each(|&size| within("model.glimpse_sizes", size, 0.001..=1.0))?;
         require!(

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use foveate_env::data::read_text;
-use foveate_models::optimizers::OptimizerConfig;
+use foveate_models::optimizers::{OptimizerConfig, Rule};
 use toml::Value;
 
 use super::choices::TaskKind;
+use super::custom::CustomPart;
 use super::entries::{self, Entries, get, nest};
 use super::file::ConfigFile;
 use super::keys::{KEYS, Key, LoadMode, Usage};
@@ -114,6 +115,18 @@ impl Config {
     pub(crate) fn with_optimizer(mut self, optimizer: OptimizerConfig) -> Self {
         self.file.optimizer = optimizer;
         self
+    }
+
+    pub(crate) fn unmet_need_of(&self, part: CustomPart) -> Option<&'static str> {
+        self.file.unmet_need_of(part)
+    }
+
+    /// A copy that needs no program's optimizer, for uses that make no update.
+    pub(crate) fn without_custom_optimizer(&self) -> Self {
+        match self.file.optimizer.rule {
+            Rule::Custom => self.clone().with_optimizer(OptimizerConfig::default()),
+            _ => self.clone(),
+        }
     }
 
     /// A copy with the encoder and the sizes of the video tracker `other`, but for those that the user set.

@@ -4,6 +4,7 @@
 
 mod choices;
 mod convolutions;
+mod custom;
 mod entries;
 mod file;
 mod footprint;
@@ -28,6 +29,7 @@ mod typed;
 mod work;
 
 pub(crate) use choices::{FirstGaze, Gaze, Loss, Method, Mirror, Reward, TdTarget};
+pub(crate) use custom::{CUSTOM_NAME, CustomPart};
 pub(crate) use entries::{BUILTIN_NAME, PRETRAINED_NAME};
 pub(crate) use games::{
     DqnConfig, EnvConfig, GameConfig, GameSource, NetworkConfig, PolicyModel, PpoConfig, PpoLossConfig,

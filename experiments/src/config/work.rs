@@ -1,6 +1,6 @@
 //! A rough estimate of how well a config's training would fill a GPU.
 
-use foveate_models::encoder::conv_shapes;
+use foveate_models::encoder::{conv_multiply_adds, conv_shapes};
 use foveate_models::optimizers::Rule;
 
 use super::choices::{Architecture, TaskKind};
@@ -23,13 +23,8 @@ const PASSES: usize = 3;
 impl ConvStack<'_> {
     /// The multiply-adds for one input, and the values of the last map.
     fn work(&self) -> (usize, usize) {
-        let outputs = conv_shapes(self.input, self.layers).unwrap_or_default();
-        let maps = Vec::from_iter(std::iter::once(self.input).chain(outputs));
-        let values = |map: &[usize; 3]| map.iter().product::<usize>();
-        let layers = maps.windows(2).zip(self.layers);
-        let multiply_adds =
-            layers.map(|(maps, [_, kernel, _])| maps[0][0] * kernel * kernel * values(&maps[1]));
-        (multiply_adds.sum(), values(&maps[maps.len() - 1]))
+        let last = conv_shapes(self.input, self.layers).and_then(|mut maps| maps.pop()).unwrap_or(self.input);
+        (conv_multiply_adds(self.input, self.layers).unwrap_or_default(), last.iter().product())
     }
 }
 
@@ -76,7 +71,8 @@ impl ConfigFile {
             }
         };
         let core = model.core.gates() * model.hidden_units;
-        match model.kind {
+        // DQN has no key `model.kind`.
+        match if self.task == TaskKind::Dqn { Architecture::Conv } else { model.kind } {
             Architecture::Ram => {
                 let retina = model.retina().outputs(self.frame_shape().channels) * model.patch_units;
                 let mix = (model.patch_units + model.gaze_units) * model.glimpse_units;
@@ -121,8 +117,7 @@ mod tests {
     fn every_preset_has_some_work() {
         for preset in PRESETS {
             let work = Config::load(preset.name, &[""; 0]).unwrap().multiply_adds_per_launch();
-            println!("{} {work:?}", preset.name);
-            assert_ne!(work, Some(0), "{}", preset.name);
+            assert!(work.is_none_or(|work| work > 10_000), "{}: {work:?}", preset.name);
         }
     }
 }

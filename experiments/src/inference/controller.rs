@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use anyhow::Result;
-use foveate_env::games::{Action, EnvSpec, ObsTransform, TimeStep};
+use foveate_env::games::{Action, EnvSpec, GymOptions, ObsTransform, TimeStep};
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use foveate_models::nn::state_dict::StateDict;
 
 use crate::algorithms::games::{Episode, GameEnvs, Player, obs_transform, require_valid};
 use crate::algorithms::{dqn, ppo};
-use crate::config::{Config, GameConfig, TaskConfig};
+use crate::config::{Config, GameConfig, GameSource, TaskConfig};
 use crate::error::bad_input;
 use crate::run::{Run, Weights};
 use crate::train::{SavedModel, Setup};
@@ -21,6 +21,7 @@ pub struct Controller {
     player: Box<dyn Player>,
     transform: ObsTransform,
     frame_stack: usize,
+    gym_options: Option<GymOptions>,
     episodes: Vec<Episode>,
     rng: KeyedRng,
 }
@@ -39,6 +40,10 @@ impl Controller {
             player: load_player(&game, transform.output(), weights, setup)?,
             transform,
             frame_stack: game.env().frame_stack,
+            gym_options: match &game.env().game {
+                GameSource::Gymnasium { options, .. } => Some(options.clone()),
+                _ => None,
+            },
             episodes: Vec::new(),
             rng: keyed_rng(run.seed(), Purpose::Baseline, 0),
         })
@@ -47,6 +52,11 @@ impl Controller {
     /// The spaces of the environment that it learnt in.
     pub fn spec(&self) -> EnvSpec {
         self.transform.input()
+    }
+
+    /// How that environment was made, if it is Gymnasium's.
+    pub fn gym_options(&self) -> Option<&GymOptions> {
+        self.gym_options.as_ref()
     }
 
     /// An action for the newest step of each of several episodes, which keep their places from call to call.

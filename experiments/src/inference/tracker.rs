@@ -77,7 +77,7 @@ impl Tracker {
                 Model::Scene(Box::new(SceneModel { config, network: network.map_err(unfit)? }))
             }
             TaskConfig::Video(config) => {
-                let agent = VideoAgent::open(config, &mut data, device).with_context(|| name.clone())?;
+                let agent = VideoAgent::open(config, &mut data, setup).with_context(|| name.clone())?;
                 let network = agent.load(weights).map_err(unfit)?;
                 Model::Video(Arc::new(agent), Arc::new(network))
             }

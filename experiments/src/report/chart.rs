@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use anyhow::Result;
 use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-/// Okabe and Ito's colours, which colour-blind readers can tell apart, and two more.
-const COLOURS: [RGBColor; 9] = [
+/// Okabe and Ito's colours, which colour-blind readers can tell apart, and four more.
+const COLOURS: [RGBColor; 11] = [
     RGBColor(0, 114, 178),
     RGBColor(213, 94, 0),
     RGBColor(0, 158, 115),
@@ -16,6 +17,8 @@ const COLOURS: [RGBColor; 9] = [
     RGBColor(0, 0, 0),
     RGBColor(117, 70, 170),
     RGBColor(140, 110, 60),
+    RGBColor(150, 150, 150),
+    RGBColor(150, 20, 50),
 ];
 /// Longer lines are thinned, which keeps a page small.
 const MAX_POINTS: usize = 600;
@@ -38,6 +41,13 @@ impl Series {
         let points = points.into_iter().filter(|(x, y)| x.is_finite() && y.is_finite()).collect();
         Self { name: name.into(), points, band: Vec::new() }
     }
+
+    /// From an x with its y, and the lower and the upper end of that y's interval.
+    pub(crate) fn with_intervals(name: impl Into<String>, points: &[(f64, [f64; 3])]) -> Self {
+        let line = |part: usize| points.iter().map(move |(x, y)| (*x, y[part]));
+        let band = line(1).chain(line(2).rev()).filter(|(_, y)| y.is_finite()).collect();
+        Self { band, ..Self::new(name, line(0)) }
+    }
 }
 
 #[derive(Default)]
@@ -49,6 +59,8 @@ pub(crate) struct Chart {
     pub(crate) contours: Vec<Line>,
     /// The part of the plane to show. Without one, the chart fits its series.
     pub(crate) window: Option<[Range<f64>; 2]>,
+    /// Places on the x axis with their labels, in place of numbers. The points there are marked.
+    pub(crate) ticks: Vec<(f64, String)>,
 }
 
 impl Chart {
@@ -58,11 +70,12 @@ impl Chart {
         Self { title: title.to_owned(), axes: axes.map(str::to_owned), series, ..Self::default() }
     }
 
-    pub(super) fn svg(&self) -> Result<String> {
+    pub(crate) fn svg(&self) -> Result<String> {
+        let x_margin = if self.ticks.is_empty() { 0.0 } else { 0.06 };
         let [x, y] = self
             .window
             .clone()
-            .unwrap_or_else(|| [self.extent(|point| point.0, 0.0), self.extent(|point| point.1, 0.04)]);
+            .unwrap_or_else(|| [self.extent(|point| point.0, x_margin), self.extent(|point| point.1, 0.04)]);
         // The legend goes below, in as many columns as its longest name allows.
         let pitch =
             44 + 8 * self.series.iter().map(|series| series.name.chars().count()).max().unwrap_or(0) as i32;
@@ -86,11 +99,20 @@ impl Chart {
                 .label_style(("sans-serif", 16))
                 .x_labels(8)
                 .y_labels(8);
+            if !self.ticks.is_empty() {
+                mesh.x_labels(0);
+            }
             mesh.x_label_formatter(&label)
                 .y_label_formatter(&label)
                 .max_light_lines(0)
                 .bold_line_style(BLACK.mix(0.07))
                 .draw()?;
+            for (at, text) in self.ticks.iter().filter(|(at, _)| x.contains(at)) {
+                let (left, top) = chart.backend_coord(&(*at, y.start));
+                let style = TextStyle::from(("sans-serif", 16)).pos(Pos::new(HPos::Center, VPos::Top));
+                area.draw(&PathElement::new([(left, top), (left, top + 5)], BLACK))?;
+                area.draw(&Text::new(text.as_str(), (left, top + 9), style))?;
+            }
             chart.draw_series(
                 self.contours.iter().map(|line| PathElement::new(line.clone(), BLACK.mix(0.25))),
             )?;
@@ -99,7 +121,8 @@ impl Chart {
                 let points: Line =
                     series.points.iter().step_by(stride).chain(series.points.last()).copied().collect();
                 chart.draw_series([Polygon::new(series.band.clone(), colour.mix(0.18))])?;
-                chart.draw_series(points.last().map(|&end| Circle::new(end, 3, colour.filled())))?;
+                let marked = points.iter().rev().take(self.ticks.len().max(1));
+                chart.draw_series(marked.map(|&point| Circle::new(point, 3, colour.filled())))?;
                 chart.draw_series(LineSeries::new(points, colour.stroke_width(2)))?;
                 let left = MARGIN + place % columns * pitch;
                 let top = place / columns * 22;

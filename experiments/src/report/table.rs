@@ -27,6 +27,33 @@ impl Table {
         self.rows.iter().try_for_each(|row| writer.write_record(row))?;
         Ok(writer.into_inner()?)
     }
+
+    /// A `tabular` that needs no package. Its first column is flush left, and the others flush right.
+    pub(crate) fn to_latex(&self) -> String {
+        let line = |row: &Vec<String>| {
+            Vec::from_iter(row.iter().map(|cell| latex_text(cell))).join(" & ") + " \\\\\n"
+        };
+        let columns = "r".repeat(self.rows[0].len() - 1);
+        let body: String = self.rows[1..].iter().map(line).collect();
+        format!(
+            "\\begin{{tabular}}{{l{columns}}}\n\\hline\n{}\\hline\n{body}\\hline\n\\end{{tabular}}\n",
+            line(&self.rows[0])
+        )
+    }
+}
+
+fn latex_text(text: &str) -> String {
+    let escape = |character| match character {
+        '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{character}"),
+        '\\' => "\\textbackslash{}".to_owned(),
+        '~' => "\\textasciitilde{}".to_owned(),
+        '^' => "\\textasciicircum{}".to_owned(),
+        '<' | '>' | '|' => format!("${character}$"),
+        // After the end of a row, these would be its options.
+        '[' | '*' => format!("{{{character}}}"),
+        _ => character.to_string(),
+    };
+    text.chars().map(escape).collect()
 }
 
 /// `text` behind an apostrophe, if a spreadsheet would run it as a formula.

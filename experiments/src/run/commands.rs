@@ -24,6 +24,7 @@ impl Run {
             None => config.clone(),
         };
         config.log_notices(Usage::Training);
+        setup.warn_of_unused_parts(config);
         // Bad data must fail before the folder exists, or the next try would find it taken.
         let mut data = DataRecord::default();
         let mut experiment = start(config, initial, seed, setup, &mut data)?;
@@ -178,7 +179,7 @@ impl Run {
     /// An experiment under `config` with saved weights.
     fn load(&self, weights: Weights, config: &Config, setup: &Setup) -> Result<Box<dyn Experiment>> {
         let Checkpoint { mut data, state, .. } = self.checkpoint(weights, config, LoadMode::Evaluate)?;
-        let mut experiment = self.build(config, &mut data, setup)?;
+        let mut experiment = self.build(&config.without_custom_optimizer(), &mut data, setup)?;
         experiment
             .restore(state.for_evaluation())
             .map_err(|error| bad_input!("{}: {error}", self.checkpoint_path(weights).display()))?;

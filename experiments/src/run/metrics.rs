@@ -1,64 +1,25 @@
 //! `metrics.jsonl` and its twin for TensorBoard.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File, OpenOptions};
 use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
 
 use super::folder::Run;
 use super::tensorboard;
+use crate::train::LogRow;
 
-/// A line of `metrics.jsonl`. It holds no clock time, so equal runs give equal files.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct LogRow {
-    pub(crate) update: u64,
-    /// A run counts one of these two.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) episodes: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) steps: Option<u64>,
-    /// The mean since the last row.
-    pub(crate) loss: f64,
-    pub(crate) lr: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) validation: Option<f64>,
-    /// The means of the task's own measures since the last row.
-    #[serde(flatten)]
-    pub(super) stats: BTreeMap<String, f64>,
-    /// It goes to TensorBoard alone.
-    #[serde(skip)]
-    pub(super) steps_per_second: Option<f64>,
-}
-
-impl LogRow {
-    /// The episodes or the steps so far, whichever the run counts.
-    pub(crate) fn seen(&self) -> u64 {
-        self.steps.or(self.episodes).unwrap_or(0)
-    }
-
-    /// For the log, where there is no progress bar.
-    pub(super) fn summary(&self) -> String {
-        let steps = self.steps.map(|steps| format!("{steps} steps"));
-        let speed = self.steps_per_second.map(|speed| format!("{speed:.0} steps a second"));
-        let stats = self.stats.iter().map(|(name, value)| format!("{} {value:.2}", name.replace('_', " ")));
-        let parts = steps.into_iter().chain(speed).chain([format!("loss {:.4}", self.loss)]).chain(stats);
-        parts.collect::<Vec<_>>().join(", ")
-    }
-
-    fn to_event(&self) -> Vec<u8> {
-        let scalars = [
-            ("loss", Some(self.loss)),
-            ("lr", Some(self.lr)),
-            ("validation", self.validation),
-            ("steps_per_second", self.steps_per_second),
-        ];
-        let scalars = scalars.into_iter().filter_map(|(tag, value)| Some((tag, value?)));
-        let stats = self.stats.iter().map(|(tag, &value)| (tag.as_str(), value));
-        tensorboard::scalars(self.steps.unwrap_or(self.update), scalars.chain(stats))
-    }
+fn to_event(row: &LogRow) -> Vec<u8> {
+    let scalars = [
+        ("loss", Some(row.loss)),
+        ("lr", Some(row.lr)),
+        ("validation", row.validation),
+        ("steps_per_second", row.steps_per_second),
+    ];
+    let scalars = scalars.into_iter().filter_map(|(tag, value)| Some((tag, value?)));
+    let stats = row.stats.iter().map(|(tag, &value)| (tag.as_str(), value));
+    tensorboard::scalars(row.steps.unwrap_or(row.update), scalars.chain(stats))
 }
 
 impl Run {
@@ -96,14 +57,14 @@ impl Metrics {
         if events.length < events_length || events.length == 0 {
             events = Log::open(events.path, 0)?;
             events.append(&tensorboard::preamble())?;
-            run.metrics()?.iter().try_for_each(|row| events.append(&row.to_event()))?;
+            run.metrics()?.iter().try_for_each(|row| events.append(&to_event(row)))?;
         }
         Ok(Self { lines, events })
     }
 
     pub(super) fn append(&mut self, row: &LogRow) -> Result<()> {
         self.lines.append((serde_json::to_string(row)? + "\n").as_bytes())?;
-        self.events.append(&row.to_event())
+        self.events.append(&to_event(row))
     }
 
     /// Makes the rows durable before a checkpoint counts on them, and returns the lengths.

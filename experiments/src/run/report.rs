@@ -6,10 +6,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::folder::Run;
-use super::metrics::LogRow;
 use crate::files;
 use crate::report::{Chart, Page, Series, animation};
-use crate::train::{ClassReport, Evaluation, Experiment, Metric};
+use crate::train::{ClassReport, Evaluation, Experiment, LogRow, Metric};
 
 const ANIMATED_EPISODES: usize = 4;
 /// The most classes whose confusion matrix is drawn.

@@ -10,9 +10,9 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::checkpoint::{Checkpoint, Progress};
 use super::folder::{Run, Weights};
-use super::metrics::{LogRow, Metrics};
+use super::metrics::Metrics;
 use crate::config::{ExperimentConfig, RunnerConfig};
-use crate::train::{Experiment, Setup, Stopped};
+use crate::train::{Experiment, LogRow, Setup, Stopped};
 
 const BAR: &str = "{bar:24} {human_pos}/{human_len} {prefix}, {per_sec:0}, {eta} left {msg}";
 
@@ -35,7 +35,7 @@ pub(super) fn train(
         experiment.log_start();
     }
     let mut runner = Runner::new(run, experiment, progress, data, setup)?;
-    match runner.train(setup) {
+    match runner.train() {
         Err(error) if error.is::<Stopped>() => {
             let update = runner.progress.updates;
             if update > runner.saved_updates {
@@ -56,6 +56,7 @@ struct Runner<'a> {
     metrics: Metrics,
     progress: Progress,
     data: &'a DataRecord,
+    setup: &'a Setup,
     /// The updates in `last.ckpt`.
     saved_updates: u64,
     /// It stays on the device until a row is due.
@@ -73,7 +74,7 @@ impl<'a> Runner<'a> {
         experiment: &'a mut dyn Experiment,
         progress: Progress,
         data: &'a DataRecord,
-        setup: &Setup,
+        setup: &'a Setup,
     ) -> Result<Self> {
         let ExperimentConfig { runner: config, trainer, .. } = run.config().resolve();
         let budget = experiment.budget();
@@ -94,12 +95,13 @@ impl<'a> Runner<'a> {
             last_row: (Instant::now(), if progress.updates == 0 { 0 } else { budget.seen(progress.updates) }),
             progress,
             data,
+            setup,
             clock: Instant::now(),
             bar,
         })
     }
 
-    fn train(&mut self, setup: &Setup) -> Result<()> {
+    fn train(&mut self) -> Result<()> {
         // A stop during a validation leaves its row to the resume.
         if self.progress.window.1 > 0 && self.is_due(self.config.validation_interval) {
             self.log_and_save()?;
@@ -107,7 +109,7 @@ impl<'a> Runner<'a> {
         while self.progress.updates < self.experiment.budget().updates {
             self.update()?;
             self.log_and_save()?;
-            setup.stop.check()?;
+            self.setup.stop.check()?;
         }
         Ok(())
     }
@@ -164,6 +166,10 @@ impl<'a> Runner<'a> {
             steps_per_second: Some(speed).filter(|_| counts_steps && seen > self.last_row.1),
         };
         self.metrics.append(&row)?;
+        if self.setup.on_log(&row).is_break() {
+            tracing::info!("a callback ends training at update {update}");
+            self.experiment.set_updates(update);
+        }
         if seen > self.last_row.1 {
             self.last_row = (Instant::now(), seen);
         }

@@ -1,4 +1,4 @@
-//! Holds one of our rules against Burn's.
+//! Holds one of our rules, or a program's own optimizer, against Burn's.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -51,7 +51,7 @@ pub struct Comparison {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Contender {
-    /// `ours` or `burn`.
+    /// `ours`, a custom optimizer's name, or `burn`.
     pub optimizer: &'static str,
     /// The mean loss over the last tenth of the steps, and over the seeds.
     pub loss: f64,
@@ -79,6 +79,8 @@ pub fn config(rule: &str, on: Option<&str>, overrides: &[String]) -> Result<Conf
 }
 
 /// Compares over `steps` updates, and writes `report.html` into `out`.
+///
+/// The optimizer of [`Setup::with_optimizer`] takes the place of ours.
 pub fn run(config: &Config, seed: u64, steps: u64, out: &Path, setup: &Setup) -> Result<Comparison> {
     run_seeds(config, seed, DEFAULT_SEEDS, steps, out, setup)
 }
@@ -93,19 +95,22 @@ pub fn run_seeds(
     setup: &Setup,
 ) -> Result<Comparison> {
     require_within("--seeds", seeds, 1..=1000)?;
-    let ours = config.with(&["optimizer.builtin=false"])?;
+    let (name, ours) = match &setup.optimizer {
+        Some(custom) => (custom.name(), config.with(&["optimizer.builtin=false", "optimizer.rule=custom"])?),
+        None => ("ours", config.with(&["optimizer.builtin=false"])?),
+    };
     let burn = config.with(&["optimizer.builtin=true"])?;
     config.log_notices(Usage::Training);
     let report = Inputs::default().report_in(out)?;
     tracing::info!("giving both sides the same gradients");
-    let (differences, largest) = step_on_same_gradients(&burn, seed, steps, setup)?;
+    let (differences, largest) = step_on_same_gradients((name, &ours), &burn, seed, steps, setup)?;
     let worst =
         |index: usize| differences.get(index).map(|(_, steps)| steps.iter().copied().fold(0.0, f64::max));
 
     tracing::info!("training each side on its own");
     let mut rows = Vec::new();
     let mut curves = Vec::new();
-    for (optimizer, config) in [("ours", &ours), ("burn", &burn)] {
+    for (optimizer, config) in [(name, &ours), ("burn", &burn)] {
         let train = |offset| {
             ShortRun::run(config, seed.wrapping_add(offset), steps, setup)?
                 .with_context(|| format!("{optimizer} diverged"))
@@ -143,7 +148,7 @@ pub fn run_seeds(
     };
     let limit = Series::new("tolerance", [1.0, steps as f64].map(|step| (step, tolerance.log10())));
     let drift = differences.iter().map(logarithms).chain([limit]).collect();
-    Page::new(&format!("Our {} against Burn's", comparison.rule))
+    Page::new(&format!("Burn's {} against {name}", comparison.rule))
         .heading("The same gradients")
         .text("Burn's rule trains the model. The others start from its weights and get its gradients. A difference of 0 is drawn at −12.")
         .table(&comparison.differences())
@@ -161,17 +166,30 @@ pub fn run_seeds(
 type Differences = Vec<(&'static str, Vec<f64>)>;
 
 /// Trains with Burn's rule while others step on its gradients. Also returns the largest parameter.
-fn step_on_same_gradients(burn: &Config, seed: u64, steps: u64, setup: &Setup) -> Result<(Differences, f64)> {
+fn step_on_same_gradients(
+    (name, ours): (&'static str, &Config),
+    burn: &Config,
+    seed: u64,
+    steps: u64,
+    setup: &Setup,
+) -> Result<(Differences, f64)> {
     let mut experiment = registry::build(burn, seed, setup)?;
     experiment.set_updates(steps);
     let mut options = burn.resolve().trainer.optimizer;
     let device = &setup.device;
     options.builtin = false;
     let mut optimizers = vec![
-        ("ours", ModuleOptimizer::new(&options, device)?),
+        (
+            name,
+            ModuleOptimizer::with_custom(
+                &ours.resolve().trainer.optimizer,
+                setup.optimizer.as_ref(),
+                device,
+            )?,
+        ),
         ("Burn's defaults", ModuleOptimizer::burn_defaults(&options, device)?),
     ];
-    if options.rule.is_adaptive() {
+    if options.rule.is_adaptive() && setup.optimizer.is_none() {
         options.eps = Some(0.0);
         options.eps_root = Some(1e-8);
         optimizers.push(("the textbook's ε", ModuleOptimizer::new(&options, device)?));
@@ -217,7 +235,7 @@ impl Comparison {
             self.tolerance
         );
         let mut table = Table::new(["same gradients", "largest difference from Burn's"]);
-        table.push(["ours".to_owned(), format!("{:.2e}, {verdict}", self.max_abs_diff)]);
+        table.push([self.rows[0].optimizer.to_owned(), format!("{:.2e}, {verdict}", self.max_abs_diff)]);
         table.push(["Burn's, with its defaults".to_owned(), format!("{:.2e}", self.burn_defaults_diff)]);
         if let Some(difference) = self.textbook_eps_diff {
             table.push(["ours, with the textbook's ε".to_owned(), format!("{difference:.2e}")]);

@@ -6,7 +6,7 @@ use anyhow::Result;
 use burn::module::Param;
 use burn::prelude::*;
 use foveate_models::ops::values;
-use foveate_models::optimizers::{Gradient, ModuleOptimizer, OptimizerConfig};
+use foveate_models::optimizers::{CustomOptimizer, Gradient, ModuleOptimizer, OptimizerConfig};
 use serde::Deserialize;
 
 use crate::config::{Config, Difference};
@@ -27,7 +27,13 @@ pub fn run(rule: &str, overrides: &[String], file: &Path, setup: &Setup) -> Resu
     let name = file.display();
     require!(!params.is_empty(), "{name}: `params` is empty");
     require!(params.iter().all(|value| value.is_finite()), "{name}: `params` is not finite in float32");
-    let mut optimizer = VectorOptimizer::new(&config, &params, gradients.len() as u64, &setup.device)?;
+    let mut optimizer = VectorOptimizer::new(
+        &config,
+        &params,
+        gradients.len() as u64,
+        setup.optimizer.as_ref(),
+        &setup.device,
+    )?;
     let step = |(gradient, number): (&Vec<f32>, u64)| {
         let has = gradient.len();
         let needs = params.len();
@@ -59,11 +65,17 @@ pub(crate) struct VectorOptimizer {
 }
 
 impl VectorOptimizer {
-    pub(crate) fn new(config: &OptimizerConfig, start: &[f32], steps: u64, device: &Device) -> Result<Self> {
+    pub(crate) fn new(
+        config: &OptimizerConfig,
+        start: &[f32],
+        steps: u64,
+        custom: Option<&CustomOptimizer>,
+        device: &Device,
+    ) -> Result<Self> {
         let position = Param::from_tensor(Tensor::from_data(start, &device.clone().autodiff()));
         Ok(Self {
             config: *config,
-            optimizer: ModuleOptimizer::new(config, device)?,
+            optimizer: ModuleOptimizer::with_custom(config, custom, device)?,
             position,
             device: device.clone(),
             steps: 0..steps,

@@ -29,10 +29,10 @@ pub struct Evaluation {
     /// The pretrained weights that it saw through.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub encoder: Option<EncoderRecord>,
-    /// A classifier's weights and biases, without the pretrained ones.
+    /// The weights and biases, without the pretrained ones.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parameters: Option<usize>,
-    /// A classifier's multiply-adds for one image, with the longest answer.
+    /// The multiply-adds for one image with the longest answer, for one object in one frame, or for one step of a game.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub multiply_adds: Option<usize>,
     /// Those that it spent, as a mean over the test images.

@@ -82,6 +82,22 @@ impl Metric {
         if self.is_fraction { format!("{}, %", self.label()) } else { self.label() }
     }
 
+    /// The interquartile mean and the ends of its interval, on that axis.
+    pub(crate) fn interval_on_axis(self, summary: Summary) -> [f64; 3] {
+        [summary.iqm, summary.low, summary.high].map(|score| self.on_axis(score))
+    }
+
+    /// The same in words.
+    pub(crate) fn format_interval(self, summary: Option<Summary>) -> String {
+        match summary {
+            None => "-".to_owned(),
+            Some(Summary { iqm, low, .. }) if low.is_nan() => format!("{} (no interval)", self.format(iqm)),
+            Some(Summary { iqm, low, high, .. }) => {
+                format!("{} ({} to {})", self.format(iqm), self.format(low), self.format(high))
+            }
+        }
+    }
+
     /// Where `score` lies on that axis.
     pub(crate) fn on_axis(self, score: f64) -> f64 {
         if self.is_fraction { 100.0 * score } else { score }

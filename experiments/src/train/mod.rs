@@ -1,5 +1,6 @@
 //! What all training shares: the contract of a task, and the trainer that updates its network.
 
+mod callback;
 mod class_report;
 mod evaluation;
 mod experiment;
@@ -13,6 +14,7 @@ mod stop;
 mod task;
 mod trainer;
 
+pub use callback::{Callback, LogRow};
 pub use class_report::{ClassReport, Mistake};
 pub use evaluation::Evaluation;
 pub(crate) use experiment::{Budget, Experiment, Tracer};

@@ -59,7 +59,7 @@ impl<T: Task> Trainer<T> {
         Ok(Box::new(Self {
             task,
             model: init(&mut keyed_rng(seed, Purpose::Weights, 0), &device.clone().autodiff()),
-            optimizer: ModuleOptimizer::new(&config.optimizer, device)?,
+            optimizer: ModuleOptimizer::with_custom(&config.optimizer, setup.optimizer.as_ref(), device)?,
             optimizer_config: config.optimizer,
             // Under `gd` the batches stay the same, so that every step descends the same function.
             sampler: Sampler::new(seed, examples.filter(|_| !is_full_batch)),
@@ -163,7 +163,8 @@ impl<T: Task> Experiment for Trainer<T> {
     }
 
     fn evaluate(&self, seed: u64, trace: &mut Tracer) -> Result<Evaluation> {
-        self.task.evaluate(&self.model.valid(), seed, trace)
+        let evaluation = self.task.evaluate(&self.model.valid(), seed, trace)?;
+        Ok(Evaluation { parameters: Some(self.model.num_params()), ..evaluation })
     }
 
     fn videos(&self, count: usize) -> Result<Vec<EpisodeVideo>> {

@@ -24,6 +24,16 @@ pub fn conv_shapes(mut shape: [usize; 3], layers: &[ConvSpec]) -> Option<Vec<[us
     layers.iter().map(next).collect()
 }
 
+/// Those of `layers` for one input of this `shape`, if they all fit.
+pub fn conv_multiply_adds(shape: [usize; 3], layers: &[ConvSpec]) -> Option<usize> {
+    let outputs = conv_shapes(shape, layers)?;
+    let inputs = std::iter::once(&shape).chain(&outputs);
+    let of_layer = |((input, output), [_, kernel, _]): ((&[usize; 3], &[usize; 3]), &ConvSpec)| {
+        input[0] * kernel * kernel * output.iter().product::<usize>()
+    };
+    Some(inputs.zip(&outputs).zip(layers).map(of_layer).sum())
+}
+
 #[derive(Module, Debug)]
 struct ConvLayer {
     weight: Param<Tensor<4>>,
@@ -53,12 +63,11 @@ impl ConvEncoder {
     ) -> Self {
         let output_shapes = conv_shapes(shape, specs).expect("the convolutions fit their input");
         let mut layers = Vec::new();
-        let mut multiply_adds = 0;
+        let multiply_adds = conv_multiply_adds(shape, specs).unwrap_or_default();
         for (&[filters, kernel, stride], output_shape) in specs.iter().zip(output_shapes) {
             let fan_in = shape[0] * kernel * kernel;
             let weight = weights([filters, shape[0], kernel, kernel], fan_in, RELU_GAIN, rng, device);
             layers.push(ConvLayer { weight, bias: zeros(filters, device), stride });
-            multiply_adds += fan_in * output_shape.iter().product::<usize>();
             shape = output_shape;
         }
         Self { layers, outputs: shape.iter().product(), multiply_adds, kernels }

@@ -25,8 +25,13 @@ impl ConvConfig {
         Self { inputs, outputs, kernel, stride: 1, dilation: 1, kernels }
     }
 
+    /// The values of a window.
+    pub(crate) fn fan_in(self) -> usize {
+        self.kernel * self.kernel * self.inputs
+    }
+
     pub(crate) fn init(self, gain: f32, rng: &mut impl Rng, device: &Device) -> Conv {
-        let fan_in = self.kernel * self.kernel * self.inputs;
+        let fan_in = self.fan_in();
         Conv {
             weight: weights([fan_in, self.outputs], fan_in, gain, rng, device),
             bias: zeros(self.outputs, device),

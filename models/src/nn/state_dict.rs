@@ -60,16 +60,16 @@ pub fn as_matrices(module: &impl Module) -> Vec<Param<Tensor<2>>> {
 }
 
 /// Replaces each parameter of `module`, flattened and without autodiff, in visiting order.
-/// `change` also gets the length of its first axis.
-pub(crate) fn map_parameters<M: Module>(module: M, change: impl FnMut(usize, Tensor<1>) -> Tensor<1>) -> M {
+/// `change` also gets its shape.
+pub(crate) fn map_parameters<M: Module>(module: M, change: impl FnMut(Shape, Tensor<1>) -> Tensor<1>) -> M {
     struct Mapper<F>(F);
-    impl<F: FnMut(usize, Tensor<1>) -> Tensor<1>> ModuleMapper for Mapper<F> {
+    impl<F: FnMut(Shape, Tensor<1>) -> Tensor<1>> ModuleMapper for Mapper<F> {
         fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
             let (id, value, mapper) = param.consume();
             let shape = value.dims();
             let is_autodiff = value.is_autodiff();
             let requires_grad = value.is_require_grad();
-            let value = self.0(shape[0], value.without_autodiff().reshape([-1])).reshape(shape);
+            let value = self.0(shape.into(), value.without_autodiff().reshape([-1])).reshape(shape);
             let value = if is_autodiff { value.autodiff().set_require_grad(requires_grad) } else { value };
             Param::from_mapped_value(id, value, mapper)
         }

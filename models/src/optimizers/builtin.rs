@@ -2,7 +2,9 @@
 
 use burn::optim::decay::WeightDecayConfig;
 use burn::optim::momentum::MomentumConfig;
-use burn::optim::{AdaGradConfig, AdamConfig, AdamWConfig, AdjustLrFn, MuonConfig, RmsPropConfig, SgdConfig};
+use burn::optim::{
+    AdaGradConfig, AdamConfig, AdamWConfig, AdjustLrFn, LionConfig, MuonConfig, RmsPropConfig, SgdConfig,
+};
 
 use super::config::{InvalidOption, OptimizerConfig};
 use super::dyn_optimizer::{DynOptimizer, burns, burns_muon};
@@ -40,7 +42,6 @@ pub(super) fn build(config: &OptimizerConfig) -> Result<Box<dyn DynOptimizer>, I
     let adam = AdamConfig::new().with_beta_1(beta1).with_beta_2(beta2);
     let adamw =
         AdamWConfig::new().with_beta_1(beta1).with_beta_2(beta2).with_epsilon(eps).with_weight_decay(decay);
-    #[allow(unreachable_patterns, reason = "a new rule need not touch this file")]
     Ok(match config.rule {
         Rule::Gd | Rule::Sgd => burns(SgdConfig::new().with_weight_decay(l2).build()),
         Rule::Momentum | Rule::Nesterov => {
@@ -48,7 +49,12 @@ pub(super) fn build(config: &OptimizerConfig) -> Result<Box<dyn DynOptimizer>, I
         }
         Rule::AdaGrad => burns(AdaGradConfig::new().with_epsilon(eps).with_weight_decay(l2).build()),
         Rule::RmsProp => burns(rmsprop.with_epsilon(eps).with_weight_decay(l2).build()),
-        Rule::Adam => burns(adam.with_epsilon(eps).with_weight_decay(l2).build()),
+        Rule::Adam | Rule::AmsGrad => burns(
+            adam.with_amsgrad(config.rule == Rule::AmsGrad).with_epsilon(eps).with_weight_decay(l2).build(),
+        ),
+        Rule::Lion => {
+            burns(LionConfig::new().with_beta_1(beta1).with_beta_2(beta2).with_weight_decay(decay).build())
+        }
         Rule::AdamW => burns(adamw.build()),
         Rule::Muon => {
             let muon = MuonConfig::new().with_momentum(momentum).with_adjust_lr_fn(AdjustLrFn::MatchRmsAdamW);

@@ -29,7 +29,7 @@ struct Defaults {
 
 impl Convention {
     fn defaults(self, rule: Rule) -> Defaults {
-        match self {
+        let defaults = match self {
             Self::Textbook => {
                 Defaults { eps: 0.0, eps_root: 1e-8, rho: 0.9, beta2: 0.99, decoupled_decay: 1e-4 }
             }
@@ -40,7 +40,8 @@ impl Convention {
                 let eps = if rule == Rule::AdaGrad { 1e-10 } else { 1e-8 };
                 Defaults { eps, eps_root: 0.0, rho: 0.99, beta2: 0.999, decoupled_decay: 0.01 }
             }
-        }
+        };
+        if rule == Rule::Lion { Defaults { beta2: 0.99, ..defaults } } else { defaults }
     }
 }
 
@@ -89,7 +90,7 @@ pub struct OptimizerConfig {
     pub eps: Option<f64>,
     /// ε inside the root.
     pub eps_root: Option<f64>,
-    /// λ: decoupled in AdamW, and added to the gradient as `λθ` in the other rules.
+    /// λ: decoupled in AdamW, Muon and Lion, and added to the gradient as `λθ` in the other rules.
     pub weight_decay: Option<f64>,
 }
 

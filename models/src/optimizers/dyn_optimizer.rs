@@ -1,13 +1,14 @@
 //! An optimizer with the state of all its parameters, behind one interface for ours and Burn's.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 
-use burn::optim::{Muon, Optimizer, RecordState, StateSink, StateSource};
+use burn::optim::{Muon, Optimizer};
 use burn::prelude::*;
 
 use super::muon::is_matrix;
 use super::rule_optimizer::{FlatParameter, RuleOptimizer, RuleState};
+use super::rules::UpdateRule;
+use super::saved_state::{flatten, other_rule, unflatten};
 use crate::nn::state_dict::{LoadError, StateDict};
 use crate::ops::values;
 
@@ -32,25 +33,50 @@ pub(super) trait DynOptimizer: Send {
     fn load(&mut self, state: StateDict, device: &Device) -> Result<(), LoadError>;
 }
 
-pub(super) fn ours(optimizer: RuleOptimizer) -> Box<dyn DynOptimizer> {
+pub(super) fn ours<R: UpdateRule>(optimizer: RuleOptimizer<R>) -> Box<dyn DynOptimizer> {
     Box::new(Ours { optimizer, states: BTreeMap::new() })
 }
 
+/// It sees every parameter as a vector.
 pub(super) fn burns<O: Optimizer + 'static>(optimizer: O) -> Box<dyn DynOptimizer> {
-    Box::new(Burns::<O, 1> { optimizer, states: BTreeMap::new() })
+    with_axes::<O, 1>(optimizer)
 }
 
 /// Burn's Muon takes only matrices.
 pub(super) fn burns_muon(optimizer: Muon, rest: Box<dyn DynOptimizer>) -> Box<dyn DynOptimizer> {
-    Box::new(BurnsMuon { matrices: Burns { optimizer, states: BTreeMap::new() }, rest })
+    Box::new(Partition {
+        parts: vec![with_axes::<_, 2>(optimizer), rest],
+        part_of: |shape| usize::from(!is_matrix(shape)),
+        saved_name: |_, name| name,
+        from_saved: |name| Some((usize::from(!name.ends_with(".velocity")), name)),
+    })
 }
 
-struct Ours {
-    optimizer: RuleOptimizer,
+/// It sees every parameter in its own shape, up to four axes. The type of its state depends on their number, so a
+/// saved entry's name ends with that.
+pub(super) fn burns_by_rank<O: Optimizer + 'static>(optimizer: O) -> Box<dyn DynOptimizer> {
+    let builders = [with_axes::<O, 1>, with_axes::<O, 2>, with_axes::<O, 3>, with_axes::<O, 4>];
+    Box::new(Partition {
+        parts: builders.map(|build| build(optimizer.clone())).into(),
+        part_of: |shape| shape.num_dims().min(4) - 1,
+        saved_name: |part, name| format!("{name}.rank{}", part + 1),
+        from_saved: |name| {
+            let (name, rank) = name.rsplit_once(".rank")?;
+            Some((rank.parse::<usize>().ok()?.checked_sub(1)?, name.to_owned()))
+        },
+    })
+}
+
+fn with_axes<O: Optimizer + 'static, const D: usize>(optimizer: O) -> Box<dyn DynOptimizer> {
+    Box::new(Burns::<O, D> { optimizer, states: BTreeMap::new() })
+}
+
+struct Ours<R> {
+    optimizer: RuleOptimizer<R>,
     states: BTreeMap<usize, RuleState>,
 }
 
-impl DynOptimizer for Ours {
+impl<R: UpdateRule> DynOptimizer for Ours<R> {
     fn step(
         &mut self,
         lr: f64,
@@ -73,12 +99,16 @@ impl DynOptimizer for Ours {
     }
 
     fn load(&mut self, state: StateDict, device: &Device) -> Result<(), LoadError> {
-        self.states = unflatten(state, device)?;
+        let states = unflatten(state, device)?;
+        if !states.values().all(|state| self.optimizer.fits(state)) {
+            return Err(other_rule());
+        }
+        self.states = states;
         Ok(())
     }
 }
 
-/// It sees each parameter as a vector if `D` is 1, and as a matrix if it is 2.
+/// It sees each parameter with `D` axes, of which the last joins any further ones.
 struct Burns<O: Optimizer, const D: usize> {
     optimizer: O,
     states: BTreeMap<usize, O::State<D>>,
@@ -92,10 +122,10 @@ impl<O: Optimizer, const D: usize> DynOptimizer for Burns<O, D> {
         clip_state: &Tensor<1>,
     ) -> Vec<(usize, Tensor<1>)> {
         let scale = values(clip_state.clone())[0];
-        let step = |FlatParameter { index, rows, values, gradient }| {
+        let step = |FlatParameter { index, shape, values, gradient }| {
             let gradient = if scale < 1.0 { gradient * scale } else { gradient };
-            let mut shape = [rows as i32; D];
-            shape[D - 1] = -1;
+            let shape: [i32; D] =
+                std::array::from_fn(|axis| if axis + 1 < D { shape[axis] as i32 } else { -1 });
             let state = self.states.remove(&index);
             let (values, state) =
                 self.optimizer.step(lr, values.reshape(shape), gradient.reshape(shape), state);
@@ -121,23 +151,26 @@ impl<O: Optimizer, const D: usize> DynOptimizer for Burns<O, D> {
     }
 }
 
-struct BurnsMuon {
-    matrices: Burns<Muon, 2>,
-    rest: Box<dyn DynOptimizer>,
+/// Several of Burn's optimizers, each with its part of the parameters.
+struct Partition {
+    parts: Vec<Box<dyn DynOptimizer>>,
+    part_of: fn(&Shape) -> usize,
+    /// From a part's own name for an entry, and back.
+    saved_name: fn(usize, String) -> String,
+    from_saved: fn(String) -> Option<(usize, String)>,
 }
 
-impl DynOptimizer for BurnsMuon {
+impl DynOptimizer for Partition {
     fn step(
         &mut self,
         lr: f64,
         parameters: Vec<FlatParameter>,
         clip_state: &Tensor<1>,
     ) -> Vec<(usize, Tensor<1>)> {
-        let (matrices, rest) =
-            parameters.into_iter().partition(|parameter| is_matrix(&parameter.values, parameter.rows));
-        let mut stepped = self.matrices.step(lr, matrices, clip_state);
-        stepped.extend(self.rest.step(lr, rest, clip_state));
-        stepped
+        let step = |parameter: FlatParameter| {
+            self.parts[(self.part_of)(&parameter.shape)].step(lr, vec![parameter], clip_state)
+        };
+        parameters.into_iter().flat_map(step).collect()
     }
 
     fn skips_on_device(&self) -> bool {
@@ -147,39 +180,19 @@ impl DynOptimizer for BurnsMuon {
     fn rewind(&mut self, _: usize) {}
 
     fn save(&self) -> StateDict {
-        self.matrices.save().into_iter().chain(self.rest.save()).collect()
+        let mut saved = StateDict::new();
+        for (number, part) in self.parts.iter().enumerate() {
+            saved.extend(part.save().into_iter().map(|(name, data)| ((self.saved_name)(number, name), data)));
+        }
+        saved
     }
 
     fn load(&mut self, state: StateDict, device: &Device) -> Result<(), LoadError> {
-        let (matrices, rest) = state.into_iter().partition(|(name, _)| name.ends_with(".velocity"));
-        self.matrices.load(matrices, device)?;
-        self.rest.load(rest, device)
-    }
-}
-
-/// The only scalars of these rules are counts of steps.
-fn flatten<S: RecordState>(states: &BTreeMap<usize, S>) -> StateDict {
-    let mut sink = StateSink::default();
-    states.iter().for_each(|(index, state)| state.state_flatten(&index.to_string(), &mut sink));
-    let count = |(name, steps)| (name, TensorData::from([i64::try_from(steps).expect("a count of steps")]));
-    sink.scalars.into_iter().map(count).chain(sink.tensors).collect()
-}
-
-/// Burn's own loader uses the default device and drops what it cannot read. This one does neither.
-fn unflatten<S: RecordState>(saved: StateDict, device: &Device) -> Result<BTreeMap<usize, S>, LoadError> {
-    let other_rule = || LoadError("its optimizer state belongs to another rule".to_owned());
-    let count = |data: &TensorData| data.as_slice::<i64>().ok().and_then(|counts| counts.first().copied());
-    let counts = saved.iter().filter_map(|(name, data)| Some((name.clone(), (count(data)? as usize).into())));
-    let mut source = StateSource::new(counts.collect());
-    saved.iter().for_each(|(name, data)| source.insert_tensor(name.clone(), data.clone()));
-
-    let mut states = BTreeMap::new();
-    for name in saved.keys() {
-        let prefix = name.split('.').next().unwrap_or_default();
-        let index = prefix.parse().map_err(|_| other_rule())?;
-        if let Entry::Vacant(entry) = states.entry(index) {
-            entry.insert(S::state_unflatten(prefix, &mut source, device).ok_or_else(other_rule)?);
+        let mut states = vec![StateDict::new(); self.parts.len()];
+        for (name, data) in state {
+            let (number, name) = (self.from_saved)(name).ok_or_else(other_rule)?;
+            states.get_mut(number).ok_or_else(other_rule)?.insert(name, data);
         }
+        self.parts.iter_mut().zip(states).try_for_each(|(part, state)| part.load(state, device))
     }
-    flatten(&states).keys().eq(saved.keys()).then_some(states).ok_or_else(other_rule)
 }

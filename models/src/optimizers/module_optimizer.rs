@@ -1,14 +1,18 @@
 //! Applies an optimizer to a whole module, with global clipping and a guard against non-finite gradients.
 
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use burn::prelude::*;
 
 use super::builtin;
 use super::config::{InvalidOption, OptimizerConfig};
+use super::custom::CustomOptimizer;
 use super::dyn_optimizer::{self, DynOptimizer};
 use super::gradient::Gradient;
 use super::rule_optimizer::{FlatParameter, RuleOptimizer};
+use super::rules::Rule;
+use super::saved_state::other_rule;
 use crate::nn::state_dict::{LoadError, StateDict, map_parameters, named_parameters};
 use crate::ops::backend::{flex, is_cpu};
 use crate::ops::optimizer::{initial_clip_state, next_clip_state};
@@ -26,6 +30,8 @@ pub struct NonFinite {
 /// An optimizer, ours or Burn's, with its state. It clips by the global norm (Pascanu et al. 2013).
 pub struct ModuleOptimizer {
     optimizer: Box<dyn DynOptimizer>,
+    /// What the names of its saved entries start with: nothing, or a custom optimizer's name.
+    entry_prefix: String,
     max_norm: f32,
     clip_state: Tensor<1>,
     /// Steps since the last check that the optimizer counted without knowing whether they were skipped.
@@ -35,8 +41,20 @@ pub struct ModuleOptimizer {
 impl ModuleOptimizer {
     /// Checks `config`, and builds its optimizer for modules on `device`.
     pub fn new(config: &OptimizerConfig, device: &Device) -> Result<Self, InvalidOption> {
+        Self::with_custom(config, None, device)
+    }
+
+    /// The same, with `custom` for the rule [`Rule::Custom`].
+    pub fn with_custom(
+        config: &OptimizerConfig,
+        custom: Option<&CustomOptimizer>,
+        device: &Device,
+    ) -> Result<Self, InvalidOption> {
+        config.validate()?;
+        let custom = custom.filter(|_| config.rule == Rule::Custom);
         Ok(Self {
-            optimizer: config.build()?,
+            optimizer: custom.map_or_else(|| config.build(), |custom| (custom.build)(config))?,
+            entry_prefix: custom.map(|custom| format!("{}.", custom.name())).unwrap_or_default(),
             max_norm: if config.clip > 0.0 { config.clip as f32 } else { f32::MAX },
             clip_state: initial_clip_state(&device.clone().without_autodiff()),
             unchecked: 0,
@@ -67,21 +85,13 @@ impl ModuleOptimizer {
         }
         let mut gradients = gradients.into_iter().enumerate();
         if is_cpu(&self.clip_state.device()) {
-            // Taking the module, and not a clone of it, lets the CPU update its parameters in place.
-            let step = |rows, values| match gradients.next() {
-                Some((index, Some(gradient))) => {
-                    let parameter = FlatParameter { index, rows, values, gradient };
-                    self.optimizer.step(lr, vec![parameter], &clip_state).remove(0).1
-                }
-                _ => values,
-            };
-            return replace_with::replace_with_or_abort(module, |module| map_parameters(module, step));
+            return self.step_in_place(lr, module, gradients, &clip_state);
         }
         // A GPU steps all at once. If it is lost it panics, which must unwind to whoever reports it.
         let mut parameters = Vec::new();
-        map_parameters(module.clone(), |rows, values| {
+        map_parameters(module.clone(), |shape, values| {
             if let Some((index, Some(gradient))) = gradients.next() {
-                parameters.push(FlatParameter { index, rows, values: values.clone(), gradient });
+                parameters.push(FlatParameter { index, shape, values: values.clone(), gradient });
             }
             values
         });
@@ -89,6 +99,34 @@ impl ModuleOptimizer {
         let mut indices = 0..;
         let replace = |_, old| indices.next().and_then(|index| stepped.remove(&index)).unwrap_or(old);
         *module = map_parameters(module.clone(), replace);
+    }
+
+    /// Taking the module, and not a clone of it, lets the CPU update its parameters in place.
+    fn step_in_place<M: Module>(
+        &mut self,
+        lr: f64,
+        module: &mut M,
+        mut gradients: impl Iterator<Item = (usize, Option<Tensor<1>>)>,
+        clip_state: &Tensor<1>,
+    ) {
+        // A panic cannot unwind while the module is taken apart, so it waits until that is whole again.
+        let mut panic = None;
+        let step = |shape: Shape, values| {
+            let Some((index, Some(gradient))) = gradients.next().filter(|_| panic.is_none()) else {
+                return values;
+            };
+            let size = shape.num_elements();
+            let parameter = FlatParameter { index, shape, values, gradient };
+            let step = || self.optimizer.step(lr, vec![parameter], clip_state).remove(0).1.reshape([size]);
+            catch_unwind(AssertUnwindSafe(step)).unwrap_or_else(|cause| {
+                panic = Some(cause);
+                Tensor::full([size], f32::NAN, &clip_state.device())
+            })
+        };
+        replace_with::replace_with_or_abort(module, |module| map_parameters(module, step));
+        if let Some(cause) = panic {
+            resume_unwind(cause);
+        }
     }
 
     /// Fails if a step has been skipped. On a GPU it waits for the device, so call it with a metric.
@@ -107,7 +145,11 @@ impl ModuleOptimizer {
         let parameters = named_parameters(module);
         let by_name = |key: &str| {
             let (index, entry) = key.split_once('.')?;
-            Some(format!("{}/{entry}", parameters.get(index.parse::<usize>().ok()?)?.name))
+            Some(format!(
+                "{}/{}{entry}",
+                parameters.get(index.parse::<usize>().ok()?)?.name,
+                self.entry_prefix
+            ))
         };
         let rename = |(key, data): (String, _)| (by_name(&key).expect("it has stepped this module"), data);
         self.state_by_index().into_iter().map(rename).collect()
@@ -116,13 +158,14 @@ impl ModuleOptimizer {
     /// Restores what [`state_dict`](Self::state_dict) gave, on any device and in any order of the fields.
     pub fn load_state_dict(&mut self, module: &impl Module, state: StateDict) -> Result<(), LoadError> {
         let parameters = named_parameters(module);
-        let by_index = |key: &str| {
-            let (name, entry) = key.split_once('/')?;
-            Some(format!("{}.{entry}", parameters.iter().position(|parameter| parameter.name == name)?))
-        };
-        let rename = |(key, data): (String, _)| match by_index(&key) {
-            Some(key) => Ok((key, data)),
-            None => Err(LoadError(format!("the model has no parameter for its optimizer state `{key}`"))),
+        let rename = |(key, data): (String, _)| {
+            let (name, entry) = key.split_once('/').unwrap_or_default();
+            let Some(index) =
+                parameters.iter().position(|parameter| parameter.name == name && !entry.is_empty())
+            else {
+                return Err(LoadError(format!("the model has no parameter for its optimizer state `{key}`")));
+            };
+            Ok((format!("{index}.{}", entry.strip_prefix(&self.entry_prefix).ok_or_else(other_rule)?), data))
         };
         self.load_state_by_index(state.into_iter().map(rename).collect::<Result<_, _>>()?)
     }
@@ -143,7 +186,11 @@ fn skipped_steps(clip_state: &Tensor<1>) -> usize {
 impl OptimizerConfig {
     /// Refuses a value that is out of range, or that Burn's rule cannot express under `builtin`.
     pub fn validate(&self) -> Result<(), InvalidOption> {
-        self.build().map(drop)
+        if self.rule == Rule::Custom && !self.builtin {
+            self.resolve().map(drop)
+        } else {
+            self.build().map(drop)
+        }
     }
 
     fn build(&self) -> Result<Box<dyn DynOptimizer>, InvalidOption> {

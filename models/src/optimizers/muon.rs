@@ -15,9 +15,9 @@ const COEFFICIENTS: [f32; 3] = [3.4445, -4.775, 2.0315];
 const STEP_RMS: f32 = 0.2;
 const MIN_NORM: f32 = 1e-7;
 
-/// Whether Muon steps a flat parameter that has so many `rows`.
-pub(super) fn is_matrix(parameter: &Tensor<1>, rows: usize) -> bool {
-    rows >= MIN_SIDE && parameter.dims()[0] / rows >= MIN_SIDE
+/// Whether Muon steps a parameter of this shape.
+pub(super) fn is_matrix(shape: &Shape) -> bool {
+    shape[0] >= MIN_SIDE && shape.num_elements() / shape[0] >= MIN_SIDE
 }
 
 /// Changes `[θ, m]` of each of the `matrices`, which have so many `rows`, unless `clip_state` skips the step.
@@ -32,7 +32,7 @@ pub(super) fn step(
         (std::mem::replace(&mut values[0], gradient.clone()), Parameter { values, gradient })
     };
     let (weights, momenta): (Vec<_>, Vec<_>) = matrices.into_iter().map(take_weights).unzip();
-    let nesterov: &Update = &|values, g| {
+    let nesterov: &Update = &|values, g, _| {
         let [direction, m] = values else { unreachable!() };
         *m = step.momentum * *m + g;
         *direction = step.momentum * *m + g;
@@ -45,7 +45,7 @@ pub(super) fn step(
         let direction = orthogonalised(values.remove(0).reshape([rows, columns]), size).reshape([-1]);
         Parameter { values: vec![weight, direction.clone()], gradient: direction }
     };
-    let descend: &Update = &|values, _| {
+    let descend: &Update = &|values, _, _| {
         let [theta, direction] = values else { unreachable!() };
         *theta = (1.0 - step.lr * step.weight_decay) * *theta - step.lr * *direction;
     };

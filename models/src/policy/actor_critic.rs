@@ -7,7 +7,7 @@ use rand::Rng;
 
 use super::contract::{Heads, Obs, Policy};
 use super::feedforward::{FeedForward, FeedForwardConfig};
-use crate::nn::init::{RELU_GAIN, linear, zeros};
+use crate::nn::init::{RELU_GAIN, linear, weight_count, zeros};
 use crate::nn::{CellKind, RnnState};
 use crate::ops::Kernels;
 use crate::rl::ActionDistribution;
@@ -99,6 +99,10 @@ impl ActorCritic {
 impl Policy for ActorCritic {
     fn hidden_size(&self) -> usize {
         if self.core.is_some() { self.actor.feature_size() } else { 0 }
+    }
+
+    fn multiply_adds_per_step(&self) -> usize {
+        self.actor.multiply_adds() + weight_count(&self.core)
     }
 
     fn step(&self, obs: Obs, state: Option<RnnState>) -> (Heads, Option<RnnState>) {

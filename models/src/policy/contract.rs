@@ -74,6 +74,9 @@ pub trait Policy: Module {
     /// The width of its hidden state, or 0 if it has none.
     fn hidden_size(&self) -> usize;
 
+    /// Those of one step of one episode, without the critic's.
+    fn multiply_adds_per_step(&self) -> usize;
+
     /// One step of each of `N` episodes.
     fn step(&self, obs: Obs, state: Option<RnnState>) -> (Heads, Option<RnnState>);
 

@@ -3,8 +3,8 @@
 use burn::prelude::*;
 
 use super::classifier::{ClassifierNet, ClassifierOutput, GlimpsePlan, GlimpseTrace};
+use super::contract::Policy;
 use super::ram::Ram;
-use crate::nn::init::weight_count;
 use crate::ops::RowTracer;
 use crate::ops::episodes::{EpisodeBatch, LocationSource};
 
@@ -45,7 +45,6 @@ impl ClassifierNet for Ram {
     }
 
     fn multiply_adds(&self, steps: usize) -> usize {
-        let layers = [&self.glimpse.patch, &self.glimpse.gaze, &self.glimpse.mix, &self.core, &self.location];
-        steps * weight_count(layers.into_iter().chain(&self.action))
+        steps * self.multiply_adds_per_step()
     }
 }

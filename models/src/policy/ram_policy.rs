@@ -5,6 +5,7 @@ use burn::prelude::*;
 use super::contract::{Heads, Obs, Policy};
 use super::ram::{Ram, RamConfig};
 use crate::nn::RnnState;
+use crate::nn::init::weight_count;
 use crate::rl::ActionDistribution;
 
 impl Ram {
@@ -26,6 +27,11 @@ impl Ram {
 impl Policy for Ram {
     fn hidden_size(&self) -> usize {
         self.config().hidden_units
+    }
+
+    fn multiply_adds_per_step(&self) -> usize {
+        let layers = [&self.glimpse.patch, &self.glimpse.gaze, &self.glimpse.mix, &self.core, &self.location];
+        weight_count(layers.into_iter().chain(&self.action))
     }
 
     fn step(&self, obs: Obs, state: Option<RnnState>) -> (Heads, Option<RnnState>) {

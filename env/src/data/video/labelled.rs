@@ -1,15 +1,17 @@
 //! Image sequences with the box of an object, as OTB, VOT, GOT-10k and LaSOT keep them. Frames stay on disk.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::frame::Frame;
 use super::sequence::{find_sequences, frame_files, named_truths, range_of_images};
+use super::source::ClipSource;
 use crate::data::box_files::{BoxFile, absence};
 use crate::data::dataset::Split;
 use crate::data::listing::subfolders;
-use crate::data::picture::{Picture, PixelRange};
+use crate::data::picture::Picture;
 use crate::error::DataError;
 use crate::geometry::BBox;
 
@@ -22,9 +24,10 @@ const MIN_BOXES: usize = 2;
 #[derive(Clone)]
 pub struct LabelledVideo {
     name: String,
-    files: Vec<PathBuf>,
+    read: Arc<dyn Fn(usize) -> Result<Frame, DataError> + Send + Sync>,
+    /// The index that `read` has for its first frame.
+    first: usize,
     boxes: Vec<Option<BBox>>,
-    range: Option<PixelRange>,
 }
 
 impl LabelledVideo {
@@ -35,7 +38,7 @@ impl LabelledVideo {
         let present = |(region, absent): (_, bool)| Some(region).filter(|_| !absent);
         let from_zero = |bbox: BBox| {
             let [x, y, width, height] = bbox.values();
-            BBox::new([x - 1.0, y - 1.0, width, height]).filter(|_| width.min(height) >= 1.0)
+            BBox::new([x - 1.0, y - 1.0, width, height]).filter(is_usable)
         };
         let mut boxes =
             Vec::from_iter(regions.into_iter().zip(absent).map(|row| from_zero(present(row)?.bbox()?)));
@@ -51,7 +54,8 @@ impl LabelledVideo {
         boxes.resize(files.len(), None);
         // The first frame tells whether the others need a look.
         let range = range_of_images(&files[..1]).and_then(|_| range_of_images(&files));
-        Ok(Self { name, files, boxes, range }.split_off(0))
+        let read = move |index: usize| Ok(Frame::from_image(Picture::open_in(&files[index], range)?.0));
+        Ok(Self { name, read: Arc::new(read), first: 0, boxes }.split_off(0))
     }
 
     /// That of its folder.
@@ -66,14 +70,14 @@ impl LabelledVideo {
 
     /// Reads a frame, counted from 0.
     pub fn frame(&self, index: usize) -> Result<Frame, DataError> {
-        Ok(Frame::from_image(Picture::open_in(&self.files[index], self.range)?.0))
+        (self.read)(self.first + index)
     }
 
     /// Takes the frames from the first box at or after `start` on.
     fn split_off(&mut self, start: usize) -> Self {
         let first = start + self.boxes[start..].iter().take_while(|bbox| bbox.is_none()).count();
-        let files = self.files.split_off(first);
-        Self { name: self.name.clone(), files, boxes: self.boxes.split_off(first), range: self.range }
+        let boxes = self.boxes.split_off(first);
+        Self { name: self.name.clone(), read: self.read.clone(), first: self.first + first, boxes }
     }
 
     fn has_enough_boxes(&self) -> bool {
@@ -98,8 +102,29 @@ impl VideoSet {
             Some(folder) => open_all(folder),
             None => Ok(Vec::new()),
         };
-        let mut train = open_all(train_folder.map_or(folder, PathBuf::as_path))?;
-        let mut validation = held_out(Split::Validation)?;
+        let train = open_all(train_folder.map_or(folder, PathBuf::as_path))?;
+        Self::new([train, held_out(Split::Validation)?, held_out(Split::Test)?], folder)
+    }
+
+    /// The clips of a program's own `source`.
+    pub fn from_source(source: &Arc<dyn ClipSource>) -> Result<Self, DataError> {
+        let name = Path::new("the program's clips");
+        let videos = |split: Split| {
+            let video = |(clip, boxes): (usize, Vec<Option<BBox>>)| {
+                let source = source.clone();
+                let read = Arc::new(move |index| source.frame(split, clip, index));
+                let boxes = boxes.into_iter().map(|bbox| bbox.filter(is_usable)).collect();
+                LabelledVideo { name: format!("{split:?} clip {clip}"), read, first: 0, boxes }.split_off(0)
+            };
+            with_enough_boxes(source.boxes(split).into_iter().enumerate().map(video).collect(), name)
+        };
+        Self::new(Split::ALL.map(videos), name)
+    }
+
+    fn new(
+        [mut train, mut validation, test]: [Vec<LabelledVideo>; 3],
+        folder: &Path,
+    ) -> Result<Self, DataError> {
         let has_own_validation = !validation.is_empty();
         if !has_own_validation {
             let end = |video: &mut LabelledVideo| {
@@ -116,7 +141,6 @@ impl VideoSet {
                 format!("training needs a video with boxes in {frames} frames"),
             ));
         }
-        let test = held_out(Split::Test)?;
         Ok(Self { splits: [train, validation, test], has_own_validation })
     }
 
@@ -148,13 +172,21 @@ fn open_all(folder: &Path) -> Result<Vec<LabelledVideo>, DataError> {
     let sequences = if own.is_empty() { find_sequences(folder)? } else { own };
     // In order, so that the error is always that of the first bad video.
     let opened: Vec<_> = sequences.into_par_iter().map(open).collect();
-    let videos = opened.into_iter().collect::<Result<Vec<_>, _>>()?;
+    Ok(with_enough_boxes(opened.into_iter().collect::<Result<_, _>>()?, folder))
+}
+
+fn is_usable(bbox: &BBox) -> bool {
+    let [_, _, width, height] = bbox.values();
+    width.min(height) >= 1.0
+}
+
+fn with_enough_boxes(videos: Vec<LabelledVideo>, folder: &Path) -> Vec<LabelledVideo> {
     let (videos, skipped): (Vec<_>, Vec<_>) = videos.into_iter().partition(LabelledVideo::has_enough_boxes);
     if let [first, ..] = &skipped[..] {
         let (folder, count) = (folder.display(), skipped.len());
         tracing::warn!("{folder}: skipped {count} videos without two usable boxes, such as {}", first.name);
     }
-    Ok(videos)
+    videos
 }
 
 #[cfg(test)]
@@ -196,8 +228,10 @@ mod tests {
             ["xxxxxxxx", "xxxxxxxx", "x..xxxxx", "xxxx.xxx"]
         );
         assert!(train.iter().all(|video| video.boxes()[0].unwrap().values() == [2.0, 3.0, 5.0, 6.0]));
-        assert!(train[0].files[0].ends_with("2.jpg"));
-        assert!(set.videos(Split::Test)[1].files[0].ends_with("9.jpg") && set.caveat().is_some());
+        // The files are empty, so reading one gives its name.
+        let first_file = |video: &LabelledVideo| video.frame(0).err().unwrap().to_string();
+        assert!(first_file(&train[0]).contains("2.jpg"));
+        assert!(first_file(&set.videos(Split::Test)[1]).contains("9.jpg") && set.caveat().is_some());
     }
 
     #[test]

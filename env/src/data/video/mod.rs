@@ -10,6 +10,7 @@ mod probe;
 mod process;
 mod resample;
 pub(crate) mod sequence;
+mod source;
 mod writer;
 
 use std::path::{Path, PathBuf};
@@ -24,6 +25,7 @@ use decoder::Decoder;
 pub use frame::Frame;
 pub use labelled::{LabelledVideo, VideoSet};
 use probe::Playback;
+pub use source::ClipSource;
 pub use writer::VideoWriter;
 
 enum Source {

@@ -40,12 +40,14 @@ pub struct Gym {
 }
 
 impl Gym {
+    /// The Python package encodes observations with the same code.
+    #[doc(hidden)]
+    pub const WORKER_SCRIPT: &str = worker::SCRIPT;
+
     /// Starts the worker, which makes instance 0.
     pub fn start(options: GymOptions) -> Result<Self, GymError> {
         let mut worker = Worker::spawn(&options)?;
-        let GymOptions { id, kwargs, sticky, render, legacy_preprocessing, .. } = options;
-        worker
-            .send(&json!({ "id": id, "kwargs": kwargs, "sticky": sticky, "render": render, "legacy": legacy_preprocessing }))?;
+        worker.send(&options.to_json())?;
         let reply = worker.receive(STARTUP_TIME)?;
         let (spec, warnings) = parse_spec(&reply).map_err(|error| worker.error(error))?;
         Ok(Self { worker, spec, warnings })

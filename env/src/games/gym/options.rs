@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 /// How to make a Gymnasium environment.
 #[derive(Clone, Debug)]
@@ -33,5 +33,12 @@ impl GymOptions {
             render: false,
             legacy_preprocessing: false,
         }
+    }
+
+    /// As the worker takes them.
+    #[doc(hidden)]
+    pub fn to_json(&self) -> Value {
+        let Self { id, kwargs, sticky, render, legacy_preprocessing, .. } = self;
+        json!({ "id": id, "kwargs": kwargs, "sticky": sticky, "render": render, "legacy": legacy_preprocessing })
     }
 }

@@ -33,7 +33,7 @@ ATARI_KWARGS = {"frameskip", "repeat_action_probability", "full_action_space", "
 
 KEEPS_OLD = "this run keeps its old preprocessing"
 
-# Imported in main(), where a missing package can be reported.
+# Imported in make_envs(), where a missing package can be reported.
 gym: Any = None
 np: Any = None
 
@@ -82,8 +82,10 @@ class Atari:
         return self.frame(), reward, terminated, truncated, None
 
     def frame(self) -> Any:
-        pooled = np.maximum(*self.screens).astype(np.float32)
-        rows = self.row_weights @ pooled.reshape(-1, self.row_weights.shape[1], pooled.shape[1])
+        return self.resize(np.maximum(*self.screens))
+
+    def resize(self, screen: Any) -> Any:
+        rows = self.row_weights @ screen.astype(np.float32).reshape(-1, self.row_weights.shape[1], screen.shape[1])
         resized = rows.reshape(-1, len(self.column_weights)) @ self.column_weights
         return (resized + 0.5).astype(np.uint8).reshape(SCREEN_SIZE, SCREEN_SIZE)
 
@@ -278,6 +280,9 @@ class VecEnv:
             env.close()
 
     def encode_step(self, step_type: int, reward: float, observation: Any) -> bytes:
+        return struct.pack("<Bf", step_type, reward) + self.encode(observation)
+
+    def encode(self, observation: Any) -> bytes:
         values = np.asarray(observation if self.is_box else gym.spaces.flatten(self.obs_space, observation))
         if values.size != self.obs_size:
             raise ValueError(f"an observation has {values.size} values, and its space has {self.obs_size}")
@@ -288,7 +293,7 @@ class VecEnv:
         values = values.astype("<f4" if self.is_float else np.uint8)
         if self.obs_space.dtype == np.bool_:
             values *= 255
-        return struct.pack("<Bf", step_type, reward) + values.tobytes()
+        return values.tobytes()
 
 
 def encode_picture(picture: Any) -> bytes:
@@ -316,8 +321,14 @@ def exit_with_parent(parent_pid: int) -> None:
     os._exit(1)
 
 
-def main() -> None:
+def make_envs(options: dict[str, Any]) -> VecEnv:
     global gym, np
+    gym = importlib.import_module("gymnasium")
+    np = importlib.import_module("numpy")
+    return VecEnv(options)
+
+
+def main() -> None:
     # The pipes move to descriptors of their own, where no print() and no input() can reach them.
     requests = os.fdopen(os.dup(0))
     replies = os.fdopen(os.dup(1), "wb")
@@ -335,9 +346,7 @@ def main() -> None:
     replies.write(b"\nfoveate worker\n")
     options = json.loads(requests.readline())
     try:
-        gym = importlib.import_module("gymnasium")
-        np = importlib.import_module("numpy")
-        envs = VecEnv(options)
+        envs = make_envs(options)
     except Exception as error:
         reply(REFUSED, error_message(error).encode())
         return

@@ -163,6 +163,7 @@ impl Task for Dqn {
     fn evaluate(&self, network: &FeedForward, seed: u64, _: &mut Tracer) -> Result<Evaluation> {
         let envs = &mut self.evaluator.test_envs(seed)?;
         let mut evaluation = self.evaluator.evaluate(envs, &mut self.test_policy(network))?;
+        evaluation.multiply_adds = Some(network.multiply_adds());
         // SARSA learns the values of the policy that explores.
         if self.config.td_target == TdTarget::Sarsa {
             let mut exploring = self.preprocessor.policy(network, self.config.exploration.at_end());

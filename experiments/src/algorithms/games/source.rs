@@ -19,9 +19,6 @@ pub(super) fn open(
     purpose: Purpose,
 ) -> Result<Box<dyn VecEnv>> {
     let is_training = purpose == Purpose::Train;
-    if is_training && setup.env.is_some() && !matches!(config.game, GameSource::Custom) {
-        tracing::warn!("the environment of `Setup::with_env` is not used, since `env.game` is not custom");
-    }
     let mut rng = keyed_rng(0, Purpose::Train, 0);
     Ok(match &config.game {
         GameSource::Catch => Box::new(SyncVecEnv::new(Catch::new(&mut rng))),

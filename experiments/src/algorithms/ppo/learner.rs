@@ -140,6 +140,7 @@ impl<P: Policy + Sync + 'static> Task for Ppo<P> {
     fn evaluate(&self, policy: &P, seed: u64, _: &mut Tracer) -> Result<Evaluation> {
         let envs = &mut self.evaluator.test_envs(seed)?;
         let mut evaluation = self.evaluator.evaluate(envs, &mut self.player(policy, self.config.gaze))?;
+        evaluation.multiply_adds = Some(policy.multiply_adds_per_step());
         if self.config.retina().is_some() {
             evaluation.pixels_per_step = Some(self.collector.actor.sensor.inputs);
             for (name, gaze) in [("fixed_gaze", Gaze::Fixed), ("random_gaze", Gaze::Random)] {

@@ -63,7 +63,7 @@ impl Classifier {
             (TaskConfig::Photos(mut config), TaskConfig::Photos(current)) => {
                 // The encoder's file may have moved since.
                 config.encoder = current.encoder;
-                Model::Photo(PhotoClassifier::new(config, saved, &setup.device)?.into())
+                Model::Photo(PhotoClassifier::new(config, saved, setup)?.into())
             }
             _ => return Err(bad_input!("{refusal}")),
         };

@@ -1,7 +1,6 @@
 //! A classifier that sees the image's own pixels through a pretrained encoder.
 
 use anyhow::Result;
-use burn::prelude::*;
 use foveate_env::data::{Picture, argmax};
 use foveate_env::geometry::RotatedBox;
 use foveate_env::rng::{Purpose, keyed_rng};
@@ -12,7 +11,7 @@ use crate::config::PhotoConfig;
 use crate::inference::classification::Classification;
 use crate::tasks::classify::with_temperature;
 use crate::tasks::photos::{Photo, PhotoAgent};
-use crate::train::SavedModel;
+use crate::train::{SavedModel, Setup};
 
 pub(super) struct PhotoClassifier {
     agent: PhotoAgent,
@@ -22,11 +21,11 @@ pub(super) struct PhotoClassifier {
 }
 
 impl PhotoClassifier {
-    pub(super) fn new(config: PhotoConfig, saved: SavedModel, device: &Device) -> Result<Self> {
+    pub(super) fn new(config: PhotoConfig, saved: SavedModel, setup: &Setup) -> Result<Self> {
         let SavedModel { weights, classes, temperature, mut data, .. } = saved;
-        let agent = PhotoAgent::open(config, classes.len(), &mut data, device)?;
+        let agent = PhotoAgent::open(config, classes.len(), &mut data, setup)?;
         let network =
-            state_dict::load(agent.network(&mut keyed_rng(0, Purpose::Weights, 0), device), weights)?;
+            state_dict::load(agent.network(&mut keyed_rng(0, Purpose::Weights, 0), &setup.device), weights)?;
         Ok(Self { agent, network, classes, temperature: temperature.unwrap_or(1.0) })
     }
 

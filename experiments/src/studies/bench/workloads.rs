@@ -17,7 +17,7 @@ use super::Job;
 use crate::config::{Config, DatasetConfig, ExperimentConfig, TaskConfig, Usage};
 use crate::error::require;
 use crate::inference::{BUILTIN, Tracker};
-use crate::pretrained::{EncoderOptions, PretrainedEncoder};
+use crate::pretrained::EncoderOptions;
 use crate::registry;
 use crate::run::Weights;
 use crate::tasks::{classify, datasets};
@@ -122,7 +122,7 @@ fn encoder(config: &Config, batch: usize, setup: &Setup) -> Result<Workload> {
     );
     let TaskConfig::Photos(task) = config.resolve().task else { unreachable!("overrides keep the task") };
     let options = EncoderOptions { kernels: task.network.kernels, ..EncoderOptions::default() };
-    let encoder = PretrainedEncoder::open_recorded(&task.encoder, options, &mut None, &setup.device)?.encoder;
+    let encoder = setup.open_encoder(&task.encoder, options, &mut None)?.encoder;
     let shape = [batch, 3, SIDE, SIDE];
     let images = upload_bytes(noise_bytes(shape.iter().product()), 1.0 / 255.0, shape, &setup.device);
     let update = Box::new(move |_| Ok(encoder.forward(images.clone()).pooled.flatten(0, 1)));

@@ -2,6 +2,7 @@
 
 mod entry;
 mod model;
+mod rules;
 mod surface;
 
 use std::path::{Path, PathBuf};
@@ -28,6 +29,8 @@ pub struct Race {
 }
 
 /// Races on a surface by name, on a config, or on all surfaces. Writes `report.html` into `out`.
+///
+/// The optimizer of [`Setup::with_optimizer`] takes part too.
 pub fn run(
     problem: Option<&str>,
     overrides: &[String],
@@ -45,7 +48,7 @@ pub fn run(
     for surface in
         SURFACES.iter().filter(|surface| problem.is_none_or(|name| name.eq_ignore_ascii_case(surface.name)))
     {
-        rows.extend(surface.race(overrides, seed, steps, &mut page)?);
+        rows.extend(surface.race(overrides, seed, steps, setup, &mut page)?);
     }
     if let Some(source) = problem.filter(|_| rows.is_empty()) {
         rows = model::race(&Config::load(source, overrides)?, seed, steps, setup, &mut page)?;

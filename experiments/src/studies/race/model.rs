@@ -5,6 +5,7 @@ use foveate_env::data::DigitTask;
 use foveate_models::optimizers::Rule;
 
 use super::entry::{Entry, table};
+use super::rules;
 use crate::config::{Config, DatasetConfig, GameConfig, TaskConfig, Usage};
 use crate::report::{Chart, Page, Series};
 use crate::studies::short_run::ShortRun;
@@ -14,11 +15,14 @@ use crate::train::Setup;
 const SET_BATCHES: u64 = 8;
 const DECAY: f64 = 0.01;
 
-fn rates(rule: Rule) -> [f64; 3] {
+fn rates(rule: Rule) -> &'static [f64] {
     match rule {
-        Rule::Gd | Rule::Sgd => [0.03, 0.1, 0.3],
-        Rule::Momentum | Rule::Nesterov | Rule::AdaGrad => [0.01, 0.03, 0.1],
-        _ => [3e-4, 1e-3, 3e-3],
+        Rule::Gd | Rule::Sgd => &[0.03, 0.1, 0.3],
+        Rule::Momentum | Rule::Nesterov | Rule::AdaGrad => &[0.01, 0.03, 0.1],
+        Rule::Lion => &[1e-4, 3e-4, 1e-3],
+        // Nothing is known of its scale.
+        Rule::Custom => &[1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3],
+        _ => &[3e-4, 1e-3, 3e-3],
     }
 }
 
@@ -46,7 +50,7 @@ pub(super) fn race(
             name: "mini-batches",
             about: format!("{steps} updates. gd needs a finite data set, and so a round of its own."),
             config: config.clone(),
-            rules: Rule::ALL.iter().filter(|&&rule| rule != Rule::Gd).map(|&rule| (rule, steps)).collect(),
+            rules: rules::all_but(Rule::Gd, setup).map(|rule| (rule, steps)).collect(),
         },
         Round {
             name: "full batch or stochastic",
@@ -67,7 +71,7 @@ pub(super) fn race(
     ];
 
     page.text(
-        "Each rule runs at three learning rates, and the one with the best validation score is shown. \
+        "Each rule runs at three learning rates, or a custom one at eight, and the one with the best validation score is shown. \
          That is one seed, so a gap of a few points can be noise: `sweep` gives intervals.",
     );
     let mut rows = Vec::new();
@@ -104,18 +108,19 @@ fn fixed_set(config: &Config, examples: u64) -> Result<Option<Config>> {
 }
 
 fn best(round: &Round, rule: Rule, updates: u64, seed: u64, setup: &Setup) -> Result<(Entry, Series)> {
-    tracing::info!("{}: {}", round.name, rule.name());
+    let name = rules::name(rule, setup);
+    tracing::info!("{}: {name}", round.name);
     let mut trials = Vec::new();
-    for lr in rates(rule) {
+    for &lr in rates(rule) {
         let config =
             round.config.with(&[format!("optimizer.rule={}", rule.name()), format!("optimizer.lr={lr}")])?;
         trials.extend(ShortRun::run(&config, seed, updates, setup)?.map(|short_run| (lr, short_run)));
     }
-    let entry = Entry { problem: round.name.to_owned(), rule: rule.name(), ..Entry::default() };
+    let entry = Entry { problem: round.name.to_owned(), rule: name.clone(), ..Entry::default() };
     let objective = |run: &ShortRun| run.metric.objective(run.score);
     let Some((lr, run)) = trials.into_iter().max_by(|a, b| objective(&a.1).total_cmp(&objective(&b.1)))
     else {
-        return Ok((entry, Series::new(format!("{}, diverged", rule.name()), [])));
+        return Ok((entry, Series::new(format!("{name}, diverged"), [])));
     };
     let entry = Entry {
         lr: Some(lr),
@@ -125,5 +130,5 @@ fn best(round: &Round, rule: Rule, updates: u64, seed: u64, setup: &Setup) -> Re
         weight_norm: Some(run.weight_norm),
         ..entry
     };
-    Ok((entry, run.curve(&format!("{}, rate {lr}", rule.name()))))
+    Ok((entry, run.curve(&format!("{name}, rate {lr}"))))
 }

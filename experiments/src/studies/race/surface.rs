@@ -9,9 +9,11 @@ use foveate_models::ops::backend;
 use foveate_models::optimizers::{OptimizerConfig, Rule};
 
 use super::entry::{Entry, table};
+use super::rules;
 use crate::algorithms::gaze::gaze_noise;
 use crate::report::{Chart, Page, Series};
 use crate::studies::optimize::{VectorOptimizer, options};
+use crate::train::Setup;
 
 const RATES: [f64; 8] = [3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0];
 /// A surface has no data to sample, so `sgd` gets its gradient with noise of this spread.
@@ -74,6 +76,7 @@ impl Surface {
         overrides: &[String],
         seed: u64,
         steps: u64,
+        setup: &Setup,
         page: &mut Page,
     ) -> Result<Vec<Entry>> {
         let height = |&point: &Point| (self.value)(point).max(FLOOR).log10();
@@ -81,13 +84,14 @@ impl Surface {
         let mut paths = Vec::new();
         let mut curves = Vec::new();
         // Without a matrix, Muon is AdamW.
-        for rule in Rule::ALL.iter().filter(|&&rule| rule != Rule::Muon) {
+        for rule in rules::all_but(Rule::Muon, setup) {
+            let name = rules::name(rule, setup);
             let mut config = options(&rule.name(), overrides)?;
             let mut trials = Vec::new();
             for lr in RATES {
                 config.lr = lr;
                 trials.extend(
-                    self.descend(&config, seed, steps)?
+                    self.descend(&config, seed, steps, setup)?
                         .map(|path| (path.iter().map(height).sum::<f64>(), lr, path)),
                 );
             }
@@ -96,13 +100,13 @@ impl Surface {
             let loss = path.last().copied().map(self.value);
             rows.push(Entry {
                 problem: self.name.to_owned(),
-                rule: rule.name(),
+                rule: name.clone(),
                 lr,
                 loss,
                 ..Entry::default()
             });
-            curves.push(Series::new(rule.name(), (0..).map(f64::from).zip(path.iter().map(height))));
-            paths.push(Series::new(rule.name(), path));
+            curves.push(Series::new(&name, (0..).map(f64::from).zip(path.iter().map(height))));
+            paths.push(Series::new(&name, path));
         }
         let map = Chart {
             contours: self.contours(),
@@ -123,11 +127,18 @@ impl Surface {
     }
 
     /// The path, unless it leaves the picture. Two numbers are quickest on the CPU, whatever the device.
-    fn descend(&self, config: &OptimizerConfig, seed: u64, steps: u64) -> Result<Option<Vec<Point>>> {
+    fn descend(
+        &self,
+        config: &OptimizerConfig,
+        seed: u64,
+        steps: u64,
+        setup: &Setup,
+    ) -> Result<Option<Vec<Point>>> {
         let mut optimizer = VectorOptimizer::new(
             config,
             &[self.start.0 as f32, self.start.1 as f32],
             steps,
+            setup.optimizer.as_ref(),
             &backend::flex(),
         )?;
         let noise_std = if config.rule == Rule::Sgd { SGD_NOISE } else { 0.0 };

@@ -3,23 +3,29 @@
 //! A trial is an ordinary run folder that a child process continues with `foveate resume`. So a sweep
 //! resumes as a run does, and a trial that crashes takes no other with it.
 
+mod comparison;
 mod folder;
 mod launcher;
 mod local;
+mod plots;
+mod results;
 mod setting;
 mod slurm;
 mod summary;
+mod tables;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+pub use comparison::ComparisonRow;
 pub use launcher::Launcher;
+pub use results::{Failure, SweepRow};
 use setting::MAX_TRIALS;
 pub use setting::{Setting, grid};
 use slurm::Slurm;
-pub use summary::{Failure, Sweep, SweepRow};
+pub use summary::Sweep;
 
 use crate::config::Usage;
 use crate::error::require;
@@ -28,7 +34,7 @@ use crate::outputs::require_free_folder;
 
 /// Trains each setting with the seeds `0..seeds`, but for the trials that `out` already holds finished.
 ///
-/// Writes `sweep.json` and `report.html` into `out`. A failed trial is listed in the result, and is no error.
+/// Writes `sweep.json`, `report.html`, tables and plots into `out`. A failed trial is listed in the result, and is no error.
 pub fn run(settings: &[Setting], seeds: u64, out: &Path, launcher: &Launcher) -> Result<Sweep> {
     run_part(settings, &[], seeds, out, launcher)
 }

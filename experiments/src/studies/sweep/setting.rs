@@ -17,11 +17,13 @@ const MAX_FOLDER_NAME: usize = 240;
 pub struct Setting {
     pub(super) name: String,
     pub(super) config: Config,
+    /// Each key of its grid, with its value as it was typed.
+    pub(super) point: Vec<(String, String)>,
 }
 
 impl Setting {
     pub(crate) fn new(name: String, config: Config) -> Self {
-        Self { name, config }
+        Self { name, config, point: Vec::new() }
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -29,15 +31,20 @@ impl Setting {
     }
 
     pub(crate) fn trial(&self, out: &Path, seed: u64) -> PathBuf {
-        out.join(self.folder_name()).join(format!("seed-{seed}"))
+        out.join(file_name(&self.name)).join(format!("seed-{seed}"))
     }
 
-    /// Its name, unless that is no name for a file. Then a checksum keeps it apart from others.
-    fn folder_name(&self) -> String {
-        let mut name = self.name.replace(['/', '\\', ':', '*', '?', '<', '>', '|', '"'], "_");
-        name.truncate(name.floor_char_boundary(MAX_FOLDER_NAME));
-        if name == self.name { name } else { format!("{name}-{:08x}", crc32c(self.name.as_bytes())) }
+    /// Its value of a key of the grid, or nothing.
+    pub(super) fn value(&self, key: &str) -> &str {
+        self.point.iter().find(|(own, _)| own == key).map_or("", |(_, value)| value)
     }
+}
+
+/// `text`, unless that is no name for a file. Then a checksum keeps it apart from others.
+pub(super) fn file_name(text: &str) -> String {
+    let mut name = text.replace(['/', '\\', ':', '*', '?', '<', '>', '|', '"'], "_");
+    name.truncate(name.floor_char_boundary(MAX_FOLDER_NAME));
+    if name == text { name } else { format!("{name}-{:08x}", crc32c(text.as_bytes())) }
 }
 
 /// Every combination of `axes`, each of the form `key=a,b`. A value is read as an override reads it.
@@ -58,7 +65,12 @@ pub fn grid(config: &Config, axes: &[String]) -> Result<Vec<Setting>> {
     }
     let setting = |point: Vec<Override>| {
         let name = Vec::from_iter(point.iter().map(|value| value.label.as_str())).join(",");
-        Ok(Setting::new(if point.is_empty() { "base".to_owned() } else { name }, config.with_parsed(point)?))
+        let typed = |Override { key, label, .. }: &Override| (key.clone(), label[key.len() + 1..].to_owned());
+        Ok(Setting {
+            name: if point.is_empty() { "base".to_owned() } else { name },
+            point: point.iter().map(typed).collect(),
+            config: config.with_parsed(point)?,
+        })
     };
     points.into_iter().map(setting).collect()
 }

@@ -1,17 +1,17 @@
 //! Gathers a sweep's trials into statistics and a report.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use foveate_env::metrics::Summary;
 use serde::Serialize;
 
-use super::launcher::LOG;
-use super::setting::Setting;
+use super::comparison::{self, ComparisonRow};
+use super::results::{Results, SweepRow};
+use super::setting::{Setting, file_name};
+use super::{plots, tables};
 use crate::files;
-use crate::report::{Chart, Page, Series, Table};
-use crate::run::Run;
+use crate::report::{Chart, Page, Table};
 use crate::train::Metric;
 
 /// The results of a sweep.
@@ -20,39 +20,10 @@ use crate::train::Metric;
 pub struct Sweep {
     /// A row for each setting.
     pub rows: Vec<SweepRow>,
+    /// The same settings against the first.
+    pub comparison: Vec<ComparisonRow>,
     /// The HTML report.
     pub report: PathBuf,
-}
-
-/// One setting over its seeds.
-#[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct SweepRow {
-    /// Its point of the grid, such as `optimizer.lr=0.001,train.batch=8`.
-    pub setting: String,
-    /// What the scores measure.
-    pub metric: Option<String>,
-    /// The seeds that finished.
-    pub seeds: Vec<u64>,
-    /// Their test scores.
-    pub scores: Vec<f64>,
-    /// Statistics of the scores, if there are any.
-    #[serde(flatten)]
-    pub summary: Option<Summary>,
-    /// Statistics of the last validation scores. Choose settings by these.
-    pub validation: Option<Summary>,
-    /// The trials that did not finish.
-    pub failed: Vec<Failure>,
-}
-
-/// A trial without a result.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Failure {
-    /// Its run folder.
-    pub run: PathBuf,
-    /// The last line of its log.
-    pub cause: String,
 }
 
 impl Sweep {
@@ -62,46 +33,61 @@ impl Sweep {
         warnings: &BTreeSet<String>,
         out: &Path,
     ) -> Result<Self> {
-        let (rows, curves) =
-            settings.iter().map(|setting| gather(setting, seeds, out)).collect::<Result<(_, Vec<_>)>>()?;
-        let sweep = Self { rows, report: out.join("report.html") };
+        let all: Vec<_> =
+            settings.iter().map(|setting| Results::read(setting, seeds, out)).collect::<Result<_>>()?;
+        let sweep = Self {
+            rows: all.iter().map(|results| results.row.clone()).collect(),
+            comparison: all.iter().map(|results| ComparisonRow::new(results, &all[0])).collect(),
+            report: out.join("report.html"),
+        };
         let mut page = Page::new("A foveate sweep");
         page.text(
-            "Each figure and curve is the interquartile mean over seeds, with its 95% confidence interval. \
-             Scores without a spread, as from one seed, give no interval.",
+            "Each score and curve is the interquartile mean over seeds, with its 95% confidence interval. \
+             Scores without a spread, as from one seed, give no interval. \
+             A difference is the mean over seeds of a setting's test score less the first's.",
         );
         for warning in warnings {
             page.text(warning);
         }
-        page.table(&sweep.table());
+        page.table(&sweep.table()).table(&sweep.comparison_table());
         if let Some(failure) = sweep.failure() {
             page.code(&failure);
         }
-        let label =
-            Metric::named(sweep.rows.iter().find_map(|row| row.metric.as_deref()).unwrap_or_default())
-                .axis_label();
-        // More curves than colours could not be told apart.
-        for curves in curves.chunks(Chart::MAX_SERIES) {
-            page.chart(&Chart::new(
-                "Validation",
-                [settings[0].config.resolve().runner.unit, &label],
-                curves.to_vec(),
-            ))?;
+        if !all.is_empty() {
+            sweep.write_figures(&all, &mut page, out)?;
         }
         page.write(&sweep.report)?;
         files::write_json(&out.join("sweep.json"), &sweep)?;
         Ok(sweep)
     }
 
+    /// The charts of `page`, and the files for a paper.
+    fn write_figures(&self, all: &[Results], page: &mut Page, out: &Path) -> Result<()> {
+        let first = all[0].setting;
+        let keys = Vec::from_iter(first.point.iter().map(|(key, _)| key.as_str()));
+        let metric =
+            Metric::named(self.rows.iter().find_map(|row| row.metric.as_deref()).unwrap_or_default());
+        for key in &keys {
+            for (chart, number) in plots::against(key, all, metric).iter().zip(1..) {
+                let suffix = if number > 1 { format!("-{number}") } else { String::new() };
+                files::write(&out.join(file_name(&format!("{key}{suffix}")) + ".svg"), chart.svg()?)?;
+                page.chart(chart)?;
+            }
+        }
+        // More curves than colours could not be told apart.
+        for some in all.chunks(Chart::MAX_SERIES) {
+            let curves = some.iter().map(|results| results.curve.clone()).collect();
+            page.chart(&Chart::new(
+                "Validation",
+                [first.config.resolve().runner.unit, &metric.axis_label()],
+                curves,
+            ))?;
+        }
+        tables::write(all, &self.comparison, &keys, out)
+    }
+
     /// The rows, for people.
     pub fn table(&self) -> Table {
-        let show = |metric: Metric, summary: Option<Summary>| {
-            let Some(Summary { iqm, low, high, .. }) = summary else { return "-".to_owned() };
-            if low.is_nan() {
-                return format!("{} (no interval)", metric.format(iqm));
-            }
-            format!("{} ({} to {})", metric.format(iqm), metric.format(low), metric.format(high))
-        };
         let mut table = Table::new([
             "setting",
             "seeds",
@@ -111,17 +97,18 @@ impl Sweep {
         ]);
         for row in &self.rows {
             let seeds = format!("{} of {}", row.seeds.len(), row.seeds.len() + row.failed.len());
-            let metric = Metric::named(row.metric.as_deref().unwrap_or_default());
+            let metric = row.metric();
             let label = if row.metric.is_some() { metric.label() } else { "-".to_owned() };
-            table.push([
-                row.setting.clone(),
-                seeds,
-                label,
-                show(metric, row.validation),
-                show(metric, row.summary),
-            ]);
+            let [validation, test] =
+                [row.validation, row.summary].map(|summary| metric.format_interval(summary));
+            table.push([row.setting.clone(), seeds, label, validation, test]);
         }
         table
+    }
+
+    /// The comparison, for people.
+    pub fn comparison_table(&self) -> Table {
+        comparison::table(&self.comparison, self.rows.iter().map(SweepRow::metric))
     }
 
     /// Which trials failed and why, if any did.
@@ -132,36 +119,4 @@ impl Sweep {
         (!lines.is_empty())
             .then(|| format!("these trials did not finish, and the same command tries them again:{lines}"))
     }
-}
-
-fn gather(setting: &Setting, seeds: u64, out: &Path) -> Result<(SweepRow, Series)> {
-    let mut row = SweepRow { setting: setting.name.clone(), ..SweepRow::default() };
-    let mut validations: BTreeMap<u64, Vec<f64>> = BTreeMap::new();
-    for seed in 0..seeds {
-        let run = Run::open(&setting.trial(out, seed))?;
-        let Some(result) = run.outcome()? else {
-            let log = std::fs::read_to_string(run.path().join(LOG)).unwrap_or_default();
-            let cause = log.lines().last().unwrap_or("it did not start").trim().to_owned();
-            row.failed.push(Failure { run: run.path().to_owned(), cause });
-            continue;
-        };
-        row.seeds.push(seed);
-        row.scores.push(result.eval.score);
-        row.metric = Some(result.eval.metric);
-        for (seen, score) in run.metrics()?.iter().filter_map(|row| Some((row.seen(), row.validation?))) {
-            validations.entry(seen).or_default().push(score);
-        }
-    }
-    let metric = Metric::named(row.metric.as_deref().unwrap_or_default());
-    let summarise = |scores: &[f64]| Summary::of(scores).map(|summary| metric.bounded(summary));
-    row.summary = summarise(&row.scores);
-    let curve: Vec<(f64, Summary)> =
-        validations.iter().filter_map(|(&x, scores)| Some((x as f64, summarise(scores)?))).collect();
-    row.validation = curve.last().map(|&(_, summary)| summary);
-    let line = |value: fn(&Summary) -> f64| {
-        curve.iter().map(move |(x, summary)| (*x, metric.on_axis(value(summary))))
-    };
-    let outline = line(|summary| summary.low).chain(line(|summary| summary.high).rev());
-    let band = outline.filter(|(_, y)| y.is_finite()).collect();
-    Ok((row, Series { band, ..Series::new(&setting.name, line(|summary| summary.iqm)) }))
 }

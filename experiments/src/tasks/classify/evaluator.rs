@@ -1,6 +1,7 @@
 //! Loads batches of a data set, and scores a classifier on them.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 use foveate_env::data::{Dataset, Split};
@@ -10,11 +11,12 @@ use rayon::prelude::*;
 
 use super::scores::Answers;
 use super::spec::{ClassifierSpec, GazePolicy};
+use crate::error::require;
 use crate::train::StopFlag;
 
 pub(super) struct Evaluator {
     pub(super) spec: ClassifierSpec,
-    pub(super) dataset: Box<dyn Dataset>,
+    pub(super) dataset: Arc<dyn Dataset>,
     pub(super) seed: u64,
     pub(super) stop: StopFlag,
 }
@@ -38,6 +40,18 @@ impl Evaluator {
         let load = |(image, &example): (&mut [f32], &usize)| {
             let sample =
                 dataset.get(split, example, &mut keyed_rng(seed, split.purpose(), example as u64))?;
+            let (label, labels) = (&sample.label, &self.spec.labels);
+            let has_label = (1..=labels.slots()).contains(&label.len())
+                && label.iter().all(|&symbol| symbol < labels.symbols());
+            require!(
+                has_label,
+                "image {example} of {split:?} has the label {label:?}, which is none of its data set's"
+            );
+            let (has, needs) = (sample.pixels.len(), image.len());
+            require!(
+                has == needs,
+                "image {example} of {split:?} has {has} values, and its shape has {needs}"
+            );
             image.copy_from_slice(&sample.pixels);
             Ok(sample.label)
         };

@@ -1,6 +1,7 @@
 //! Classification as a task.
 
 use std::cell::Cell;
+use std::sync::Arc;
 
 use anyhow::Result;
 use burn::prelude::*;
@@ -19,7 +20,7 @@ use crate::report::{EpisodeVideo, Image};
 use crate::train::{BatchContext, Evaluation, Experiment, Metric, Setup, Task, Tracer, TrainState, Trainer};
 
 pub(crate) fn build(
-    dataset: Box<dyn Dataset>,
+    dataset: Arc<dyn Dataset>,
     config: ClassifyConfig,
     trainer: &TrainerConfig,
     seed: u64,
@@ -130,7 +131,6 @@ impl<N: ClassifierNet + Module + 'static> Task for ClassifyTask<N> {
             evaluation.baselines.insert("random".to_owned(), answers(GazePolicy::Random)?.error_rate());
             evaluation.baselines.insert("fixed".to_owned(), answers(GazePolicy::Fixed)?.error_rate());
         }
-        evaluation.parameters = Some(network.num_params());
         evaluation.multiply_adds = Some(network.multiply_adds(spec.labels.slots() * spec.config.glimpses));
         // These networks take every glimpse of every image.
         evaluation.macs_per_image = evaluation.multiply_adds.map(|count| count as f64);

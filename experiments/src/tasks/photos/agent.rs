@@ -18,6 +18,7 @@ use super::photo::Photo;
 use crate::config::{Gaze, PhotoConfig};
 use crate::pretrained::{EncoderOptions, PretrainedEncoder};
 use crate::tasks::images::upload_images;
+use crate::train::Setup;
 
 /// All that a [`PhotoNet`] needs to see a photograph.
 pub(crate) struct PhotoAgent {
@@ -45,7 +46,7 @@ impl PhotoAgent {
         mut config: PhotoConfig,
         classes: usize,
         record: &mut DataRecord,
-        device: &Device,
+        setup: &Setup,
     ) -> Result<Self> {
         config.network.classes = classes;
         let options = EncoderOptions {
@@ -53,13 +54,12 @@ impl PhotoAgent {
             kernels: config.network.kernels,
             revision: None,
         };
-        let pretrained =
-            PretrainedEncoder::open_recorded(&config.encoder, options, &mut record.encoder, device)?;
-        Ok(Self { config, pretrained, device: device.clone() })
+        let pretrained = setup.open_encoder(&config.encoder, options, &mut record.encoder)?;
+        Ok(Self { config, pretrained, device: setup.device.clone() })
     }
 
     pub(crate) fn network(&self, rng: &mut KeyedRng, device: &Device) -> PhotoNet {
-        self.config.network.init(&self.pretrained.encoder, rng, device)
+        self.config.network.init(&*self.pretrained.encoder, rng, device)
     }
 
     /// With the gaze that it was trained with.

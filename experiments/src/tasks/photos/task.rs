@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::ops::Range;
+use std::sync::Arc;
 
 use anyhow::Result;
 use burn::prelude::*;
@@ -27,7 +28,7 @@ use crate::train::{
 const FITTING_BATCHES: u64 = 16;
 
 pub(crate) fn build(
-    set: Box<dyn PhotoSet>,
+    set: Arc<dyn PhotoSet>,
     config: PhotoConfig,
     trainer: &TrainerConfig,
     seed: u64,
@@ -37,7 +38,7 @@ pub(crate) fn build(
     let classes = set.classes();
     let train_labels = set.labels(Split::Train);
     let sampler = BalancedSampler::new(&train_labels, config.balance);
-    let agent = PhotoAgent::open(config, classes.len(), record, &setup.device)?;
+    let agent = PhotoAgent::open(config, classes.len(), record, setup)?;
     let network = agent.network(&mut keyed_rng(seed, Purpose::Weights, 0), &setup.device.clone().autodiff());
     let task = PhotoTask {
         agent,
@@ -59,7 +60,7 @@ struct PhotoTask {
 }
 
 struct Images {
-    set: Box<dyn PhotoSet>,
+    set: Arc<dyn PhotoSet>,
     train_labels: Vec<usize>,
     sampler: BalancedSampler,
     seed: u64,
@@ -208,13 +209,12 @@ impl Task for PhotoTask {
             evaluation.balanced_baselines.insert(name.to_owned(), answers.confusion().balanced_accuracy());
         }
 
-        let cost = |glimpses| network.multiply_adds(&pretrained.encoder, glimpses);
+        let cost = |glimpses| network.multiply_adds(&*pretrained.encoder, glimpses);
         let taken: usize = episodes.iter().map(|episode| episode.glimpses.len()).sum();
         let glimpses = taken as f64 / episodes.len() as f64;
         evaluation.glimpses_per_image = Some(glimpses);
         evaluation.macs_per_image = Some(cost(0) as f64 + glimpses * (cost(1) - cost(0)) as f64);
         evaluation.multiply_adds = Some(cost(config.glimpses));
-        evaluation.parameters = Some(network.num_params());
         evaluation.encoder = Some(pretrained.record.clone());
         // Where the glance is always enough, no gaze has a chance to do better.
         classify::warn_of_baselines(&mut evaluation, config.gaze == Gaze::Learned && taken > 0);

@@ -12,6 +12,9 @@ use crate::algorithms::episode_buffer::EpisodeBuffer;
 pub(crate) trait TrackingModel: Module + 'static {
     fn log_start(&self);
 
+    /// For one object in one frame.
+    fn multiply_adds(&self) -> usize;
+
     fn loss(&self, context: TrackingContext) -> Result<Tensor<1>>;
 
     /// A track for each object of each episode. With `rng`, gazes are sampled.

@@ -7,6 +7,7 @@ use foveate_env::rng::{KeyedRng, Purpose};
 use foveate_models::nn::RnnState;
 use foveate_models::nn::loss::distance;
 use foveate_models::ops::{self, indices, points, values};
+use foveate_models::policy::Policy;
 use foveate_models::policy::{EpisodeBatch, LocationSource, Ram};
 use foveate_models::rl::{
     discounted_returns, gaussian_log_prob, hit_reward, reinforce, truncated_importance,
@@ -20,6 +21,10 @@ use crate::algorithms::gaze::{gaze_noise, log_kernels};
 use crate::config::Method;
 
 impl TrackingModel for Ram {
+    fn multiply_adds(&self) -> usize {
+        self.multiply_adds_per_step()
+    }
+
     fn log_start(&self) {
         log_kernels(self);
     }

@@ -113,6 +113,7 @@ impl<M: TrackingModel> Task for TrackingTask<M> {
         }
         let mut evaluation = Evaluation::new(self.metric(), scores.score(), count);
         evaluation.details = scores.details();
+        evaluation.multiply_adds = Some(model.multiply_adds());
         for (baseline, scores) in baselines {
             evaluation.baselines.insert(baseline.name().to_owned(), scores.score());
         }

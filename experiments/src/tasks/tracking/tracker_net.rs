@@ -23,6 +23,10 @@ use super::track::Track;
 use crate::config::{FirstGaze, Method, TrackConfig};
 
 impl TrackingModel for TrackerNet {
+    fn multiply_adds(&self) -> usize {
+        self.multiply_adds_per_step()
+    }
+
     fn log_start(&self) {
         tracing::info!("episodes run a frame at a time, with `model.kind` dram");
     }

@@ -13,6 +13,7 @@ use foveate_models::policy::{Embedding, VideoNet, VideoNetConfig};
 
 use crate::config::VideoConfig;
 use crate::pretrained::{EncoderOptions, Normalisation, PretrainedEncoder};
+use crate::train::Setup;
 
 /// The encoder's stages whose maps are read.
 const STAGES: Range<usize> =
@@ -26,18 +27,26 @@ pub(crate) struct VideoAgent {
 
 impl VideoAgent {
     /// Opens the encoder that `record` knows, if the config names one. A new record is filled in.
-    pub(crate) fn open(mut config: VideoConfig, record: &mut DataRecord, device: &Device) -> Result<Self> {
+    pub(crate) fn open(mut config: VideoConfig, record: &mut DataRecord, setup: &Setup) -> Result<Self> {
         let options = EncoderOptions { kernels: config.network.kernels, ..EncoderOptions::default() };
-        let open = |source| PretrainedEncoder::open_recorded(source, options, &mut record.encoder, device);
+        let open = |source| setup.open_encoder(source, options, &mut record.encoder);
         let pretrained = config.encoder.as_deref().map(open).transpose()?;
         let maps = |pretrained: &PretrainedEncoder| pretrained.encoder.feature_info()[STAGES].to_vec();
         config.network.pretrained = pretrained.as_ref().map_or(Vec::new(), maps);
-        Ok(Self { config, pretrained, device: device.clone() })
+        Ok(Self { config, pretrained, device: setup.device.clone() })
     }
 
     /// Its network with these weights.
     pub(crate) fn load(&self, weights: StateDict) -> Result<VideoNet, LoadError> {
         load(self.config.network.init(&mut keyed_rng(0, Purpose::Weights, 0), &self.device), weights)
+    }
+
+    /// For one search region, with the encoder's.
+    pub(super) fn multiply_adds(&self, network: &VideoNet) -> usize {
+        let side = self.config.patch;
+        let encoder =
+            |pretrained: &PretrainedEncoder| pretrained.encoder.multiply_adds_up_to(STAGES.end, side, side);
+        network.multiply_adds(side) + self.pretrained.as_ref().map_or(0, encoder)
     }
 
     /// The regions are squares of one size.

@@ -23,8 +23,7 @@ use crate::config::{TrainerConfig, VideoConfig};
 use crate::error::require;
 use crate::report::EpisodeVideo;
 use crate::train::{
-    BatchContext, Evaluation, Experiment, Metric, SavedModel, Setup, StopFlag, Task, Tracer, TrainState,
-    Trainer,
+    BatchContext, Evaluation, Experiment, Metric, SavedModel, Setup, Task, Tracer, TrainState, Trainer,
 };
 
 /// The clips to which the network's normalisation is fitted.
@@ -39,17 +38,18 @@ pub(crate) fn build(
     setup: &Setup,
     record: &mut DataRecord,
 ) -> Result<Box<dyn Experiment>> {
-    let clips = open_clips(&config)?;
-    let agent = VideoAgent::open(config, record, &setup.device)?;
+    let clips = open_clips(&config, setup)?;
+    let agent = VideoAgent::open(config, record, setup)?;
     let network = agent.config.network.clone();
-    let task = VideoTask { agent, clips, seed, teacher: None, is_restored: false, stop: setup.stop.clone() };
+    let task = VideoTask { agent, clips, seed, teacher: None, is_restored: false, setup: setup.clone() };
     Trainer::boxed(task, |rng, device| network.init(rng, device), trainer, seed, setup)
 }
 
-fn open_clips(config: &VideoConfig) -> Result<SearchClips> {
+fn open_clips(config: &VideoConfig, setup: &Setup) -> Result<SearchClips> {
     let is_set = |path: &PathBuf| !path.as_os_str().is_empty();
+    let own = setup.clips.as_ref().filter(|_| !is_set(&config.videos));
     require!(
-        is_set(&config.videos),
+        is_set(&config.videos) || own.is_some(),
         "`env.videos` is not set: pass `--set env.videos=DIR`, with OTB, VOT, GOT-10k or LaSOT sequences in DIR"
     );
     let [photos, masks] = &config.photos;
@@ -57,7 +57,8 @@ fn open_clips(config: &VideoConfig) -> Result<SearchClips> {
         is_set(photos) == is_set(masks),
         "`env.folder` and `env.masks` name photographs and their masks: set both"
     );
-    let clips = SearchClips::new(VideoSet::open(&config.videos)?, config.network.span);
+    let videos = own.map_or_else(|| VideoSet::open(&config.videos), VideoSet::from_source)?;
+    let clips = SearchClips::new(videos, config.network.span);
     Ok(if is_set(photos) {
         clips.with_photos(MaskedPhotos::open(photos, masks)?, config.generated, config.spin)
     } else {
@@ -72,7 +73,7 @@ struct VideoTask {
     teacher: Option<Teacher>,
     /// Trained weights bring their own normalisation.
     is_restored: bool,
-    stop: StopFlag,
+    setup: Setup,
 }
 
 impl VideoTask {
@@ -107,7 +108,7 @@ impl VideoTask {
         let mut track = VideoTrack::new(&self.agent, network, &first, bbox);
         observe(0, &first, Observation { bbox, score: 1.0, lost: false });
         for index in 1..frames {
-            self.stop.check()?;
+            self.setup.stop.check()?;
             let frame = video.frame(index)?;
             observe(index, &frame, update_tracks(&self.agent, network, &frame, vec![&mut track]).remove(0));
         }
@@ -133,7 +134,7 @@ impl Task for VideoTask {
     type Model = VideoNet;
 
     fn set_teacher(&mut self, teacher: SavedModel) -> Result<()> {
-        self.teacher = Some(Teacher::new(teacher, &self.agent)?);
+        self.teacher = Some(Teacher::new(teacher, &self.agent, &self.setup)?);
         Ok(())
     }
 
@@ -192,6 +193,7 @@ impl Task for VideoTask {
         };
         let stay = Vec::from_iter(self.held_out(Split::Test).iter().filter_map(never_moving));
         evaluation.baselines.insert("fixed".to_owned(), mean(&stay, |video| video.auc));
+        evaluation.multiply_adds = Some(self.agent.multiply_adds(network));
         evaluation.encoder = self.agent.pretrained.as_ref().map(|pretrained| pretrained.record.clone());
         evaluation.warnings.extend(self.clips.videos().caveat().map(str::to_owned));
         Ok(evaluation)

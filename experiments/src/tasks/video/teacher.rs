@@ -10,7 +10,7 @@ use foveate_models::policy::{Embedding, VideoNet, VideoNetConfig};
 use super::agent::VideoAgent;
 use crate::config::TaskConfig;
 use crate::error::{bad_input, require};
-use crate::train::SavedModel;
+use crate::train::{SavedModel, Setup};
 
 /// That of the hint at the first update. It falls to 0, since the student can never match the teacher.
 const HINT_COEF: f64 = 10.0;
@@ -21,7 +21,7 @@ pub(super) struct Teacher {
 }
 
 impl Teacher {
-    pub(super) fn new(saved: SavedModel, student: &VideoAgent) -> Result<Self> {
+    pub(super) fn new(saved: SavedModel, student: &VideoAgent, setup: &Setup) -> Result<Self> {
         let SavedModel { config, weights, mut data, .. } = saved;
         let TaskConfig::Video(config) = config.resolve().task else {
             return Err(bad_input!("it is no run of the task `video`"));
@@ -32,7 +32,7 @@ impl Teacher {
             theirs == sizes(&student.config.network),
             "its student needs `model.span` = {span}, `model.hidden_units` = {channels} and `model.matching` = {embedding}"
         );
-        let agent = VideoAgent::open(config, &mut data, &student.device)?;
+        let agent = VideoAgent::open(config, &mut data, setup)?;
         let network = agent.load(weights).map_err(|error| bad_input!("{error}"))?;
         Ok(Self { agent, network })
     }

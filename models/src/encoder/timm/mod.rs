@@ -17,6 +17,7 @@ use layers::{Layer, Map, run};
 use load::Loader;
 use maps::Cost;
 
+use super::contract::{Encoder, Features, STAGES};
 use crate::nn::state_dict::{LoadError, StateDict};
 use crate::ops::backend::HostTensor;
 use crate::ops::cpu::FeatureMap;
@@ -31,29 +32,7 @@ pub struct TimmEncoder {
     target: Target,
 }
 
-/// What a [`TimmEncoder`] makes of images.
-#[non_exhaustive]
-pub struct Features {
-    /// `[B, C, H, W]` at the strides 2, 4, 8, 16 and 32, as timm's `features_only` gives them.
-    pub maps: Vec<Tensor<4>>,
-    /// `[B, features]`: what timm's classifier reads.
-    pub pooled: Tensor<2>,
-}
-
-/// One of the [`Features::maps`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct FeatureInfo {
-    /// Its number of channels.
-    pub channels: usize,
-    /// The pixels of the image from one of its cells to the next.
-    pub stride: usize,
-}
-
 impl TimmEncoder {
-    /// The number of its stages.
-    pub const STAGES: usize = 5;
-
     /// Builds it from float32 `weights` under timm's names, for use on `device`.
     ///
     /// The last `tuned_stages`, and with them the head, can be [fine-tuned](Self::forward_tuned).
@@ -73,42 +52,45 @@ impl TimmEncoder {
         };
         let tuned = match tuned_stages {
             0 => Vec::new(),
-            _ => build(weights.clone(), Kernels::Plain)?.split_off(Self::STAGES.saturating_sub(tuned_stages)),
+            _ => build(weights.clone(), Kernels::Plain)?.split_off(STAGES.saturating_sub(tuned_stages)),
         };
         let mut frozen = build(weights, kernels)?;
         frozen.truncate(frozen.len() - tuned.len());
         Ok(Self { frozen, tuned, target: kernels.target(&device) })
     }
 
-    /// Its maps, from the finest to the coarsest.
-    pub fn feature_info(&self) -> Vec<FeatureInfo> {
-        (self.costs(1, 1).iter().zip(1..=Self::STAGES))
-            .map(|(map, stage)| FeatureInfo { channels: map.channels, stride: 1 << stage })
-            .collect()
+    fn costs(&self, height: usize, width: usize) -> Vec<Cost> {
+        encode(self.frozen.iter().chain(&self.tuned), &Cost::of_image(height, width))
+    }
+}
+
+impl Encoder for TimmEncoder {
+    fn channels(&self) -> [usize; STAGES] {
+        let costs = self.costs(1, 1);
+        std::array::from_fn(|stage| costs[stage].channels)
     }
 
-    /// The width of [`Features::pooled`].
-    pub fn pooled_features(&self) -> usize {
-        self.costs(1, 1)[Self::STAGES].channels
-    }
-
-    /// The multiply-adds of its convolutions, for one image.
-    pub fn multiply_adds(&self, height: usize, width: usize) -> usize {
-        self.costs(height, width)[Self::STAGES].multiply_adds.get()
-    }
-
-    /// Encodes `[B, 3, H, W]` images, which are normalised as the weights expect. No gradient passes.
-    pub fn forward(&self, images: Tensor<4>) -> Features {
+    fn forward(&self, images: Tensor<4>) -> Features {
         self.forward_tuned(images, &[])
     }
 
-    /// A tensor of zeros for each convolution of the tuned stages.
-    pub fn initial_deltas(&self, device: &Device) -> Vec<Param<Tensor<4>>> {
+    fn multiply_adds(&self, height: usize, width: usize) -> usize {
+        self.costs(height, width)[STAGES].multiply_adds.get()
+    }
+
+    fn multiply_adds_up_to(&self, stages: usize, height: usize, width: usize) -> usize {
+        encode(&self.frozen[..stages], &Cost::of_image(height, width))[0].multiply_adds.get()
+    }
+
+    fn pooled_features(&self) -> usize {
+        self.costs(1, 1)[STAGES].channels
+    }
+
+    fn initial_deltas(&self, device: &Device) -> Vec<Param<Tensor<4>>> {
         tuning::zero_deltas(&self.tuned, device)
     }
 
-    /// Encodes images with weights that are moved by `deltas`, to which gradients pass.
-    pub fn forward_tuned(&self, images: Tensor<4>, deltas: &[Param<Tensor<4>>]) -> Features {
+    fn forward_tuned(&self, images: Tensor<4>, deltas: &[Param<Tensor<4>>]) -> Features {
         let images = images.without_autodiff();
         let mut maps = match self.target {
             Target::Cpu => {
@@ -129,11 +111,8 @@ impl TimmEncoder {
         Features { maps, pooled }
     }
 
-    /// Some of the [`Features::maps`], without the work of the later ones. They and the `images` have their channels last.
-    ///
-    /// # Panics
-    /// If one of those `stages` is tuned.
-    pub fn frozen_maps(&self, images: Tensor<4>, stages: Range<usize>) -> Vec<Tensor<4>> {
+    /// It spares the work of the later stages.
+    fn frozen_maps(&self, images: Tensor<4>, stages: Range<usize>) -> Vec<Tensor<4>> {
         let images = images.without_autodiff();
         let [_, height, width, channels] = images.dims();
         let (first, stages) = (stages.start, &self.frozen[..stages.end]);
@@ -147,10 +126,6 @@ impl TimmEncoder {
                 .map(|map| map.permute([0, 2, 3, 1]))
                 .collect(),
         }
-    }
-
-    fn costs(&self, height: usize, width: usize) -> Vec<Cost> {
-        encode(self.frozen.iter().chain(&self.tuned), &Cost::of_image(height, width))
     }
 }
 

@@ -1,5 +1,7 @@
 //! The optimizer's step: the gradient's norm, then one pass over each parameter.
 
+use std::ops::Range;
+
 use burn::prelude::*;
 use rayon::prelude::*;
 
@@ -7,7 +9,7 @@ use super::program::{BLOCK, Registers, map};
 use super::simd::vectorised;
 use crate::ops::backend::HostTensor;
 use crate::ops::optimizer::{NEGLIGIBLE, Parameter, Update};
-use crate::ops::program::{Program, RowTracer};
+use crate::ops::program::{Operand, Program, RowTracer};
 use crate::ops::transfer::{self, upload};
 
 /// Elements that one thread takes at a time.
@@ -55,11 +57,13 @@ pub(crate) fn apply(
     let tracer = RowTracer::default();
     let mut traced = tracer.placeholders(1 + values.len());
     let traced_gradient = traced.pop().expect("it is the last");
-    update(&mut traced, traced_gradient);
-    let program = &tracer.program(&[&traced]);
-
     // A tensor that nothing else shares hands over its memory.
     let mut values: Vec<Vec<f32>> = values.into_iter().map(transfer::values).collect();
+    update(&mut traced, traced_gradient, &|value| {
+        norm(&tracer.program(&[&[value]]), &values, &gradient, scale).beside(value)
+    });
+    let program = &tracer.program(&[&traced]);
+
     let mut chunks: Vec<_> = values.iter_mut().map(|values| values.chunks_mut(CHUNK)).collect();
     let jobs: Vec<(&[f32], Vec<&mut [f32]>)> = gradient
         .chunks(CHUNK)
@@ -73,16 +77,8 @@ pub(crate) fn apply(
 #[inline(always)]
 fn run(program: &Program, values: &mut [&mut [f32]], gradient: &[f32], scale: f32) {
     let mut registers = Registers::new(program, BLOCK.min(gradient.len()));
-    for (gradient, start) in gradient.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
-        let block = start..start + gradient.len();
-        registers.evaluate(
-            block.len(),
-            #[inline(always)]
-            |_, slot, result| match values.get(slot) {
-                Some(values) => result.copy_from_slice(&values[block.clone()]),
-                None => map(gradient, result, |g| g * scale),
-            },
-        );
+    for block in blocks(0..gradient.len()) {
+        evaluate(&mut registers, values, gradient, scale, &block);
         for (values, &from) in values.iter_mut().zip(&program.code.outputs[0]) {
             map(
                 registers.get(from),
@@ -91,4 +87,41 @@ fn run(program: &Program, values: &mut [&mut [f32]], gradient: &[f32], scale: f3
             );
         }
     }
+}
+
+/// That of the one output of `program`. It takes a pass of its own.
+fn norm(program: &Program, values: &[Vec<f32>], gradient: &[f32], scale: f32) -> f64 {
+    let of_chunk = |start: usize| {
+        let mut registers = Registers::new(program, BLOCK.min(gradient.len()));
+        let mut sum = 0.0;
+        vectorised!(for block in blocks(start..gradient.len().min(start + CHUNK)) {
+            evaluate(&mut registers, values, gradient, scale, &block);
+            sum += sum_of_squares(&registers.get(program.code.outputs[0][0])[..block.len()]);
+        });
+        sum
+    };
+    let sums: Vec<f64> = (0..gradient.len()).into_par_iter().step_by(CHUNK).map(of_chunk).collect();
+    sums.iter().sum::<f64>().sqrt()
+}
+
+fn blocks(range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    range.clone().step_by(BLOCK).map(move |start| start..range.end.min(start + BLOCK))
+}
+
+#[inline(always)]
+fn evaluate(
+    registers: &mut Registers,
+    values: &[impl AsRef<[f32]>],
+    gradient: &[f32],
+    scale: f32,
+    block: &Range<usize>,
+) {
+    registers.evaluate(
+        block.len(),
+        #[inline(always)]
+        |_, slot, result| match values.get(slot) {
+            Some(values) => result.copy_from_slice(&values.as_ref()[block.clone()]),
+            None => map(&gradient[block.clone()], result, |g| g * scale),
+        },
+    );
 }

@@ -129,12 +129,17 @@ impl Layer {
 }
 
 /// A linear layer on two `inputs` side by side, without the launch that would join them. It has no gradient.
-pub(crate) fn linear_joined(inputs: [Tensor<2>; 2], layer: LinearParams, activation: Activation) -> Tensor<2> {
+pub(crate) fn linear_joined(
+    inputs: [Tensor<2>; 2],
+    layer: LinearParams,
+    activation: Activation,
+) -> Tensor<2> {
     let shape = [inputs[0].dims()[0], layer.bias.dims()[0]];
     let [left, right] = inputs.map(gpu_view);
     let bias = gpu_view(layer.bias);
     let output = empty(&left, shape);
-    let mut product = Product::new(Matrix::joined(&left, &right), Matrix::of(&gpu_view(layer.weight)).transposed());
+    let mut product =
+        Product::new(Matrix::joined(&left, &right), Matrix::of(&gpu_view(layer.weight)).transposed());
     product.bias = Some(&bias);
     product.activation = activation;
     product.write(Matrix::of(&output));

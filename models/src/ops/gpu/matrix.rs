@@ -208,8 +208,8 @@ impl Matrix {
         let values = maps_arg(&self.values);
         let rest = self.rest.as_ref().map(|(maps, first)| RestLaunch::new(maps.arg(), *first)).into();
         MatrixLaunch::new(
-            values, mask, gate, addend, rest, rows, columns, height, width, channels, grid[0], grid[1], stride,
-            dilation, margin, divisor, form,
+            values, mask, gate, addend, rest, rows, columns, height, width, channels, grid[0], grid[1],
+            stride, dilation, margin, divisor, form,
         )
     }
 }

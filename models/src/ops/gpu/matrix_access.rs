@@ -162,7 +162,11 @@ fn stored(matrix: &Matrix, batch: usize, place: &Place) -> f32 {
     match &matrix.rest {
         ComptimeOption::Some(rest) => {
             let is_rest = place.exists && place.channel >= rest.first;
-            let other = element(&rest.values, select(is_rest, place.image, 0), select(is_rest, place.channel - rest.first, 0));
+            let other = element(
+                &rest.values,
+                select(is_rest, place.image, 0),
+                select(is_rest, place.channel - rest.first, 0),
+            );
             select(is_rest, other, matrix.values.values[select(is_rest, 0, at)])
         }
         ComptimeOption::None => matrix.values.values[at],

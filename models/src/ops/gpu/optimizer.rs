@@ -1,10 +1,13 @@
 //! The optimizer's step, on flat buffers: two launches for the clip state, and one for all parameters.
 
+use std::cell::Cell;
+
 use burn::prelude::Tensor as BurnTensor;
 use cubecl::prelude::*;
 
 use super::flat::FlatLayout;
 use super::launch::{UNITS, arg, empty, units, workgroups};
+use super::layer::sum;
 use crate::ops::backend::{from_gpu, into_gpu};
 use crate::ops::optimizer::{NEGLIGIBLE, Parameter, Update};
 use crate::ops::program::RowTracer;
@@ -81,12 +84,18 @@ fn write_clip_state(sums: &[f32], last: &[f32], next: &mut [f32], max_norm: f32)
     }
 }
 
-/// Others may still hold the old buffers, so the results go to new ones.
+/// Others may still hold the old buffers, so the results go to new ones. With a norm, each parameter steps alone.
 pub(crate) fn apply(
     update: &Update,
     parameters: Vec<Parameter>,
     clip_state: BurnTensor<1>,
 ) -> Vec<Vec<BurnTensor<1>>> {
+    if parameters.len() > 1 && takes_norm(update, parameters[0].values.len()) {
+        return parameters
+            .into_iter()
+            .flat_map(|alone| apply(update, vec![alone], clip_state.clone()))
+            .collect();
+    }
     let gradients = Vec::from_iter(parameters.iter().map(|parameter| parameter.gradient.clone()));
     let layout = FlatLayout::of(&gradients);
     let tracer = RowTracer::default();
@@ -96,7 +105,10 @@ pub(crate) fn apply(
     let old = Vec::from_iter((0..parameters[0].values.len()).map(slot));
     let [scale, skipped] = tracer.vectors(clip_state.unsqueeze());
     let mut new = old.clone();
-    update(&mut new, load(gradients) * scale);
+    update(&mut new, load(gradients) * scale, &|value| {
+        let squares = layout.split(tracer.output(value.square()).squeeze_dim(1)).remove(0);
+        tracer.vector(sum(squares.unsqueeze()).unsqueeze()).sqrt()
+    });
 
     let flushed = new.into_iter().map(|new| new.abs().less(NEGLIGIBLE).select(0.0, new));
     let stores = Vec::from_iter(old.into_iter().zip(flushed).map(|(old, new)| [skipped.select(old, new)]));
@@ -108,4 +120,14 @@ pub(crate) fn apply(
             .for_each(|(values, view)| values.push(view));
     }
     results
+}
+
+fn takes_norm(update: &Update, values: usize) -> bool {
+    let tracer = RowTracer::default();
+    let is_taken = Cell::new(false);
+    update(&mut tracer.placeholders(values), tracer.placeholders(1)[0], &|value| {
+        is_taken.set(true);
+        value
+    });
+    is_taken.get()
 }

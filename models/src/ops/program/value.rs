@@ -145,6 +145,11 @@ impl<'a> Value<'a> {
         self.max(-self)
     }
 
+    /// −1, 0 or 1.
+    pub fn sign(self) -> Self {
+        0.0_f32.beside(self).less(self) - self.less(0.0)
+    }
+
     /// The sum of a vector's numbers.
     pub fn sum(self) -> Self {
         self.reduce(Reduction::Sum)

@@ -6,7 +6,7 @@ use burn::tensor::activation::softmax;
 use rand::Rng;
 
 use super::config::PhotoNetConfig;
-use crate::encoder::{Features, TimmEncoder};
+use crate::encoder::{Encoder, Features, STAGES};
 use crate::nn::Dropout;
 use crate::nn::init::HEAD_GAIN;
 use crate::nn::normalisation::{Standardiser, Whitener};
@@ -42,10 +42,10 @@ pub struct Glance {
 
 impl PhotoNetConfig {
     /// Draws the weights from `rng`. Fit it to [glances](PhotoNet::fit_to_glances) and glimpses before it trains.
-    pub fn init(&self, encoder: &TimmEncoder, rng: &mut impl Rng, device: &Device) -> PhotoNet {
+    pub fn init(&self, encoder: &dyn Encoder, rng: &mut impl Rng, device: &Device) -> PhotoNet {
         let maps = encoder.feature_info();
         let gaze_channels = maps[self.gaze_stage()].channels;
-        let features = maps[TimmEncoder::STAGES - 1].channels + encoder.pooled_features();
+        let features = maps[STAGES - 1].channels + encoder.pooled_features();
         let mut head = |inputs, hidden: &[usize], outputs, gain| {
             let mut config = FeedForwardConfig::new([inputs, 1, 1], &[], hidden, outputs);
             config.kernels = self.kernels;
@@ -66,7 +66,7 @@ impl PhotoNetConfig {
 }
 
 impl PhotoNet {
-    /// What [`TimmEncoder::forward_tuned`] takes.
+    /// What [`Encoder::forward_tuned`] takes.
     pub fn encoder_deltas(&self) -> &[Param<Tensor<4>>] {
         &self.encoder_deltas
     }
@@ -122,7 +122,7 @@ impl PhotoNet {
     }
 
     /// The multiply-adds for an image and so many glimpses of it, with those of the `encoder`.
-    pub fn multiply_adds(&self, encoder: &TimmEncoder, glimpses: usize) -> usize {
+    pub fn multiply_adds(&self, encoder: &dyn Encoder, glimpses: usize) -> usize {
         let PhotoNetConfig { glance, patch, .. } = self.config;
         let channels = encoder.feature_info()[self.config.gaze_stage()].channels;
         // Whitening, the distance and the attention.
@@ -145,6 +145,6 @@ fn cells(map: Tensor<4>) -> Tensor<3> {
 
 /// The pooled features, and the maxima of the last map, since a mean drowns a small detail.
 fn descriptor(Features { mut maps, pooled }: Features) -> Tensor<2> {
-    let maxima = cells(maps.remove(TimmEncoder::STAGES - 1)).max_dim(1).squeeze_dim(1);
+    let maxima = cells(maps.remove(STAGES - 1)).max_dim(1).squeeze_dim(1);
     Tensor::cat(vec![maxima, pooled], 1)
 }

@@ -6,11 +6,11 @@ use rand::Rng;
 
 use super::config::TrackerNetConfig;
 use super::output::TrackerOutput;
-use crate::encoder::ConvEncoder;
-use crate::nn::init::{HEAD_GAIN, RELU_GAIN, linear};
+use crate::encoder::{ConvEncoder, conv_multiply_adds};
+use crate::nn::init::{HEAD_GAIN, RELU_GAIN, linear, weight_count};
 use crate::nn::{Mode, RnnState};
 use crate::ops::RowTracer;
-use crate::policy::filter::{CorrelationFilter, FeatureSource, FilterState};
+use crate::policy::filter::{CorrelationFilter, FeatureSource, FilterGeometry, FilterState};
 use crate::policy::ram::RamConfig;
 use crate::sensor::{BOX_DIM, BoxTensor};
 
@@ -56,7 +56,7 @@ impl TrackerNetConfig {
     ///
     /// # Panics
     /// If the convolutions do not [fit](crate::encoder::conv_shapes) the retina, or the
-    /// [`FilterGeometry`](crate::policy::FilterGeometry) does not.
+    /// [`FilterGeometry`] does not.
     pub fn init(&self, rng: &mut impl Rng, device: &Device) -> TrackerNet {
         let RamConfig { retina, channels, patch_units, gaze_units, hidden_units: hidden, kernels, .. } =
             self.agent;
@@ -89,6 +89,18 @@ impl TrackerNet {
     /// The sizes that it was built with.
     pub fn config(&self) -> &TrackerNetConfig {
         &self.config
+    }
+
+    /// Those of its layers for one object in one frame. A correlation filter's own are left out.
+    pub fn multiply_adds_per_step(&self) -> usize {
+        let TrackerNetConfig { agent, convolutions, span, .. } = &self.config;
+        let close = FilterGeometry::new(convolutions, *span).close;
+        let close_glimpse =
+            self.matcher.as_ref().and(conv_multiply_adds([agent.channels, close, close], convolutions));
+        let layers = [&self.patch, &self.gaze, &self.lower, &self.upper, &self.measure, &self.location];
+        self.convolutions.multiply_adds
+            + close_glimpse.unwrap_or(0)
+            + weight_count(layers.into_iter().chain(&self.action))
     }
 
     /// The state before the first frame. A batch has `B = objects × episodes` rows.

@@ -6,6 +6,7 @@ use rand::Rng;
 
 use super::config::VideoNetConfig;
 use super::filter::{FilterMaps, FilterSample, Filters};
+use super::grid::STRIDE;
 use super::prediction::{OUTPUTS, Prediction};
 use super::pyramid::Pyramid;
 use super::template::{CUES, Template};
@@ -93,6 +94,21 @@ impl VideoNet {
     /// Fits its normalisation to a sample of the pretrained encoder's maps.
     pub fn fit_to_maps(&mut self, pretrained: Vec<Tensor<4>>) {
         self.pyramid.fit(pretrained);
+    }
+
+    /// Those of its layers for a search region with a side of `patch`. The filters' and the attention's are left out.
+    pub fn multiply_adds(&self, patch: usize) -> usize {
+        let layers = [
+            &self.centre_features,
+            &self.mask_features,
+            &self.keys,
+            &self.features,
+            &self.cues,
+            &self.output,
+        ];
+        let weights =
+            layers.into_iter().chain(&self.head).map(|layer| layer.config.fan_in() * layer.config.outputs);
+        self.pyramid.multiply_adds(patch) + (patch / STRIDE).pow(2) * weights.sum::<usize>()
     }
 
     /// `images` is `[B, 8S, 8S, 3]`, and normalised. `pretrained` has the encoder's maps of them, with channels last too.

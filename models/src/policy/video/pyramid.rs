@@ -63,6 +63,19 @@ impl Pyramid {
         }
     }
 
+    /// For one image with a side of `patch`.
+    pub(super) fn multiply_adds(&self, patch: usize) -> usize {
+        let mut side = patch;
+        let mut total = 0;
+        for Conv { config, .. } in &self.encoder {
+            side /= config.stride;
+            total += side * side * config.fan_in() * config.outputs;
+        }
+        let per_value: usize =
+            self.laterals.iter().chain([&self.smooth]).map(|layer| layer.config.fan_in()).sum();
+        total + (patch / STRIDE).pow(2) * self.smooth.config.outputs * per_value
+    }
+
     /// From `[B, P, P, 3]` images and their `[B, H, W, C]` maps to `[B, P / 8, P / 8, channels]`.
     pub(super) fn forward(&self, images: Tensor<4>, pretrained: Vec<Tensor<4>>) -> Tensor<4> {
         let [batch, patch, ..] = images.dims();

@@ -2,23 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
-use clap::error::ErrorKind;
-use foveate::env::games::Exploration;
-use foveate::experiments::config::{PRESETS, Preset};
-use foveate::experiments::inference::{
+use crate::env::games::Exploration;
+use crate::experiments::config::{PRESETS, Preset};
+use crate::experiments::inference::{
     Detection, PredictOptions, TrackOptions, TrackSummary, Tracker, write_frame_with_grid,
 };
-use foveate::experiments::studies::reproduce::{catch, cost, detection, papers, scenes, tracking};
-use foveate::experiments::studies::sweep::{self, Launcher};
-use foveate::experiments::studies::{bench, check, compare, optimize, race, score, solve};
-use foveate::experiments::{Config, Evaluation, Prediction, Run, RunResult, Setup, Table, device};
+use crate::experiments::studies::reproduce::{catch, cost, detection, papers, scenes, tracking};
+use crate::experiments::studies::sweep::{self, Launcher};
+use crate::experiments::studies::{bench, check, compare, optimize, race, score, solve};
+use crate::experiments::{Config, Evaluation, Prediction, Run, RunResult, Setup, Table, device};
+use anyhow::{Result, anyhow};
+use clap::error::ErrorKind;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::arguments::{Command, Explore, Global, Predict, Published, Solve, Track, Trials};
-use crate::gpu;
-use crate::signals::{stop_on_signal, stop_with_stdin};
+use super::arguments::{Command, Explore, Global, Predict, Published, Solve, Track, Trials};
+use super::gpu;
+use super::signals::{stop_on_signal, stop_with_stdin};
 
 const MAX_PRINTED_CLASSES: usize = 30;
 
@@ -110,7 +110,11 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
             let result = sweep::run(&settings, trials.seeds, &out, &launcher(&trials, global)?)?;
             Ok(Reply {
                 failure: result.failure().map(anyhow::Error::msg),
-                ..with_report(&result, result.table(), &result.report)?
+                ..with_report(
+                    &result,
+                    format!("{}\n{}", result.table(), result.comparison_table()),
+                    &result.report,
+                )?
             })
         }
         Command::Reproduce { table, out, only, overrides, trials } => {
@@ -322,7 +326,7 @@ fn setup(global: &Global) -> Result<Setup> {
 fn open(choice: device::DeviceChoice, global: &Global) -> Result<Setup> {
     let setup = gpu::open(choice)?.with_data(global.data.clone());
     if !matches!(setup.device(), device::DeviceChoice::Wgpu(_)) {
-        crate::threads::keep_awake()?;
+        super::threads::keep_awake()?;
     }
     Ok(setup)
 }
@@ -351,7 +355,7 @@ fn presets(name: Option<&str>) -> Result<Reply> {
 }
 
 fn launcher(trials: &Trials, global: &Global) -> Result<Launcher> {
-    let mut launcher = Launcher::new(std::env::current_exe()?, global.device, stop_on_signal()?);
+    let mut launcher = Launcher::new(global.program.clone(), global.device, stop_on_signal()?);
     launcher.data = global.data.clone();
     launcher.jobs = trials.jobs.map(|jobs| jobs as usize);
     launcher.slurm = trials.slurm.then(|| trials.sbatch.clone());

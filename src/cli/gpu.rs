@@ -3,16 +3,16 @@
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::experiments::Setup;
+use crate::experiments::device::{self, DeviceChoice};
 use anyhow::Result;
-use foveate::experiments::Setup;
-use foveate::experiments::device::{self, DeviceChoice};
 
 static IS_IN_USE: AtomicBool = AtomicBool::new(false);
 
 /// Without a desktop, Mesa's layer that sorts adapters by display prints an error on every probe.
 ///
 /// # Safety
-/// No other thread may exist.
+/// No other thread may read the environment.
 #[allow(unsafe_code)]
 pub unsafe fn disable_device_selection() {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
+use crate::env::metrics::files::MotBenchmark;
+use crate::experiments::Weights;
+use crate::experiments::device::DeviceChoice;
+use crate::experiments::inference::TrackOptions;
+use crate::experiments::studies::bench::Job;
+use crate::experiments::studies::compare::DEFAULT_SEEDS;
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use foveate::env::metrics::files::MotBenchmark;
-use foveate::experiments::Weights;
-use foveate::experiments::device::DeviceChoice;
-use foveate::experiments::inference::TrackOptions;
-use foveate::experiments::studies::bench::Job;
-use foveate::experiments::studies::compare::DEFAULT_SEEDS;
 
 /// Trains agents that choose where to look.
 #[derive(Parser)]
@@ -32,6 +32,9 @@ pub struct Global {
     /// The folder that holds mnist/ and svhn/; without it, MNIST is downloaded once
     #[arg(long, global = true, env = "FOVEATE_DATA", value_name = "DIR")]
     pub data: Option<PathBuf>,
+    /// What starts this program again.
+    #[arg(skip)]
+    pub program: PathBuf,
 }
 
 #[derive(Args)]
@@ -315,7 +318,7 @@ pub enum Command {
     },
     /// Hold one of our optimizers against Burn's
     Compare {
-        /// gd, sgd, momentum, nesterov, adagrad, rmsprop, adam, adamw or muon
+        /// gd, sgd, momentum, nesterov, adagrad, rmsprop, adam, adamw, muon, amsgrad or lion
         rule: String,
         /// The preset or TOML file whose model gives the gradients [default: track-lstm]
         #[arg(long, value_name = "CONFIG")]
@@ -335,7 +338,7 @@ pub enum Command {
     },
     /// Apply an optimizer to given gradients
     Optimize {
-        /// gd, sgd, momentum, nesterov, adagrad, rmsprop, adam, adamw or muon
+        /// gd, sgd, momentum, nesterov, adagrad, rmsprop, adam, adamw, muon, amsgrad or lion
         rule: String,
         /// JSON: {"params": [n numbers], "gradients": [[n numbers], …]}
         #[arg(long, value_name = "FILE")]

@@ -1,0 +1,79 @@
+"""Checks what users pass, and gives it the form that the native part takes."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Path = str | os.PathLike[str]
+Box = tuple[float, float, float, float]
+Settings = Mapping[str, Any]
+
+MAX_SIDE = 16_384
+
+
+def path(value: Path, name: str) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise ValueError(f"`{name}` must be a name or a path, and is {value!r}")
+    return os.fsdecode(value)
+
+
+def overrides(settings: Settings | None) -> list[str]:
+    """The same as arguments of `--set`."""
+    if not isinstance(settings, Mapping | None):
+        raise ValueError(f"`set` must be a dict such as {{'optimizer.lr': 1e-3}}, and is {settings!r}")
+    return list(flatten(settings or {}, ""))
+
+
+def flatten(settings: Settings, prefix: str) -> Iterator[str]:
+    for key, value in settings.items():
+        name = f"{prefix}{key}"
+        value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+        if isinstance(value, Mapping):
+            yield from flatten(value, f"{name}.")
+        elif isinstance(value, str | os.PathLike):
+            yield f"{name}={os.fsdecode(value)}"
+        elif isinstance(value, int | float | list | tuple):
+            yield f"{name}={json.dumps(value, default=lambda number: numbers(number, 'a setting').tolist())}"
+        else:
+            raise ValueError(f"`{name}` must be a number, a bool, a text, a path or a list, and is {value!r}")
+
+
+def numbers(value: object, name: str) -> NDArray[Any]:
+    try:
+        array = np.asarray(value)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise ValueError(f"{name} is no array: {error}") from error
+    if array.dtype.kind not in "buif":
+        raise ValueError(f"{name} must hold real numbers, and is a {type(value).__name__} of {array.dtype}")
+    return array
+
+
+def rgb(image: ArrayLike, name: str) -> NDArray[np.uint8]:
+    """H×W×3 adjacent bytes, from those or from a grey H×W."""
+    array = numbers(image, name)
+    if array.dtype != np.uint8:
+        raise ValueError(f"{name} must be of uint8, from 0 to 255, and is of {array.dtype}")
+    if array.ndim < 2 or array.shape[2:] not in [(), (3,)]:
+        raise ValueError(f"{name} must be H×W×3 in RGB or H×W in grey, and has the shape {array.shape}")
+    height, width = array.shape[:2]
+    if not (0 < height <= MAX_SIDE and 0 < width <= MAX_SIDE):
+        raise ValueError(f"{name} is {width}×{height}, and a side must be from 1 to {MAX_SIDE}")
+    return np.ascontiguousarray(np.broadcast_to(np.atleast_3d(array), (height, width, 3)))
+
+
+def box(values: Sequence[float] | ArrayLike) -> Box:
+    array = numbers(values, "a box")
+    if array.shape != (4,):
+        raise ValueError(f"a box is x, y, w and h, and not {values!r}")
+    x, y, width, height = map(float, array)
+    return x, y, width, height
+
+
+def play_games_in_this_python() -> None:
+    """Gymnasium's games run in worker processes, which should see the packages that this one sees."""
+    os.environ.setdefault("FOVEATE_PYTHON", sys.executable)

@@ -1,0 +1,62 @@
+//! A player of one episode at a time.
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use anyhow::bail;
+use foveate::{Action, Controller, EnvSpec, ObsDtype, Run, Setup, StepType, TimeStep};
+use pyo3::prelude::*;
+
+use crate::call::{self, call, lock};
+
+#[pyclass(frozen)]
+pub(crate) struct Agent {
+    controller: Mutex<Controller>,
+    /// Of an observation: `[C, H, W]`.
+    #[pyo3(get)]
+    shape: [usize; 3],
+    /// Whether its values are floats, and not bytes.
+    #[pyo3(get)]
+    is_float: bool,
+    /// What the Gymnasium worker would make its environment from, as JSON.
+    #[pyo3(get)]
+    gym_options: Option<String>,
+}
+
+#[derive(IntoPyObject)]
+enum Choice {
+    Discrete(usize),
+    Continuous(Vec<f32>),
+}
+
+#[pymethods]
+impl Agent {
+    #[new]
+    fn new(python: Python, run: PathBuf, best: bool, device: &str) -> PyResult<Self> {
+        let device = call::device(device)?;
+        let controller = call(python, || {
+            let setup = Setup::new(device.for_config(Run::open(&run)?.config()))?;
+            Controller::open(&run, call::weights(best), &setup)
+        })?;
+        let EnvSpec { obs_shape, obs_dtype, .. } = controller.spec();
+        Ok(Self {
+            shape: [obs_shape.channels, obs_shape.height, obs_shape.width],
+            is_float: obs_dtype == ObsDtype::F32,
+            gym_options: controller.gym_options().map(|options| options.to_json().to_string()),
+            controller: Mutex::new(controller),
+        })
+    }
+
+    fn act(&self, python: Python, observation: &[u8], is_first: bool) -> PyResult<Choice> {
+        let step = TimeStep::new(
+            observation.to_vec(),
+            0.0,
+            if is_first { StepType::First } else { StepType::Middle },
+        );
+        call(python, || match lock(&self.controller)?.act(&[step])?.remove(0) {
+            Action::Discrete(index) => Ok(Choice::Discrete(index)),
+            Action::Continuous(values) => Ok(Choice::Continuous(values)),
+            other => bail!("{other:?} has no form in Python"),
+        })
+    }
+}

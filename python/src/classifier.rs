@@ -1,0 +1,36 @@
+//! A classifier.
+
+use std::path::PathBuf;
+
+use foveate::{Classification, Setup};
+use pyo3::buffer::PyBuffer;
+use pyo3::prelude::*;
+
+use crate::call::{self, call};
+use crate::frame::frame;
+
+/// The label, its probability, that of each label, and the glimpses.
+type Prediction = (String, f32, Vec<(String, f32)>, Vec<[f64; 4]>);
+
+#[pyclass(frozen)]
+pub(crate) struct Classifier(foveate::Classifier);
+
+#[pymethods]
+impl Classifier {
+    #[new]
+    fn new(python: Python, run: PathBuf, best: bool, overrides: Vec<String>, device: &str) -> PyResult<Self> {
+        let device = call::device(device)?;
+        call(python, || {
+            foveate::Classifier::open_with(&run, call::weights(best), &overrides, &Setup::new(device)?)
+        })
+        .map(Self)
+    }
+
+    fn predict(&self, python: Python, images: Vec<PyBuffer<u8>>) -> PyResult<Vec<Prediction>> {
+        let frames = images.iter().map(|pixels| frame(python, pixels)).collect::<PyResult<Vec<_>>>()?;
+        let prediction = |Classification { label, probability, probabilities, glimpses, .. }| {
+            (label, probability, probabilities, glimpses.iter().map(|bbox| bbox.values()).collect())
+        };
+        Ok(call(python, || self.0.classify(&frames))?.into_iter().map(prediction).collect())
+    }
+}

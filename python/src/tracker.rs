@@ -1,0 +1,59 @@
+//! A tracker of one object.
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use anyhow::Context;
+use foveate::{BBox, OnlineTracker, Setup, TrackResult};
+use pyo3::buffer::PyBuffer;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::call::{self, call, lock};
+use crate::frame::frame;
+
+#[pyclass(frozen)]
+pub(crate) struct Tracker {
+    model: foveate::Tracker,
+    online: Mutex<Option<OnlineTracker>>,
+}
+
+#[pymethods]
+impl Tracker {
+    #[new]
+    fn new(python: Python, run: PathBuf, best: bool, overrides: Vec<String>, device: &str) -> PyResult<Self> {
+        let device = call::device(device)?;
+        let model = call(python, || {
+            foveate::Tracker::open(&run, call::weights(best), &overrides, &Setup::new(device)?)
+        })?;
+        Ok(Self { model, online: Mutex::default() })
+    }
+
+    fn init(&self, python: Python, pixels: PyBuffer<u8>, xywh: [f64; 4]) -> PyResult<()> {
+        let frame = frame(python, &pixels)?;
+        let bbox = BBox::new(xywh).ok_or_else(|| {
+            PyValueError::new_err(format!(
+                "the box {xywh:?} must be finite, with a width and a height above 0"
+            ))
+        })?;
+        call(python, || {
+            let mut online = self.model.start();
+            rayon::scope(|_| online.add(&frame, bbox)).with_context(|| format!("the box {xywh:?}"))?;
+            *lock(&self.online)? = Some(online);
+            Ok(())
+        })
+    }
+
+    /// The box, the score, whether it is lost, and the angle.
+    fn update(&self, python: Python, pixels: PyBuffer<u8>) -> PyResult<([f64; 4], f32, bool, f32)> {
+        let frame = frame(python, &pixels)?;
+        call(python, || {
+            let mut online = lock(&self.online)?;
+            let online =
+                online.as_mut().ok_or_else(|| PyValueError::new_err("call `init` before `update`"))?;
+            // From outside the pool, each parallel part would wait for a thread to wake, and wake this one again.
+            let TrackResult { bbox, score, lost, angle, .. } = rayon::scope(|_| online.update(&frame))?[0];
+            Ok((bbox.values(), score, lost, angle))
+        })
+    }
+}

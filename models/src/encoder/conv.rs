@@ -78,7 +78,12 @@ impl ConvEncoder {
         if self.layers.is_empty() {
             return images.flatten(1, 3);
         }
-        self.maps(images, true).permute([0, 3, 1, 2]).flatten(1, 3)
+        let maps = self.maps(images, true);
+        if self.kernels.target(&maps.device()) == Target::Cpu {
+            let [.., channels] = maps.dims();
+            return cpu::transpose_each(maps.flatten(1, 3), channels);
+        }
+        maps.permute([0, 3, 1, 2]).flatten(1, 3)
     }
 
     /// `[B, C, H, W]` of any size to `[B, H', W', filters]`.
@@ -124,7 +129,9 @@ impl ConvEncoder {
         for layer in &self.layers {
             let [filters, _, kernel, _] = layer.weight.dims();
             let windows = Windows::sliding([channels, height, width], strides, kernel, layer.stride);
-            let weight = layer.weight.val().flatten::<2>(1, 3).transpose(); // [C × kernel², filters]
+            let cells = channels * kernel * kernel;
+            let weight =
+                cpu::transpose_each(layer.weight.val().reshape([1, -1]), cells).reshape([cells, filters]);
             maps = cpu::layer(maps, Some(windows), weight, layer.bias.val(), true);
             channels = filters;
             height = (height - kernel) / layer.stride + 1;

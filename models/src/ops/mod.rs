@@ -5,19 +5,29 @@ pub(crate) mod convolution;
 pub(crate) mod cpu;
 pub(crate) mod episodes;
 #[cfg(feature = "wgpu")]
+mod flat_update;
+#[cfg(feature = "wgpu")]
 pub(crate) mod gpu;
 mod kernels;
+mod operations;
 pub(crate) mod optimizer;
+mod packed_transfer;
 pub(crate) mod program;
 pub(crate) mod ram;
 pub(crate) mod shapes;
+mod tracer;
 mod transfer;
+pub(crate) mod update;
 pub(crate) mod weights;
 mod windows;
 pub(crate) mod xcorr;
 
-pub use kernels::{Kernels, cat, matmul, mean};
-pub(crate) use kernels::{Target, scaled_product};
-pub use program::{Operand, RowTracer, Value};
-pub(crate) use transfer::to_host;
-pub use transfer::{indices, points, upload, upload_bytes, values};
+pub use kernels::Kernels;
+pub(crate) use kernels::Target;
+pub(crate) use operations::scaled_product;
+pub use operations::{cat, matmul, mean};
+pub(crate) use packed_transfer::to_host;
+pub use packed_transfer::upload_bytes;
+pub use program::{Operand, Value};
+pub use tracer::RowTracer;
+pub use transfer::{indices, points, upload, values};

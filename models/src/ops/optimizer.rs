@@ -10,23 +10,7 @@ use super::backend::is_cpu;
 use super::cpu;
 #[cfg(feature = "wgpu")]
 use super::gpu;
-use super::program::Value;
-
-/// State below this size is stored as 0. Decaying moments would otherwise end as denormals, which CPUs multiply slowly.
-pub(super) const NEGLIGIBLE: f32 = 1e-30;
-
-/// Gives the Euclidean norm of a value over all the numbers of its parameter.
-pub type Norm<'n, 'a> = &'n dyn Fn(Value<'a>) -> Value<'a>;
-
-/// Changes one number of a parameter and of its state, given the gradient.
-pub(crate) type Update<'u> = dyn for<'a> Fn(&mut [Value<'a>], Value<'a>, Norm<'_, 'a>) + 'u;
-
-/// What an [`Update`] reads.
-pub(crate) struct Parameter {
-    /// The flat parameter, and then its state.
-    pub(crate) values: Vec<Tensor<1>>,
-    pub(crate) gradient: Tensor<1>,
-}
+use super::update::{Parameter, Update};
 
 /// The clip state that lets a gradient through unscaled.
 pub(crate) fn initial_clip_state(device: &Device) -> Tensor<1> {
@@ -51,7 +35,7 @@ pub(crate) fn apply(
 ) -> Vec<Vec<Tensor<1>>> {
     match is_cpu(&clip_state.device()) {
         #[cfg(feature = "wgpu")]
-        false => gpu::optimizer::apply(update, parameters, clip_state),
+        false => super::flat_update::apply(update, parameters, clip_state),
         _ => parameters
             .into_iter()
             .map(|parameter| cpu::optimizer::apply(update, parameter, &clip_state))

@@ -4,8 +4,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ops::optimizer::Norm;
 use crate::ops::program::Value;
+use crate::ops::update::Norm;
 
 /// An update rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,7 +5,6 @@ use burn::prelude::*;
 use foveate_env::games::{Action, EnvSpec, Exploration, ObsDtype};
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use foveate_models::nn::state_dict::{self, StateDict};
-use foveate_models::ops::backend::is_cpu;
 use foveate_models::ops::{RowTracer, upload, upload_bytes, values};
 use foveate_models::policy::{FeedForward, FeedForwardConfig};
 
@@ -68,7 +67,7 @@ impl Preprocessor {
     ) -> Tensor<4> {
         let [channels, height, width] = self.network.shape;
         let batch = stacks.len();
-        if self.spec.obs_dtype == ObsDtype::U8 && !is_cpu(&self.device) {
+        if self.spec.obs_dtype == ObsDtype::U8 {
             let bytes = Vec::from_iter(stacks.flatten()).concat();
             return self.with_differences(upload_bytes(
                 bytes,

@@ -1,8 +1,8 @@
 //! Times training updates, through the code that training runs.
 
+mod job;
 mod workloads;
 
-use std::str::FromStr;
 use std::time::Instant;
 
 use anyhow::{Result, anyhow};
@@ -10,34 +10,10 @@ use foveate_models::ops::backend::{count_launches, count_read_backs};
 use foveate_models::ops::values;
 use serde::Serialize;
 
-use crate::config::Preset;
 use crate::report::Table;
 use crate::train::Setup;
-use workloads::{NAMES, Workload, prepare};
-
-/// A workload and a batch size, written `track:128`, or a preset with or without one.
-#[derive(Clone, Copy, Debug)]
-pub struct Job {
-    workload: &'static str,
-    batch: Option<usize>,
-}
-
-impl FromStr for Job {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (name, batch) = text.split_once(':').map_or((text, None), |(name, batch)| (name, Some(batch)));
-        let batch = batch.map(str::parse).transpose().map_err(|error| format!("the batch size: {error}"))?;
-        let known = NAMES.into_iter().find(|known| known.eq_ignore_ascii_case(name));
-        let workload = match (known, Preset::named(name)) {
-            (Some(workload), _) if batch.is_some() => workload,
-            (_, Ok(preset)) => preset.name,
-            (Some(workload), _) => return Err(format!("expected WORKLOAD:BATCH, such as {workload}:32")),
-            (None, Err(error)) => return Err(format!("the workloads are {}, and {error}", NAMES.join(", "))),
-        };
-        Ok(Self { workload, batch })
-    }
-}
+pub use job::Job;
+use workloads::{Workload, prepare};
 
 /// The speed of one job. Updates that share a rollout share its cost.
 #[derive(Clone, Debug, Serialize)]

@@ -13,7 +13,7 @@ use foveate_models::ops::backend::flex;
 use foveate_models::ops::upload_bytes;
 use rand::{Rng, RngExt};
 
-use super::Job;
+use super::job::Job;
 use crate::config::{Config, DatasetConfig, ExperimentConfig, TaskConfig, Usage};
 use crate::error::require;
 use crate::inference::{BUILTIN, Tracker};
@@ -23,8 +23,6 @@ use crate::run::Weights;
 use crate::tasks::{classify, datasets};
 use crate::train::{Experiment, Setup};
 
-/// With a batch size, these names are no presets.
-pub(super) const NAMES: [&str; 5] = ["track", "digits", "dqn", "encoder", "video"];
 /// The side of the encoder's images, and the most of them.
 const SIDE: usize = 224;
 const MAX_IMAGES: usize = 1024;

@@ -50,6 +50,7 @@ pub(super) fn all() -> Vec<Case> {
         fused("convolutions over many pixels", feed_forward([11, 3, 67, 71], &[[5, 3, 1], [67, 4, 3]], 13)),
         fused("PPO's LSTM over sequences", sequences(lstm)),
         fused("PPO's RNN over sequences", sequences(rnn.with_glimpse_units(20).with_hidden_size(36))),
+        fused("a step in a game", Box::new(game_step)),
         fused("DRAM", Box::new(dram)),
         fused("a tracker of two objects", tracker(false)),
         fused("a correlation filter", tracker(true)),
@@ -159,6 +160,27 @@ fn sequences(config: RamConfig) -> Compute {
         let outputs = [heads.action.parameters(), heads.value].into_iter().chain(heads.location);
         differentiate(Tensor::cat(outputs.collect(), 1).sub_scalar(0.5).square().mean(), &agent)
     })
+}
+
+/// Acting has no gradient, and so kernels of its own.
+fn game_step(kernels: Kernels, device: &Device) -> Results {
+    let (rng, device) = (&mut keyed_rng(0, Purpose::Test, 0), &device.clone().without_autodiff());
+    let config = prime_sizes(CellKind::Lstm, Pooling::Max).with_continuous(true).with_kernels(kernels);
+    let obs = Obs::new(
+        uniform([21, config.retina.outputs(config.channels)], rng, device),
+        uniform([21, 2], rng, device),
+    );
+    let [hidden, cell] = [(); 2].map(|()| uniform([21, config.hidden_units], rng, device));
+    let (mut heads, mut state) =
+        Policy::step(&config.init(rng, device), obs, Some(RnnState { hidden, cell }));
+    heads.move_to_host(state.as_mut());
+    let state = state.into_iter().flat_map(|state| [state.hidden, state.cell]);
+    [heads.action.parameters(), heads.value]
+        .into_iter()
+        .chain(heads.location)
+        .chain(state)
+        .map(values)
+        .collect()
 }
 
 fn dram(kernels: Kernels, device: &Device) -> Results {

@@ -157,7 +157,7 @@ fn encode_on_cpu(
         let values = Vec::from_iter(encoded.iter().map(|maps| maps[stage].values.as_slice())).concat();
         upload(values, [batch, height, width, channels], &device)
     };
-    (first..stages.len()).map(stack).collect()
+    (first..stages.len()).into_par_iter().map(stack).collect()
 }
 
 /// The `images` and the maps have their channels last.

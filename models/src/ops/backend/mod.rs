@@ -7,7 +7,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use burn::backend::{BackendTensor, DispatchDevice, DispatchTensor, DispatchTensorKind};
 use burn::prelude::*;
-use burn::tensor::{DType, GradientCheckpointingStrategy};
 use burn_ndarray::NdArrayTensor;
 
 #[cfg(feature = "wgpu")]
@@ -43,14 +42,6 @@ pub fn is_cpu(device: &Device) -> bool {
         device.clone().without_autodiff().as_dispatch(),
         DispatchDevice::Flex(_) | DispatchDevice::NdArray(_)
     )
-}
-
-/// Whether our kernels can read `tensor`, and enter its graph.
-pub(crate) fn takes_kernels<const D: usize>(tensor: &Tensor<D>) -> bool {
-    super::Kernels::Fused.target(&tensor.device()) != super::Target::Plain
-        && tensor.dtype() == DType::F32
-        && !tensor.dims().contains(&0)
-        && tensor.gradient_checkpointing_strategy() != Some(GradientCheckpointingStrategy::Balanced)
 }
 
 /// The most bytes that one tensor on `device` may have.

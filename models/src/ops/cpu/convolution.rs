@@ -1,17 +1,22 @@
 //! Dense and depthwise convolutions with fixed weights, each with its bias and activation.
 
+use pulp::Arch;
 use rayon::prelude::*;
 
+use super::depthwise::Depthwise;
 use super::feature_map::{FeatureMap, activate};
-use super::matrix::{Matrix, offsets};
+use super::matrix::{Matrix, nested, offsets};
+use super::memory::unwritten;
 use super::product::Packed;
-use super::simd::vectorised;
+use super::tile::Addend;
 use crate::ops::convolution::{Activation, ConvShape};
 
 /// A band of rows, which one thread computes and activates while it is in the cache, has about this many values.
 const BAND_VALUES: usize = 1 << 15;
 /// A smaller band would read a dense layer's weights too often.
 const MIN_BAND_PIXELS: usize = 48;
+/// Fewer multiply-adds are not worth another thread.
+const MIN_BAND_WORK: usize = 1 << 18;
 
 /// A convolution whose weights are laid out once, for many images.
 pub(crate) struct PackedConv {
@@ -44,73 +49,51 @@ impl PackedConv {
         Self { shape, weights, bias }
     }
 
+    #[allow(unsafe_code)]
     pub(crate) fn forward(&self, input: &FeatureMap, activation: Activation) -> FeatureMap {
         let ConvShape { outputs, kernel, stride, .. } = self.shape;
         let height = input.height.div_ceil(stride);
         let width = input.width.div_ceil(stride);
         let margin = kernel / 2;
-        let offset = |y: usize, x: usize| (y * (input.width + 2 * margin) + x) * input.channels;
-        let taps: Vec<usize> = (0..kernel * kernel).map(|tap| offset(tap / kernel, tap % kernel)).collect();
+        let row_size = (input.width + 2 * margin) * input.channels;
+        let grid = |rows, columns, step: usize| {
+            nested(&offsets(rows, step * row_size), &offsets(columns, step * input.channels))
+        };
+        let taps = grid(kernel, kernel, 1);
 
-        let band_pixels = (BAND_VALUES / outputs).max(MIN_BAND_PIXELS);
-        let band_rows = height.div_ceil((height * width / band_pixels).max(1));
-        let mut values = self.bias.repeat(height * width);
+        let band_rows = height.div_ceil(self.bands(height * width));
+        // SAFETY: the bands cover it, and neither kernel reads what it has not written.
+        let mut values = unsafe { unwritten(height * width * outputs) };
         values.par_chunks_mut(band_rows * width * outputs).enumerate().for_each(|(band, output)| {
             let (top, rows) = (band * band_rows * stride, output.len() / (width * outputs));
             let padded = input.padded_rows(top..top + (rows - 1) * stride + kernel, margin);
-            let windows = Vec::from_iter(
-                (0..rows).flat_map(|y| (0..width).map(move |x| offset(y * stride, x * stride))),
-            );
+            let (windows, bias) = (grid(rows, width, stride), &self.bias);
             match &self.weights {
                 Weights::Dense(weights) => {
                     let output_rows = offsets(windows.len(), outputs);
-                    let columns = taps.iter().flat_map(|&tap| tap..tap + input.channels).collect();
-                    weights.accumulate(&Matrix::new(&padded, windows, columns), output, &output_rows);
+                    let left = Matrix::new(&padded, windows, nested(&taps, &offsets(input.channels, 1)));
+                    weights.multiply(&left, Addend::Bias(bias), output, &output_rows);
                 }
-                Weights::Depthwise(weights) => depthwise(&padded, &windows, &taps, weights, output),
+                Weights::Depthwise(weights) => {
+                    Arch::new().dispatch(Depthwise {
+                        input: &padded,
+                        windows: &windows,
+                        taps: &taps,
+                        weights,
+                        bias,
+                        output,
+                    });
+                }
             }
             activate(output, activation);
         });
         FeatureMap { values, height, width, channels: outputs }
     }
-}
 
-/// Adds to each pixel of `output` the sum over the `taps` of its window in `input`.
-fn depthwise(input: &[f32], windows: &[usize], taps: &[usize], weights: &[f32], output: &mut [f32]) {
-    let channels = weights.len() / taps.len();
-    vectorised!(for (&window, pixel) in windows.iter().zip(output.chunks_exact_mut(channels)) {
-        let pixel_taps = Taps { input: &input[window..], offsets: taps, weights, channels };
-        let done = pixel_taps.accumulate::<64>(pixel, 0);
-        let done = pixel_taps.accumulate::<16>(pixel, done);
-        let done = pixel_taps.accumulate::<8>(pixel, done);
-        pixel_taps.accumulate::<1>(pixel, done);
-    });
-}
-
-/// What one pixel of a depthwise convolution reads.
-struct Taps<'a> {
-    input: &'a [f32],
-    offsets: &'a [usize],
-    weights: &'a [f32],
-    channels: usize,
-}
-
-impl Taps<'_> {
-    /// Sums blocks of `N` channels in registers, from `first` on while they fit. Returns the first channel left.
-    #[inline(always)]
-    fn accumulate<const N: usize>(&self, pixel: &mut [f32], mut first: usize) -> usize {
-        while let Some(block) = pixel[first..].first_chunk_mut::<N>() {
-            let mut sums = *block;
-            for (tap, &offset) in self.offsets.iter().enumerate() {
-                let values = &self.input[offset + first..][..N];
-                let weights = &self.weights[tap * self.channels + first..][..N];
-                for lane in 0..N {
-                    sums[lane] += values[lane] * weights[lane];
-                }
-            }
-            *block = sums;
-            first += N;
-        }
-        first
+    /// As many as the cache asks for, or more so that each thread has equally many.
+    fn bands(&self, pixels: usize) -> usize {
+        let for_cache = (pixels / (BAND_VALUES / self.shape.outputs).max(MIN_BAND_PIXELS)).max(1);
+        let most = pixels * self.shape.outputs * self.shape.fan_in() / MIN_BAND_WORK;
+        for_cache.next_multiple_of(rayon::current_num_threads()).min(most.max(for_cache))
     }
 }

@@ -4,9 +4,11 @@ use burn::prelude::*;
 use rayon::prelude::*;
 
 use super::activation::{relu, relu_backward};
-use super::matrix::{Matrix, offsets};
-use super::product::{Packed, column_sums, product};
+use super::matrix::{Matrix, nested, offsets};
+use super::product::{MIN_PARALLEL_WORK, Packed, biased_product, column_sums, product};
 use super::simd::vectorised;
+use super::tile::Addend;
+use super::transpose::transposed;
 use crate::ops::backend::{HostTensor, attach, erase};
 use crate::ops::transfer::{self, upload};
 
@@ -14,8 +16,6 @@ use crate::ops::transfer::{self, upload};
 pub(crate) struct Windows {
     corners: Vec<usize>,
     cells: Vec<usize>,
-    /// The cells come in runs of so many adjacent values.
-    run: usize,
 }
 
 impl Windows {
@@ -36,7 +36,6 @@ impl Windows {
         Self {
             corners: grid([1, output_size(height), output_size(width)], stride),
             cells: grid([channels, kernel, kernel], 1),
-            run: 1,
         }
     }
 
@@ -54,44 +53,44 @@ impl Windows {
         Self {
             corners: grid(output_size(height), output_size(width), stride).collect(),
             cells: grid(kernel, kernel, dilation).flat_map(|tap| tap..tap + channels).collect(),
-            run: channels,
         }
     }
 
     /// A row for each window of each example.
     fn matrix<'a>(&self, values: &'a [f32], size: usize) -> Matrix<'a> {
-        let starts = (0..values.len()).step_by(size);
-        let rows = starts.flat_map(|start| self.corners.iter().map(move |corner| start + corner));
-        Matrix::new(values, rows.collect(), self.cells.clone())
+        Matrix::new(values, nested(&offsets(values.len() / size, size), &self.corners), self.cells.clone())
     }
 
     /// Col2im: sums the gradient of every window into the values that the window covers.
-    fn fold(&self, d_output: &[f32], weight: &Matrix, batch: usize, size: usize) -> Vec<f32> {
-        let outputs = weight.rows().len();
+    fn fold(&self, d_output: &[f32], weight: &[f32], batch: usize, size: usize) -> Vec<f32> {
         let cells = self.cells.len();
-        let weight = Packed::new(weight);
+        let outputs = weight.len() / cells;
+        // In the order of memory, the cells come in runs of adjacent values.
+        let mut order = Vec::from_iter(0..cells);
+        order.sort_by_key(|&cell| self.cells[cell]);
+        let runs = order.chunk_by(|&a, &b| self.cells[a] + 1 == self.cells[b]);
+        let runs = Vec::from_iter(runs.map(|run| (self.cells[run[0]], run.len())));
+        let columns = order.iter().map(|cell| cell * outputs).collect();
+        let weight = Packed::new(&Matrix::new(weight, offsets(outputs, 1), columns));
+
         let mut d_input = vec![0.0; batch * size];
         let rows = offsets(self.corners.len(), cells);
         let examples = d_input.par_chunks_mut(size).zip(d_output.par_chunks(rows.len() * outputs));
-        examples.for_each(|(d_input, d_output)| {
-            let mut d_windows = vec![0.0; rows.len() * cells];
-            weight.accumulate(&Matrix::dense(d_output, outputs), &mut d_windows, &rows);
-            vectorised!(for (corner, window) in self.corners.iter().zip(d_windows.chunks(cells)) {
-                if self.run == 1 {
-                    self.cells
-                        .iter()
-                        .zip(window)
-                        .for_each(|(cell, gradient)| d_input[corner + cell] += gradient);
-                    continue;
-                }
-                for (cell, gradients) in self.cells.iter().step_by(self.run).zip(window.chunks(self.run)) {
-                    d_input[corner + cell..]
-                        .iter_mut()
-                        .zip(gradients)
-                        .for_each(|(sum, gradient)| *sum += gradient);
-                }
-            });
-        });
+        examples.for_each_init(
+            || vec![0.0; rows.len() * cells],
+            |d_windows, (d_input, d_output)| {
+                weight.multiply(&Matrix::dense(d_output, outputs), Addend::Zero, d_windows, &rows);
+                vectorised!(for (corner, mut window) in self.corners.iter().zip(d_windows.chunks(cells)) {
+                    for &(first, length) in &runs {
+                        let gradients = window.split_off(..length).expect("the runs cover a window");
+                        d_input[corner + first..]
+                            .iter_mut()
+                            .zip(gradients)
+                            .for_each(|(sum, gradient)| *sum += gradient);
+                    }
+                });
+            },
+        );
         d_input
     }
 }
@@ -114,14 +113,16 @@ pub(crate) fn layer(
     let device = input.device().without_autodiff();
     let values = HostTensor::new(input.clone());
     let weights = HostTensor::new(weight.clone());
-    let mut result = product(
+    let result = biased_product(
         &unfold(&windows, &values, size),
         &Matrix::dense(&weights, outputs),
         Some(&HostTensor::new(bias.clone())),
+        |part| {
+            if with_relu {
+                vectorised!(relu(part))
+            }
+        },
     );
-    if with_relu {
-        vectorised!(relu(&mut result));
-    }
     let width = result.len() / batch;
     let output = upload(result, [batch, width], &device);
     if !weight.is_autodiff() {
@@ -138,20 +139,24 @@ pub(crate) fn layer(
         }
         let d_rows = Matrix::dense(&d_output, outputs);
         let weight = Matrix::dense(&weights, outputs).transposed();
-        let d_input = input_needs_grad.then(|| match &windows {
-            Some(windows) => windows.fold(&d_output, &weight, batch, size),
+        let d_input = || match &windows {
+            Some(windows) => windows.fold(&d_output, &weights, batch, size),
             // Transposing the gradient costs less than transposing a weight that is larger.
             None if 2 * batch < outputs.min(cells) => {
-                let swapped = product(&weight.clone().transposed(), &d_rows.clone().transposed(), None);
-                (0..batch).flat_map(|row| swapped[row..].iter().step_by(batch)).copied().collect()
+                let swapped = product(&weight.clone().transposed(), &d_rows.clone().transposed());
+                transposed(&swapped, [size, batch])
             }
-            None => product(&d_rows, &weight, None),
-        });
-        let d_weight = product(&unfold(&windows, &values, size).transposed(), &d_rows, None);
+            None => product(&d_rows, &weight),
+        };
+        let d_weight = || product(&unfold(&windows, &values, size).transposed(), &d_rows);
+        let others = || (input_needs_grad.then(d_input), column_sums(&d_rows));
+        let is_large = d_output.len() * cells >= MIN_PARALLEL_WORK;
+        let (d_weight, (d_input, d_bias)) =
+            if is_large { rayon::join(d_weight, others) } else { (d_weight(), others()) };
         [
             d_input.map(|values| erase(upload(values, [batch, size], &device))),
             Some(erase(upload(d_weight, [cells, outputs], &device))),
-            Some(erase(upload(column_sums(&d_rows), [outputs], &device))),
+            Some(erase(upload(d_bias, [outputs], &device))),
         ]
     })
 }

@@ -7,6 +7,7 @@ use super::lstm::{backward_row, forward_row};
 use super::matrix::{Matrix, offsets};
 use super::product::{Packed, product};
 use super::simd::vectorised;
+use super::tile::Addend;
 use super::tile::TILE_ROWS;
 use crate::ops::backend::{HostTensor, attach, erase};
 use crate::ops::transfer::{upload, values};
@@ -66,11 +67,8 @@ pub(crate) fn lstm_sequences(
             .into_par_iter()
             .for_each(|(band, gates, upstream)| band.backward(&packed, gates, upstream));
         let hidden_before = bands.into_iter().map(|band| band.hidden_before).collect::<Vec<_>>().concat();
-        let d_weight = product(
-            &Matrix::dense(&hidden_before, size).transposed(),
-            &Matrix::dense(&d_gates, 4 * size),
-            None,
-        );
+        let d_weight =
+            product(&Matrix::dense(&hidden_before, size).transposed(), &Matrix::dense(&d_gates, 4 * size));
         [
             Some(erase(upload(d_gates, [rows, 4 * size], &device))),
             Some(erase(upload(d_weight, [size, 4 * size], &device))),
@@ -119,7 +117,7 @@ impl Band {
                 self.cell_before[row * size..][..size].copy_from_slice(cell);
             }
             let gate_rows = Vec::from_iter(self.rows(t).map(|row| row * 4 * size));
-            weight.accumulate(&Matrix::dense(&hidden, size), gates, &gate_rows);
+            weight.multiply(&Matrix::dense(&hidden, size), Addend::Output, gates, &gate_rows);
             for ((row, hidden), cell) in self.rows(t).zip(hidden.chunks_mut(size)).zip(cell.chunks_mut(size))
             {
                 vectorised!(forward_row(&mut gates[row * 4 * size..][..4 * size], cell, hidden));
@@ -151,10 +149,10 @@ impl Band {
                     d_cell
                 ));
             }
-            d_hidden.fill(0.0);
             let gate_rows = self.rows(t).map(|row| row * 4 * size).collect();
-            weight.accumulate(
+            weight.multiply(
                 &Matrix::new(gates, gate_rows, offsets(4 * size, 1)),
+                Addend::Zero,
                 &mut d_hidden,
                 &offsets(batch, size),
             );

@@ -1,5 +1,7 @@
 //! A view of memory as a matrix.
 
+use super::simd::vectorised;
+
 /// The matrix whose element `(i, j)` is `values[rows[i] + columns[j]]`.
 ///
 /// Tables of offsets make a transpose, a choice of rows and a convolution's windows all free of copies.
@@ -13,7 +15,8 @@ pub(super) struct Matrix<'a> {
 impl<'a> Matrix<'a> {
     /// The products skip bounds checks on the strength of the one made here.
     pub(super) fn new(values: &'a [f32], rows: Vec<usize>, columns: Vec<usize>) -> Self {
-        let last = |offsets: &[usize]| offsets.iter().copied().max().expect("a matrix is not empty");
+        let last = |offsets: &[usize]| vectorised!(offsets.iter().fold(0, |last, &offset| offset.max(last)));
+        assert!(!rows.is_empty() && !columns.is_empty(), "a matrix is not empty");
         assert!(last(&rows).saturating_add(last(&columns)) < values.len(), "a matrix lies inside its memory");
         Self { values, rows, columns }
     }
@@ -42,4 +45,11 @@ impl<'a> Matrix<'a> {
 
 pub(super) fn offsets(count: usize, stride: usize) -> Vec<usize> {
     (0..count).map(|index| index * stride).collect()
+}
+
+/// Each of the `outer` offsets plus each of the `inner` ones.
+pub(super) fn nested(outer: &[usize], inner: &[usize]) -> Vec<usize> {
+    let mut sums = Vec::with_capacity(outer.len() * inner.len());
+    outer.iter().for_each(|start| sums.extend(inner.iter().map(|offset| start + offset)));
+    sums
 }

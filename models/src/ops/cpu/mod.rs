@@ -3,12 +3,15 @@
 mod activation;
 mod affine_sensor;
 mod convolution;
+mod depthwise;
 mod feature_map;
 mod layer;
 mod lstm;
 mod lstm_sequences;
 mod matrix;
+mod memory;
 pub(super) mod optimizer;
+mod packing;
 mod padding;
 mod product;
 pub(super) mod program;
@@ -19,6 +22,7 @@ mod retina;
 mod row_buffer;
 mod simd;
 mod tile;
+mod transpose;
 pub(super) mod xcorr;
 
 pub(crate) use affine_sensor::AffineKernel;
@@ -28,3 +32,4 @@ pub(crate) use layer::{Windows, layer};
 pub(crate) use lstm_sequences::lstm_sequences;
 pub(crate) use padding::pad;
 pub(crate) use retina::{RetinaKernel, glimpses};
+pub(crate) use transpose::transpose_each;

@@ -1,16 +1,18 @@
 //! The optimizer's step: the gradient's norm, then one pass over each parameter.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use burn::prelude::*;
 use rayon::prelude::*;
 
+use super::memory::prefetch;
 use super::program::{BLOCK, Registers, map};
 use super::simd::vectorised;
 use crate::ops::backend::HostTensor;
-use crate::ops::optimizer::{NEGLIGIBLE, Parameter, Update};
-use crate::ops::program::{Operand, Program, RowTracer};
+use crate::ops::program::{Operand, Program, Value};
 use crate::ops::transfer::{self, upload};
+use crate::ops::update::{NEGLIGIBLE, Parameter, Update};
 
 /// Elements that one thread takes at a time.
 const CHUNK: usize = 1 << 15;
@@ -54,15 +56,15 @@ pub(crate) fn apply(
     if skipped > 0.0 {
         return values;
     }
-    let tracer = RowTracer::default();
-    let mut traced = tracer.placeholders(1 + values.len());
+    let recorded = RefCell::default();
+    let mut traced = Value::placeholders(&recorded, 1 + values.len());
     let traced_gradient = traced.pop().expect("it is the last");
     // A tensor that nothing else shares hands over its memory.
     let mut values: Vec<Vec<f32>> = values.into_iter().map(transfer::values).collect();
     update(&mut traced, traced_gradient, &|value| {
-        norm(&tracer.program(&[&[value]]), &values, &gradient, scale).beside(value)
+        norm(&Program::with_outputs(&recorded, &[&[value]]), &values, &gradient, scale).beside(value)
     });
-    let program = &tracer.program(&[&traced]);
+    let program = &Program::with_outputs(&recorded, &[&traced]);
 
     let mut chunks: Vec<_> = values.iter_mut().map(|values| values.chunks_mut(CHUNK)).collect();
     let jobs: Vec<(&[f32], Vec<&mut [f32]>)> = gradient
@@ -119,9 +121,12 @@ fn evaluate(
     registers.evaluate(
         block.len(),
         #[inline(always)]
-        |_, slot, result| match values.get(slot) {
-            Some(values) => result.copy_from_slice(&values.as_ref()[block.clone()]),
-            None => map(&gradient[block.clone()], result, |g| g * scale),
+        |_, slot, result| {
+            let (values, factor) =
+                values.get(slot).map_or((gradient, scale), |values| (values.as_ref(), 1.0));
+            // A later block arrives while this one is computed.
+            block.clone().step_by(16).for_each(|at| prefetch(values, at + 2 * BLOCK));
+            map(&values[block.clone()], result, |value| value * factor);
         },
     );
 }

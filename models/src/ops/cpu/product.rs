@@ -9,8 +9,10 @@ use pulp::Arch;
 use rayon::prelude::*;
 
 use super::matrix::{Matrix, offsets};
+use super::memory::unwritten;
+use super::packing::pack;
 use super::simd::vectorised;
-use super::tile::{Block, TILE_ROWS, panel_width};
+use super::tile::{Addend, Block, TILE_ROWS, panels};
 
 /// The depth of a panel that fits the first-level cache.
 const DEPTH: usize = 128;
@@ -19,74 +21,92 @@ const BAND_ROWS: usize = 384;
 const FEW_ROWS: usize = 64;
 const MAX_WIDTH: usize = 64;
 /// Splitting fewer multiply-adds among threads gains less than it costs, and takes the core that a game's worker needs.
-const MIN_PARALLEL_WORK: usize = 3 << 20;
+pub(super) const MIN_PARALLEL_WORK: usize = 3 << 20;
+/// Likewise for values that are only copied.
+const MIN_PARALLEL_VALUES: usize = 1 << 15;
 
 /// Sixteen values on one cache line, so that no vector load straddles two.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 struct Line([f32; 16]);
 
-/// A right factor, packed once for many products.
+/// A right factor, packed once for many products. Its blocks lie in the order in which they are read.
 pub(super) struct Packed {
     lines: Vec<Line>,
     depth: usize,
     columns: usize,
-    width: usize,
 }
 
 impl Packed {
     pub(super) fn new(right: &Matrix) -> Self {
         let depth = right.rows().len();
         let columns = right.columns().len();
-        let width = panel_width(columns);
-        let size = columns.next_multiple_of(width) * depth;
-        let mut lines: Vec<Line> = bytemuck::zeroed_vec(size.div_ceil(16));
-        let panels = bytemuck::cast_slice_mut(&mut lines)[..size].par_chunks_mut(width * depth);
-        panels.enumerate().with_min_len(4).for_each(|(index, panel)| {
-            for (steps, part) in ranges(depth, DEPTH).zip(panel.chunks_mut(width * DEPTH)) {
-                pack(right, steps, index * width..columns.min((index + 1) * width), width, part);
-            }
-        });
-        Self { lines, depth, columns, width }
+        let width: usize = panels(columns).map(|(_, width)| width).sum();
+        let mut lines: Vec<Line> = bytemuck::zeroed_vec((width * depth).div_ceil(16));
+        let slabs = bytemuck::cast_slice_mut(&mut lines)[..width * depth].par_chunks_mut(width * DEPTH);
+        slabs.enumerate().with_min_len(MIN_PARALLEL_VALUES.div_ceil(width * DEPTH)).for_each(
+            |(index, slab)| {
+                let steps = index * DEPTH..depth.min((index + 1) * DEPTH);
+                for (columns, width) in panels(columns) {
+                    let panel = &mut slab[columns.start * steps.len()..][..width * steps.len()];
+                    pack(right, steps.clone(), columns, width, panel);
+                }
+            },
+        );
+        Self { lines, depth, columns }
     }
 
-    /// Adds row `i` of `left × self` to the values from `output[rows[i]]` on, on this thread.
-    pub(super) fn accumulate(&self, left: &Matrix, output: &mut [f32], rows: &[usize]) {
+    /// Writes row `i` of `left × self + addend` to the values from `output[rows[i]]` on, on this thread.
+    pub(super) fn multiply(&self, left: &Matrix, addend: Addend, output: &mut [f32], rows: &[usize]) {
         assert_eq!((left.rows().len(), left.columns().len()), (rows.len(), self.depth));
-        let panels: &[f32] = bytemuck::cast_slice(&self.lines);
-        let width = self.width;
         for band in ranges(rows.len(), BAND_ROWS) {
+            let mut blocks: &[f32] = bytemuck::cast_slice(&self.lines);
             for steps in ranges(self.depth, DEPTH) {
-                for columns in ranges(self.columns, width) {
-                    let panel =
-                        &panels[columns.start * self.depth + steps.start * width..][..steps.len() * width];
-                    let rows = &rows[band.clone()];
-                    let band = band.clone();
-                    let steps = steps.clone();
-                    Arch::new().dispatch(Block { left, band, steps, panel, output, rows, columns });
+                for (columns, width) in panels(self.columns) {
+                    let panel = blocks.split_off(..steps.len() * width).expect("each block was packed");
+                    let (addend, rows) = (addend.of_steps(&steps), &rows[band.clone()]);
+                    let (band, steps) = (band.clone(), steps.clone());
+                    Arch::new().dispatch(Block { left, band, steps, panel, addend, output, rows, columns });
                 }
             }
         }
     }
 }
 
-/// `left × right` with `bias` added to each row, on all threads if it is large.
-pub(super) fn product(left: &Matrix, right: &Matrix, bias: Option<&[f32]>) -> Vec<f32> {
+/// `left × right`, on all threads if it is large.
+pub(super) fn product(left: &Matrix, right: &Matrix) -> Vec<f32> {
+    biased_product(left, right, None, |_| ())
+}
+
+/// The same with `bias` added to each row. `finish` then gets each part, while that is in its thread's cache.
+#[allow(unsafe_code)]
+pub(super) fn biased_product(
+    left: &Matrix,
+    right: &Matrix,
+    bias: Option<&[f32]>,
+    finish: impl Fn(&mut [f32]) + Sync,
+) -> Vec<f32> {
     let height = left.rows().len();
     let count = right.columns().len();
     let threads = rayon::current_num_threads();
     assert_eq!(left.columns().len(), right.rows().len());
-    let mut result = bias.map_or_else(|| vec![0.0; height * count], |bias| bias.repeat(height));
-    if height * count * right.rows().len() < MIN_PARALLEL_WORK && height <= BAND_ROWS {
-        add_product(left, 0, right, 0..count, &mut result);
+    let addend = bias.map_or(Addend::Zero, Addend::Bias);
+    let write = |first: usize, columns: Range<usize>, output: &mut [f32]| {
+        write_product(left, first, right, columns, addend, output);
+        finish(output);
+    };
+    // SAFETY: each branch writes all of it, and a block whose addend is not the output reads none of that.
+    let mut result = unsafe { unwritten(height * count) };
+    // A narrow product costs as much as one that fills a vector.
+    if height * count.max(16) * right.rows().len() < MIN_PARALLEL_WORK && height <= BAND_ROWS {
+        write(0, 0..count, &mut result);
     } else if height < FEW_ROWS && count > MAX_WIDTH {
         // Threads that split the rows would each pack all of `right`, which then is most of the work.
         let column_ranges: Vec<_> =
             ranges(count, count.div_ceil(threads).next_multiple_of(MAX_WIDTH)).collect();
         let compute = |columns: &Range<usize>| {
-            let mut part: Vec<f32> =
-                result.chunks(count).flat_map(|row| &row[columns.clone()]).copied().collect();
-            add_product(left, 0, right, columns.clone(), &mut part);
+            let mut part = vec![0.0; height * columns.len()];
+            write(0, columns.clone(), &mut part);
             part
         };
         for (part, columns) in
@@ -100,35 +120,29 @@ pub(super) fn product(left: &Matrix, right: &Matrix, bias: Option<&[f32]>) -> Ve
         let bands = height.div_ceil(BAND_ROWS).next_multiple_of(threads);
         let rows = height.div_ceil(bands).next_multiple_of(TILE_ROWS).max(3 * TILE_ROWS);
         let bands = result.par_chunks_mut(rows * count).enumerate();
-        bands.for_each(|(index, output)| add_product(left, index * rows, right, 0..count, output));
+        bands.for_each(|(index, output)| write(index * rows, 0..count, output));
     }
     result
 }
 
-/// Adds `left[first.., ..] × right[.., columns_of_right]` to `output`, whose rows are as wide as `columns_of_right`.
-fn add_product(
+/// Writes `left[first.., ..] × right[.., part] + addend` to `output`, whose rows are as wide as that `part`.
+fn write_product(
     left: &Matrix,
     first: usize,
     right: &Matrix,
-    columns_of_right: Range<usize>,
+    part: Range<usize>,
+    addend: Addend,
     output: &mut [f32],
 ) {
-    let rows = &offsets(output.len() / columns_of_right.len(), columns_of_right.len());
-    let width = panel_width(columns_of_right.len());
+    let rows = &offsets(output.len() / part.len(), part.len());
     let mut lines = [Line([0.0; 16]); DEPTH * MAX_WIDTH / 16];
     for steps in ranges(right.rows().len(), DEPTH) {
-        for columns in ranges(columns_of_right.len(), width) {
+        for (columns, width) in panels(part.len()) {
             let panel = &mut bytemuck::cast_slice_mut(&mut lines)[..steps.len() * width];
-            pack(
-                right,
-                steps.clone(),
-                columns_of_right.start + columns.start..columns_of_right.start + columns.end,
-                width,
-                panel,
-            );
-            let band = first..first + rows.len();
-            let steps = steps.clone();
-            Arch::new().dispatch(Block { left, band, steps, panel, output, rows, columns });
+            pack(right, steps.clone(), part.start + columns.start..part.start + columns.end, width, panel);
+            let addend = addend.of_steps(&steps).skip(part.start);
+            let (band, steps) = (first..first + rows.len(), steps.clone());
+            Arch::new().dispatch(Block { left, band, steps, panel, addend, output, rows, columns });
         }
     }
 }
@@ -148,24 +162,6 @@ pub(super) fn column_sums(matrix: &Matrix) -> Vec<f32> {
 
 fn ranges(end: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
     (0..end).step_by(size).map(move |start| start..end.min(start + size))
-}
-
-/// Copies a block of `right` into rows of `width`. Values past the block's columns are never stored.
-fn pack(right: &Matrix, steps: Range<usize>, columns: Range<usize>, width: usize, panel: &mut [f32]) {
-    let values = right.values();
-    let rows = &right.rows()[steps];
-    let columns = &right.columns()[columns];
-    if columns.windows(2).all(|pair| pair[1] == pair[0] + 1) {
-        for (line, row) in panel.chunks_exact_mut(width).zip(rows) {
-            line[..columns.len()].copy_from_slice(&values[row + columns[0]..][..columns.len()]);
-        }
-    } else {
-        for (lane, column) in columns.iter().enumerate() {
-            for (line, row) in panel.chunks_exact_mut(width).zip(rows) {
-                line[lane] = values[row + column];
-            }
-        }
-    }
 }
 
 #[cfg(test)]
@@ -196,10 +192,13 @@ mod tests {
             let expected: Vec<f32> = (0..m * n).map(element).collect();
             let left = Matrix::dense(&a, k);
             let right = Matrix::dense(&b, k).transposed();
-            assert_eq!(product(&left, &right, Some(&bias)), expected);
-            let mut output = bias.repeat(m);
-            Packed::new(&right).accumulate(&left, &mut output, &offsets(m, n));
-            assert_eq!(output, expected);
+            assert_eq!(biased_product(&left, &right, Some(&bias), |_| ()), expected);
+            for (addend, mut output) in
+                [(Addend::Output, bias.repeat(m)), (Addend::Bias(&bias), vec![f32::NAN; m * n])]
+            {
+                Packed::new(&right).multiply(&left, addend, &mut output, &offsets(m, n));
+                assert_eq!(output, expected);
+            }
         }
     }
 }

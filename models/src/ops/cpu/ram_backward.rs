@@ -15,6 +15,7 @@ use super::product::{Packed, column_sums, product};
 use super::ram_forward::Tape;
 use super::row_buffer::{EpisodeGroup, RowBuffer, RowsMut};
 use super::simd::vectorised;
+use super::tile::Addend;
 use crate::ops::shapes::RamShape;
 use crate::ops::transfer::upload;
 use crate::ops::weights::LinearParams;
@@ -35,9 +36,11 @@ pub(super) fn gradients(
     let to_hidden = transposed(from_hidden, shape.gates);
     let to_concat = transposed(mix, shape.glimpse);
 
+    #[allow(unsafe_code)]
+    // SAFETY: `through_relu` writes every row before it is read.
+    let [mut d_glimpse, mut d_concat] =
+        [shape.glimpse, shape.concat].map(|width| unsafe { RowBuffer::unwritten(rows, width) });
     // Each gate's gradient takes the place of its activation.
-    let mut d_glimpse = RowBuffer::new(rows, shape.glimpse);
-    let mut d_concat = RowBuffer::new(rows, shape.concat);
     let mut rest = [gates.rows_mut(), d_glimpse.rows_mut(), d_concat.rows_mut()];
     let jobs: Vec<_> =
         groups.iter().map(|group| (group, rest.each_mut().map(|buffer| buffer.take(group.rows())))).collect();
@@ -50,20 +53,22 @@ pub(super) fn gradients(
     });
 
     let all: Vec<usize> = (0..rows).collect();
-    let layer = |input: &RowBuffer, inputs: Range<usize>, d_output: &RowBuffer, outputs: Range<usize>| {
+    let layer = |(input, inputs, d_output, outputs): (&RowBuffer, Range<usize>, &RowBuffer, Range<usize>)| {
         let dims = [inputs.len(), outputs.len()];
         let d_output = d_output.matrix(&all, outputs);
         LinearParams {
-            weight: upload(product(&input.matrix(&all, inputs).transposed(), &d_output, None), dims, device),
+            weight: upload(product(&input.matrix(&all, inputs).transposed(), &d_output), dims, device),
             bias: upload(column_sums(&d_output), [dims[1]], device),
         }
     };
-    [
-        layer(&patches, 0..shape.patches, &d_concat, 0..shape.patch_units),
-        layer(&patches, shape.patches..shape.patches + 2, &d_concat, shape.patch_units..shape.concat),
-        layer(&concat, 0..shape.concat, &d_glimpse, 0..shape.glimpse),
-        layer(&core_input, 0..shape.glimpse + shape.hidden, &gates, 0..shape.gates),
-    ]
+    let layers = [
+        (&patches, 0..shape.patches, &d_concat, 0..shape.patch_units),
+        (&patches, shape.patches..shape.patches + 2, &d_concat, shape.patch_units..shape.concat),
+        (&concat, 0..shape.concat, &d_glimpse, 0..shape.glimpse),
+        (&core_input, 0..shape.glimpse + shape.hidden, &gates, 0..shape.gates),
+    ];
+    // The small layers and the biases fill the gaps that the large ones leave.
+    layers.into_par_iter().map(layer).collect::<Vec<_>>().try_into().unwrap_or_else(|_| unreachable!())
 }
 
 /// Back-propagation through time. It turns `gates` into the gradients of their pre-activations.
@@ -76,7 +81,7 @@ fn bptt(
     to_hidden: &Packed,
     upstream: &[f32],
 ) {
-    let [mut d_hidden, mut d_cell] = [(); 2].map(|()| RowBuffer::new(group.episodes.len(), shape.hidden));
+    let [mut d_hidden, mut d_cell] = [(); 2].map(|()| RowBuffer::zeros(group.episodes.len(), shape.hidden));
     for t in (0..group.steps()).rev() {
         let (active, rows) = group.active(t);
         for (&e, &row) in active.iter().zip(&rows) {
@@ -93,10 +98,9 @@ fn bptt(
                 relu_backward(d_hidden, gates);
                 gates.copy_from_slice(d_hidden);
             }
-            d_hidden.fill(0.0);
         }
         if t > 0 {
-            d_hidden.accumulate(&active, 0, &gates.matrix(&rows, 0..shape.gates), to_hidden);
+            d_hidden.write_product(&active, 0, &gates.matrix(&rows, 0..shape.gates), to_hidden, Addend::Zero);
         }
     }
 }
@@ -111,7 +115,7 @@ fn through_relu(
     d_input: &mut RowsMut,
 ) {
     let rows: Vec<usize> = (0..group.rows()).collect();
-    d_input.accumulate(&rows, 0, &d_output.matrix(&rows, 0..width), weight);
+    d_input.write_product(&rows, 0, &d_output.matrix(&rows, 0..width), weight, Addend::Zero);
     for row in rows {
         relu_backward(d_input.row_mut(row), input.row(group.first_row + row));
     }

@@ -9,6 +9,7 @@ use super::product::Packed;
 use super::retina::RetinaKernel;
 use super::row_buffer::{EpisodeGroup, RowBuffer, RowsMut};
 use super::simd::vectorised;
+use super::tile::Addend;
 use crate::ops::backend::HostTensor;
 use crate::ops::episodes::EpisodeBatch;
 use crate::ops::shapes::RamShape;
@@ -41,10 +42,7 @@ impl Layer {
     }
 
     fn apply(&self, input: &Matrix, output: &mut RowsMut, rows: &[usize], column: usize) {
-        for &row in rows {
-            output.row_mut(row)[column..][..self.bias.len()].copy_from_slice(&self.bias);
-        }
-        output.accumulate(rows, column, input, &self.weight);
+        output.write_product(rows, column, input, &self.weight, Addend::Bias(&self.bias));
     }
 }
 
@@ -83,7 +81,9 @@ pub(super) fn forward(weights: &RamWeights, episodes: &EpisodeBatch) -> (Vec<f32
     };
     let cell_width = if shape.lstm { shape.hidden } else { 0 };
     let widths = [shape.patches + 2, shape.concat, shape.glimpse + shape.hidden, shape.gates, cell_width];
-    let mut buffers = widths.map(|width| RowBuffer::new(rows, width));
+    #[allow(unsafe_code)]
+    // SAFETY: each step writes its rows whole, each before the layer that reads it.
+    let mut buffers = widths.map(|width| unsafe { RowBuffer::unwritten(rows, width) });
     let mut states = RowBuffer::unpadded(rows, shape.hidden);
 
     // Each group of episodes gets its own rows of every buffer.
@@ -109,7 +109,7 @@ impl RamForward<'_> {
         let [patch_layer, gaze_layer, mix_layer, core_layer] = &self.layers;
         let mut retina = RetinaKernel::new(self.shape.retina, self.image_shape);
         let image_size: usize = self.image_shape.iter().product();
-        let mut cell = RowBuffer::new(group.episodes.len(), hidden);
+        let mut cell = RowBuffer::zeros(group.episodes.len(), hidden);
         let mut gazes = RowBuffer::unpadded(group.episodes.len(), 2);
         let mut gazes = gazes.rows_mut();
         for (e, episode) in group.episodes.clone().enumerate() {
@@ -136,9 +136,7 @@ impl RamForward<'_> {
             for &row in &rows {
                 let (features, before) = core_input.row_mut(row).split_at_mut(glimpse);
                 relu(features);
-                if t > 0 {
-                    before.copy_from_slice(states.row(row - 1));
-                }
+                if t > 0 { before.copy_from_slice(states.row(row - 1)) } else { before.fill(0.0) }
             }
 
             // The core.

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use super::matrix::Matrix;
+use super::memory::unwritten;
 use super::product::Packed;
+use super::tile::Addend;
 
 /// Rows of `width` values, in memory that is owned or borrowed.
 pub(super) struct RowBuffer<S = Vec<f32>> {
@@ -15,11 +17,22 @@ pub(super) struct RowBuffer<S = Vec<f32>> {
 /// Some consecutive rows of a buffer, lent to one thread.
 pub(super) type RowsMut<'a> = RowBuffer<&'a mut [f32]>;
 
+/// An odd number of cache lines spreads the rows of a tile over the cache's sets.
+fn stride(width: usize) -> usize {
+    (width.div_ceil(16) | 1) * 16
+}
+
 impl RowBuffer {
-    pub(super) fn new(rows: usize, width: usize) -> Self {
-        // An odd number of cache lines spreads the rows of a tile over the cache's sets.
-        let stride = (width.div_ceil(16) | 1) * 16;
-        Self { values: vec![0.0; rows * stride], width, stride }
+    pub(super) fn zeros(rows: usize, width: usize) -> Self {
+        Self { values: vec![0.0; rows * stride(width)], width, stride: stride(width) }
+    }
+
+    /// # Safety
+    /// Each value of a row must be written before it is read.
+    #[allow(unsafe_code)]
+    pub(super) unsafe fn unwritten(rows: usize, width: usize) -> Self {
+        // SAFETY: the caller answers for the rows, and nothing reads the padding.
+        Self { values: unsafe { unwritten(rows * stride(width)) }, width, stride: stride(width) }
     }
 
     /// A buffer without padding, which can become a tensor.
@@ -63,10 +76,17 @@ impl<S: AsRef<[f32]> + AsMut<[f32]>> RowBuffer<S> {
         )
     }
 
-    /// Adds `left × right` to the given rows, from `column` on.
-    pub(super) fn accumulate(&mut self, rows: &[usize], column: usize, left: &Matrix, right: &Packed) {
+    /// Writes `left × right + addend` to the given rows, from `column` on.
+    pub(super) fn write_product(
+        &mut self,
+        rows: &[usize],
+        column: usize,
+        left: &Matrix,
+        right: &Packed,
+        addend: Addend,
+    ) {
         let starts: Vec<usize> = rows.iter().map(|row| row * self.stride + column).collect();
-        right.accumulate(left, self.values.as_mut(), &starts);
+        right.multiply(left, addend, self.values.as_mut(), &starts);
     }
 }
 

@@ -8,25 +8,53 @@ use super::matrix::Matrix;
 
 pub(super) const TILE_ROWS: usize = 6;
 
-/// The width of the panels of a right factor with `columns` columns.
-pub(super) fn panel_width(columns: usize) -> usize {
-    struct Width(usize);
-    impl WithSimd for Width {
-        type Output = usize;
-        fn with_simd<S: Simd>(self, _: S) -> usize {
-            let most = if S::REGISTER_COUNT >= 32 { 4 } else { 2 };
-            self.0.div_ceil(S::F32_LANES).min(most) * S::F32_LANES
-        }
-    }
-    Arch::new().dispatch(Width(columns))
+/// What a product is added to.
+#[derive(Clone, Copy)]
+pub(super) enum Addend<'a> {
+    /// The output as it is. With either of the others, that is never read.
+    Output,
+    Zero,
+    /// A value for each column.
+    Bias(&'a [f32]),
 }
 
-/// Adds `left[band, steps] × panel` to `output[rows, columns]`.
+impl Addend<'_> {
+    /// That of the part of a sum with these `steps`.
+    pub(super) fn of_steps(self, steps: &Range<usize>) -> Self {
+        if steps.start == 0 { self } else { Self::Output }
+    }
+
+    /// That of the columns from `first` on.
+    pub(super) fn skip(self, first: usize) -> Self {
+        if let Self::Bias(bias) = self { Self::Bias(&bias[first..]) } else { self }
+    }
+}
+
+/// Cuts a right factor into panels of about equally many vectors: the columns of each, and its width.
+pub(super) fn panels(columns: usize) -> impl Iterator<Item = (Range<usize>, usize)> + Clone {
+    struct Vectors;
+    impl WithSimd for Vectors {
+        type Output = [usize; 2];
+        fn with_simd<S: Simd>(self, _: S) -> [usize; 2] {
+            [S::F32_LANES, if S::REGISTER_COUNT >= 32 { 4 } else { 2 }]
+        }
+    }
+    let [lanes, most] = Arch::new().dispatch(Vectors);
+    let vectors = columns.div_ceil(lanes);
+    let count = vectors.div_ceil(most);
+    (0..count).map(move |panel| {
+        let [start, end] = [panel, panel + 1].map(|edge| edge * vectors / count * lanes);
+        (start..end.min(columns), end - start)
+    })
+}
+
+/// Writes `left[band, steps] × panel + addend` to `output[rows, columns]`.
 pub(super) struct Block<'a> {
     pub(super) left: &'a Matrix<'a>,
     pub(super) band: Range<usize>,
     pub(super) steps: Range<usize>,
     pub(super) panel: &'a [f32],
+    pub(super) addend: Addend<'a>,
     pub(super) output: &'a mut [f32],
     pub(super) rows: &'a [usize],
     pub(super) columns: Range<usize>,
@@ -66,7 +94,6 @@ impl Block<'_> {
     #[allow(unsafe_code, clippy::needless_range_loop)]
     fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(&mut self, simd: S, first: usize) -> usize {
         let count = self.columns.len();
-        let whole = count == VECTORS * S::F32_LANES;
         let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
         let mut left = [self.left.values(); ROWS];
         for i in 0..ROWS {
@@ -84,20 +111,39 @@ impl Block<'_> {
             }
         }
 
+        let bias: [_; VECTORS] = match self.addend {
+            Addend::Bias(bias) => load(simd, &bias[self.columns.clone()]),
+            _ => [simd.splat_f32s(0.0); VECTORS],
+        };
         for i in 0..ROWS {
             let output = &mut self.output[self.rows[first + i] + self.columns.start..][..count];
-            if whole {
-                let output = S::as_mut_simd_f32s(output).0;
-                for j in 0..VECTORS {
-                    output[j] = simd.add_f32s(output[j], sums[i][j]);
-                }
-            } else {
-                let spilled = sums[i];
-                for (value, sum) in output.iter_mut().zip(bytemuck::cast_slice::<_, f32>(&spilled)) {
-                    *value += sum;
-                }
+            let mut totals = if let Addend::Output = self.addend { load(simd, output) } else { bias };
+            for j in 0..VECTORS {
+                totals[j] = simd.add_f32s(totals[j], sums[i][j]);
             }
+            store(simd, output, totals);
         }
         ROWS
+    }
+}
+
+/// The last vector may be only partly there.
+#[inline(always)]
+fn load<S: Simd, const VECTORS: usize>(simd: S, values: &[f32]) -> [S::f32s; VECTORS] {
+    let (whole, rest) = S::as_simd_f32s(values);
+    let mut vectors =
+        [if rest.is_empty() { whole[VECTORS - 1] } else { simd.partial_load_f32s(rest) }; VECTORS];
+    vectors[..VECTORS - 1].copy_from_slice(&whole[..VECTORS - 1]);
+    vectors
+}
+
+#[inline(always)]
+fn store<S: Simd, const VECTORS: usize>(simd: S, values: &mut [f32], vectors: [S::f32s; VECTORS]) {
+    let (whole, rest) = S::as_mut_simd_f32s(values);
+    whole[..VECTORS - 1].copy_from_slice(&vectors[..VECTORS - 1]);
+    if rest.is_empty() {
+        whole[VECTORS - 1] = vectors[VECTORS - 1];
+    } else {
+        simd.partial_store_f32s(rest, vectors[VECTORS - 1]);
     }
 }

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::matrix::{Matrix, offsets};
 use super::product::Packed;
+use super::tile::Addend;
 use crate::ops::backend::{HostTensor, attach, erase};
 use crate::ops::shapes::XcorrShape;
 use crate::ops::transfer::upload;
@@ -76,7 +77,7 @@ fn respond(shape: XcorrShape, map: &[f32], filter: &[f32], response: &mut [f32])
     let taps = shape.filter.pow(2);
     let mut products = vec![0.0; side * side * taps];
     let filter = Packed::new(&Matrix::dense(filter, channels).transposed());
-    filter.accumulate(&Matrix::dense(map, channels), &mut products, &offsets(side * side, taps));
+    filter.multiply(&Matrix::dense(map, channels), Addend::Zero, &mut products, &offsets(side * side, taps));
     let window = Vec::from_iter(square(shape.filter, side).zip(0..).map(|(cell, tap)| cell * taps + tap));
     for (response, corner) in response.iter_mut().zip(square(shape.positions(), side)) {
         *response = window.iter().map(|offset| products[corner * taps + offset]).sum();
@@ -94,8 +95,9 @@ fn spread(shape: XcorrShape, wanted: Operand, factor: &[f32], response: &[f32], 
     let taps = square(filter, width).map(|tap| margin - tap);
     let toeplitz = Matrix::new(&padded, square(side, width).collect(), taps.collect());
     let left = if wanted == Operand::Map { toeplitz } else { toeplitz.transposed() };
-    Packed::new(&Matrix::dense(factor, channels)).accumulate(
+    Packed::new(&Matrix::dense(factor, channels)).multiply(
         &left,
+        Addend::Zero,
         output,
         &offsets(left.rows().len(), channels),
     );

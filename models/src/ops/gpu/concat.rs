@@ -25,7 +25,10 @@ pub(crate) fn cat(parts: Vec<BurnTensor<2>>, dim: usize) -> BurnTensor<2> {
     let parents = Vec::from_iter(parts.iter().map(tracked));
     if parents.iter().flatten().count() > MAX_INPUTS {
         return cat(
-            parts.chunks(MAX_INPUTS).map(|parts| crate::ops::cat(parts.to_vec(), dim)).collect(),
+            parts
+                .chunks(MAX_INPUTS)
+                .map(|parts| if let [alone] = parts { alone.clone() } else { cat(parts.to_vec(), dim) })
+                .collect(),
             dim,
         );
     }

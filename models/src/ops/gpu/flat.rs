@@ -8,7 +8,7 @@ use super::launch::{empty, with_strides};
 use crate::ops::backend::{from_gpu, gpu_view};
 
 /// Vectors that lie in one buffer, each at an offset at which it can be bound alone.
-pub(super) struct FlatLayout {
+pub(crate) struct FlatLayout {
     sizes: Vec<usize>,
     starts: Vec<usize>,
 }
@@ -17,7 +17,7 @@ impl FlatLayout {
     /// In floats. No adapter asks for more.
     const ALIGNMENT: usize = 64;
 
-    pub(super) fn of(vectors: &[Tensor<1>]) -> Self {
+    pub(crate) fn of(vectors: &[Tensor<1>]) -> Self {
         let sizes = Vec::from_iter(vectors.iter().map(|vector| vector.dims()[0]));
         let mut starts = vec![0];
         sizes
@@ -27,7 +27,7 @@ impl FlatLayout {
     }
 
     /// [`copy`](Self::copy), unless they are what [`split`](Self::split) gave.
-    pub(super) fn join(&self, vectors: Vec<Tensor<1>>) -> Tensor<1> {
+    pub(crate) fn join(&self, vectors: Vec<Tensor<1>>) -> Tensor<1> {
         let parts = Vec::from_iter(vectors.iter().cloned().map(gpu_view));
         let length = self.starts[parts.len()];
         let first = &parts[0].handle;
@@ -47,7 +47,7 @@ impl FlatLayout {
     }
 
     /// A new buffer with all `vectors`, and zeros in the gaps.
-    pub(super) fn copy(&self, vectors: Vec<Tensor<1>>) -> Tensor<1> {
+    pub(crate) fn copy(&self, vectors: Vec<Tensor<1>>) -> Tensor<1> {
         let parts = Vec::from_iter(vectors.into_iter().map(gpu_view));
         let as_row = |vector: &CubeTensor| {
             with_strides(vector.clone(), &[1, vector.meta.shape()[0]], &[0, vector.meta.strides()[0]])
@@ -58,7 +58,7 @@ impl FlatLayout {
     }
 
     /// Views of `whole`.
-    pub(super) fn split(&self, whole: Tensor<1>) -> Vec<Tensor<1>> {
+    pub(crate) fn split(&self, whole: Tensor<1>) -> Vec<Tensor<1>> {
         let whole = gpu_view(whole);
         let length = self.starts[self.sizes.len()];
         let view = |(&size, bounds): (&usize, &[usize])| {

@@ -39,5 +39,6 @@ pub(super) mod xcorr;
 pub(crate) use affine_sensor::crops;
 pub(crate) use bytes::upload_bytes;
 pub(crate) use feature_map::FeatureMaps;
+pub(crate) use flat::FlatLayout;
 pub(crate) use layer::{Layer, linear_joined, sum};
 pub(crate) use retina::glimpses;

@@ -2,14 +2,15 @@
 
 use std::cell::RefCell;
 
-use super::{Binary, Op, Operand, Program, Reduction, Unary, Value};
+use super::code::{Binary, Op, Program, Reduction, Unary};
+use super::value::{Operand, Value};
 
 impl Program {
     /// The program that gives the gradient of each `wanted` input.
     ///
     /// `upstream` has, for each output, the number of the input that holds its gradient, if any does.
     /// Beside each wanted input is the number of one to add to its gradient, likewise.
-    pub(super) fn gradient(&self, upstream: &[Option<usize>], wanted: &[(usize, Option<usize>)]) -> Self {
+    pub(crate) fn gradient(&self, upstream: &[Option<usize>], wanted: &[(usize, Option<usize>)]) -> Self {
         let program = RefCell::new(self.clone());
         let value = |at| Value::at(&program, at);
         let load = |input, part, like: usize| {
@@ -45,7 +46,7 @@ impl Program {
     }
 
     /// Whether a gradient passes from each output to one of the `inputs`.
-    pub(super) fn reaches(&self, inputs: &[usize]) -> Vec<bool> {
+    pub(crate) fn reaches(&self, inputs: &[usize]) -> Vec<bool> {
         let mut reaches = Vec::new();
         for &op in &self.code.ops {
             reaches.push(match op {

@@ -3,13 +3,13 @@
 use burn::prelude::*;
 use burn::tensor::activation::sigmoid;
 
-use super::{Binary, Op, Program, Reduction, Unary};
+use super::code::{Binary, Op, Program, Reduction, Unary};
 
 /// Some GPU drivers overflow to NaN inside `tanh`, which is flat in float32 long before this.
 const TANH_LIMIT: f32 = 15.0;
 
 /// All `inputs` have the same rows.
-pub(super) fn run(Program { code, constants }: &Program, inputs: &[Tensor<2>]) -> Vec<Tensor<2>> {
+pub(crate) fn run(Program { code, constants }: &Program, inputs: &[Tensor<2>]) -> Vec<Tensor<2>> {
     let [rows, _] = inputs[0].dims();
     let device = inputs[0].device();
     let dtype = inputs[0].dtype();

@@ -3,13 +3,27 @@
 use std::cell::RefCell;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use super::{Binary, Op, Program, Reduction, Unary};
+use super::code::{Binary, Op, Program, Reduction, Unary};
 
-/// A scalar or a vector in each row of a [`RowTracer`](super::RowTracer). A scalar that meets a vector is broadcast.
+/// A scalar or a vector in each row of a [`RowTracer`](crate::ops::RowTracer). A scalar that meets a vector is broadcast.
 #[derive(Clone, Copy)]
 pub struct Value<'a> {
     program: &'a RefCell<Program>,
-    pub(super) at: usize,
+    pub(crate) at: usize,
+}
+
+impl Program {
+    /// What has been `recorded` so far, with these `outputs`.
+    pub(crate) fn with_outputs(recorded: &RefCell<Self>, outputs: &[&[Value]]) -> Self {
+        let positions = |parts: &&[Value]| {
+            let is_vector = parts.iter().any(|part| part.is_vector());
+            parts.iter().map(|part| part.broadcast(is_vector).at).collect()
+        };
+        let outputs = outputs.iter().map(positions).collect();
+        let mut program = recorded.borrow().clone();
+        program.code.outputs = outputs;
+        program
+    }
 }
 
 /// A [`Value`], or a number that is the same in every row.
@@ -51,7 +65,7 @@ impl<'a> Value<'a> {
         Self { program, at }
     }
 
-    pub(super) fn push(program: &'a RefCell<Program>, op: Op, is_vector: bool) -> Self {
+    pub(crate) fn push(program: &'a RefCell<Program>, op: Op, is_vector: bool) -> Self {
         let code = &mut program.borrow_mut().code;
         code.ops.push(op);
         code.is_vector.push(is_vector);
@@ -62,6 +76,11 @@ impl<'a> Value<'a> {
         let slot = program.borrow().constants.len();
         program.borrow_mut().constants.push(number);
         Self::push(program, Op::Constant(slot), is_vector)
+    }
+
+    /// So many scalars, which whoever runs the `program` loads.
+    pub(crate) fn placeholders(program: &'a RefCell<Program>, count: usize) -> Vec<Self> {
+        (0..count).map(|part| Self::push(program, Op::Load(0, part), false)).collect()
     }
 
     pub(super) fn is_vector(self) -> bool {

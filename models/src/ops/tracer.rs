@@ -4,12 +4,12 @@ use std::cell::RefCell;
 
 use burn::prelude::*;
 
-use super::{Op, Program, Value, plain};
-use crate::ops::backend::{MAX_INPUTS, attach_all, erase, takes_kernels, tracked};
-use crate::ops::cpu;
+use super::backend::{MAX_INPUTS, attach_all, erase, tracked};
+use super::cpu;
 #[cfg(feature = "wgpu")]
-use crate::ops::gpu;
-use crate::ops::kernels::{Kernels, Target, sum};
+use super::gpu;
+use super::kernels::{Kernels, Target, takes_kernels};
+use super::program::{Op, Program, Value, plain};
 
 /// Traces a function of one row of some matrices, and runs it on all their rows as one kernel, as JAX's `vmap` and
 /// `jit` do. Its gradient is one kernel too.
@@ -69,11 +69,6 @@ impl RowTracer {
         [index - row * side as f32, row]
     }
 
-    /// So many scalars, which whoever runs the [`program`](Self::program) loads.
-    pub(crate) fn placeholders(&self, count: usize) -> Vec<Value<'_>> {
-        (0..count).map(|part| Value::push(&self.program, Op::Load(0, part), false)).collect()
-    }
-
     fn set_width(&self, width: usize) {
         let known = std::mem::replace(&mut self.program.borrow_mut().code.width, width);
         assert!(known == 1 || known == width, "vectors of {known} and of {width} cannot meet");
@@ -117,21 +112,9 @@ impl RowTracer {
         self.inputs.borrow().iter().map(|input| input.dims()[0]).find(|&rows| rows != 1).unwrap_or(1)
     }
 
-    /// What has been traced, with these `outputs`.
-    pub(crate) fn program(&self, outputs: &[&[Value]]) -> Program {
-        let positions = |parts: &&[Value]| {
-            let is_vector = parts.iter().any(|part| part.is_vector());
-            parts.iter().map(|part| part.broadcast(is_vector).at).collect()
-        };
-        let outputs = outputs.iter().map(positions).collect();
-        let mut program = self.program.borrow().clone();
-        program.code.outputs = outputs;
-        program
-    }
-
     /// [`outputs`](Self::outputs) for any number of them.
     pub(crate) fn run(&self, outputs: &[&[Value]]) -> Vec<Tensor<2>> {
-        let program = self.program(outputs);
+        let program = Program::with_outputs(&self.program, outputs);
         let rows = self.rows();
         let broadcast = |input: &Tensor<2>| match input.dims() {
             [own_rows, _] if own_rows == rows => input.clone(),
@@ -187,4 +170,13 @@ fn execute(program: &Program, inputs: &[Tensor<2>]) -> Vec<Tensor<2>> {
         Target::Gpu if gpu::program::fits(&program, &inputs) => gpu::program::run(program, inputs),
         _ => plain::run(&program, &inputs),
     }
+}
+
+/// The sum of all numbers of `matrix`.
+fn sum(matrix: Tensor<2>) -> Tensor<1> {
+    #[cfg(feature = "wgpu")]
+    if takes_kernels(&matrix) && Kernels::Fused.target(&matrix.device()) == Target::Gpu {
+        return gpu::sum(matrix);
+    }
+    matrix.sum()
 }

@@ -1,0 +1,28 @@
+//! Transposes matrices in memory, several times as fast as Burn does.
+
+use burn::prelude::*;
+
+use super::matrix::Matrix;
+use super::packing::pack;
+use crate::ops::backend::{HostTensor, attach, erase};
+use crate::ops::transfer::upload;
+
+/// Each row of `matrices` holds one with so many `columns`, and each row of the result its transpose.
+pub(crate) fn transpose_each(matrices: Tensor<2>, columns: usize) -> Tensor<2> {
+    let shape @ [_, size] = matrices.dims();
+    let values = transposed(&HostTensor::new(matrices.clone()), [size / columns, columns]);
+    let output = upload(values, shape, &matrices.device().without_autodiff());
+    if !matrices.is_autodiff() {
+        return output;
+    }
+    attach([erase(matrices)], output, move |upstream| [Some(erase(transpose_each(upstream, size / columns)))])
+}
+
+/// The same of matrices that lie one after another.
+pub(super) fn transposed(values: &[f32], [rows, columns]: [usize; 2]) -> Vec<f32> {
+    let mut result = vec![0.0; values.len()];
+    for (from, to) in values.chunks(rows * columns).zip(result.chunks_mut(rows * columns)) {
+        pack(&Matrix::dense(from, columns).transposed(), 0..columns, 0..rows, rows, to);
+    }
+    result
+}

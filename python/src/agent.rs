@@ -8,6 +8,7 @@ use foveate::{Action, Controller, EnvSpec, ObsDtype, Run, Setup, StepType, TimeS
 use pyo3::prelude::*;
 
 use crate::call::{self, call, lock};
+use crate::pool::in_pool;
 
 #[pyclass(frozen)]
 pub(crate) struct Agent {
@@ -36,7 +37,7 @@ impl Agent {
         let device = call::device(device)?;
         let controller = call(python, || {
             let setup = Setup::new(device.for_config(Run::open(&run)?.config()))?;
-            Controller::open(&run, call::weights(best), &setup)
+            in_pool(|| Controller::open(&run, call::weights(best), &setup))
         })?;
         let EnvSpec { obs_shape, obs_dtype, .. } = controller.spec();
         Ok(Self {
@@ -53,10 +54,13 @@ impl Agent {
             0.0,
             if is_first { StepType::First } else { StepType::Middle },
         );
-        call(python, || match lock(&self.controller)?.act(&[step])?.remove(0) {
-            Action::Discrete(index) => Ok(Choice::Discrete(index)),
-            Action::Continuous(values) => Ok(Choice::Continuous(values)),
-            other => bail!("{other:?} has no form in Python"),
+        call(python, || {
+            let controller = &mut *lock(&self.controller)?;
+            match in_pool(|| controller.act(&[step]))?.remove(0) {
+                Action::Discrete(index) => Ok(Choice::Discrete(index)),
+                Action::Continuous(values) => Ok(Choice::Continuous(values)),
+                other => bail!("{other:?} has no form in Python"),
+            }
         })
     }
 }

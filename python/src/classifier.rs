@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 
 use crate::call::{self, call};
 use crate::frame::frame;
+use crate::pool::in_pool;
 
 /// The label, its probability, that of each label, and the glimpses.
 type Prediction = (String, f32, Vec<(String, f32)>, Vec<[f64; 4]>);
@@ -20,10 +21,9 @@ impl Classifier {
     #[new]
     fn new(python: Python, run: PathBuf, best: bool, overrides: Vec<String>, device: &str) -> PyResult<Self> {
         let device = call::device(device)?;
-        call(python, || {
-            foveate::Classifier::open_with(&run, call::weights(best), &overrides, &Setup::new(device)?)
-        })
-        .map(Self)
+        let open =
+            || foveate::Classifier::open_with(&run, call::weights(best), &overrides, &Setup::new(device)?);
+        call(python, || in_pool(open)).map(Self)
     }
 
     fn predict(&self, python: Python, images: Vec<PyBuffer<u8>>) -> PyResult<Vec<Prediction>> {
@@ -31,6 +31,6 @@ impl Classifier {
         let prediction = |Classification { label, probability, probabilities, glimpses, .. }| {
             (label, probability, probabilities, glimpses.iter().map(|bbox| bbox.values()).collect())
         };
-        Ok(call(python, || self.0.classify(&frames))?.into_iter().map(prediction).collect())
+        Ok(call(python, || in_pool(|| self.0.classify(&frames)))?.into_iter().map(prediction).collect())
     }
 }

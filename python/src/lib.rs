@@ -5,6 +5,7 @@ mod call;
 mod classifier;
 mod frame;
 mod log;
+mod pool;
 mod tracker;
 mod training;
 

@@ -11,6 +11,7 @@ use pyo3::prelude::*;
 
 use crate::call::{self, call, lock};
 use crate::frame::frame;
+use crate::pool::in_pool;
 
 #[pyclass(frozen)]
 pub(crate) struct Tracker {
@@ -24,7 +25,7 @@ impl Tracker {
     fn new(python: Python, run: PathBuf, best: bool, overrides: Vec<String>, device: &str) -> PyResult<Self> {
         let device = call::device(device)?;
         let model = call(python, || {
-            foveate::Tracker::open(&run, call::weights(best), &overrides, &Setup::new(device)?)
+            in_pool(|| foveate::Tracker::open(&run, call::weights(best), &overrides, &Setup::new(device)?))
         })?;
         Ok(Self { model, online: Mutex::default() })
     }
@@ -38,7 +39,7 @@ impl Tracker {
         })?;
         call(python, || {
             let mut online = self.model.start();
-            rayon::scope(|_| online.add(&frame, bbox)).with_context(|| format!("the box {xywh:?}"))?;
+            in_pool(|| online.add(&frame, bbox)).with_context(|| format!("the box {xywh:?}"))?;
             *lock(&self.online)? = Some(online);
             Ok(())
         })
@@ -51,8 +52,7 @@ impl Tracker {
             let mut online = lock(&self.online)?;
             let online =
                 online.as_mut().ok_or_else(|| PyValueError::new_err("call `init` before `update`"))?;
-            // From outside the pool, each parallel part would wait for a thread to wake, and wake this one again.
-            let TrackResult { bbox, score, lost, angle, .. } = rayon::scope(|_| online.update(&frame))?[0];
+            let TrackResult { bbox, score, lost, angle, .. } = in_pool(|| online.update(&frame))?[0];
             Ok((bbox.values(), score, lost, angle))
         })
     }

@@ -1,5 +1,6 @@
 #!/bin/bash
 # Installs foveate from this folder, from its git URL and from its packages, and trains with each elsewhere.
+# Then it builds a crate outside the workspace.
 #
 #   scripts/install.sh
 #
@@ -22,7 +23,7 @@ try path
 cargo install --quiet --locked --root "$work/git" --git "file://$repository" foveate
 try git
 
-cargo package --quiet --manifest-path "$repository/Cargo.toml" --workspace --locked --no-verify --target-dir "$work/target"
+cargo package --quiet --manifest-path "$repository/Cargo.toml" --workspace --exclude foveate-python --locked --no-verify --target-dir "$work/target"
 patches=()
 for package in "$work"/target/package/*.crate; do
     tar -xzf "$package" -C "$work"
@@ -34,3 +35,16 @@ done
 cargo build --quiet --release --manifest-path "$work"/foveate-[0-9]*/Cargo.toml "${patches[@]}"
 install -D "$CARGO_TARGET_DIR/release/foveate" "$work/packages/bin/foveate"
 try packages
+
+# A user's crate: the manual's dependencies, and the example as its program.
+mkdir -p "$work/user/src"
+ln -s "$repository" "$work/foveate"
+cp "$repository/Cargo.lock" "$work/user"
+cp "$repository/examples/own_optimizer.rs" "$work/user/src/main.rs"
+{
+    printf '[package]\nname = "user"\nedition = "2024"\n'
+    sed -n '/^\[dependencies\]/,/^```/p' "$repository/docs/library.md" | grep -v '^```'
+    sed -n '/^\[profile.release.package\]/,$p' "$repository/Cargo.toml"
+} >"$work/user/Cargo.toml"
+cargo build --quiet --release --manifest-path "$work/user/Cargo.toml"
+"$repository/scripts/kill_and_resume.sh" "$work/git/bin/foveate" "$CARGO_TARGET_DIR/release/user"

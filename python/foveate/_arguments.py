@@ -17,7 +17,7 @@ MAX_SIDE = 16_384
 
 
 def path(value: Path, name: str) -> str:
-    if not isinstance(value, str | os.PathLike):
+    if not isinstance(value, str | os.PathLike) or "\0" in os.fsdecode(value):
         raise ValueError(f"`{name}` must be a name or a path, and is {value!r}")
     return os.fsdecode(value)
 

@@ -121,7 +121,8 @@ impl Chart {
                 let points: Line =
                     series.points.iter().step_by(stride).chain(series.points.last()).copied().collect();
                 chart.draw_series([Polygon::new(series.band.clone(), colour.mix(0.18))])?;
-                let marked = points.iter().rev().take(self.ticks.len().max(1));
+                // The last point is there twice.
+                let marked = points.iter().rev().take(self.ticks.len() + 1);
                 chart.draw_series(marked.map(|&point| Circle::new(point, 3, colour.filled())))?;
                 chart.draw_series(LineSeries::new(points, colour.stroke_width(2)))?;
                 let left = MARGIN + place % columns * pitch;

@@ -164,10 +164,12 @@ pub fn assert_rules_agree_with_peers(device: DeviceChoice) {
             run["options"].as_object().unwrap().iter().map(|(key, value)| format!("optimizer.{key}={value}"));
         let options = Vec::from_iter(options.chain(["optimizer.convention=pytorch".to_owned()]));
         let path = optimize::run(&rule, &options, &file, &setup).unwrap();
+        // A shader compiler may regroup AdamW's decay and step, which then round otherwise.
+        let limit = if rule == "adamw" && matches!(device, DeviceChoice::Wgpu(_)) { 1e-5 } else { 1e-6 };
         for (&ours, theirs) in path[99].iter().zip(run["result"].as_array().unwrap().iter().map(number)) {
             let gap = (f64::from(ours) - theirs).abs();
             // Without a denominator, the largest gradients throw their parameter far out.
-            let limit = if theirs.abs() < 3.0 { 1e-6 } else { 1e-6 * theirs.abs() };
+            let limit = if theirs.abs() < 3.0 { limit } else { limit * theirs.abs() };
             assert!(gap <= limit, "{ours} against {theirs} in {run}");
         }
     }

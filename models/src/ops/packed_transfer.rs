@@ -1,14 +1,11 @@
 //! Copies between the host and the device that a GPU's kernels make smaller or fewer.
 
 use burn::prelude::*;
-use rayon::prelude::*;
 
 use super::backend::{flex, is_cpu};
+use super::cpu;
 use super::operations::cat;
 use super::transfer::{upload, values};
-
-/// Fewer are not worth the core that a game's worker needs.
-const MIN_PARALLEL_BYTES: usize = 1 << 18;
 
 /// Sends bytes to the device, where each becomes itself times `scale`.
 pub fn upload_bytes<const D: usize>(
@@ -22,8 +19,7 @@ pub fn upload_bytes<const D: usize>(
     if super::backend::is_gpu(device) {
         return super::gpu::upload_bytes(bytes, scale, shape, device);
     }
-    let values = bytes.par_iter().with_min_len(MIN_PARALLEL_BYTES).map(|&byte| f32::from(byte) * scale);
-    upload(values.collect(), shape, device)
+    upload(cpu::widen(&bytes, scale), shape, device)
 }
 
 /// Moves `matrices` to the CPU in one read-back. They have equally many rows, or else one.

@@ -12,7 +12,10 @@ pub(super) unsafe fn unwritten(count: usize) -> Vec<f32> {
     values
 }
 
-/// Asks for the cache line at `values[at]`, which need not exist.
+/// The floats in a cache line.
+pub(super) const LINE: usize = 16;
+
+/// Asks the second-level cache for the line at `values[at]`, which need not exist.
 #[inline(always)]
 #[allow(unsafe_code, unused_variables)]
 pub(super) fn prefetch(values: &[f32], at: usize) {

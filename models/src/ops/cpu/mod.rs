@@ -2,6 +2,7 @@
 
 mod activation;
 mod affine_sensor;
+mod bytes;
 mod convolution;
 mod depthwise;
 mod feature_map;
@@ -26,6 +27,7 @@ mod transpose;
 pub(super) mod xcorr;
 
 pub(crate) use affine_sensor::AffineKernel;
+pub(crate) use bytes::widen;
 pub(crate) use convolution::PackedConv;
 pub(crate) use feature_map::FeatureMap;
 pub(crate) use layer::{Windows, layer};

@@ -6,7 +6,7 @@ use std::ops::Range;
 use burn::prelude::*;
 use rayon::prelude::*;
 
-use super::memory::prefetch;
+use super::memory::{LINE, prefetch};
 use super::program::{BLOCK, Registers, map};
 use super::simd::vectorised;
 use crate::ops::backend::HostTensor;
@@ -125,7 +125,7 @@ fn evaluate(
             let (values, factor) =
                 values.get(slot).map_or((gradient, scale), |values| (values.as_ref(), 1.0));
             // A later block arrives while this one is computed.
-            block.clone().step_by(16).for_each(|at| prefetch(values, at + 2 * BLOCK));
+            block.clone().step_by(LINE).for_each(|at| prefetch(values, at + 2 * BLOCK));
             map(&values[block.clone()], result, |value| value * factor);
         },
     );

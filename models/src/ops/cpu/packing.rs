@@ -1,15 +1,16 @@
-//! Copies a block of a right factor into the order in which a tile reads it.
+//! Copies a block of a factor into the order in which a tile reads it.
 
 use std::ops::Range;
 
-use super::matrix::Matrix;
-use super::memory::prefetch;
+use super::matrix::{Matrix, offsets};
+use super::memory::LINE;
 use super::simd::vectorised;
+use super::tile::TILE_ROWS;
 
 /// The side of the squares in which a transposed factor is copied.
 const SQUARE: usize = 4;
 
-/// Into rows of `width`. What lies past the block's columns is left as it is.
+/// A right factor, into rows of `width`. What lies past the block's columns is left as it is.
 pub(super) fn pack(
     right: &Matrix,
     steps: Range<usize>,
@@ -20,17 +21,12 @@ pub(super) fn pack(
     let values = right.values();
     let rows = &right.rows()[steps];
     let columns = &right.columns()[columns];
-    let are_adjacent = |offsets: &[usize]| offsets.windows(2).all(|pair| pair[1] == pair[0] + 1);
     if are_adjacent(columns) {
         return vectorised!(for (line, row) in panel.chunks_exact_mut(width).zip(rows) {
-            let (whole, rest) = values[row + columns[0]..][..columns.len()].as_chunks::<16>();
-            for (at, (to, from)) in line.as_chunks_mut().0.iter_mut().zip(whole).enumerate() {
-                // The next panel is the next to be packed.
-                prefetch(values, row + columns[0] + width + 16 * at);
-                *to = *from;
-            }
+            let (whole, rest) = values[row + columns[0]..][..columns.len()].as_chunks::<LINE>();
+            line.as_chunks_mut().0.iter_mut().zip(whole).for_each(|(to, from)| *to = *from);
             if !rest.is_empty() {
-                line[16 * whole.len()..][..rest.len()].copy_from_slice(rest);
+                line[LINE * whole.len()..][..rest.len()].copy_from_slice(rest);
             }
         });
     }
@@ -56,6 +52,32 @@ pub(super) fn pack(
         let done = if lane < columns.len() - others.len() { rows.len() / SQUARE * SQUARE } else { 0 };
         (done..rows.len()).for_each(|step| panel[step * width + lane] = column(start)[step]);
     }
+}
+
+/// `left[band, steps]`, whose rows are adjacent, with each tile's values in one piece of `buffer`.
+pub(super) fn pack_left<'a>(
+    left: &Matrix,
+    band: Range<usize>,
+    steps: Range<usize>,
+    buffer: &'a mut Vec<[f32; TILE_ROWS]>,
+) -> Matrix<'a> {
+    let depth = steps.len();
+    buffer.resize(band.len().div_ceil(TILE_ROWS) * depth, [0.0; TILE_ROWS]);
+    for (step, column) in left.columns()[steps].iter().enumerate() {
+        let (whole, rest) = left.values()[left.rows()[band.start] + column..][..band.len()].as_chunks();
+        for (tile, values) in whole.iter().enumerate() {
+            buffer[tile * depth + step] = *values;
+        }
+        if !rest.is_empty() {
+            buffer[whole.len() * depth + step][..rest.len()].copy_from_slice(rest);
+        }
+    }
+    let rows = (0..band.len()).map(|row| row / TILE_ROWS * depth * TILE_ROWS + row % TILE_ROWS);
+    Matrix::new(buffer.as_flattened(), rows.collect(), offsets(depth, TILE_ROWS))
+}
+
+pub(super) fn are_adjacent(offsets: &[usize]) -> bool {
+    offsets.windows(2).all(|pair| pair[1] == pair[0] + 1)
 }
 
 #[inline(always)]

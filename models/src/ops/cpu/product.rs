@@ -10,9 +10,9 @@ use rayon::prelude::*;
 
 use super::matrix::{Matrix, offsets};
 use super::memory::unwritten;
-use super::packing::pack;
+use super::packing::{are_adjacent, pack, pack_left};
 use super::simd::vectorised;
-use super::tile::{Addend, Block, TILE_ROWS, panels};
+use super::tile::{Addend, Block, NextPanel, TILE_ROWS, panels};
 
 /// The depth of a panel that fits the first-level cache.
 const DEPTH: usize = 128;
@@ -35,6 +35,8 @@ pub(super) struct Packed {
     lines: Vec<Line>,
     depth: usize,
     columns: usize,
+    /// Where the rows of a panel start.
+    panel_rows: Vec<usize>,
 }
 
 impl Packed {
@@ -53,7 +55,7 @@ impl Packed {
                 }
             },
         );
-        Self { lines, depth, columns }
+        Self { lines, depth, columns, panel_rows: offsets(depth.min(DEPTH), width / panels(columns).count()) }
     }
 
     /// Writes row `i` of `left × self + addend` to the values from `output[rows[i]]` on, on this thread.
@@ -66,7 +68,18 @@ impl Packed {
                     let panel = blocks.split_off(..steps.len() * width).expect("each block was packed");
                     let (addend, rows) = (addend.of_steps(&steps), &rows[band.clone()]);
                     let (band, steps) = (band.clone(), steps.clone());
-                    Arch::new().dispatch(Block { left, band, steps, panel, addend, output, rows, columns });
+                    let next = NextPanel { values: blocks, start: 0, rows: &self.panel_rows };
+                    Arch::new().dispatch(Block {
+                        left,
+                        band,
+                        steps,
+                        panel,
+                        next,
+                        addend,
+                        output,
+                        rows,
+                        columns,
+                    });
                 }
             }
         }
@@ -135,14 +148,29 @@ fn write_product(
     output: &mut [f32],
 ) {
     let rows = &offsets(output.len() / part.len(), part.len());
+    let (band, depth) = (first..first + rows.len(), right.rows().len());
+    // A tile of a transpose spans a cache line for each step, which would push the panel out.
+    let packs_left = part.len() > 2 * MAX_WIDTH && depth >= DEPTH && are_adjacent(&left.rows()[band.clone()]);
+    let mut tiles = Vec::new();
     let mut lines = [Line([0.0; 16]); DEPTH * MAX_WIDTH / 16];
-    for steps in ranges(right.rows().len(), DEPTH) {
+    for steps in ranges(depth, DEPTH) {
+        let packed = packs_left.then(|| pack_left(left, band.clone(), steps.clone(), &mut tiles));
         for (columns, width) in panels(part.len()) {
             let panel = &mut bytemuck::cast_slice_mut(&mut lines)[..steps.len() * width];
             pack(right, steps.clone(), part.start + columns.start..part.start + columns.end, width, panel);
+            let (step, column) =
+                if columns.end < part.len() { (steps.start, columns.end) } else { (steps.end, 0) };
+            let next = NextPanel {
+                values: right.values(),
+                start: right.columns()[part.start + column],
+                rows: &right.rows()[step.min(depth - steps.len())..],
+            };
             let addend = addend.of_steps(&steps).skip(part.start);
-            let (band, steps) = (first..first + rows.len(), steps.clone());
-            Arch::new().dispatch(Block { left, band, steps, panel, addend, output, rows, columns });
+            let (left, band, steps) = match &packed {
+                Some(packed) => (packed, 0..band.len(), 0..steps.len()),
+                None => (left, band.clone(), steps.clone()),
+            };
+            Arch::new().dispatch(Block { left, band, steps, panel, next, addend, output, rows, columns });
         }
     }
 }
@@ -193,6 +221,9 @@ mod tests {
             let left = Matrix::dense(&a, k);
             let right = Matrix::dense(&b, k).transposed();
             assert_eq!(biased_product(&left, &right, Some(&bias), |_| ()), expected);
+            let by_columns = Vec::from_iter((0..k * m).map(|at| a[at % m * k + at / m]));
+            let transpose = Matrix::dense(&by_columns, m).transposed();
+            assert_eq!(biased_product(&transpose, &right, Some(&bias), |_| ()), expected);
             for (addend, mut output) in
                 [(Addend::Output, bias.repeat(m)), (Addend::Bias(&bias), vec![f32::NAN; m * n])]
             {

@@ -4,6 +4,7 @@ use burn::prelude::*;
 use rayon::prelude::*;
 
 use super::activation::{exp, sigmoid, tanh};
+use super::memory::LINE;
 use super::simd::vectorised;
 use crate::ops::backend::HostTensor;
 use crate::ops::program::{Binary, Op, Program, Reduction, Unary};
@@ -13,8 +14,6 @@ use crate::ops::transfer::upload;
 pub(super) const BLOCK: usize = 256;
 /// Blocks that one thread takes at a time.
 const BLOCKS_PER_JOB: usize = 32;
-/// The floats in a cache line.
-const LINE: usize = 16;
 
 /// All `inputs` have the same rows.
 pub(crate) fn run(program: &Program, inputs: &[Tensor<2>]) -> Vec<Tensor<2>> {

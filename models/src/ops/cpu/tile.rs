@@ -5,6 +5,7 @@ use std::ops::Range;
 use pulp::{Arch, Simd, WithSimd};
 
 use super::matrix::Matrix;
+use super::memory::{LINE, prefetch};
 
 pub(super) const TILE_ROWS: usize = 6;
 
@@ -48,12 +49,21 @@ pub(super) fn panels(columns: usize) -> impl Iterator<Item = (Range<usize>, usiz
     })
 }
 
+/// Where the next panel comes from: a line at each of the `rows`, counted from `values[start]`.
+pub(super) struct NextPanel<'a> {
+    pub(super) values: &'a [f32],
+    pub(super) start: usize,
+    /// No fewer than the present panel has.
+    pub(super) rows: &'a [usize],
+}
+
 /// Writes `left[band, steps] × panel + addend` to `output[rows, columns]`.
 pub(super) struct Block<'a> {
     pub(super) left: &'a Matrix<'a>,
     pub(super) band: Range<usize>,
     pub(super) steps: Range<usize>,
     pub(super) panel: &'a [f32],
+    pub(super) next: NextPanel<'a>,
     pub(super) addend: Addend<'a>,
     pub(super) output: &'a mut [f32],
     pub(super) rows: &'a [usize],
@@ -91,23 +101,29 @@ impl Block<'_> {
     }
 
     #[inline(always)]
-    #[allow(unsafe_code, clippy::needless_range_loop)]
+    #[allow(clippy::needless_range_loop)]
     fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(&mut self, simd: S, first: usize) -> usize {
         let count = self.columns.len();
         let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
         let mut left = [self.left.values(); ROWS];
         for i in 0..ROWS {
             left[i] = &left[i][self.left.rows()[self.band.start + first + i]..];
+            let output = self.rows[first + i] + self.columns.start;
+            (0..VECTORS * S::F32_LANES).step_by(LINE).for_each(|at| prefetch(self.output, output + at));
         }
 
         let lines = S::as_simd_f32s(self.panel).0.as_chunks::<VECTORS>().0;
-        for (line, &step) in lines.iter().zip(&self.left.columns()[self.steps.clone()]) {
-            for i in 0..ROWS {
-                // SAFETY: `Matrix::new` checked that every row offset plus every column offset is in bounds.
-                let factor = simd.splat_f32s(unsafe { *left[i].get_unchecked(step) });
-                for j in 0..VECTORS {
-                    sums[i][j] = simd.mul_add_e_f32s(factor, line[j], sums[i][j]);
-                }
+        let steps = lines.iter().zip(&self.left.columns()[self.steps.clone()]);
+        // The first tiles fetch the next panel, a line at each step. More at once would stall them.
+        let lane = first / TILE_ROWS * LINE;
+        if lane < VECTORS * S::F32_LANES {
+            for ((line, &step), row) in steps.zip(&self.next.rows[..lines.len()]) {
+                prefetch(self.next.values, self.next.start + row + lane);
+                add_outer_product(simd, &mut sums, &left, step, line);
+            }
+        } else {
+            for (line, &step) in steps {
+                add_outer_product(simd, &mut sums, &left, step, line);
             }
         }
 
@@ -124,6 +140,25 @@ impl Block<'_> {
             store(simd, output, totals);
         }
         ROWS
+    }
+}
+
+/// `left` are rows of a [`Matrix`], and `step` is one of its columns.
+#[inline(always)]
+#[allow(unsafe_code, clippy::needless_range_loop)]
+fn add_outer_product<S: Simd, const ROWS: usize, const VECTORS: usize>(
+    simd: S,
+    sums: &mut [[S::f32s; VECTORS]; ROWS],
+    left: &[&[f32]; ROWS],
+    step: usize,
+    line: &[S::f32s; VECTORS],
+) {
+    for i in 0..ROWS {
+        // SAFETY: `Matrix::new` checked that every row offset plus every column offset is in bounds.
+        let factor = simd.splat_f32s(unsafe { *left[i].get_unchecked(step) });
+        for j in 0..VECTORS {
+            sums[i][j] = simd.mul_add_e_f32s(factor, line[j], sums[i][j]);
+        }
     }
 }
 

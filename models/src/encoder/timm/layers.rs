@@ -37,6 +37,13 @@ impl Conv {
         };
         (*weight.clone(), *bias.clone())
     }
+
+    pub(super) fn packed(&self) -> &PackedConv {
+        let ConvWeights::Packed(conv) = &self.weights else {
+            unreachable!("fused kernels load packed weights")
+        };
+        conv
+    }
 }
 
 pub(super) enum ConvWeights {
@@ -54,6 +61,11 @@ pub(super) trait Map: Clone {
     fn gated(self, gate: &Self) -> Self;
     fn add(self, other: &Self, activation: Activation) -> Self;
 
+    /// Two convolutions in a row, as in an inverted residual's expansion and filter.
+    fn conv_pair(&self, first: &Conv, second: &Conv) -> Self {
+        self.conv(first).conv(second)
+    }
+
     /// The end of a residual block, whose last `conv` has no activation of its own.
     fn conv_add(&self, conv: &Conv, other: &Self, activation: Activation) -> Self {
         self.conv(conv).add(other, activation)
@@ -66,9 +78,16 @@ pub(super) fn run<M: Map>(layers: &[Layer], input: &M) -> M {
 
 fn through<'a, M: Map>(layers: &[Layer], input: &'a M) -> Cow<'a, M> {
     let mut map = Cow::Borrowed(input);
-    for layer in layers {
+    let mut layers = layers.iter();
+    while let Some(layer) = layers.next() {
         map = Cow::Owned(match layer {
-            Layer::Conv(conv) => map.conv(conv),
+            Layer::Conv(conv) => match layers.as_slice() {
+                [Layer::Conv(next), ..] if next.shape.is_depthwise => {
+                    layers.next();
+                    map.conv_pair(conv, next)
+                }
+                _ => map.conv(conv),
+            },
             Layer::MaxPool => map.max_pool(),
             Layer::Mean => map.mean(),
             Layer::SqueezeExcite(layers) => {

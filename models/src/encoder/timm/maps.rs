@@ -7,7 +7,7 @@ use burn::prelude::*;
 use burn::tensor::module::{conv2d, max_pool2d};
 use burn::tensor::ops::{ConvOptions, MaxPoolOptions};
 
-use super::layers::{Conv, ConvWeights, Map};
+use super::layers::{Conv, Map};
 use crate::ops::convolution::{Activation, ConvShape};
 use crate::ops::cpu::FeatureMap;
 #[cfg(feature = "wgpu")]
@@ -40,9 +40,12 @@ impl Map for Tensor<4> {
 }
 
 impl Map for FeatureMap {
-    fn conv(&self, Conv { activation, weights, .. }: &Conv) -> Self {
-        let ConvWeights::Packed(conv) = weights else { unreachable!("fused kernels load packed weights") };
-        conv.forward(self, *activation)
+    fn conv(&self, conv: &Conv) -> Self {
+        conv.packed().forward(self, conv.activation)
+    }
+
+    fn conv_pair(&self, first: &Conv, second: &Conv) -> Self {
+        second.packed().forward_after((first.packed(), first.activation), self, second.activation)
     }
 
     fn max_pool(&self) -> Self {

@@ -1,5 +1,8 @@
 //! Dense and depthwise convolutions with fixed weights, each with its bias and activation.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use pulp::Arch;
 use rayon::prelude::*;
 
@@ -17,6 +20,8 @@ const BAND_VALUES: usize = 1 << 15;
 const MIN_BAND_PIXELS: usize = 48;
 /// Fewer multiply-adds are not worth another thread.
 const MIN_BAND_WORK: usize = 1 << 18;
+/// In multiply-adds, about what it costs to store a value of a map and to fetch it again.
+const ROUND_TRIP: usize = 16;
 
 /// A convolution whose weights are laid out once, for many images.
 pub(crate) struct PackedConv {
@@ -49,40 +54,83 @@ impl PackedConv {
         Self { shape, weights, bias }
     }
 
-    #[allow(unsafe_code)]
     pub(crate) fn forward(&self, input: &FeatureMap, activation: Activation) -> FeatureMap {
-        let ConvShape { outputs, kernel, stride, .. } = self.shape;
-        let height = input.height.div_ceil(stride);
-        let width = input.width.div_ceil(stride);
-        let margin = kernel / 2;
-        let row_size = (input.width + 2 * margin) * input.channels;
-        let grid = |rows, columns, step: usize| {
-            nested(&offsets(rows, step * row_size), &offsets(columns, step * input.channels))
+        let margin = self.shape.kernel / 2;
+        self.in_bands([input.height, input.width], activation, |rows| input.padded_rows(rows, margin))
+    }
+
+    /// The same on the output of `first`. If that pays, each band computes just the rows of it that it needs.
+    #[allow(unsafe_code)]
+    pub(crate) fn forward_after(
+        &self,
+        (first, first_activation): (&Self, Activation),
+        input: &FeatureMap,
+        activation: Activation,
+    ) -> FeatureMap {
+        let ConvShape { inputs: channels, kernel, stride, .. } = self.shape;
+        let size @ [height, width] = [input.height, input.width];
+        let bands = self.bands(height.div_ceil(stride) * width.div_ceil(stride));
+        let repeated_rows = (bands - 1) * kernel.saturating_sub(stride);
+        let pays = first.shape.kernel == 1 && first.shape.stride == 1 && kernel > 1;
+        let pays = pays && repeated_rows * first.shape.inputs <= ROUND_TRIP * height;
+        let (true, Weights::Dense(weights)) = (pays, &first.weights) else {
+            return self.forward(&first.forward(input, first_activation), activation);
         };
-        let taps = grid(kernel, kernel, 1);
+
+        let margin = kernel / 2;
+        let row_size = (width + 2 * margin) * channels;
+        self.in_bands(size, activation, |rows| {
+            // SAFETY: the product writes the map's own pixels, and the loop all others.
+            let mut padded = unsafe { unwritten(rows.len() * row_size) };
+            let own = rows.start.max(margin) - margin..rows.end.min(margin + height) - margin;
+            let pixels = &input.values[own.start * width * input.channels..own.end * width * input.channels];
+            let first_pixel = (own.start + margin - rows.start) * row_size + margin * channels;
+            let targets = nested(&offsets(own.len(), row_size), &offsets(width, channels));
+            let left = Matrix::dense(pixels, input.channels);
+            weights.multiply(&left, Addend::Bias(&first.bias), &mut padded[first_pixel..], &targets);
+            for (row, y) in padded.chunks_mut(row_size).zip(rows) {
+                let own_width = if (margin..margin + height).contains(&y) { width } else { 0 };
+                let (before, rest) = row.split_at_mut(margin * channels);
+                let (pixels, after) = rest.split_at_mut(own_width * channels);
+                before.fill(0.0);
+                activate(pixels, first_activation);
+                after.fill(0.0);
+            }
+            padded.into()
+        })
+    }
+
+    /// `padded_rows` gives any rows of the input with its margin of zeros.
+    #[allow(unsafe_code)]
+    fn in_bands<'a>(
+        &self,
+        input_size: [usize; 2],
+        activation: Activation,
+        padded_rows: impl Fn(Range<usize>) -> Cow<'a, [f32]> + Sync,
+    ) -> FeatureMap {
+        let ConvShape { inputs, outputs, kernel, stride, .. } = self.shape;
+        let [height, width] = input_size.map(|side| side.div_ceil(stride));
+        let row_size = (input_size[1] + kernel / 2 * 2) * inputs;
+        let grid = |rows, columns, step: usize| {
+            nested(&offsets(rows, step * row_size), &offsets(columns, step * inputs))
+        };
+        let taps = &grid(kernel, kernel, 1);
 
         let band_rows = height.div_ceil(self.bands(height * width));
         // SAFETY: the bands cover it, and neither kernel reads what it has not written.
         let mut values = unsafe { unwritten(height * width * outputs) };
         values.par_chunks_mut(band_rows * width * outputs).enumerate().for_each(|(band, output)| {
             let (top, rows) = (band * band_rows * stride, output.len() / (width * outputs));
-            let padded = input.padded_rows(top..top + (rows - 1) * stride + kernel, margin);
+            let input = &padded_rows(top..top + (rows - 1) * stride + kernel);
             let (windows, bias) = (grid(rows, width, stride), &self.bias);
             match &self.weights {
                 Weights::Dense(weights) => {
                     let output_rows = offsets(windows.len(), outputs);
-                    let left = Matrix::new(&padded, windows, nested(&taps, &offsets(input.channels, 1)));
+                    let left = Matrix::new(input, windows, nested(taps, &offsets(inputs, 1)));
                     weights.multiply(&left, Addend::Bias(bias), output, &output_rows);
                 }
                 Weights::Depthwise(weights) => {
-                    Arch::new().dispatch(Depthwise {
-                        input: &padded,
-                        windows: &windows,
-                        taps: &taps,
-                        weights,
-                        bias,
-                        output,
-                    });
+                    Arch::new().dispatch(Depthwise { input, windows: &windows, taps, weights, bias, output });
                 }
             }
             activate(output, activation);

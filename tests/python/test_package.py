@@ -1,6 +1,7 @@
 """The installed Python package against the command. FOVEATE names the binary, and FOVEATE_WHEEL the wheel."""
 
 import csv
+import functools
 import json
 import logging
 import multiprocessing
@@ -259,7 +260,9 @@ def test_training_gives_the_commands_result_and_weights(caplog):
     ids=["call", "command"],
 )
 def test_ctrl_c_saves_and_stops(words, status):
-    with subprocess.Popen([sys.executable, *words], stderr=subprocess.PIPE, text=True) as child:
+    # A job in the background inherits the order to ignore it.
+    heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen([sys.executable, *words], stderr=subprocess.PIPE, text=True, preexec_fn=heed) as child:
         try:
             metrics = Path("run/metrics.jsonl")
             while not (metrics.exists() and metrics.stat().st_size):

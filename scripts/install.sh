@@ -20,7 +20,8 @@ try() {
 
 cargo install --quiet --locked --root "$work/path" --path "$repository"
 try path
-cargo install --quiet --locked --root "$work/git" --git "file://$repository" foveate
+# Without a setting of its own, cargo would take the build above for the clone's.
+cargo install --quiet --locked --config profile.release.codegen-units=8 --root "$work/git" --git "file://$repository" foveate
 try git
 
 cargo package --quiet --manifest-path "$repository/Cargo.toml" --workspace --exclude foveate-python --locked --no-verify --target-dir "$work/target"

@@ -71,9 +71,9 @@ impl PackedConv {
         let size @ [height, width] = [input.height, input.width];
         let bands = self.bands(height.div_ceil(stride) * width.div_ceil(stride));
         let repeated_rows = (bands - 1) * kernel.saturating_sub(stride);
-        let pays = first.shape.kernel == 1 && first.shape.stride == 1 && kernel > 1;
-        let pays = pays && repeated_rows * first.shape.inputs <= ROUND_TRIP * height;
-        let (true, Weights::Dense(weights)) = (pays, &first.weights) else {
+        let is_pointwise = first.shape.kernel == 1 && first.shape.stride == 1;
+        let pays = kernel > 1 && repeated_rows * first.shape.inputs <= ROUND_TRIP * height;
+        let (true, Weights::Dense(weights)) = (is_pointwise && pays, &first.weights) else {
             return self.forward(&first.forward(input, first_activation), activation);
         };
 

@@ -9,7 +9,7 @@ use pulp::Arch;
 use rayon::prelude::*;
 
 use super::matrix::{Matrix, offsets};
-use super::memory::unwritten;
+use super::memory::{LINE, unwritten};
 use super::packing::{are_adjacent, pack, pack_left};
 use super::simd::vectorised;
 use super::tile::{Addend, Block, NextPanel, TILE_ROWS, panels};
@@ -25,10 +25,10 @@ pub(super) const MIN_PARALLEL_WORK: usize = 3 << 20;
 /// Likewise for values that are only copied.
 const MIN_PARALLEL_VALUES: usize = 1 << 15;
 
-/// Sixteen values on one cache line, so that no vector load straddles two.
+/// The values on one cache line, so that no vector load straddles two.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
-struct Line([f32; 16]);
+struct Line([f32; LINE]);
 
 /// A right factor, packed once for many products. Its blocks lie in the order in which they are read.
 pub(super) struct Packed {
@@ -44,7 +44,7 @@ impl Packed {
         let depth = right.rows().len();
         let columns = right.columns().len();
         let width: usize = panels(columns).map(|(_, width)| width).sum();
-        let mut lines: Vec<Line> = bytemuck::zeroed_vec((width * depth).div_ceil(16));
+        let mut lines: Vec<Line> = bytemuck::zeroed_vec((width * depth).div_ceil(LINE));
         let slabs = bytemuck::cast_slice_mut(&mut lines)[..width * depth].par_chunks_mut(width * DEPTH);
         slabs.enumerate().with_min_len(MIN_PARALLEL_VALUES.div_ceil(width * DEPTH)).for_each(
             |(index, slab)| {
@@ -152,7 +152,7 @@ fn write_product(
     // A tile of a transpose spans a cache line for each step, which would push the panel out.
     let packs_left = part.len() > 2 * MAX_WIDTH && depth >= DEPTH && are_adjacent(&left.rows()[band.clone()]);
     let mut tiles = Vec::new();
-    let mut lines = [Line([0.0; 16]); DEPTH * MAX_WIDTH / 16];
+    let mut lines = [Line([0.0; LINE]); DEPTH * MAX_WIDTH / LINE];
     for steps in ranges(depth, DEPTH) {
         let packed = packs_left.then(|| pack_left(left, band.clone(), steps.clone(), &mut tiles));
         for (columns, width) in panels(part.len()) {

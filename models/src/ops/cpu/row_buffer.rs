@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::matrix::Matrix;
-use super::memory::unwritten;
+use super::memory::{LINE, unwritten};
 use super::product::Packed;
 use super::tile::Addend;
 
@@ -19,7 +19,7 @@ pub(super) type RowsMut<'a> = RowBuffer<&'a mut [f32]>;
 
 /// An odd number of cache lines spreads the rows of a tile over the cache's sets.
 fn stride(width: usize) -> usize {
-    (width.div_ceil(16) | 1) * 16
+    (width.div_ceil(LINE) | 1) * LINE
 }
 
 impl RowBuffer {

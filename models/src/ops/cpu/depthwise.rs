@@ -28,33 +28,114 @@ impl WithSimd for Depthwise<'_> {
 impl Depthwise<'_> {
     /// Where pixels or channels do not come out even, the last block repeats some.
     #[inline(always)]
-    #[allow(unsafe_code, clippy::needless_range_loop)]
-    fn run<S: Simd>(self, simd: S) {
-        let Self { input, windows, taps, weights, bias, output } = self;
-        let (channels, lanes) = (bias.len(), S::F32_LANES);
+    fn run<S: Simd>(mut self, simd: S) {
+        let Self { windows, taps, .. } = self;
+        let channels = self.bias.len();
         let last = |offsets: &[usize]| offsets.iter().copied().fold(0, usize::max);
-        assert!(last(windows) + last(taps) + channels <= input.len(), "the windows lie inside their map");
-        let vector = |values: &[f32]| S::as_simd_f32s(&values[..lanes]).0[0];
+        assert!(
+            last(windows) + last(taps) + channels <= self.input.len(),
+            "the windows lie inside their map"
+        );
+        assert_eq!(self.weights.len(), taps.len() * channels, "each tap has its weights");
+        assert_eq!(self.output.len(), windows.len() * channels, "each window has its pixel");
+        let are_apart =
+            |offsets: &[usize], pixels| offsets.windows(2).all(|pair| pair[1] == pair[0] + pixels * channels);
+        let side = taps.len().isqrt();
+        let is_square = side * side == taps.len() && taps.chunks(side).all(|row| are_apart(row, 1));
         for first in (0..windows.len()).step_by(PIXELS) {
-            let pixel = |i: usize| (first + i).min(windows.len() - 1);
-            let mut starts = [input; PIXELS];
-            for i in 0..PIXELS {
-                starts[i] = &input[windows[pixel(i)]..];
+            let block = &windows[first..windows.len().min(first + PIXELS)];
+            let stride = [1, 2]
+                .into_iter()
+                .find(|&stride| is_square && block.len() == PIXELS && are_apart(block, stride));
+            match (side, stride) {
+                (3, Some(1)) => self.along_row::<S, 3, 1>(simd, first),
+                (3, Some(2)) => self.along_row::<S, 3, 2>(simd, first),
+                (5, Some(1)) => self.along_row::<S, 5, 1>(simd, first),
+                (5, Some(2)) => self.along_row::<S, 5, 2>(simd, first),
+                _ => self.anywhere(simd, first),
             }
-            for channel in (0..channels).step_by(lanes).map(|channel| channel.min(channels - lanes)) {
-                let mut sums = [vector(&bias[channel..]); PIXELS];
-                for (tap, weights) in taps.iter().zip(weights.chunks_exact(channels)) {
-                    let weight = vector(&weights[channel..]);
+        }
+    }
+
+    /// The pixels from `first` on, wherever their windows lie.
+    #[inline(always)]
+    #[allow(unsafe_code, clippy::needless_range_loop)]
+    fn anywhere<S: Simd>(&mut self, simd: S, first: usize) {
+        let Self { input, windows, taps, weights, bias, .. } = *self;
+        let pixel = |i: usize| (first + i).min(windows.len() - 1);
+        let mut starts = [input; PIXELS];
+        for i in 0..PIXELS {
+            starts[i] = &input[windows[pixel(i)]..];
+        }
+        for channel in vectors::<S>(bias.len()) {
+            // SAFETY: `run` checked every window, tap and channel.
+            unsafe {
+                let mut sums = [load::<S>(bias, channel); PIXELS];
+                for (tap, weights) in taps.iter().zip(weights.chunks_exact(bias.len())) {
+                    let weight = load::<S>(weights, channel);
                     for i in 0..PIXELS {
-                        // SAFETY: the assertion above covers every window, tap and channel.
-                        let values = unsafe { starts[i].get_unchecked(tap + channel..tap + channel + lanes) };
-                        sums[i] = simd.mul_add_e_f32s(vector(values), weight, sums[i]);
+                        sums[i] = simd.mul_add_e_f32s(load::<S>(starts[i], tap + channel), weight, sums[i]);
                     }
                 }
                 for i in 0..PIXELS {
-                    S::as_mut_simd_f32s(&mut output[pixel(i) * channels + channel..][..lanes]).0[0] = sums[i];
+                    store::<S>(self.output, pixel(i) * bias.len() + channel, sums[i]);
                 }
             }
         }
     }
+
+    /// The same for neighbours in a row. With constant sizes, the compiler loads each value that they share once.
+    #[inline(always)]
+    #[allow(unsafe_code, clippy::needless_range_loop)]
+    fn along_row<S: Simd, const SIDE: usize, const STRIDE: usize>(&mut self, simd: S, first: usize) {
+        let Self { taps, weights, bias, .. } = *self;
+        let (input, channels) = (&self.input[self.windows[first]..], bias.len());
+        let output = &mut self.output[first * channels..];
+        for channel in vectors::<S>(channels) {
+            // SAFETY: `run` checked every window, tap and channel, and that they lie so far apart.
+            unsafe {
+                let mut sums = [load::<S>(bias, channel); PIXELS];
+                for y in 0..SIDE {
+                    let start = taps[y * SIDE] + channel;
+                    let mut filter = [sums[0]; SIDE];
+                    for x in 0..SIDE {
+                        filter[x] = load::<S>(weights, (y * SIDE + x) * channels + channel);
+                    }
+                    for i in 0..PIXELS {
+                        for x in 0..SIDE {
+                            let value = load::<S>(input, start + (i * STRIDE + x) * channels);
+                            sums[i] = simd.mul_add_e_f32s(value, filter[x], sums[i]);
+                        }
+                    }
+                }
+                for i in 0..PIXELS {
+                    store::<S>(output, i * channels + channel, sums[i]);
+                }
+            }
+        }
+    }
+}
+
+/// The first channel of each vector.
+#[inline(always)]
+fn vectors<S: Simd>(channels: usize) -> impl Iterator<Item = usize> {
+    (0..channels).step_by(S::F32_LANES).map(move |channel| channel.min(channels - S::F32_LANES))
+}
+
+/// # Safety
+/// There must be a whole vector from `at` on.
+#[inline(always)]
+#[allow(unsafe_code)]
+unsafe fn load<S: Simd>(values: &[f32], at: usize) -> S::f32s {
+    // SAFETY: that is this function's own condition.
+    S::as_simd_f32s(unsafe { values.get_unchecked(at..at + S::F32_LANES) }).0[0]
+}
+
+/// # Safety
+/// Likewise.
+#[inline(always)]
+#[allow(unsafe_code)]
+unsafe fn store<S: Simd>(values: &mut [f32], at: usize, vector: S::f32s) {
+    // SAFETY: that is this function's own condition.
+    S::as_mut_simd_f32s(unsafe { values.get_unchecked_mut(at..at + S::F32_LANES) }).0[0] = vector;
 }

@@ -66,9 +66,15 @@ pub(crate) fn apply(
     });
     let program = &Program::with_outputs(&recorded, &[&traced]);
 
-    let mut chunks: Vec<_> = values.iter_mut().map(|values| values.chunks_mut(CHUNK)).collect();
+    // Equal chunks end together.
+    let size = gradient
+        .len()
+        .div_ceil(gradient.len().div_ceil(CHUNK).next_power_of_two())
+        .max(1)
+        .next_multiple_of(BLOCK);
+    let mut chunks: Vec<_> = values.iter_mut().map(|values| values.chunks_mut(size)).collect();
     let jobs: Vec<(&[f32], Vec<&mut [f32]>)> = gradient
-        .chunks(CHUNK)
+        .chunks(size)
         .map(|gradient| (gradient, chunks.iter_mut().flat_map(Iterator::next).collect()))
         .collect();
     jobs.into_par_iter()

@@ -68,18 +68,13 @@ impl RetinaKernel {
                     let first = top + (row * block) as isize;
                     let [upper, lower] =
                         [first, first + block as isize].map(|y| y.clamp(0, height as isize) as usize);
-                    let mut pixels = (upper..lower).map(|y| &plane[y * width..][from..to]);
+                    let pixels = &plane[upper * width..lower * width];
                     let pooled = &mut strip[inside..][..to - from];
-                    // A block that reaches outside the image holds a 0, which starts the pooling.
-                    if lower - upper == block {
-                        pooled.copy_from_slice(pixels.next().expect("a block has a row"));
-                    } else {
-                        pooled.fill(0.0);
-                    }
-                    for pixels in pixels {
-                        for (value, &pixel) in pooled.iter_mut().zip(pixels) {
-                            *value = reduce(*value, pixel);
-                        }
+                    let is_whole = lower - upper == block;
+                    match pooled.len() {
+                        8.. => pool_down::<8>(pixels, width, from, is_whole, pooled, &reduce),
+                        4.. => pool_down::<4>(pixels, width, from, is_whole, pooled, &reduce),
+                        _ => pool_down::<1>(pixels, width, from, is_whole, pooled, &reduce),
                     }
                     match block {
                         1 => pool_across(strip, 1, line, weight, &reduce),
@@ -90,6 +85,32 @@ impl RetinaKernel {
                 }
             }
         }
+    }
+}
+
+/// Pools the columns from `from` on, of rows of `width`. It takes `RUN` at a time, and the last run repeats some.
+#[inline(always)]
+fn pool_down<const RUN: usize>(
+    pixels: &[f32],
+    width: usize,
+    from: usize,
+    is_whole: bool,
+    pooled: &mut [f32],
+    reduce: &impl Fn(f32, f32) -> f32,
+) {
+    let count = pooled.len();
+    let run = |at: usize| *pixels[at..].first_chunk::<RUN>().expect("a run lies in its row");
+    for x in (0..count.div_ceil(RUN)).map(|index| (index * RUN).min(count - RUN)) {
+        // A block that reaches outside the image holds a 0, which starts the pooling.
+        let (mut values, mut at) =
+            if is_whole { (run(from + x), from + x + width) } else { ([0.0; RUN], from + x) };
+        while at < pixels.len() {
+            for (value, pixel) in values.iter_mut().zip(run(at)) {
+                *value = reduce(*value, pixel);
+            }
+            at += width;
+        }
+        pooled[x..x + RUN].copy_from_slice(&values);
     }
 }
 

@@ -56,16 +56,16 @@ impl Split {
 /// One labelled image.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Sample {
+pub struct Sample<T = f32> {
     /// `[C, H, W]`, in the data set's [shape](Dataset::shape).
-    pub pixels: Vec<f32>,
+    pub pixels: Vec<T>,
     /// A sequence of symbols of the data set's [`LabelSpace`]. A class is a sequence of one.
     pub label: Vec<usize>,
 }
 
-impl Sample {
+impl<T> Sample<T> {
     /// An image with its label.
-    pub fn new(pixels: Vec<f32>, label: Vec<usize>) -> Self {
+    pub fn new(pixels: Vec<T>, label: Vec<usize>) -> Self {
         Self { pixels, label }
     }
 }
@@ -86,6 +86,11 @@ pub trait Dataset: Send + Sync {
     /// # Panics
     /// It may, unless `index` is below [`len`](Self::len).
     fn get(&self, split: Split, index: usize, rng: &mut KeyedRng) -> Result<Sample, DataError>;
+
+    /// The same sample in bytes, if every value of the data set is a byte over 255. They reach a GPU sooner.
+    fn get_bytes(&self, _split: Split, _index: usize, _rng: &mut KeyedRng) -> Option<Sample<u8>> {
+        None
+    }
 
     /// What a user knows that sample by, such as its file.
     fn name(&self, _split: Split, _index: usize) -> Option<String> {

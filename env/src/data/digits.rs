@@ -83,7 +83,7 @@ impl DigitScenes {
         Self { mnist, config, num_validation }
     }
 
-    /// Adds a sample's image to `pixels`, and returns its label.
+    /// Writes a sample's image to `pixels`, and returns its label.
     pub(crate) fn write_sample(
         &self,
         split: Split,
@@ -91,10 +91,19 @@ impl DigitScenes {
         rng: &mut KeyedRng,
         pixels: &mut [f32],
     ) -> Vec<usize> {
+        let sample = self.compose(split, index, rng);
+        for (pixel, byte) in pixels.iter_mut().zip(sample.pixels) {
+            *pixel = f32::from(byte) * (1.0 / 255.0);
+        }
+        sample.label
+    }
+
+    fn compose(&self, split: Split, index: usize, rng: &mut KeyedRng) -> Sample<u8> {
         let (images, indices) = self.mnist.split(split, self.num_validation);
         let augment = self.config.augment.for_split(split);
         let canvas = self.config.canvas;
         let side = images.side;
+        let mut pixels = vec![0; canvas * canvas];
 
         let corner = self.random_corner(side, augment.shift, rng);
         let mut digits = vec![(indices.start + index, corner)];
@@ -115,7 +124,7 @@ impl DigitScenes {
             let patch = rows.map(|row| &row[left..left + CLUTTER_SIDE]);
             add_patch(pixels.chunks_mut(canvas), patch, self.random_corner(CLUTTER_SIDE, 0, rng));
         }
-        digits.iter().map(|&(index, _)| images.labels[index].into()).collect()
+        Sample::new(pixels, digits.iter().map(|&(index, _)| images.labels[index].into()).collect())
     }
 
     /// A position for a square of `side`, which may stick out by `overhang`.
@@ -161,6 +170,10 @@ impl Dataset for DigitScenes {
         let label = self.write_sample(split, index, rng, &mut pixels);
         Ok(Sample::new(pixels, label))
     }
+
+    fn get_bytes(&self, split: Split, index: usize, rng: &mut KeyedRng) -> Option<Sample<u8>> {
+        Some(self.compose(split, index, rng))
+    }
 }
 
 /// A `[side, side]` digit under a random affine distortion.
@@ -173,9 +186,9 @@ fn distorted(digit: &[u8], side: usize, strength: f32, rng: &mut KeyedRng) -> Ve
     output
 }
 
-/// Adds a patch of bytes to a canvas, saturating at 1. What falls outside is dropped.
+/// Adds a patch to a canvas, saturating at white. What falls outside is dropped.
 fn add_patch<'a>(
-    canvas_rows: impl Iterator<Item = &'a mut [f32]>,
+    canvas_rows: impl Iterator<Item = &'a mut [u8]>,
     patch_rows: impl Iterator<Item = &'a [u8]>,
     corner: Corner,
 ) {
@@ -183,7 +196,7 @@ fn add_patch<'a>(
     let [patch_x, patch_y] = corner.map(|offset| (-offset).max(0) as usize);
     for (canvas_row, patch_row) in canvas_rows.skip(canvas_y).zip(patch_rows.skip(patch_y)) {
         for (pixel, &byte) in canvas_row.iter_mut().skip(canvas_x).zip(patch_row.iter().skip(patch_x)) {
-            *pixel = (*pixel + f32::from(byte) * (1.0 / 255.0)).min(1.0);
+            *pixel = pixel.saturating_add(byte);
         }
     }
 }
@@ -211,9 +224,9 @@ mod tests {
 
     #[test]
     fn a_patch_adds_saturates_and_is_clipped_to_the_canvas() {
-        let mut canvas = [0.0, 0.0, 0.99, 0.0, 2.0 / 255.0, 0.0, 0.0, 0.0, 0.0];
+        let mut canvas = [0, 0, 252, 0, 2, 0, 0, 0, 0];
         add_patch(canvas.chunks_mut(3), [1, 2, 3, 4, 5, 6, 7, 8, 9].chunks(3), [1, -1]);
-        assert_eq!(to_bytes(&canvas), [0, 4, 255, 0, 9, 8, 0, 0, 0]);
+        assert_eq!(canvas, [0, 4, 255, 0, 9, 8, 0, 0, 0]);
     }
 
     #[test]

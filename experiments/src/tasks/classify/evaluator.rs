@@ -1,4 +1,4 @@
-//! Loads batches of a data set, and scores a classifier on them.
+//! Scores a classifier on a split of a data set.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -7,11 +7,10 @@ use anyhow::Result;
 use foveate_env::data::{Dataset, Split};
 use foveate_env::rng::{Purpose, keyed_rng};
 use foveate_models::policy::ClassifierNet;
-use rayon::prelude::*;
 
+use super::batch::LabelledBatch;
 use super::scores::Answers;
 use super::spec::{ClassifierSpec, GazePolicy};
-use crate::error::require;
 use crate::train::StopFlag;
 
 pub(super) struct Evaluator {
@@ -21,45 +20,14 @@ pub(super) struct Evaluator {
     pub(super) stop: StopFlag,
 }
 
-pub(super) struct LabelledBatch {
-    /// The images, one after another.
-    pub(super) pixels: Vec<f32>,
-    /// The symbols of each image's label.
-    pub(super) labels: Vec<Vec<usize>>,
-}
-
 impl Evaluator {
     /// The examples of an evaluation.
     pub(super) fn len(&self, split: Split) -> usize {
         self.dataset.len(split).min(self.spec.config.eval.episodes(split))
     }
 
-    /// Each example has its own random stream, so it is the same in any batch.
     pub(super) fn load(&self, split: Split, examples: &[usize], seed: u64) -> Result<LabelledBatch> {
-        let dataset = self.dataset.as_ref();
-        let load = |(image, &example): (&mut [f32], &usize)| {
-            let sample =
-                dataset.get(split, example, &mut keyed_rng(seed, split.purpose(), example as u64))?;
-            let (label, labels) = (&sample.label, &self.spec.labels);
-            let has_label = (1..=labels.slots()).contains(&label.len())
-                && label.iter().all(|&symbol| symbol < labels.symbols());
-            require!(
-                has_label,
-                "image {example} of {split:?} has the label {label:?}, which is none of its data set's"
-            );
-            let (has, needs) = (sample.pixels.len(), image.len());
-            require!(
-                has == needs,
-                "image {example} of {split:?} has {has} values, and its shape has {needs}"
-            );
-            image.copy_from_slice(&sample.pixels);
-            Ok(sample.label)
-        };
-        let size = self.spec.config.shape.values();
-        let mut pixels = vec![0.0; examples.len() * size];
-        let labels =
-            pixels.par_chunks_mut(size).zip(examples).with_min_len(8).map(load).collect::<Result<_>>()?;
-        Ok(LabelledBatch { pixels, labels })
+        LabelledBatch::load(self.dataset.as_ref(), &self.spec, split, examples, seed)
     }
 
     fn batches(&self, split: Split, seed: u64) -> impl Iterator<Item = Result<LabelledBatch>> {
@@ -83,7 +51,7 @@ impl Evaluator {
         let mut examples = Vec::new();
         for batch in self.batches(split, seed) {
             let LabelledBatch { pixels, labels } = batch?;
-            let outputs = spec.predict(network, spec.upload(pixels), policy, &mut rng);
+            let outputs = spec.predict(network, pixels.upload(spec), policy, &mut rng);
             examples.extend(outputs.iter().map(|output| spec.slots(output)).zip(labels));
         }
         Ok(Answers { space: &spec.labels, examples })

@@ -1,5 +1,6 @@
 //! Classifying images: from glimpses (Mnih et al. 2014; Ba et al. 2014), or from all their pixels.
 
+mod batch;
 mod calibration;
 mod evaluator;
 mod guide;

@@ -10,7 +10,8 @@ use foveate_env::rng::{Purpose, keyed_rng};
 use foveate_models::policy::{ClassifierNet, Dram, FullImageNet};
 use rand::RngExt;
 
-use super::evaluator::{Evaluator, LabelledBatch};
+use super::batch::LabelledBatch;
+use super::evaluator::Evaluator;
 use super::spec::{ClassifierSpec, GazePolicy};
 use super::{guide, objective, scores};
 use crate::algorithms::gaze::log_kernels;
@@ -96,9 +97,9 @@ impl<N: ClassifierNet + Module + 'static> Task for ClassifyTask<N> {
         let plan = spec.glimpse_plan(policy, examples.len(), slots, rng);
         let guide_coef = (spec.config.loss.guide_coef * (1.0 - progress)) as f32;
         let is_guided = guide_coef > 0.0 && plan.locations.is_policy();
-        let guide_targets = is_guided.then(|| guide::Targets::new(spec, &pixels, &labels, slots));
+        let guide_targets = is_guided.then(|| guide::Targets::new(spec, &pixels.floats(), &labels, slots));
 
-        let output = network.explore(spec.upload(pixels), &plan, rng);
+        let output = network.explore(pixels.upload(spec), &plan, rng);
         let guide_loss = (guide_targets.zip(output.trace.as_ref())).map(|(targets, trace)| {
             guide::loss(trace.means.clone(), targets, spec.config.glimpses) * guide_coef
         });
@@ -143,7 +144,8 @@ impl<N: ClassifierNet + Module + 'static> Task for ClassifyTask<N> {
         let examples = Vec::from_iter(0..count.min(dataset.len(Split::Test)));
         let LabelledBatch { pixels, labels } = self.evaluator.load(Split::Test, &examples, *seed)?;
         let rng = &mut keyed_rng(*seed, Purpose::Baseline, 0);
-        let outputs = spec.predict(network, spec.upload(pixels.clone()), spec.test_policy(), rng);
+        let outputs = spec.predict(network, pixels.clone().upload(spec), spec.test_policy(), rng);
+        let pixels = pixels.floats();
         let examples = pixels.chunks(spec.config.shape.values()).zip(outputs).zip(labels);
         Ok(examples.map(|((image, output), label)| spec.video(image, &output, &label)).collect())
     }
@@ -151,7 +153,7 @@ impl<N: ClassifierNet + Module + 'static> Task for ClassifyTask<N> {
     fn test_images(&self, indices: &[usize]) -> Result<Vec<Image>> {
         let Evaluator { spec, seed, .. } = &self.evaluator;
         let batch = self.evaluator.load(Split::Test, indices, *seed)?;
-        Ok(batch.pixels.chunks(spec.config.shape.values()).map(|input| spec.image(input)).collect())
+        Ok(batch.pixels.floats().chunks(spec.config.shape.values()).map(|input| spec.image(input)).collect())
     }
 
     fn save(&self, state: &mut TrainState) {

@@ -81,13 +81,28 @@ pub fn assert_encoders_match(device: &Device) {
     let networks =
         [(TimmArchitecture::MobileNetV3Small, small_mobilenet()), (TimmArchitecture::ResNet, small_resnet())];
     for (architecture, weights) in networks {
-        for shape in [[2, 3, 75, 97], [1, 3, 9, 8]] {
+        for shape in [[2, 3, 75, 97], [1, 3, 9, 8], [9, 3, 40, 33]] {
             let encode = |kernels, device: &Device| {
                 let encoder = TimmEncoder::load(architecture, weights.clone(), 0, kernels, device).unwrap();
                 flat(encoder.forward(uniform(shape, &mut rng(0), device)))
             };
             assert_close(&encode(Kernels::Fused, device), &encode(Kernels::Plain, &backend::flex()), 1e-4);
         }
+
+        let images = |device: &Device| uniform([2, 3, 37, 41], &mut rng(0), device);
+        let tune = |kernels, device: &Device| {
+            let encoder = TimmEncoder::load(architecture, weights.clone(), 5, kernels, device).unwrap();
+            let deltas = encoder.initial_deltas(&device.clone().autodiff());
+            let features = encoder.forward_tuned(images(device), &deltas);
+            let gradients = features.pooled.clone().square().sum().backward();
+            let gradients = deltas.iter().flat_map(|delta| values(delta.grad(&gradients).unwrap()));
+            (Vec::from_iter(gradients), flat(features))
+        };
+        let (gradients, features) = tune(Kernels::Fused, device);
+        let frozen =
+            TimmEncoder::load(architecture, weights.clone(), 0, Kernels::Plain, &backend::flex()).unwrap();
+        assert_close(&features, &flat(frozen.forward(images(&backend::flex()))), 1e-4);
+        assert_close(&gradients, &tune(Kernels::Plain, &backend::flex()).0, 1e-4);
     }
 }
 

@@ -1,8 +1,11 @@
 //! Budgets of launches and read-backs on a GPU. Run these one at a time, on any adapter: software Vulkan will do.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
 use cubecl::dry_run::DryRun;
+use cubecl::logging::{LaunchObservation, LaunchObserver};
 use foveate::env::geometry::BBox;
 use foveate::experiments::inference::BUILTIN;
 use foveate::experiments::studies::bench;
@@ -13,13 +16,34 @@ use rand::RngExt;
 
 use crate::support::{TINY, Workdir, fixture, rng};
 
+/// Burn's kernels in which one thread walks a whole batch, at least in a backward pass.
+const SERIAL_KERNELS: [&str; 3] = ["select_assign", "conv", "matmul"];
+
+#[derive(Default)]
+struct KernelNames(Mutex<BTreeSet<&'static str>>);
+
+impl LaunchObserver for KernelNames {
+    fn launched(&self, kernel: &'static str) {
+        self.0.lock().unwrap().insert(kernel);
+    }
+}
+
 /// Kernels are only compiled and counted, so full sizes are cheap.
 #[track_caller]
 fn assert_within(job: &str, overrides: &[String], launches: usize, read_backs: usize) {
     let setup = Setup::new(DeviceChoice::Wgpu(0)).unwrap().with_data(Some(fixture("data")));
     let _dry_run = DryRun::new();
     let overrides = [overrides, &["eval.episodes=1".into(), "eval.validation=1".into()]].concat();
+    let names = Arc::new(KernelNames::default());
+    let _observation = LaunchObservation::new(names.clone());
     let timing = bench::measure(job.parse().unwrap(), &overrides, &setup).unwrap();
+    let names = names.0.lock().unwrap().clone();
+    let (ours, burns): (Vec<&str>, Vec<&str>) = names.iter().partition(|name| name.starts_with("foveate"));
+    assert!(!ours.is_empty());
+    assert!(
+        !burns.iter().any(|name| SERIAL_KERNELS.iter().any(|part| name.contains(part))),
+        "{job}: {burns:?}"
+    );
     assert!((10..=launches).contains(&timing.launches.unwrap()), "{timing:?}");
     assert!(timing.read_backs.unwrap() <= read_backs, "{timing:?}");
 }
@@ -56,7 +80,9 @@ fn episodes_take_no_more_launches_when_they_are_longer() {
 fn pretrained_encoders_keep_their_budgets() {
     assert_within("encoder:2", &[], 70, 0);
     // Two passes of the encoder, and one read-back to choose the glimpses.
-    assert_within("photos", &[format!("env.folder={}", fixture("data/images").display())], 330, 1);
+    let folder = format!("env.folder={}", fixture("data/images").display());
+    assert_within("photos", std::slice::from_ref(&folder), 330, 1);
+    assert_within("photos:2", &[folder, "model.tuned_stages=1".into()], 1200, 1);
 }
 
 #[test]

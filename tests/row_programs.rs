@@ -2,7 +2,7 @@
 
 use burn::prelude::*;
 use foveate::models::Kernels;
-use foveate::models::ops::{RowTracer, upload, upload_bytes, values};
+use foveate::models::ops::{RowTracer, upload, upload_bytes, upload_rgb, values};
 
 use crate::support::{assert_close, cpus};
 
@@ -33,6 +33,9 @@ pub fn assert_hand_worked_cases(device: &Device) {
         assert_close(&values(tracer.mean(tied.clamp(0.0, 2.0))), &[5.0 / 6.0], 1e-6);
     }
     assert_eq!(values(upload_bytes(vec![0, 255, 2, 128, 9], 0.5, [5], device)), [0.0, 127.5, 1.0, 64.0, 4.5]);
+    let pixels =
+        upload_rgb([255, 51, 0].repeat(131), [0.5, 0.0, 0.25], [0.25, 0.1, 0.5], [1, 1, 131], device);
+    assert_close(&values(pixels), &[2.0, 2.0, -0.5].repeat(131), 1e-6);
 }
 
 #[test]

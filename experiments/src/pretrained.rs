@@ -1,5 +1,6 @@
 //! Opens an encoder with timm's weights, from the hub, a folder or a file, or takes a program's own.
 
+use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,11 +8,12 @@ use anyhow::{Context, Result};
 use burn::module::Param;
 use burn::prelude::*;
 use burn::tensor::DType;
+use foveate_env::data::video::Frame;
 use foveate_env::data::{EncoderRecord, Hub};
 use foveate_models::Kernels;
 use foveate_models::encoder::{Encoder, FeatureInfo, Features, TimmArchitecture, TimmEncoder};
 use foveate_models::nn::state_dict::{self, StateDict};
-use foveate_models::ops::upload;
+use foveate_models::ops::{upload, upload_rgb};
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
@@ -42,7 +44,7 @@ pub struct EncoderOptions {
     pub revision: Option<String>,
     /// How many of its last stages can be fine-tuned. The default is none.
     pub tuned_stages: usize,
-    /// Which code computes the other stages. The default is ours.
+    /// Which code computes it. The default is ours.
     pub kernels: Kernels,
 }
 
@@ -64,8 +66,17 @@ struct ModelCard {
 #[derive(Clone, Copy, Deserialize)]
 #[serde(default)]
 pub(crate) struct Normalisation {
-    pub(crate) mean: [f32; 3],
-    pub(crate) std: [f32; 3],
+    mean: [f32; 3],
+    std: [f32; 3],
+}
+
+impl Normalisation {
+    /// Frames of one size as `[B, H, W, 3]`. They travel as bytes.
+    pub(crate) fn upload(self, frames: &[impl Borrow<Frame>], device: &Device) -> Tensor<4> {
+        let [width, height] = frames[0].borrow().size();
+        let bytes = Vec::from_iter(frames.iter().map(|frame| frame.borrow().as_rgb8())).concat();
+        upload_rgb(bytes, self.mean, self.std, [frames.len(), height, width], device)
+    }
 }
 
 impl Default for Normalisation {

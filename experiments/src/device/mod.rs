@@ -129,7 +129,7 @@ pub fn catch_failure<T>(work: impl FnOnce() -> T) -> Result<T> {
     })
 }
 
-/// A few operations are still Burn's, whose matrix product wants more shared memory than some adapters have.
+/// The plain kernels use Burn's matrix product, which wants more shared memory than some adapters have.
 fn try_product(device: Device) -> Result<Device> {
     let matrix = || Tensor::<2>::ones([256, 256], &device);
     catch_failure(|| values(matrix().matmul(matrix())))?;

@@ -32,7 +32,7 @@ pub struct Sight {
 impl Sight {
     pub fn gather(sights: &[Self], rows: &Tensor<1, Int>) -> Self {
         let outputs: Vec<_> = sights.iter().cloned().map(Self::into_output).collect();
-        Self::from_output(TrackerOutput::gather(&outputs, rows))
+        Self::from_output(TrackerOutput::join(&outputs, |field| field.select(0, rows.clone())))
     }
 
     fn from_output(output: TrackerOutput) -> Self {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::activation::tanh;
 use crate::ops::weights::LinearParams;
-use crate::ops::{Kernels, RowTracer, Target, cpu, indices, upload};
+use crate::ops::{Kernels, RowTracer, Target, cpu, upload};
 
 /// The kind of recurrent cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -129,8 +129,10 @@ impl CellKind {
             );
         }
         let kept = upload(starts.iter().map(|&start| f32::from(!start)).collect(), [rows, 1], &device);
-        let at =
-            |all: &Tensor<2>, t: usize| all.clone().select(0, indices((t..rows).step_by(steps), &device));
+        let at = |all: &Tensor<2>, t: usize| {
+            let width = all.dims()[1];
+            all.clone().reshape([batch, steps * width]).narrow(1, t * width, width)
+        };
         let mut outputs = Vec::new();
         for t in 0..steps {
             let kept = at(&kept, t);

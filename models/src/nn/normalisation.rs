@@ -3,7 +3,7 @@
 use burn::module::Param;
 use burn::prelude::*;
 
-use crate::ops::{upload, values};
+use crate::ops::{matmul, mean_row, upload, values};
 
 /// Added to each standard deviation, as a share of their mean. A feature may be constant.
 const STD_FLOOR: f32 = 0.02;
@@ -29,8 +29,8 @@ impl Standardiser {
     /// `sample` is `[N, features]`.
     pub(crate) fn fit(&mut self, sample: Tensor<2>) {
         let sample = sample.without_autodiff();
-        let mean = sample.clone().mean_dim(0);
-        let std = (sample - mean.clone()).square().mean_dim(0).sqrt();
+        let mean = mean_row(sample.clone());
+        let std = mean_row((sample - mean.clone()).square()).sqrt();
         let floor = std.clone().mean_dim(1) * STD_FLOOR + TINY;
         assign(&mut self.mean, values(mean));
         assign(&mut self.std, values(std + floor));
@@ -63,10 +63,10 @@ impl Whitener {
     /// `sample` is `[N, cells, C]`.
     pub(crate) fn fit(&mut self, sample: Tensor<3>) {
         let sample = sample.without_autodiff();
-        let mean = sample.clone().mean_dim(0);
+        let mean = mean_row(sample.clone().flatten(1, 2)).reshape(self.mean.dims());
         let centred: Tensor<2> = (sample - mean.clone()).flatten(0, 1);
         let [rows, channels] = centred.dims();
-        let covariance = centred.clone().transpose().matmul(centred) / rows as f32;
+        let covariance = matmul(centred.clone().transpose(), centred) / rows as f32;
         assign(&mut self.mean, values(mean));
         assign(&mut self.matrix, whitening_matrix(&values(covariance), channels));
     }
@@ -74,7 +74,7 @@ impl Whitener {
     /// `[B, cells, C]` to the same.
     pub(crate) fn forward(&self, map: Tensor<3>) -> Tensor<3> {
         let shape = map.dims();
-        (map - constant(&self.mean)).flatten::<2>(0, 1).matmul(constant(&self.matrix)).reshape(shape)
+        matmul((map - constant(&self.mean)).flatten(0, 1), constant(&self.matrix)).reshape(shape)
     }
 }
 

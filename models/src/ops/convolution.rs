@@ -3,6 +3,8 @@
 use burn::prelude::*;
 use burn::tensor::activation::relu;
 
+use super::shapes::WindowShape;
+
 /// What follows a convolution.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Activation {
@@ -38,6 +40,15 @@ pub(crate) struct ConvShape {
 }
 
 impl ConvShape {
+    pub(crate) fn windows(self) -> WindowShape {
+        WindowShape { margin: self.kernel / 2, ..WindowShape::sliding(self.kernel, self.stride) }
+    }
+
+    /// Whether each pixel of the output reads just that pixel of the input.
+    pub(crate) fn is_pointwise(self) -> bool {
+        self.kernel == 1 && self.stride == 1
+    }
+
     /// The values that one output value reads.
     pub(crate) fn fan_in(self) -> usize {
         self.kernel * self.kernel * if self.is_depthwise { 1 } else { self.inputs }

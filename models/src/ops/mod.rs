@@ -22,12 +22,14 @@ pub(crate) mod weights;
 mod windows;
 pub(crate) mod xcorr;
 
+#[cfg(feature = "wgpu")]
+pub use gpu::ByteRows;
 pub use kernels::Kernels;
 pub(crate) use kernels::Target;
-pub(crate) use operations::scaled_product;
-pub use operations::{cat, matmul, mean};
+pub use operations::{cat, matmul, mean, mean_row};
+pub(crate) use operations::{scaled_product, select_rows};
 pub(crate) use packed_transfer::to_host;
-pub use packed_transfer::upload_bytes;
+pub use packed_transfer::{upload_bytes, upload_rgb};
 pub use program::{Operand, Value};
 pub use tracer::RowTracer;
 pub use transfer::{indices, points, upload, values};

@@ -4,11 +4,13 @@ use burn::nn::Linear;
 use burn::prelude::*;
 use burn::tensor::activation::relu;
 
+use super::backend::{attach, erase, tracked};
 use super::cpu;
 #[cfg(feature = "wgpu")]
 use super::gpu;
-use super::kernels::{Kernels, Target};
+use super::kernels::{Kernels, Target, takes_kernels};
 use super::tracer::RowTracer;
+use super::transfer::indices;
 use super::weights::LinearParams;
 
 impl Kernels {
@@ -124,8 +126,43 @@ pub(crate) fn scaled_product(
     addend.into_iter().fold(if scale == 1.0 { product } else { product * scale }, |sum, addend| sum + addend)
 }
 
-/// The mean of all numbers of `matrix`. On a GPU, `Tensor::mean` would leave them all to one thread.
-pub fn mean(matrix: Tensor<2>) -> Tensor<1> {
+/// The mean of all its numbers. On a GPU, `Tensor::mean` would leave them all to one thread.
+pub fn mean<const D: usize>(tensor: Tensor<D>) -> Tensor<1> {
+    let rows = tensor.dims()[0];
+    let matrix = tensor.reshape([rows as i32, -1]);
     let tracer = RowTracer::default();
     tracer.mean(tracer.vector(matrix))
+}
+
+/// The mean of all rows, as one row. `Tensor::mean_dim` would leave each column to one thread.
+pub fn mean_row(matrix: Tensor<2>) -> Tensor<2> {
+    let [rows, _] = matrix.dims();
+    scaled_product(1.0 / rows as f32, Tensor::ones([1, rows], &matrix.device()), matrix, None)
+}
+
+/// The `rows` of each of some equally high matrices. No row may be named twice.
+///
+/// So the gradient is a selection too. That of `Tensor::select` has each thread of a GPU walk all the rows.
+pub(crate) fn select_rows(
+    rows: &[usize],
+    height: usize,
+    device: &Device,
+) -> impl Fn(Tensor<2>) -> Tensor<2> + use<> {
+    // A row that is left out takes the zeros that follow the gradient.
+    let mut places = vec![rows.len(); height];
+    for (place, &row) in rows.iter().enumerate() {
+        assert_eq!(std::mem::replace(&mut places[row], place), rows.len(), "row {row} is named twice");
+    }
+    let device = device.clone().without_autodiff();
+    let [rows, places] = [rows, &places].map(|list| indices(list.iter().copied(), &device));
+    move |matrix| {
+        let Some(parent) = tracked(&matrix).filter(|_| takes_kernels(&matrix)) else {
+            return matrix.select(0, rows.clone());
+        };
+        let places = places.clone();
+        attach([parent], matrix.without_autodiff().select(0, rows.clone()), move |upstream| {
+            let zeros = Tensor::zeros([1, upstream.dims()[1]], &upstream.device());
+            [Some(erase(cat(vec![upstream, zeros], 0).select(0, places)))]
+        })
+    }
 }

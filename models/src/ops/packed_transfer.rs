@@ -14,12 +14,35 @@ pub fn upload_bytes<const D: usize>(
     shape: [usize; D],
     device: &Device,
 ) -> Tensor<D> {
+    upload_widened(bytes, [scale], [0.0], shape, device)
+}
+
+/// Sends `[B, H, W, 3]` bytes. Each becomes a value from 0 to 1, less the `mean` of its colour and over its `std`.
+pub fn upload_rgb(
+    bytes: Vec<u8>,
+    mean: [f32; 3],
+    std: [f32; 3],
+    [batch, height, width]: [usize; 3],
+    device: &Device,
+) -> Tensor<4> {
+    let gains = std.map(|std| 1.0 / (255.0 * std));
+    let offsets = [0, 1, 2].map(|colour| mean[colour] / std[colour]);
+    upload_widened(bytes, gains, offsets, [batch, height, width, 3], device)
+}
+
+fn upload_widened<const C: usize, const D: usize>(
+    bytes: Vec<u8>,
+    gains: [f32; C],
+    offsets: [f32; C],
+    shape: [usize; D],
+    device: &Device,
+) -> Tensor<D> {
     assert_eq!(bytes.len(), shape.iter().product::<usize>(), "there is a byte for each value");
     #[cfg(feature = "wgpu")]
     if super::backend::is_gpu(device) {
-        return super::gpu::upload_bytes(bytes, scale, shape, device);
+        return super::gpu::upload_bytes(bytes, gains, offsets, shape, device);
     }
-    upload(cpu::widen(&bytes, scale), shape, device)
+    upload(cpu::widen(&bytes, gains, offsets), shape, device)
 }
 
 /// Moves `matrices` to the CPU in one read-back. They have equally many rows, or else one.

@@ -54,6 +54,11 @@ pub(crate) struct WindowShape {
 }
 
 impl WindowShape {
+    /// Whether a weight of `[cells, outputs]` gives each of several `inputs` a filter of its own.
+    pub(crate) fn is_depthwise(self, weight: [usize; 2], inputs: usize) -> bool {
+        inputs > 1 && weight == [self.kernel * self.kernel, inputs]
+    }
+
     #[cfg(feature = "wgpu")]
     pub(crate) const POINTWISE: Self = Self::sliding(1, 1);
 

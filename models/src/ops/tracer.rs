@@ -118,7 +118,7 @@ impl RowTracer {
         let rows = self.rows();
         let broadcast = |input: &Tensor<2>| match input.dims() {
             [own_rows, _] if own_rows == rows => input.clone(),
-            [_, columns] => input.clone().expand([rows, columns]),
+            _ => repeat_row(input.clone(), rows),
         };
         let inputs = Vec::from_iter(self.inputs.borrow().iter().map(broadcast));
         let parents = Vec::from_iter(inputs.iter().map(tracked));
@@ -170,6 +170,16 @@ fn execute(program: &Program, inputs: &[Tensor<2>]) -> Vec<Tensor<2>> {
         Target::Gpu if gpu::program::fits(&program, &inputs) => gpu::program::run(program, inputs),
         _ => plain::run(&program, &inputs),
     }
+}
+
+/// A view of `row` as so many `rows`.
+fn repeat_row(row: Tensor<2>, rows: usize) -> Tensor<2> {
+    #[cfg(feature = "wgpu")]
+    if tracked(&row).is_some() && takes_kernels(&row) && Kernels::Fused.target(&row.device()) == Target::Gpu {
+        return gpu::repeat_row(row, rows);
+    }
+    let [_, columns] = row.dims();
+    row.expand([rows, columns])
 }
 
 /// The sum of all numbers of `matrix`.

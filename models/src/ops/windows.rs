@@ -17,7 +17,7 @@ impl Kernels {
     ///
     /// # Shapes
     /// - maps: `[B, H, W, inputs]`
-    /// - weight: `[kernel × kernel × inputs, outputs]`
+    /// - weight: `[kernel × kernel × inputs, outputs]`, or `[kernel × kernel, inputs]` if it is depthwise
     pub(crate) fn convolve(
         self,
         shape: WindowShape,
@@ -29,11 +29,13 @@ impl Kernels {
         let WindowShape { kernel, stride, dilation, margin } = shape;
         let [batch, height, width, inputs] = maps.dims();
         let [_, outputs] = weight.dims();
+        let is_depthwise = shape.is_depthwise(weight.dims(), inputs);
         let activated = |maps| if with_relu { relu(maps) } else { maps };
         let output = match self.target(&maps.device()) {
             Target::Plain => {
-                let weight = weight.reshape([kernel, kernel, inputs, outputs]).permute([3, 2, 0, 1]);
-                let options = ConvOptions::new([stride; 2], [margin; 2], [dilation; 2], 1);
+                let groups = if is_depthwise { inputs } else { 1 };
+                let weight = weight.reshape([kernel, kernel, inputs / groups, outputs]).permute([3, 2, 0, 1]);
+                let options = ConvOptions::new([stride; 2], [margin; 2], [dilation; 2], groups);
                 conv2d(activated(maps).permute([0, 3, 1, 2]), weight, Some(bias), options)
                     .permute([0, 2, 3, 1])
             }
@@ -41,13 +43,20 @@ impl Kernels {
                 let padded_shape = [height + 2 * margin, width + 2 * margin, inputs];
                 let windows = Windows::channels_last(padded_shape, kernel, stride, dilation);
                 let padded = self.pad(activated(maps), margin).flatten(1, 3);
-                let output = cpu::layer(padded, Some(windows), weight, bias, false);
+                let output = match is_depthwise {
+                    true => cpu::depthwise_layer(padded, windows, weight, bias),
+                    false => cpu::layer(padded, Some(windows), weight, bias, false),
+                };
                 output.reshape([batch, shape.positions(height), shape.positions(width), outputs])
             }
             #[cfg(feature = "wgpu")]
             Target::Gpu => {
                 let layer = gpu::Layer { windows: shape, relu_before: with_relu, ..gpu::Layer::LINEAR };
-                return layer.forward(maps, weight, Some(bias), residual);
+                // A product adds one bias to all its batches.
+                return match is_depthwise {
+                    true => layer.forward(maps, weight, None, residual) + bias.unsqueeze(),
+                    false => layer.forward(maps, weight, Some(bias), residual),
+                };
             }
         };
         residual.into_iter().fold(output, |output, residual| residual + output)

@@ -2,7 +2,7 @@
 
 use burn::prelude::*;
 
-use crate::ops::RowTracer;
+use crate::ops::{self, RowTracer};
 
 /// 1 where the inner square at `gaze` holds the pixel `target`, else 0: `[N, 2]` to `[N, 1]`.
 pub fn hit_reward(
@@ -31,7 +31,7 @@ pub fn inhibition_of_return(mean: Tensor<3>, visited: Tensor<3>, radius: f32) ->
     let offsets = mean.unsqueeze_dim::<4>(2) - visited.detach().unsqueeze_dim(1); // [B, T, T, 2]
     let exponents = offsets.square().sum_dim(3) * (-0.5 / (radius * radius));
     let similarity = exponents.exp().squeeze_dim::<3>(3); // [B, T, T]
-    similarity.tril(0).sum_dim(2).mean()
+    ops::mean(similarity.tril(0).sum_dim(2))
 }
 
 /// The mean square of how far `[B, T, 2]` gazes lie past `±bound`.

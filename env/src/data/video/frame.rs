@@ -41,6 +41,11 @@ impl Frame {
         image.map(Self).ok_or_else(|| DataError::new("frame".as_ref(), cause()))
     }
 
+    /// Its `[height, width, 3]` bytes.
+    pub fn as_rgb8(&self) -> &[u8] {
+        &self.0
+    }
+
     /// The bytes of a PNG file.
     pub fn to_png(&self) -> Vec<u8> {
         let mut bytes = Cursor::new(Vec::new());

@@ -93,15 +93,6 @@ impl Frame {
         self
     }
 
-    /// `[H, W, 3]`: values from 0 to 1, less the `mean` of their colour and over its `std`.
-    pub fn to_normalised(&self, mean: [f32; 3], std: [f32; 3]) -> Vec<f32> {
-        let gain = std.map(|std| 1.0 / (255.0 * std));
-        let offset = [0, 1, 2].map(|colour| mean[colour] / std[colour]);
-        let normalised =
-            |pixel: &[u8; 3]| std::array::from_fn::<_, 3, _>(|c| f32::from(pixel[c]) * gain[c] - offset[c]);
-        Vec::from_iter(self.0.as_chunks().0.iter().map(normalised)).into_flattened()
-    }
-
     /// `[3, H, W]`, from 0 to 1.
     pub fn to_planes(&self) -> Vec<f32> {
         let plane = |colour: usize| self.0.chunks_exact(3).map(move |pixel| f32::from(pixel[colour]) / 255.0);

@@ -5,7 +5,7 @@ use burn::tensor::TensorData;
 use foveate_env::games::{EnvCommand, RunningMeanStd, StepType, TimeStep};
 use foveate_env::rng::KeyedRng;
 use foveate_models::nn::state_dict::StateDict;
-use foveate_models::ops::values;
+use foveate_models::ops::{mean, values};
 use foveate_models::policy::{Heads, Policy};
 use foveate_models::rl::generalised_advantages;
 
@@ -188,7 +188,7 @@ impl RolloutCollector {
             rollout.next_gaze.log_probs = values(log_prob);
             rollout.next_gaze.advantages = self.gaze_advantages(&rollout, progress);
         }
-        self.envs.stats.add("entropy", values(heads.action.entropy().mean())[0].into());
+        self.envs.stats.add("entropy", values(mean(heads.action.entropy()))[0].into());
         rollout
     }
 

@@ -10,7 +10,7 @@ use foveate_env::games::{Action, ActionSpace, Env, EnvSpec, ObsDtype, StepType, 
 use foveate_env::geometry::{BBox, FrameShape};
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use foveate_models::ops::backend::flex;
-use foveate_models::ops::upload_bytes;
+use foveate_models::ops::upload_rgb;
 use rand::{Rng, RngExt};
 
 use super::job::Job;
@@ -121,8 +121,9 @@ fn encoder(config: &Config, batch: usize, setup: &Setup) -> Result<Workload> {
     let TaskConfig::Photos(task) = config.resolve().task else { unreachable!("overrides keep the task") };
     let options = EncoderOptions { kernels: task.network.kernels, ..EncoderOptions::default() };
     let encoder = setup.open_encoder(&task.encoder, options, &mut None)?.encoder;
-    let shape = [batch, 3, SIDE, SIDE];
-    let images = upload_bytes(noise_bytes(shape.iter().product()), 1.0 / 255.0, shape, &setup.device);
+    let bytes = noise_bytes(batch * SIDE * SIDE * 3);
+    let images =
+        upload_rgb(bytes, [0.0; 3], [1.0; 3], [batch, SIDE, SIDE], &setup.device).permute([0, 3, 1, 2]);
     let update = Box::new(move |_| Ok(encoder.forward(images.clone()).pooled.flatten(0, 1)));
     Ok(Workload { batch, updates_per_round: 1, update })
 }

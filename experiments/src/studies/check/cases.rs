@@ -17,6 +17,8 @@ use foveate_models::rl::{discounted_returns, gaussian_log_prob, hit_reward, rein
 use foveate_models::sensor::{BoxTensor, Pooling, Retina};
 use rand::RngExt;
 
+use super::encoder::encoder;
+
 /// Each loss, then each of its gradients. One that is missing is empty.
 pub(super) type Results = Vec<Vec<f32>>;
 
@@ -55,6 +57,7 @@ pub(super) fn all() -> Vec<Case> {
         fused("a tracker of two objects", tracker(false)),
         fused("a correlation filter", tracker(true)),
         fused("the video tracker", Box::new(video_net)),
+        fused("an encoder, partly fine-tuned", Box::new(encoder)),
     ]
 }
 
@@ -76,7 +79,7 @@ fn uniform<const D: usize>(shape: [usize; D], rng: &mut KeyedRng, device: &Devic
     upload((0..shape.iter().product()).map(|_| rng.random_range(-1.0..1.0)).collect(), shape, device)
 }
 
-fn differentiate(loss: Tensor<1>, module: &impl Module) -> Results {
+pub(super) fn differentiate(loss: Tensor<1>, module: &impl Module) -> Results {
     let Gradient(gradients) = Gradient::of(loss.clone(), module);
     let gradients = gradients.into_iter().map(|gradient| gradient.map(values).unwrap_or_default());
     std::iter::once(values(loss)).chain(gradients).collect()

@@ -1,6 +1,7 @@
 //! Checks a device: the same weights, batch and gazes must give what plain Burn gives on the CPU.
 
 mod cases;
+mod encoder;
 
 use foveate_models::Kernels;
 use foveate_models::ops::backend;

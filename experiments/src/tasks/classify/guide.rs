@@ -5,7 +5,7 @@
 
 use burn::prelude::*;
 use foveate_env::data::{END, LabelSpace};
-use foveate_models::ops::points;
+use foveate_models::ops::{mean, points};
 
 use super::spec::ClassifierSpec;
 
@@ -86,8 +86,8 @@ pub(super) fn loss(means: Tensor<3>, targets: Targets, glimpses: usize) -> Tenso
         (offsets.square().sum_dim(2) + 1e-12).sqrt().mean_dim(1)
     };
     match targets {
-        Targets::InOrder(targets) => distance(targets).mean(),
-        Targets::Unordered(targets) => distance(targets.clone()).min_pair(distance(targets.flip([1]))).mean(),
+        Targets::InOrder(targets) => mean(distance(targets)),
+        Targets::Unordered(targets) => mean(distance(targets.clone()).min_pair(distance(targets.flip([1])))),
     }
 }
 

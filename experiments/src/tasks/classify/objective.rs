@@ -3,7 +3,7 @@
 //! A label has a symbol in each of its `S` slots, and the network takes `G` glimpses for each: `T = S × G`.
 
 use burn::prelude::*;
-use foveate_models::ops::{RowTracer, matmul, upload};
+use foveate_models::ops::{RowTracer, matmul, mean, upload};
 use foveate_models::policy::{ClassifierOutput, GlimpsePlan, GlimpseTrace, MapTrace};
 use foveate_models::rl::{boundary_penalty, gaussian_log_prob, inhibition_of_return, reinforce};
 
@@ -55,14 +55,14 @@ pub(super) fn loss(
     });
     let returns = matmul(rewards.without_autodiff(), return_weights); // [B, chosen]
     let rows = |values: Tensor<3>| values.reshape([(batch * chosen) as i32, -1]);
-    let samples = means.clone().without_autodiff() + plan.locations.values().narrow(1, first_chosen, chosen);
-    let mut log_prob = gaussian_log_prob(rows(samples), rows(means.clone()), std);
+    let samples = sampled_gazes(means.clone(), plan.locations.values());
+    let mut log_prob = gaussian_log_prob(samples, rows(means.clone()), std);
     let mut entropy_loss = None;
     if let Some(MapTrace { log_probs, entropies, .. }) = output.map_trace {
         let is_first = matrix([1, glimpses], device, |_, glimpse| (glimpse == 0).into());
         log_prob = log_prob + rows(log_probs * is_first.unsqueeze());
         // Before the classifier can read, rewards are noise, and the map could settle on the empty ground.
-        entropy_loss = Some(entropies.mean() * -config.entropy_coef);
+        entropy_loss = Some(mean(entropies) * -config.entropy_coef);
     }
     let gaze_losses = reinforce(log_prob, returns.reshape([-1, 1]), rows(baselines), config.pg_coef);
     let tracer = RowTracer::default();
@@ -80,6 +80,15 @@ pub(super) fn loss(
     let next_means = means.narrow(1, chosen + 1 - steps, steps - 1);
     let revisit_loss = inhibition_of_return(next_means, gazes.narrow(1, 0, steps - 1), radius);
     hybrid_loss + (revisit_loss + boundary_loss) * config.spread_coef
+}
+
+/// `[B, chosen, 2]` means plus the last of the `[B, T, 2]` noise, as `[B × chosen, 2]`.
+fn sampled_gazes(means: Tensor<3>, noise: Tensor<3>) -> Tensor<2> {
+    let tracer = RowTracer::default();
+    let [means, noise] =
+        [means, noise].map(|points| tracer.chunks(points.without_autodiff().flatten(1, 2), 2));
+    let samples = means.iter().zip(&noise[noise.len() - means.len()..]).map(|(&mean, &noise)| mean + noise);
+    tracer.matrix(&Vec::from_iter(samples)).reshape([-1, 2])
 }
 
 /// The weight of the reward after `step` in the return of the gaze of step `gaze`.

@@ -5,7 +5,7 @@ use burn::prelude::*;
 use burn::tensor::activation::softmax;
 use foveate_env::data::DataRecord;
 use foveate_env::data::video::Frame;
-use foveate_env::geometry::{BBox, FrameShape};
+use foveate_env::geometry::BBox;
 use foveate_env::rng::KeyedRng;
 use foveate_models::encoder::Features;
 use foveate_models::nn::Dropout;
@@ -17,7 +17,6 @@ use super::gaze::{self, GazePolicy, Glimpse};
 use super::photo::Photo;
 use crate::config::{Gaze, PhotoConfig};
 use crate::pretrained::{EncoderOptions, PretrainedEncoder};
-use crate::tasks::images::upload_images;
 use crate::train::Setup;
 
 /// All that a [`PhotoNet`] needs to see a photograph.
@@ -139,24 +138,18 @@ impl PhotoAgent {
 
     pub(super) fn encode_glances(&self, network: &PhotoNet, photos: &[Photo]) -> Features {
         let side = self.config.network.glance;
-        self.encode(network, photos.par_iter().map(|photo| photo.glance(side)), side)
+        self.encode(network, photos.par_iter().map(|photo| photo.glance(side)).collect())
     }
 
     pub(super) fn encode_glimpses(&self, network: &PhotoNet, glimpses: &[(&Photo, &Glimpse)]) -> Features {
         let side = self.config.network.patch;
         let cut = |(photo, glimpse): &(&Photo, &Glimpse)| photo.frame.resized_crop(glimpse.bbox, [side; 2]);
-        self.encode(network, glimpses.par_iter().map(cut), side)
+        self.encode(network, glimpses.par_iter().map(cut).collect())
     }
 
-    fn encode(
-        &self,
-        network: &PhotoNet,
-        views: impl ParallelIterator<Item = Frame>,
-        side: usize,
-    ) -> Features {
-        let planes: Vec<Vec<f32>> = views.map(|view| view.to_planes()).collect();
-        let shape = FrameShape { channels: 3, height: side, width: side };
-        self.pretrained.forward(upload_images(planes.concat(), shape, &self.device), network.encoder_deltas())
+    fn encode(&self, network: &PhotoNet, views: Vec<Frame>) -> Features {
+        let images = self.pretrained.normalisation.upload(&views, &self.device);
+        self.pretrained.encoder.forward_tuned(images.permute([0, 3, 1, 2]), network.encoder_deltas())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use burn::prelude::*;
 use burn::tensor::activation::log_softmax;
-use foveate_models::ops::{indices, upload};
+use foveate_models::ops::{indices, mean, mean_row, upload};
 
 use super::gaze::Glimpse;
 
@@ -17,8 +17,8 @@ pub(super) fn label_log_probs(logits: Tensor<3>, labels: &[usize]) -> Tensor<2> 
 /// The mean cross-entropy after each glimpse, and `glance_coef` times that of the glance alone.
 pub(super) fn classification_loss(log_probs: Tensor<2>, glance_coef: f32) -> Tensor<1> {
     let glimpses = log_probs.dims()[1] - 1;
-    let glance_loss = -log_probs.clone().narrow(1, 0, 1).mean();
-    let glimpse_loss = -log_probs.narrow(1, 1, glimpses).mean();
+    let glance_loss = -mean(log_probs.clone().narrow(1, 0, 1));
+    let glimpse_loss = -mean(log_probs.narrow(1, 1, glimpses));
     glimpse_loss + glance_loss * glance_coef
 }
 
@@ -35,8 +35,8 @@ pub(super) fn gaze_loss(gaze_logits: Tensor<2>, plans: &[Vec<Glimpse>], log_prob
 
     let probabilities = log_probs.without_autodiff().exp();
     let rewards = probabilities.clone().narrow(1, 1, steps) - probabilities.narrow(1, 0, steps);
-    let advantages = rewards.clone() - rewards.mean_dim(0);
-    -(action_log_probs * advantages).sum_dim(1).mean()
+    let advantages = rewards.clone() - mean_row(rewards);
+    -mean((action_log_probs * advantages).sum_dim(1))
 }
 
 #[cfg(test)]

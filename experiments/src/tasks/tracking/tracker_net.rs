@@ -62,8 +62,8 @@ impl TrackingModel for TrackerNet {
             let gaze_loss = distance(output.gaze_shift, output.boxes.shifts_to(&next_boxes, unit));
             return Ok(supervised_loss + gaze_loss);
         }
-        let samples =
-            output.gaze_shift.clone().without_autodiff() + rollout.noise.narrow(1, 0, 2).select(0, rows);
+        let samples = output.gaze_shift.clone().without_autodiff()
+            + rollout.noise.narrow(1, 0, 2).select(0, indices(rows, device));
         let rewards = output.next_gaze.shifts_to(&next_boxes, unit).abs().max_dim(1).lower_elem(1.0).float();
         let lengths: Vec<usize> = objects.iter().map(|(clip, _)| clip.frame_count() - 1).collect();
         let log_prob = gaussian_log_prob(samples, output.gaze_shift, config.location_std);
@@ -179,7 +179,7 @@ impl<'a> Rollout<'a> {
     }
 
     /// The rows of each episode, object and frame, but for the last `omitted` frames.
-    fn rows(&self, omitted: usize) -> Tensor<1, Int> {
+    fn rows(&self, omitted: usize) -> Vec<usize> {
         let episodes = self.batch.episodes.len();
         let mut rows = Vec::new();
         for (e, frames) in self.batch.image_indices.iter().enumerate() {
@@ -187,7 +187,7 @@ impl<'a> Rollout<'a> {
                 rows.extend((0..frames.len() - omitted).map(|t| (t * self.objects + k) * episodes + e));
             }
         }
-        indices(rows, &self.noise.device())
+        rows
     }
 
     fn tracks(&self) -> Vec<Vec<Track>> {
@@ -195,7 +195,7 @@ impl<'a> Rollout<'a> {
         let output = TrackerOutput::gather(&self.outputs, &rows);
         let mut gazes = download_boxes(&output.gaze);
         let mut boxes = download_boxes(&output.boxes);
-        let mut class_probs = class_probs(&output, rows.dims()[0]).into_iter();
+        let mut class_probs = class_probs(&output, rows.len()).into_iter();
         let mut track = |frames: usize| Track {
             gazes: gazes.by_ref().take(frames).collect(),
             boxes: boxes.by_ref().take(frames).collect(),

@@ -8,11 +8,10 @@ use foveate_env::data::DataRecord;
 use foveate_env::data::video::Frame;
 use foveate_env::rng::{Purpose, keyed_rng};
 use foveate_models::nn::state_dict::{LoadError, StateDict, load};
-use foveate_models::ops::upload;
 use foveate_models::policy::{Embedding, VideoNet, VideoNetConfig};
 
 use crate::config::VideoConfig;
-use crate::pretrained::{EncoderOptions, Normalisation, PretrainedEncoder};
+use crate::pretrained::{EncoderOptions, PretrainedEncoder};
 use crate::train::Setup;
 
 /// The encoder's stages whose maps are read.
@@ -56,11 +55,8 @@ impl VideoAgent {
     }
 
     pub(super) fn upload(&self, regions: &[&Frame]) -> Tensor<4> {
-        let [width, height] = regions[0].size();
-        let Normalisation { mean, std } =
-            self.pretrained.as_ref().map(|encoder| encoder.normalisation).unwrap_or_default();
-        let images = Vec::from_iter(regions.iter().map(|region| region.to_normalised(mean, std)));
-        upload(images.concat(), [regions.len(), height, width, 3], &self.device)
+        let normalisation = self.pretrained.as_ref().map(|encoder| encoder.normalisation);
+        normalisation.unwrap_or_default().upload(regions, &self.device)
     }
 
     pub(super) fn pretrained_maps(&self, images: Tensor<4>) -> Vec<Tensor<4>> {

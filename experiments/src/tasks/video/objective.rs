@@ -4,6 +4,7 @@ use burn::prelude::*;
 use foveate_env::clips::LabelledCrop;
 use foveate_env::data::video::Frame;
 use foveate_env::rng::KeyedRng;
+use foveate_models::ops::mean;
 use foveate_models::policy::{Embedding, VideoNet, VideoNetConfig};
 use rand::RngExt;
 
@@ -62,7 +63,7 @@ pub(super) fn loss(
             ));
         }
     }
-    penalties.into_iter().fold(Tensor::cat(losses, 0).mean(), |sum, term| sum + term / CLIP_LENGTH as f32)
+    penalties.into_iter().fold(mean(Tensor::cat(losses, 0)), |sum, term| sum + term / CLIP_LENGTH as f32)
 }
 
 /// Progressive resizing, as in EfficientNetV2 (Tan and Le 2021). Small regions teach almost as much, at far less cost.

@@ -52,7 +52,7 @@ impl Teacher {
     /// How far the student's features of these regions are from its own, as a share of their mean square.
     pub(super) fn hint_loss(&self, regions: &[&Frame], student: &Embedding, progress: f64) -> Tensor<1> {
         let hint = self.agent.embed(&self.network, regions).features();
-        let mean_square = |maps: Tensor<4>| mean(maps.square().flatten(0, 2));
+        let mean_square = |maps: Tensor<4>| mean(maps.square().flatten::<2>(0, 2));
         let error = mean_square(student.features() - hint.clone()) / mean_square(hint);
         error * (HINT_COEF * (1.0 - progress))
     }

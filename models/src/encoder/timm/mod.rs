@@ -15,7 +15,7 @@ use rayon::prelude::*;
 pub use architecture::TimmArchitecture;
 use layers::{Layer, Map, run};
 use load::Loader;
-use maps::Cost;
+use maps::{Cost, TunedMaps};
 
 use super::contract::{Encoder, Features, STAGES};
 use crate::nn::state_dict::{LoadError, StateDict};
@@ -27,9 +27,9 @@ use crate::ops::{Kernels, Target, upload};
 pub struct TimmEncoder {
     /// Each of five stages halves the size of the map, and the head makes one pixel of it. These are the first.
     frozen: Vec<Vec<Layer>>,
-    /// The rest, in Burn's operations.
+    /// The rest, whose weights stay tensors.
     tuned: Vec<Vec<Layer>>,
-    target: Target,
+    kernels: Kernels,
 }
 
 impl TimmEncoder {
@@ -56,7 +56,7 @@ impl TimmEncoder {
         };
         let mut frozen = build(weights, kernels)?;
         frozen.truncate(frozen.len() - tuned.len());
-        Ok(Self { frozen, tuned, target: kernels.target(&device) })
+        Ok(Self { frozen, tuned, kernels })
     }
 
     fn costs(&self, height: usize, width: usize) -> Vec<Cost> {
@@ -91,33 +91,21 @@ impl Encoder for TimmEncoder {
     }
 
     fn forward_tuned(&self, images: Tensor<4>, deltas: &[Param<Tensor<4>>]) -> Features {
-        let images = images.without_autodiff();
-        let mut maps = match self.target {
-            Target::Cpu => {
-                let [_, _, height, width] = images.dims();
-                let maps =
-                    encode_on_cpu(&self.frozen, 0, images.clone(), [height, width], [1, height * width]);
-                maps.into_iter().map(channels_first).collect()
-            }
-            #[cfg(feature = "wgpu")]
-            Target::Gpu => encode_on_gpu(&self.frozen, images.clone().permute([0, 2, 3, 1]))
-                .map(channels_first)
-                .collect(),
-            Target::Plain => encode(&self.frozen, &images),
-        };
-        let tuned = encode(&tuning::with_deltas(&self.tuned, deltas), maps.last().unwrap_or(&images));
-        maps.extend(tuned);
+        let images = images.without_autodiff().permute([0, 2, 3, 1]);
+        let mut maps = self.frozen_maps(images.clone(), 0..self.frozen.len());
+        let input = TunedMaps { values: maps.last().cloned().unwrap_or(images), kernels: self.kernels };
+        let tuned = encode(&tuning::with_deltas(&self.tuned, deltas), &input);
+        maps.extend(tuned.into_iter().map(|map| map.values));
         let pooled = maps.pop().expect("it has a head").flatten(1, 3);
-        Features { maps, pooled }
+        Features { maps: maps.into_iter().map(channels_first).collect(), pooled }
     }
 
     /// It spares the work of the later stages.
     fn frozen_maps(&self, images: Tensor<4>, stages: Range<usize>) -> Vec<Tensor<4>> {
         let images = images.without_autodiff();
-        let [_, height, width, channels] = images.dims();
         let (first, stages) = (stages.start, &self.frozen[..stages.end]);
-        match self.target {
-            Target::Cpu => encode_on_cpu(stages, first, images, [height, width], [channels, 1]),
+        match self.kernels.target(&images.device()) {
+            Target::Cpu => encode_on_cpu(stages, first, images),
             #[cfg(feature = "wgpu")]
             Target::Gpu => encode_on_gpu(stages, images).skip(first).collect(),
             Target::Plain => encode(stages, &channels_first(images))
@@ -129,35 +117,40 @@ impl Encoder for TimmEncoder {
     }
 }
 
-/// An image at a time, so that its maps stay in the cache from one layer to the next. They have their channels last.
+/// It gives the maps from the stage `first` on. They and the `images` have their channels last.
 ///
-/// It gives those from the stage `first` on. `strides` are those of an image's pixels and of its colours.
-fn encode_on_cpu(
-    stages: &[Vec<Layer>],
-    first: usize,
-    images: Tensor<4>,
-    [height, width]: [usize; 2],
-    strides: [usize; 2],
-) -> Vec<Tensor<4>> {
+/// An image takes the early stages alone, so that its maps stay in the cache from one layer to the next.
+/// The last stage and the head have small maps and most of the weights, so a group of images takes them together.
+fn encode_on_cpu(stages: &[Vec<Layer>], first: usize, images: Tensor<4>) -> Vec<Tensor<4>> {
+    const GROUP: usize = 4;
     let device = images.device();
-    let batch = images.dims()[0];
+    let [batch, height, width, channels] = images.dims();
+    assert_eq!(channels, 3, "an encoder takes RGB images");
+    let size = height * width * channels;
+    let (early, late) = stages.split_at(stages.len().min(STAGES - 1));
+    let encode_image =
+        |image: &[f32]| encode(early, &FeatureMap { values: image.to_vec(), height, width, channels });
+    let encode_group = |images: &[f32]| {
+        let mut maps: Vec<Vec<FeatureMap>> = images.par_chunks(size).map(encode_image).collect();
+        if !late.is_empty() {
+            let inputs = Vec::from_iter(maps.iter().map(|maps| maps[early.len() - 1].clone()));
+            for outputs in encode(late, &inputs) {
+                maps.iter_mut().zip(outputs).for_each(|(maps, output)| maps.push(output));
+            }
+        }
+        maps
+    };
+    let group = batch.div_ceil(rayon::current_num_threads()).min(GROUP);
     let images = HostTensor::new(images);
-    assert_eq!(images.len(), batch * height * width * 3, "an encoder takes RGB images");
-    let encode_image = |image: &[f32]| {
-        let pixel = |pixel: usize| {
-            std::array::from_fn::<_, 3, _>(|colour| image[pixel * strides[0] + colour * strides[1]])
-        };
-        let values = Vec::from_iter((0..height * width).map(pixel)).into_flattened();
-        encode(stages, &FeatureMap { values, height, width, channels: 3 })
+    let mut by_stage = vec![Vec::new(); stages.len()];
+    for maps in images.par_chunks(group * size).flat_map_iter(encode_group).collect::<Vec<_>>() {
+        by_stage.iter_mut().zip(maps).for_each(|(all, map)| all.push(map));
+    }
+    let join = |maps| {
+        let FeatureMap { values, height, width, channels } = FeatureMap::stack(maps);
+        upload(values, [batch, height / batch, width, channels], &device)
     };
-    let encoded: Vec<_> = images.par_chunks(3 * height * width).map(encode_image).collect();
-
-    let stack = |stage: usize| {
-        let FeatureMap { height, width, channels, .. } = encoded[0][stage];
-        let values = Vec::from_iter(encoded.iter().map(|maps| maps[stage].values.as_slice())).concat();
-        upload(values, [batch, height, width, channels], &device)
-    };
-    (first..stages.len()).into_par_iter().map(stack).collect()
+    by_stage.into_par_iter().skip(first).map(join).collect()
 }
 
 /// The `images` and the maps have their channels last.

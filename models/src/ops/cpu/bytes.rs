@@ -5,18 +5,26 @@ use rayon::prelude::*;
 use super::memory::unwritten;
 use super::simd::vectorised;
 
+/// A whole number of grey or RGB pixels, and of vectors.
+const RUN: usize = 3 << 7;
 /// Fewer are not worth the core that a game's worker needs.
-const CHUNK: usize = 1 << 18;
+const MIN_RUNS: usize = 1 << 9;
 
-/// Each byte times `scale`.
+/// Each byte times the gain of its channel, less the offset. The `C` channels take turns.
 #[allow(unsafe_code)]
-pub(crate) fn widen(bytes: &[u8], scale: f32) -> Vec<f32> {
-    // SAFETY: the chunks cover it.
+pub(crate) fn widen<const C: usize>(bytes: &[u8], gains: [f32; C], offsets: [f32; C]) -> Vec<f32> {
+    const { assert!(RUN.is_multiple_of(C)) };
+    let [gains, offsets] = [gains, offsets].map(|own| std::array::from_fn::<_, RUN, _>(|at| own[at % C]));
+    // SAFETY: the runs cover it.
     let mut values = unsafe { unwritten(bytes.len()) };
-    values.par_chunks_mut(CHUNK).zip(bytes.par_chunks(CHUNK)).for_each(|(values, bytes)| {
-        vectorised!(for (value, &byte) in values.iter_mut().zip(bytes) {
-            *value = f32::from(byte) * scale;
-        })
-    });
+    values.par_chunks_mut(RUN).zip(bytes.par_chunks(RUN)).with_min_len(MIN_RUNS).for_each(
+        |(values, bytes)| {
+            vectorised!(for (((value, &byte), gain), offset) in
+                values.iter_mut().zip(bytes).zip(&gains).zip(&offsets)
+            {
+                *value = f32::from(byte) * gain - offset;
+            })
+        },
+    );
     values
 }

@@ -10,7 +10,7 @@ use super::depthwise::Depthwise;
 use super::feature_map::{FeatureMap, activate};
 use super::matrix::{Matrix, nested, offsets};
 use super::memory::unwritten;
-use super::product::Packed;
+use super::packed::Packed;
 use super::tile::Addend;
 use crate::ops::convolution::{Activation, ConvShape};
 
@@ -18,6 +18,8 @@ use crate::ops::convolution::{Activation, ConvShape};
 const BAND_VALUES: usize = 1 << 15;
 /// A smaller band would read a dense layer's weights too often.
 const MIN_BAND_PIXELS: usize = 48;
+/// Up to so many pixels, the weights take longer to read than to use.
+const FEW_PIXELS: usize = 16;
 /// Fewer multiply-adds are not worth another thread.
 const MIN_BAND_WORK: usize = 1 << 18;
 /// In multiply-adds, about what it costs to store a value of a map and to fetch it again.
@@ -56,7 +58,42 @@ impl PackedConv {
 
     pub(crate) fn forward(&self, input: &FeatureMap, activation: Activation) -> FeatureMap {
         let margin = self.shape.kernel / 2;
-        self.in_bands([input.height, input.width], activation, |rows| input.padded_rows(rows, margin))
+        match self.pointwise() {
+            Some(weights) => self.on_pixels(weights, input, activation),
+            None => {
+                let size = [input.height, input.width];
+                self.in_bands(size, self.bands(size, 0), activation, |rows| input.padded_rows(rows, margin))
+            }
+        }
+    }
+
+    /// Its weights, if each pixel of its output reads just that pixel of its input.
+    fn pointwise(&self) -> Option<&Packed> {
+        let Weights::Dense(weights) = &self.weights else { return None };
+        self.shape.is_pointwise().then_some(weights)
+    }
+
+    /// Its bands need not be whole rows, so threads get equal shares even of a small map.
+    #[allow(unsafe_code)]
+    fn on_pixels(&self, weights: &Packed, input: &FeatureMap, activation: Activation) -> FeatureMap {
+        let ConvShape { inputs, outputs, .. } = self.shape;
+        let pixels = input.height * input.width;
+        let mut values;
+        if pixels <= FEW_PIXELS {
+            values = weights.few_rows(&Matrix::dense(&input.values, inputs), &self.bias);
+            activate(&mut values, activation);
+        } else {
+            let band = pixels.div_ceil(self.bands([input.height, input.width], 0));
+            // SAFETY: the bands cover it, and the product reads none of it too early.
+            values = unsafe { unwritten(pixels * outputs) };
+            let bands = values.par_chunks_mut(band * outputs).zip(input.values.par_chunks(band * inputs));
+            bands.for_each(|(output, input)| {
+                let rows = offsets(input.len() / inputs, outputs);
+                weights.multiply(&Matrix::dense(input, inputs), Addend::Bias(&self.bias), output, &rows);
+                activate(output, activation);
+            });
+        }
+        FeatureMap { values, channels: outputs, ..*input }
     }
 
     /// The same on the output of `first`. If that pays, each band computes just the rows of it that it needs.
@@ -69,17 +106,16 @@ impl PackedConv {
     ) -> FeatureMap {
         let ConvShape { inputs: channels, kernel, stride, .. } = self.shape;
         let size @ [height, width] = [input.height, input.width];
-        let bands = self.bands(height.div_ceil(stride) * width.div_ceil(stride));
+        let bands = self.bands(size, height * width * channels * first.shape.inputs);
         let repeated_rows = (bands - 1) * kernel.saturating_sub(stride);
-        let is_pointwise = first.shape.kernel == 1 && first.shape.stride == 1;
         let pays = kernel > 1 && repeated_rows * first.shape.inputs <= ROUND_TRIP * height;
-        let (true, Weights::Dense(weights)) = (is_pointwise && pays, &first.weights) else {
+        let Some(weights) = first.pointwise().filter(|_| pays) else {
             return self.forward(&first.forward(input, first_activation), activation);
         };
 
         let margin = kernel / 2;
         let row_size = (width + 2 * margin) * channels;
-        self.in_bands(size, activation, |rows| {
+        self.in_bands(size, bands, activation, |rows| {
             // SAFETY: the product writes the map's own pixels, and the loop all others.
             let mut padded = unsafe { unwritten(rows.len() * row_size) };
             let own = rows.start.max(margin) - margin..rows.end.min(margin + height) - margin;
@@ -105,6 +141,7 @@ impl PackedConv {
     fn in_bands<'a>(
         &self,
         input_size: [usize; 2],
+        bands: usize,
         activation: Activation,
         padded_rows: impl Fn(Range<usize>) -> Cow<'a, [f32]> + Sync,
     ) -> FeatureMap {
@@ -116,7 +153,7 @@ impl PackedConv {
         };
         let taps = &grid(kernel, kernel, 1);
 
-        let band_rows = height.div_ceil(self.bands(height * width));
+        let band_rows = height.div_ceil(bands);
         // SAFETY: the bands cover it, and neither kernel reads what it has not written.
         let mut values = unsafe { unwritten(height * width * outputs) };
         values.par_chunks_mut(band_rows * width * outputs).enumerate().for_each(|(band, output)| {
@@ -139,9 +176,12 @@ impl PackedConv {
     }
 
     /// As many as the cache asks for, or more so that each thread has equally many.
-    fn bands(&self, pixels: usize) -> usize {
+    ///
+    /// `input_work` are the multiply-adds that the bands spend on their own inputs.
+    fn bands(&self, input_size: [usize; 2], input_work: usize) -> usize {
+        let pixels: usize = input_size.map(|side| side.div_ceil(self.shape.stride)).iter().product();
         let for_cache = (pixels / (BAND_VALUES / self.shape.outputs).max(MIN_BAND_PIXELS)).max(1);
-        let most = pixels * self.shape.outputs * self.shape.fan_in() / MIN_BAND_WORK;
+        let most = (input_work + pixels * self.shape.outputs * self.shape.fan_in()) / MIN_BAND_WORK;
         for_cache.next_multiple_of(rayon::current_num_threads()).min(most.max(for_cache))
     }
 }

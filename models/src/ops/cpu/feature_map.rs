@@ -32,6 +32,21 @@ impl FeatureMap {
         values.into()
     }
 
+    /// Maps of one size, each below the one before.
+    pub(crate) fn stack(mut maps: Vec<Self>) -> Self {
+        if maps.len() == 1 {
+            return maps.remove(0);
+        }
+        let values = Vec::from_iter(maps.iter().map(|map| map.values.as_slice())).concat();
+        Self { values, height: maps.len() * maps[0].height, ..maps[0] }
+    }
+
+    /// Cuts a stack into its `count` maps.
+    pub(crate) fn unstack(&self, count: usize) -> Vec<Self> {
+        let maps = self.values.chunks(self.values.len() / count);
+        maps.map(|values| Self { values: values.to_vec(), height: self.height / count, ..*self }).collect()
+    }
+
     /// The mean of each channel, as a map of one pixel.
     pub(crate) fn mean(&self) -> Self {
         let mut values = vec![0.0; self.channels];

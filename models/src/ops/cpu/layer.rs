@@ -5,7 +5,9 @@ use rayon::prelude::*;
 
 use super::activation::{relu, relu_backward};
 use super::matrix::{Matrix, nested, offsets};
-use super::product::{MIN_PARALLEL_WORK, Packed, biased_product, column_sums, product};
+use super::memory::{MIN_PARALLEL_VALUES, unwritten};
+use super::packed::Packed;
+use super::product::{biased_product, parameter_gradients, product};
 use super::simd::vectorised;
 use super::tile::Addend;
 use super::transpose::transposed;
@@ -14,8 +16,8 @@ use crate::ops::transfer::{self, upload};
 
 /// The windows of a convolution over one example, as offsets into its values.
 pub(crate) struct Windows {
-    corners: Vec<usize>,
-    cells: Vec<usize>,
+    pub(super) corners: Vec<usize>,
+    pub(super) cells: Vec<usize>,
 }
 
 impl Windows {
@@ -62,6 +64,7 @@ impl Windows {
     }
 
     /// Col2im: sums the gradient of every window into the values that the window covers.
+    #[allow(unsafe_code)]
     fn fold(&self, d_output: &[f32], weight: &[f32], batch: usize, size: usize) -> Vec<f32> {
         let cells = self.cells.len();
         let outputs = weight.len() / cells;
@@ -73,12 +76,14 @@ impl Windows {
         let columns = order.iter().map(|cell| cell * outputs).collect();
         let weight = Packed::new(&Matrix::new(weight, offsets(outputs, 1), columns));
 
-        let mut d_input = vec![0.0; batch * size];
+        // SAFETY: each example is zeroed first, by the thread that then adds to it.
+        let mut d_input = unsafe { unwritten(batch * size) };
         let rows = offsets(self.corners.len(), cells);
         let examples = d_input.par_chunks_mut(size).zip(d_output.par_chunks(rows.len() * outputs));
         examples.for_each_init(
             || vec![0.0; rows.len() * cells],
             |d_windows, (d_input, d_output)| {
+                d_input.fill(0.0);
                 weight.multiply(&Matrix::dense(d_output, outputs), Addend::Zero, d_windows, &rows);
                 vectorised!(for (corner, mut window) in self.corners.iter().zip(d_windows.chunks(cells)) {
                     for &(first, length) in &runs {
@@ -135,7 +140,9 @@ pub(crate) fn layer(
     attach([erase(input), erase(weight), erase(bias)], output, move |upstream| {
         let mut d_output = transfer::values(upstream);
         if let Some(activations) = activations {
-            vectorised!(relu_backward(&mut d_output, &activations));
+            let chunks =
+                d_output.par_chunks_mut(MIN_PARALLEL_VALUES).zip(activations.par_chunks(MIN_PARALLEL_VALUES));
+            chunks.for_each(|(d_output, activations)| vectorised!(relu_backward(d_output, activations)));
         }
         let d_rows = Matrix::dense(&d_output, outputs);
         let weight = Matrix::dense(&weights, outputs).transposed();
@@ -148,11 +155,8 @@ pub(crate) fn layer(
             }
             None => product(&d_rows, &weight),
         };
-        let d_weight = || product(&unfold(&windows, &values, size).transposed(), &d_rows);
-        let others = || (input_needs_grad.then(d_input), column_sums(&d_rows));
-        let is_large = d_output.len() * cells >= MIN_PARALLEL_WORK;
-        let (d_weight, (d_input, d_bias)) =
-            if is_large { rayon::join(d_weight, others) } else { (d_weight(), others()) };
+        let d_input = input_needs_grad.then(d_input);
+        let (d_weight, d_bias) = parameter_gradients(&unfold(&windows, &values, size).transposed(), &d_rows);
         [
             d_input.map(|values| erase(upload(values, [batch, size], &device))),
             Some(erase(upload(d_weight, [cells, outputs], &device))),

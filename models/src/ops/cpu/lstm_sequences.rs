@@ -5,7 +5,8 @@ use rayon::prelude::*;
 
 use super::lstm::{backward_row, forward_row};
 use super::matrix::{Matrix, offsets};
-use super::product::{Packed, product};
+use super::packed::Packed;
+use super::product::product;
 use super::simd::vectorised;
 use super::tile::Addend;
 use super::tile::TILE_ROWS;

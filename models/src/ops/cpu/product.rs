@@ -9,82 +9,20 @@ use pulp::Arch;
 use rayon::prelude::*;
 
 use super::matrix::{Matrix, offsets};
-use super::memory::{LINE, unwritten};
+use super::memory::{LINE, Line, unwritten};
 use super::packing::{are_adjacent, pack, pack_left};
 use super::simd::vectorised;
-use super::tile::{Addend, Block, NextPanel, TILE_ROWS, panels};
+use super::sparse::SparseRows;
+use super::tile::{Addend, Block, Left, NextPanel, TILE_ROWS, panels};
 
 /// The depth of a panel that fits the first-level cache.
-const DEPTH: usize = 128;
+pub(super) const DEPTH: usize = 128;
 /// The rows whose inputs and outputs fit the second-level cache.
-const BAND_ROWS: usize = 384;
+pub(super) const BAND_ROWS: usize = 384;
 const FEW_ROWS: usize = 64;
 const MAX_WIDTH: usize = 64;
 /// Splitting fewer multiply-adds among threads gains less than it costs, and takes the core that a game's worker needs.
-pub(super) const MIN_PARALLEL_WORK: usize = 3 << 20;
-/// Likewise for values that are only copied.
-const MIN_PARALLEL_VALUES: usize = 1 << 15;
-
-/// The values on one cache line, so that no vector load straddles two.
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(64))]
-struct Line([f32; LINE]);
-
-/// A right factor, packed once for many products. Its blocks lie in the order in which they are read.
-pub(super) struct Packed {
-    lines: Vec<Line>,
-    depth: usize,
-    columns: usize,
-    /// Where the rows of a panel start.
-    panel_rows: Vec<usize>,
-}
-
-impl Packed {
-    pub(super) fn new(right: &Matrix) -> Self {
-        let depth = right.rows().len();
-        let columns = right.columns().len();
-        let width: usize = panels(columns).map(|(_, width)| width).sum();
-        let mut lines: Vec<Line> = bytemuck::zeroed_vec((width * depth).div_ceil(LINE));
-        let slabs = bytemuck::cast_slice_mut(&mut lines)[..width * depth].par_chunks_mut(width * DEPTH);
-        slabs.enumerate().with_min_len(MIN_PARALLEL_VALUES.div_ceil(width * DEPTH)).for_each(
-            |(index, slab)| {
-                let steps = index * DEPTH..depth.min((index + 1) * DEPTH);
-                for (columns, width) in panels(columns) {
-                    let panel = &mut slab[columns.start * steps.len()..][..width * steps.len()];
-                    pack(right, steps.clone(), columns, width, panel);
-                }
-            },
-        );
-        Self { lines, depth, columns, panel_rows: offsets(depth.min(DEPTH), width / panels(columns).count()) }
-    }
-
-    /// Writes row `i` of `left × self + addend` to the values from `output[rows[i]]` on, on this thread.
-    pub(super) fn multiply(&self, left: &Matrix, addend: Addend, output: &mut [f32], rows: &[usize]) {
-        assert_eq!((left.rows().len(), left.columns().len()), (rows.len(), self.depth));
-        for band in ranges(rows.len(), BAND_ROWS) {
-            let mut blocks: &[f32] = bytemuck::cast_slice(&self.lines);
-            for steps in ranges(self.depth, DEPTH) {
-                for (columns, width) in panels(self.columns) {
-                    let panel = blocks.split_off(..steps.len() * width).expect("each block was packed");
-                    let (addend, rows) = (addend.of_steps(&steps), &rows[band.clone()]);
-                    let (band, steps) = (band.clone(), steps.clone());
-                    let next = NextPanel { values: blocks, start: 0, rows: &self.panel_rows };
-                    Arch::new().dispatch(Block {
-                        left,
-                        band,
-                        steps,
-                        panel,
-                        next,
-                        addend,
-                        output,
-                        rows,
-                        columns,
-                    });
-                }
-            }
-        }
-    }
-}
+const MIN_PARALLEL_WORK: usize = 3 << 20;
 
 /// `left × right`, on all threads if it is large.
 pub(super) fn product(left: &Matrix, right: &Matrix) -> Vec<f32> {
@@ -108,27 +46,17 @@ pub(super) fn biased_product(
         write_product(left, first, right, columns, addend, output);
         finish(output);
     };
-    // SAFETY: each branch writes all of it, and a block whose addend is not the output reads none of that.
-    let mut result = unsafe { unwritten(height * count) };
     // A narrow product costs as much as one that fills a vector.
-    if height * count.max(16) * right.rows().len() < MIN_PARALLEL_WORK && height <= BAND_ROWS {
-        write(0, 0..count, &mut result);
-    } else if height < FEW_ROWS && count > MAX_WIDTH {
+    let is_small = height * count.max(16) * right.rows().len() < MIN_PARALLEL_WORK && height <= BAND_ROWS;
+    if !is_small && height < FEW_ROWS && count > MAX_WIDTH {
         // Threads that split the rows would each pack all of `right`, which then is most of the work.
-        let column_ranges: Vec<_> =
-            ranges(count, count.div_ceil(threads).next_multiple_of(MAX_WIDTH)).collect();
-        let compute = |columns: &Range<usize>| {
-            let mut part = vec![0.0; height * columns.len()];
-            write(0, columns.clone(), &mut part);
-            part
-        };
-        for (part, columns) in
-            column_ranges.par_iter().map(compute).collect::<Vec<_>>().iter().zip(column_ranges)
-        {
-            for (row, values) in result.chunks_mut(count).zip(part.chunks(columns.len())) {
-                row[columns.clone()].copy_from_slice(values);
-            }
-        }
+        let parts = Vec::from_iter(ranges(count, count.div_ceil(threads).next_multiple_of(MAX_WIDTH)));
+        return by_columns(height, &parts, |part, output| write(0, parts[part].clone(), output));
+    }
+    // SAFETY: the bands cover it, and a block whose addend is not the output reads none of that.
+    let mut result = unsafe { unwritten(height * count) };
+    if is_small {
+        write(0, 0..count, &mut result);
     } else {
         let bands = height.div_ceil(BAND_ROWS).next_multiple_of(threads);
         let rows = height.div_ceil(bands).next_multiple_of(TILE_ROWS).max(3 * TILE_ROWS);
@@ -136,6 +64,24 @@ pub(super) fn biased_product(
         bands.for_each(|(index, output)| write(index * rows, 0..count, output));
     }
     result
+}
+
+/// A matrix whose columns come in `parts`. `write` fills the part with a given index, on any thread.
+pub(super) fn by_columns(
+    height: usize,
+    parts: &[Range<usize>],
+    write: impl Fn(usize, &mut [f32]) + Sync,
+) -> Vec<f32> {
+    let compute = |(index, columns): (usize, &Range<usize>)| {
+        let mut part = vec![0.0; height * columns.len()];
+        write(index, &mut part);
+        part
+    };
+    let computed: Vec<_> = parts.par_iter().enumerate().map(compute).collect();
+    let row = |row: usize| {
+        computed.iter().zip(parts).map(move |(part, columns)| &part[row * columns.len()..][..columns.len()])
+    };
+    Vec::from_iter((0..height).flat_map(row)).concat()
 }
 
 /// Writes `left[first.., ..] × right[.., part] + addend` to `output`, whose rows are as wide as that `part`.
@@ -152,9 +98,18 @@ fn write_product(
     // A tile of a transpose spans a cache line for each step, which would push the panel out.
     let packs_left = part.len() > 2 * MAX_WIDTH && depth >= DEPTH && are_adjacent(&left.rows()[band.clone()]);
     let mut tiles = Vec::new();
+    let mut sparse = SparseRows::default();
     let mut lines = [Line([0.0; LINE]); DEPTH * MAX_WIDTH / LINE];
     for steps in ranges(depth, DEPTH) {
-        let packed = packs_left.then(|| pack_left(left, band.clone(), steps.clone(), &mut tiles));
+        let packed;
+        let left = match sparse.list(left, band.clone(), steps.clone(), part.len()) {
+            Some(sparse) => Left::Sparse(sparse),
+            None if packs_left => {
+                packed = pack_left(left, band.clone(), steps.clone(), &mut tiles);
+                Left::Dense { matrix: &packed, band: 0..band.len(), steps: 0..steps.len() }
+            }
+            None => Left::Dense { matrix: left, band: band.clone(), steps: steps.clone() },
+        };
         for (columns, width) in panels(part.len()) {
             let panel = &mut bytemuck::cast_slice_mut(&mut lines)[..steps.len() * width];
             pack(right, steps.clone(), part.start + columns.start..part.start + columns.end, width, panel);
@@ -166,13 +121,17 @@ fn write_product(
                 rows: &right.rows()[step.min(depth - steps.len())..],
             };
             let addend = addend.of_steps(&steps).skip(part.start);
-            let (left, band, steps) = match &packed {
-                Some(packed) => (packed, 0..band.len(), 0..steps.len()),
-                None => (left, band.clone(), steps.clone()),
-            };
-            Arch::new().dispatch(Block { left, band, steps, panel, next, addend, output, rows, columns });
+            Arch::new().dispatch(Block { left: left.clone(), panel, next, addend, output, rows, columns });
         }
     }
+}
+
+/// Those of a layer's weight and of its bias. `inputs` has a column for each row of `d_output`.
+pub(super) fn parameter_gradients(inputs: &Matrix, d_output: &Matrix) -> (Vec<f32>, Vec<f32>) {
+    let (d_weight, d_bias) = (|| product(inputs, d_output), || column_sums(d_output));
+    let work = inputs.rows().len() * d_output.rows().len() * d_output.columns().len();
+    // The thread that ends its part of the product first takes the sums.
+    if work < MIN_PARALLEL_WORK { (d_weight(), d_bias()) } else { rayon::join(d_weight, d_bias) }
 }
 
 /// The sum of the rows of `matrix`, whose columns must be adjacent in memory.
@@ -188,13 +147,35 @@ pub(super) fn column_sums(matrix: &Matrix) -> Vec<f32> {
     sums
 }
 
-fn ranges(end: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
+pub(super) fn ranges(end: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
     (0..end).step_by(size).map(move |start| start..end.min(start + size))
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::packed::Packed;
     use super::*;
+
+    /// Or a result would depend on which rows a thread samples, and so on the number of threads.
+    #[test]
+    fn leaving_out_zeros_changes_no_bit() {
+        let (m, k, n) = (23, 300, 171);
+        let wave = |at: usize| (at as f32 * 0.7).sin();
+        // Row `i` keeps one value in `i + 1`.
+        let a = Vec::from_iter((0..m * k).map(|at| if at % (at / k + 1) == 0 { wave(at) } else { 0.0 }));
+        let b = Vec::from_iter((0..k * n).map(wave));
+        let left = Matrix::dense(&a, k);
+        assert!(SparseRows::default().list(&left, 0..m, 0..DEPTH, n).is_some());
+        let right = Matrix::dense(&b, n);
+        let mut packed = vec![f32::NAN; m * n];
+        Packed::new(&right).multiply(&left, Addend::Zero, &mut packed, &offsets(m, n));
+        assert_eq!(product(&left, &right), packed);
+        // One column is too narrow for a list.
+        for column in 0..n {
+            let dense = product(&left, &Matrix::new(&b, offsets(k, n), vec![column]));
+            assert!(dense.iter().eq(packed[column..].iter().step_by(n)), "column {column}");
+        }
+    }
 
     #[test]
     fn products_of_awkward_sizes_match_the_schoolbook() {
@@ -224,6 +205,7 @@ mod tests {
             let by_columns = Vec::from_iter((0..k * m).map(|at| a[at % m * k + at / m]));
             let transpose = Matrix::dense(&by_columns, m).transposed();
             assert_eq!(biased_product(&transpose, &right, Some(&bias), |_| ()), expected);
+            assert_eq!(Packed::new(&right).few_rows(&left, &bias), expected);
             for (addend, mut output) in
                 [(Addend::Output, bias.repeat(m)), (Addend::Bias(&bias), vec![f32::NAN; m * n])]
             {

@@ -11,7 +11,8 @@ use rayon::prelude::*;
 use super::activation::relu_backward;
 use super::lstm;
 use super::matrix::Matrix;
-use super::product::{Packed, column_sums, product};
+use super::packed::Packed;
+use super::product::parameter_gradients;
 use super::ram_forward::Tape;
 use super::row_buffer::{EpisodeGroup, RowBuffer, RowsMut};
 use super::simd::vectorised;
@@ -55,11 +56,9 @@ pub(super) fn gradients(
     let all: Vec<usize> = (0..rows).collect();
     let layer = |(input, inputs, d_output, outputs): (&RowBuffer, Range<usize>, &RowBuffer, Range<usize>)| {
         let dims = [inputs.len(), outputs.len()];
-        let d_output = d_output.matrix(&all, outputs);
-        LinearParams {
-            weight: upload(product(&input.matrix(&all, inputs).transposed(), &d_output), dims, device),
-            bias: upload(column_sums(&d_output), [dims[1]], device),
-        }
+        let (weight, bias) =
+            parameter_gradients(&input.matrix(&all, inputs).transposed(), &d_output.matrix(&all, outputs));
+        LinearParams { weight: upload(weight, dims, device), bias: upload(bias, [dims[1]], device) }
     };
     let layers = [
         (&patches, 0..shape.patches, &d_concat, 0..shape.patch_units),
@@ -67,8 +66,7 @@ pub(super) fn gradients(
         (&concat, 0..shape.concat, &d_glimpse, 0..shape.glimpse),
         (&core_input, 0..shape.glimpse + shape.hidden, &gates, 0..shape.gates),
     ];
-    // The small layers and the biases fill the gaps that the large ones leave.
-    layers.into_par_iter().map(layer).collect::<Vec<_>>().try_into().unwrap_or_else(|_| unreachable!())
+    layers.map(layer)
 }
 
 /// Back-propagation through time. It turns `gates` into the gradients of their pre-activations.

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::activation::relu;
 use super::lstm;
 use super::matrix::Matrix;
-use super::product::Packed;
+use super::packed::Packed;
 use super::retina::RetinaKernel;
 use super::row_buffer::{EpisodeGroup, RowBuffer, RowsMut};
 use super::simd::vectorised;

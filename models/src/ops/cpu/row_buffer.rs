@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::matrix::Matrix;
 use super::memory::{LINE, unwritten};
-use super::product::Packed;
+use super::packed::Packed;
 use super::tile::Addend;
 
 /// Rows of `width` values, in memory that is owned or borrowed.

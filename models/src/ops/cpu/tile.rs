@@ -1,4 +1,4 @@
-//! The inner loop of a product: a tile of six rows by one panel stays in registers.
+//! The inner loop of a product: a tile of a few rows by one panel stays in registers.
 
 use std::ops::Range;
 
@@ -6,8 +6,12 @@ use pulp::{Arch, Simd, WithSimd};
 
 use super::matrix::Matrix;
 use super::memory::{LINE, prefetch};
+use super::sparse::{SparseRows, Term};
 
+/// The most rows of a tile, and the most vectors of a panel.
 pub(super) const TILE_ROWS: usize = 6;
+const PANEL_VECTORS: usize = 4;
+const FETCHED_ROWS: usize = 8;
 
 /// What a product is added to.
 #[derive(Clone, Copy)]
@@ -33,16 +37,16 @@ impl Addend<'_> {
 
 /// Cuts a right factor into panels of about equally many vectors: the columns of each, and its width.
 pub(super) fn panels(columns: usize) -> impl Iterator<Item = (Range<usize>, usize)> + Clone {
-    struct Vectors;
-    impl WithSimd for Vectors {
-        type Output = [usize; 2];
-        fn with_simd<S: Simd>(self, _: S) -> [usize; 2] {
-            [S::F32_LANES, if S::REGISTER_COUNT >= 32 { 4 } else { 2 }]
+    struct Lanes;
+    impl WithSimd for Lanes {
+        type Output = usize;
+        fn with_simd<S: Simd>(self, _: S) -> usize {
+            S::F32_LANES
         }
     }
-    let [lanes, most] = Arch::new().dispatch(Vectors);
+    let lanes = Arch::new().dispatch(Lanes);
     let vectors = columns.div_ceil(lanes);
-    let count = vectors.div_ceil(most);
+    let count = vectors.div_ceil(PANEL_VECTORS);
     (0..count).map(move |panel| {
         let [start, end] = [panel, panel + 1].map(|edge| edge * vectors / count * lanes);
         (start..end.min(columns), end - start)
@@ -57,11 +61,16 @@ pub(super) struct NextPanel<'a> {
     pub(super) rows: &'a [usize],
 }
 
-/// Writes `left[band, steps] × panel + addend` to `output[rows, columns]`.
+/// A block of a left factor.
+#[derive(Clone)]
+pub(super) enum Left<'a> {
+    Dense { matrix: &'a Matrix<'a>, band: Range<usize>, steps: Range<usize> },
+    Sparse(&'a SparseRows),
+}
+
+/// Writes `left × panel + addend` to `output[rows, columns]`.
 pub(super) struct Block<'a> {
-    pub(super) left: &'a Matrix<'a>,
-    pub(super) band: Range<usize>,
-    pub(super) steps: Range<usize>,
+    pub(super) left: Left<'a>,
     pub(super) panel: &'a [f32],
     pub(super) next: NextPanel<'a>,
     pub(super) addend: Addend<'a>,
@@ -75,7 +84,7 @@ impl WithSimd for Block<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) {
-        match self.panel.len() / self.steps.len() / S::F32_LANES {
+        match self.columns.len().div_ceil(S::F32_LANES) {
             1 => self.tiles::<S, 1>(simd),
             2 => self.tiles::<S, 2>(simd),
             3 => self.tiles::<S, 3>(simd),
@@ -87,16 +96,20 @@ impl WithSimd for Block<'_> {
 impl Block<'_> {
     #[inline(always)]
     fn tiles<S: Simd, const VECTORS: usize>(&mut self, simd: S) {
+        // With 16 registers, a fourth row of three vectors would leave the compiler none to spare.
+        let most = if S::REGISTER_COUNT >= 32 || VECTORS <= 2 { TILE_ROWS } else { TILE_ROWS / 2 };
         let mut first = 0;
         while first < self.rows.len() {
-            first += match self.rows.len() - first {
-                1 => self.tile::<S, 1, VECTORS>(simd, first),
-                2 => self.tile::<S, 2, VECTORS>(simd, first),
-                3 => self.tile::<S, 3, VECTORS>(simd, first),
-                // Two tiles of four keep the multipliers busier than one of six and one of two.
-                4 | 5 | 7 | 8 => self.tile::<S, 4, VECTORS>(simd, first),
-                _ => self.tile::<S, TILE_ROWS, VECTORS>(simd, first),
-            };
+            let rest = self.rows.len() - first;
+            // Two middling tiles keep the multipliers busier than a whole one and a small one.
+            first +=
+                match if rest > most && rest < most + most / 2 { rest.div_ceil(2) } else { rest.min(most) } {
+                    TILE_ROWS if most == TILE_ROWS => self.tile::<S, TILE_ROWS, VECTORS>(simd, first),
+                    4.. if most >= 4 => self.tile::<S, 4, VECTORS>(simd, first),
+                    3 => self.tile::<S, 3, VECTORS>(simd, first),
+                    2 => self.tile::<S, 2, VECTORS>(simd, first),
+                    _ => self.tile::<S, 1, VECTORS>(simd, first),
+                };
         }
     }
 
@@ -104,26 +117,43 @@ impl Block<'_> {
     #[allow(clippy::needless_range_loop)]
     fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(&mut self, simd: S, first: usize) -> usize {
         let count = self.columns.len();
-        let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
-        let mut left = [self.left.values(); ROWS];
-        for i in 0..ROWS {
-            left[i] = &left[i][self.left.rows()[self.band.start + first + i]..];
-            let output = self.rows[first + i] + self.columns.start;
-            (0..VECTORS * S::F32_LANES).step_by(LINE).for_each(|at| prefetch(self.output, output + at));
+        let rows = &self.rows[first..first + ROWS];
+        let lanes = (0..VECTORS * S::F32_LANES).step_by(LINE);
+        for row in rows {
+            lanes.clone().for_each(|lane| prefetch(self.output, row + self.columns.start + lane));
         }
 
+        let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
         let lines = S::as_simd_f32s(self.panel).0.as_chunks::<VECTORS>().0;
-        let steps = lines.iter().zip(&self.left.columns()[self.steps.clone()]);
-        // The first tiles fetch the next panel, a line at each step. More at once would stall them.
-        let lane = first / TILE_ROWS * LINE;
-        if lane < VECTORS * S::F32_LANES {
-            for ((line, &step), row) in steps.zip(&self.next.rows[..lines.len()]) {
-                prefetch(self.next.values, self.next.start + row + lane);
-                add_outer_product(simd, &mut sums, &left, step, line);
+        let next = &self.next;
+        match &self.left {
+            Left::Dense { matrix, band, steps } => {
+                let mut left = [matrix.values(); ROWS];
+                for (values, &row) in left.iter_mut().zip(&matrix.rows()[band.start + first..][..ROWS]) {
+                    *values = &values[row..];
+                }
+                let steps = lines.iter().zip(&matrix.columns()[steps.clone()]);
+                // The first tiles fetch the next panel, a line at each step. More at once would stall them.
+                let lane = first / ROWS * LINE;
+                if lane < VECTORS * S::F32_LANES {
+                    for ((line, &step), row) in steps.zip(&next.rows[..lines.len()]) {
+                        prefetch(next.values, next.start + row + lane);
+                        add_outer_product(simd, &mut sums, &left, step, line);
+                    }
+                } else {
+                    for (line, &step) in steps {
+                        add_outer_product(simd, &mut sums, &left, step, line);
+                    }
+                }
             }
-        } else {
-            for (line, &step) in steps {
-                add_outer_product(simd, &mut sums, &left, step, line);
+            Left::Sparse(sparse) => {
+                // It may have few steps, so each tile first fetches a few rows of the next panel.
+                for row in
+                    next.rows[..lines.len()].iter().skip(first / ROWS * FETCHED_ROWS).take(FETCHED_ROWS)
+                {
+                    lanes.clone().for_each(|lane| prefetch(next.values, next.start + row + lane));
+                }
+                add_terms(simd, &mut sums, sparse, first, lines);
             }
         }
 
@@ -132,7 +162,7 @@ impl Block<'_> {
             _ => [simd.splat_f32s(0.0); VECTORS],
         };
         for i in 0..ROWS {
-            let output = &mut self.output[self.rows[first + i] + self.columns.start..][..count];
+            let output = &mut self.output[rows[i] + self.columns.start..][..count];
             let mut totals = if let Addend::Output = self.addend { load(simd, output) } else { bias };
             for j in 0..VECTORS {
                 totals[j] = simd.add_f32s(totals[j], sums[i][j]);
@@ -153,11 +183,36 @@ fn add_outer_product<S: Simd, const ROWS: usize, const VECTORS: usize>(
     step: usize,
     line: &[S::f32s; VECTORS],
 ) {
-    for i in 0..ROWS {
-        // SAFETY: `Matrix::new` checked that every row offset plus every column offset is in bounds.
-        let factor = simd.splat_f32s(unsafe { *left[i].get_unchecked(step) });
-        for j in 0..VECTORS {
-            sums[i][j] = simd.mul_add_e_f32s(factor, line[j], sums[i][j]);
+    // SAFETY: `Matrix::new` checked that every row offset plus every column offset is in bounds.
+    let factor = |i: usize| unsafe { *left[i].get_unchecked(step) };
+    // Only the shorter of the two fits into the registers that the sums leave.
+    for at in 0..ROWS * VECTORS {
+        let (i, j) = if ROWS < VECTORS { (at % ROWS, at / ROWS) } else { (at / VECTORS, at % VECTORS) };
+        sums[i][j] = simd.mul_add_e_f32s(simd.splat_f32s(factor(i)), line[j], sums[i][j]);
+    }
+}
+
+/// Adds the terms of the rows from `first` on, each times its own one of the `lines`.
+#[inline(always)]
+#[allow(unsafe_code, clippy::needless_range_loop)]
+fn add_terms<S: Simd, const ROWS: usize, const VECTORS: usize>(
+    simd: S,
+    sums: &mut [[S::f32s; VECTORS]; ROWS],
+    sparse: &SparseRows,
+    first: usize,
+    lines: &[[S::f32s; VECTORS]],
+) {
+    assert_eq!(sparse.depth(), lines.len());
+    let rows = sparse.rows::<ROWS>(first);
+    for at in 0..rows[0].len() {
+        for i in 0..ROWS {
+            // SAFETY: the rows are equally long.
+            let &Term { step, bits } = unsafe { rows[i].get_unchecked(at) };
+            // SAFETY: a term's step is below the depth.
+            let line = unsafe { lines.get_unchecked(step as usize) };
+            for j in 0..VECTORS {
+                sums[i][j] = simd.mul_add_e_f32s(simd.splat_f32s(f32::from_bits(bits)), line[j], sums[i][j]);
+            }
         }
     }
 }

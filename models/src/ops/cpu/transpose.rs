@@ -1,8 +1,10 @@
 //! Transposes matrices in memory, several times as fast as Burn does.
 
 use burn::prelude::*;
+use rayon::prelude::*;
 
 use super::matrix::Matrix;
+use super::memory::MIN_PARALLEL_VALUES;
 use super::packing::pack;
 use crate::ops::backend::{HostTensor, attach, erase};
 use crate::ops::transfer::upload;
@@ -21,8 +23,10 @@ pub(crate) fn transpose_each(matrices: Tensor<2>, columns: usize) -> Tensor<2> {
 /// The same of matrices that lie one after another.
 pub(super) fn transposed(values: &[f32], [rows, columns]: [usize; 2]) -> Vec<f32> {
     let mut result = vec![0.0; values.len()];
-    for (from, to) in values.chunks(rows * columns).zip(result.chunks_mut(rows * columns)) {
+    let size = rows * columns;
+    let matrices = values.par_chunks(size).zip(result.par_chunks_mut(size));
+    matrices.with_min_len(MIN_PARALLEL_VALUES.div_ceil(size)).for_each(|(from, to)| {
         pack(&Matrix::dense(from, columns).transposed(), 0..columns, 0..rows, rows, to);
-    }
+    });
     result
 }

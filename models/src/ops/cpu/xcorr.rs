@@ -7,7 +7,7 @@ use burn::prelude::*;
 use rayon::prelude::*;
 
 use super::matrix::{Matrix, offsets};
-use super::product::Packed;
+use super::packed::Packed;
 use super::tile::Addend;
 use crate::ops::backend::{HostTensor, attach, erase};
 use crate::ops::shapes::XcorrShape;

@@ -10,7 +10,7 @@ use super::product::Product;
 use crate::ops::shapes::WindowShape;
 
 /// The sizes of a convolution. A weight's rank tells its layout:
-/// - 2: `[kernel × kernel × inputs, outputs]`
+/// - 2: `[kernel × kernel × inputs, outputs]`, or `[kernel × kernel, channels]` if it is depthwise
 /// - 3: one such for each image
 /// - 4: `[outputs, inputs, kernel, kernel]`, as in PyTorch
 #[derive(Clone, Copy)]
@@ -18,36 +18,54 @@ pub(super) struct Convolution {
     /// Over the input of one batch.
     windows: Windows,
     pub(super) outputs: usize,
-    /// The images, if each has its own weight.
-    batches: Option<usize>,
+    batches: Batches,
+}
+
+/// What has a weight of its own, and so a product of its own.
+#[derive(Clone, Copy)]
+enum Batches {
+    One,
+    Images(usize),
+    Channels(usize),
 }
 
 impl Convolution {
     pub(super) fn new(input: &CubeTensor, weight_shape: &[usize], shape: WindowShape) -> Self {
         let mut dims = dims(input);
-        let cells = shape.kernel * shape.kernel * dims[3];
+        let taps = shape.kernel * shape.kernel;
         let (batches, weight_cells, outputs) = match *weight_shape {
-            [cells, outputs] => (None, cells, outputs),
-            [_, cells, outputs] => (Some(std::mem::replace(&mut dims[0], 1)), cells, outputs),
-            [outputs, inputs, down, across] => (None, inputs * down * across, outputs),
+            [cells, outputs] if shape.is_depthwise([cells, outputs], dims[3]) => {
+                (Batches::Channels(std::mem::replace(&mut dims[3], 1)), cells, 1)
+            }
+            [cells, outputs] => (Batches::One, cells, outputs),
+            [images, cells, outputs] => {
+                assert_eq!(std::mem::replace(&mut dims[0], 1), images, "each image has a weight");
+                (Batches::Images(images), cells, outputs)
+            }
+            [outputs, inputs, down, across] => (Batches::One, inputs * down * across, outputs),
             _ => unreachable!("a weight has two to four axes"),
         };
-        assert_eq!(cells, weight_cells, "a weight fits its input");
-        assert!(batches.is_none_or(|images| images == weight_shape[0]), "each image has a weight");
+        assert_eq!(taps * dims[3], weight_cells, "a weight fits its input");
         Self { windows: Windows::new(dims, shape), outputs, batches }
     }
 
     /// `[B, H, W, C]` of the output.
     pub(super) fn output_dims(self) -> [usize; 4] {
         let [down, across] = self.windows.grid;
-        [self.batches.unwrap_or(self.windows.dims[0]), down, across, self.outputs]
+        match self.batches {
+            Batches::One => [self.windows.dims[0], down, across, self.outputs],
+            Batches::Images(images) => [images, down, across, self.outputs],
+            Batches::Channels(channels) => [self.windows.dims[0], down, across, channels],
+        }
     }
 
     /// An input, an output, or something of the shape of either.
     pub(super) fn maps(self, buffer: &CubeTensor) -> Maps {
         let mut maps = Maps::new(buffer);
-        if self.batches.is_some() {
-            maps.strides.swap(0, 1);
+        match self.batches {
+            Batches::One => {}
+            Batches::Images(_) => maps.strides.swap(0, 1),
+            Batches::Channels(_) => maps.strides.swap(0, 4),
         }
         maps
     }
@@ -57,6 +75,9 @@ impl Convolution {
         let tap = self.windows.dims[3];
         let line = self.windows.kernel * tap;
         let strides = match weight.meta.strides()[..] {
+            [cell, channel] if matches!(self.batches, Batches::Channels(_)) => {
+                [channel, 0, line * cell, cell, 0]
+            }
             [cell, output] => [0, output, line * cell, tap * cell, cell],
             [batch, cell, output] => [batch, output, line * cell, tap * cell, cell],
             [output, input, y, x] => [0, output, y, x, input],
@@ -77,8 +98,8 @@ impl Convolution {
 
     /// A row for each pixel of an output.
     pub(super) fn output_pixels(self, output: &CubeTensor) -> Matrix {
-        let [_, down, across, outputs] = self.output_dims();
-        Matrix::new(Windows::pixels([self.windows.dims[0], down, across, outputs]), self.maps(output))
+        let [down, across] = self.windows.grid;
+        Matrix::new(Windows::pixels([self.windows.dims[0], down, across, self.outputs]), self.maps(output))
     }
 
     /// A row for each filter.
@@ -93,7 +114,9 @@ impl Convolution {
 
     fn product<'a>(self, left: Matrix, right: Matrix) -> Product<'a> {
         let mut product = Product::new(left, right);
-        product.batches = self.batches.unwrap_or(1);
+        if let Batches::Images(count) | Batches::Channels(count) = self.batches {
+            product.batches = count;
+        }
         product
     }
 

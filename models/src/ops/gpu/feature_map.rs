@@ -56,8 +56,7 @@ impl FeatureMaps {
         activation: Activation,
     ) -> Self {
         let (weight, bias) = (gpu_view(weight), gpu_view(bias));
-        let windows =
-            WindowShape { margin: shape.kernel / 2, ..WindowShape::sliding(shape.kernel, shape.stride) };
+        let windows = shape.windows();
         if shape.is_depthwise {
             let filters = Some(FiltersLaunch::new(arg(&weight), arg(&bias)));
             return match residual {

@@ -8,7 +8,9 @@ use super::convolution::Convolution;
 use super::launch::{empty, with_strides};
 use super::matrix::{Maps, Matrix};
 use super::product::Product;
-use crate::ops::backend::{Slots, attach_all, erase_gpu, from_gpu, gpu_view, tracked, unerase_gpu};
+use crate::ops::backend::{
+    Slots, attach, attach_all, erase, erase_gpu, from_gpu, gpu_view, tracked, unerase_gpu,
+};
 use crate::ops::convolution::Activation;
 use crate::ops::shapes::WindowShape;
 use crate::ops::weights::LinearParams;
@@ -163,4 +165,15 @@ pub(crate) fn sum(matrix: Tensor<2>) -> Tensor<1> {
     Tensor::from_dispatch(
         attach_all(vec![parent], vec![Some(total.clone())], pullback).remove(0).unwrap_or(total),
     )
+}
+
+/// A view of the autodiff `row` as so many `rows`. Its gradient is a product, which splits a long sum.
+pub(crate) fn repeat_row(row: Tensor<2>, rows: usize) -> Tensor<2> {
+    let [_, columns] = row.dims();
+    attach([erase(row.clone())], row.without_autodiff().expand([rows, columns]), move |upstream| {
+        let upstream = gpu_view(upstream);
+        let sums = empty(&upstream, [1, columns]);
+        Product::row_sums(Matrix::of(&upstream).transposed(), 1, 1.0, Matrix::of(&sums));
+        [Some(erase_gpu(sums))]
+    })
 }

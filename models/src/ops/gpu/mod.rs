@@ -37,8 +37,9 @@ pub(crate) mod sequences;
 pub(super) mod xcorr;
 
 pub(crate) use affine_sensor::crops;
+pub use bytes::ByteRows;
 pub(crate) use bytes::upload_bytes;
 pub(crate) use feature_map::FeatureMaps;
 pub(crate) use flat::FlatLayout;
-pub(crate) use layer::{Layer, linear_joined, sum};
+pub(crate) use layer::{Layer, linear_joined, repeat_row, sum};
 pub(crate) use retina::glimpses;

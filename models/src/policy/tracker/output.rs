@@ -2,7 +2,7 @@
 
 use burn::prelude::*;
 
-use crate::ops::cat;
+use crate::ops::{cat, select_rows};
 use crate::sensor::BoxTensor;
 
 /// What a tracker network made of one frame. The rows go by object, and within each by episode.
@@ -33,10 +33,19 @@ pub struct TrackerOutput {
 
 impl TrackerOutput {
     /// The `rows` of several outputs, counted through all of them.
-    pub fn gather(outputs: &[Self], rows: &Tensor<1, Int>) -> Self {
+    ///
+    /// # Panics
+    /// If a row is named twice.
+    pub fn gather(outputs: &[Self], rows: &[usize]) -> Self {
+        let height = outputs.iter().map(|output| output.baseline.dims()[0]).sum();
+        Self::join(outputs, select_rows(rows, height, &outputs[0].baseline.device()))
+    }
+
+    /// `select` gets each field of all `outputs`, one below the other.
+    pub(crate) fn join(outputs: &[Self], select: impl Fn(Tensor<2>) -> Tensor<2>) -> Self {
         let optional = |field: fn(&Self) -> Option<&Tensor<2>>| {
             let parts: Option<Vec<_>> = outputs.iter().map(|output| field(output).cloned()).collect();
-            Some(cat(parts?, 0).select(0, rows.clone()))
+            Some(select(cat(parts?, 0)))
         };
         let required = |field| optional(field).expect("every output has this field");
         Self {

@@ -2,7 +2,7 @@
 
 use foveate::experiments::device::DeviceChoice;
 use foveate::experiments::{Config, Run, Setup};
-use foveate::models::ops::backend;
+use foveate::models::ops::{ByteRows, backend, values};
 
 use crate::support::{TINY, Workdir, assert_close, assert_exit, fixture, number, reply, until};
 use crate::{module_optimizer, rules};
@@ -17,6 +17,43 @@ fn losses_and_gradients_match_the_cpu() {
 #[ignore = "needs a wgpu adapter"]
 fn row_programs_match_cases_worked_by_hand() {
     crate::row_programs::assert_hand_worked_cases(&backend::adapters()[0].open());
+}
+
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn rows_of_bytes_stay_on_the_device() {
+    let device = backend::adapters()[0].open();
+    let mut rows = ByteRows::new(3, 5, &device).unwrap();
+    rows.write(0, [&[1, 2, 3, 4, 5][..], &[0; 5], &[255, 0, 9, 8, 7]]);
+    let before = rows.select(&[1], 1.0);
+    rows.write(1, [&[10, 20, 30, 40, 50][..]]);
+    assert_eq!(values(before), [0.0; 5]);
+    let expected =
+        [[510.0, 0.0, 18.0, 16.0, 14.0], [20.0, 40.0, 60.0, 80.0, 100.0], [2.0, 4.0, 6.0, 8.0, 10.0]];
+    assert_eq!(values(rows.select(&[2, 1, 0], 2.0)), expected.as_flattened());
+    assert!(ByteRows::new(1 << 30, 5, &device).is_none());
+    assert!(ByteRows::new(3, 5, &backend::flex()).is_none());
+}
+
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn a_replay_that_has_wrapped_around_resumes_on_the_device() {
+    let dir = Workdir::new();
+    let options = "--set train.batch=5 --set dqn.start=12 --set dqn.every=4 --set dqn.replay=21 --set env.stack=2 \
+                   --set dqn.explore_to=1 --set optimizer.schedule=constant --set log.every=1 \
+                   --set eval.episodes=1 --set eval.validation=1";
+    let [cpu, gpu] = ["cpu", "wgpu"].map(|device| {
+        let train =
+            format!("train catch-dqn {options} --set train.steps=48 --device {device} --out {device}");
+        let output = dir.command(&train).output().unwrap();
+        let log = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(log.contains("the GPU keeps a copy"), device == "wgpu", "{log}");
+        dir.run(&format!("resume {device} --set train.steps=80 --device {device}"));
+        let rows = dir.lines(&format!("{device}/metrics.jsonl"));
+        Vec::from_iter(rows.iter().map(|row| number(&row["loss"]) as f32))
+    });
+    assert_eq!(cpu.len(), 17);
+    assert_close(&gpu, &cpu, 1e-5);
 }
 
 #[test]

@@ -113,11 +113,26 @@ impl ReplayBuffer {
 
     /// The frame stack that ends with frame `t`, oldest first. It is padded with the episode's first frame.
     pub fn stack(&self, t: u64) -> impl Iterator<Item = &[u8]> {
+        self.stack_indices(t).map(|t| self.frame(t))
+    }
+
+    /// The indices of that stack's frames.
+    pub fn stack_indices(&self, t: u64) -> impl Iterator<Item = u64> {
         let earlier = move |lag: u64| t - lag * self.num_envs;
         let oldest_lag = self.frame_stack - 1;
         let episode_start = (0..oldest_lag).find(|&lag| self.step_type(earlier(lag)) == StepType::First);
         let max_lag = episode_start.unwrap_or(oldest_lag);
-        (0..self.frame_stack).rev().map(move |lag| self.frame(earlier(lag.min(max_lag))))
+        (0..self.frame_stack).rev().map(move |lag| earlier(lag.min(max_lag)))
+    }
+
+    /// The indices of the stored frames.
+    pub fn indices(&self) -> Range<u64> {
+        self.num_added.saturating_sub(self.capacity)..self.num_added
+    }
+
+    /// Frame `t`, which must be stored.
+    pub fn frame(&self, t: u64) -> &[u8] {
+        &self.bytes[self.slot_range(t)][..self.frame_bytes]
     }
 
     /// All transitions, newest first.
@@ -163,7 +178,7 @@ impl ReplayBuffer {
 
     /// The frames whose whole stack and whose successor are stored.
     fn valid_indices(&self) -> Range<u64> {
-        let num_overwritten = self.num_added.saturating_sub(self.capacity);
+        let num_overwritten = self.indices().start;
         let history = (self.frame_stack - 1) * self.num_envs;
         let start = if num_overwritten == 0 { 0 } else { num_overwritten + history };
         start..self.num_added.saturating_sub(self.num_envs)
@@ -193,10 +208,6 @@ impl ReplayBuffer {
     fn slot_mut(&mut self, t: u64) -> (&mut [u8], &mut [u8]) {
         let range = self.slot_range(t);
         Arc::make_mut(&mut self.bytes)[range].split_at_mut(self.frame_bytes)
-    }
-
-    fn frame(&self, t: u64) -> &[u8] {
-        &self.bytes[self.slot_range(t)][..self.frame_bytes]
     }
 
     fn metadata(&self, t: u64) -> &[u8] {

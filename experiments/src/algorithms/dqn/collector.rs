@@ -25,7 +25,7 @@ pub(super) struct ReplayCollector {
 }
 
 /// The buffer's frames. Even without replay, a batch of transitions must fit, however short the episodes.
-fn capacity(DqnConfig { env, buffer_size, batch, .. }: &DqnConfig) -> usize {
+pub(super) fn capacity(DqnConfig { env, buffer_size, batch, .. }: &DqnConfig) -> usize {
     let frames_per_env = 2 * batch.div_ceil(env.num_envs) + env.frame_stack + 1;
     (frames_per_env * env.num_envs).max(*buffer_size)
 }

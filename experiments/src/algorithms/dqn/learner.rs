@@ -11,6 +11,8 @@ use foveate_models::policy::FeedForward;
 use foveate_models::rl::td_error;
 
 use super::collector::ReplayCollector;
+#[cfg(feature = "wgpu")]
+use super::device_frames::DeviceFrames;
 use super::policy::{BehaviourPolicy, Preprocessor};
 use crate::algorithms::games::{Evaluator, GameEnvs, log_network};
 use crate::config::{DqnConfig, Loss, TdTarget, TrainerConfig};
@@ -35,6 +37,12 @@ pub(crate) fn build(
     let network = preprocessor.network.clone();
     let task = Dqn {
         collector: ReplayCollector::new(envs, &config)?,
+        #[cfg(feature = "wgpu")]
+        device_frames: DeviceFrames::new(
+            super::collector::capacity(&config),
+            preprocessor.spec,
+            &setup.device,
+        ),
         evaluator: Evaluator::new(&config.env, config.eval, seed, setup),
         config,
         preprocessor,
@@ -48,6 +56,8 @@ struct Dqn {
     config: DqnConfig,
     preprocessor: Preprocessor,
     collector: ReplayCollector,
+    #[cfg(feature = "wgpu")]
+    device_frames: Option<DeviceFrames>,
     evaluator: Evaluator,
     target: Option<FeedForward>,
     stop: StopFlag,
@@ -74,6 +84,16 @@ impl Dqn {
         self.collector.envs.stats.merge(policy.stats);
         self.collector.envs.stats.add("exploration", exploration.amount_after(steps));
         Ok(())
+    }
+
+    /// The stacks of the replay that end with the frames `last`.
+    fn observations(&mut self, last: impl ExactSizeIterator<Item = u64>) -> Tensor<4> {
+        let buffer = &self.collector.buffer;
+        #[cfg(feature = "wgpu")]
+        if let Some(frames) = &mut self.device_frames {
+            return self.preprocessor.stacked(frames.stacks(buffer, last));
+        }
+        self.preprocessor.upload(last.map(|t| buffer.stack(t)))
     }
 
     /// The n-step transition that starts with `first` (Sutton and Barto 2018, chapter 7), and its discount.
@@ -105,6 +125,10 @@ impl Task for Dqn {
         log_network(self.preprocessor.spec, &self.preprocessor.network);
         let gib = ReplayCollector::gib(&self.config, self.preprocessor.spec);
         tracing::info!("a full replay takes {gib:.2} GiB");
+        #[cfg(feature = "wgpu")]
+        if self.device_frames.is_some() {
+            tracing::info!("the GPU keeps a copy of its frames");
+        }
     }
 
     fn loss(
@@ -119,16 +143,16 @@ impl Task for Dqn {
             self.target = Some(online.clone());
         }
 
-        let device = &self.preprocessor.device;
         let buffer = &self.collector.buffer;
         let (batch, discounts): (Vec<Transition>, Vec<f32>) = match config.buffer_size {
             0 => buffer.newest().take(config.batch).map(|first| self.n_step(first)).unzip(),
             _ => (0..config.batch).map(|_| self.n_step(buffer.sample(rng))).unzip(),
         };
+        let o_t = self.observations(batch.iter().map(|step| step.t));
+        let o_next = self.observations(batch.iter().map(|step| step.next));
+        let (config, device) = (&self.config, &self.preprocessor.device);
         let actions =
             |action: fn(&Transition) -> usize| indices(batch.iter().map(action), device).unsqueeze_dim(1);
-        let o_t = self.preprocessor.upload(batch.iter().map(|step| buffer.stack(step.t)));
-        let o_next = self.preprocessor.upload(batch.iter().map(|step| buffer.stack(step.next)));
         let a_t = actions(|step| step.a_t);
         let r_t = upload(batch.iter().map(|step| step.r_t).collect(), [batch.len(), 1], device);
         let discount_t = upload(discounts, [batch.len(), 1], device);

@@ -1,6 +1,8 @@
 //! One learner for the Q-network, the SARSA network and DQN (Mnih et al. 2013, 2015).
 
 mod collector;
+#[cfg(feature = "wgpu")]
+mod device_frames;
 mod learner;
 mod policy;
 #[cfg(test)]

@@ -13,6 +13,9 @@ use crate::config::DqnConfig;
 use crate::error::require;
 use crate::train::Stats;
 
+/// It brings an observation's bytes to between 0 and 1.
+pub(super) const BYTE_SCALE: f32 = 1.0 / 255.0;
+
 /// Saved weights as they play in a test.
 pub(crate) fn player(
     config: &DqnConfig,
@@ -69,12 +72,8 @@ impl Preprocessor {
         let batch = stacks.len();
         if self.spec.obs_dtype == ObsDtype::U8 {
             let bytes = Vec::from_iter(stacks.flatten()).concat();
-            return self.with_differences(upload_bytes(
-                bytes,
-                1.0 / 255.0,
-                [batch, channels, height, width],
-                &self.device,
-            ));
+            let shape = [batch, channels * height * width];
+            return self.stacked(upload_bytes(bytes, BYTE_SCALE, shape, &self.device));
         }
         let mut values = Vec::with_capacity(batch * channels * height * width);
         for stack in stacks {
@@ -87,12 +86,14 @@ impl Preprocessor {
         upload(values, [batch, channels, height, width], &self.device)
     }
 
-    /// [`take_differences`] on the device.
-    fn with_differences(&self, stacks: Tensor<4>) -> Tensor<4> {
-        let Some(gain) = self.difference else { return stacks };
-        let shape = stacks.dims();
+    /// The same from frames that are on the device, with [`take_differences`] done there.
+    pub(super) fn stacked(&self, frames: Tensor<2>) -> Tensor<4> {
+        let [channels, height, width] = self.network.shape;
+        let size = channels * height * width;
+        let shape = [frames.shape().num_elements() / size, channels, height, width];
+        let Some(gain) = self.difference else { return frames.reshape(shape) };
         let tracer = RowTracer::default();
-        let mut frames = tracer.chunks(stacks.flatten(1, 3), self.spec.obs_shape.values());
+        let mut frames = tracer.chunks(frames.reshape([shape[0], size]), self.spec.obs_shape.values());
         for older in 0..frames.len() - 1 {
             frames[older] = (frames[older + 1] - frames[older]) * gain;
         }

@@ -1,0 +1,54 @@
+//! Keeps a copy of the replay's frames on a GPU. Each then travels once, and a batch is only a list of indices.
+
+use burn::prelude::*;
+use foveate_env::games::{EnvSpec, ObsDtype, ReplayBuffer};
+use foveate_models::ops::ByteRows;
+
+use super::policy::BYTE_SCALE;
+
+/// A larger replay could crowd the network out of a small GPU.
+const MAX_BYTES: usize = 1 << 30;
+/// A restored replay goes in parts of about this size, since each is copied on the host first.
+const MAX_WRITE_BYTES: usize = 1 << 24;
+
+pub(super) struct DeviceFrames {
+    /// Frame `t` is in the row `t % capacity`.
+    rows: ByteRows,
+    capacity: u64,
+    frames_per_write: u64,
+    /// The index of the first frame that is not yet there.
+    next: u64,
+}
+
+impl DeviceFrames {
+    /// There are none on the CPU, for observations that are no bytes, or for a replay that is too large.
+    pub(super) fn new(capacity: usize, spec: EnvSpec, device: &Device) -> Option<Self> {
+        if spec.obs_dtype != ObsDtype::U8 || capacity * spec.obs_bytes() > MAX_BYTES {
+            return None;
+        }
+        Some(Self {
+            rows: ByteRows::new(capacity, spec.obs_bytes(), device)?,
+            capacity: capacity as u64,
+            frames_per_write: MAX_WRITE_BYTES.div_ceil(spec.obs_bytes()) as u64,
+            next: 0,
+        })
+    }
+
+    /// A row for each frame of the stacks that end with the `last` ones.
+    pub(super) fn stacks(&mut self, buffer: &ReplayBuffer, last: impl Iterator<Item = u64>) -> Tensor<2> {
+        self.catch_up(buffer);
+        let rows = last.flat_map(|t| buffer.stack_indices(t)).map(|t| (t % self.capacity) as u32);
+        self.rows.select(&Vec::from_iter(rows), BYTE_SCALE)
+    }
+
+    fn catch_up(&mut self, buffer: &ReplayBuffer) {
+        let stored = buffer.indices();
+        self.next = self.next.max(stored.start);
+        while self.next < stored.end {
+            let row = self.next % self.capacity;
+            let end = stored.end.min(self.next + self.frames_per_write.min(self.capacity - row));
+            self.rows.write(row as usize, (self.next..end).map(|t| buffer.frame(t)));
+            self.next = end;
+        }
+    }
+}

@@ -8,7 +8,6 @@ use foveate_models::encoder::ConvSpec;
 use foveate_models::nn::loss::{cross_entropy, distance, huber};
 use foveate_models::nn::{CellKind, Mode, RnnState};
 use foveate_models::ops::{RowTracer, indices, upload, values};
-use foveate_models::optimizers::Gradient;
 use foveate_models::policy::{
     ClassifierNet, CorrelationFilterConfig, DramConfig, EpisodeBatch, FeedForwardConfig, GlimpsePlan,
     LocationSource, Obs, Policy, RamConfig, TrackerNetConfig, VideoNetConfig,
@@ -18,9 +17,7 @@ use foveate_models::sensor::{BoxTensor, Pooling, Retina};
 use rand::RngExt;
 
 use super::encoder::encoder;
-
-/// Each loss, then each of its gradients. One that is missing is empty.
-pub(super) type Results = Vec<Vec<f32>>;
+use super::results::{Results, differentiate};
 
 type Compute = Box<dyn Fn(Kernels, &Device) -> Results>;
 
@@ -77,12 +74,6 @@ fn prime_sizes(cell: CellKind, pooling: Pooling) -> RamConfig {
 
 fn uniform<const D: usize>(shape: [usize; D], rng: &mut KeyedRng, device: &Device) -> Tensor<D> {
     upload((0..shape.iter().product()).map(|_| rng.random_range(-1.0..1.0)).collect(), shape, device)
-}
-
-pub(super) fn differentiate(loss: Tensor<1>, module: &impl Module) -> Results {
-    let Gradient(gradients) = Gradient::of(loss.clone(), module);
-    let gradients = gradients.into_iter().map(|gradient| gradient.map(values).unwrap_or_default());
-    std::iter::once(values(loss)).chain(gradients).collect()
 }
 
 /// On a ragged batch: the distance loss, then REINFORCE with cross-entropy.

@@ -8,7 +8,7 @@ use foveate_models::nn::state_dict::StateDict;
 use foveate_models::ops::{upload_rgb, values};
 use rand::RngExt;
 
-use super::cases::{Results, differentiate};
+use super::results::{Results, differentiate};
 
 const TUNED_STAGES: usize = 2;
 

@@ -2,6 +2,7 @@
 
 mod cases;
 mod encoder;
+mod results;
 
 use foveate_models::Kernels;
 use foveate_models::ops::backend;
@@ -9,7 +10,7 @@ use serde::Serialize;
 
 use crate::report::Table;
 use crate::train::Setup;
-use cases::Results;
+use results::relative_difference;
 
 /// The allowed difference in a tensor, as a fraction of its largest value.
 pub const TOLERANCE: f64 = 1e-4;
@@ -50,14 +51,4 @@ pub fn table(rows: &[ParityReport]) -> Table {
         ]);
     }
     table
-}
-
-fn relative_difference(results: &Results, reference: &Results) -> f64 {
-    let of_tensor = |(ours, theirs): (&Vec<f32>, &Vec<f32>)| {
-        let scale = theirs.iter().fold(f32::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
-        // `min` turns a NaN into the worst difference, where `max` alone would pass over it.
-        let differences = ours.iter().zip(theirs).map(|(a, b)| ((a - b).abs() / scale).min(f32::MAX));
-        differences.fold(if ours.len() == theirs.len() { 0.0 } else { f32::MAX }, f32::max)
-    };
-    results.iter().zip(reference).map(of_tensor).fold(0.0, f32::max).into()
 }

@@ -8,7 +8,7 @@ use super::dataset::{Dataset, Sample, Split};
 use super::labels::LabelSpace;
 use super::mnist::Mnist;
 use crate::error::DataError;
-use crate::geometry::FrameShape;
+use crate::geometry::{BYTE_SCALE, FrameShape};
 use crate::rng::KeyedRng;
 
 /// The side of a clutter patch, in pixels.
@@ -93,7 +93,7 @@ impl DigitScenes {
     ) -> Vec<usize> {
         let sample = self.compose(split, index, rng);
         for (pixel, byte) in pixels.iter_mut().zip(sample.pixels) {
-            *pixel = f32::from(byte) * (1.0 / 255.0);
+            *pixel = f32::from(byte) * BYTE_SCALE;
         }
         sample.label
     }

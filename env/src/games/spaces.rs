@@ -3,7 +3,7 @@
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use crate::geometry::FrameShape;
+use crate::geometry::{BYTE_SCALE, FrameShape};
 use crate::rng::KeyedRng;
 
 /// The element type of an observation's bytes.
@@ -110,7 +110,7 @@ impl EnvSpec {
     /// Appends the values of `observation` to `values`. Bytes are scaled to `[0, 1]`.
     pub fn decode(&self, observation: &[u8], values: &mut Vec<f32>) {
         match self.obs_dtype {
-            ObsDtype::U8 => values.extend(observation.iter().map(|&byte| f32::from(byte) * (1.0 / 255.0))),
+            ObsDtype::U8 => values.extend(observation.iter().map(|&byte| f32::from(byte) * BYTE_SCALE)),
             ObsDtype::F32 => {
                 let (words, _) = observation.as_chunks();
                 values.extend(words.iter().map(|&word| f32::from_le_bytes(word)));

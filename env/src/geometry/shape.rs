@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 /// A position `[x, y]` in pixels, from the top left corner.
 pub type Point = [f32; 2];
 
+/// A pixel's byte times this is its value, from 0 to 1.
+pub const BYTE_SCALE: f32 = 1.0 / 255.0;
+
 /// The shape of a frame. Pixels are stored channels first, as `[C, H, W]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FrameShape {

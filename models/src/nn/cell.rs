@@ -128,16 +128,13 @@ impl CellKind {
                 [state.hidden, state.cell],
             );
         }
-        let kept = upload(starts.iter().map(|&start| f32::from(!start)).collect(), [rows, 1], &device);
-        let at = |all: &Tensor<2>, t: usize| {
-            let width = all.dims()[1];
-            all.clone().reshape([batch, steps * width]).narrow(1, t * width, width)
-        };
+        let kept = upload(starts.iter().map(|&start| f32::from(!start)).collect(), [batch, steps], &device);
+        let inputs = inputs.reshape([batch, steps * width]);
         let mut outputs = Vec::new();
         for t in 0..steps {
-            let kept = at(&kept, t);
+            let kept = kept.clone().narrow(1, t, 1);
             let before = RnnState { hidden: state.hidden * kept.clone(), cell: state.cell * kept };
-            state = self.forward(kernels, layer, [at(&inputs, t)], before);
+            state = self.forward(kernels, layer, [inputs.clone().narrow(1, t * width, width)], before);
             outputs.push(state.hidden.clone());
         }
         kernels.cat(outputs, 1).reshape([rows, size])

@@ -151,7 +151,8 @@ pub(crate) fn select_rows(
     // A row that is left out takes the zeros that follow the gradient.
     let mut places = vec![rows.len(); height];
     for (place, &row) in rows.iter().enumerate() {
-        assert_eq!(std::mem::replace(&mut places[row], place), rows.len(), "row {row} is named twice");
+        assert_eq!(places[row], rows.len(), "row {row} is named twice");
+        places[row] = place;
     }
     let device = device.clone().without_autodiff();
     let [rows, places] = [rows, &places].map(|list| indices(list.iter().copied(), &device));

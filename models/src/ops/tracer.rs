@@ -175,7 +175,7 @@ fn execute(program: &Program, inputs: &[Tensor<2>]) -> Vec<Tensor<2>> {
 /// A view of `row` as so many `rows`.
 fn repeat_row(row: Tensor<2>, rows: usize) -> Tensor<2> {
     #[cfg(feature = "wgpu")]
-    if tracked(&row).is_some() && takes_kernels(&row) && Kernels::Fused.target(&row.device()) == Target::Gpu {
+    if tracked(&row).is_some() && takes_gpu_kernels(&row) {
         return gpu::repeat_row(row, rows);
     }
     let [_, columns] = row.dims();
@@ -185,8 +185,13 @@ fn repeat_row(row: Tensor<2>, rows: usize) -> Tensor<2> {
 /// The sum of all numbers of `matrix`.
 fn sum(matrix: Tensor<2>) -> Tensor<1> {
     #[cfg(feature = "wgpu")]
-    if takes_kernels(&matrix) && Kernels::Fused.target(&matrix.device()) == Target::Gpu {
+    if takes_gpu_kernels(&matrix) {
         return gpu::sum(matrix);
     }
     matrix.sum()
+}
+
+#[cfg(feature = "wgpu")]
+fn takes_gpu_kernels(matrix: &Tensor<2>) -> bool {
+    takes_kernels(matrix) && Kernels::Fused.target(&matrix.device()) == Target::Gpu
 }

@@ -2,9 +2,8 @@
 
 use burn::prelude::*;
 use foveate_env::games::{EnvSpec, ObsDtype, ReplayBuffer};
+use foveate_env::geometry::BYTE_SCALE;
 use foveate_models::ops::ByteRows;
-
-use super::policy::BYTE_SCALE;
 
 /// A larger replay could crowd the network out of a small GPU.
 const MAX_BYTES: usize = 1 << 30;

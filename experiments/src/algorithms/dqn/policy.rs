@@ -3,6 +3,7 @@
 use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::games::{Action, EnvSpec, Exploration, ObsDtype};
+use foveate_env::geometry::BYTE_SCALE;
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use foveate_models::nn::state_dict::{self, StateDict};
 use foveate_models::ops::{RowTracer, upload, upload_bytes, values};
@@ -12,9 +13,6 @@ use crate::algorithms::games::{Episode, Player, feed_forward, take_differences};
 use crate::config::DqnConfig;
 use crate::error::require;
 use crate::train::Stats;
-
-/// It brings an observation's bytes to between 0 and 1.
-pub(super) const BYTE_SCALE: f32 = 1.0 / 255.0;
 
 /// Saved weights as they play in a test.
 pub(crate) fn player(

@@ -5,14 +5,13 @@ use std::borrow::Cow;
 use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::data::{Dataset, Sample, Split};
+use foveate_env::geometry::BYTE_SCALE;
 use foveate_env::rng::keyed_rng;
 use foveate_models::ops::upload_bytes;
 use rayon::prelude::*;
 
 use super::spec::ClassifierSpec;
 use crate::error::require;
-
-const BYTE_SCALE: f32 = 1.0 / 255.0;
 
 pub(super) struct LabelledBatch {
     pub(super) pixels: Pixels,

@@ -58,7 +58,6 @@ impl TunedMaps {
 impl Map for TunedMaps {
     fn conv(&self, conv @ Conv { shape, activation, .. }: &Conv) -> Self {
         let (weight, bias) = conv.tensors();
-        let bias = if weight.is_autodiff() { bias.autodiff() } else { bias };
         let weight = weight.permute([2, 3, 1, 0]).reshape([shape.fan_in(), shape.outputs]);
         let params = LinearParams { weight, bias };
         let output = self.kernels.convolve(shape.windows(), params, self.values.clone(), false, None);

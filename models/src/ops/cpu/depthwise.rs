@@ -2,6 +2,8 @@
 
 use pulp::{Simd, WithSimd};
 
+use super::matrix::are_apart;
+
 /// Their sums are independent, which keeps the multipliers busy.
 const PIXELS: usize = 7;
 
@@ -38,15 +40,13 @@ impl Depthwise<'_> {
         );
         assert_eq!(self.weights.len(), taps.len() * channels, "each tap has its weights");
         assert_eq!(self.output.len(), windows.len() * channels, "each window has its pixel");
-        let are_apart =
-            |offsets: &[usize], pixels| offsets.windows(2).all(|pair| pair[1] == pair[0] + pixels * channels);
         let side = taps.len().isqrt();
-        let is_square = side * side == taps.len() && taps.chunks(side).all(|row| are_apart(row, 1));
+        let is_square = side * side == taps.len() && taps.chunks(side).all(|row| are_apart(row, channels));
         for first in (0..windows.len()).step_by(PIXELS) {
             let block = &windows[first..windows.len().min(first + PIXELS)];
             let stride = [1, 2]
                 .into_iter()
-                .find(|&stride| is_square && block.len() == PIXELS && are_apart(block, stride));
+                .find(|&stride| is_square && block.len() == PIXELS && are_apart(block, stride * channels));
             match (side, stride) {
                 (3, Some(1)) => self.along_row::<S, 3, 1>(simd, first),
                 (3, Some(2)) => self.along_row::<S, 3, 2>(simd, first),

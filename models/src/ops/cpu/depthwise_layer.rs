@@ -42,7 +42,7 @@ pub(crate) fn depthwise_layer(
         return output;
     }
 
-    attach([erase(input.autodiff()), erase(weight), erase(bias)], output, move |upstream| {
+    attach([erase(input.autodiff()), erase(weight), erase(bias.autodiff())], output, move |upstream| {
         let d_output = HostTensor::new(upstream);
         let mut d_input = vec![0.0; batch * size];
         // Each example has a gradient of its own, so that their sum has one order.

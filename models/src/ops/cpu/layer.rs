@@ -137,7 +137,7 @@ pub(crate) fn layer(
     let input = input.autodiff();
     let input_needs_grad = input.is_tracked();
     let activations = with_relu.then(|| HostTensor::new(output.clone()));
-    attach([erase(input), erase(weight), erase(bias)], output, move |upstream| {
+    attach([erase(input), erase(weight), erase(bias.autodiff())], output, move |upstream| {
         let mut d_output = transfer::values(upstream);
         if let Some(activations) = activations {
             let chunks =

@@ -47,6 +47,12 @@ pub(super) fn offsets(count: usize, stride: usize) -> Vec<usize> {
     (0..count).map(|index| index * stride).collect()
 }
 
+/// Whether each of the `offsets` lies a `stride` after the one before.
+#[inline(always)]
+pub(super) fn are_apart(offsets: &[usize], stride: usize) -> bool {
+    offsets.windows(2).all(|pair| pair[1] == pair[0] + stride)
+}
+
 /// Each of the `outer` offsets plus each of the `inner` ones.
 pub(super) fn nested(outer: &[usize], inner: &[usize]) -> Vec<usize> {
     let mut sums = Vec::with_capacity(outer.len() * inner.len());

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::matrix::{Matrix, offsets};
+use super::matrix::{Matrix, are_apart, offsets};
 use super::memory::LINE;
 use super::simd::vectorised;
 use super::tile::TILE_ROWS;
@@ -21,7 +21,7 @@ pub(super) fn pack(
     let values = right.values();
     let rows = &right.rows()[steps];
     let columns = &right.columns()[columns];
-    if are_adjacent(columns) {
+    if are_apart(columns, 1) {
         return vectorised!(for (line, row) in panel.chunks_exact_mut(width).zip(rows) {
             let (whole, rest) = values[row + columns[0]..][..columns.len()].as_chunks::<LINE>();
             line.as_chunks_mut().0.iter_mut().zip(whole).for_each(|(to, from)| *to = *from);
@@ -30,7 +30,7 @@ pub(super) fn pack(
             }
         });
     }
-    if !are_adjacent(rows) {
+    if !are_apart(rows, 1) {
         for (line, row) in panel.chunks_exact_mut(width).zip(rows) {
             line.iter_mut().zip(columns).for_each(|(value, column)| *value = values[row + column]);
         }
@@ -74,10 +74,6 @@ pub(super) fn pack_left<'a>(
     }
     let rows = (0..band.len()).map(|row| row / TILE_ROWS * depth * TILE_ROWS + row % TILE_ROWS);
     Matrix::new(buffer.as_flattened(), rows.collect(), offsets(depth, TILE_ROWS))
-}
-
-pub(super) fn are_adjacent(offsets: &[usize]) -> bool {
-    offsets.windows(2).all(|pair| pair[1] == pair[0] + 1)
 }
 
 #[inline(always)]

@@ -8,9 +8,9 @@ use std::ops::Range;
 use pulp::Arch;
 use rayon::prelude::*;
 
-use super::matrix::{Matrix, offsets};
+use super::matrix::{Matrix, are_apart, offsets};
 use super::memory::{LINE, Line, unwritten};
-use super::packing::{are_adjacent, pack, pack_left};
+use super::packing::{pack, pack_left};
 use super::simd::vectorised;
 use super::sparse::SparseRows;
 use super::tile::{Addend, Block, Left, NextPanel, TILE_ROWS, panels};
@@ -96,7 +96,7 @@ fn write_product(
     let rows = &offsets(output.len() / part.len(), part.len());
     let (band, depth) = (first..first + rows.len(), right.rows().len());
     // A tile of a transpose spans a cache line for each step, which would push the panel out.
-    let packs_left = part.len() > 2 * MAX_WIDTH && depth >= DEPTH && are_adjacent(&left.rows()[band.clone()]);
+    let packs_left = part.len() > 2 * MAX_WIDTH && depth >= DEPTH && are_apart(&left.rows()[band.clone()], 1);
     let mut tiles = Vec::new();
     let mut sparse = SparseRows::default();
     let mut lines = [Line([0.0; LINE]); DEPTH * MAX_WIDTH / LINE];

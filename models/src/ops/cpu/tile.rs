@@ -102,14 +102,14 @@ impl Block<'_> {
         while first < self.rows.len() {
             let rest = self.rows.len() - first;
             // Two middling tiles keep the multipliers busier than a whole one and a small one.
-            first +=
-                match if rest > most && rest < most + most / 2 { rest.div_ceil(2) } else { rest.min(most) } {
-                    TILE_ROWS if most == TILE_ROWS => self.tile::<S, TILE_ROWS, VECTORS>(simd, first),
-                    4.. if most >= 4 => self.tile::<S, 4, VECTORS>(simd, first),
-                    3 => self.tile::<S, 3, VECTORS>(simd, first),
-                    2 => self.tile::<S, 2, VECTORS>(simd, first),
-                    _ => self.tile::<S, 1, VECTORS>(simd, first),
-                };
+            let rows = if rest > most && rest < most + most / 2 { rest.div_ceil(2) } else { rest.min(most) };
+            first += match rows {
+                TILE_ROWS if most == TILE_ROWS => self.tile::<S, TILE_ROWS, VECTORS>(simd, first),
+                4.. if most >= 4 => self.tile::<S, 4, VECTORS>(simd, first),
+                3 => self.tile::<S, 3, VECTORS>(simd, first),
+                2 => self.tile::<S, 2, VECTORS>(simd, first),
+                _ => self.tile::<S, 1, VECTORS>(simd, first),
+            };
         }
     }
 

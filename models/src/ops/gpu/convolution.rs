@@ -39,7 +39,8 @@ impl Convolution {
             }
             [cells, outputs] => (Batches::One, cells, outputs),
             [images, cells, outputs] => {
-                assert_eq!(std::mem::replace(&mut dims[0], 1), images, "each image has a weight");
+                assert_eq!(dims[0], images, "each image has a weight");
+                dims[0] = 1;
                 (Batches::Images(images), cells, outputs)
             }
             [outputs, inputs, down, across] => (Batches::One, inputs * down * across, outputs),

@@ -62,6 +62,7 @@ fn the_context_steers_and_never_reaches_the_classifier() {
     let plan = GlimpsePlan {
         first_gaze: uniform([2, 2], rng, &device),
         locations: LocationSource::Policy(uniform([2, 3, 2], rng, &device)),
+        map_noise: None,
     };
 
     let reached = |output: fn(ClassifierOutput) -> Tensor<3>| {

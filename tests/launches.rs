@@ -30,7 +30,7 @@ impl LaunchObserver for KernelNames {
 
 /// Kernels are only compiled and counted, so full sizes are cheap.
 #[track_caller]
-fn assert_within(job: &str, overrides: &[String], launches: usize, read_backs: usize) {
+fn assert_within(job: &str, overrides: &[String], [launches, not_replayed, read_backs]: [usize; 3]) {
     let setup = Setup::new(DeviceChoice::Wgpu(0)).unwrap().with_data(Some(fixture("data")));
     let _dry_run = DryRun::new();
     let overrides = [overrides, &["eval.episodes=1".into(), "eval.validation=1".into()]].concat();
@@ -45,25 +45,27 @@ fn assert_within(job: &str, overrides: &[String], launches: usize, read_backs: u
         "{job}: {burns:?}"
     );
     assert!((10..=launches).contains(&timing.launches.unwrap()), "{timing:?}");
+    assert!(timing.launches.unwrap() - timing.replayed.unwrap() <= not_replayed, "{timing:?}");
     assert!(timing.read_backs.unwrap() <= read_backs, "{timing:?}");
 }
 
 #[test]
 #[ignore = "needs a wgpu adapter"]
 fn updates_keep_their_budgets() {
-    for (job, launches, read_backs) in [
-        ("track", 20, 0),
-        ("digits:128", 40, 0),
-        ("dqn:32", 35, 0),
-        ("track-digit", 1000, 0),
-        ("track-video", 600, 0),
-        ("mnist-pairs", 450, 0),
-        ("svhn", 450, 0),
-        ("catch-ram", 250, 23),
+    for (job, budget) in [
+        ("track", [20, 20, 0]),
+        ("digits:128", [42, 6, 0]),
+        ("dqn:32", [35, 5, 0]),
+        ("track-digit", [1000, 1000, 0]),
+        ("track-video", [600, 600, 0]),
+        // Muon's step is not replayed.
+        ("mnist-pairs", [450, 150, 0]),
+        ("svhn", [470, 200, 0]),
+        ("catch-ram", [250, 6, 23]),
         // Its share of a rollout of 32 steps is 2⅔ steps.
-        ("ppo-retina", 85, 3),
+        ("ppo-retina", [85, 8, 3]),
     ] {
-        assert_within(job, &[], launches, read_backs);
+        assert_within(job, &[], budget);
     }
 }
 
@@ -71,18 +73,18 @@ fn updates_keep_their_budgets() {
 #[ignore = "needs a wgpu adapter"]
 fn episodes_take_no_more_launches_when_they_are_longer() {
     for steps in [4, 78] {
-        assert_within("track:4", &[format!("env.max_steps={steps}")], 20, 0);
+        assert_within("track:4", &[format!("env.max_steps={steps}")], [20, 20, 0]);
     }
 }
 
 #[test]
 #[ignore = "needs a wgpu adapter and the model hub"]
 fn pretrained_encoders_keep_their_budgets() {
-    assert_within("encoder:2", &[], 70, 0);
+    assert_within("encoder:2", &[], [70, 1, 0]);
     // Two passes of the encoder, and one read-back to choose the glimpses.
     let folder = format!("env.folder={}", fixture("data/images").display());
-    assert_within("photos", std::slice::from_ref(&folder), 330, 1);
-    assert_within("photos:2", &[folder, "model.tuned_stages=1".into()], 1200, 1);
+    assert_within("photos", std::slice::from_ref(&folder), [330, 30, 1]);
+    assert_within("photos:2", &[folder, "model.tuned_stages=1".into()], [1200, 1200, 1]);
 }
 
 #[test]

@@ -3,7 +3,7 @@ use foveate::env::geometry::FrameShape;
 use foveate::env::rng::KeyedRng;
 use foveate::models::Kernels;
 use foveate::models::nn::RnnState;
-use foveate::models::ops::values;
+use foveate::models::ops::{upload, values};
 use foveate::models::optimizers::Gradient;
 use foveate::models::policy::{Obs, Policy, RamConfig};
 use foveate::{
@@ -248,7 +248,7 @@ fn a_run_with_continuous_actions_resumes_bit_for_bit() {
 #[test]
 fn the_fused_lstm_over_sequences_has_the_plain_ones_outputs_and_gradients() {
     let (batch, steps) = (15, 4);
-    let starts = Vec::from_iter((0..batch * steps).map(|row| row % 7 == 0));
+    let starts = Vec::from_iter((0..batch * steps).map(|row| f32::from(row % 7 == 0)));
     for device in cpus().map(Device::autodiff) {
         let [fused, plain] = [Kernels::Fused, Kernels::Plain].map(|kernels| {
             let rng = &mut rng(3);
@@ -262,7 +262,8 @@ fn the_fused_lstm_over_sequences_has_the_plain_ones_outputs_and_gradients() {
                 hidden: uniform([batch, 19], rng, &device),
                 cell: uniform([batch, 19], rng, &device),
             };
-            let value = Policy::unroll(&policy, obs, &starts, Some(state)).value;
+            let starts = upload(starts.clone(), [batch * steps, 1], &device);
+            let value = Policy::unroll(&policy, obs, starts, Some(state)).value;
             let loss = (value.clone() * uniform([batch * steps, 1], rng, &device)).sum();
             let gradients = Gradient::of(loss, &policy).0.into_iter().flatten().flat_map(values);
             Vec::from_iter(values(value).into_iter().chain(gradients))

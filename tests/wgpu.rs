@@ -2,7 +2,7 @@
 
 use foveate::experiments::device::DeviceChoice;
 use foveate::experiments::{Config, Run, Setup};
-use foveate::models::ops::{ByteRows, backend, values};
+use foveate::models::ops::{ByteRows, backend, upload, values};
 
 use crate::support::{TINY, Workdir, assert_close, assert_exit, fixture, number, reply, until};
 use crate::{module_optimizer, rules};
@@ -25,12 +25,12 @@ fn rows_of_bytes_stay_on_the_device() {
     let device = backend::adapters()[0].open();
     let mut rows = ByteRows::new(3, 5, &device).unwrap();
     rows.write(0, [&[1, 2, 3, 4, 5][..], &[0; 5], &[255, 0, 9, 8, 7]]);
-    let before = rows.select(&[1], 1.0);
+    let before = rows.select(upload(vec![1.0], [1], &device), 1.0);
     rows.write(1, [&[10, 20, 30, 40, 50][..]]);
     assert_eq!(values(before), [0.0; 5]);
     let expected =
         [[510.0, 0.0, 18.0, 16.0, 14.0], [20.0, 40.0, 60.0, 80.0, 100.0], [2.0, 4.0, 6.0, 8.0, 10.0]];
-    assert_eq!(values(rows.select(&[2, 1, 0], 2.0)), expected.as_flattened());
+    assert_eq!(values(rows.select(upload(vec![2.0, 1.0, 0.0], [3], &device), 2.0)), expected.as_flattened());
     assert!(ByteRows::new(1 << 30, 5, &device).is_none());
     assert!(ByteRows::new(3, 5, &backend::flex()).is_none());
 }
@@ -100,18 +100,13 @@ fn a_network_too_large_for_shared_memory_runs_plain_and_says_so() {
 #[test]
 #[ignore = "needs a wgpu adapter"]
 fn a_lost_device_is_one_error_that_names_the_last_checkpoint() {
-    use burn::tensor::wgpu::WgpuBackend;
-    use burn::tensor::{Device, DeviceKind};
-
     const CHILD: &str = "FOVEATE_TEST_LOSES_DEVICE";
     if std::env::var_os(CHILD).is_none() {
         let mut child = std::process::Command::new(std::env::current_exe().unwrap());
         child.args(["--ignored", "wgpu::a_lost_device"]).env(CHILD, "1");
         return assert_exit(&child.output().unwrap(), 0, &[]);
     }
-    let kind = if backend::adapters()[0].software { DeviceKind::Cpu } else { DeviceKind::DiscreteGpu(0) };
-    let options = Device::wgpu_options().device_kind(kind).graphics_api(WgpuBackend::Vulkan);
-    let (_, handles) = options.init_with_setup().unwrap();
+    let (_, handles) = backend::adapters()[0].try_open_with_setup().unwrap();
     let dir = Workdir::new();
     let last = dir.path("run/checkpoint/last.ckpt");
     std::thread::spawn(move || {
@@ -161,7 +156,7 @@ fn the_agent_for_photographs_follows_the_cpus_losses() {
     assert_eq!(dir.run("predict wgpu marks --device wgpu")["predictions"].as_array().map(Vec::len), Some(6));
 }
 
-/// Trains on both devices, with a row of metrics for each update.
+/// Trains on both devices, with a row of metrics for each update. From the ninth on, a GPU replays them.
 #[track_caller]
 fn assert_follows_the_cpu(dir: &Workdir, config: &str, changes: &str) {
     let changes = format!("{changes} log.every=1 eval.episodes=1 eval.validation=1");
@@ -186,11 +181,11 @@ fn games_follow_the_cpus_losses() {
         assert_follows_the_cpu(
             &dir,
             "ppo.toml",
-            &format!("train.steps=18 ppo.rollout=3 env.max_steps=4 model.kind={kind}"),
+            &format!("train.steps=72 ppo.rollout=3 env.max_steps=4 model.kind={kind}"),
         );
     }
     let dqn =
-        "train.steps=40 train.batch=5 dqn.start=28 dqn.every=4 dqn.replay=64 env.stack=2 env.difference=2";
+        "train.steps=80 train.batch=5 dqn.start=28 dqn.every=4 dqn.replay=64 env.stack=2 env.difference=2";
     assert_follows_the_cpu(&dir, "catch-dqn", dqn);
 }
 
@@ -198,8 +193,12 @@ fn games_follow_the_cpus_losses() {
 #[ignore = "needs a wgpu adapter"]
 fn classifiers_follow_the_cpus_losses() {
     let dir = Workdir::new();
-    for preset in ["mnist", "mnist-pairs", "svhn-real"] {
-        assert_follows_the_cpu(&dir, preset, "train.episodes=9 train.batch=3 model.hidden_units=20");
+    for preset in ["mnist", "mnist-cluttered", "mnist-pairs", "svhn-real"] {
+        assert_follows_the_cpu(
+            &dir,
+            preset,
+            "train.episodes=33 optimizer.lr=1e-4 train.batch=3 model.hidden_units=20",
+        );
     }
 }
 
@@ -219,4 +218,42 @@ fn trackers_follow_the_cpus_losses() {
     let small = "model.patch=64 model.span=16 train.first_patch=0 model.convolutions=[[5,4,4],[17,3,2]] model.hidden_units=9";
     let changes = format!("{short} {small} env.videos=video env.max_steps=2 train.teacher=");
     assert_follows_the_cpu(&dir, "track-builtin", &changes);
+}
+
+/// A resumed run launches the updates that a straight one replays.
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn replayed_updates_give_the_same_weights_as_launched_ones() {
+    let dir = Workdir::new();
+    let options = format!("--device wgpu --data {}", fixture("data").display());
+    let small = "--set train.batch=3 --set model.hidden_units=20 --set optimizer.schedule=constant \
+                 --set train.std_decay=1 --set eval.episodes=1 --set eval.validation=1";
+    dir.run(&format!("train mnist {options} {small} --set train.episodes=42 --out straight"));
+    dir.run(&format!("train mnist {options} {small} --set train.episodes=21 --out resumed"));
+    dir.run(&format!("resume resumed {options} --set train.episodes=42"));
+    assert_eq!(dir.weights("straight"), dir.weights("resumed"));
+}
+
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn kernels_come_from_the_disk_unless_their_files_are_damaged() {
+    let dir = Workdir::new();
+    let train = |run: &str| {
+        let mut command = dir.command(&format!("train tiny.toml --device wgpu --out {run}"));
+        reply(command.env("XDG_CACHE_HOME", dir.path("cache")).output().unwrap(), 0);
+        dir.weights(run)
+    };
+    let cold = train("cold");
+    let build = dir.path("cache/foveate/kernels").read_dir().unwrap().next().unwrap().unwrap().path();
+    let files = Vec::from_iter(build.read_dir().unwrap().map(|file| file.unwrap().path()));
+    let times = || Vec::from_iter(files.iter().map(|file| file.metadata().unwrap().modified().unwrap()));
+    let written = times();
+    assert!(files.len() > 3);
+    assert_eq!((train("warm"), times()), (cold.clone(), written));
+
+    let source = std::fs::read_to_string(&files[0]).unwrap();
+    std::fs::write(&files[0], source.replace('+', "-")).unwrap();
+    std::fs::write(&files[1], "").unwrap();
+    assert_eq!(train("mended"), cold);
+    assert!(std::fs::metadata(&files[1]).unwrap().len() > 0);
 }

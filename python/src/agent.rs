@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use anyhow::bail;
-use foveate::{Action, Controller, EnvSpec, ObsDtype, Run, Setup, StepType, TimeStep};
+use foveate::{Action, Controller, EnvSpec, ObsDtype, StepType, TimeStep};
 use pyo3::prelude::*;
 
 use crate::call::{self, call, lock};
@@ -36,7 +36,7 @@ impl Agent {
     fn new(python: Python, run: PathBuf, best: bool, device: &str) -> PyResult<Self> {
         let device = call::device(device)?;
         let controller = call(python, || {
-            let setup = Setup::new(device.for_config(Run::open(&run)?.config()))?;
+            let setup = call::setup_for_single_inputs(device)?;
             in_pool(|| Controller::open(&run, call::weights(best), &setup))
         })?;
         let EnvSpec { obs_shape, obs_dtype, .. } = controller.spec();

@@ -3,7 +3,8 @@
 use std::sync::{Mutex, MutexGuard};
 
 use anyhow::{Result, anyhow};
-use foveate::{DeviceChoice, Weights, is_bad_input};
+use foveate::experiments::device::Work;
+use foveate::{DeviceChoice, Setup, Weights, is_bad_input};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -23,6 +24,11 @@ pub(crate) fn lock<T>(object: &Mutex<T>) -> Result<MutexGuard<'_, T>> {
 
 pub(crate) fn device(name: &str) -> PyResult<DeviceChoice> {
     name.parse().map_err(|cause| PyValueError::new_err(format!("`device` is {name:?}: {cause}")))
+}
+
+/// Frames, images and steps come one at a time, in unknown numbers. So `auto` cannot tell that a GPU would pay.
+pub(crate) fn setup_for_single_inputs(device: DeviceChoice) -> Result<Setup> {
+    Setup::new(device.for_work(Work::default))
 }
 
 pub(crate) fn weights(best: bool) -> Weights {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use foveate::{Classification, Setup};
+use foveate::Classification;
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 
@@ -21,8 +21,14 @@ impl Classifier {
     #[new]
     fn new(python: Python, run: PathBuf, best: bool, overrides: Vec<String>, device: &str) -> PyResult<Self> {
         let device = call::device(device)?;
-        let open =
-            || foveate::Classifier::open_with(&run, call::weights(best), &overrides, &Setup::new(device)?);
+        let open = || {
+            foveate::Classifier::open_with(
+                &run,
+                call::weights(best),
+                &overrides,
+                &call::setup_for_single_inputs(device)?,
+            )
+        };
         call(python, || in_pool(open)).map(Self)
     }
 

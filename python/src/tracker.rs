@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use anyhow::Context;
-use foveate::{BBox, OnlineTracker, Setup, TrackResult};
+use foveate::{BBox, OnlineTracker, TrackResult};
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -25,7 +25,14 @@ impl Tracker {
     fn new(python: Python, run: PathBuf, best: bool, overrides: Vec<String>, device: &str) -> PyResult<Self> {
         let device = call::device(device)?;
         let model = call(python, || {
-            in_pool(|| foveate::Tracker::open(&run, call::weights(best), &overrides, &Setup::new(device)?))
+            in_pool(|| {
+                foveate::Tracker::open(
+                    &run,
+                    call::weights(best),
+                    &overrides,
+                    &call::setup_for_single_inputs(device)?,
+                )
+            })
         })?;
         Ok(Self { model, online: Mutex::default() })
     }

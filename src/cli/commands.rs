@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::env::games::Exploration;
 use crate::experiments::config::{PRESETS, Preset};
+use crate::experiments::device::Work;
 use crate::experiments::inference::{
     Detection, PredictOptions, TrackOptions, TrackSummary, Tracker, write_frame_with_grid,
 };
@@ -51,7 +52,7 @@ fn figures(fields: impl Serialize) -> Result<Reply> {
 
 pub fn run(command: Command, global: &Global) -> Result<Reply> {
     let setup = || setup(global);
-    let setup_for = |config: &Config| open(global.device.for_config(config), global);
+    let setup_for = |work: Work| setup_for(|| work, global);
     match command {
         Command::Train { config: source, seed, out, overrides } => {
             let config = Config::load(&source, &overrides.set)?;
@@ -59,7 +60,7 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
             let out = out.unwrap_or_else(|| {
                 new_folder(&Path::new(&source).file_stem().unwrap_or_default().to_string_lossy())
             });
-            finished(&Run::train(&out, &config, seed, &setup_for(&config)?.with_stop(stop))?)
+            finished(&Run::train(&out, &config, seed, &setup_for(config.training_work())?.with_stop(stop))?)
         }
         Command::Resume { run, overrides, watch_stdin } => {
             let stop = stop_on_signal()?;
@@ -67,35 +68,37 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
                 stop_with_stdin(stop.clone());
             }
             let run = Run::open(&run)?;
-            let setup = setup_for(run.config())?.with_stop(stop);
+            let setup = setup_for(run.config().with(&overrides.set)?.training_work())?.with_stop(stop);
             finished(&run.resume(&overrides.set, &setup)?)
         }
         Command::Eval { saved, seed, trace, overrides } => {
             let run = Run::open(&saved.run)?;
-            let setup = setup_for(run.config())?;
+            let setup = setup_for(run.config().with(&overrides.set)?.evaluation_work())?;
             let evaluation = run.evaluate(saved.weights(), &overrides.set, seed, trace.as_deref(), &setup)?;
             reply(&evaluation, tables(&evaluation))
         }
         Command::Play { saved, out, seed, overrides } => {
             let run = Run::open(&saved.run)?;
-            let played = run.play(saved.weights(), &overrides.set, seed, &out, &setup_for(run.config())?)?;
+            let played =
+                run.play(saved.weights(), &overrides.set, seed, &out, &setup_for(Work::default())?)?;
             let text =
                 format!("Earned {:.2} in {} steps: {}\n", played.total_reward, played.steps, out.display());
             reply(played, text)
         }
         Command::Predict(arguments) => predict(arguments, global),
-        Command::Track(arguments) => track(arguments, &setup()?.with_stop(stop_on_signal()?)),
+        Command::Track(arguments) => track(arguments, global),
         Command::Frame { video, start, out } => {
             let [width, height] = write_frame_with_grid(&video, start, &out)?;
             let text = format!("Frame {start}, of {width}×{height} pixels: {}\n", out.display());
             reply(json!({ "file": out, "width": width, "height": height }), text)
         }
         Command::Detect { saved, images, overrides } => {
-            detect(&Tracker::open(&saved.run, saved.weights(), &overrides.set, &setup()?)?, &images)
+            let setup = setup_for(Work::default())?;
+            detect(&Tracker::open(&saved.run, saved.weights(), &overrides.set, &setup)?, &images)
         }
         Command::Show { run } => {
             let run = Run::open(&run)?;
-            let files = run.show(&setup_for(run.config())?)?;
+            let files = run.show(&setup_for(run.config().evaluation_work())?)?;
             reply(
                 json!({ "files": files }),
                 files.iter().map(|file| format!("{}\n", file.display())).collect::<String>(),
@@ -142,7 +145,7 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
             with_report(&result, result.table(), &result.report)
         }
         Command::Optimize { rule, gradients, overrides } => {
-            let params = optimize::run(&rule, &overrides.set, &gradients, &setup()?)?;
+            let params = optimize::run(&rule, &overrides.set, &gradients, &setup_for(Work::default())?)?;
             reply(
                 json!({ "params": params }),
                 params.iter().map(|step| format!("{step:?}\n")).collect::<String>(),
@@ -183,6 +186,7 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
         Command::Presets { name } => presets(name.as_deref()),
         Command::Devices => {
             let devices = device::devices();
+            device::missing_driver().inspect(|cure| tracing::warn!("{cure}"));
             let mut table = Table::new(["--device", "kind", "description"]);
             devices.iter().for_each(|device| table.push([&device.name, device.kind, &device.description]));
             reply(json!({ "devices": devices }), table)
@@ -232,7 +236,7 @@ fn reproduce(
 
 fn track(
     Track { saved, video, boxes, start, end, out, csv, annotate, overrides }: Track,
-    setup: &Setup,
+    global: &Global,
 ) -> Result<Reply> {
     let mut options = TrackOptions::default();
     options.first = boxes.first().copied();
@@ -241,7 +245,9 @@ fn track(
     options.end = end;
     options.csv = csv;
     options.annotated = annotate;
-    let tracker = Tracker::open(&saved.run, saved.weights(), &overrides.set, setup)?;
+    let setup =
+        setup_for(|| Tracker::work(&saved.run, &video, &options), global)?.with_stop(stop_on_signal()?);
+    let tracker = Tracker::open(&saved.run, saved.weights(), &overrides.set, &setup)?;
     let tracked = tracker.track_to(&video, out.as_deref(), &options)?;
     let TrackSummary { frames, fps, file, lost_frames, .. } = &tracked;
     let mut text = format!("Tracked {frames} frames, at {fps:.0} a second. Boxes: {}\n", file.display());
@@ -259,7 +265,8 @@ fn predict(
     options.drawings = (!no_drawings).then(|| out.unwrap_or_else(|| new_folder("predict")));
     options.csv = csv;
     options.overrides = overrides.set;
-    let labelled = Run::open(&saved.run)?.predict_all(saved.weights(), &images, &options, &setup(global)?)?;
+    let setup = setup_for(Work::default, global)?;
+    let labelled = Run::open(&saved.run)?.predict_all(saved.weights(), &images, &options, &setup)?;
     let predictions: Vec<&Prediction> = labelled.results.iter().map(|(_, prediction)| prediction).collect();
     let mut table = Table::new(["file", "label", "probability"]);
     for Prediction { file, label, probability, .. } in &predictions {
@@ -321,6 +328,10 @@ fn conflict(message: &str) -> ! {
 
 fn setup(global: &Global) -> Result<Setup> {
     open(global.device, global)
+}
+
+fn setup_for(estimate: impl FnOnce() -> Work, global: &Global) -> Result<Setup> {
+    open(global.device.for_work(estimate), global)
 }
 
 fn open(choice: device::DeviceChoice, global: &Global) -> Result<Setup> {

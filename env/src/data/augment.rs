@@ -36,7 +36,7 @@ impl Augment {
 
 /// A 2×3 matrix from output to source coordinates, both in pixels from the image's centre.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Affine([[f32; 3]; 2]);
+pub(super) struct Affine(pub(super) [[f32; 3]; 2]);
 
 impl Affine {
     pub(super) const IDENTITY: Self = Self([[1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]);

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::collage::Collage;
 use super::labels::LabelSpace;
 use super::listing::file_name;
 use crate::error::DataError;
@@ -89,6 +90,11 @@ pub trait Dataset: Send + Sync {
 
     /// The same sample in bytes, if every value of the data set is a byte over 255. They reach a GPU sooner.
     fn get_bytes(&self, _split: Split, _index: usize, _rng: &mut KeyedRng) -> Option<Sample<u8>> {
+        None
+    }
+
+    /// How its training images are pasted together, if they are. A GPU then does that itself.
+    fn collage(&self) -> Option<&dyn Collage> {
         None
     }
 

@@ -4,6 +4,7 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use super::augment::{Affine, Augment};
+use super::collage::{Collage, Patch};
 use super::dataset::{Dataset, Sample, Split};
 use super::labels::LabelSpace;
 use super::mnist::Mnist;
@@ -99,32 +100,38 @@ impl DigitScenes {
     }
 
     fn compose(&self, split: Split, index: usize, rng: &mut KeyedRng) -> Sample<u8> {
+        let (images, _) = self.mnist.split(split, self.num_validation);
+        let (patches, label) = self.patches(split, index, rng);
+        let mut pixels = vec![0; self.shape().values()];
+        patches.iter().for_each(|patch| patch.paste(images.image(patch.source), &mut pixels));
+        Sample::new(pixels, label)
+    }
+
+    /// The digits and then the clutter, and the label.
+    fn patches(&self, split: Split, index: usize, rng: &mut KeyedRng) -> (Vec<Patch>, Vec<usize>) {
         let (images, indices) = self.mnist.split(split, self.num_validation);
         let augment = self.config.augment.for_split(split);
-        let canvas = self.config.canvas;
         let side = images.side;
-        let mut pixels = vec![0; canvas * canvas];
 
         let corner = self.random_corner(side, augment.shift, rng);
-        let mut digits = vec![(indices.start + index, corner)];
+        let mut patches = vec![Patch::whole(indices.start + index, side, corner)];
         if self.config.puzzle != DigitTask::Single {
             let second_corner = self.random_corner_clear_of(corner, side, augment.shift, rng);
-            digits.push((rng.random_range(indices.clone()), second_corner));
+            patches.push(Patch::whole(rng.random_range(indices.clone()), side, second_corner));
         }
-        for &(index, corner) in &digits {
-            let digit = distorted(images.image(index), side, augment.distort, rng);
-            add_patch(pixels.chunks_mut(canvas), digit.chunks(side), corner);
+        let label = patches.iter().map(|digit| images.labels[digit.source].into()).collect();
+        if augment.distort > 0.0 {
+            for digit in &mut patches {
+                digit.warp = Affine::random(Augment::new(0, augment.distort), rng).0;
+            }
         }
-
         for _ in 0..self.config.clutter {
-            let left = rng.random_range(0..=side - CLUTTER_SIDE);
-            let top = rng.random_range(0..=side - CLUTTER_SIDE);
-            let source = images.image(rng.random_range(indices.clone()));
-            let rows = source.chunks(side).skip(top).take(CLUTTER_SIDE);
-            let patch = rows.map(|row| &row[left..left + CLUTTER_SIDE]);
-            add_patch(pixels.chunks_mut(canvas), patch, self.random_corner(CLUTTER_SIDE, 0, rng));
+            let crop = [(); 2].map(|()| rng.random_range(0..=side - CLUTTER_SIDE));
+            let source = rng.random_range(indices.clone());
+            let corner = self.random_corner(CLUTTER_SIDE, 0, rng);
+            patches.push(Patch { crop, ..Patch::whole(source, CLUTTER_SIDE, corner) });
         }
-        Sample::new(pixels, digits.iter().map(|&(index, _)| images.labels[index].into()).collect())
+        (patches, label)
     }
 
     /// A position for a square of `side`, which may stick out by `overhang`.
@@ -174,30 +181,19 @@ impl Dataset for DigitScenes {
     fn get_bytes(&self, split: Split, index: usize, rng: &mut KeyedRng) -> Option<Sample<u8>> {
         Some(self.compose(split, index, rng))
     }
-}
 
-/// A `[side, side]` digit under a random affine distortion.
-fn distorted(digit: &[u8], side: usize, strength: f32, rng: &mut KeyedRng) -> Vec<u8> {
-    let mut output = digit.to_vec();
-    if strength > 0.0 {
-        let transform = Affine::random(Augment::new(0, strength), rng);
-        transform.warp(digit, side, side, |pixel, value| output[pixel] = (value + 0.5) as u8);
+    fn collage(&self) -> Option<&dyn Collage> {
+        Some(self)
     }
-    output
 }
 
-/// Adds a patch to a canvas, saturating at white. What falls outside is dropped.
-fn add_patch<'a>(
-    canvas_rows: impl Iterator<Item = &'a mut [u8]>,
-    patch_rows: impl Iterator<Item = &'a [u8]>,
-    corner: Corner,
-) {
-    let [canvas_x, canvas_y] = corner.map(|offset| offset.max(0) as usize);
-    let [patch_x, patch_y] = corner.map(|offset| (-offset).max(0) as usize);
-    for (canvas_row, patch_row) in canvas_rows.skip(canvas_y).zip(patch_rows.skip(patch_y)) {
-        for (pixel, &byte) in canvas_row.iter_mut().skip(canvas_x).zip(patch_row.iter().skip(patch_x)) {
-            *pixel = pixel.saturating_add(byte);
-        }
+impl Collage for DigitScenes {
+    fn sources(&self) -> (usize, &[u8]) {
+        (self.mnist.train.side, &self.mnist.train.pixels)
+    }
+
+    fn arrange(&self, index: usize, rng: &mut KeyedRng) -> (Vec<Patch>, Vec<usize>) {
+        self.patches(Split::Train, index, rng)
     }
 }
 
@@ -220,13 +216,6 @@ mod tests {
 
     fn to_bytes(pixels: &[f32]) -> Vec<usize> {
         pixels.iter().map(|value| (value * 255.0).round() as usize).collect()
-    }
-
-    #[test]
-    fn a_patch_adds_saturates_and_is_clipped_to_the_canvas() {
-        let mut canvas = [0, 0, 252, 0, 2, 0, 0, 0, 0];
-        add_patch(canvas.chunks_mut(3), [1, 2, 3, 4, 5, 6, 7, 8, 9].chunks(3), [1, -1]);
-        assert_eq!(canvas, [0, 4, 255, 0, 9, 8, 0, 0, 0]);
     }
 
     #[test]

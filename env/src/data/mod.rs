@@ -2,6 +2,7 @@
 
 mod augment;
 pub mod box_files;
+mod collage;
 mod dataset;
 mod digits;
 mod download;
@@ -22,6 +23,7 @@ mod text;
 pub mod video;
 
 pub use augment::Augment;
+pub use collage::{Collage, Patch};
 pub use dataset::{Dataset, Sample, Split};
 pub use digits::{DigitConfig, DigitScenes, DigitTask};
 pub use hub::{Hub, Snapshot};

@@ -16,6 +16,7 @@ use super::overrides::Override;
 use super::presets::Preset;
 use super::typed::ExperimentConfig;
 use super::{gym_base, layers};
+use crate::device::Work;
 
 const NO_OVERRIDES: &[&str] = &[];
 
@@ -47,9 +48,14 @@ fn parse_all(overrides: &[impl AsRef<str>]) -> Result<Entries> {
 }
 
 impl Config {
-    /// How well its training would fill a GPU, unless there is no doubt that it does.
-    pub(crate) fn multiply_adds_per_launch(&self) -> Option<usize> {
-        self.file.multiply_adds_per_launch()
+    /// An estimate of its whole training.
+    pub fn training_work(&self) -> Work {
+        self.file.training_work()
+    }
+
+    /// An estimate of its test.
+    pub fn evaluation_work(&self) -> Work {
+        self.file.evaluation_work()
     }
 
     /// Loads a preset by name or a TOML file by path, and applies overrides of the form `a.b=value`.

@@ -2,9 +2,11 @@
 
 #[cfg(feature = "wgpu")]
 mod preference;
+mod work;
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::{Result, anyhow};
@@ -14,15 +16,13 @@ use serde::Serialize;
 
 use crate::config::Config;
 use crate::error::bad_input;
-
-/// With fewer multiply-adds than this for each launch, a GPU would mostly wait for the host.
-const MIN_WORK_PER_LAUNCH: usize = 2_000_000;
+pub use work::Work;
 
 /// A value of `--device`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DeviceChoice {
-    /// A discrete GPU or Apple's if there is one, else flex.
+    /// A discrete GPU or Apple's if there is one, else flex. [`for_work`](Self::for_work) weighs the job too.
     Auto,
     /// The wgpu adapter of this number, counted from 0 with the real GPUs first.
     Wgpu(usize),
@@ -69,24 +69,23 @@ impl fmt::Display for DeviceChoice {
 }
 
 impl DeviceChoice {
-    /// `Auto` becomes the CPU if `config` has too little work for a GPU, and logs why. Other choices stay.
+    /// [`for_work`](Self::for_work), for the training of `config`.
     pub fn for_config(self, config: &Config) -> Self {
-        let Some(work) = config.multiply_adds_per_launch().filter(|_| self == Self::Auto) else {
-            return self;
-        };
-        if preferred_gpus().is_empty() {
-            return self;
-        }
-        let [millions, needed] = [work, MIN_WORK_PER_LAUNCH].map(|count| count as f64 / 1e6);
-        let size = format!(
-            "training makes about {millions:.1} M multiply-adds for each launch, and a GPU pays from {needed} M on"
-        );
-        if work >= MIN_WORK_PER_LAUNCH {
-            tracing::info!("{size}");
+        self.for_work(|| config.training_work())
+    }
+
+    /// `Auto` becomes the CPU unless a GPU would end the job sooner, with its start. Other choices stay.
+    pub fn for_work(self, estimate: impl FnOnce() -> Work) -> Self {
+        if self != Self::Auto {
             return self;
         }
-        tracing::info!("{size}, so it is left for the CPU; `--device wgpu` takes the GPU");
-        Self::Flex
+        let work = estimate();
+        let cpu = work.seconds_on_cpu(std::thread::available_parallelism().map_or(1, usize::from));
+        let gpu = work.seconds_on_gpu();
+        if work != Work::default() {
+            tracing::info!("its arithmetic should take about {cpu:.1} s on the CPU, and {gpu:.1} s on a GPU");
+        }
+        if gpu < cpu { self } else { Self::Flex }
     }
 
     /// Opens the device, logs it, and returns it with the choice that `Auto` came to.
@@ -100,6 +99,7 @@ impl DeviceChoice {
                     }
                 }
                 tracing::info!("found no GPU to take, so using the CPU (flex)");
+                missing_driver().inspect(|cure| tracing::warn!("{cure}"));
                 return Ok((backend::flex(), Self::Flex));
             }
             Self::Wgpu(number) => return Ok((open_adapter(number)?, self)),
@@ -139,12 +139,23 @@ fn try_product(device: Device) -> Result<Device> {
 /// The numbers of the GPUs that `auto` and sweeps take.
 #[cfg(feature = "wgpu")]
 pub(crate) fn preferred_gpus() -> Vec<usize> {
-    preference::choose(&backend::adapters(), std::env::var("CUDA_VISIBLE_DEVICES").ok().as_deref())
+    preference::choose(backend::adapters(), std::env::var("CUDA_VISIBLE_DEVICES").ok().as_deref())
 }
 
 #[cfg(not(feature = "wgpu"))]
 pub(crate) fn preferred_gpus() -> Vec<usize> {
     Vec::new()
+}
+
+/// What to do, if this machine has an NVIDIA card and wgpu finds none.
+pub fn missing_driver() -> Option<&'static str> {
+    const CURE: &str = "there is an NVIDIA card, but no Vulkan driver for it. In a container, pass \
+                        `-e NVIDIA_DRIVER_CAPABILITIES=compute,utility,graphics`, and install libvulkan1 and libegl1";
+    #[cfg(feature = "wgpu")]
+    let is_missing = || backend::adapters().iter().all(|adapter| adapter.nvidia_bus.is_none());
+    #[cfg(not(feature = "wgpu"))]
+    let is_missing = || false;
+    (Path::new("/dev/nvidiactl").exists() && is_missing()).then_some(CURE)
 }
 
 /// Every device that `--device` can name here.
@@ -156,10 +167,10 @@ pub fn devices() -> Vec<DeviceInfo> {
     };
     let mut found = Vec::new();
     #[cfg(feature = "wgpu")]
-    found.extend(backend::adapters().into_iter().enumerate().map(|(number, adapter)| DeviceInfo {
+    found.extend(backend::adapters().iter().enumerate().map(|(number, adapter)| DeviceInfo {
         name: DeviceChoice::Wgpu(number).to_string(),
         kind: if adapter.software { "software" } else { "gpu" },
-        description: adapter.name,
+        description: adapter.name.clone(),
     }));
     found.extend([
         cpu("flex", "Burn's flex backend, which `cpu` takes"),
@@ -171,6 +182,7 @@ pub fn devices() -> Vec<DeviceInfo> {
 #[cfg(feature = "wgpu")]
 fn open_adapter(number: usize) -> Result<Device> {
     let adapters = backend::adapters();
+    missing_driver().inspect(|cure| tracing::warn!("{cure}"));
     let adapter = adapters.get(number).ok_or_else(|| match adapters.len() {
         0 => bad_input!(
             "wgpu found no adapter. Install your GPU's Vulkan driver and the Vulkan loader (on Debian: libvulkan1, \

@@ -13,9 +13,11 @@ use super::first_box;
 use super::track_files::TrackFiles;
 use super::track_options::TrackOptions;
 use super::tracker::Tracker;
+use crate::config::TaskConfig;
+use crate::device::Work;
 use crate::error::{bad_input, require};
 use crate::outputs::{self, Inputs};
-use crate::run::Run;
+use crate::run::{Run, shipped};
 use crate::train::StopFlag;
 
 /// What [`Tracker::track`] did.
@@ -36,7 +38,21 @@ pub struct TrackSummary {
     pub lost_frames: Vec<usize>,
 }
 
+/// A video tracker's frame. One object's arithmetic is what two cores would do in the time that it takes them.
+const PER_FRAME: Work = Work { multiply_adds: 0.0, launches: 30.0, replayed_launches: 0.0, read_backs: 1.0 };
+const PER_OBJECT: Work =
+    Work { multiply_adds: 180e6, launches: 5.0, replayed_launches: 0.0, read_backs: 0.0 };
+
 impl Tracker {
+    /// An estimate of tracking the video `path` with the tracker `source`. What is not known counts as no work.
+    pub fn work(source: &Path, path: &Path, options: &TrackOptions) -> Work {
+        let is_of_videos = shipped(source).is_some()
+            || Run::open(source).is_ok_and(|run| matches!(run.config().resolve().task, TaskConfig::Video(_)));
+        let length = Video::likely_length(path).filter(|_| is_of_videos).unwrap_or(0);
+        let frames = length.min(options.end.unwrap_or(length)).saturating_sub(options.skip);
+        (PER_FRAME + PER_OBJECT * (1 + options.others.len()) as f64) * frames as f64
+    }
+
     /// Writes a box for each frame of the video `path` to `out`. The first is the given one.
     /// Several objects get MOTChallenge's rows.
     ///

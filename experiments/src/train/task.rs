@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 use burn::prelude::*;
 use foveate_env::rng::KeyedRng;
 
+use super::backward::Backward;
 use super::evaluation::Evaluation;
 use super::experiment::{Budget, Tracer};
 use super::metric::Metric;
@@ -38,8 +39,8 @@ pub(crate) trait Task: 'static {
         Ok(())
     }
 
-    /// The mean loss on a batch. A game first plays the steps that are due.
-    fn loss(&mut self, model: &Self::Model, batch: BatchContext) -> Result<Tensor<1>>;
+    /// The mean loss on a batch, and its gradient. A game first plays the steps that are due.
+    fn backward(&mut self, model: &Self::Model, batch: BatchContext) -> Result<Backward>;
 
     /// What it has measured of its training since the last call.
     fn take_stats(&mut self) -> Stats {
@@ -78,4 +79,12 @@ pub(crate) struct BatchContext<'a> {
     pub(crate) rng: &'a mut KeyedRng,
     /// The fraction of the budget that is used.
     pub(crate) progress: f64,
+    /// The batch that follows, if the CPU is free to load it meanwhile.
+    pub(crate) next: Option<NextBatch>,
+}
+
+/// The `examples` and the `rng` of the next [`BatchContext`].
+pub(crate) struct NextBatch {
+    pub(crate) examples: Vec<u64>,
+    pub(crate) rng: KeyedRng,
 }

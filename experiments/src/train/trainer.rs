@@ -8,6 +8,7 @@ use foveate_models::nn::state_dict;
 use foveate_models::ops::backend;
 use foveate_models::optimizers::{Gradient, ModuleOptimizer, OptimizerConfig, Rule};
 
+use super::backward::Backward;
 use super::evaluation::Evaluation;
 use super::experiment::{Budget, Experiment, Tracer};
 use super::metric::Metric;
@@ -17,7 +18,7 @@ use super::setup::Setup;
 use super::state::TrainState;
 use super::stats::Stats;
 use super::stop::StopFlag;
-use super::task::{BatchContext, Task};
+use super::task::{BatchContext, NextBatch, Task};
 use crate::config::TrainerConfig;
 use crate::error::require;
 use crate::report::{EpisodeVideo, Image};
@@ -33,6 +34,8 @@ pub(crate) struct Trainer<T: Task> {
     /// A batch, or under `gd` the whole data set.
     examples_per_update: usize,
     batch: usize,
+    /// On the CPU, the update itself takes all the cores.
+    prefetches: bool,
     stop: StopFlag,
 }
 
@@ -67,6 +70,7 @@ impl<T: Task> Trainer<T> {
             budget,
             examples_per_update,
             batch: config.batch,
+            prefetches: !backend::is_cpu(device) && examples_per_update == config.batch,
             stop: setup.stop.clone(),
         }))
     }
@@ -75,6 +79,11 @@ impl<T: Task> Trainer<T> {
         let count = self.examples_per_update as u64;
         let first = if self.optimizer_config.rule == Rule::Gd { 0 } else { update * count };
         (first..first + count).map(|position| self.sampler.at(position)).collect()
+    }
+
+    fn next_batch(&mut self, update: u64) -> Option<NextBatch> {
+        let next = Some(update + 1).filter(|&next| self.prefetches && next < self.budget.updates)?;
+        Some(NextBatch { examples: self.examples(next), rng: keyed_rng(self.seed, Purpose::Noise, next) })
     }
 }
 
@@ -116,16 +125,16 @@ impl<T: Task> Experiment for Trainer<T> {
                 self.task.restore(state)?;
                 return Err(stopped.into());
             }
-            let mut loss =
-                self.task.loss(&self.model, BatchContext { update, examples: batch, rng, progress })?;
+            let context =
+                BatchContext { update, examples: batch, rng, progress, next: self.next_batch(update) };
+            let Backward { mut loss, mut gradient } = self.task.backward(&self.model, context)?;
             if batch.len() < examples.len() {
-                loss = loss * (batch.len() as f32 / examples.len() as f32);
+                let share = batch.len() as f32 / examples.len() as f32;
+                (loss, gradient) = (loss * share, gradient * share);
             }
-            let value = loss.clone().without_autodiff();
-            let gradient = Gradient::of(loss, &self.model);
             total = Some(match total {
-                Some((values, gradients)) => (values + value, gradients + gradient),
-                None => (value, gradient),
+                Some((losses, gradients)) => (losses + loss, gradients + gradient),
+                None => (loss, gradient),
             });
         }
         Ok(total.expect("an update has an example"))

@@ -37,7 +37,7 @@ macro_rules! impl_reader {
             fn read(&self, images: Tensor<4>, glances: &Glances) -> Reading {
                 let Glances { first, cues, free } = glances.clone();
                 let locations = if free { LocationSource::Policy(cues) } else { LocationSource::Given(cues) };
-                let plan = GlimpsePlan { first_gaze: first, locations };
+                let plan = GlimpsePlan { first_gaze: first, locations, map_noise: None };
                 let ClassifierOutput { logits, trace, .. } = self.classify(images, &plan);
                 Reading { logits, path: trace }
             }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::activation::tanh;
 use crate::ops::weights::LinearParams;
-use crate::ops::{Kernels, RowTracer, Target, cpu, upload};
+use crate::ops::{Change, Kernels, RowTracer, Target, Tensors, cpu, values};
 
 /// The kind of recurrent cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -35,6 +35,12 @@ impl RnnState {
     pub fn zeros(batch: usize, hidden: usize, device: &Device) -> Self {
         let zeros = Tensor::zeros([batch, hidden], device);
         Self { hidden: zeros.clone(), cell: zeros }
+    }
+}
+
+impl Tensors for RnnState {
+    fn replace_each(&mut self, change: &mut Change) {
+        [&mut self.hidden, &mut self.cell].replace_each(change);
     }
 }
 
@@ -95,14 +101,14 @@ impl CellKind {
     ///
     /// # Shapes
     /// - inputs: `[B × T, inputs]`
-    /// - starts: `[B × T]`, true where the state is 0 before the step
+    /// - starts: `[B × T, 1]`, 1 where the state is 0 before the step
     /// - output: `[B × T, hidden]`
     pub(crate) fn unroll(
         self,
         kernels: Kernels,
         layer: &Linear,
         inputs: Tensor<2>,
-        starts: &[bool],
+        starts: Tensor<2>,
         mut state: RnnState,
     ) -> Tensor<2> {
         let [batch, size] = state.hidden.dims();
@@ -112,9 +118,12 @@ impl CellKind {
         #[cfg(feature = "wgpu")]
         if kernels.target(&device) == Target::Gpu {
             let state = [state.hidden.clone(), state.cell.clone()];
-            if let Some(hidden) =
-                crate::ops::gpu::sequences::unroll(LinearParams::of(layer), inputs.clone(), starts, state)
-            {
+            if let Some(hidden) = crate::ops::gpu::sequences::unroll(
+                LinearParams::of(layer),
+                inputs.clone(),
+                starts.clone(),
+                state,
+            ) {
                 return hidden;
             }
         }
@@ -124,11 +133,11 @@ impl CellKind {
             return cpu::lstm_sequences(
                 gates,
                 weight.narrow(0, width, size),
-                starts,
+                &Vec::from_iter(values(starts).into_iter().map(|start| start > 0.0)),
                 [state.hidden, state.cell],
             );
         }
-        let kept = upload(starts.iter().map(|&start| f32::from(!start)).collect(), [batch, steps], &device);
+        let kept: Tensor<2> = 1.0 - starts.reshape([batch, steps]);
         let inputs = inputs.reshape([batch, steps * width]);
         let mut outputs = Vec::new();
         for t in 0..steps {

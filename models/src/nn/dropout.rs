@@ -3,31 +3,31 @@
 use burn::prelude::*;
 use rand::{Rng, RngExt};
 
-use crate::ops::upload;
+use crate::ops::{Change, Tensors, upload};
 
-/// Zeroes features at random, and scales the others to keep their mean (Srivastava et al. 2014).
-pub struct Dropout<'a> {
-    rate: f32,
-    rng: Option<&'a mut dyn Rng>,
-}
+/// A mask that zeroes features at random, and scales the others to keep their mean (Srivastava et al. 2014).
+#[derive(Clone)]
+pub struct Dropout(Option<Tensor<2>>);
 
-impl<'a> Dropout<'a> {
-    /// For training. `rate` is the share that is zeroed, and below 1.
-    pub fn new(rate: f32, rng: &'a mut dyn Rng) -> Self {
-        Self { rate, rng: Some(rng) }
+impl Dropout {
+    /// For training on features of this `shape`. `rate` is the share that is zeroed, and below 1.
+    pub fn draw(rate: f32, shape @ [rows, columns]: [usize; 2], rng: &mut impl Rng, device: &Device) -> Self {
+        let mask = (0..rows * columns).map(|_| f32::from(rng.random::<f32>() >= rate) / (1.0 - rate));
+        Self((rate > 0.0).then(|| upload(mask.collect(), shape, device)))
     }
 
     /// For evaluation: it changes nothing.
     pub fn off() -> Self {
-        Self { rate: 0.0, rng: None }
+        Self(None)
     }
 
-    pub(crate) fn forward(&mut self, features: Tensor<2>) -> Tensor<2> {
-        let rate = self.rate;
-        let Some(rng) = self.rng.as_mut().filter(|_| rate > 0.0) else { return features };
-        let shape @ [rows, columns] = features.dims();
-        let mask = (0..rows * columns).map(|_| f32::from(rng.random::<f32>() >= rate) / (1.0 - rate));
-        let mask = upload(mask.collect(), shape, &features.device());
-        features * mask
+    pub(crate) fn forward(self, features: Tensor<2>) -> Tensor<2> {
+        self.0.into_iter().fold(features, Tensor::mul)
+    }
+}
+
+impl Tensors for Dropout {
+    fn replace_each(&mut self, change: &mut Change) {
+        self.0.replace_each(change);
     }
 }

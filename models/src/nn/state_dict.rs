@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use burn::module::{ModuleMapper, ModuleVisitor, Param};
 use burn::prelude::*;
 
-use crate::ops::values;
+use crate::ops::{Change, Tensors, values};
 
 /// Named tensors in host memory.
 pub type StateDict = BTreeMap<String, TensorData>;
@@ -18,9 +18,9 @@ pub struct LoadError(pub(crate) String);
 pub(crate) struct NamedParameter {
     /// The dotted path of its field.
     pub(crate) name: String,
-    shape: Shape,
+    pub(crate) shape: Shape,
     /// Its values, without autodiff.
-    flat: Tensor<1>,
+    pub(crate) flat: Tensor<1>,
 }
 
 /// The parameters of `module`, in visiting order.
@@ -75,6 +75,21 @@ pub(crate) fn map_parameters<M: Module>(module: M, change: impl FnMut(Shape, Ten
         }
     }
     module.map(&mut Mapper(change))
+}
+
+/// A module as [`Tensors`]: its parameters.
+#[derive(Clone)]
+pub struct Parameters<M>(pub M);
+
+impl<M: Module> Tensors for Parameters<M> {
+    fn replace_each(&mut self, change: &mut Change) {
+        let parameters = named_parameters(&self.0).into_iter();
+        let changed = Vec::from_iter(parameters.map(|parameter| change(parameter.shape, parameter.flat)));
+        if changed.iter().any(Option::is_some) {
+            let mut changed = changed.into_iter();
+            self.0 = map_parameters(self.0.clone(), |_, old| changed.next().flatten().unwrap_or(old));
+        }
+    }
 }
 
 /// Reads the weights of `module` back from the device.

@@ -2,6 +2,8 @@
 
 use burn::prelude::*;
 
+use super::tensors::{Change, Tensors};
+
 /// Where an agent looks. The last axis holds x and y.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -22,6 +24,13 @@ impl<const D: usize> LocationSource<D> {
     /// Whether the agent chooses.
     pub fn is_policy(&self) -> bool {
         matches!(self, Self::Policy(_))
+    }
+}
+
+impl<const D: usize> Tensors for LocationSource<D> {
+    fn replace_each(&mut self, change: &mut Change) {
+        let (Self::Policy(values) | Self::Given(values)) = self;
+        values.replace_each(change);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Hand-written kernels. Each has a reference in plain Burn operations, which the tests hold it to.
 
 pub mod backend;
+mod constants;
 pub(crate) mod convolution;
 pub(crate) mod cpu;
 pub(crate) mod episodes;
@@ -14,7 +15,9 @@ pub(crate) mod optimizer;
 mod packed_transfer;
 pub(crate) mod program;
 pub(crate) mod ram;
+mod replay;
 pub(crate) mod shapes;
+mod tensors;
 mod tracer;
 mod transfer;
 pub(crate) mod update;
@@ -23,13 +26,14 @@ mod windows;
 pub(crate) mod xcorr;
 
 #[cfg(feature = "wgpu")]
-pub use gpu::ByteRows;
+pub use gpu::{ByteRows, Stamp};
 pub use kernels::Kernels;
 pub(crate) use kernels::Target;
 pub use operations::{cat, matmul, mean, mean_row};
 pub(crate) use operations::{scaled_product, select_rows};
-pub(crate) use packed_transfer::to_host;
-pub use packed_transfer::{upload_bytes, upload_rgb};
+pub use packed_transfer::{to_host, upload_bytes, upload_rgb};
 pub use program::{Operand, Value};
+pub use replay::{CALLS_BEFORE_RECORDING, Replay};
+pub use tensors::{Change, Tensors};
 pub use tracer::RowTracer;
-pub use transfer::{indices, points, upload, values};
+pub use transfer::{indices, points, upload, upload_rows, values};

@@ -2,10 +2,9 @@
 
 use burn::prelude::*;
 
-use super::backend::{flex, is_cpu};
 use super::cpu;
-use super::operations::cat;
-use super::transfer::{upload, values};
+use super::tensors::Tensors;
+use super::transfer::upload;
 
 /// Sends bytes to the device, where each becomes itself times `scale`.
 pub fn upload_bytes<const D: usize>(
@@ -45,19 +44,14 @@ fn upload_widened<const C: usize, const D: usize>(
     upload(cpu::widen(&bytes, gains, offsets), shape, device)
 }
 
-/// Moves `matrices` to the CPU in one read-back. They have equally many rows, or else one.
-pub(crate) fn to_host(matrices: Vec<&mut Tensor<2>>) {
-    if is_cpu(&matrices[0].device()) {
-        return;
+/// Moves the tensors of `value` to the CPU, in one read-back.
+pub fn to_host<T: Tensors>(#[cfg_attr(not(feature = "wgpu"), allow(unused_mut))] mut value: T) -> T {
+    #[cfg(feature = "wgpu")]
+    {
+        let flat = super::gpu::FlatTensors::of(&mut value);
+        if !flat.is_on_host() {
+            return flat.download().restore(value);
+        }
     }
-    let height = matrices.iter().map(|matrix| matrix.dims()[0]).fold(1, usize::max);
-    let parts = matrices.iter().map(|matrix| (**matrix).clone().expand([height, matrix.dims()[1]]));
-    let joined = cat(parts.collect(), 1);
-    let joined = upload(values(joined.clone()), joined.dims(), &flex());
-    let mut first = 0;
-    for matrix in matrices {
-        let [rows, columns] = matrix.dims();
-        *matrix = joined.clone().slice([0..rows, first..first + columns]);
-        first += columns;
-    }
+    value
 }

@@ -64,9 +64,14 @@ impl RowTracer {
     /// The column and the row of each cell of a square, as vectors.
     pub(crate) fn grid(&self, side: usize) -> [Value<'_>; 2] {
         self.set_width(side * side);
-        let index = Value::push(&self.program, Op::Iota, true);
+        let index = self.index();
         let row = ((index + 0.5) / side as f32).floor();
         [index - row * side as f32, row]
+    }
+
+    /// The vector 0, 1, 2…
+    pub(crate) fn index(&self) -> Value<'_> {
+        Value::push(&self.program, Op::Iota, true)
     }
 
     fn set_width(&self, width: usize) {

@@ -3,10 +3,17 @@
 use burn::prelude::*;
 
 use super::backend::into_values;
+use super::constants::upload_once;
 
 /// Sends values in row-major order to the device.
 pub fn upload<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Device) -> Tensor<D> {
-    Tensor::from_data(TensorData::new(values, shape), device)
+    upload_once(|| Tensor::from_data(TensorData::new(values, shape), device))
+}
+
+/// Sends a matrix with so many `rows` to the device.
+pub fn upload_rows(values: Vec<f32>, rows: usize, device: &Device) -> Tensor<2> {
+    let columns = values.len() / rows;
+    upload(values, [rows, columns], device)
 }
 
 /// Sends points to the device as `[points, 2]`.
@@ -17,7 +24,7 @@ pub fn points(points: &[[f32; 2]], device: &Device) -> Tensor<2> {
 /// Sends indices to the device.
 pub fn indices(indices: impl IntoIterator<Item = usize>, device: &Device) -> Tensor<1, Int> {
     let values: Vec<i32> = indices.into_iter().map(|index| index as i32).collect();
-    Tensor::from_data(values.as_slice(), device)
+    upload_once(|| Tensor::from_data(values.as_slice(), device))
 }
 
 /// Reads a tensor back from the device, in row-major order.

@@ -4,6 +4,8 @@ use burn::module::{ModuleVisitor, Param};
 use burn::prelude::*;
 use burn::tensor::Gradients;
 
+use crate::ops::{Change, Tensors};
+
 /// A module's gradient: a flat tensor for each parameter that the loss reaches, in visiting order.
 #[derive(Clone, Debug)]
 pub struct Gradient(pub Vec<Option<Tensor<1>>>);
@@ -24,6 +26,20 @@ impl Gradient {
         let mut collector = Collector { gradients: loss.backward(), flat: Vec::new() };
         module.visit(&mut collector);
         Self(collector.flat)
+    }
+}
+
+impl Tensors for Gradient {
+    fn replace_each(&mut self, change: &mut Change) {
+        self.0.replace_each(change);
+    }
+}
+
+impl std::ops::Mul<f32> for Gradient {
+    type Output = Self;
+
+    fn mul(self, factor: f32) -> Self {
+        Self(self.0.into_iter().map(|part| Some(part? * factor)).collect())
     }
 }
 

@@ -13,7 +13,7 @@ use super::gradient::Gradient;
 use super::rule_optimizer::{FlatParameter, RuleOptimizer};
 use super::rules::Rule;
 use super::saved_state::other_rule;
-use crate::nn::state_dict::{LoadError, StateDict, map_parameters, named_parameters};
+use crate::nn::state_dict::{LoadError, NamedParameter, StateDict, map_parameters, named_parameters};
 use crate::ops::backend::{flex, is_cpu};
 use crate::ops::optimizer::{initial_clip_state, next_clip_state};
 use crate::ops::values;
@@ -83,18 +83,16 @@ impl ModuleOptimizer {
                 return;
             }
         }
-        let mut gradients = gradients.into_iter().enumerate();
+        let gradients = gradients.into_iter().enumerate();
         if is_cpu(&self.clip_state.device()) {
             return self.step_in_place(lr, module, gradients, &clip_state);
         }
         // A GPU steps all at once. If it is lost it panics, which must unwind to whoever reports it.
-        let mut parameters = Vec::new();
-        map_parameters(module.clone(), |shape, values| {
-            if let Some((index, Some(gradient))) = gradients.next() {
-                parameters.push(FlatParameter { index, shape, values: values.clone(), gradient });
-            }
-            values
-        });
+        let with_gradient = |(parameter, (index, gradient)): (NamedParameter, (usize, Option<Tensor<1>>))| {
+            Some(FlatParameter { index, shape: parameter.shape, values: parameter.flat, gradient: gradient? })
+        };
+        let parameters =
+            named_parameters(module).into_iter().zip(gradients).filter_map(with_gradient).collect();
         let mut stepped = BTreeMap::from_iter(self.optimizer.step(lr, parameters, &clip_state));
         let mut indices = 0..;
         let replace = |_, old| indices.next().and_then(|index| stepped.remove(&index)).unwrap_or(old);

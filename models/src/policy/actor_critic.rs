@@ -114,7 +114,7 @@ impl Policy for ActorCritic {
         (self.heads(obs, state.hidden.clone()), Some(state))
     }
 
-    fn unroll(&self, obs: Obs, starts: &[bool], state: Option<RnnState>) -> Heads {
+    fn unroll(&self, obs: Obs, starts: Tensor<2>, state: Option<RnnState>) -> Heads {
         let mut features = self.encode(&obs);
         if let Some((core, state)) = self.core.as_ref().zip(state) {
             features = CellKind::Lstm.unroll(self.kernels, core, features, starts, state);

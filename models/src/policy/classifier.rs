@@ -1,9 +1,9 @@
 //! One interface for the networks that label images.
 
 use burn::prelude::*;
-use rand::Rng;
 
 use crate::ops::episodes::LocationSource;
+use crate::ops::{Change, Tensors};
 
 /// How a batch of images is to be looked at.
 #[derive(Clone, Debug)]
@@ -12,6 +12,16 @@ pub struct GlimpsePlan {
     pub first_gaze: Tensor<2>,
     /// Noise for each glimpse, or else its gaze: `[B, T, 2]`. A given first gaze is ignored.
     pub locations: LocationSource<3>,
+    /// Gumbel noise for the [cells of a priority map](ClassifierNet::map_cells): `[B, cells]`. Without it, the best is taken.
+    pub map_noise: Option<Tensor<2>>,
+}
+
+impl Tensors for GlimpsePlan {
+    fn replace_each(&mut self, change: &mut Change) {
+        self.first_gaze.replace_each(change);
+        self.locations.replace_each(change);
+        self.map_noise.replace_each(change);
+    }
 }
 
 /// What a network made of a batch of images.
@@ -59,9 +69,9 @@ pub trait ClassifierNet {
     /// Classifies `[B, C, H, W]` images, with a step for each location of `plan`.
     fn classify(&self, images: Tensor<4>, plan: &GlimpsePlan) -> ClassifierOutput;
 
-    /// The same in training, where a choice among discrete gazes is sampled, and not the likeliest.
-    fn explore(&self, images: Tensor<4>, plan: &GlimpsePlan, _rng: &mut dyn Rng) -> ClassifierOutput {
-        self.classify(images, plan)
+    /// The cells of its priority map, if it has one.
+    fn map_cells(&self) -> Option<usize> {
+        None
     }
 
     /// The multiply-adds for one image and so many steps.

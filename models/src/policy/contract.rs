@@ -3,7 +3,7 @@
 use burn::prelude::*;
 
 use crate::nn::RnnState;
-use crate::ops::{cat, to_host};
+use crate::ops::{Change, Tensors, cat};
 use crate::rl::ActionDistribution;
 
 /// What a policy takes in, with a row for each step.
@@ -41,15 +41,6 @@ impl Heads {
         Self { action, location, value }
     }
 
-    /// Moves them, and the `state` of their rows, to the CPU. That is the one read-back of a step in a game.
-    pub fn move_to_host(&mut self, state: Option<&mut RnnState>) {
-        let mut matrices = vec![&mut self.action.rows, &mut self.value];
-        matrices.extend(&mut self.action.log_std);
-        matrices.extend(&mut self.location);
-        matrices.extend(state.into_iter().flat_map(|state| [&mut state.hidden, &mut state.cell]));
-        to_host(matrices);
-    }
-
     /// Joins the heads of successive steps, so that the rows of each sequence are consecutive.
     ///
     /// # Panics
@@ -69,6 +60,13 @@ impl Heads {
     }
 }
 
+impl Tensors for Heads {
+    fn replace_each(&mut self, change: &mut Change) {
+        [&mut self.action.rows, &mut self.value].replace_each(change);
+        [&mut self.action.log_std, &mut self.location].replace_each(change);
+    }
+}
+
 /// An actor and its critic. A policy has a state exactly if it is recurrent.
 pub trait Policy: Module {
     /// The width of its hidden state, or 0 if it has none.
@@ -82,6 +80,6 @@ pub trait Policy: Module {
 
     /// All steps of equally long sequences, whose rows are consecutive, each from its row of `state` on.
     ///
-    /// The state goes back to 0 before each row where `starts` is true.
-    fn unroll(&self, obs: Obs, starts: &[bool], state: Option<RnnState>) -> Heads;
+    /// The state goes back to 0 before each row where the `[N, 1]` `starts` are 1.
+    fn unroll(&self, obs: Obs, starts: Tensor<2>, state: Option<RnnState>) -> Heads;
 }

@@ -21,7 +21,7 @@ pub use contract::{Heads, Obs, Policy};
 pub use dram::{Dram, DramConfig};
 pub use feedforward::{FeedForward, FeedForwardConfig, FullImageNet};
 pub use filter::{CorrelationFilterConfig, FilterGeometry};
-pub use photo::{EvidencePooling, Glance, PhotoNet, PhotoNetConfig};
+pub use photo::{EvidencePooling, Glance, GlanceFeatures, GlimpseFeatures, PhotoNet, PhotoNetConfig};
 pub use ram::{Ram, RamConfig};
 pub use tracker::{TrackerNet, TrackerNetConfig, TrackerOutput, TrackerState};
 pub use video::{Embedding, FilterSample, Filters, Peak, Prediction, Template, VideoNet, VideoNetConfig};

@@ -41,7 +41,7 @@ impl Policy for Ram {
         (self.heads(state.hidden.clone(), obs.gazes), Some(state))
     }
 
-    fn unroll(&self, obs: Obs, starts: &[bool], state: Option<RnnState>) -> Heads {
+    fn unroll(&self, obs: Obs, starts: Tensor<2>, state: Option<RnnState>) -> Heads {
         let RamConfig { core, kernels, .. } = *self.config();
         let hidden = core.unroll(
             kernels,

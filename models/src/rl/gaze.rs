@@ -2,7 +2,7 @@
 
 use burn::prelude::*;
 
-use crate::ops::{self, RowTracer};
+use crate::ops::RowTracer;
 
 /// 1 where the inner square at `gaze` holds the pixel `target`, else 0: `[N, 2]` to `[N, 1]`.
 pub fn hit_reward(
@@ -28,10 +28,16 @@ pub fn hit_reward(
 /// - mean: `[B, T, 2]`, the gaze chosen after each step
 /// - visited: `[B, T, 2]`, the gaze of each step
 pub fn inhibition_of_return(mean: Tensor<3>, visited: Tensor<3>, radius: f32) -> Tensor<1> {
-    let offsets = mean.unsqueeze_dim::<4>(2) - visited.detach().unsqueeze_dim(1); // [B, T, T, 2]
-    let exponents = offsets.square().sum_dim(3) * (-0.5 / (radius * radius));
-    let similarity = exponents.exp().squeeze_dim::<3>(3); // [B, T, T]
-    ops::mean(similarity.tril(0).sum_dim(2))
+    let steps = mean.dims()[1];
+    let tracer = RowTracer::default();
+    let means = tracer.scalars(mean.flatten(1, 2));
+    let [xs, ys] = tracer.vectors(visited.without_autodiff().swap_dims(1, 2).flatten(1, 2));
+    let similarities = |step: usize| {
+        let squares = (means[2 * step] - xs).square() + (means[2 * step + 1] - ys).square();
+        let similarities = (squares * (-0.5 / (radius * radius))).exp();
+        if step + 1 == steps { similarities } else { similarities * tracer.index().less(step as f32 + 0.5) }
+    };
+    tracer.mean((0..steps).map(similarities).reduce(|sum, term| sum + term).expect("there is a step"))
 }
 
 /// The mean square of how far `[B, T, 2]` gazes lie past `±bound`.

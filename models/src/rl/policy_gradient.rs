@@ -2,7 +2,7 @@
 
 use burn::prelude::*;
 
-use crate::ops::RowTracer;
+use crate::ops::{Operand, RowTracer, Value};
 
 /// Keeps a ratio of densities, and its gradient, finite.
 const MAX_LOG_RATIO: f32 = 20.0;
@@ -12,8 +12,13 @@ const MAX_LOG_RATIO: f32 = 20.0;
 /// Pass the sample as it was before clamping. No gradient reaches it, so `∂/∂μ = (l − μ) / σ²`.
 pub fn gaussian_log_prob(sample: Tensor<2>, mean: Tensor<2>, std: f32) -> Tensor<2> {
     let tracer = RowTracer::default();
-    let deviations = tracer.vector(sample.without_autodiff()) - tracer.vector(mean);
-    tracer.output(deviations.square().sum() * (-0.5 / (std * std)))
+    tracer.output(gaussian_log_density(tracer.vector(sample.without_autodiff()), tracer.vector(mean), std))
+}
+
+/// [`gaussian_log_prob`] of one row, in a program where `std` may be a value too.
+pub fn gaussian_log_density<'a>(sample: Value<'a>, mean: Value<'a>, std: impl Operand<'a>) -> Value<'a> {
+    let squares = (sample - mean).square().sum();
+    squares * (-0.5 / std.beside(squares).square())
 }
 
 /// REINFORCE with a learned baseline (Williams 1992), for each row. All arrays are `[N, 1]`.

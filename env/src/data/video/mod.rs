@@ -76,6 +76,11 @@ impl Video {
         Ok(Self { path: path.to_owned(), source, range, frame_size: None, ground_truth_files, stop })
     }
 
+    /// About how many frames the video at `path` has, without decoding any. A pipe's length is not known.
+    pub fn likely_length(path: &Path) -> Option<usize> {
+        if path.is_dir() { Some(sequence::frame_files(path).ok()?.len()) } else { probe::likely_length(path) }
+    }
+
     /// The sequence's ground-truth files. Some sequences of OTB have two.
     pub fn truths(&self) -> &[PathBuf] {
         &self.ground_truth_files

@@ -54,6 +54,13 @@ pub(super) fn is_16_bit(file: &Path, stop: &Arc<AtomicBool>) -> bool {
     Entries::query(file, "stream=pix_fmt", stop).is_ok_and(|entries| entries.all("pix_fmt").any(is_wide))
 }
 
+/// What its stated duration and rate come to.
+pub(super) fn likely_length(file: &Path) -> Option<usize> {
+    let entries = Entries::query(file, "stream=avg_frame_rate:format=duration", &Arc::default()).ok()?;
+    let [frames, seconds] = entries.ratio("avg_frame_rate")?;
+    Some((entries.all("duration").next()?.parse::<f64>().ok()? * frames / seconds) as usize)
+}
+
 /// What gives the decoded frames the length and the shape of `file`.
 pub(super) fn playback(file: &Path, stop: &Arc<AtomicBool>) -> Result<Playback, DataError> {
     let query = "stream=r_frame_rate,sample_aspect_ratio:stream_side_data=rotation\

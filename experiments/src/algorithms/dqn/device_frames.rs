@@ -3,7 +3,8 @@
 use burn::prelude::*;
 use foveate_env::games::{EnvSpec, ObsDtype, ReplayBuffer};
 use foveate_env::geometry::BYTE_SCALE;
-use foveate_models::ops::ByteRows;
+use foveate_models::ops::backend::flex;
+use foveate_models::ops::{ByteRows, upload_rows};
 
 /// A larger replay could crowd the network out of a small GPU.
 const MAX_BYTES: usize = 1 << 30;
@@ -33,11 +34,16 @@ impl DeviceFrames {
         })
     }
 
-    /// A row for each frame of the stacks that end with the `last` ones.
-    pub(super) fn stacks(&mut self, buffer: &ReplayBuffer, last: impl Iterator<Item = u64>) -> Tensor<2> {
+    /// The rows of the frames of the stacks that end with the `last` ones, as a tensor on the host.
+    pub(super) fn indices(&mut self, buffer: &ReplayBuffer, last: &[u64]) -> Tensor<2> {
         self.catch_up(buffer);
-        let rows = last.flat_map(|t| buffer.stack_indices(t)).map(|t| (t % self.capacity) as u32);
-        self.rows.select(&Vec::from_iter(rows), BYTE_SCALE)
+        let rows = last.iter().flat_map(|&t| buffer.stack_indices(t)).map(|t| (t % self.capacity) as f32);
+        upload_rows(rows.collect(), last.len(), &flex())
+    }
+
+    /// A row for each of these [`indices`](Self::indices), once they are on the device.
+    pub(super) fn select(&self, indices: Tensor<2>) -> Tensor<2> {
+        self.rows.select(indices.flatten(0, 1), BYTE_SCALE)
     }
 
     fn catch_up(&mut self, buffer: &ReplayBuffer) {

@@ -4,22 +4,22 @@ use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::games::Transition;
 use foveate_env::rng::KeyedRng;
-use foveate_models::nn::loss::huber;
-use foveate_models::nn::state_dict;
-use foveate_models::ops::{indices, mean, upload};
+use foveate_models::nn::state_dict::{self, Parameters};
+use foveate_models::ops::backend::host_of;
+use foveate_models::ops::{Replay, upload_rows};
 use foveate_models::policy::FeedForward;
-use foveate_models::rl::td_error;
 
 use super::collector::ReplayCollector;
 #[cfg(feature = "wgpu")]
 use super::device_frames::DeviceFrames;
+use super::objective::Transitions;
 use super::policy::{BehaviourPolicy, Preprocessor};
 use crate::algorithms::games::{Evaluator, GameEnvs, log_network};
-use crate::config::{DqnConfig, Loss, TdTarget, TrainerConfig};
+use crate::config::{DqnConfig, TdTarget, TrainerConfig};
 use crate::report::EpisodeVideo;
 use crate::train::{
-    BatchContext, Budget, Evaluation, Experiment, Metric, Setup, Stats, StopFlag, Task, Tracer, TrainState,
-    Trainer,
+    Backward, BatchContext, Budget, Evaluation, Experiment, Metric, Setup, Stats, StopFlag, Task, Tracer,
+    TrainState, Trainer,
 };
 
 /// The checkpoint's section for the target network.
@@ -47,6 +47,7 @@ pub(crate) fn build(
         config,
         preprocessor,
         target: None,
+        backward: Replay::lending(&setup.device),
         stop: setup.stop.clone(),
     };
     Trainer::boxed(task, |rng, device| network.init(rng, device), trainer, seed, setup)
@@ -60,6 +61,7 @@ struct Dqn {
     device_frames: Option<DeviceFrames>,
     evaluator: Evaluator,
     target: Option<FeedForward>,
+    backward: Replay<Backward>,
     stop: StopFlag,
 }
 
@@ -86,14 +88,29 @@ impl Dqn {
         Ok(())
     }
 
-    /// The stacks of the replay that end with the frames `last`.
-    fn observations(&mut self, last: impl ExactSizeIterator<Item = u64>) -> Tensor<4> {
+    /// A row for each stack of the replay that ends with a frame of `last`: its values, or where the GPU has its frames.
+    fn observations(&mut self, last: &[u64]) -> Tensor<2> {
         let buffer = &self.collector.buffer;
         #[cfg(feature = "wgpu")]
         if let Some(frames) = &mut self.device_frames {
-            return self.preprocessor.stacked(frames.stacks(buffer, last));
+            return frames.indices(buffer, last);
         }
-        self.preprocessor.upload(last.map(|t| buffer.stack(t)))
+        self.preprocessor.upload(last.iter().map(|&t| buffer.stack(t))).flatten(1, 3)
+    }
+
+    /// From rows of [`observations`](Self::observations) to the network's inputs.
+    fn observer(&self) -> impl Fn(Tensor<2>) -> Tensor<4> + Send {
+        let preprocessor = &self.preprocessor;
+        #[cfg(feature = "wgpu")]
+        let frames = self.device_frames.as_ref();
+        move |rows| {
+            #[cfg(feature = "wgpu")]
+            if let Some(frames) = frames {
+                return preprocessor.stacked(frames.select(rows));
+            }
+            let ([batch, _], [channels, height, width]) = (rows.dims(), preprocessor.network.shape);
+            rows.reshape([batch, channels, height, width])
+        }
     }
 
     /// The n-step transition that starts with `first` (Sutton and Barto 2018, chapter 7), and its discount.
@@ -131,16 +148,16 @@ impl Task for Dqn {
         }
     }
 
-    fn loss(
+    fn backward(
         &mut self,
         network: &FeedForward,
         BatchContext { update, rng, .. }: BatchContext,
-    ) -> Result<Tensor<1>> {
+    ) -> Result<Backward> {
         let online = network.valid();
         self.collect(&online, update, rng)?;
         let config = &self.config;
         if config.target_interval > 0 && update.is_multiple_of(config.target_interval) {
-            self.target = Some(online.clone());
+            self.target = Some(online);
         }
 
         let buffer = &self.collector.buffer;
@@ -148,28 +165,22 @@ impl Task for Dqn {
             0 => buffer.newest().take(config.batch).map(|first| self.n_step(first)).unzip(),
             _ => (0..config.batch).map(|_| self.n_step(buffer.sample(rng))).unzip(),
         };
-        let o_t = self.observations(batch.iter().map(|step| step.t));
-        let o_next = self.observations(batch.iter().map(|step| step.next));
-        let (config, device) = (&self.config, &self.preprocessor.device);
-        let actions =
-            |action: fn(&Transition) -> usize| indices(batch.iter().map(action), device).unsqueeze_dim(1);
-        let a_t = actions(|step| step.a_t);
-        let r_t = upload(batch.iter().map(|step| step.r_t).collect(), [batch.len(), 1], device);
-        let discount_t = upload(discounts, [batch.len(), 1], device);
-
-        let q_t = network.forward(o_t); // [B, actions]
-        let q_next = self.target.as_ref().unwrap_or(&online).forward(o_next.clone());
-        let q_next = match config.td_target {
-            TdTarget::Sarsa => q_next.gather(1, actions(|step| step.a_next)),
-            // Double DQN (van Hasselt et al. 2016).
-            TdTarget::QLearning if config.double => q_next.gather(1, online.forward(o_next).argmax(1)),
-            TdTarget::QLearning => q_next,
-        };
-        let errors = td_error(q_t, a_t, r_t, discount_t, q_next);
-        Ok(match config.loss {
-            Loss::Huber => huber(errors),
-            Loss::Squared => mean(errors.square()),
-        })
+        let column = |value: fn(&Transition) -> f32| batch.iter().map(value).collect();
+        let columns = [
+            column(|step| step.a_t as f32),
+            column(|step| step.r_t),
+            discounts,
+            column(|step| step.a_next as f32),
+        ];
+        let host = host_of(&self.preprocessor.device);
+        let [a_t, r_t, discount_t, a_next] = columns.map(|column| upload_rows(column, batch.len(), &host));
+        let last_frames = batch.iter().map(|step| step.t).chain(batch.iter().map(|step| step.next));
+        let observations = self.observations(&Vec::from_iter(last_frames));
+        let target_network = self.target.clone().map(Parameters);
+        let batch = Transitions { observations, a_t, r_t, discount_t, a_next, target_network };
+        let (config, observe) = (&self.config, self.observer());
+        let loss = move |network: &_, batch: Transitions| batch.loss(network, config, &observe);
+        Ok(Backward::replayed(&self.backward, network, batch, loss))
     }
 
     fn take_stats(&mut self) -> Stats {

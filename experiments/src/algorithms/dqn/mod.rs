@@ -4,6 +4,7 @@ mod collector;
 #[cfg(feature = "wgpu")]
 mod device_frames;
 mod learner;
+mod objective;
 mod policy;
 #[cfg(test)]
 mod tests;

@@ -1,11 +1,15 @@
 //! Takes a policy through one step, and draws its actions and gazes.
 
+use std::sync::Arc;
+
 use burn::prelude::*;
 use foveate_env::data::argmax;
 use foveate_env::games::{Action, EnvSpec};
 use foveate_env::rng::KeyedRng;
 use foveate_models::nn::RnnState;
-use foveate_models::ops::{cat, points, upload, values};
+use foveate_models::nn::state_dict::Parameters;
+use foveate_models::ops::backend::host_of;
+use foveate_models::ops::{Replay, cat, to_host, upload_rows, values};
 use foveate_models::policy::{Heads, Obs, Policy};
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -32,11 +36,15 @@ impl Memory {
     }
 }
 
-/// Sends the states of `batch` memories, one after another, to the device.
-pub(super) fn upload_state(states: Vec<f32>, batch: usize, device: &Device) -> Option<RnnState> {
-    let size = states.len() / (2 * batch);
-    let both = (size > 0).then(|| upload(states, [batch, 2 * size], device))?;
-    Some(RnnState { hidden: both.clone().narrow(1, 0, size), cell: both.narrow(1, size, size) })
+/// Splits rows of [`Memory::state`].
+pub(super) fn rnn_state(states: Option<Tensor<2>>) -> Option<RnnState> {
+    let [hidden, cell] = states?.chunk(2, 1).try_into().ok()?;
+    Some(RnnState { hidden, cell })
+}
+
+/// Sends the states of `batch` memories, one after another, to the device. A policy that is not recurrent has none.
+pub(super) fn upload_states(states: Vec<f32>, batch: usize, device: &Device) -> Option<Tensor<2>> {
+    (!states.is_empty()).then(|| upload_rows(states, batch, device))
 }
 
 /// What a policy chose in one episode.
@@ -61,7 +69,10 @@ pub(super) enum Sampling {
 pub(super) struct Actor {
     pub(super) sensor: Sensor,
     pub(super) gaze: Gaze,
-    pub(super) device: Device,
+    /// Where the inputs of a replayed step or loss are made.
+    pub(super) host: Device,
+    /// The steps of the one kind of policy that it was made for.
+    pub(super) steps: Arc<Replay<(Heads, Option<RnnState>)>>,
 }
 
 impl Actor {
@@ -69,7 +80,8 @@ impl Actor {
         Self {
             sensor: Sensor::new(config, spec, network.input_shape()),
             gaze: config.gaze,
-            device: device.clone(),
+            host: host_of(device),
+            steps: Arc::new(Replay::lending(device)),
         }
     }
 
@@ -81,12 +93,13 @@ impl Actor {
         memories: &[Memory],
     ) -> (Heads, Option<RnnState>) {
         let batch = memories.len();
-        let gazes = points(&Vec::from_iter(memories.iter().map(|memory| memory.gaze)), &self.device);
-        let obs = Obs::new(upload(inputs, [batch, self.sensor.inputs], &self.device), gazes);
+        let gazes = memories.iter().flat_map(|memory| memory.gaze).collect();
+        let obs = [inputs, gazes].map(|rows| upload_rows(rows, batch, &self.host));
         let states = memories.iter().flat_map(|memory| &memory.state).copied().collect();
-        let (mut heads, mut state) = policy.step(obs, upload_state(states, batch, &self.device));
-        heads.move_to_host(state.as_mut());
-        (heads, state)
+        let inputs = (Parameters(policy.clone()), (obs, upload_states(states, batch, &self.host)));
+        to_host(self.steps.call(inputs, |(Parameters(policy), ([values, gazes], states))| {
+            policy.step(Obs::new(values, gazes), rnn_state(states))
+        }))
     }
 
     pub(super) fn decide(

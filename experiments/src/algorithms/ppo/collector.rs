@@ -5,12 +5,12 @@ use burn::tensor::TensorData;
 use foveate_env::games::{EnvCommand, RunningMeanStd, StepType, TimeStep};
 use foveate_env::rng::KeyedRng;
 use foveate_models::nn::state_dict::StateDict;
-use foveate_models::ops::{mean, values};
+use foveate_models::ops::{mean, upload_rows, values};
 use foveate_models::policy::{Heads, Policy};
 use foveate_models::rl::generalised_advantages;
 
 use super::actor::{Actor, Memory, Sampling};
-use super::objective::log_probs;
+use super::objective::gaze_log_prob;
 use super::rollout::Rollout;
 use crate::algorithms::games::GameEnvs;
 use crate::config::PpoConfig;
@@ -182,9 +182,11 @@ impl RolloutCollector {
         if normalise_advantages {
             standardise(&mut rollout.action.advantages);
         }
-        let (action_log_prob, gaze_log_prob) = log_probs(&heads, &rollout);
-        rollout.action.log_probs = values(action_log_prob);
-        if let Some(log_prob) = gaze_log_prob {
+        let tensor = |field: &[f32]| upload_rows(field.to_vec(), rollout.starts.len(), &self.actor.host);
+        rollout.action.log_probs = values(heads.action.log_prob(tensor(&rollout.action.samples)));
+        if let Some(means) = heads.location.clone() {
+            let log_prob =
+                gaze_log_prob(tensor(&rollout.next_gaze.samples), means, tensor(&rollout.location_stds));
             rollout.next_gaze.log_probs = values(log_prob);
             rollout.next_gaze.advantages = self.gaze_advantages(&rollout, progress);
         }

@@ -3,13 +3,14 @@
 use std::marker::PhantomData;
 
 use anyhow::Result;
-use burn::prelude::*;
 use foveate_env::rng::{Purpose, keyed_rng};
+use foveate_models::ops::Replay;
 use foveate_models::policy::Policy;
 use rand::seq::SliceRandom;
 
 use super::actor::Actor;
 use super::collector::RolloutCollector;
+use super::minibatch::Minibatch;
 use super::network::PolicyNetwork;
 use super::objective;
 use super::player::PolicyPlayer;
@@ -18,7 +19,8 @@ use crate::algorithms::games::{Evaluator, GameEnvs};
 use crate::config::{Gaze, PpoConfig, TrainerConfig, require_memory};
 use crate::report::EpisodeVideo;
 use crate::train::{
-    BatchContext, Budget, Evaluation, Experiment, Metric, Setup, Stats, Task, Tracer, TrainState, Trainer,
+    Backward, BatchContext, Budget, Evaluation, Experiment, Metric, Setup, Stats, Task, Tracer, TrainState,
+    Trainer,
 };
 
 /// The checkpoint's sections.
@@ -53,6 +55,7 @@ struct Ppo<P> {
     evaluator: Evaluator,
     /// Until its last minibatch has been learnt from.
     rollout: Option<Rollout>,
+    replay: Replay<Backward>,
     policy: PhantomData<P>,
 }
 
@@ -69,6 +72,7 @@ impl<P: Policy> Ppo<P> {
             config,
             network,
             rollout: None,
+            replay: Replay::lending(&setup.device),
             policy: PhantomData,
         })
     }
@@ -81,7 +85,7 @@ impl<P: Policy> Ppo<P> {
     fn minibatch(
         &mut self,
         policy: &P,
-        BatchContext { update, examples, rng, progress }: BatchContext,
+        BatchContext { update, examples, rng, progress, .. }: BatchContext,
     ) -> Result<(Rollout, usize)> {
         if self.config.total_steps.is_none() {
             let policy = policy.valid();
@@ -119,10 +123,12 @@ impl<P: Policy + Sync + 'static> Task for Ppo<P> {
         self.network.log(self.collector.envs.spec());
     }
 
-    fn loss(&mut self, policy: &P, context: BatchContext) -> Result<Tensor<1>> {
+    fn backward(&mut self, policy: &P, context: BatchContext) -> Result<Backward> {
         let (steps, sequences) = self.minibatch(policy, context)?;
-        let heads = steps.unroll(policy, sequences, &self.collector.actor.device);
-        Ok(objective::loss(heads, &steps, &self.config.loss))
+        let steps = Minibatch::upload(steps, sequences, &self.collector.actor.host);
+        let config = &self.config.loss;
+        let loss = |policy: &P, steps: Minibatch| objective::loss(steps.unroll(policy), steps, config);
+        Ok(Backward::replayed(&self.replay, policy, steps, loss))
     }
 
     fn take_stats(&mut self) -> Stats {

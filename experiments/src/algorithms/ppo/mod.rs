@@ -6,6 +6,7 @@
 mod actor;
 mod collector;
 mod learner;
+mod minibatch;
 mod network;
 mod objective;
 mod player;

@@ -1,12 +1,7 @@
 //! The steps that a policy has played, and learns from.
 
 use anyhow::{Context, Result};
-use burn::prelude::*;
 use foveate_models::nn::state_dict::StateDict;
-use foveate_models::ops::upload;
-use foveate_models::policy::{Heads, Obs, Policy};
-
-use super::actor::upload_state;
 
 /// Equally long sequences of steps, one after another. Each field has a row for each step, unless it says otherwise.
 #[derive(Clone, Default)]
@@ -27,11 +22,11 @@ pub(super) struct Rollout {
 
 /// What one head of the policy drew in each step.
 #[derive(Clone, Default)]
-pub(super) struct Draws {
+pub(super) struct Draws<T = Vec<f32>> {
     /// Before clamping.
-    pub(super) samples: Vec<f32>,
-    pub(super) log_probs: Vec<f32>,
-    pub(super) advantages: Vec<f32>,
+    pub(super) samples: T,
+    pub(super) log_probs: T,
+    pub(super) advantages: T,
 }
 
 impl Rollout {
@@ -74,19 +69,6 @@ impl Rollout {
             chosen.iter().for_each(|part| selection.extend_from_slice(&all[part * size..][..size]));
         }
         selection
-    }
-
-    /// One of its fields on the device, with a row for each step.
-    pub(super) fn tensor(&self, field: &[f32], device: &Device) -> Tensor<2> {
-        let steps = self.starts.len();
-        upload(field.to_vec(), [steps, field.len() / steps], device)
-    }
-
-    /// What `policy` makes of its steps now, which form so many `sequences`.
-    pub(super) fn unroll(&self, policy: &impl Policy, sequences: usize, device: &Device) -> Heads {
-        let obs = Obs::new(self.tensor(&self.inputs, device), self.tensor(&self.gazes, device));
-        let starts = Vec::from_iter(self.starts.iter().map(|&start| start == 1.0));
-        policy.unroll(obs, &starts, upload_state(self.states.clone(), sequences, device))
     }
 
     pub(super) fn save(mut self) -> StateDict {

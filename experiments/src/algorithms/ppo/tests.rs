@@ -9,6 +9,7 @@ use foveate_models::rl::ActionDistribution;
 
 use super::actor::Actor;
 use super::collector::RolloutCollector;
+use super::minibatch::Minibatch;
 use super::network::PolicyNetwork;
 use super::objective;
 use super::rollout::{Draws, Rollout};
@@ -100,8 +101,11 @@ fn assert_unrolls_as_it_played(policy: &impl Policy, mut collector: RolloutColle
     collector.collect(policy, 0.0, &mut rng()).unwrap();
     let rollout = collector.collect(policy, 0.0, &mut rng()).unwrap().select(&[2, 0], 3);
     assert!(rollout.starts[0] == 0.0 && rollout.starts.contains(&1.0));
-    let (action, gaze) = objective::log_probs(&rollout.unroll(policy, 2, device), &rollout);
-    assert_close(&values(action), &rollout.action.log_probs);
+    let steps = Minibatch::upload(rollout.clone(), 2, device);
+    let heads = steps.unroll(policy);
+    assert_close(&values(heads.action.log_prob(steps.action.samples)), &rollout.action.log_probs);
+    let gaze = heads.location.zip(steps.next_gaze);
+    let gaze = gaze.map(|(means, draws)| objective::gaze_log_prob(draws.samples, means, steps.location_stds));
     assert_close(&gaze.map(values).unwrap_or_default(), &rollout.next_gaze.log_probs);
 }
 
@@ -136,12 +140,15 @@ fn the_whole_loss_is_that_worked_by_hand() {
     };
     let steps = Rollout {
         starts: vec![1.0, 0.0],
+        inputs: vec![0.0; 2],
+        gazes: vec![0.0; 4],
         action: draws(&[0.0, 1.0], [0.25_f32.ln(), 0.5_f32.ln()]),
         next_gaze: draws(&[0.5, 0.0, 2.0, 0.0], [-0.5, 0.0]),
         location_stds: vec![0.5; 2],
         returns: vec![1.0, 3.0],
         ..Rollout::default()
     };
+    let steps = Minibatch::upload(steps, 1, device);
     let heads = || {
         let action = ActionDistribution::new(Tensor::zeros([2, 2], device), None);
         Heads::new(
@@ -154,11 +161,11 @@ fn the_whole_loss_is_that_worked_by_hand() {
     // The actions' ratios are 2, clipped to 1.2, and 1. The gazes' are both 1. One of four means is 1 out of bounds.
     let (actions, gazes, critic, bounds) = ((-2.4 + 1.0) / 2.0, (-2.0 + 1.0) / 2.0, 4.0 / 2.0, 0.25);
     let others = 0.25 * critic - 0.1 * 2.0_f32.ln() + bounds;
-    let loss = objective::loss(heads(), &steps, &config("ppo-retina", keys).loss);
+    let loss = objective::loss(heads(), steps.clone(), &config("ppo-retina", keys).loss);
     assert_close(&values(loss), &[actions + 0.5 * gazes + others]);
 
     // Without clipping, it is −A log p.
     let (actions, gazes) = (2.0_f32.ln() / 2.0, 0.5);
-    let loss = objective::loss(heads(), &steps, &config("ppo-retina", &format!("{keys} ppo.clip=0")).loss);
+    let loss = objective::loss(heads(), steps, &config("ppo-retina", &format!("{keys} ppo.clip=0")).loss);
     assert_close(&values(loss), &[actions + 0.5 * gazes + others]);
 }

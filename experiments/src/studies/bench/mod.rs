@@ -6,8 +6,8 @@ mod workloads;
 use std::time::Instant;
 
 use anyhow::{Result, anyhow};
-use foveate_models::ops::backend::{count_launches, count_read_backs};
-use foveate_models::ops::values;
+use foveate_models::ops::backend::{count_launches, count_read_backs, count_replayed, is_cpu};
+use foveate_models::ops::{CALLS_BEFORE_RECORDING, values};
 use serde::Serialize;
 
 use crate::report::Table;
@@ -29,7 +29,9 @@ pub struct Timing {
     pub first_update_s: f64,
     /// Kernel launches in one update, on wgpu.
     pub launches: Option<usize>,
-    /// The times that the host waits for values in one update, likewise.
+    /// Those of the launches that come from a recording.
+    pub replayed: Option<usize>,
+    /// The times that the host waits for values in one update, on wgpu.
     pub read_backs: Option<usize>,
 }
 
@@ -50,8 +52,12 @@ pub fn measure(job: Job, overrides: &[String], setup: &Setup) -> Result<Timing> 
             return anyhow::Ok(loss);
         }
     };
-    next()?;
-    let ((loss, read_backs), launches) = count_launches(&setup.device, || count_read_backs(&mut next));
+    let warm_up = if is_cpu(&setup.device) { 1 } else { CALLS_BEFORE_RECORDING as u64 + 1 };
+    for _ in 0..warm_up.div_ceil(updates_per_round) {
+        next()?;
+    }
+    let (((loss, read_backs), replayed), launches) =
+        count_launches(&setup.device, || count_replayed(|| count_read_backs(&mut next)));
     loss?;
     let mut rounds = Vec::new();
     for _ in 0..5 {
@@ -76,13 +82,15 @@ pub fn measure(job: Job, overrides: &[String], setup: &Setup) -> Result<Timing> 
         ms_per_update: rounds[2],
         first_update_s,
         launches: launches.map(per_update),
+        replayed: launches.map(|_| per_update(replayed)),
         read_backs: launches.map(|_| per_update(read_backs)),
     })
 }
 
 /// The timings, for people.
 pub fn table(timings: &[Timing]) -> Table {
-    let mut table = Table::new(["workload", "ms per update", "first update, s", "launches", "read-backs"]);
+    let mut table =
+        Table::new(["workload", "ms per update", "first update, s", "launches", "replayed", "read-backs"]);
     let count = |count: Option<usize>| count.map_or("-".to_owned(), |count| count.to_string());
     for timing in timings {
         table.push([
@@ -90,6 +98,7 @@ pub fn table(timings: &[Timing]) -> Table {
             format!("{:.2}", timing.ms_per_update),
             format!("{:.2}", timing.first_update_s),
             count(timing.launches),
+            count(timing.replayed),
             count(timing.read_backs),
         ]);
     }

@@ -7,7 +7,7 @@ use foveate_models::Kernels;
 use foveate_models::encoder::ConvSpec;
 use foveate_models::nn::loss::{cross_entropy, distance, huber};
 use foveate_models::nn::{CellKind, Mode, RnnState};
-use foveate_models::ops::{RowTracer, indices, upload, values};
+use foveate_models::ops::{RowTracer, indices, to_host, upload, values};
 use foveate_models::policy::{
     ClassifierNet, CorrelationFilterConfig, DramConfig, EpisodeBatch, FeedForwardConfig, GlimpsePlan,
     LocationSource, Obs, Policy, RamConfig, TrackerNetConfig, VideoNetConfig,
@@ -146,11 +146,12 @@ fn sequences(config: RamConfig) -> Compute {
     Box::new(move |kernels, device| {
         let rng = &mut keyed_rng(0, Purpose::Test, 0);
         let agent = config.with_kernels(kernels).init(rng, device);
-        let starts = Vec::from_iter((0..21).map(|row| [0, 4, 5, 13, 17].contains(&row)));
+        let starts = (0..21).map(|row| f32::from([0, 4, 5, 13, 17].contains(&row))).collect();
+        let starts = upload(starts, [21, 1], &device.clone().without_autodiff());
         let glimpses = uniform([21, config.retina.outputs(config.channels)], rng, device);
         let obs = Obs::new(glimpses, uniform([21, 2], rng, device));
         let [hidden, cell] = [(); 2].map(|()| uniform([3, config.hidden_units], rng, device));
-        let heads = Policy::unroll(&agent, obs, &starts, Some(RnnState { hidden, cell }));
+        let heads = Policy::unroll(&agent, obs, starts, Some(RnnState { hidden, cell }));
         let outputs = [heads.action.parameters(), heads.value].into_iter().chain(heads.location);
         differentiate(Tensor::cat(outputs.collect(), 1).sub_scalar(0.5).square().mean(), &agent)
     })
@@ -165,9 +166,8 @@ fn game_step(kernels: Kernels, device: &Device) -> Results {
         uniform([21, 2], rng, device),
     );
     let [hidden, cell] = [(); 2].map(|()| uniform([21, config.hidden_units], rng, device));
-    let (mut heads, mut state) =
-        Policy::step(&config.init(rng, device), obs, Some(RnnState { hidden, cell }));
-    heads.move_to_host(state.as_mut());
+    let (heads, state) =
+        to_host(Policy::step(&config.init(rng, device), obs, Some(RnnState { hidden, cell })));
     let state = state.into_iter().flat_map(|state| [state.hidden, state.cell]);
     [heads.action.parameters(), heads.value]
         .into_iter()
@@ -188,6 +188,7 @@ fn dram(kernels: Kernels, device: &Device) -> Results {
     let plan = GlimpsePlan {
         first_gaze: uniform([3, 2], rng, device),
         locations: LocationSource::Policy(uniform([3, 4, 2], rng, device)),
+        map_noise: None,
     };
     let output = dram.classify(uniform([3, 2, 13, 23], rng, device), &plan);
     let heads =

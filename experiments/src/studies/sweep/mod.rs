@@ -15,6 +15,7 @@ mod summary;
 mod tables;
 
 use std::collections::BTreeSet;
+use std::ops::Add;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -28,6 +29,7 @@ use slurm::Slurm;
 pub use summary::Sweep;
 
 use crate::config::Usage;
+use crate::device::Work;
 use crate::error::require;
 use crate::files;
 use crate::outputs::require_free_folder;
@@ -72,10 +74,9 @@ pub(crate) fn run_part(
         _ if pending.is_empty() => {}
         Some(slurm) => slurm.run(&pending)?,
         None => {
-            let configs = settings.iter().map(|setting| &setting.config);
-            let largest =
-                configs.max_by_key(|config| config.multiply_adds_per_launch().unwrap_or(usize::MAX));
-            let device = launcher.device.for_config(largest.expect("a trial has a setting"));
+            let works = settings.iter().map(|setting| setting.config.training_work());
+            let mean = || works.fold(Work::default(), Add::add) * (1.0 / settings.len() as f64);
+            let device = launcher.device.for_work(mean);
             local::run(&pending, &Launcher { device, ..launcher.clone() })?
         }
     }

@@ -5,9 +5,11 @@
 
 use burn::prelude::*;
 use foveate_env::data::{END, LabelSpace};
-use foveate_models::ops::{mean, points};
+use foveate_models::ops::backend::host_of;
+use foveate_models::ops::{Change, Tensors, mean, points};
 
 use super::spec::ClassifierSpec;
+use super::targets::longest;
 
 /// Ink is summed in squares of this side.
 const CELL: usize = 4;
@@ -20,6 +22,7 @@ const DIGIT_RADIUS: f32 = 14.0;
 const NUMBER_REACH: f32 = 0.88;
 
 /// For each slot of each image: `[batch, slots, 2]`.
+#[derive(Clone)]
 pub(super) enum Targets {
     InOrder(Tensor<3>),
     /// Two digits may be read in either order.
@@ -27,9 +30,11 @@ pub(super) enum Targets {
 }
 
 impl Targets {
-    pub(super) fn new(spec: &ClassifierSpec, pixels: &[f32], labels: &[Vec<usize>], slots: usize) -> Self {
-        let upload =
-            |targets: Vec<[f32; 2]>| points(&targets, &spec.device).reshape([labels.len(), slots, 2]);
+    pub(super) fn new(spec: &ClassifierSpec, pixels: &[f32], labels: &[Vec<usize>]) -> Self {
+        let slots = longest(labels);
+        let upload = |targets: Vec<[f32; 2]>| {
+            points(&targets, &host_of(&spec.device)).reshape([labels.len(), slots, 2])
+        };
         if spec.labels == LabelSpace::Number {
             return Self::InOrder(upload(
                 labels.iter().flat_map(|label| evenly_spaced(label, slots)).collect(),
@@ -38,6 +43,13 @@ impl Targets {
         let shape = spec.config.shape;
         let peaks = pixels.chunks(shape.values()).flat_map(|image| ink_peaks(image, shape.width, slots));
         Self::Unordered(upload(peaks.collect()))
+    }
+}
+
+impl Tensors for Targets {
+    fn replace_each(&mut self, change: &mut Change) {
+        let (Self::InOrder(targets) | Self::Unordered(targets)) = self;
+        targets.replace_each(change);
     }
 }
 

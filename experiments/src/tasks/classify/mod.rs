@@ -2,13 +2,17 @@
 
 mod batch;
 mod calibration;
+#[cfg(feature = "wgpu")]
+mod device_collage;
 mod evaluator;
 mod guide;
+mod loader;
 mod objective;
 mod scores;
 mod spec;
 mod targets;
 mod task;
+mod training_batch;
 mod video;
 
 pub(crate) use calibration::with_temperature;

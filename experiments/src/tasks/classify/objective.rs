@@ -5,7 +5,7 @@
 use burn::prelude::*;
 use foveate_models::ops::{RowTracer, matmul, mean, upload};
 use foveate_models::policy::{ClassifierOutput, GlimpsePlan, GlimpseTrace, MapTrace};
-use foveate_models::rl::{boundary_penalty, gaussian_log_prob, inhibition_of_return, reinforce};
+use foveate_models::rl::{boundary_penalty, gaussian_log_density, inhibition_of_return, reinforce};
 
 use super::spec::ClassifierSpec;
 use super::targets::{StepScores, score};
@@ -14,22 +14,23 @@ use crate::config::Reward;
 /// A gaze 0.3 past the bound along one axis then costs about as much as a revisit.
 const BOUNDARY_COEF: f32 = 20.0;
 
+/// `labels` are from [`upload_labels`](super::targets::upload_labels), and `std` is the `[1, 1]` spread of the gazes.
 pub(super) fn loss(
     spec: &ClassifierSpec,
     output: ClassifierOutput,
     plan: &GlimpsePlan,
-    labels: &[Vec<usize>],
-    std: f32,
+    labels: Tensor<2>,
+    std: Tensor<2>,
 ) -> Tensor<1> {
     let config = spec.config.loss;
     let device = &spec.device;
     let glimpses = spec.config.glimpses;
     let [batch, steps, _] = output.logits.dims();
-    let StepScores { log_likelihood, likelihood, is_correct } =
-        score(&spec.labels, labels, output.logits, glimpses);
+    let StepScores { log_likelihood, likelihood, is_correct, is_labelled } =
+        score(&spec.labels, labels, output.logits);
 
     // Slots count up to a label's end, or up to the first error, as in Ba et al. 2014.
-    let mut mask = matrix([batch, steps], device, |e, step| (step / glimpses < labels[e].len()).into());
+    let mut mask = is_labelled;
     if config.stop_at_error && spec.labels.joint(0, 0).is_none() {
         let ends_earlier_slot = |end: usize, step: usize| (end + 1).is_multiple_of(glimpses) && end < step;
         let earlier_slots = matrix([steps, steps], device, |end, step| ends_earlier_slot(end, step).into());
@@ -56,7 +57,9 @@ pub(super) fn loss(
     let returns = matmul(rewards.without_autodiff(), return_weights); // [B, chosen]
     let rows = |values: Tensor<3>| values.reshape([(batch * chosen) as i32, -1]);
     let samples = sampled_gazes(means.clone(), plan.locations.values());
-    let mut log_prob = gaussian_log_prob(samples, rows(means.clone()), std);
+    let tracer = RowTracer::default();
+    let [sample, mean_gaze, std] = [samples, rows(means.clone()), std].map(|rows| tracer.vector(rows));
+    let mut log_prob = tracer.output(gaussian_log_density(sample, mean_gaze, std));
     let mut entropy_loss = None;
     if let Some(MapTrace { log_probs, entropies, .. }) = output.map_trace {
         let is_first = matrix([1, glimpses], device, |_, glimpse| (glimpse == 0).into());

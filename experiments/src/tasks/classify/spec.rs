@@ -81,6 +81,7 @@ impl ClassifierSpec {
         batch: usize,
         slots: usize,
         rng: &mut KeyedRng,
+        device: &Device,
     ) -> GlimpsePlan {
         let steps = slots * self.config.glimpses;
         let mut uniform = |count| (0..count).map(|_| random_gaze(rng)).collect::<Vec<_>>();
@@ -93,13 +94,14 @@ impl ClassifierSpec {
             GazePolicy::Random => uniform(batch * steps),
             GazePolicy::Sampled(std) => gaze_noise(rng, batch * steps, std),
         };
-        let locations = points(&locations, &self.device).reshape([batch, steps, 2]);
+        let locations = points(&locations, device).reshape([batch, steps, 2]);
         GlimpsePlan {
-            first_gaze: points(&first_gaze, &self.device),
+            first_gaze: points(&first_gaze, device),
             locations: match policy {
                 GazePolicy::Greedy | GazePolicy::Sampled(_) => LocationSource::Policy(locations),
                 GazePolicy::Random | GazePolicy::Fixed => LocationSource::Given(locations),
             },
+            map_noise: None,
         }
     }
 
@@ -115,7 +117,7 @@ impl ClassifierSpec {
         policy: GazePolicy,
         rng: &mut KeyedRng,
     ) -> Vec<ClassProbs> {
-        let plan = self.glimpse_plan(policy, images.dims()[0], self.labels.slots(), rng);
+        let plan = self.glimpse_plan(policy, images.dims()[0], self.labels.slots(), rng, &self.device);
         let output = network.classify(images, &plan);
         let [_, steps, symbols] = output.logits.dims();
         // A single glimpse that the network did not choose leaves no trace.

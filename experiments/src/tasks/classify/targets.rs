@@ -11,55 +11,77 @@ pub(super) struct StepScores {
     pub(super) likelihood: Tensor<2>,
     /// 1 where the step's likeliest symbol is right.
     pub(super) is_correct: Tensor<2>,
+    /// 1 up to the label's end.
+    pub(super) is_labelled: Tensor<2>,
 }
 
-/// Scores `[B, T, symbols]` logits, of which so many `glimpses` are for each slot.
-pub(super) fn score(
+/// The slots that a batch with these `labels` needs.
+pub(super) fn longest(labels: &[Vec<usize>]) -> usize {
+    labels.iter().map(Vec::len).max().unwrap_or(1)
+}
+
+/// The labels as [`score`] takes them, for so many `steps`, of which so many `glimpses` are for each slot.
+pub(super) fn upload_labels(
     space: &LabelSpace,
     labels: &[Vec<usize>],
-    logits: Tensor<3>,
+    steps: usize,
     glimpses: usize,
-) -> StepScores {
-    match space.joint(0, 0) {
-        None => by_slot(labels, logits, glimpses),
-        Some(_) => jointly(space, labels, logits),
+    device: &Device,
+) -> Tensor<2> {
+    if space.joint(0, 0).is_none() {
+        let symbol = |label: &Vec<usize>, step: usize| {
+            label.get(step / glimpses).map_or(-1.0, |&symbol| symbol as f32)
+        };
+        let symbols = labels.iter().flat_map(|label| (0..steps).map(move |step| symbol(label, step)));
+        return upload(symbols.collect(), [labels.len() * steps, 1], device);
     }
-}
-
-/// Each slot has one right symbol, or none past the label's end.
-fn by_slot(labels: &[Vec<usize>], logits: Tensor<3>, glimpses: usize) -> StepScores {
-    let [batch, steps, _] = logits.dims();
-    let symbol =
-        |label: &Vec<usize>, step: usize| label.get(step / glimpses).map_or(-1.0, |&symbol| symbol as f32);
-    let symbols = labels.iter().flat_map(|label| (0..steps).map(move |step| symbol(label, step)));
-    let symbols = upload(symbols.collect(), [batch * steps, 1], &logits.device().without_autodiff());
-    let tracer = RowTracer::default();
-    let [logits, symbol] = [logits.flatten(0, 1), symbols].map(|rows| tracer.vector(rows));
-    let log_probs = logits.log_softmax();
-    let likelihood = log_probs.detach().exp().gather(symbol);
-    let is_correct = logits.equal(logits.largest()).gather(symbol);
-    let [log_likelihood, likelihood, is_correct] =
-        tracer.outputs([&[log_probs.gather(symbol)], &[likelihood], &[is_correct]]);
-    StepScores {
-        log_likelihood: log_likelihood.reshape([batch, steps]),
-        likelihood: likelihood.without_autodiff().reshape([batch, steps]),
-        is_correct: is_correct.without_autodiff().reshape([batch, steps]),
-    }
-}
-
-/// Of two digits, the first is right if any second completes it, and the second is judged with the first.
-fn jointly(space: &LabelSpace, labels: &[Vec<usize>], logits: Tensor<3>) -> StepScores {
-    let [batch, steps, symbols] = logits.dims();
-    let glimpses = steps / 2;
     // For each first digit, the second ones that complete it. Then the first digits that any does.
+    let symbols = space.symbols();
     let mut right = Vec::new();
     for label in labels {
         let completes = |a: usize, b: usize| space.joint(a, b) == space.joint(label[0], label[1]);
         right.extend((0..symbols * symbols).map(|pair| f32::from(completes(pair / symbols, pair % symbols))));
         right.extend((0..symbols).map(|a| f32::from((0..symbols).any(|b| completes(a, b)))));
     }
+    upload(right, [labels.len(), (symbols + 1) * symbols], device)
+}
+
+/// Scores `[B, T, symbols]` logits.
+pub(super) fn score(space: &LabelSpace, labels: Tensor<2>, logits: Tensor<3>) -> StepScores {
+    match space.joint(0, 0) {
+        None => by_slot(labels, logits),
+        Some(_) => jointly(labels, logits),
+    }
+}
+
+/// Each slot has one right symbol, or −1 past the label's end.
+fn by_slot(symbols: Tensor<2>, logits: Tensor<3>) -> StepScores {
+    let [batch, steps, _] = logits.dims();
     let tracer = RowTracer::default();
-    let right = upload(right, [batch, (symbols + 1) * symbols], &logits.device().without_autodiff());
+    let [logits, symbol] = [logits.flatten(0, 1), symbols].map(|rows| tracer.vector(rows));
+    let log_probs = logits.log_softmax();
+    let likelihood = log_probs.detach().exp().gather(symbol);
+    let is_correct = logits.equal(logits.largest()).gather(symbol);
+    let [log_likelihood, likelihood, is_correct, is_labelled] = tracer.outputs([
+        &[log_probs.gather(symbol)],
+        &[likelihood],
+        &[is_correct],
+        &[1.0 - symbol.less(0.0)],
+    ]);
+    StepScores {
+        log_likelihood: log_likelihood.reshape([batch, steps]),
+        likelihood: likelihood.without_autodiff().reshape([batch, steps]),
+        is_correct: is_correct.without_autodiff().reshape([batch, steps]),
+        is_labelled: is_labelled.without_autodiff().reshape([batch, steps]),
+    }
+}
+
+/// Of two digits, the first is right if any second completes it, and the second is judged with the first.
+fn jointly(right: Tensor<2>, logits: Tensor<3>) -> StepScores {
+    let [batch, steps, symbols] = logits.dims();
+    let glimpses = steps / 2;
+    let is_labelled = Tensor::ones([batch, steps], &right.device());
+    let tracer = RowTracer::default();
     let right = tracer.chunks(right, symbols);
     let logits = tracer.chunks(logits.flatten(1, 2), symbols);
     let likelihoods = |probabilities: fn(Value) -> Value| {
@@ -78,5 +100,6 @@ fn jointly(space: &LabelSpace, labels: &[Vec<usize>], logits: Tensor<3>) -> Step
         log_likelihood,
         likelihood: likelihood.without_autodiff(),
         is_correct: is_correct.without_autodiff(),
+        is_labelled,
     }
 }

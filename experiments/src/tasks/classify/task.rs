@@ -7,18 +7,22 @@ use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::data::{Dataset, LabelSpace, Split};
 use foveate_env::rng::{Purpose, keyed_rng};
+use foveate_models::ops::Replay;
 use foveate_models::policy::{ClassifierNet, Dram, FullImageNet};
-use rand::RngExt;
 
 use super::batch::LabelledBatch;
 use super::evaluator::Evaluator;
+use super::loader::Loader;
+use super::scores;
 use super::spec::{ClassifierSpec, GazePolicy};
-use super::{guide, objective, scores};
+use super::training_batch::TrainingBatch;
 use crate::algorithms::gaze::log_kernels;
 use crate::config::{ClassifierModel, ClassifyConfig, Gaze, TrainerConfig};
 use crate::error::require;
 use crate::report::{EpisodeVideo, Image};
-use crate::train::{BatchContext, Evaluation, Experiment, Metric, Setup, Task, Tracer, TrainState, Trainer};
+use crate::train::{
+    Backward, BatchContext, Evaluation, Experiment, Metric, Setup, Task, Tracer, TrainState, Trainer,
+};
 
 pub(crate) fn build(
     dataset: Arc<dyn Dataset>,
@@ -39,17 +43,16 @@ pub(crate) fn build(
     let evaluator = Evaluator { spec, dataset, seed, stop: setup.stop.clone() };
     match model {
         ClassifierModel::Ram(ram) => {
-            let task =
-                ClassifyTask { evaluator, examples, temperature: Cell::default(), log_start: log_kernels };
+            let task = ClassifyTask::new(evaluator, examples, log_kernels);
             Trainer::boxed(task, |rng, device| ram.init(rng, device), trainer, seed, setup)
         }
         ClassifierModel::Dram(dram) => {
             let log_start = |_: &Dram| tracing::info!("DRAM goes a glimpse at a time");
-            let task = ClassifyTask { evaluator, examples, temperature: Cell::default(), log_start };
+            let task = ClassifyTask::new(evaluator, examples, log_start);
             Trainer::boxed(task, |rng, device| dram.init(rng, device), trainer, seed, setup)
         }
         ClassifierModel::FeedForward(network) => {
-            let task = ClassifyTask { evaluator, examples, temperature: Cell::default(), log_start: |_| () };
+            let task = ClassifyTask::new(evaluator, examples, |_| ());
             Trainer::boxed(
                 task,
                 |rng, device| FullImageNet::new(network.init(rng, device), symbols),
@@ -62,11 +65,22 @@ pub(crate) fn build(
 }
 
 struct ClassifyTask<N> {
-    evaluator: Evaluator,
+    evaluator: Arc<Evaluator>,
     examples: usize,
     /// Each validation fits it anew.
     temperature: Cell<Option<f32>>,
     log_start: fn(&N),
+    loader: Loader,
+    replay: Replay<Backward>,
+}
+
+impl<N> ClassifyTask<N> {
+    fn new(evaluator: Evaluator, examples: usize, log_start: fn(&N)) -> Self {
+        let replay = Replay::lending(&evaluator.spec.device);
+        let evaluator = Arc::new(evaluator);
+        let loader = Loader::new(evaluator.clone());
+        Self { evaluator, examples, temperature: Cell::default(), log_start, loader, replay }
+    }
 }
 
 impl<N: ClassifierNet + Module + 'static> Task for ClassifyTask<N> {
@@ -80,31 +94,11 @@ impl<N: ClassifierNet + Module + 'static> Task for ClassifyTask<N> {
         (self.log_start)(network);
     }
 
-    fn loss(
-        &mut self,
-        network: &N,
-        BatchContext { examples, rng, progress, .. }: BatchContext,
-    ) -> Result<Tensor<1>> {
+    fn backward(&mut self, network: &N, mut context: BatchContext) -> Result<Backward> {
         let spec = &self.evaluator.spec;
-        let std = spec.config.location_std.at(progress);
-        let examples: Vec<usize> = examples.iter().map(|&example| example as usize).collect();
-        let LabelledBatch { pixels, labels } = self.evaluator.load(Split::Train, &examples, rng.random())?;
-        let policy = match spec.config.gaze {
-            Gaze::Learned => GazePolicy::Sampled(std),
-            Gaze::Random | Gaze::Fixed => GazePolicy::Random,
-        };
-        let slots = labels.iter().map(Vec::len).max().unwrap_or(1);
-        let plan = spec.glimpse_plan(policy, examples.len(), slots, rng);
-        let guide_coef = (spec.config.loss.guide_coef * (1.0 - progress)) as f32;
-        let is_guided = guide_coef > 0.0 && plan.locations.is_policy();
-        let guide_targets = is_guided.then(|| guide::Targets::new(spec, &pixels.floats(), &labels, slots));
-
-        let output = network.explore(pixels.upload(spec), &plan, rng);
-        let guide_loss = (guide_targets.zip(output.trace.as_ref())).map(|(targets, trace)| {
-            guide::loss(trace.means.clone(), targets, spec.config.glimpses) * guide_coef
-        });
-        let hybrid_loss = objective::loss(spec, output, &plan, &labels, std);
-        Ok(guide_loss.into_iter().fold(hybrid_loss, Tensor::add))
+        let batch =
+            TrainingBatch::new(spec, network, self.loader.load(&mut context)?, context.progress, context.rng);
+        Ok(Backward::replayed(&self.replay, network, batch, |network, batch| batch.loss(spec, network)))
     }
 
     fn metric(&self) -> Metric {
@@ -140,7 +134,7 @@ impl<N: ClassifierNet + Module + 'static> Task for ClassifyTask<N> {
     }
 
     fn videos(&self, network: &N, count: usize) -> Result<Vec<EpisodeVideo>> {
-        let Evaluator { spec, dataset, seed, .. } = &self.evaluator;
+        let Evaluator { spec, dataset, seed, .. } = &*self.evaluator;
         let examples = Vec::from_iter(0..count.min(dataset.len(Split::Test)));
         let LabelledBatch { pixels, labels } = self.evaluator.load(Split::Test, &examples, *seed)?;
         let rng = &mut keyed_rng(*seed, Purpose::Baseline, 0);
@@ -151,7 +145,7 @@ impl<N: ClassifierNet + Module + 'static> Task for ClassifyTask<N> {
     }
 
     fn test_images(&self, indices: &[usize]) -> Result<Vec<Image>> {
-        let Evaluator { spec, seed, .. } = &self.evaluator;
+        let Evaluator { spec, seed, .. } = &*self.evaluator;
         let batch = self.evaluator.load(Split::Test, indices, *seed)?;
         Ok(batch.pixels.floats().chunks(spec.config.shape.values()).map(|input| spec.image(input)).collect())
     }

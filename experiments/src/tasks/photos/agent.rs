@@ -10,7 +10,7 @@ use foveate_env::rng::KeyedRng;
 use foveate_models::encoder::Features;
 use foveate_models::nn::Dropout;
 use foveate_models::ops::{indices, values};
-use foveate_models::policy::PhotoNet;
+use foveate_models::policy::{GlanceFeatures, GlimpseFeatures, PhotoNet};
 use rayon::prelude::*;
 
 use super::gaze::{self, GazePolicy, Glimpse};
@@ -23,7 +23,7 @@ use crate::train::Setup;
 pub(crate) struct PhotoAgent {
     pub(crate) config: PhotoConfig,
     pub(super) pretrained: PretrainedEncoder,
-    device: Device,
+    pub(super) device: Device,
 }
 
 /// What the agent made of one image.
@@ -74,7 +74,7 @@ impl PhotoAgent {
         policy: GazePolicy,
         rng: &mut KeyedRng,
     ) -> Vec<Episode> {
-        let glance = network.glance(self.encode_glances(network, photos), &mut Dropout::off());
+        let glance = network.glance(self.encode_glances(network, photos), Dropout::off());
         let plans = self.choose_glimpses(photos, glance.gaze_logits, policy, rng);
         let mut episodes =
             Vec::from_iter(photos.iter().map(|_| Episode { steps: Vec::new(), glimpses: Vec::new() }));
@@ -104,7 +104,7 @@ impl PhotoAgent {
 
             active.iter().for_each(|&image| episodes[image].glimpses.push(plans[image][step].bbox));
             let glimpses = Vec::from_iter(active.iter().map(|&image| (&photos[image], &plans[image][step])));
-            evidence.push(self.evidence(network, &glimpses, &mut Dropout::off()));
+            evidence.push(network.evidence(self.encode_glimpses(network, &glimpses), Dropout::off()));
             let pooling = self.config.network.pooling;
             let steps = pooling.logits(glance_logits.clone(), Tensor::stack(evidence.clone(), 1));
             logits = steps.narrow(1, step + 1, 1).squeeze_dim(1);
@@ -125,26 +125,22 @@ impl PhotoAgent {
         photos.iter().zip(values(gaze_logits).chunks(actions)).map(choose).collect()
     }
 
-    /// `[glimpses, classes]`.
-    pub(super) fn evidence(
+    pub(super) fn encode_glances(&self, network: &PhotoNet, photos: &[Photo]) -> GlanceFeatures {
+        let side = self.config.network.glance;
+        network.glance_features(
+            self.encode(network, photos.par_iter().map(|photo| photo.glance(side)).collect()),
+        )
+    }
+
+    pub(super) fn encode_glimpses(
         &self,
         network: &PhotoNet,
         glimpses: &[(&Photo, &Glimpse)],
-        dropout: &mut Dropout,
-    ) -> Tensor<2> {
-        let sizes = Vec::from_iter(glimpses.iter().map(|(_, glimpse)| glimpse.size));
-        network.evidence(self.encode_glimpses(network, glimpses), &sizes, dropout)
-    }
-
-    pub(super) fn encode_glances(&self, network: &PhotoNet, photos: &[Photo]) -> Features {
-        let side = self.config.network.glance;
-        self.encode(network, photos.par_iter().map(|photo| photo.glance(side)).collect())
-    }
-
-    pub(super) fn encode_glimpses(&self, network: &PhotoNet, glimpses: &[(&Photo, &Glimpse)]) -> Features {
+    ) -> GlimpseFeatures {
         let side = self.config.network.patch;
         let cut = |(photo, glimpse): &(&Photo, &Glimpse)| photo.frame.resized_crop(glimpse.bbox, [side; 2]);
-        self.encode(network, glimpses.par_iter().map(cut).collect())
+        let sizes = Vec::from_iter(glimpses.iter().map(|(_, glimpse)| glimpse.size));
+        network.glimpse_features(self.encode(network, glimpses.par_iter().map(cut).collect()), &sizes)
     }
 
     fn encode(&self, network: &PhotoNet, views: Vec<Frame>) -> Features {

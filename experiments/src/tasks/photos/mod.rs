@@ -2,6 +2,7 @@
 
 mod agent;
 mod gaze;
+mod images;
 mod objective;
 mod photo;
 mod sampling;

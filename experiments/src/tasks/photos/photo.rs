@@ -10,6 +10,7 @@ use crate::config::{Mirror, PhotoConfig};
 /// An image keeps at most this many pixels, along a side, for each one of its closest glimpse.
 const OVERSAMPLING: f64 = 2.0;
 
+#[derive(Clone)]
 pub(crate) struct Photo {
     pub(super) frame: Frame,
     /// The part of the frame that the glance sees.

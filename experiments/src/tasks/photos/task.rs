@@ -1,7 +1,6 @@
 //! Classifying photographs as a task.
 
 use std::cell::Cell;
-use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -9,19 +8,22 @@ use burn::prelude::*;
 use foveate_env::data::{DataRecord, LabelSpace, PhotoSet, Split};
 use foveate_env::rng::{Purpose, keyed_rng};
 use foveate_models::nn::Dropout;
+use foveate_models::ops::Replay;
+use foveate_models::ops::backend::{host_of, is_cpu};
 use foveate_models::policy::PhotoNet;
-use rayon::prelude::*;
 
 use super::agent::{Episode, PhotoAgent, with_photos};
 use super::gaze::GazePolicy;
-use super::photo::Photo;
-use super::sampling::{BalancedSampler, class_counts};
-use super::{objective, video};
+use super::images::{Drawn, Images};
+use super::objective::{Choices, TrainingBatch, upload_labels};
+use super::sampling::class_counts;
+use super::video;
 use crate::config::{Gaze, PhotoConfig, TrainerConfig};
 use crate::report::{EpisodeVideo, Image};
 use crate::tasks::classify::{self, Answers};
 use crate::train::{
-    BatchContext, Evaluation, Experiment, Metric, Setup, StopFlag, Task, Tracer, TrainState, Trainer,
+    Backward, BatchContext, Evaluation, Experiment, Metric, Prefetch, Setup, StopFlag, Task, Tracer,
+    TrainState, Trainer,
 };
 
 /// The batches of training images to which the network's normalisations are fitted.
@@ -36,13 +38,14 @@ pub(crate) fn build(
     record: &mut DataRecord,
 ) -> Result<Box<dyn Experiment>> {
     let classes = set.classes();
-    let train_labels = set.labels(Split::Train);
-    let sampler = BalancedSampler::new(&train_labels, config.balance);
+    let images = Arc::new(Images::new(set, config.clone(), seed));
     let agent = PhotoAgent::open(config, classes.len(), record, setup)?;
     let network = agent.network(&mut keyed_rng(seed, Purpose::Weights, 0), &setup.device.clone().autodiff());
     let task = PhotoTask {
         agent,
-        images: Images { set, train_labels, sampler, seed },
+        images,
+        prefetch: Prefetch::new(),
+        replay: Replay::lending(&setup.device),
         labels: LabelSpace::Class(classes),
         temperature: Cell::default(),
         stop: setup.stop.clone(),
@@ -52,35 +55,13 @@ pub(crate) fn build(
 
 struct PhotoTask {
     agent: PhotoAgent,
-    images: Images,
+    images: Arc<Images>,
+    prefetch: Prefetch<Vec<u64>, Result<Drawn>>,
+    replay: Replay<Backward>,
     labels: LabelSpace,
     /// Each validation fits it anew.
     temperature: Cell<Option<f32>>,
     stop: StopFlag,
-}
-
-struct Images {
-    set: Arc<dyn PhotoSet>,
-    train_labels: Vec<usize>,
-    sampler: BalancedSampler,
-    seed: u64,
-}
-
-impl Images {
-    /// Augmented training images and their labels. Each example has its own random stream.
-    fn draw(&self, examples: &[u64], config: &PhotoConfig) -> Result<(Vec<Photo>, Vec<usize>)> {
-        let draw = |&example: &u64| {
-            let rng = &mut keyed_rng(self.seed, Purpose::Train, example);
-            let index = self.sampler.draw(rng);
-            let photo = Photo::new(self.set.image(Split::Train, index)?, config);
-            Ok((photo.augmented(config, rng), self.train_labels[index]))
-        };
-        examples.par_iter().map(draw).collect()
-    }
-
-    fn load(&self, split: Split, indices: Range<usize>, config: &PhotoConfig) -> Result<Vec<Photo>> {
-        indices.into_par_iter().map(|index| Ok(Photo::new(self.set.image(split, index)?, config))).collect()
-    }
 }
 
 impl PhotoTask {
@@ -98,7 +79,7 @@ impl PhotoTask {
         let mut episodes = Vec::new();
         for first in (0..count).step_by(config.eval.batch) {
             self.stop.check()?;
-            let photos = self.images.load(split, first..count.min(first + config.eval.batch), config)?;
+            let photos = self.images.load(split, first..count.min(first + config.eval.batch))?;
             episodes.extend(self.agent.play(network, &photos, policy, rng));
         }
         Ok(episodes)
@@ -137,48 +118,50 @@ impl Task for PhotoTask {
             (0..FITTING_BATCHES).map(|batch| {
                 stop.check()?;
                 let examples = Vec::from_iter(batch * size..(batch + 1) * size);
-                images.draw(&examples, &agent.config).map(|(photos, _)| photos)
+                images.draw(&examples).map(|(photos, _)| photos)
             })
         };
         let unfitted = network.valid();
-        network
-            .fit_to_glances(batches().map(|photos| anyhow::Ok(agent.encode_glances(&unfitted, &photos?))))?;
+        let glances = batches().map(|photos| Ok(agent.encode_glances(&unfitted, &photos?)));
+        network.fit_to_glances(glances.collect::<Result<_>>()?);
 
         let glancing = network.valid();
         let rng = &mut keyed_rng(images.seed, Purpose::Weights, 1);
-        network.fit_to_glimpses(batches().map(|photos| {
+        let glimpses = batches().map(|photos| {
             let photos = photos?;
-            let glance = glancing.glance(agent.encode_glances(&glancing, &photos), &mut Dropout::off());
-            let plans = agent.choose_glimpses(&photos, glance.gaze_logits, GazePolicy::Sampled, rng);
+            let gaze_logits = glancing.gaze_logits(agent.encode_glances(&glancing, &photos));
+            let plans = agent.choose_glimpses(&photos, gaze_logits, GazePolicy::Sampled, rng);
             Ok(agent.encode_glimpses(&glancing, &with_photos(&photos, &plans)))
-        }))
+        });
+        network.fit_to_glimpses(glimpses.collect::<Result<_>>()?);
+        Ok(())
     }
 
     /// In training an image gets all its glimpses, so they go through the encoder together.
-    fn loss(
-        &mut self,
-        network: &PhotoNet,
-        BatchContext { examples, rng, .. }: BatchContext,
-    ) -> Result<Tensor<1>> {
-        let agent = &self.agent;
-        let config = &agent.config;
-        let (photos, labels) = self.images.draw(examples, config)?;
-        let features = agent.encode_glances(network, &photos);
-        let glance = network.glance(features, &mut Dropout::new(config.dropout, rng));
-        let plans = agent.choose_glimpses(&photos, glance.gaze_logits.clone(), GazePolicy::Sampled, rng);
-        let glimpses = with_photos(&photos, &plans);
-        let evidence = agent.evidence(network, &glimpses, &mut Dropout::new(config.dropout, rng));
-        let evidence = evidence.reshape([photos.len(), config.glimpses, config.network.classes]);
-        let logits = config.network.pooling.logits(glance.logits, evidence);
+    fn backward(&mut self, network: &PhotoNet, context: BatchContext) -> Result<Backward> {
+        let BatchContext { examples, rng, next, .. } = context;
+        let agent @ PhotoAgent { config, device, .. } = &self.agent;
+        if !is_cpu(device) {
+            self.images.keep_in_memory(&self.stop)?;
+        }
+        let images = self.images.clone();
+        let draw = move |examples: Vec<u64>| images.draw(&examples);
+        let (photos, labels) = self.prefetch.get(examples.to_vec(), next.map(|next| next.examples), draw)?;
 
-        let log_probs = objective::label_log_probs(logits, &labels);
-        let loss = objective::classification_loss(log_probs.clone(), config.glance_coef);
-        Ok(match config.gaze {
-            Gaze::Learned => {
-                loss + objective::gaze_loss(glance.gaze_logits, &plans, log_probs) * config.pg_coef
-            }
-            Gaze::Random | Gaze::Fixed => loss,
-        })
+        let host = &host_of(device);
+        let glances = agent.encode_glances(network, &photos);
+        let glance_dropout = Dropout::draw(config.dropout, glances.dims(), rng, host);
+        let gaze_logits = network.valid().gaze_logits(glances.clone());
+        let plans = agent.choose_glimpses(&photos, gaze_logits, GazePolicy::Sampled, rng);
+        let glimpses = agent.encode_glimpses(network, &with_photos(&photos, &plans));
+        let glimpse_dropout = Dropout::draw(config.dropout, glimpses.dims(), rng, host);
+        let batch = TrainingBatch {
+            glances: (glances, glance_dropout),
+            glimpses: (glimpses, glimpse_dropout),
+            choices: Choices::upload(&plans, host),
+            labels: upload_labels(&labels, host),
+        };
+        Ok(Backward::replayed(&self.replay, network, batch, |network, batch| batch.loss(network, config)))
     }
 
     fn metric(&self) -> Metric {
@@ -224,7 +207,7 @@ impl Task for PhotoTask {
     fn videos(&self, network: &PhotoNet, count: usize) -> Result<Vec<EpisodeVideo>> {
         let Self { agent, images, .. } = self;
         let labels = self.held_out_labels(Split::Test);
-        let photos = images.load(Split::Test, 0..count.min(labels.len()), &agent.config)?;
+        let photos = images.load(Split::Test, 0..count.min(labels.len()))?;
         let episodes = agent.classify(network, &photos, &mut keyed_rng(images.seed, Purpose::Baseline, 0));
         let classes = self.labels.classes();
         let video = |((photo, episode), label)| {
@@ -234,10 +217,7 @@ impl Task for PhotoTask {
     }
 
     fn test_images(&self, indices: &[usize]) -> Result<Vec<Image>> {
-        let thumbnail = |&index: &usize| {
-            let frame = self.images.set.image(Split::Test, index)?;
-            Ok(Image::thumbnail(&Photo::new(frame, &self.agent.config).frame))
-        };
+        let thumbnail = |&index: &usize| Ok(Image::thumbnail(&self.images.photo(Split::Test, index)?.frame));
         indices.iter().map(thumbnail).collect()
     }
 

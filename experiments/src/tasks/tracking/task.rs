@@ -3,7 +3,6 @@
 use std::marker::PhantomData;
 
 use anyhow::Result;
-use burn::prelude::*;
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 
 use super::baselines::Baseline;
@@ -14,7 +13,9 @@ use super::video::record;
 use crate::algorithms::episode_buffer::EpisodeBuffer;
 use crate::config::{Method, TrackModel, TrainerConfig};
 use crate::report::EpisodeVideo;
-use crate::train::{BatchContext, Evaluation, Experiment, Metric, Setup, Task, Tracer, TrainState, Trainer};
+use crate::train::{
+    Backward, BatchContext, Evaluation, Experiment, Metric, Setup, Task, Tracer, TrainState, Trainer,
+};
 
 /// The checkpoint's section for the episode buffer.
 const REPLAY: &str = "replay";
@@ -77,14 +78,15 @@ impl<M: TrackingModel> Task for TrackingTask<M> {
         model.log_start();
     }
 
-    fn loss(&mut self, model: &M, BatchContext { examples, rng, .. }: BatchContext) -> Result<Tensor<1>> {
-        model.loss(TrackingContext {
+    fn backward(&mut self, model: &M, BatchContext { examples, rng, .. }: BatchContext) -> Result<Backward> {
+        let context = TrackingContext {
             loader: &self.loader,
             seed: self.seed,
             examples,
             rng,
             buffer: &mut self.buffer,
-        })
+        };
+        Ok(Backward::of(model.loss(context)?, model))
     }
 
     fn metric(&self) -> Metric {

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use burn::prelude::*;
 use foveate_env::clips::{LabelledCrop, SearchClips};
 use foveate_env::data::video::{Frame, LabelledVideo, VideoSet};
 use foveate_env::data::{DataRecord, MaskedPhotos, Split};
@@ -23,7 +22,8 @@ use crate::config::{TrainerConfig, VideoConfig};
 use crate::error::require;
 use crate::report::EpisodeVideo;
 use crate::train::{
-    BatchContext, Evaluation, Experiment, Metric, SavedModel, Setup, Task, Tracer, TrainState, Trainer,
+    Backward, BatchContext, Evaluation, Experiment, Metric, SavedModel, Setup, Task, Tracer, TrainState,
+    Trainer,
 };
 
 /// The clips to which the network's normalisation is fitted.
@@ -164,15 +164,16 @@ impl Task for VideoTask {
         Ok(())
     }
 
-    fn loss(
+    fn backward(
         &mut self,
         network: &VideoNet,
         BatchContext { examples, rng, progress, .. }: BatchContext,
-    ) -> Result<Tensor<1>> {
+    ) -> Result<Backward> {
         let hint_loss = |regions: &[&Frame], student: &Embedding| {
             Some(self.teacher.as_ref()?.hint_loss(regions, student, progress))
         };
-        Ok(objective::loss(&self.agent, network, &self.draw(examples, progress)?, hint_loss, rng))
+        let loss = objective::loss(&self.agent, network, &self.draw(examples, progress)?, hint_loss, rng);
+        Ok(Backward::of(loss, network))
     }
 
     fn metric(&self) -> Metric {

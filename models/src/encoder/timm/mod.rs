@@ -6,6 +6,7 @@ mod load;
 mod maps;
 mod tuning;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use burn::module::Param;
@@ -21,7 +22,7 @@ use super::contract::{Encoder, Features, STAGES};
 use crate::nn::state_dict::{LoadError, StateDict};
 use crate::ops::backend::HostTensor;
 use crate::ops::cpu::FeatureMap;
-use crate::ops::{Kernels, Target, upload};
+use crate::ops::{Kernels, Replay, Target, upload};
 
 /// A MobileNet or a ResNet without its classifier. Batch norm is folded into its convolutions.
 pub struct TimmEncoder {
@@ -30,6 +31,8 @@ pub struct TimmEncoder {
     /// The rest, whose weights stay tensors.
     tuned: Vec<Vec<Layer>>,
     kernels: Kernels,
+    /// The passes through the frozen stages, by the start and the end of their range.
+    replays: BTreeMap<[usize; 2], Replay<Vec<Tensor<4>>>>,
 }
 
 impl TimmEncoder {
@@ -56,7 +59,13 @@ impl TimmEncoder {
         };
         let mut frozen = build(weights, kernels)?;
         frozen.truncate(frozen.len() - tuned.len());
-        Ok(Self { frozen, tuned, kernels })
+        let ranges = (0..=frozen.len()).flat_map(|end| (0..=end).map(move |start| [start, end]));
+        Ok(Self {
+            frozen,
+            tuned,
+            kernels,
+            replays: ranges.map(|range| (range, Replay::new(&device))).collect(),
+        })
     }
 
     fn costs(&self, height: usize, width: usize) -> Vec<Cost> {
@@ -102,9 +111,9 @@ impl Encoder for TimmEncoder {
 
     /// It spares the work of the later stages.
     fn frozen_maps(&self, images: Tensor<4>, stages: Range<usize>) -> Vec<Tensor<4>> {
-        let images = images.without_autodiff();
+        let replay = &self.replays[&[stages.start, stages.end]];
         let (first, stages) = (stages.start, &self.frozen[..stages.end]);
-        match self.kernels.target(&images.device()) {
+        replay.call(images.without_autodiff(), |images| match self.kernels.target(&images.device()) {
             Target::Cpu => encode_on_cpu(stages, first, images),
             #[cfg(feature = "wgpu")]
             Target::Gpu => encode_on_gpu(stages, images).skip(first).collect(),
@@ -113,7 +122,7 @@ impl Encoder for TimmEncoder {
                 .skip(first)
                 .map(|map| map.permute([0, 2, 3, 1]))
                 .collect(),
-        }
+        })
     }
 }
 

@@ -16,11 +16,16 @@ impl LaunchObserver for Counter {
     }
 }
 
+/// Runs `work`, and counts what any thread launches meanwhile. It does not see the launches of a replay.
+pub(crate) fn observe_launches<T>(work: impl FnOnce() -> T) -> (T, usize) {
+    let counter = Arc::new(Counter::default());
+    let _observation = LaunchObservation::new(counter.clone());
+    (work(), counter.0.load(Ordering::Relaxed))
+}
+
 /// The count covers the whole process, so nothing else may use a GPU meanwhile.
 pub(super) fn count<T>(device: &Device, work: impl FnOnce() -> T) -> (T, Option<usize>) {
-    let counter = Arc::new(Counter::default());
     let idle = device.sync();
-    let _observation = LaunchObservation::new(counter.clone());
-    let result = work();
-    (result, idle.and(device.sync()).ok().map(|()| counter.0.load(Ordering::Relaxed)))
+    let (result, count) = observe_launches(work);
+    (result, idle.and(device.sync()).ok().map(|()| count))
 }

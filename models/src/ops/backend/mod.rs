@@ -17,14 +17,17 @@ mod graph;
 #[cfg(feature = "wgpu")]
 mod launches;
 #[cfg(feature = "wgpu")]
-pub use adapters::{Adapter, adapters};
+pub use adapters::{Adapter, OpenError, adapters};
 #[cfg(feature = "wgpu")]
 pub(crate) use buffers::{erase_gpu, from_gpu, gpu_view, into_gpu, is_gpu, unerase_gpu};
 #[cfg(feature = "wgpu")]
 pub(crate) use graph::Slots;
 pub(crate) use graph::{MAX_INPUTS, attach, attach_all, erase, tracked};
+#[cfg(feature = "wgpu")]
+pub(crate) use launches::observe_launches;
 
 static READ_BACKS: AtomicUsize = AtomicUsize::new(0);
+static REPLAYED: AtomicUsize = AtomicUsize::new(0);
 
 /// Burn's flex CPU backend.
 pub fn flex() -> Device {
@@ -44,6 +47,11 @@ pub fn is_cpu(device: &Device) -> bool {
     )
 }
 
+/// Where to make the inputs of a [`Replay`](super::Replay) on `device`: on a CPU backend itself, and else on flex.
+pub fn host_of(device: &Device) -> Device {
+    if is_cpu(device) { device.clone() } else { flex() }
+}
+
 /// The most bytes that one tensor on `device` may have.
 pub fn largest_buffer(device: &Device) -> u64 {
     match is_cpu(device) {
@@ -59,11 +67,25 @@ pub fn count_read_backs<T>(work: impl FnOnce() -> T) -> (T, usize) {
     (work(), READ_BACKS.load(Ordering::Relaxed) - before)
 }
 
-/// Runs `work`, and counts the kernels that it launches if `device` is a GPU.
+/// Runs `work`, and counts the kernels that any thread launches from a [recording](super::Replay).
+pub fn count_replayed<T>(work: impl FnOnce() -> T) -> (T, usize) {
+    let before = REPLAYED.load(Ordering::Relaxed);
+    (work(), REPLAYED.load(Ordering::Relaxed) - before)
+}
+
+#[cfg(feature = "wgpu")]
+pub(crate) fn note_replayed(launches: usize) {
+    REPLAYED.fetch_add(launches, Ordering::Relaxed);
+}
+
+/// Runs `work`, and counts the kernels that it launches if `device` is a GPU. Replayed ones count too.
 pub fn count_launches<T>(device: &Device, work: impl FnOnce() -> T) -> (T, Option<usize>) {
     match is_cpu(device) {
         #[cfg(feature = "wgpu")]
-        false => launches::count(device, work),
+        false => {
+            let ((result, direct), replayed) = count_replayed(|| launches::count(device, work));
+            (result, direct.map(|direct| direct + replayed))
+        }
         _ => (work(), None),
     }
 }

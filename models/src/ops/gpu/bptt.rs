@@ -10,6 +10,7 @@ use super::launch::{arg, empty};
 use super::matrix::{Maps, Matrix, Windows};
 use super::product::Product;
 use super::ram_config::CoreConfig;
+use super::source_cache::launch_cached;
 use crate::ops::backend::{from_gpu, gpu_view, into_gpu};
 use crate::ops::weights::LinearParams;
 
@@ -45,17 +46,15 @@ impl Tape {
         let Self { config, starts, inputs, cells, gates, .. } = self;
         let to_hidden = into_gpu(weight.clone().narrow(0, config.inputs, config.hidden).transpose());
         let (workgroups, units) = config.grid(starts.meta.num_elements() - 1);
-        recur::launch(
-            &gates.client,
-            workgroups,
-            units,
-            config.vector_size,
-            arg(&starts),
-            arg(&into_gpu(upstream)),
-            arg(&to_hidden),
-            arg(&cells),
-            arg(&gates),
-            config,
+        let upstream = into_gpu(upstream);
+        launch_cached!(
+            recur::Recur where recur::N = config.vector_size, &gates.client, workgroups, units;
+            arg(&starts) => [u32],
+            arg(&upstream) => [f32],
+            arg(&to_hidden) => [Vector<f32, recur::N>],
+            arg(&cells) => [f32],
+            arg(&gates) => [f32];
+            config
         );
         let d_gates = Matrix::of(&gates);
         let d_input = input_gradient(d_gates.clone(), &gpu_view(weight), config.inputs, mask);

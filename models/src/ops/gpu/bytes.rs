@@ -5,11 +5,13 @@ use burn_cubecl::tensor::CubeTensor;
 use cubecl::bytes::Bytes;
 use cubecl::prelude::*;
 
-use super::launch::{arg, empty, threads, units, upload};
-use crate::ops::backend::{from_gpu, gpu_view, is_gpu, largest_buffer};
+use super::launch::{arg, empty, threads, units, upload_words};
+use crate::ops::backend::{from_gpu, gpu_view, into_gpu, is_gpu, largest_buffer};
 
 /// Kernels read bytes four at a time.
 const WORD: usize = 4;
+/// Kernels take the index of a row as a float.
+const MAX_ROWS: usize = 1 << f32::MANTISSA_DIGITS;
 
 /// Each byte times the gain of its channel, less the offset. The `C` channels take turns.
 pub(crate) fn upload_bytes<const C: usize, const D: usize>(
@@ -22,7 +24,7 @@ pub(crate) fn upload_bytes<const C: usize, const D: usize>(
     let values = gpu_view(BurnTensor::<D>::empty(shape, device));
     let count = bytes.len();
     bytes.resize(count.next_multiple_of(WORD), 0);
-    let words = upload(&values, bytes.as_chunks::<WORD>().0);
+    let words = upload_words(&values, bytes);
     let [gains, offsets] = [gains, offsets].map(|numbers| numbers.into_iter().collect());
     widen::launch(&values.client, threads(count), units(), arg(&words), arg(&values), gains, offsets);
     from_gpu(values)
@@ -31,8 +33,8 @@ pub(crate) fn upload_bytes<const C: usize, const D: usize>(
 /// Equally long rows of bytes that stay on a GPU, such as the frames of a replay.
 pub struct ByteRows {
     /// `[rows, words]`. Each row starts a word.
-    words: CubeTensor,
-    row_bytes: usize,
+    pub(super) words: CubeTensor,
+    pub(super) row_bytes: usize,
 }
 
 impl ByteRows {
@@ -41,7 +43,7 @@ impl ByteRows {
         let shape = [rows, row_bytes.div_ceil(WORD)];
         let fits = rows.saturating_mul(WORD * shape[1]) as u64 <= largest_buffer(device).min(u32::MAX.into());
         let like = || gpu_view(BurnTensor::<1>::empty([1], device));
-        (is_gpu(device) && fits).then(|| Self { words: empty(&like(), shape), row_bytes })
+        (is_gpu(device) && fits && rows <= MAX_ROWS).then(|| Self { words: empty(&like(), shape), row_bytes })
     }
 
     /// Replaces the rows from `first` on. It takes no launch.
@@ -55,23 +57,20 @@ impl ByteRows {
             bytes.extend_from_slice(row);
             bytes.resize(bytes.len().next_multiple_of(WORD), 0);
         }
-        let stride = self.row_bytes.next_multiple_of(WORD);
+        let stride = self.stride();
         assert!(first + bytes.len() / stride <= self.rows(), "the rows exist");
         let rest = self.words.handle.clone().offset_start((first * stride) as u64);
         let after = rest.size_in_used() - bytes.len() as u64;
         self.words.client.write(&rest.offset_end(after), Bytes::from_bytes_vec(bytes));
     }
 
-    /// These `rows` as `[rows, bytes]`, where each byte has become itself times `scale`.
-    ///
-    /// # Panics
-    /// If one lies past the last.
-    pub fn select(&self, rows: &[u32], scale: f32) -> BurnTensor<2> {
-        assert!(rows.iter().all(|&row| (row as usize) < self.rows()), "the rows exist");
+    /// The rows with these `indices` as `[rows, bytes]`, where each byte has become itself times `scale`.
+    pub fn select(&self, indices: BurnTensor<1>, scale: f32) -> BurnTensor<2> {
         let Self { words, row_bytes } = self;
-        let values = empty(words, [rows.len(), *row_bytes]);
-        let count = threads(rows.len() * row_bytes);
-        let rows = upload(words, rows);
+        let [rows] = indices.dims();
+        let values = empty(words, [rows, *row_bytes]);
+        let count = threads(rows * row_bytes);
+        let rows = into_gpu(indices);
         widen_rows::launch(
             &words.client,
             count,
@@ -85,13 +84,18 @@ impl ByteRows {
         from_gpu(values)
     }
 
-    fn rows(&self) -> usize {
+    /// The bytes from the start of one row to the next.
+    pub(super) fn stride(&self) -> usize {
+        self.row_bytes.next_multiple_of(WORD)
+    }
+
+    pub(super) fn rows(&self) -> usize {
         self.words.meta.shape()[0]
     }
 }
 
 #[cube]
-fn byte(words: &[u32], at: usize) -> f32 {
+pub(super) fn byte(words: &[u32], at: usize) -> f32 {
     f32::cast_from((words[at / WORD] >> u32::cast_from(at % WORD * 8)) & 0xff)
 }
 
@@ -109,10 +113,10 @@ fn widen(words: &[u32], values: &mut [f32], gains: &Sequence<f32>, offsets: &Seq
 }
 
 #[cube(launch)]
-fn widen_rows(words: &[u32], rows: &[u32], values: &mut [f32], row_bytes: usize, scale: f32) {
+fn widen_rows(words: &[u32], rows: &[f32], values: &mut [f32], row_bytes: usize, scale: f32) {
     let at = ABSOLUTE_POS;
     if at < values.len() {
         let stride = (row_bytes + WORD - 1) / WORD * WORD;
-        values[at] = byte(words, rows[at / row_bytes] as usize * stride + at % row_bytes) * scale;
+        values[at] = byte(words, usize::cast_from(rows[at / row_bytes]) * stride + at % row_bytes) * scale;
     }
 }

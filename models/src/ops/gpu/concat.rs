@@ -7,6 +7,7 @@ use cubecl::prelude::*;
 use super::launch::{empty, max_bindings, threads, units, with_strides};
 use super::matrix::Maps as HostMaps;
 use super::matrix_access::{Maps, element};
+use super::source_cache::launch_cached;
 use crate::ops::backend::{MAX_INPUTS, Slots, attach_all, erase_gpu, gpu_view, tracked, unerase_gpu};
 
 /// More would make a kernel slow to compile.
@@ -95,14 +96,13 @@ pub(super) fn join(parts: &[CubeTensor], starts: &[usize], whole: &CubeTensor) {
     let per_launch = (max_bindings(whole) - 1).min(MAX_PARTS);
     for (parts, first) in parts.chunks(per_launch).zip((0..).step_by(per_launch)) {
         let columns = starts[first + parts.len()] - starts[first];
-        join_columns::launch(
-            &whole.client,
-            threads(rows * columns),
-            units(),
-            parts.iter().zip(&starts[first..]).map(|(matrix, &start)| part(matrix, start)).collect(),
-            HostMaps::new(whole).arg(),
-            rows,
-            columns,
+        let parts = parts.iter().zip(&starts[first..]).map(|(matrix, &start)| part(matrix, start));
+        launch_cached!(
+            join_columns::JoinColumns, &whole.client, threads(rows * columns), units();
+            parts.collect() => Sequence<Part>,
+            HostMaps::new(whole).arg() => Maps,
+            rows => usize,
+            columns => usize
         );
     }
 }

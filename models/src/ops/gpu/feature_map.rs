@@ -2,12 +2,15 @@
 
 use burn::prelude::Tensor;
 use burn_cubecl::tensor::CubeTensor;
+use cubecl::prelude::ComptimeOption;
 
 use super::convolution::Convolution;
-use super::depthwise::{CHANNELS, FiltersLaunch, depthwise};
+use super::depthwise::{CHANNELS, Filters, FiltersLaunch, depthwise};
 use super::launch::{arg, empty, units, workgroups};
 use super::matrix::{Maps, Matrix, Windows, dims};
+use super::matrix_access::Matrix as KernelMatrix;
 use super::product::Product;
+use super::source_cache::launch_cached;
 use crate::ops::backend::{from_gpu, gpu_view};
 use crate::ops::convolution::{Activation, ConvShape};
 use crate::ops::shapes::WindowShape;
@@ -88,16 +91,15 @@ impl FeatureMaps {
         let bands = (height * width).div_ceil(band_size);
         let values = empty(&self.values, [images, height, width, channels]);
         let means = empty(&self.values, [images * bands, 1, 1, channels]);
-        depthwise::launch(
-            &values.client,
-            workgroups(images * bands * channels.div_ceil(CHANNELS)),
-            units(),
-            self.windows(shape).arg(),
-            filters.into(),
-            arg(&values),
-            arg(&means),
-            band_size,
-            activation,
+        let count = workgroups(images * bands * channels.div_ceil(CHANNELS));
+        launch_cached!(
+            depthwise::Depthwise, &values.client, count, units();
+            self.windows(shape).arg() => KernelMatrix,
+            filters.into() => ComptimeOption<Filters>,
+            arg(&values) => [f32],
+            arg(&means) => [f32],
+            band_size => usize;
+            activation
         );
         Self { values, gate: None, mean: (bands == 1).then_some(means) }
     }

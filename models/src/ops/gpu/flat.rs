@@ -1,11 +1,11 @@
-//! Many vectors as one flat buffer, so that one launch steps all parameters.
+//! Many vectors as one flat buffer, so that one launch copies or steps them all.
 
 use burn::prelude::Tensor;
 use burn_cubecl::tensor::CubeTensor;
 
 use super::concat::join;
 use super::launch::{empty, with_strides};
-use crate::ops::backend::{from_gpu, gpu_view};
+use crate::ops::backend::{HostTensor, from_gpu, gpu_view};
 
 /// Vectors that lie in one buffer, each at an offset at which it can be bound alone.
 pub(crate) struct FlatLayout {
@@ -26,47 +26,91 @@ impl FlatLayout {
         Self { sizes, starts }
     }
 
-    /// [`copy`](Self::copy), unless they are what [`split`](Self::split) gave.
+    /// The values of the whole buffer, from `vectors` on the host.
+    pub(super) fn pack(&self, vectors: Vec<Tensor<1>>) -> Vec<f32> {
+        let mut whole = Vec::with_capacity(self.length());
+        for (vector, &end) in vectors.into_iter().zip(&self.starts[1..]) {
+            whole.extend_from_slice(&HostTensor::new(vector));
+            whole.resize(end, 0.0);
+        }
+        whole
+    }
+
+    /// The values of each vector, from those of the `whole` buffer.
+    pub(super) fn unpack<'a>(&'a self, whole: &'a [f32]) -> impl Iterator<Item = &'a [f32]> {
+        self.starts.iter().zip(&self.sizes).map(|(&start, &size)| &whole[start..][..size])
+    }
+
+    /// One buffer with all `vectors`. It is a [`copy`](Self::copy), unless they are what [`split`](Self::split) gave.
     pub(crate) fn join(&self, vectors: Vec<Tensor<1>>) -> Tensor<1> {
-        let parts = Vec::from_iter(vectors.iter().cloned().map(gpu_view));
-        let length = self.starts[parts.len()];
-        let first = &parts[0].handle;
-        let offset = |part: &CubeTensor| part.handle.offset_start.unwrap_or(0);
-        let is_in_place = |(part, &start): (&CubeTensor, &usize)| {
-            part.handle.memory.descriptor().id == first.memory.descriptor().id
-                && offset(part) == offset(&parts[0]) + 4 * start as u64
-                && part.meta.strides()[0] == 1
-        };
-        let room = first.size().checked_sub(offset(&parts[0]) + 4 * length as u64);
-        let Some(room) = room.filter(|_| parts.iter().zip(&self.starts).all(is_in_place)) else {
-            return self.copy(vectors);
-        };
-        let mut whole = with_strides(parts[0].clone(), &[length], &[1]);
-        whole.handle.offset_end = Some(room);
+        let vectors = Vec::from_iter(vectors.into_iter().map(gpu_view));
+        match &self.runs(&vectors)[..] {
+            [(_, whole)] if whole.meta.shape()[0] == self.length() && whole.meta.strides()[0] == 1 => {
+                from_gpu(whole.clone())
+            }
+            _ => self.copy(vectors.into_iter().map(from_gpu).collect()),
+        }
+    }
+
+    /// A new buffer with all `vectors`. Its gaps are zeros, or the gaps of the buffer that they were split from.
+    pub(super) fn copy(&self, vectors: Vec<Tensor<1>>) -> Tensor<1> {
+        let vectors = Vec::from_iter(vectors.into_iter().map(gpu_view));
+        let whole = empty(&vectors[0], [self.length()]);
+        self.copy_into(&vectors, &whole);
         from_gpu(whole)
     }
 
-    /// A new buffer with all `vectors`, and zeros in the gaps.
-    pub(crate) fn copy(&self, vectors: Vec<Tensor<1>>) -> Tensor<1> {
-        let parts = Vec::from_iter(vectors.into_iter().map(gpu_view));
-        let as_row = |vector: &CubeTensor| {
-            with_strides(vector.clone(), &[1, vector.meta.shape()[0]], &[0, vector.meta.strides()[0]])
+    /// Overwrites `whole`, which its other owners then see.
+    pub(super) fn copy_into(&self, vectors: &[CubeTensor], whole: &CubeTensor) {
+        let as_row = |vector: CubeTensor| {
+            let (size, stride) = (vector.meta.shape()[0], vector.meta.strides()[0]);
+            with_strides(vector, &[1, size], &[0, stride])
         };
-        let whole = empty(&parts[0], [self.starts[parts.len()]]);
-        join(&Vec::from_iter(parts.iter().map(as_row)), &self.starts, &as_row(&whole));
-        from_gpu(whole)
+        let (mut starts, rows): (Vec<_>, Vec<_>) =
+            self.runs(vectors).into_iter().map(|(start, run)| (start, as_row(run))).unzip();
+        starts.push(self.length());
+        join(&rows, &starts, &as_row(whole.clone()));
     }
 
     /// Views of `whole`.
     pub(crate) fn split(&self, whole: Tensor<1>) -> Vec<Tensor<1>> {
         let whole = gpu_view(whole);
-        let length = self.starts[self.sizes.len()];
         let view = |(&size, bounds): (&usize, &[usize])| {
             let mut view = with_strides(whole.clone(), &[size], &[1]);
-            view.handle =
-                view.handle.offset_start(4 * bounds[0] as u64).offset_end(4 * (length - bounds[1]) as u64);
+            let after = self.length() - bounds[1];
+            view.handle = view.handle.offset_start(4 * bounds[0] as u64).offset_end(4 * after as u64);
             from_gpu(view)
         };
         self.sizes.iter().zip(self.starts.windows(2)).map(view).collect()
+    }
+
+    pub(super) fn length(&self) -> usize {
+        self.starts[self.sizes.len()]
+    }
+
+    /// The `vectors` with their starts. Neighbours that already lie in this layout become one, with their gaps.
+    fn runs(&self, vectors: &[CubeTensor]) -> Vec<(usize, CubeTensor)> {
+        let parts = Vec::from_iter(vectors.iter().enumerate());
+        let offset = |part: &CubeTensor| part.handle.offset_start.unwrap_or(0);
+        let room = |index: usize| 4 * (self.starts[index + 1] - self.starts[index]) as u64;
+        let fills_room = |(index, part): &(usize, &CubeTensor)| {
+            part.meta.strides()[0] == 1 && part.handle.size_in_used() == room(*index)
+        };
+        let are_neighbours = |a: &(usize, &CubeTensor), b: &(usize, &CubeTensor)| {
+            a.1.handle.memory.descriptor().id == b.1.handle.memory.descriptor().id
+                && offset(b.1) == offset(a.1) + room(a.0)
+                && fills_room(a)
+                && fills_room(b)
+        };
+        let merge = |run: &[(usize, &CubeTensor)]| {
+            let ((first, start), end @ (last, _)) = (&run[0], &run[run.len() - 1]);
+            let mut whole = CubeTensor::clone(start);
+            if fills_room(end) {
+                whole = with_strides(whole, &[self.starts[last + 1] - self.starts[*first]], &[1]);
+                whole.handle.offset_end = end.1.handle.offset_end;
+            }
+            (self.starts[*first], whole)
+        };
+        parts.chunk_by(are_neighbours).map(merge).collect()
     }
 }

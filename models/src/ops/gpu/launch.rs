@@ -4,8 +4,11 @@ use burn::prelude::Shape;
 use burn::tensor::DType;
 use burn_cubecl::ops::numeric::empty_device_contiguous_dtype;
 use burn_cubecl::tensor::CubeTensor;
+use cubecl::bytes::Bytes;
 use cubecl::prelude::{BufferArg, CubeCount, CubeDim};
 use cubecl::zspace::metadata::Metadata;
+
+use crate::ops::constants::upload_once;
 
 /// Threads in a workgroup. Every adapter allows so many.
 pub(super) const UNITS: usize = 256;
@@ -52,12 +55,12 @@ pub(super) fn arg(tensor: &CubeTensor) -> BufferArg {
 
 /// Sends 32-bit `values` to the device of `like`.
 pub(super) fn upload<T: bytemuck::Pod>(like: &CubeTensor, values: &[T]) -> CubeTensor {
-    let handle = like.client.create_from_slice(bytemuck::cast_slice(values));
-    CubeTensor::new_contiguous(
-        like.client.clone(),
-        like.device.clone(),
-        [values.len()].into(),
-        handle,
-        DType::U32,
-    )
+    upload_words(like, bytemuck::cast_slice(values).to_vec())
+}
+
+/// Sends `bytes`, which fill whole 32-bit words, to the device of `like`.
+pub(super) fn upload_words(like: &CubeTensor, bytes: Vec<u8>) -> CubeTensor {
+    let shape = [bytes.len() / 4].into();
+    let handle = upload_once(|| like.client.create(Bytes::from_bytes_vec(bytes)));
+    CubeTensor::new_contiguous(like.client.clone(), like.device.clone(), shape, handle, DType::U32)
 }

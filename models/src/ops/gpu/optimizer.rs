@@ -18,7 +18,7 @@ pub(crate) fn next_clip_state(
 ) -> BurnTensor<1> {
     let parts = Vec::from_iter(gradients.iter().map(|gradient| (**gradient).clone()));
     let layout = FlatLayout::of(&parts);
-    let flat = layout.copy(parts);
+    let flat = layout.join(parts);
     gradients.iter_mut().zip(layout.split(flat.clone())).for_each(|(gradient, view)| **gradient = view);
 
     let count = flat.dims()[0].div_ceil(SQUARES_PER_UNIT * UNITS).min(UNITS);

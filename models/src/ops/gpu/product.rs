@@ -1,10 +1,13 @@
 //! The one matrix product, which also makes convolutions, all their gradients, and long sums.
 
 use burn_cubecl::tensor::CubeTensor;
+use cubecl::prelude::Sequence;
 
 use super::launch::{arg, empty, threads, units, workgroups};
 use super::matrix::{Maps, Matrix, Windows};
-use super::product_kernel::{EpilogueLaunch, TILE_VALUES, Tiling, multiply, sum_splits};
+use super::matrix_access::Matrix as KernelMatrix;
+use super::product_kernel::{Epilogue, EpilogueLaunch, TILE_VALUES, Tiling, multiply, sum_splits};
+use super::source_cache::launch_cached;
 use crate::ops::convolution::Activation;
 
 /// The workgroups that a large GPU runs at once.
@@ -62,22 +65,19 @@ impl Product<'_> {
         let steps = depth.div_ceil(TILE_VALUES / side).div_ceil(splits);
         let multiply = |outputs, epilogue| {
             let count = workgroups(splits * batches * tiles[0] * tiles[1]);
-            let [left, right] = [&left, &right].map(Matrix::arg);
-            multiply::launch(
-                &like.client,
-                count,
-                units(),
-                left,
-                right,
-                outputs,
-                epilogue,
-                left_rows,
-                tiles[0],
-                tiles[1],
-                batches,
-                splits,
-                steps,
-                tiling,
+            launch_cached!(
+                multiply::Multiply, &like.client, count, units();
+                left.arg() => KernelMatrix,
+                right.arg() => KernelMatrix,
+                outputs => Sequence<KernelMatrix>,
+                epilogue => Epilogue,
+                left_rows => usize,
+                tiles[0] => usize,
+                tiles[1] => usize,
+                batches => usize,
+                splits => usize,
+                steps => usize;
+                tiling
             );
         };
         let outputs = std::iter::once(&output).chain(&sums).map(Matrix::arg).collect();
@@ -92,16 +92,14 @@ impl Product<'_> {
             [Matrix::new(Windows::pixels([rows, 1, 1, columns]), maps).arg()].into(),
             EpilogueLaunch::new(None.into(), 1.0, rows, Activation::Identity),
         );
-        sum_splits::launch(
-            &like.client,
-            threads(size),
-            units(),
-            arg(&partial),
-            outputs,
-            epilogue,
-            rows,
-            columns,
-            size,
+        launch_cached!(
+            sum_splits::SumSplits, &like.client, threads(size), units();
+            arg(&partial) => [f32],
+            outputs => Sequence<KernelMatrix>,
+            epilogue => Epilogue,
+            rows => usize,
+            columns => usize,
+            size => usize
         );
     }
 }

@@ -7,6 +7,7 @@ use super::activation::{safe_tanh, sigmoid};
 use super::launch::{UNITS, arg, empty, max_bindings, threads, units};
 use super::matrix::Maps as HostMaps;
 use super::matrix_access::{Maps, element};
+use super::source_cache::launch_cached;
 use crate::ops::backend::{from_gpu, gpu_view};
 use crate::ops::program::{Binary, Code, Op, Program, Reduction, Unary};
 
@@ -59,15 +60,14 @@ pub(crate) fn run(Program { code, constants }: Program, inputs: Vec<BurnTensor<2
     let inputs = Vec::from_iter(inputs.into_iter().map(gpu_view));
     let outputs = Vec::from_iter(code.output_columns().map(|columns| empty(&inputs[0], [rows, columns])));
     let layout = Layout::new(code);
-    evaluate::launch(
-        &inputs[0].client,
-        threads(rows * layout.lanes),
-        units(),
-        inputs.iter().map(|input| HostMaps::new(input).arg()).collect(),
-        outputs.iter().map(arg).collect(),
-        constants.into_iter().collect(),
-        rows,
-        layout,
+    let count = threads(rows * layout.lanes);
+    launch_cached!(
+        evaluate::Evaluate, &inputs[0].client, count, units();
+        inputs.iter().map(|input| HostMaps::new(input).arg()).collect() => Sequence<Maps>,
+        outputs.iter().map(arg).collect() => Sequence<Box<[f32]>>,
+        constants.into_iter().collect() => Sequence<f32>,
+        rows => usize;
+        layout
     );
     outputs.into_iter().map(from_gpu).collect()
 }

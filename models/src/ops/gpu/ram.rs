@@ -2,15 +2,16 @@
 
 use burn::prelude::{Device, Tensor};
 use burn_cubecl::tensor::CubeTensor;
-use cubecl::prelude::Size;
+use cubecl::prelude::{Const, Size};
 
 use super::bptt::{Tape, input_gradient, layer_gradients};
-use super::cell::LayerLaunch;
+use super::cell::{CoreTape, Layer, LayerLaunch};
 use super::launch::{arg, empty, upload};
 use super::matrix::Matrix;
 use super::ram_config::CoreConfig;
-use super::ram_forward;
-use super::retina::images_arg;
+use super::ram_forward::forward::{Forward, N};
+use super::retina::{Images, images_arg};
+use super::source_cache::launch_cached;
 use crate::ops::backend::{from_gpu, gpu_view, into_gpu};
 use crate::ops::episodes::EpisodeBatch;
 use crate::ops::shapes::RamShape;
@@ -43,30 +44,29 @@ pub(crate) fn forward(weights: &RamWeights, episodes: &EpisodeBatch) -> RamOutpu
 
     let [patch_layer, gaze_layer, mix_layer, core_layer] = weights.layers.each_ref().map(layer_arg);
     let (workgroups, units) = config.grid(batch);
-    ram_forward::forward::launch(
-        &first_gaze.client,
-        workgroups,
-        units,
-        config.vector_size,
-        images_arg(&episodes.images),
-        arg(&upload(&first_gaze, &episodes.image_indices)),
-        arg(&tape.starts),
-        arg(&first_gaze),
-        arg(&into_gpu(episodes.locations.values())),
-        patch_layer,
-        gaze_layer,
-        mix_layer,
-        core_layer,
-        layer_arg(&weights.location),
-        arg(&patches),
-        arg(&gaze_tape),
-        arg(&concat),
-        tape.arg(),
-        weights.gaze_scale,
-        weights.gaze_carry,
-        episodes.locations.is_policy(),
-        shape,
-        config,
+    let location_layer = layer_arg(&weights.location);
+    let images = images_arg(&episodes.images);
+    let image_indices = upload(&first_gaze, &episodes.image_indices);
+    let locations = into_gpu(episodes.locations.values());
+    launch_cached!(
+        Forward where N = config.vector_size, &first_gaze.client, workgroups, units;
+        images => Images,
+        arg(&image_indices) => [u32],
+        arg(&tape.starts) => [u32],
+        arg(&first_gaze) => [f32],
+        arg(&locations) => [f32],
+        patch_layer => Layer<N>,
+        gaze_layer => Layer<N>,
+        mix_layer => Layer<N>,
+        core_layer => Layer<N>,
+        location_layer => Layer<Const<1>>,
+        arg(&patches) => [f32],
+        arg(&gaze_tape) => [f32],
+        arg(&concat) => [f32],
+        tape.arg() => CoreTape,
+        weights.gaze_scale => f32,
+        weights.gaze_carry => f32;
+        episodes.locations.is_policy(), shape, config
     );
 
     let [hidden, gazes] = [&tape.hidden, &gaze_tape].map(|tape| from_gpu(tape.clone()));

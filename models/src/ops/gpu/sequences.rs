@@ -5,9 +5,10 @@ use cubecl::prelude::*;
 
 use super::bptt::Tape;
 use super::cell::{CoreTape, Layer, allocate, episode_rows, max_length, step_core};
-use super::launch::{arg, upload};
+use super::launch::{arg, empty, threads, units};
 use super::ram::layer_arg;
 use super::ram_config::CoreConfig;
+use super::source_cache::launch_cached;
 use crate::ops::backend::{attach, erase, erase_gpu, from_gpu, into_gpu};
 use crate::ops::weights::LinearParams;
 
@@ -15,12 +16,12 @@ use crate::ops::weights::LinearParams;
 ///
 /// # Shapes
 /// - inputs: `[B × T, inputs]`
-/// - is_start: `[B × T]`, true where the state is 0 before the step
+/// - is_start: `[B × T, 1]`, 1 where the state is 0 before the step
 /// - state: the hidden state and the cell, each `[B, hidden]`
 pub(crate) fn unroll(
     layer: LinearParams,
     inputs: BurnTensor<2>,
-    is_start: &[bool],
+    is_start: BurnTensor<2>,
     state: [BurnTensor<2>; 2],
 ) -> Option<BurnTensor<2>> {
     let [rows, width] = inputs.dims();
@@ -28,28 +29,34 @@ pub(crate) fn unroll(
     let steps = rows / batch;
     let values = into_gpu(inputs.clone());
 
-    // A sequence falls into episodes. Only its first can start from a state, and the others name a row past those.
-    let firsts = Vec::from_iter((0..rows).filter(|&row| is_start[row] || row % steps == 0));
-    let state_rows =
-        Vec::from_iter(firsts.iter().map(|&row| if is_start[row] { batch } else { row / steps } as u32));
-    let starts = Vec::from_iter(firsts.iter().chain([&rows]).map(|&row| row as u32));
-    let config = CoreConfig::new([width, size, layer.bias.dims()[0]], 0, &[], firsts.len(), &values).ok()?;
-    let tape = Tape::new(config, upload(&values, &starts), rows);
-    let [hidden, cell] = state.map(into_gpu);
-    let (workgroups, units) = config.grid(firsts.len());
-    forward::launch(
+    let is_start = into_gpu(is_start);
+    // Most places for an episode are empty, so none shares a workgroup.
+    let config = CoreConfig::new([width, size, layer.bias.dims()[0]], 0, &[], 1, &values).ok()?;
+    let starts = empty(&values, [rows + 1]);
+    find_episodes::launch(
         &values.client,
-        workgroups,
-        units,
-        config.vector_size,
-        arg(&values),
-        arg(&tape.starts),
-        arg(&upload(&values, &state_rows)),
-        arg(&hidden),
-        arg(&cell),
-        layer_arg(&layer),
-        tape.arg(),
-        config,
+        threads(batch),
+        units(),
+        arg(&is_start),
+        arg(&starts),
+        batch,
+        steps,
+    );
+    let tape = Tape::new(config, starts, rows);
+    let [hidden, cell] = state.map(into_gpu);
+    let core = layer_arg(&layer);
+    let (workgroups, units) = config.grid(rows);
+    launch_cached!(
+        forward::Forward where forward::N = config.vector_size, &values.client, workgroups, units;
+        arg(&values) => [f32],
+        arg(&tape.starts) => [u32],
+        arg(&is_start) => [f32],
+        arg(&hidden) => [f32],
+        arg(&cell) => [f32],
+        core => Layer<forward::N>,
+        tape.arg() => CoreTape,
+        steps => usize;
+        config
     );
 
     let output = from_gpu(tape.hidden.clone());
@@ -64,24 +71,48 @@ pub(crate) fn unroll(
     }))
 }
 
+/// Cuts each sequence into episodes. It has a place in `starts` for each of its steps, and those left over are empty.
+#[cube(launch)]
+fn find_episodes(is_start: &[f32], starts: &mut [u32], sequences: usize, steps: usize) {
+    if ABSOLUTE_POS < sequences {
+        let first = ABSOLUTE_POS * steps;
+        let end = first + steps;
+        let mut place = first;
+        for row in first..end {
+            if row == first || is_start[row] > 0.0 {
+                starts[place] = u32::cast_from(row);
+                place += 1;
+            }
+        }
+        for empty in place..end {
+            starts[empty] = u32::cast_from(end);
+        }
+        if ABSOLUTE_POS + 1 == sequences {
+            starts[end] = u32::cast_from(end);
+        }
+    }
+}
+
 #[cube(launch)]
 fn forward<N: Size>(
     inputs: &[f32],
     starts: &[u32],
-    state_rows: &[u32],
+    is_start: &[f32],
     hidden: &[f32],
     cell: &[f32],
     layer: &Layer<N>,
     tape: &mut CoreTape,
+    steps: usize,
     #[comptime] config: CoreConfig,
 ) {
     let slots = comptime!(config.slots);
     let unit = UNIT_POS as usize;
     let mut memory = allocate(comptime!(config.values()), config);
     for i in range_stepped(unit, comptime!(config.hidden * slots), config.units) {
-        let episode = usize::min(CUBE_POS * slots + i % slots, state_rows.len() - 1);
-        let at = state_rows[episode] as usize * config.hidden + i / slots;
-        if at < hidden.len() {
+        let (start, end) = episode_rows(starts, i % slots, config);
+        // Only an episode that began before its sequence has a state.
+        if start < end && is_start[usize::min(start, is_start.len() - 1)] == 0.0 {
+            let at = start / steps * config.hidden + i / slots;
             memory[config.inputs * slots + i] = hidden[at];
             memory[(config.inputs + config.hidden) * slots + i] = cell[at];
         }

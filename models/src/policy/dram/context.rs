@@ -58,11 +58,15 @@ impl ContextNet {
         Some(RnnState { hidden: tanh(cell.clone()), cell })
     }
 
-    pub(super) fn priority_map(&self, images: &Tensor<4>, rng: Option<&mut dyn Rng>) -> Option<PriorityMap> {
+    pub(super) fn priority_map(&self, images: &Tensor<4>, noise: Option<Tensor<2>>) -> Option<PriorityMap> {
         let head = self.priority.as_ref()?;
         let cells = self.convolutions.feature_maps(self.coarse(images)).flatten(0, 2);
         let logits = self.kernels.linear(head, cells).reshape([images.dims()[0], self.cell_centres.len()]);
-        Some(PriorityMap::new(logits * PRIORITY_SCALE, &self.cell_centres, rng))
+        Some(PriorityMap::new(logits * PRIORITY_SCALE, &self.cell_centres, noise))
+    }
+
+    pub(super) fn map_cells(&self) -> Option<usize> {
+        self.priority.is_some().then_some(self.cell_centres.len())
     }
 
     pub(super) fn multiply_adds(&self) -> usize {

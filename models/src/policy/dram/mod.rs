@@ -97,8 +97,10 @@ impl Dram {
             if plan.locations.is_policy() { means[axis] + location } else { location }.clamp(-1.0, 1.0)
         }))
     }
+}
 
-    fn rollout(&self, images: Tensor<4>, plan: &GlimpsePlan, rng: Option<&mut dyn Rng>) -> ClassifierOutput {
+impl ClassifierNet for Dram {
+    fn classify(&self, images: Tensor<4>, plan: &GlimpsePlan) -> ClassifierOutput {
         let RamConfig { core, kernels, hidden_units, gaze_scale, relative, retina, .. } = self.config;
         let [batch, steps, _] = plan.locations.values().dims();
         let [_, _, height, width] = images.dims();
@@ -106,7 +108,7 @@ impl Dram {
         let context = self.context.as_ref();
         let mut lower = RnnState::zeros(batch, hidden_units, &images.device());
         let mut upper = context.and_then(|net| net.state(&images)).unwrap_or_else(|| lower.clone());
-        let mut map = context.and_then(|net| net.priority_map(&images, rng));
+        let mut map = context.and_then(|net| net.priority_map(&images, plan.map_noise.clone()));
         let mut gaze = plan.first_gaze.clone();
         let [mut lowers, mut uppers, mut gazes, mut means, mut log_probs, mut entropies] =
             [const { Vec::new() }; 6];
@@ -155,15 +157,9 @@ impl Dram {
             map_trace: map.map(|_| MapTrace { log_probs: stack(log_probs), entropies: stack(entropies) }),
         }
     }
-}
 
-impl ClassifierNet for Dram {
-    fn classify(&self, images: Tensor<4>, plan: &GlimpsePlan) -> ClassifierOutput {
-        self.rollout(images, plan, None)
-    }
-
-    fn explore(&self, images: Tensor<4>, plan: &GlimpsePlan, rng: &mut dyn Rng) -> ClassifierOutput {
-        self.rollout(images, plan, Some(rng))
+    fn map_cells(&self) -> Option<usize> {
+        self.context.as_ref()?.map_cells()
     }
 
     fn multiply_adds(&self, steps: usize) -> usize {

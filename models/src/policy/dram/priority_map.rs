@@ -4,7 +4,6 @@
 //! which is not so for a head that outputs coordinates.
 
 use burn::prelude::*;
-use rand::{Rng, RngExt};
 
 use crate::ops::{RowTracer, upload};
 
@@ -31,17 +30,14 @@ pub(super) struct Choice {
 }
 
 impl PriorityMap {
-    /// With an `rng` it samples its cells, and without one it takes the best.
-    pub(super) fn new(logits: Tensor<2>, centres: &[[f32; 2]], rng: Option<&mut dyn Rng>) -> Self {
+    /// With Gumbel `noise` it samples its cells, and without any it takes the best.
+    pub(super) fn new(logits: Tensor<2>, centres: &[[f32; 2]], noise: Option<Tensor<2>>) -> Self {
         let device = logits.device().without_autodiff();
         let [batch, cells] = logits.dims();
-        let mut noise = vec![0.0; batch * cells];
-        if let Some(rng) = rng {
-            noise.fill_with(|| -(-rng.random::<f32>().ln()).ln());
-        }
+        let noise = noise.unwrap_or_else(|| Tensor::zeros([batch, cells], &device));
         let centres = [0, 1].into_iter().flat_map(|axis| centres.iter().map(move |centre| centre[axis]));
         let centres = upload(centres.collect(), [1, 2 * cells], &device);
-        Self { logits, noise: upload(noise, [batch, cells], &device), centres }
+        Self { logits, noise, centres }
     }
 
     pub(super) fn choose(&self) -> Choice {
@@ -67,8 +63,8 @@ impl PriorityMap {
 
 #[cfg(test)]
 mod tests {
-    use rand::SeedableRng;
     use rand::rngs::StdRng;
+    use rand::{RngExt, SeedableRng};
 
     use super::*;
     use crate::ops::backend::flex;
@@ -77,9 +73,9 @@ mod tests {
     const CENTRES: [[f32; 2]; 3] = [[-0.5, 0.0], [-0.25, 0.0], [-0.5, 0.5]];
 
     /// Its cells have the probabilities ½, ⅓ and ⅙.
-    fn map(batch: usize, rng: Option<&mut dyn Rng>) -> PriorityMap {
+    fn map(batch: usize, noise: Option<Tensor<2>>) -> PriorityMap {
         let logits = [3.0, 2.0, 1.0].map(f32::ln).repeat(batch);
-        PriorityMap::new(upload(logits, [batch, 3], &flex()), &CENTRES, rng)
+        PriorityMap::new(upload(logits, [batch, 3], &flex()), &CENTRES, noise)
     }
 
     #[test]
@@ -95,7 +91,9 @@ mod tests {
 
     #[test]
     fn samples_follow_the_softmax() {
-        let gazes = values(map(6000, Some(&mut StdRng::seed_from_u64(0))).choose().gaze);
+        let mut rng = StdRng::seed_from_u64(0);
+        let noise = (0..18_000).map(|_| -(-rng.random::<f32>().ln()).ln()).collect();
+        let gazes = values(map(6000, Some(upload(noise, [6000, 3], &flex()))).choose().gaze);
         for (centre, expected) in CENTRES.into_iter().zip([3000, 2000, 1000]) {
             assert!(gazes.chunks(2).filter(|gaze| *gaze == centre).count().abs_diff(expected) < 120);
         }

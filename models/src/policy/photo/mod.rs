@@ -6,4 +6,4 @@ mod network;
 
 pub use config::PhotoNetConfig;
 pub use evidence::EvidencePooling;
-pub use network::{Glance, PhotoNet};
+pub use network::{Glance, GlanceFeatures, GlimpseFeatures, PhotoNet};

@@ -10,7 +10,7 @@ use crate::encoder::{Encoder, Features, STAGES};
 use crate::nn::Dropout;
 use crate::nn::init::HEAD_GAIN;
 use crate::nn::normalisation::{Standardiser, Whitener};
-use crate::ops::upload;
+use crate::ops::{Change, Tensors, upload};
 use crate::policy::feedforward::{FeedForward, FeedForwardConfig};
 
 /// Keeps the logarithm of a distance finite.
@@ -29,6 +29,49 @@ pub struct PhotoNet {
     glimpse_head: FeedForward,
     #[module(skip)]
     config: PhotoNetConfig,
+}
+
+/// What a [`PhotoNet`] reads of the features of whole images.
+#[derive(Clone)]
+pub struct GlanceFeatures {
+    /// The map on which it chooses gazes: `[B, cells, C]`.
+    map: Tensor<3>,
+    descriptors: Tensor<2>,
+}
+
+/// What a [`PhotoNet`] reads of the features of `N` glimpses.
+#[derive(Clone)]
+pub struct GlimpseFeatures {
+    descriptors: Tensor<2>,
+    /// The size of each, one-hot: `[N, sizes, 1]`.
+    sizes: Tensor<3>,
+}
+
+impl GlanceFeatures {
+    /// The shape of the inputs of the glance's classifier, which is that of its [`Dropout`].
+    pub fn dims(&self) -> [usize; 2] {
+        let [batch, features] = self.descriptors.dims();
+        [batch, self.map.dims()[2] + features]
+    }
+}
+
+impl GlimpseFeatures {
+    /// The shape of the inputs of the glimpses' classifier, which is that of its [`Dropout`].
+    pub fn dims(&self) -> [usize; 2] {
+        self.descriptors.dims()
+    }
+}
+
+impl Tensors for GlanceFeatures {
+    fn replace_each(&mut self, change: &mut Change) {
+        (&mut self.map, &mut self.descriptors).replace_each(change);
+    }
+}
+
+impl Tensors for GlimpseFeatures {
+    fn replace_each(&mut self, change: &mut Change) {
+        (&mut self.descriptors, &mut self.sizes).replace_each(change);
+    }
 }
 
 /// What a [`PhotoNet`] makes of whole images.
@@ -71,54 +114,59 @@ impl PhotoNet {
         &self.encoder_deltas
     }
 
-    /// Learns what is usual in a glance, from at least one batch of them.
-    pub fn fit_to_glances<E>(&mut self, batches: impl Iterator<Item = Result<Features, E>>) -> Result<(), E> {
-        let parts = |features: Features| (self.gaze_map(&features), descriptor(features));
-        let (maps, vectors) = batches.map(|batch| batch.map(parts)).collect::<Result<_, E>>()?;
-        self.whitener.fit(Tensor::cat(maps, 0));
-        self.glance_norm.fit(Tensor::cat(vectors, 0));
-        Ok(())
+    /// Keeps what it reads of the features of whole images.
+    pub fn glance_features(&self, features: Features) -> GlanceFeatures {
+        let map = cells(features.maps[self.config.gaze_stage()].clone());
+        GlanceFeatures { map, descriptors: descriptor(features) }
     }
 
-    /// Likewise for glimpses.
-    pub fn fit_to_glimpses<E>(
-        &mut self,
-        batches: impl Iterator<Item = Result<Features, E>>,
-    ) -> Result<(), E> {
-        let vectors = batches.map(|batch| batch.map(descriptor));
-        self.glimpse_norm.fit(Tensor::cat(vectors.collect::<Result<_, E>>()?, 0));
-        Ok(())
+    /// Keeps what it reads of the features of glimpses, each of which has one of the `sizes`.
+    pub fn glimpse_features(&self, features: Features, sizes: &[usize]) -> GlimpseFeatures {
+        let count = self.config.sizes;
+        let one_hot = sizes.iter().flat_map(|&size| (0..count).map(move |other| f32::from(other == size)));
+        let device = features.pooled.device().without_autodiff();
+        let sizes = upload(one_hot.collect(), [sizes.len(), count, 1], &device);
+        GlimpseFeatures { descriptors: descriptor(features), sizes }
+    }
+
+    /// Learns what is usual in a glance, from at least one batch of them.
+    pub fn fit_to_glances(&mut self, batches: Vec<GlanceFeatures>) {
+        let (maps, descriptors) = batches.into_iter().map(|batch| (batch.map, batch.descriptors)).unzip();
+        self.whitener.fit(Tensor::cat(maps, 0));
+        self.glance_norm.fit(Tensor::cat(descriptors, 0));
+    }
+
+    /// Learns what is usual in a glimpse, from at least one batch of them.
+    pub fn fit_to_glimpses(&mut self, batches: Vec<GlimpseFeatures>) {
+        self.glimpse_norm.fit(Tensor::cat(batches.into_iter().map(|batch| batch.descriptors).collect(), 0));
+    }
+
+    /// The [`Glance::gaze_logits`] alone.
+    pub fn gaze_logits(&self, features: GlanceFeatures) -> Tensor<2> {
+        self.score_gazes(self.whitener.forward(features.map)).flatten(1, 2)
     }
 
     /// Classifies whole images, and scores the glimpses that it could take of them.
-    ///
-    /// A gaze scores by how rare its cell's features are (Bruce and Tsotsos 2005), plus a learnt term.
-    pub fn glance(&self, features: Features, dropout: &mut Dropout) -> Glance {
-        let map = self.whitener.forward(self.gaze_map(&features)); // [B, cells, C]
-        let [batch, cells, _] = map.dims();
-        let saliency = (map.clone().square().mean_dim(2) + MIN_DISTANCE).log();
-        let learnt = self.gaze_head.forward_flat(map.clone().flatten(0, 1)) * self.config.gaze_scale;
-        let gaze_logits =
-            learnt.reshape([batch, cells, self.config.sizes]) + saliency * self.config.saliency_weight;
+    pub fn glance(&self, features: GlanceFeatures, dropout: Dropout) -> Glance {
+        let map = self.whitener.forward(features.map);
+        let gaze_logits = self.score_gazes(map.clone());
 
         // Attention pooling (Ilse et al. 2018), through which the labels reach every gaze.
         let attention = softmax(gaze_logits.clone().mean_dim(2), 1);
         let attended = (map * attention).sum_dim(1).squeeze_dim(1);
-        let inputs = Tensor::cat(vec![attended, self.glance_norm.forward(descriptor(features))], 1);
+        let inputs = Tensor::cat(vec![attended, self.glance_norm.forward(features.descriptors)], 1);
         Glance {
             logits: self.glance_head.forward_flat(dropout.forward(inputs)),
             gaze_logits: gaze_logits.flatten(1, 2),
         }
     }
 
-    /// The `[N, classes]` evidence of `N` glimpses, each of which has one of the `sizes`.
-    pub fn evidence(&self, features: Features, sizes: &[usize], dropout: &mut Dropout) -> Tensor<2> {
-        let inputs = dropout.forward(self.glimpse_norm.forward(descriptor(features)));
-        let shape = [sizes.len(), self.config.sizes, self.config.classes];
+    /// The `[N, classes]` evidence of `N` glimpses.
+    pub fn evidence(&self, features: GlimpseFeatures, dropout: Dropout) -> Tensor<2> {
+        let shape = [features.dims()[0], self.config.sizes, self.config.classes];
+        let inputs = dropout.forward(self.glimpse_norm.forward(features.descriptors));
         let by_size = self.glimpse_head.forward_flat(inputs).reshape(shape);
-        let one_hot = sizes.iter().flat_map(|&size| (0..shape[1]).map(move |other| f32::from(other == size)));
-        let one_hot = upload(one_hot.collect(), [shape[0], shape[1], 1], &by_size.device());
-        (by_size * one_hot).sum_dim(1).squeeze_dim(1)
+        (by_size * features.sizes).sum_dim(1).squeeze_dim(1)
     }
 
     /// The multiply-adds for an image and so many glimpses of it, with those of the `encoder`.
@@ -132,9 +180,14 @@ impl PhotoNet {
         encoder.multiply_adds(glance, glance) + heads + glimpses * per_glimpse
     }
 
-    /// `[B, cells, C]`.
-    fn gaze_map(&self, features: &Features) -> Tensor<3> {
-        cells(features.maps[self.config.gaze_stage()].clone())
+    /// From the whitened `[B, cells, C]` map to `[B, cells, sizes]`.
+    ///
+    /// A gaze scores by how rare its cell's features are (Bruce and Tsotsos 2005), plus a learnt term.
+    fn score_gazes(&self, map: Tensor<3>) -> Tensor<3> {
+        let [batch, cells, _] = map.dims();
+        let saliency = (map.clone().square().mean_dim(2) + MIN_DISTANCE).log();
+        let learnt = self.gaze_head.forward_flat(map.flatten(0, 1)) * self.config.gaze_scale;
+        learnt.reshape([batch, cells, self.config.sizes]) + saliency * self.config.saliency_weight
     }
 }
 

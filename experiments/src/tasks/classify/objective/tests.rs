@@ -5,6 +5,7 @@ use foveate_models::policy::LocationSource;
 
 use super::*;
 use crate::config::{Config, TaskConfig};
+use crate::tasks::classify::targets::upload_labels;
 
 /// The loss of one image without gazes, where each slot spreads its probability over a few symbols.
 fn classification_loss(
@@ -26,8 +27,9 @@ fn classification_loss(
     };
     let logits = matrix([slots.len(), count], &flex(), logit).unsqueeze();
     let locations = LocationSource::Given(Tensor::zeros([1, 1, 2], &flex()));
-    let plan = GlimpsePlan { first_gaze: Tensor::zeros([1, 2], &flex()), locations };
-    values(loss(&spec, ClassifierOutput::new(logits, None), &plan, &[truth.to_vec()], 0.1))[0]
+    let plan = GlimpsePlan { first_gaze: Tensor::zeros([1, 2], &flex()), locations, map_noise: None };
+    let labels = upload_labels(&spec.labels, &[truth.to_vec()], slots.len(), 1, &flex());
+    values(loss(&spec, ClassifierOutput::new(logits, None), &plan, labels, Tensor::ones([1, 1], &flex())))[0]
 }
 
 #[track_caller]

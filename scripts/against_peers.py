@@ -1,4 +1,4 @@
-"""Times foveate beside PyTorch, JAX and ONNX Runtime, and prints a Markdown table.
+"""Times foveate beside PyTorch, JAX and ONNX Runtime, and prints a Markdown table, job by job.
 
     python scripts/against_peers.py FOVEATE cpu|gpu [--rounds N] [JOB...]
 
@@ -12,7 +12,7 @@ import json
 import shlex
 import subprocess
 import sys
-from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -27,53 +27,39 @@ WORKLOADS = {
 
 FAILURES: list[str] = []
 
-# What each contender reports of each job.
-Rows = dict[tuple[str, str], dict[str, Any]]
+# What each contender reports of one job.
+Rows = dict[str, dict[str, Any]]
 
 
 def replies(*command: str | Path) -> list[dict[str, Any]]:
-    """A contender that fails leaves its cells empty, and costs the others nothing."""
+    """A contender that fails has no row, and costs the others nothing."""
     result = subprocess.run(command, stdout=subprocess.PIPE, text=True)
     if result.returncode:
         FAILURES.append(shlex.join(map(str, command)))
     return [json.loads(line) for line in result.stdout.splitlines()]
 
 
-def one_round(foveate: str, gpu: bool, jobs: list[list[str]]) -> Rows:
+def one_round(foveate: str, gpu: bool, job: list[str]) -> Rows:
     """Our first device comes first."""
     rows: Rows = {}
     for device in ["wgpu", "flex"] if gpu else ["flex", "ndarray"]:
-        for job in jobs:
-            for reply in replies(foveate, "bench", "--json", "--device", device, *job):
-                rows[job[0], f"foveate {device}"] = reply["rows"][0]
+        for reply in replies(foveate, "bench", "--json", "--device", device, *job):
+            rows[f"foveate {device}"] = reply["rows"][0]
     for script, (package, workloads) in WORKLOADS.items():
-        names = [job[0] for job in jobs if job[0].startswith(workloads)]
-        if not names or not importlib.util.find_spec(package) or (gpu and package == "onnxruntime"):
-            continue
-        batches = [name.partition(":")[2] for name in names]
-        arguments = ["cuda" if gpu else "cpu", *names] if package == "torch" else batches
-        for row in replies(sys.executable, PEERS / script, *arguments):
-            rows[f"{row['workload']}:{row['batch']}", row["peer"]] = row
+        is_wanted = job[0].startswith(workloads) and not (gpu and package == "onnxruntime")
+        if is_wanted and importlib.util.find_spec(package):
+            arguments = ["cuda" if gpu else "cpu", job[0]] if package == "torch" else [job[0].partition(":")[2]]
+            rows |= {row["peer"]: row for row in replies(sys.executable, PEERS / script, *arguments)}
     return rows
 
 
-def table(rounds: list[Rows]) -> str:
-    jobs, contenders = (list(dict.fromkeys(names)) for names in zip(*rounds[0], strict=True))
-    cells: dict[tuple[str, str], str] = defaultdict(lambda: "not measured")
-    for (job, name), row in rounds[0].items():
-        keys = [(job, name), (job, contenders[0])]
-        times = [[rows[key]["ms_per_update"] for key in keys] for rows in rounds if rows.keys() >= {*keys}]
-        if not times:
-            continue
-        ratio = median(theirs / ours for theirs, ours in times)
-        cells[job, name] = f"{median(theirs for theirs, _ in times):.2f} ms ({ratio:.2f}×)"
-        if row.get("launches"):
-            cells[job, "launches"], cells[job, "read-backs"] = str(row["launches"]), str(row["read_backs"])
-    columns = list(dict.fromkeys(name for _, name in cells))
-    columns.sort(key=lambda name: name in contenders)
-    lines = [["workload", *columns], ["---"] * (1 + len(columns))]
-    lines += [[job, *(cells[job, name] for name in columns)] for job in jobs]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+def lines(job: str, rounds: list[Rows]) -> Iterator[str]:
+    ours = next(iter(rounds[0]), "")
+    for name, row in rounds[0].items():
+        pairs = [[rows[key]["ms_per_update"] for key in (name, ours)] for rows in rounds if {name, ours} <= rows.keys()]
+        ratio = median(theirs / first for theirs, first in pairs)
+        counts = " | ".join(str(row.get(key) or "") for key in ["launches", "replayed", "read_backs"])
+        yield f"| {job} | {name} | {median(theirs for theirs, _ in pairs):.2f} ms | {ratio:.2f}× | {counts} |"
 
 
 if __name__ == "__main__":
@@ -85,6 +71,10 @@ if __name__ == "__main__":
         "jobs", nargs="*", default=["track:8", "track:128", "digits:128", "dqn:32", "encoder:1", "encoder:8"]
     )
     options = parser.parse_intermixed_args()
-    jobs = [shlex.split(job) for job in options.jobs]
-    print(table([one_round(options.foveate, options.device == "gpu", jobs) for _ in range(options.rounds)]))
+    print(
+        "| workload | contender | update | against the first | launches | replayed | read-backs |\n" + "|---" * 7 + "|"
+    )
+    for job in map(shlex.split, options.jobs):
+        rounds = [one_round(options.foveate, options.device == "gpu", job) for _ in range(options.rounds)]
+        print("\n".join(lines(job[0], rounds)), flush=True)
     sys.exit("\n".join(f"failed: {command}" for command in FAILURES) or None)

@@ -1,80 +1,128 @@
 #!/bin/bash
-# Runs every GPU check and benchmark from a built binary, and ends with the table of docs/performance.md.
-# It needs Python, but no Rust and no network.
+# Checks and times foveate on a borrowed GPU machine, which needs a driver and Python, but no Rust and no network.
 #
-#   scripts/gpu.sh FOVEATE OUT [DATA]
+#   scripts/gpu.sh pack FOVEATE --mnist DIR --photos DIR --video DIR    Here: writes foveate-gpu.tar.xz.
+#   foveate-gpu/scripts/gpu.sh run OUT [STAGE...]                       There, once that is unpacked.
 #
-# Each step's output goes to OUT. The presets for digits need DATA, and the peers need PyTorch with CUDA and timm.
-# ROUNDS is how often the contenders take turns.
-set -u
-foveate=$(realpath "$1") out=$(realpath -m "$2")
-[ -n "${3:-}" ] && FOVEATE_DATA=$(realpath "$3") && export FOVEATE_DATA
+# Each stage ends within LIMIT seconds. The stages are those of STAGES, which has the most telling first.
+# Rows are printed as they come. OUT gets them again as summary.txt, and all else as details.tar.xz.
+# SMALL=1 takes sizes that software Vulkan can manage.
+set -uo pipefail
+STAGES=(check speed jobs presets optimizers)
+LIMIT=${LIMIT:-450}
 scripts=$(dirname "$(realpath "$0")")
-mkdir -p "$out" && cd "$out" || exit 2
-ln -sfn "$scripts/../tests/fixtures/data" fixtures
-rm -f failed
+packed=$(dirname "$scripts")
+foveate=$packed/foveate
 
-step() {
-    local name=$1
-    shift
-    if "$@" >"$name.txt" 2>"$name.log"; then
-        echo "ok: $name, after $SECONDS s"
-    else
-        echo "FAILED: $name: $(tail -1 "$name.log")" | tee -a failed
-    fi
+stage_check() {
+    step kernels gpu check
+    step first-updates against_cpu follow
 }
-gpu() { "$foveate" --device wgpu "$@"; }
 
-optimizers() {
-    for rule in "$@"; do
-        step "compare-$rule" gpu compare "$rule" --steps 30 --seeds 1 --out "compare-$rule"
+stage_speed() {
+    local workloads=(track:128 digits:128 dqn:32 encoder:64 track:1024) rounds=3
+    [ -n "${SMALL:-}" ] && workloads=(track:2 digits:2 dqn:2 encoder:1) rounds=1
+    # Empty caches of kernels make the first start cold, and the second warm.
+    for start in cold warm; do
+        XDG_CACHE_HOME=$work/cache/first __GL_SHADER_DISK_CACHE_PATH=$work/cache \
+            step "$start-start" gpu track pretrained "$packed/data/video" --end 2 --out "$start.txt" --json
+    done
+    step peers against_peers --rounds "$rounds" "${workloads[@]}"
+}
+
+stage_jobs() {
+    step whole-jobs against_cpu whole ${SMALL:+--updates 2}
+}
+
+stage_presets() {
+    local presets=("photos --set env.folder=$packed/data/photos" mnist ppo-retina video:1)
+    [ -n "${SMALL:-}" ] && presets=("mnist:2 --set eval.validation=1" "catch-dqn:2 --set dqn.start=8")
+    [ -z "${SMALL:-}" ] && presets+=(video:8 track catch-ram catch-dqn mnist-pairs track-digit track-video)
+    step presets against_peers --rounds 1 "${presets[@]}"
+}
+
+stage_optimizers() {
+    local rules=(adam muon adamw sgd momentum nesterov rmsprop adagrad gd) sizes=(--steps 30)
+    [ -n "${SMALL:-}" ] && rules=(adam) sizes=(--steps 2 "${TINY_TRACKER[@]}")
+    step train-on-gpu gpu train track --out track --set train.episodes=160 "${TINY_TRACKER[@]}"
+    step resume-on-cpu "$foveate" resume track --device cpu --set train.episodes=320
+    for rule in "${rules[@]}"; do
+        step "compare-$rule" gpu compare "$rule" --seeds 1 --out "compare-$rule" "${sizes[@]}"
     done
 }
-trackers() {
-    step train gpu train track --out track
-    step eval-on-cpu "$foveate" eval track --device cpu
-    step resume-on-cpu "$foveate" resume track --device cpu --set train.episodes=16160
-    step track gpu track builtin fixtures/video --out boxes.txt
-    step ppo gpu train ppo-retina --out ppo --set train.steps=10000 --set eval.episodes=16
+
+TINY_TRACKER=(--set model.hidden_units=32 --set env.max_steps=4 --set eval.episodes=16 --set eval.validation=16)
+
+# Runs a program for as long as the stage has left.
+in_time() { timeout --kill-after 5 $((deadline > SECONDS ? deadline - SECONDS : 1)) "$@"; }
+gpu() { in_time "$foveate" --device wgpu "$@"; }
+against_peers() { in_time python3 "$scripts/against_peers.py" "$foveate" gpu "$@"; }
+against_cpu() {
+    in_time python3 "$scripts/against_cpu.py" "$foveate" "$@" --photos "$packed/data/photos" --video "$packed/data/video"
 }
-# Without a hub, the encoder has timm's initial weights. Its speed is the same.
-random_encoder() {
-    python3 -c 'import sys, timm, safetensors.torch as file
-file.save_file(timm.create_model(sys.argv[1]).state_dict(), sys.argv[1] + ".safetensors")' "$1"
+say() { echo "$@" | tee -a "$out/summary.txt"; }
+
+step() {
+    local name=$1 start=$SECONDS
+    shift
+    say $'\n'"## $name"
+    if ((SECONDS >= deadline)); then
+        say "SKIPPED: the stage has no time left" && status=1
+    elif "$@" 2>"$name.log" | tee -a "$out/summary.txt"; then
+        say "ok, in $((SECONDS - start)) s"
+    elif ((SECONDS >= deadline)); then
+        say "STOPPED: the stage has no time left" && status=1
+    else
+        say "FAILED: $(tail -n 3 "$name.log")" && status=1
+    fi
 }
 
-# An empty cache folder makes the first timing cold, and the second warm.
-export XDG_CACHE_HOME=$out/cache __GL_SHADER_DISK_CACHE_PATH=$out/cache
-mkdir -p cache
-step devices "$foveate" devices
-step cold gpu bench track:128
-step warm gpu bench track:128
+has_gpu() { [[ $(timeout 20 "$foveate" devices --json 2>devices.log) == *'"kind":"gpu"'* ]]; }
 
-# Nothing is timed here, so these share the machine.
-step check gpu check &
-optimizers gd sgd momentum nesterov adagrad &
-optimizers rmsprop adam adamw muon &
-trackers &
-encoder=mobilenetv3_large_100
-random_encoder $encoder 2>/dev/null || echo "skipped: the encoder and photographs, since there is no timm"
-wait
+# A container may have NVIDIA's driver where the loader does not look.
+find_gpu() {
+    has_gpu && return
+    for driver in /usr/local/nvidia/{share,etc}/vulkan/icd.d/*.json; do
+        [ -f "$driver" ] || continue
+        export VK_DRIVER_FILES=$driver __EGL_VENDOR_LIBRARY_DIRS=/usr/local/nvidia/share/glvnd/egl_vendor.d
+        LD_LIBRARY_PATH+=:/usr/local/nvidia/lib64:/usr/local/nvidia/lib
+        has_gpu && return
+    done
+    return 1
+}
 
-workloads=(track:128 track:1024 digits:128 dqn:32)
-presets=(track track-digit track-video "track-builtin --set env.videos=fixtures/video" video:1 video:8)
-presets+=(catch-ram ppo-retina catch-dqn forage-dqn "images --set env.folder=fixtures/images")
-if [ -f $encoder.safetensors ]; then
-    weights="--set model.encoder=$encoder.safetensors"
-    workloads+=("encoder:64 $weights")
-    presets+=("photos $weights --set env.folder=fixtures/images")
-fi
-if [ -n "${FOVEATE_DATA:-}" ]; then
-    presets+=(track-noisy track-cluttered mnist mnist-pairs "svhn --set eval.validation=1 --set eval.episodes=1")
-else
-    echo "skipped: the presets for digits, since no DATA was given"
-fi
-step workloads python3 "$scripts/against_peers.py" "$foveate" gpu --rounds "${ROUNDS:-3}" "${workloads[@]}"
-step presets python3 "$scripts/against_peers.py" "$foveate" gpu --rounds 1 "${presets[@]}"
+run() {
+    out=$(realpath -m "$1") work=$(mktemp -d) status=0
+    shift
+    (($#)) || set -- "${STAGES[@]}"
+    for stage; do
+        [[ " ${STAGES[*]} " == *" $stage "* ]] || usage "there is no stage $stage, but only: ${STAGES[*]}"
+    done
+    [ -x "$foveate" ] || usage "$foveate is missing: \`run\` is for the copy of this script that \`pack\` packs"
+    mkdir -p "$out" "$work/cache" && cd "$work" || exit 2
+    trap 'tar --exclude cache --exclude checkpoint -cJf "$out/details.tar.xz" -C "$work" . && rm -r "$work"' EXIT
+    export LD_LIBRARY_PATH=$packed/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} FOVEATE_DATA=$packed/data
+    export HF_HUB_CACHE=$packed/hub HF_HUB_OFFLINE=1 PYTHONUNBUFFERED=1
 
-cat devices.txt cold.txt warm.txt check.txt train.txt
-echo && cat workloads.txt && echo && cat presets.txt
-[ ! -e failed ]
+    find_gpu || status=1
+    say "$(timeout 20 "$foveate" devices 2>&1)"
+    ((status)) && say "error: \`foveate devices\` lists no GPU, so there is nothing to measure" && exit 1
+    say "The host has $(nproc) cores of$(grep -m 1 'model name' /proc/cpuinfo | cut -d : -f 2)."
+    for stage; do
+        say $'\n'"# Stage $stage"
+        deadline=$((SECONDS + LIMIT))
+        "stage_$stage"
+    done
+    exit $status
+}
+
+usage() {
+    echo "error: $1" >&2
+    exit 2
+}
+
+case ${1:-}:${2:+given} in
+pack:given) exec python3 "$scripts/gpu_pack.py" "${@:2}" ;;
+run:given) run "${@:2}" ;;
+*) usage "expected \`pack FOVEATE ...\` or \`run OUT [STAGE...]\`" ;;
+esac

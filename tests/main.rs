@@ -19,6 +19,8 @@ mod images;
 #[cfg(feature = "wgpu")]
 mod launches;
 mod losses;
+#[cfg(feature = "wgpu")]
+mod mock_gpu;
 mod module_optimizer;
 mod muon;
 mod online;

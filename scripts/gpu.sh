@@ -82,9 +82,9 @@ has_gpu() { [[ $(timeout 20 "$foveate" devices --json 2>devices.log) == *'"kind"
 # A container may have NVIDIA's driver where the loader does not look.
 find_gpu() {
     has_gpu && return
-    for driver in /usr/local/nvidia/{share,etc}/vulkan/icd.d/*.json; do
+    for driver in {/usr/local/nvidia/{share,etc},/etc,/usr/share}/vulkan/icd.d/nvidia*.json; do
         [ -f "$driver" ] || continue
-        export VK_DRIVER_FILES=$driver __EGL_VENDOR_LIBRARY_DIRS=/usr/local/nvidia/share/glvnd/egl_vendor.d
+        export VK_DRIVER_FILES=$driver
         LD_LIBRARY_PATH+=:/usr/local/nvidia/lib64:/usr/local/nvidia/lib
         has_gpu && return
     done
@@ -102,6 +102,8 @@ run() {
     mkdir -p "$out" "$work/cache" && cd "$work" || exit 2
     trap 'tar --exclude cache --exclude checkpoint -cJf "$out/details.tar.xz" -C "$work" . && rm -r "$work"' EXIT
     export LD_LIBRARY_PATH=$packed/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} FOVEATE_DATA=$packed/data
+    local vendors=({/usr/local/nvidia/share,/etc,/usr/share}/glvnd/egl_vendor.d)
+    __EGL_VENDOR_LIBRARY_DIRS=$(IFS=: && echo "${vendors[*]}") && export __EGL_VENDOR_LIBRARY_DIRS
     export HF_HUB_CACHE=$packed/hub HF_HUB_OFFLINE=1 PYTHONUNBUFFERED=1
 
     find_gpu || status=1

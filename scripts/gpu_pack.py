@@ -1,4 +1,4 @@
-"""Packs all that `gpu.sh run` needs into one archive. It needs Debian or Ubuntu, and the model hub."""
+"""Packs all that `gpu.sh run` needs into one archive. It needs micromamba and the model hub."""
 
 import argparse
 import gzip
@@ -19,7 +19,8 @@ ENCODER = "timm/mobilenetv3_large_100.ra_in1k"
 SCRIPTS = ["scripts/gpu.sh", "scripts/against_cpu.py", "scripts/against_peers.py"]
 PEERS = ["experiments/peers/torch_peer.py", "experiments/peers/jax_peer.py"]
 # The Vulkan loader, and the libraries without which NVIDIA's driver does not start.
-PACKAGES = "libvulkan1 libegl1 libglvnd0 libx11-6 libxext6 libxcb1 libxau6 libxdmcp6 libbsd0 libmd0".split()
+PACKAGES = ["libvulkan-loader", "libegl", "xorg-libxext"]
+LIBRARIES = ["vulkan", "EGL", "GLdispatch", "X11", "Xext", "xcb", "Xau", "Xdmcp"]
 # The preset holds 5,000 of the training digits out for validation.
 DIGITS = {"train": 15_000, "t10k": 2_000}
 PHOTOS_PER_CLASS = {"train": 40, "test": 10}
@@ -28,12 +29,12 @@ PHOTO_SIDE = 256
 
 def copy_libraries(to: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run(["apt-get", "download", "--quiet=2", *PACKAGES], cwd=folder, check=True)
-        for package in Path(folder).glob("*.deb"):
-            subprocess.run(["dpkg", "--extract", package, folder], check=True)
+        prefix = Path(folder, "packages")
+        create = ["micromamba", "create", "--yes", "--quiet", "--channel=conda-forge", f"--prefix={prefix}"]
+        subprocess.run([*create, *PACKAGES], check=True)
         to.mkdir()
-        for library in Path(folder).rglob("lib*.so.*"):
-            shutil.copy(library, to, follow_symlinks=False)
+        for name in LIBRARIES:
+            shutil.copy(next(prefix.glob(f"lib/lib{name}.so.?")), to)
 
 
 def copy_digits(source: Path, to: Path) -> None:

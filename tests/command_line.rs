@@ -61,7 +61,7 @@ fn without_an_adapter_auto_takes_the_cpu_and_wgpu_advises() {
     let blind = |line| {
         dir.command(line).env("VK_DRIVER_FILES", "none").env("VK_ICD_FILENAMES", "none").output().unwrap()
     };
-    assert_exit(&blind("train tiny.toml --device auto"), 0, &["no GPU", "using the CPU"]);
+    assert_exit(&blind("bench track:2 --device auto"), 0, &["no GPU", "using the CPU"]);
     assert_exit(&blind("train tiny.toml --device wgpu"), 2, &["nstall", "--device cpu"]);
 }
 

@@ -20,6 +20,8 @@ from typing import Any
 # A GPU replays its launches from the ninth update on, so these cover both ways.
 FIRST_UPDATES = 12
 FIRST_BATCHES = {"mnist": 32, "photos": 2}
+# As many as `gpu.sh pack` packs.
+TEST_DIGITS = 2000
 LOSS_TOLERANCE = 1e-3
 BOX_TOLERANCE = 0.5
 
@@ -38,7 +40,7 @@ def call(foveate: str, *words: str | Path) -> dict[str, Any]:
 
 
 def train(options: argparse.Namespace, preset: str, device: str, out: Path) -> Outcome:
-    changes = [f"env.folder={options.photos}"] if preset == "photos" else []
+    changes = [f"env.folder={options.photos}" if preset == "photos" else f"eval.episodes={TEST_DIGITS}"]
     if options.updates:
         batch = FIRST_BATCHES[preset]
         changes += [f"train.batch={batch}", f"train.episodes={batch * options.updates}", "log.every=1"]

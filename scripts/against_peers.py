@@ -76,5 +76,6 @@ if __name__ == "__main__":
     )
     for job in map(shlex.split, options.jobs):
         rounds = [one_round(options.foveate, options.device == "gpu", job) for _ in range(options.rounds)]
-        print("\n".join(lines(job[0], rounds)), flush=True)
+        for line in lines(job[0], rounds):
+            print(line, flush=True)
     sys.exit("\n".join(f"failed: {command}" for command in FAILURES) or None)

@@ -35,9 +35,11 @@ stage_jobs() {
 }
 
 stage_presets() {
-    local presets=("photos --set env.folder=$packed/data/photos" mnist ppo-retina video:1)
-    [ -n "${SMALL:-}" ] && presets=("mnist:2 --set eval.validation=1" "catch-dqn:2 --set dqn.start=8")
-    [ -z "${SMALL:-}" ] && presets+=(video:8 track catch-ram catch-dqn mnist-pairs track-digit track-video)
+    # A preset asks for more test digits than are packed, though a benchmark uses none.
+    local few="--set eval.episodes=1 --set eval.validation=1"
+    local presets=("photos --set env.folder=$packed/data/photos" "mnist $few" ppo-retina video:1)
+    presets+=(video:8 track catch-ram catch-dqn "mnist-pairs $few" track-digit track-video)
+    [ -n "${SMALL:-}" ] && presets=("mnist:2 $few" "catch-dqn:2 --set dqn.start=8")
     step presets against_peers --rounds 1 "${presets[@]}"
 }
 

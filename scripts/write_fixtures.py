@@ -24,7 +24,6 @@ KEPT = [
     "config.toml",
     "metrics.jsonl",
     "result.json",
-    "events.out.tfevents.foveate",
     "checkpoint/last.ckpt",
 ]
 
@@ -57,6 +56,8 @@ RUNS = {
     "ppo-retina": f"ppo-retina {WIDTHS} {PPO} model.patch=2 env.stack=2 env.difference=2 env.resize=12",
     "ppo-whole": f"ppo {PPO} env.game=catch env.resize=8 model.hidden=[2] model.recurrent=true",
 }
+# These need Gymnasium, so tests/python/test_gym.py opens them.
+GYM_RUNS = {"ppo-gym": f"ppo {PPO} env.gym=Pendulum-v1 model.hidden=[2]"}
 
 
 def write_encoder(file: Path, width: int = 8) -> None:
@@ -87,14 +88,15 @@ def write(binary: Path, name: str, folder: Path) -> None:
     def foveate(*arguments: str) -> None:
         subprocess.run(["foveate", "--device=cpu", *arguments], executable=binary, cwd=folder, check=True)
 
-    preset, *overrides = RUNS[name].split()
+    preset, *overrides = (RUNS | GYM_RUNS)[name].split()
     foveate("train", preset, f"--data={DATA}", f"--out={name}", *(f"--set={key}" for key in COMMON.split() + overrides))
     run = folder / name
-    fixture = FIXTURES / f"format-{json.loads((run / 'run.json').read_text())['format']}" / name
+    version = json.loads((run / "run.json").read_text())["format"]
+    fixture = FIXTURES / (f"gym/format-{version}" if name in GYM_RUNS else f"format-{version}/{name}")
     if fixture.exists():
         return
     (fixture / "checkpoint").mkdir(parents=True)
-    for file in KEPT:
+    for file in [*KEPT, *(events.name for events in run.glob("events.*"))]:
         shutil.copyfile(run / file, fixture / file)
     foveate("resume", name, "--set=train.steps=68" if name.startswith(("dqn", "ppo")) else "--set=train.episodes=24")
     shutil.copyfile(run / "metrics.jsonl", fixture / "resumed.jsonl")
@@ -107,7 +109,7 @@ def main() -> None:
         write_video(video)
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(FIXTURES / "data", Path(folder, "data"))
-        for name in RUNS:
+        for name in RUNS | GYM_RUNS:
             write(Path(sys.argv[1]).resolve(), name, Path(folder))
 
 

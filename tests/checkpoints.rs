@@ -18,7 +18,7 @@ fn a_damaged_checkpoint_is_named_and_the_best_one_survives() {
         (good[..good.len() - 1].to_vec(), "truncated"),
         (Vec::new(), "truncated"),
         (flipped(0), "damaged"),
-        (flipped(8), "format 3 is newer"),
+        (flipped(9), "is newer"),
         (flipped(100), "checksum"),
         (flipped(good.len() - 1), "checksum"),
     ];
@@ -42,7 +42,7 @@ fn a_changed_architecture_or_a_newer_folder_is_named() {
     assert_eq!(dir.text("run/config.toml"), config);
     dir.write("run/config.toml", config.replace("patch = 6", "patch = 4"));
     dir.fails("resume run", 2, &[LAST, "`model.patch` = 6, not 4"]);
-    dir.write("run/run.json", r#"{"format": 3}"#);
+    dir.write("run/run.json", r#"{"format": 99}"#);
     dir.fails("resume run", 2, &["run.json", "newer"]);
 }
 
@@ -113,11 +113,11 @@ fn a_failed_picture_or_report_is_a_warning() {
 #[test]
 fn half_a_line_of_metrics_is_dropped() {
     let dir = trained();
-    let [metrics, events] = ["run/metrics.jsonl", "run/events.out.tfevents.foveate"];
+    let [metrics, events] = ["run/metrics.jsonl", &dir.events("run")];
     let [text, records] = [metrics, events].map(|file| dir.read(file));
     dir.write(events, &records[..records.len() - 9]);
     dir.run("resume run");
-    assert_eq!(dir.read(events).len(), records.len());
+    assert_eq!(dir.read(&dir.events("run")).len(), records.len());
     dir.write(metrics, &text[..text.len() - 9]);
     dir.run("resume run --set train.episodes=96");
     let updates: Vec<f64> = dir.lines(metrics).iter().map(|row| number(&row["update"])).collect();

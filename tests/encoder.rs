@@ -155,6 +155,9 @@ fn weights_load_from_a_folder_or_a_file_and_others_are_refused() {
     let [zeros, ones] = [0.0, 1.0].map(|value| Tensor::full([1, 3, 8, 8], value, &device));
     assert_eq!(flat(folder.forward(ones, &[])), flat(file.encoder.forward(zeros)));
 
+    dir.write("folder/config.json", r#"{"architecture": "resnet18", "model_args": {"output_stride": 8}}"#);
+    assert!(open("folder").err().unwrap().to_string().contains("model_args.output_stride"));
+
     let changed = |name: &str, data: Option<TensorData>| {
         let mut weights = small_resnet();
         weights.remove(name);
@@ -164,6 +167,7 @@ fn weights_load_from_a_folder_or_a_file_and_others_are_refused() {
     let pair = || Some(TensorData::from([1.0_f32; 2]));
     for (file, weights, cause) in [
         ("resnet18d.safetensors", small_resnet(), "none of"),
+        ("mobilenetv3_large_100.miil_in21k.safetensors", small_mobilenet(), "config.json"),
         ("resnet18.safetensors", small_mobilenet(), "lacks the tensor `conv1.weight`"),
         ("resnet18.safetensors", changed("layer3.0.bn2.running_var", None), "layer3.0.bn2.running_var"),
         ("resnet18.safetensors", changed("bn1.bias", pair()), "for 4 channels"),

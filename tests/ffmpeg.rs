@@ -43,13 +43,28 @@ fn clip(size: &str, rate: u32, seconds: f64) -> String {
 #[track_caller]
 fn assert_a_row_for_each_frame(dir: &Workdir, file: &str) {
     let frames = probe(dir, file, "stream=nb_read_frames");
-    dir.run(&format!("track builtin {file} --box {FIRST} --out boxes"));
-    assert_eq!(dir.text("boxes").lines().count().to_string(), frames, "{file}");
+    dir.run(&format!("track builtin {file} --box {FIRST} --csv rows.csv"));
+    assert_eq!(times(dir).len().to_string(), frames, "{file}");
+}
+
+/// Those of `rows.csv`.
+fn times(dir: &Workdir) -> Vec<Option<f64>> {
+    dir.text("rows.csv").lines().skip(1).map(|row| row.split(',').nth(1).unwrap().parse().ok()).collect()
+}
+
+/// `shown` numbers the frames on an even clock of this `rate`. A container may begin a few frames late.
+#[track_caller]
+fn assert_times(dir: &Workdir, file: &str, shown: impl IntoIterator<Item = u32>, rate: f64) {
+    let times = Vec::from_iter(times(dir).into_iter().map(|time| time.expect(file) * rate));
+    let expected = Vec::from_iter(shown.into_iter().map(|frame| times[0] + f64::from(frame)));
+    let agree =
+        times.len() == expected.len() && times.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 0.5);
+    assert!(agree && times[0] < 2.5, "{file}: {times:?}");
 }
 
 #[test]
 #[ignore = "needs ffmpeg"]
-fn with_ffmpeg_every_container_and_codec_gives_a_row_for_each_frame() {
+fn with_ffmpeg_every_container_and_codec_gives_each_frame_a_row_with_its_time() {
     let dir = Workdir::new();
     let uneven = "-vf select=not(between(n\\,3\\,8)) -fps_mode passthrough";
     for (options, extensions) in [
@@ -74,6 +89,12 @@ fn with_ffmpeg_every_container_and_codec_gives_a_row_for_each_frame() {
         for file in extensions.split(' ').map(|extension| format!("clip.{extension}")) {
             ffmpeg(&dir, &format!("{} {options} {file}", clip("160x120", 25, 0.6)));
             assert_a_row_for_each_frame(&dir, &file);
+            if file.ends_with("mjpeg") {
+                assert_eq!(times(&dir), [None; 15]);
+            } else {
+                let is_shown = |frame: &u32| !(options.contains(uneven) && (3..=8).contains(frame));
+                assert_times(&dir, &file, (0..15).filter(is_shown), 25.0);
+            }
         }
     }
 }
@@ -156,7 +177,7 @@ fn with_ffmpeg_the_annotated_video_keeps_the_length_and_the_shape() {
             times.fold(0.0, f64::max)
         };
         let [given, drawn] = [file, "drawn.mp4"].map(end);
-        assert!((given - drawn).abs() < 0.1, "{file}: {given} s became {drawn} s");
+        assert!((given - drawn).abs() < 0.01, "{file}: {given} s became {drawn} s");
         for entry in ["stream=display_aspect_ratio", "stream=nb_read_frames"] {
             assert_eq!(probe(&dir, "drawn.mp4", entry), probe(&dir, file, entry), "{file}");
         }
@@ -206,7 +227,8 @@ fn a_killed_or_hung_ffmpeg_is_no_damaged_video() {
     dir.write("frame.ppm", [&b"P6\n99 99\n255\n"[..], &[0; 3 * 99 * 99]].concat());
     let start = |ending: &str| {
         // A stand-in that gives one frame.
-        dir.write("ffmpeg.sh", format!("cat frame.ppm; {ending}"));
+        let log = "[info] Stream mapping:\nn: 0 pts: 0 pts_time:0 fmt:rgb24";
+        dir.write("ffmpeg.sh", format!("echo '{log}' >&2; cat frame.ppm; {ending}"));
         let mut track = dir.command(&format!("track builtin clip.mp4 --box {FIRST} --out boxes"));
         let path = format!("{}:/bin:/usr/bin", dir.path("bin").display());
         track.env("PATH", path).stderr(Stdio::piped()).spawn().unwrap()
@@ -231,7 +253,7 @@ fn with_ffmpeg_a_lossless_file_gives_the_boxes_of_its_frames() {
     dir.run(&format!("track builtin a:b.mkv --box {FIRST} --out boxes --annotate drawn.mp4"));
     assert_eq!(dir.text("boxes"), dir.text("expected"));
 
-    ffmpeg(&dir, "-i drawn.mp4 drawn%d.png");
+    ffmpeg(&dir, "-i drawn.mp4 -fps_mode passthrough drawn%d.png");
     assert!(dir.path("drawn12.png").exists() && !dir.path("drawn13.png").exists());
     let Rgb([red, green, blue]) = image::open(dir.path("drawn1.png")).unwrap().into_rgb8()[(42, 40)];
     assert!(green > 190 && red < 110 && blue < 150);
@@ -271,4 +293,84 @@ fn with_ffmpeg_an_episode_plays_into_a_video() {
     assert_eq!(probe(&dir, "films/catch.mp4", "stream=nb_read_frames"), "24");
     dir.fails("play run --out catch.xyz", 2, &["catch.xyz", "format"]);
     assert!(!dir.path("catch.xyz").exists());
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn with_ffmpeg_times_go_on_over_a_join_also_from_a_pipe() {
+    let dir = Workdir::new();
+    for (rate, value) in [("25", 25.0), ("30000/1001", 29.97), ("60", 60.0)] {
+        for jump in [0, 3600] {
+            let part = format!("-f lavfi -i testsrc2=s=160x120:r={rate} -frames:v 20 -c:v libx264 -bf 0");
+            ffmpeg(&dir, &format!("{part} first.ts"));
+            ffmpeg(&dir, &format!("{part} -output_ts_offset {jump} second.ts"));
+            let joined = [dir.read("first.ts"), dir.read("second.ts")].concat();
+            let mut track = dir.command(&format!(
+                "track builtin /dev/stdin --box {FIRST} --csv rows.csv --annotate drawn.mkv"
+            ));
+            let mut child = track.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+            child.stdin.take().unwrap().write_all(&joined).unwrap();
+            reply(child.wait_with_output().unwrap(), 0);
+            assert_times(&dir, rate, 0..40, value);
+            assert_a_row_for_each_frame(&dir, "drawn.mkv");
+            assert_times(&dir, "drawn.mkv", 0..40, value);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn with_ffmpeg_the_film_is_tracked_and_not_its_cover() {
+    let dir = Workdir::new();
+    ffmpeg(&dir, "-f lavfi -i color=red:s=128x96 -frames:v 1 still.jpg");
+    ffmpeg(&dir, &format!("{} film.mp4", clip("160x120", 25, 0.4)));
+    ffmpeg(
+        &dir,
+        "-i still.jpg -i film.mp4 -map 0 -map 1 -c copy -disposition:v:0 0 -disposition:v:1 default both.mkv",
+    );
+    assert_eq!(dir.run(&format!("track builtin both.mkv --box {FIRST} --out boxes"))["frames"], 10);
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn with_ffmpeg_colours_are_tagged_and_hdr_is_tone_mapped() {
+    let dir = Workdir::new();
+    let green = "-f lavfi -i color=0x20c030:s=1280x720:d=0.08,format=rgb24";
+    ffmpeg(
+        &dir,
+        &format!("{green} -vf scale=out_color_matrix=bt709,format=yuv420p -colorspace bt709 hd.mp4"),
+    );
+    dir.run(&format!("track builtin hd.mp4 --box {FIRST} --annotate drawn.mp4"));
+    assert_eq!(probe(&dir, "drawn.mp4", "stream=color_space"), "bt709");
+    let colour = |video: &str| {
+        dir.run(&format!("frame {video} --out frame.png"));
+        image::open(dir.path("frame.png")).unwrap().into_rgb8()[(633, 333)].0
+    };
+    let is_near =
+        |colour: [u8; 3], limit| colour.iter().zip([32, 192, 48]).all(|(a, b)| a.abs_diff(b) < limit);
+    assert!(is_near(colour("drawn.mp4"), 7), "{:?}", colour("drawn.mp4"));
+
+    // The same green in BT.2020 and PQ, at 100 nits. Taken as it is, it is nearly grey.
+    let tags = "setparams=colorspace=bt2020nc:color_primaries=bt2020:color_trc=smpte2084";
+    let pq = format!("-vf scale=out_color_matrix=bt2020,format=yuv420p10le,{tags} -c:v ffv1");
+    ffmpeg(&dir, &format!("{} {pq} hdr.mkv", green.replace("20c030", "5a7149")));
+    let [red, green, _] = colour("hdr.mkv");
+    assert!(green > 130 && red < green / 2, "{:?}", colour("hdr.mkv"));
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn with_ffmpeg_only_our_own_videos_are_replaced_without_force() {
+    let dir = generated_video("frames", 3, 1);
+    for file in ["a.mp4", "a.mkv", "a.webm", "a.avi", "a.ts", "a.mpg", "a.gif", "a.y4m", "a%02d.png"] {
+        ffmpeg(&dir, &format!("{} {file}", clip("160x120", 25, 0.12)));
+        let first = file.replace("%02d", "01");
+        let holiday = dir.read(&first);
+        let track = format!("track builtin frames --box {FIRST} --annotate {file}");
+        dir.fails(&track, 2, &["--force"]);
+        assert_eq!(dir.read(&first), holiday);
+        dir.run(&format!("{track} --force"));
+        dir.run(&track);
+        assert_eq!(probe(&dir, file, "stream=nb_read_frames"), "3", "{file}");
+    }
 }

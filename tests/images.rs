@@ -10,7 +10,7 @@ use crate::support::{Workdir, assert_exit, number, reply, rng};
 const SMALL: &str = "--set train.episodes=1600 --set train.batch=16 --set optimizer.warmup=0";
 
 /// Red and blue images of many sizes, as PNG and JPEG, and a config for them.
-fn desk_with_colours() -> Workdir {
+pub fn desk_with_colours() -> Workdir {
     let dir = Workdir::new();
     dir.write("own.toml", "task = 'images'\nenv = { folder = 'My Data', canvas = 24 }");
     for (class, colour) in [("<red>", [200, 30, 30]), ("蓝", [30, 30, 200])] {
@@ -90,7 +90,7 @@ fn twelve_bits_are_learnt_as_eight_are() {
             std::fs::create_dir_all(dir.path(&format!("{depth}/{class}"))).unwrap();
         }
         for n in 0..10 {
-            let byte = |x: u32| if x < 4 && n > 0 { 250 - n } else { level / (1 + u8::from(n == 0) * 2) };
+            let byte = |x: u32| if x == n && n > 0 { 250 } else { level / (1 + u8::from(n == 0) * 2) };
             GrayImage::from_fn(12, 12, |x, _| Luma([byte(x)]))
                 .save(dir.path(&format!("8/{class}/{n}.png")))
                 .unwrap();
@@ -168,14 +168,20 @@ fn zeros_in_house_numbers_make_the_round_trip() {
 #[test]
 fn the_report_names_a_mislabelled_image_and_scores_each_class() {
     let dir = Workdir::new();
-    let [red, blue] = [[200, 30, 30], [30, 30, 200]].map(|colour| RgbImage::from_pixel(9, 9, Rgb(colour)));
-    for (folder, image, count) in
-        [("train/red", &red, 9), ("train/<b>", &blue, 9), ("test/red", &red, 3), ("test/<b>", &blue, 1)]
+    let [red, blue] = [[200, 30, 30], [30, 30, 200]];
+    // Their sizes differ, so that none is a copy.
+    let mut sides = 9..;
+    let mut save = |colour, name: &str| {
+        let side = sides.next().unwrap();
+        RgbImage::from_pixel(side, side, Rgb(colour)).save(dir.path(name)).unwrap();
+    };
+    for (folder, colour, count) in
+        [("train/red", red, 9), ("train/<b>", blue, 9), ("test/red", red, 3), ("test/<b>", blue, 1)]
     {
         std::fs::create_dir_all(dir.path(&format!("data/{folder}"))).unwrap();
-        (0..count).for_each(|n| image.save(dir.path(&format!("data/{folder}/{n}.png"))).unwrap());
+        (0..count).for_each(|n| save(colour, &format!("data/{folder}/{n}.png")));
     }
-    red.save(dir.path("data/test/<b>/odd.png")).unwrap();
+    save(red, "data/test/<b>/odd.png");
     let log = dir.log(&format!("train images --set env.folder=data --set env.canvas=12 {SMALL} --out run"));
     assert!(log.contains("no better than a random gaze") && !log.contains("commonest"), "{log}");
 

@@ -18,6 +18,7 @@ mod frozen;
 mod images;
 #[cfg(feature = "wgpu")]
 mod launches;
+mod leaks;
 mod losses;
 #[cfg(feature = "wgpu")]
 mod mock_gpu;
@@ -30,6 +31,7 @@ mod outputs;
 mod own_optimizer;
 mod photos;
 mod ppo;
+mod predict;
 mod ram;
 mod resume;
 mod retina;

@@ -84,3 +84,40 @@ fn a_sweep_may_grow_but_not_replace_another() {
     );
     assert_eq!(dir.run(&sweep("--seeds 2 --grid train.batch=2,4"))["rows"][1]["setting"], "train.batch=4");
 }
+
+#[test]
+fn a_picture_of_someone_elses_is_replaced_only_by_force() {
+    let dir = crate::video::generated_video("frames", 2, 1);
+    dir.write("holiday.PNG", dir.read("frames/f0.png"));
+    dir.fails("frame frames --out holiday.PNG", 2, &["holiday.PNG", "--force"]);
+    assert_eq!(dir.read("holiday.PNG"), dir.read("frames/f0.png"));
+    dir.run("frame frames --out holiday.PNG --force");
+    dir.run("frame frames --out holiday.PNG");
+}
+
+#[test]
+fn a_dash_is_stdout_and_a_name_promises_no_other_format() {
+    let dir = crate::video::generated_video("frames", 2, 1);
+    let track = "track builtin frames --box 31,41,24,32";
+    dir.run(&format!("{track} --out boxes.txt"));
+    assert_eq!(dir.command(&format!("{track} --out -")).output().unwrap().stdout, dir.read("boxes.txt"));
+    dir.fails(&format!("{track} --out boxes.json"), 2, &["boxes.json", ".txt"]);
+    dir.fails(&format!("{track} --out - --csv -"), 2, &["two outputs"]);
+    dir.fails("export builtin --out -", 2, &["stdout"]);
+    dir.fails("train tiny.toml --out -", 2, &["stdout"]);
+    assert!(!dir.path("-").exists() && !dir.path("boxes.json").exists());
+
+    dir.run("export pretrained --out weights.safetensors");
+    assert!(safetensors::SafeTensors::deserialize(&dir.read("weights.safetensors")).is_ok());
+}
+
+#[test]
+fn a_new_run_in_an_old_place_has_a_later_name_for_tensorboard() {
+    let dir = Workdir::new();
+    let [first, second] = [(); 2].map(|()| {
+        std::fs::remove_dir_all(dir.path("run")).ok();
+        dir.run("train tiny.toml --out run");
+        dir.events("run")
+    });
+    assert!(first < second);
+}

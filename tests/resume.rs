@@ -33,10 +33,7 @@ fn twenty_kills_change_nothing() {
     dir.run("resume killed");
     assert_same_run(&dir, "killed", "unbroken");
     assert_eq!(dir.weights("killed --best"), dir.weights("unbroken --best"));
-    assert_eq!(
-        dir.read("killed/events.out.tfevents.foveate").len(),
-        dir.read("unbroken/events.out.tfevents.foveate").len()
-    );
+    assert_eq!(dir.read(&dir.events("killed")).len(), dir.read(&dir.events("unbroken")).len());
 }
 
 #[test]

@@ -88,3 +88,13 @@ fn on_real_boxes_the_published_scores_come_out() {
     let aucs: Vec<f64> = files.map(|file| score::single(&file, &file).unwrap().auc).collect();
     assert_eq!(aucs, [20.0 / 21.0; 8]);
 }
+
+#[test]
+fn vots_codes_are_misses_and_a_quoted_cell_may_hold_a_line_break() {
+    let dir = Workdir::new();
+    dir.write("truth", "10,20,30,40\n".repeat(5));
+    dir.write("coded", "1\n10,20,30,40\n0\n2\n0\n");
+    assert_eq!(dir.run("score coded truth")["precision"], 0.25);
+    dir.write("noted", "x,y,w,h,note\n".to_owned() + &"10,20,30,40,\"a \"\"b\"\",\n\nc\"\n".repeat(5));
+    assert_eq!(dir.run("score noted truth"), dir.run("score truth truth"));
+}

@@ -50,6 +50,16 @@ impl Workdir {
         self.text(name).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
+    /// The name of a run's file for TensorBoard.
+    pub fn events(&self, run: &str) -> String {
+        let names =
+            self.path(run).read_dir().unwrap().map(|file| file.unwrap().file_name().into_string().unwrap());
+        let [name] = &Vec::from_iter(names.filter(|name| name.contains("tfevents")))[..] else {
+            panic!("not one")
+        };
+        format!("{run}/{name}")
+    }
+
     /// The program on the CPU, unless `line` names a device.
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_foveate"));

@@ -236,3 +236,27 @@ fn on_real_video_the_builtin_tracker_holds_the_bag() {
     assert_eq!(dir.run("track builtin bag --out boxes")["frames"], 196);
     assert!(number(&dir.run("score boxes bag/groundtruth.txt")["auc"]) > 0.5);
 }
+
+#[test]
+fn two_series_huge_frames_and_too_many_boxes_are_refused() {
+    let dir = generated_video("frames", 3, 1);
+    let boxes = format!("--box {FIRST} ").repeat(257);
+    dir.fails(&format!("track builtin frames {boxes} --out boxes"), 2, &["257 boxes"]);
+    dir.write("frames/f1_mask.png", dir.read("frames/f1.png"));
+    dir.fails(&format!("track builtin frames --box {FIRST} --out boxes"), 2, &["f1.png and f1_mask.png"]);
+    std::fs::create_dir(dir.path("wide")).unwrap();
+    RgbImage::new(20_000, 99).save(dir.path("wide/1.png")).unwrap();
+    dir.fails(&format!("track builtin wide --box {FIRST} --out boxes"), 2, &["16384"]);
+}
+
+#[test]
+fn a_ball_agent_claims_no_loss_and_finds_no_ball_in_a_photograph() {
+    let dir = generated_video("frames", 3, 1);
+    dir.run("train tiny.toml --out run");
+    assert_eq!(
+        dir.run(&format!("track run frames --box {FIRST} --csv rows.csv"))["lost_frames"].to_string(),
+        "[]"
+    );
+    assert!(dir.text("rows.csv").lines().skip(1).all(|row| row.ends_with(",,")));
+    assert_eq!(dir.run("detect run frames")["detections"].to_string(), "[]");
+}

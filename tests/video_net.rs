@@ -28,6 +28,18 @@ fn desk_with_a_labelled_video() -> Workdir {
     dir
 }
 
+/// Shipped weights follow the card already. So the loss must fall below theirs on the same clips.
+#[track_caller]
+fn assert_learns(dir: &Workdir, train: &str) {
+    let [still, tuned] = [("still", "1e-30"), ("run", "5e-4")].map(|(run, lr)| {
+        let options = "--set train.episodes=96 --set optimizer.warmup=0 --set log.every=6";
+        let eval = &dir.run(&format!("{train} {options} --set optimizer.lr={lr} --out {run}"))["eval"];
+        assert!(number(&eval["score"]) > 0.8, "{eval}");
+        number(&dir.lines(&format!("{run}/metrics.jsonl")).last().unwrap()["loss"])
+    });
+    assert!(tuned < 0.95 * still, "{tuned} against {still}");
+}
+
 #[test]
 fn generalised_iou_matches_cases_worked_by_hand() {
     for device in cpus() {
@@ -151,10 +163,32 @@ fn the_shipped_weights_are_those_of_their_presets() {
 #[test]
 fn builtin_learns_from_a_video_without_a_download() {
     let dir = desk_with_a_labelled_video();
-    let train = "train track-real --set env.videos=card --set train.init=builtin --set train.episodes=16";
-    let eval = &dir.run(&format!("{train} --out run"))["eval"];
+    let train = "train track-real --set env.videos=card --set train.init=builtin";
+    assert_learns(&dir, train);
     assert!(dir.text("run/config.toml").contains("encoder = \"\""));
-    assert!(number(&eval["score"]) > 0.8, "{eval}");
+}
+
+#[test]
+fn starting_weights_stay_the_best_until_they_are_beaten() {
+    let dir = desk_with_a_labelled_video();
+    let harmful = "--set train.episodes=32 --set optimizer.lr=0.3 --set optimizer.warmup=0";
+    let log = dir
+        .log(&format!("train track-real --set env.videos=card --set train.init=builtin {harmful} --out run"));
+    assert!(
+        log.contains("worse than the starting weights") && log.contains("ends of the training videos"),
+        "{log}"
+    );
+    let best = dir.run("eval run --best");
+    assert!(best["score"] == best["baselines"]["initial"] && number(&best["score"]) > 0.8, "{best}");
+}
+
+#[test]
+#[ignore = "needs the model hub, and OTB's Crossing in FOVEATE_DATA"]
+fn pretrained_follows_a_real_pedestrian() {
+    let (dir, data) = (Workdir::new(), std::env::var("FOVEATE_DATA").unwrap());
+    dir.run(&format!("track pretrained {data}/otb/Crossing --out boxes"));
+    let score = dir.run(&format!("score boxes {data}/otb/Crossing/groundtruth_rect.txt"));
+    assert!(number(&score["auc"]) > 0.7, "{score}");
 }
 
 #[test]
@@ -165,6 +199,5 @@ fn with_the_hub_pretrained_follows_a_card_and_learns_from_its_video() {
         dir.run(&format!("track pretrained card/img --box {FIRST} --out boxes --device {device}"));
         assert!(number(&dir.run("score boxes truth")["mean_overlap"]) > 0.8);
     }
-    let eval = &dir.run("train track-real --set env.videos=card --set train.episodes=32 --out run")["eval"];
-    assert!(number(&eval["score"]) > 0.8, "{eval}");
+    assert_learns(&dir, "train track-real --set env.videos=card");
 }

@@ -16,6 +16,7 @@ pub mod clips;
 mod compat;
 pub mod data;
 mod error;
+mod format;
 pub mod games;
 pub mod geometry;
 pub mod mdp;
@@ -24,3 +25,4 @@ pub mod rng;
 
 pub use compat::*;
 pub use error::DataError;
+pub use format::FORMAT;

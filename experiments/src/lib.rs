@@ -18,12 +18,14 @@ mod run;
 pub mod studies;
 mod tasks;
 mod train;
+mod work;
 
 pub use compat::*;
 pub use config::Config;
 pub use error::is_bad_input;
 pub use inference::Prediction;
+pub use outputs::is_stdout;
 pub use pretrained::{EncoderOptions, PretrainedEncoder};
-pub use report::Table;
-pub use run::{Run, RunResult, Weights};
+pub use report::{Table, terminal_text};
+pub use run::{Run, RunResult, Weights, export};
 pub use train::{Callback, ClassReport, Evaluation, LogRow, Mistake, Setup};

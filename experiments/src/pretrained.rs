@@ -1,6 +1,7 @@
 //! Opens an encoder with timm's weights, from the hub, a folder or a file, or takes a program's own.
 
 use std::borrow::Borrow;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -24,6 +25,10 @@ use crate::files::read_json;
 const WEIGHTS: &str = "model.safetensors";
 const CONFIG: &str = "config.json";
 const MAX_MIB: u64 = 512;
+/// The parts of timm's tags that stand for another normalisation than ImageNet's.
+const OTHER_NORMALISATIONS: [&str; 2] = ["miil", "e3600"];
+/// The `model_args` that change nothing in a frozen encoder's features.
+const HARMLESS_ARGS: [&str; 3] = ["num_classes", "drop_rate", "drop_path_rate"];
 
 /// An encoder, with the normalisation that it was trained with.
 #[derive(Clone)]
@@ -46,11 +51,13 @@ pub struct EncoderOptions {
     pub tuned_stages: usize,
     /// Which code computes it. The default is ours.
     pub kernels: Kernels,
+    /// Whether a stored run has learnt through these weights, as they were read then.
+    pub(crate) is_recorded: bool,
 }
 
 impl Default for EncoderOptions {
     fn default() -> Self {
-        Self { revision: None, tuned_stages: 0, kernels: Kernels::Fused }
+        Self { revision: None, tuned_stages: 0, kernels: Kernels::Fused, is_recorded: false }
     }
 }
 
@@ -60,6 +67,34 @@ struct ModelCard {
     architecture: String,
     #[serde(default)]
     pretrained_cfg: Normalisation,
+    #[serde(default)]
+    model_args: Option<BTreeMap<String, serde_json::Value>>,
+}
+
+impl ModelCard {
+    /// That of the weights in `file`. Unless they are `is_recorded`, it refuses those that would be read wrongly.
+    fn of(file: &Path, is_recorded: bool) -> Result<Self> {
+        let card_file = file.with_file_name(CONFIG);
+        if !card_file.exists() {
+            let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+            require!(
+                is_recorded || !OTHER_NORMALISATIONS.iter().any(|tag| name.contains(tag)),
+                "{}: these weights were not trained with ImageNet's normalisation, so put their {CONFIG} beside them",
+                file.display()
+            );
+            let architecture = file.file_prefix().unwrap_or_default().display().to_string();
+            return Ok(Self { architecture, pretrained_cfg: Normalisation::default(), model_args: None });
+        }
+        let card: Self = read_json(&card_file)?;
+        let mut arguments = card.model_args.iter().flat_map(BTreeMap::keys);
+        match arguments.find(|name| !is_recorded && !HARMLESS_ARGS.contains(&name.as_str())) {
+            Some(name) => Err(bad_input!(
+                "{}: `model_args.{name}` changes the network, and is not supported",
+                card_file.display()
+            )),
+            None => Ok(card),
+        }
+    }
 }
 
 /// Of red, green and blue. The default is ImageNet's.
@@ -91,14 +126,7 @@ impl PretrainedEncoder {
     /// A file without `config.json` beside it must be named after its model, as `resnet18.safetensors` is.
     pub fn open(source: &str, options: &EncoderOptions, device: &Device) -> Result<Self> {
         let (file, revision) = locate(source, options.revision.as_deref())?;
-        let card_file = file.with_file_name(CONFIG);
-        let card = match card_file.exists() {
-            true => read_json(&card_file)?,
-            false => ModelCard {
-                architecture: file.file_prefix().unwrap_or_default().display().to_string(),
-                pretrained_cfg: Normalisation::default(),
-            },
-        };
+        let card = ModelCard::of(&file, options.is_recorded)?;
         let name = file.display();
         let architecture = architecture(&card.architecture)
             .with_context(|| format!("{name}, by its {CONFIG} or its name"))?;

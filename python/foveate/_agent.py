@@ -21,7 +21,7 @@ class Agent:
 
     def __init__(self, run: Path, *, best: bool = False, device: str = "auto") -> None:
         _arguments.play_games_in_this_python()
-        self._native = _native.Agent(_arguments.path(run, "run"), bool(best), str(device))
+        self._native = _native.Agent(_arguments.path(run, "run"), bool(best), _arguments.device(device))
         options = self._native.gym_options
         self._spaces = GymSpaces(json.loads(options)) if options else OwnSpaces(self._native)
         self._is_first = True
@@ -56,6 +56,7 @@ class GymSpaces:
 
     def __init__(self, options: dict[str, Any]) -> None:
         worker: dict[str, Any] = {"__name__": "foveate_worker"}
+        self.worker = worker
         exec(_native.GYM_WORKER, worker)
         try:
             self.envs = worker["make_envs"](options | {"render": False})
@@ -69,7 +70,7 @@ class GymSpaces:
         space = self.envs.obs_space
         if self.atari and np.shape(observation)[:2] == self.atari.screens.shape[1:]:
             observation = self.atari.resize((_arguments.rgb(observation, "an observation") @ LUMA).round())
-        if self.envs.is_box:
+        if isinstance(space, self.worker["gym"].spaces.Box):
             return self.envs.encode(checked(observation, space.shape, space.dtype))
         try:
             # A Dict or a Tuple has no shape. The Boxes in it may be a little out of bounds, as they were in training.

@@ -77,3 +77,10 @@ def box(values: Sequence[float] | ArrayLike) -> Box:
 def play_games_in_this_python() -> None:
     """Gymnasium's games run in worker processes, which should see the packages that this one sees."""
     os.environ.setdefault("FOVEATE_PYTHON", sys.executable)
+
+
+def device(name: str) -> str:
+    """Without a desktop, Mesa's layer that sorts adapters by display prints an error whenever GPUs are looked for."""
+    if not any(os.environ.get(key) for key in ("XDG_RUNTIME_DIR", "MESA_VK_DEVICE_SELECT", "DRI_PRIME")):
+        os.environ.setdefault("NODEVICE_SELECT", "1")
+    return str(name)

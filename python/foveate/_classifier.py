@@ -31,7 +31,7 @@ class Classifier:
 
     def __init__(self, run: Path, *, best: bool = False, set: Settings | None = None, device: str = "auto") -> None:
         overrides = _arguments.overrides(set)
-        self._native = _native.Classifier(_arguments.path(run, "run"), bool(best), overrides, str(device))
+        self._native = _native.Classifier(_arguments.path(run, "run"), bool(best), overrides, _arguments.device(device))
 
     def predict(self, images: Iterable[ArrayLike]) -> list[Prediction]:
         """Labels each H×W×3 RGB array of uint8. Their sizes may differ."""

@@ -26,7 +26,9 @@ class Tracker:
     """A tracker of one object. `run` is "builtin", "pretrained" or a run folder."""
 
     def __init__(self, run: Path, *, best: bool = False, set: Settings | None = None, device: str = "auto") -> None:
-        self._native = _native.Tracker(_arguments.path(run, "run"), bool(best), _arguments.overrides(set), str(device))
+        self._native = _native.Tracker(
+            _arguments.path(run, "run"), bool(best), _arguments.overrides(set), _arguments.device(device)
+        )
 
     def init(self, frame: ArrayLike, box: ArrayLike) -> None:
         """Starts anew, on the object at x, y, w, h in an H×W×3 RGB array of uint8. Pixels count from 0."""

@@ -23,14 +23,16 @@ def train(
         raise ValueError(f"`seed` must be a whole number from 0 to 2⁶⁴ − 1, and is {seed!r}")
     _arguments.play_games_in_this_python()
     source, folder = _arguments.path(config, "config"), _arguments.path(out, "out")
-    return json.loads(_native.train(source, folder, seed, _arguments.overrides(set), str(device), data_folder(data)))
+    return json.loads(
+        _native.train(source, folder, seed, _arguments.overrides(set), _arguments.device(device), data_folder(data))
+    )
 
 
 def resume(run: Path, *, set: Settings | None = None, device: str = "auto", data: Path | None = None) -> dict[str, Any]:
     """Continues a run to its end, and returns the same."""
     _arguments.play_games_in_this_python()
     folder = _arguments.path(run, "run")
-    return json.loads(_native.resume(folder, _arguments.overrides(set), str(device), data_folder(data)))
+    return json.loads(_native.resume(folder, _arguments.overrides(set), _arguments.device(device), data_folder(data)))
 
 
 def data_folder(data: Path | None) -> str | None:

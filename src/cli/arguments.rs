@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use crate::env::metrics::files::MotBenchmark;
-use crate::experiments::Weights;
 use crate::experiments::device::DeviceChoice;
 use crate::experiments::inference::TrackOptions;
 use crate::experiments::studies::bench::Job;
 use crate::experiments::studies::compare::DEFAULT_SEEDS;
+use crate::experiments::{Weights, is_stdout};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 /// Trains agents that choose where to look.
@@ -32,6 +32,9 @@ pub struct Global {
     /// The folder that holds mnist/ and svhn/; without it, MNIST is downloaded once
     #[arg(long, global = true, env = "FOVEATE_DATA", value_name = "DIR")]
     pub data: Option<PathBuf>,
+    /// Replace a video or a picture although foveate did not write it
+    #[arg(long, global = true)]
+    pub force: bool,
     /// What starts this program again.
     #[arg(skip)]
     pub program: PathBuf,
@@ -384,4 +387,15 @@ pub enum Command {
     },
     /// List the devices of this machine
     Devices,
+}
+
+impl Command {
+    /// Whether its rows go to stdout, where nothing else may then be.
+    pub fn streams_rows(&self) -> bool {
+        match self {
+            Self::Track(Track { out, csv, .. }) => out.iter().chain(csv).any(|file| is_stdout(file)),
+            Self::Predict(Predict { csv, .. }) => csv.as_deref().is_some_and(is_stdout),
+            _ => false,
+        }
+    }
 }

@@ -11,7 +11,7 @@ use crate::experiments::inference::{
 use crate::experiments::studies::reproduce::{catch, cost, detection, papers, scenes, tracking};
 use crate::experiments::studies::sweep::{self, Launcher};
 use crate::experiments::studies::{bench, check, compare, optimize, race, score, solve};
-use crate::experiments::{Config, Evaluation, Prediction, Run, RunResult, Setup, Table, device};
+use crate::experiments::{Config, Evaluation, Prediction, Run, RunResult, Setup, Table, device, export};
 use anyhow::{Result, anyhow};
 use clap::error::ErrorKind;
 use serde::Serialize;
@@ -88,12 +88,12 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
         Command::Predict(arguments) => predict(arguments, global),
         Command::Track(arguments) => track(arguments, global),
         Command::Frame { video, start, out } => {
-            let [width, height] = write_frame_with_grid(&video, start, &out)?;
+            let [width, height] = write_frame_with_grid(&video, start, &out, global.force)?;
             let text = format!("Frame {start}, of {width}×{height} pixels: {}\n", out.display());
             reply(json!({ "file": out, "width": width, "height": height }), text)
         }
         Command::Detect { saved, images, overrides } => {
-            let setup = setup_for(Work::default())?;
+            let setup = setup_for(Work::default())?.with_stop(stop_on_signal()?);
             detect(&Tracker::open(&saved.run, saved.weights(), &overrides.set, &setup)?, &images)
         }
         Command::Show { run } => {
@@ -105,7 +105,7 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
             )
         }
         Command::Export { saved, out } => {
-            Run::open(&saved.run)?.export(saved.weights(), &out)?;
+            export(&saved.run, saved.weights(), &out)?;
             reply(json!({ "file": out }), format!("{}\n", out.display()))
         }
         Command::Sweep { config, grid, out, overrides, trials } => {
@@ -265,7 +265,7 @@ fn predict(
     options.drawings = (!no_drawings).then(|| out.unwrap_or_else(|| new_folder("predict")));
     options.csv = csv;
     options.overrides = overrides.set;
-    let setup = setup_for(Work::default, global)?;
+    let setup = setup_for(Work::default, global)?.with_stop(stop_on_signal()?);
     let labelled = Run::open(&saved.run)?.predict_all(saved.weights(), &images, &options, &setup)?;
     let predictions: Vec<&Prediction> = labelled.results.iter().map(|(_, prediction)| prediction).collect();
     let mut table = Table::new(["file", "label", "probability"]);
@@ -335,7 +335,7 @@ fn setup_for(estimate: impl FnOnce() -> Work, global: &Global) -> Result<Setup> 
 }
 
 fn open(choice: device::DeviceChoice, global: &Global) -> Result<Setup> {
-    let setup = gpu::open(choice)?.with_data(global.data.clone());
+    let setup = gpu::open(choice)?.with_data(global.data.clone()).with_force(global.force);
     if !matches!(setup.device(), device::DeviceChoice::Wgpu(_)) {
         super::threads::keep_awake()?;
     }

@@ -15,7 +15,7 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::experiments::is_bad_input;
+use crate::experiments::{is_bad_input, terminal_text};
 
 /// Runs the command in `words`, of which the first is the program's name, and returns its exit status.
 ///
@@ -35,10 +35,13 @@ pub unsafe fn main(program: &Path, words: Vec<OsString>) -> u8 {
     arguments.global.program = program.to_owned();
     start_log();
 
+    let streams_rows = arguments.command.streams_rows();
     let result =
         gpu::report_failure(|| commands::run(arguments.command, &arguments.global)).and_then(|reply| {
             let text = if arguments.global.json { format!("{}\n", reply.json) } else { reply.text };
-            match std::io::stdout().write_all(text.as_bytes()) {
+            let mut sink: Box<dyn Write> =
+                if streams_rows { Box::new(std::io::stderr()) } else { Box::new(std::io::stdout()) };
+            match sink.write_all(text.as_bytes()) {
                 Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
                 _ => reply.failure.map_or(Ok(()), Err),
             }
@@ -64,6 +67,7 @@ fn start_log() {
 }
 
 fn fail(message: String, status: u8) -> u8 {
+    let message = Vec::from_iter(message.lines().map(terminal_text)).join("\n");
     // If stderr is full, only the status is left.
     let _ = writeln!(std::io::stderr(), "error: {message}");
     status

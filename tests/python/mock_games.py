@@ -1,6 +1,7 @@
 """Small environments of the kinds that users write."""
 
 import os
+import subprocess
 import time
 from pathlib import Path
 
@@ -71,7 +72,26 @@ class BlindLamp(Lamp):
 
 
 class Switches(Lamp):
+    """The switch of the lit lamp earns 1, and the other loses 1. The reward is an array."""
+
     action_space = gym.spaces.MultiBinary(2)
+
+    def step(self, action):
+        return self.levels, np.array([action[self.lit] - action[1 - self.lit]]), True, False, {}
+
+
+class Words(Lamp):
+    action_space = gym.spaces.Text(2)
+
+
+class Simulator(Lamp):
+    """It starts a program, and never ends it."""
+
+    def __init__(self):
+        super().__init__()
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with open("children", "a") as file:
+            print(subprocess.Popen(["sleep", "1000"], **quiet).pid, file=file)
 
 
 class Window(gym.Env):
@@ -118,6 +138,8 @@ gym.register("OffsetLamp-v0", Lamp, kwargs={"off": 7, "on": 9})
 gym.register("NoLamp-v0", Lamp, kwargs={"lamps": 0})
 gym.register("BlindLamp-v0", BlindLamp)
 gym.register("Switches-v0", Switches)
+gym.register("Words-v0", Words)
+gym.register("Simulator-v0", Simulator)
 gym.register("Window-v0", Window)
 gym.register("Dial-v0", Dial)
 gym.register("MyPong-v0", make_pong)

@@ -57,6 +57,19 @@ def test_a_real_game_trains_saves_and_resumes(preset):
     assert Path("run/episodes.gif").read_bytes().startswith(b"GIF89a")
 
 
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_stored_run_keeps_its_preprocessing(version):
+    """Pendulum's observations have bounds, by which format 3 scales them."""
+    shutil.copytree(HERE.parent / f"fixtures/gym/format-{version}", "run")
+    stored = json.loads(Path("run/result.json").read_text())["eval"]["score"]
+    assert foveate("eval run")["score"] == pytest.approx(stored, rel=1e-4)
+    foveate("resume run", "train.steps=68")
+    rows, expected = (Path(f"run/{name}.jsonl").read_text().splitlines() for name in ["metrics", "resumed"])
+    assert [json.loads(row)["loss"] for row in rows] == pytest.approx(
+        [json.loads(row)["loss"] for row in expected], rel=1e-4
+    )
+
+
 def test_a_file_needs_only_the_id_in_any_letter_case():
     Path("lake.toml").write_text("env.gym = 'frozenlake-v1'")
     assert 0 <= foveate("train lake.toml", *SMALL)["eval"]["score"] <= 1
@@ -173,7 +186,7 @@ def test_atari_frames_are_those_of_gymnasiums_own_wrapper():
     [
         ("CartPoll-v1", ["CartPoll", "CartPole"]),
         ("Pendulum-v1", ["Box", "Discrete", "ppo"]),
-        ("mock_games:Switches-v0", ["MultiBinary", "Discrete"]),
+        ("mock_games:Words-v0", ["Text", "Discrete"]),
         ("mock_games:NoLamp-v0", ["NoLamp", "no value"]),
         ("absent_package:Game-v0", ["absent_package"]),
     ],
@@ -218,3 +231,50 @@ def test_ctrl_c_reaches_the_worker_too_and_still_saves():
     os.killpg(process.pid, signal.SIGINT)
     assert "stopped and saved" in process.communicate(timeout=60)[1]
     assert foveate("eval run")["episodes"] == 2
+
+
+def test_several_switches_and_a_reward_in_an_array_are_learnt():
+    assert foveate("train cartpole", *SMALL, "env.gym=mock_games:Switches-v0", "train.steps=3000")["eval"]["score"] == 1
+
+
+def test_an_atari_games_arguments_are_honoured_or_refused():
+    game = ["env.gym=ALE/Pong-v5", "env.kwargs.max_episode_steps=20", "env.copies=1", *SMALL, "dqn.replay=200"]
+    foveate("train pong --out run", *game, "train.steps=108")
+    assert foveate("play run --out one.gif")["steps"] == 20
+    assert "env.kwargs.continuous" in foveate("train pong", *game, "env.kwargs.continuous=true", status=2)
+
+
+@pytest.mark.parametrize("ending", [None, signal.SIGTERM, signal.SIGKILL])
+def test_no_simulator_outlives_foveate(ending):
+    steps = "train.steps=1e9" if ending else "train.steps=400"
+    process = subprocess.Popen(command("train cartpole --out run", [*SMALL, "env.gym=mock_games:Simulator-v0", steps]))
+    if ending:
+        while not Path("run/metrics.jsonl").exists():
+            time.sleep(0.01)
+        process.send_signal(ending)
+    process.wait()
+
+    def is_running(pid):
+        state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout
+        return state.strip() and not state.startswith("Z")
+
+    children = Path("children").read_text().split()
+    deadline = time.monotonic() + 20
+    while any(map(is_running, children)) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert children and not any(map(is_running, children))
+
+
+def test_an_agent_below_random_play_is_told_so():
+    dial = ["env.gym=mock_games:Dial-v0", "env.kwargs.Target=[10, -1]", "train.steps=10000", "eval.episodes=20"]
+    assert "warnings" not in foveate("train ppo --out run", *dial)["eval"]
+    assert "worse than the random" in foveate("eval run", "env.kwargs.Target=[18, 0]")["warnings"][0]
+
+
+def test_an_open_tensorboard_shows_the_run_that_took_anothers_place():
+    foveate("train cartpole --out run", *MOCK, "log.every=5")
+    events = EventAccumulator("run").Reload()
+    shutil.rmtree("run")
+    foveate("train cartpole --out run --seed 1", *MOCK, "log.every=7")
+    rows = [json.loads(row) for row in Path("run/metrics.jsonl").read_text().splitlines()]
+    assert [event.value for event in events.Reload().Scalars("loss")] == pytest.approx([row["loss"] for row in rows])

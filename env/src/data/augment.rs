@@ -2,7 +2,6 @@
 
 use rand::RngExt;
 
-use super::dataset::Split;
 use crate::rng::KeyedRng;
 
 // The limits of each distortion at strength 1.
@@ -26,11 +25,6 @@ impl Augment {
     /// Translates by up to `shift` pixels, and distorts with the strength `distort`.
     pub fn new(shift: usize, distort: f32) -> Self {
         Self { shift, distort }
-    }
-
-    /// Only the training split is augmented.
-    pub(super) fn for_split(self, split: Split) -> Self {
-        if split == Split::Train { self } else { Self::default() }
     }
 }
 

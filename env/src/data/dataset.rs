@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::augment::Augment;
 use super::collage::Collage;
 use super::labels::LabelSpace;
 use super::listing::file_name;
@@ -44,7 +45,12 @@ impl Split {
         }
     }
 
-    /// That of the random streams of its samples.
+    /// How much of `augment` this split gets: all of it for training, and none otherwise.
+    pub(super) fn augmentation(self, augment: Augment) -> Augment {
+        if self == Self::Train { augment } else { Augment::default() }
+    }
+
+    /// The purpose that keys the random streams of this split's samples.
     pub fn purpose(self) -> Purpose {
         match self {
             Self::Train => Purpose::Train,

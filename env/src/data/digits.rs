@@ -110,7 +110,7 @@ impl DigitScenes {
     /// The digits and then the clutter, and the label.
     fn patches(&self, split: Split, index: usize, rng: &mut KeyedRng) -> (Vec<Patch>, Vec<usize>) {
         let (images, indices) = self.mnist.split(split, self.num_validation);
-        let augment = self.config.augment.for_split(split);
+        let augment = split.augmentation(self.config.augment);
         let side = images.side;
 
         let corner = self.random_corner(side, augment.shift, rng);

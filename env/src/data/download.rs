@@ -2,16 +2,12 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::Arc;
-use std::time::Duration;
 
 use sha2::{Digest, Sha256};
-use ureq::Agent;
-use ureq::tls::{RootCerts, TlsConfig};
+
+use super::http::Client;
 
 const MAX_BYTES: u64 = 64 << 20;
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const TOTAL_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// Returns the first body of `name` that `verify` accepts, or the failure of every mirror.
 pub(super) fn fetch(
@@ -19,43 +15,20 @@ pub(super) fn fetch(
     name: &str,
     verify: impl Fn(&[u8]) -> Result<(), String>,
 ) -> Result<Vec<u8>, String> {
-    let client = http_client();
     let mut failures = Vec::new();
     for mirror in mirrors {
         let url = format!("{}/{name}", mirror.as_ref().trim_end_matches('/'));
         tracing::info!("downloading {url}");
-        let cause = match get(&client, &url, MAX_BYTES) {
+        let cause = match Client::default().get(&url, MAX_BYTES) {
             Ok(body) => match verify(&body) {
                 Ok(()) => return Ok(body),
                 Err(cause) => cause,
             },
-            Err(error) => error.to_string(),
+            Err(cause) => cause,
         };
         failures.push(format!("{url}: {cause}"));
     }
     Err(failures.join("; "))
-}
-
-pub(super) fn http_client() -> Agent {
-    // It lacks post-quantum key exchange, which public files with pinned checksums do not need.
-    #[allow(deprecated)]
-    let crypto = rustls::crypto::ring::default_provider();
-    // The platform's root certificates include that of a company's proxy.
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(Arc::new(crypto))
-        .build();
-    Agent::config_builder()
-        .tls_config(tls)
-        .timeout_connect(Some(CONNECT_TIMEOUT))
-        .timeout_global(Some(TOTAL_TIMEOUT))
-        .build()
-        .into()
-}
-
-pub(super) fn get(client: &Agent, url: &str, max_bytes: u64) -> Result<Vec<u8>, ureq::Error> {
-    let mut response = client.get(url).call()?;
-    response.body_mut().with_config().limit(max_bytes).read_to_vec()
 }
 
 pub(super) fn sha256_hex(bytes: &[u8]) -> String {
@@ -65,7 +38,8 @@ pub(super) fn sha256_hex(bytes: &[u8]) -> String {
 pub(super) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     std::fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    // A temporary file is private by default, and several users may share a cache.
+    let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
     file.write_all(bytes)?;
     file.persist(path)?;
     Ok(())

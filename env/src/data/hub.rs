@@ -3,14 +3,17 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::download::{get, http_client, sha256_hex, write_atomically};
+use ureq::http::Method;
+
+use super::download::{sha256_hex, write_atomically};
+use super::http::{Client, header};
 use crate::error::DataError;
 
 const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
 const MAX_BYTES: u64 = 512 << 20;
 
 /// A model hub, with its cache.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Hub {
     /// Its URL.
@@ -19,6 +22,7 @@ pub struct Hub {
     pub cache: PathBuf,
     /// Whether only the cache may be read.
     pub offline: bool,
+    token: Option<String>,
 }
 
 /// One revision of a model's files.
@@ -32,15 +36,21 @@ pub struct Snapshot {
 }
 
 impl Hub {
-    /// As `HF_ENDPOINT`, `HF_HUB_CACHE`, `HF_HOME`, `XDG_CACHE_HOME` and `HF_HUB_OFFLINE` say.
+    /// As `HF_ENDPOINT`, `HF_HUB_CACHE`, `HF_HOME`, `XDG_CACHE_HOME`, `HF_HUB_OFFLINE`, `HF_TOKEN` and `HF_TOKEN_PATH` say.
     pub fn from_env() -> Self {
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let folder = |name| variable(name).map(PathBuf::from);
+        let folder = |name| {
+            variable(name).map(|path| PathBuf::from(shellexpand::full(&path).as_deref().unwrap_or(&path)))
+        };
         let user_cache =
             folder("XDG_CACHE_HOME").unwrap_or(std::env::home_dir().unwrap_or_default().join(".cache"));
         let home = folder("HF_HOME").unwrap_or(user_cache.join("huggingface"));
         let is_true = |value: String| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str());
+        let saved_token = || fs::read_to_string(folder("HF_TOKEN_PATH").unwrap_or(home.join("token"))).ok();
+        let token = variable("HF_TOKEN").or_else(saved_token).map(|token| token.trim().to_owned());
+        let withholds_token = variable("HF_HUB_DISABLE_IMPLICIT_TOKEN").is_some_and(is_true);
         Self {
+            token: token.filter(|token| !token.is_empty() && !withholds_token),
             endpoint: variable("HF_ENDPOINT").unwrap_or(DEFAULT_ENDPOINT.to_owned()),
             cache: folder("HF_HUB_CACHE").unwrap_or(home.join("hub")),
             offline: variable("HF_HUB_OFFLINE").is_some_and(is_true),
@@ -80,9 +90,10 @@ impl Hub {
             if self.offline {
                 return Err("HF_HUB_OFFLINE is set".to_owned());
             }
-            let found = snapshot(&Metadata::of(&format!("{url}/{wanted}/{}", files[0]))?.revision);
+            let client = &Client { token: self.token.clone() };
+            let found = snapshot(&Metadata::of(client, &format!("{url}/{wanted}/{}", files[0]))?.revision);
             for file in files {
-                download_file(&format!("{url}/{}/{file}", found.revision), &found.folder.join(file))?;
+                download_file(client, &format!("{url}/{}/{file}", found.revision), &found.folder.join(file))?;
             }
             if commit.is_none() {
                 write_atomically(&reference, found.revision.as_bytes())
@@ -110,12 +121,13 @@ struct Metadata {
 }
 
 impl Metadata {
-    fn of(url: &str) -> Result<Self, String> {
-        let request = http_client().head(url).config().max_redirects(0).build();
-        let response = request.call().map_err(|error| format!("{url}: {error}"))?;
+    /// A model that was renamed redirects to its new name, and says nothing else.
+    fn of(client: &Client, url: &str) -> Result<Self, String> {
+        let response =
+            client.follow(Method::HEAD, url, |response| header(response, "x-repo-commit").is_some());
+        let response = response.map_err(|error| format!("{url}: {error}"))?;
         let digest = |name: &str, digits: usize| {
-            let value =
-                response.headers().get(name)?.to_str().ok()?.trim_start_matches("W/").trim_matches('"');
+            let value = header(&response, name)?.trim_start_matches("W/").trim_matches('"');
             (value.len() == digits && value.chars().all(|c| c.is_ascii_hexdigit())).then(|| value.to_owned())
         };
         Ok(Self {
@@ -125,10 +137,10 @@ impl Metadata {
     }
 }
 
-fn download_file(url: &str, path: &Path) -> Result<(), String> {
+fn download_file(client: &Client, url: &str, path: &Path) -> Result<(), String> {
     tracing::info!("downloading {url}");
-    let Metadata { sha256, .. } = Metadata::of(url)?;
-    let body = get(&http_client(), url, MAX_BYTES).map_err(|error| format!("{url}: {error}"))?;
+    let Metadata { sha256, .. } = Metadata::of(client, url)?;
+    let body = client.get(url, MAX_BYTES).map_err(|error| format!("{url}: {error}"))?;
     if sha256.is_some_and(|expected| expected != sha256_hex(&body)) {
         return Err(format!("{url}: wrong checksum"));
     }
@@ -149,7 +161,7 @@ mod tests {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let endpoint = format!("http://{}", listener.local_addr().unwrap());
         std::thread::spawn(move || {
-            for mut stream in listener.incoming().flatten() {
+            for (mut stream, number) in listener.incoming().flatten().zip(0..) {
                 let request: Vec<String> = BufReader::new(&stream)
                     .lines()
                     .map_while(Result::ok)
@@ -157,9 +169,15 @@ mod tests {
                     .collect();
                 let path = request[0].split(' ').nth(1).unwrap();
                 let name = path.rsplit('/').next().unwrap();
-                let (head, body) = match path.starts_with("/storage") {
-                    true => ("200 OK".to_owned(), name),
-                    false => {
+                let has_token = request.iter().any(|line| line.ends_with("Bearer secret"));
+                let (head, body) = match path.split('/').nth(1).unwrap() {
+                    _ if number == 0 => ("429 Too Many Requests\r\nRetry-After: 0".to_owned(), ""),
+                    "storage" => ("200 OK".to_owned(), name),
+                    "renamed" => {
+                        (format!("307 Moved\r\nLocation: {}", path.replace("renamed", "private")), "")
+                    }
+                    "private" if !has_token => ("401 Unauthorized".to_owned(), ""),
+                    _ => {
                         let etag = sha256_hex(b"good");
                         (
                             format!(
@@ -177,7 +195,21 @@ mod tests {
                 .unwrap();
             }
         });
-        Hub { endpoint, cache: cache.to_owned(), offline: false }
+        Hub { endpoint, cache: cache.to_owned(), offline: false, token: None }
+    }
+
+    #[test]
+    fn a_busy_hub_gives_a_renamed_private_model_for_a_token() {
+        let cache = tempfile::tempdir().unwrap();
+        let hub = mock_hub(cache.path());
+        assert!(hub.snapshot("renamed/b", None, &["good"]).unwrap_err().to_string().contains("401"));
+        let signed_in = Hub { token: Some("secret".to_owned()), ..hub };
+        let file = signed_in.snapshot("renamed/b", None, &["good"]).unwrap().folder.join("good");
+        assert_eq!(fs::read(&file).unwrap(), b"good");
+
+        let usual = cache.path().join("usual");
+        fs::write(&usual, "").unwrap();
+        assert_eq!(file.metadata().unwrap().permissions(), usual.metadata().unwrap().permissions());
     }
 
     #[test]

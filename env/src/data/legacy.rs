@@ -16,7 +16,7 @@ pub(super) const SPLIT_WARNING: &str = "this run keeps its old split, and cannot
 
 /// Such a run saw no other format, and one more file would shift its splits.
 pub(super) fn is_image(path: &Path) -> bool {
-    has_extension(path, &["png", "jpg", "jpeg"])
+    has_extension(path, "png jpg jpeg")
 }
 
 pub(super) fn shuffle(paths: &mut [PathBuf]) {
@@ -26,7 +26,7 @@ pub(super) fn shuffle(paths: &mut [PathBuf]) {
 /// It also took JPEG files that are cut short.
 pub(super) fn open(path: &Path) -> Result<Picture, DataError> {
     let encoded = EncodedImage::read(path)?;
-    let image = encoded.decode_leniently()?;
+    let image = encoded.decode_leniently(true)?;
     if encoded.is_truncated(&image) {
         tracing::warn!("{}: this JPEG is cut short, but the run keeps it in its data", path.display());
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::listing::find_images;
+use super::record::DataRecord;
 use super::video::Frame;
 use crate::error::DataError;
 
@@ -14,17 +14,18 @@ pub struct MaskedPhotos {
 
 impl MaskedPhotos {
     /// Each image in `photos` needs one in `masks` with its name but for the extension, white on the object.
-    pub fn open(photos: &Path, masks: &Path) -> Result<Self, DataError> {
+    pub fn open(photos: &Path, masks: &Path, record: &DataRecord) -> Result<Self, DataError> {
         let name = |file: &Path, folder: &Path| {
             file.strip_prefix(folder).unwrap_or(file).with_extension("").to_string_lossy().to_lowercase()
         };
-        let by_name =
-            BTreeMap::from_iter(find_images(masks)?.into_iter().map(|mask| (name(&mask, masks), mask)));
+        let by_name = BTreeMap::from_iter(
+            record.find_images(masks)?.into_iter().map(|mask| (name(&mask, masks), mask)),
+        );
         let pair = |photo: PathBuf| match by_name.get(&name(&photo, photos)) {
             Some(mask) => Ok([photo, mask.clone()]),
             None => Err(DataError::new(&photo, format!("{} has no mask of its name", masks.display()))),
         };
-        Ok(Self { files: find_images(photos)?.into_iter().map(pair).collect::<Result<_, _>>()? })
+        Ok(Self { files: record.find_images(photos)?.into_iter().map(pair).collect::<Result<_, _>>()? })
     }
 
     /// The number of photographs, which is at least 1.

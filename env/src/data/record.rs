@@ -2,30 +2,46 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::dataset::Split;
 use super::legacy;
-use super::listing::is_image;
-use super::picture::{EncodedImage, Picture, PixelRange};
+use super::listing::{find, is_common_image, is_image};
+use super::picture::{Picture, PixelRange, Reader};
 use crate::error::DataError;
 use crate::games::EnvSpec;
 
 /// How a run's data were read. The default is that of a new run, which loading a folder of images fills in.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DataRecord {
     legacy: bool,
+    /// The format of runs whose rules it keeps, unless it is `legacy`.
+    #[serde(default = "first_recorded_format")]
+    format: u32,
     /// Set if the training images have 16 bits.
     pub(super) range: Option<PixelRange>,
     pub(super) fingerprint: Option<Fingerprint>,
+    /// The videos that each [`Split`] has held.
+    #[serde(default)]
+    pub(super) videos: SplitHashes,
     /// The pretrained weights that they passed through.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub encoder: Option<EncoderRecord>,
     /// The spaces of a game, so that its agent can act without it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub env: Option<EnvSpec>,
+}
+
+fn first_recorded_format() -> u32 {
+    2
+}
+
+impl Default for DataRecord {
+    fn default() -> Self {
+        Self::of_format(crate::format::FORMAT)
+    }
 }
 
 /// What tells one file of pretrained weights from all others.
@@ -53,6 +69,9 @@ pub(super) struct Fingerprint {
     pub(super) contents: SplitHashes,
     /// Likewise the names, without their extensions.
     pub(super) names: SplitHashes,
+    /// The whole names of the held-out files that are copies of images in another split.
+    #[serde(default)]
+    pub(super) left_out: BTreeSet<u64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -68,9 +87,15 @@ impl SplitHashes {
 }
 
 impl DataRecord {
-    /// For a run that was saved without a record. It keeps the preprocessing and the splits of its time.
+    /// An empty one, with the preprocessing and the splits of runs that were begun in `format`.
+    pub fn of_format(format: u32) -> Self {
+        let videos = SplitHashes::default();
+        Self { legacy: format == 1, format, range: None, fingerprint: None, videos, encoder: None, env: None }
+    }
+
+    /// For a run that was saved without a record, as all of format 1 were.
     pub fn legacy() -> Self {
-        Self { legacy: true, ..Self::default() }
+        Self::of_format(1)
     }
 
     /// Whether it is that of [`legacy`](Self::legacy).
@@ -78,19 +103,44 @@ impl DataRecord {
         self.legacy
     }
 
-    /// It changes with any name or content in the folder.
-    pub(super) fn digest(&self) -> Option<u64> {
-        self.fingerprint.as_ref().map(|fingerprint| fingerprint.digest)
+    /// The format of runs whose rules it keeps.
+    pub fn format(&self) -> u32 {
+        if self.legacy { 1 } else { self.format }
+    }
+
+    /// What a reader of a score should know about held-out images that repeat others.
+    pub fn caveat(&self) -> Option<String> {
+        let count = self
+            .fingerprint
+            .as_ref()
+            .map(|fingerprint| fingerprint.left_out.len())
+            .filter(|&count| count > 0)?;
+        Some(format!(
+            "{count} held-out images are copies of training images, and are left out of the scores."
+        ))
     }
 
     /// Whether a run with this record reads the file `path` from its folder.
     pub(crate) fn lists(&self, path: &Path) -> bool {
-        if self.legacy { legacy::is_image(path) } else { is_image(path) }
+        match self.format() {
+            1 => legacy::is_image(path),
+            2 => is_common_image(path),
+            _ => is_image(path),
+        }
+    }
+
+    /// Those below `folder`, in the order of their names. It is an error if there are none.
+    pub(crate) fn find_images(&self, folder: &Path) -> Result<Vec<PathBuf>, DataError> {
+        find(folder, self.format() > 2, |path| self.lists(path))
+    }
+
+    pub(crate) fn reader(&self) -> Reader {
+        Reader { range: self.range, skips_prefixed_exif: self.format() < 3 }
     }
 
     /// Reads a further image, with the range of 16-bit values that the run was trained on.
     pub fn open_picture(&self, path: &Path) -> Result<Picture, DataError> {
-        let image = EncodedImage::read(path)?.decode()?;
+        let image = self.reader().decode(path)?;
         let name = path.display();
         match (PixelRange::of(&image), self.range) {
             (Some(_), _) if self.legacy => {

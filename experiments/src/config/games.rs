@@ -26,7 +26,7 @@ impl GameConfig {
     pub(crate) fn reading_as(mut self, data: &DataRecord) -> Self {
         let (Self::Dqn(DqnConfig { env, .. }) | Self::Ppo(PpoConfig { env, .. })) = &mut self;
         if let GameSource::Gymnasium { options, .. } = &mut env.game {
-            options.legacy_preprocessing = data.is_legacy();
+            options.format = data.format();
         }
         self
     }

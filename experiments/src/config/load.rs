@@ -16,7 +16,7 @@ use super::overrides::Override;
 use super::presets::Preset;
 use super::typed::ExperimentConfig;
 use super::{gym_base, layers};
-use crate::device::Work;
+use crate::work::Work;
 
 const NO_OVERRIDES: &[&str] = &[];
 

@@ -32,9 +32,13 @@ impl Override {
             text.split_once('=').ok_or_else(|| bad_input!("`{text}` is not of the form key=a,b"))?;
         let mut depth = 0;
         let mut is_quoted = false;
+        let mut is_escaped = false;
         let mut ends_value = |character| {
             match character {
+                _ if std::mem::take(&mut is_escaped) => {}
+                '\\' => is_escaped = is_quoted,
                 '"' => is_quoted = !is_quoted,
+                _ if is_quoted => {}
                 '[' => depth += 1,
                 ']' => depth -= 1,
                 _ => {}
@@ -42,7 +46,7 @@ impl Override {
             character == ',' && depth == 0 && !is_quoted
         };
         let values = values.split(&mut ends_value).map(str::trim).filter(|value| !value.is_empty());
-        let mut overrides: Vec<Self> = values.map(|value| Self::new(key, value.trim_matches('"'))).collect();
+        let mut overrides: Vec<Self> = values.map(|value| Self::new(key, &unquoted(value))).collect();
         let mut seen = HashSet::new();
         overrides.retain(|one| seen.insert((one.label.clone(), one.value.to_string())));
         require!(!overrides.is_empty(), "the grid gives `{key}` no value");
@@ -60,5 +64,27 @@ impl Override {
             _ => format!("{key}={text}"),
         };
         Self { value: parse_value(&key, text), key, label }
+    }
+}
+
+/// The text of a TOML string. Anything else only loses its quotes, such as a Windows path in them.
+fn unquoted(value: &str) -> String {
+    match value.parse() {
+        Ok(Value::String(text)) if value.contains("\\\"") => text,
+        _ => value.trim_matches('"').to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quotes_and_brackets_in_a_quoted_value_end_nothing() {
+        let values = Override::parse_axis(r#"env.kwargs.k="a\"b","[c","d,e""#).unwrap();
+        assert_eq!(
+            Vec::from_iter(values.iter().map(|one| one.value.as_str().unwrap())),
+            ["a\"b", "[c", "d,e"]
+        );
     }
 }

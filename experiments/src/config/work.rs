@@ -6,7 +6,7 @@ use foveate_models::optimizers::Rule;
 use super::choices::{Architecture, TaskKind};
 use super::file::ConfigFile;
 use super::footprint::ConvStack;
-use crate::device::Work;
+use crate::work::Work;
 
 /// In launches: an update's loss, its optimizer's step, and Muon's iterations.
 const PER_LOSS: usize = 30;
@@ -151,7 +151,7 @@ fn replayed(launches: usize) -> Work {
 #[cfg(test)]
 mod tests {
     use crate::config::{Config, PRESETS};
-    use crate::device::Work;
+    use crate::work::Work;
 
     fn training(preset: &str, changes: &[&str]) -> Work {
         Config::load(preset, changes).unwrap().training_work()

@@ -2,7 +2,6 @@
 
 #[cfg(feature = "wgpu")]
 mod preference;
-mod work;
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -16,7 +15,7 @@ use serde::Serialize;
 
 use crate::config::Config;
 use crate::error::bad_input;
-pub use work::Work;
+pub use crate::work::Work;
 
 /// A value of `--device`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use foveate_env::clips::{Background, SceneConfig};
 use foveate_env::data::argmax;
 use foveate_env::data::video::Frame;
 use foveate_env::geometry::{FrameShape, RotatedBox};
 use serde::Serialize;
 
-use super::image_files::{ImageFiles, ImageResults};
+use super::image_files::{ImageFiles, ImageResults, as_text};
 use super::tracker::{Model, SceneModel, Tracker, to_one_based};
 use crate::error::bad_input;
 use crate::tasks::images::upload_images;
@@ -18,12 +19,16 @@ const STEPS: usize = 8;
 const MAX_ANCHORS_PER_AXIS: f32 = 16.0;
 /// A box whose pixels differ by less than this holds nothing.
 const MIN_CONTRAST: f32 = 0.02;
+/// A black ground is darker than this, but for a share of its pixels.
+const BLACK_LEVEL: f32 = 0.08;
+const MAX_BRIGHT_SHARE: f32 = 0.3;
 
 /// An object in a picture.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Detection {
     /// The picture.
+    #[serde(serialize_with = "as_text")]
     pub file: PathBuf,
     /// Its x, y, w and h, with pixels counted from 1.
     #[serde(rename = "box")]
@@ -42,7 +47,7 @@ pub(crate) struct Candidate {
 }
 
 impl Tracker {
-    /// The likeliest objects in a picture: at most `env.objects`, and none in a blank one.
+    /// The likeliest objects in a picture: at most `env.objects`, and none in one that is blank or unlike the run's scenes.
     pub fn detect(&self, file: &Path) -> Result<Vec<Detection>> {
         let scene = &self.detector()?.config.scene;
         let crop = Frame::open(file)?.fitted(scene.shape);
@@ -53,12 +58,13 @@ impl Tracker {
             score,
             label: class.map(|class: usize| names[class].clone()),
         };
-        Ok(self.candidates(&crop.pixels)?.into_iter().map(detection).collect())
+        let is_plausible = |found: &Candidate| has_its_ground(&crop.pixels, scene, found.bbox);
+        Ok(self.candidates(&crop.pixels)?.into_iter().filter(is_plausible).map(detection).collect())
     }
 
     /// [`detect`](Self::detect) on every readable image in `paths`, which are files or folders.
     pub fn detect_all(&self, paths: &[PathBuf]) -> Result<ImageResults<Vec<Detection>>> {
-        ImageFiles::list(paths).map(|file, _| self.detect(file))
+        ImageFiles::list(paths).map(&self.setup.stop, |file, _| self.detect(file), |_| Ok(()))
     }
 
     fn detector(&self) -> Result<&SceneModel> {
@@ -132,13 +138,32 @@ fn strongest_cluster(ends: &[StepOutput], radius: f32, tracks: usize) -> Option<
     ends.iter().map(cluster).max_by(|a, b| a.score.total_cmp(&b.score))
 }
 
-/// The range of the first channel in and just around a box.
-fn contrast(pixels: &[f32], shape: FrameShape, bbox: RotatedBox) -> f32 {
-    let span = |axis: usize, end: usize| {
-        let edge = |side: f32| ((bbox.centre[axis] + side * (0.6 * bbox.size[axis] + 1.0)) as usize).min(end);
+/// A tracker that learnt on black takes any bright spot for its object. So the object must be the little that is bright, near and far.
+fn has_its_ground(pixels: &[f32], scene: &SceneConfig, bbox: RotatedBox) -> bool {
+    let is_bright = |value: f32| value > BLACK_LEVEL + 2.0 * scene.noise;
+    let is_mostly_black = |reach: f32| {
+        let values = Vec::from_iter(around(pixels, scene.shape, bbox, reach));
+        values.iter().filter(|&&&value| is_bright(value)).count() as f32
+            <= MAX_BRIGHT_SHARE * values.len() as f32
+    };
+    scene.background != Background::Black
+        || scene.occluders > 0
+        || (is_mostly_black(1.5) && is_mostly_black(f32::MAX))
+}
+
+/// The values of the first channel within so many of a box's sides from its centre.
+fn around(pixels: &[f32], shape: FrameShape, bbox: RotatedBox, reach: f32) -> impl Iterator<Item = &f32> {
+    let span = move |axis: usize, end: usize| {
+        let edge =
+            |side: f32| ((bbox.centre[axis] + side * (reach * bbox.size[axis] + 1.0)) as usize).min(end);
         edge(-1.0)..edge(1.0)
     };
-    let values = span(1, shape.height).flat_map(|y| &pixels[y * shape.width..][span(0, shape.width)]);
+    span(1, shape.height).flat_map(move |y| &pixels[y * shape.width..][span(0, shape.width)])
+}
+
+/// The range of the first channel in and just around a box.
+fn contrast(pixels: &[f32], shape: FrameShape, bbox: RotatedBox) -> f32 {
+    let values = around(pixels, shape, bbox, 0.6);
     let (low, high) =
         values.fold((f32::MAX, f32::MIN), |(low, high), &value| (low.min(value), high.max(value)));
     high - low

@@ -12,12 +12,14 @@ use crate::outputs::Inputs;
 use crate::train::StopFlag;
 
 /// Writes the frame of `video` with this `number`, counted from 1, as a PNG file. Returns the video's width and height.
-pub fn write_frame_with_grid(video: &Path, number: usize, out: &Path) -> Result<[usize; 2]> {
+///
+/// Only with `force` does it replace a picture that foveate did not write.
+pub fn write_frame_with_grid(video: &Path, number: usize, out: &Path, force: bool) -> Result<[usize; 2]> {
     let is_png = out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
     require!(is_png, "{}: the drawing is a PNG file, so name it .png", out.display());
     require!(number > 0, "frames count from 1");
     let mut frames = Video::open(video)?;
-    let inputs = Inputs { files: input_files(video, &frames), run: None };
+    let inputs = Inputs { files: input_files(video, &frames), run: None, force };
     inputs.require_replaceable(out)?;
     require_outside_frames(out, &frames)?;
     let frame = read_frame(&mut frames, video, number - 1, &StopFlag::default())?;

@@ -1,14 +1,15 @@
 //! Works through many image files, of which some may be unreadable.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use foveate_env::DataError;
 use foveate_env::data::find_images;
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::error::bad_input;
+use crate::train::StopFlag;
 
 /// The most unreadable files that an error lists.
 const MAX_LISTED: usize = 20;
@@ -24,6 +25,8 @@ pub struct ImageResults<T> {
     pub results: Vec<(PathBuf, T)>,
     /// The other files, and folders without an image.
     pub failed: Vec<UnreadableImage>,
+    /// What went wrong that was no fault of an image, such as a stop or a full disk.
+    pub mishap: Option<String>,
 }
 
 /// A file that gave no result.
@@ -31,14 +34,23 @@ pub struct ImageResults<T> {
 #[non_exhaustive]
 pub struct UnreadableImage {
     /// The file or folder.
+    #[serde(serialize_with = "as_text")]
     pub file: PathBuf,
     /// The error, which names it.
     pub cause: String,
 }
 
+/// JSON holds only text, and a file's name may be any bytes.
+pub(super) fn as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}
+
 impl<T> ImageResults<T> {
-    /// An error that names the unreadable files, if there are any.
+    /// An error that gives the mishap or names the unreadable files, if there are any.
     pub fn error(&self) -> Option<anyhow::Error> {
+        if let Some(mishap) = &self.mishap {
+            return Some(anyhow!("{mishap}"));
+        }
         let count = self.failed.len();
         let list: String =
             self.failed.iter().take(MAX_LISTED).map(|file| format!("\n  {}", file.cause)).collect();
@@ -69,26 +81,37 @@ impl ImageFiles {
         Self { files, failed }
     }
 
-    /// Calls `work` in parallel, with each file and its index. Only an error that is not about that file ends it.
+    /// Calls `work` in parallel, with each file and its index, and hands the results to `take` in order.
+    ///
+    /// A stop or a failure of `take` ends it, and keeps the results so far.
     pub(super) fn map<T: Send>(
         self,
+        stop: &StopFlag,
         work: impl Fn(&PathBuf, usize) -> Result<T> + Sync,
+        mut take: impl FnMut(&T) -> Result<()>,
     ) -> Result<ImageResults<T>> {
-        let Self { files, mut failed } = self;
-        let mut results = Vec::new();
+        let Self { files, failed } = self;
+        let mut all = ImageResults { results: Vec::new(), failed, mishap: None };
         for (chunk, first) in files.chunks(CHUNK).zip((0..).step_by(CHUNK)) {
             let work = |(offset, file)| work(file, first + offset);
             let outcomes: Vec<Result<T>> = chunk.par_iter().enumerate().map(work).collect();
+            let earlier = all.results.len();
             for (file, outcome) in chunk.iter().cloned().zip(outcomes) {
                 match outcome {
-                    Ok(result) => results.push((file, result)),
+                    Ok(result) => all.results.push((file, result)),
                     Err(error) => {
                         let cause = error.downcast::<DataError>()?.to_string();
-                        failed.push(UnreadableImage { file, cause });
+                        all.failed.push(UnreadableImage { file, cause });
                     }
                 }
             }
+            let taken = all.results[earlier..].iter().try_for_each(|(_, result)| take(result));
+            if let Err(error) = taken.and_then(|()| Ok(stop.check()?)) {
+                all.mishap =
+                    Some(format!("{error:#}, after {} of {} images", first + chunk.len(), files.len()));
+                break;
+            }
         }
-        Ok(ImageResults { results, failed })
+        Ok(all)
     }
 }

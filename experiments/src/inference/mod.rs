@@ -11,6 +11,7 @@ mod long_term;
 mod online;
 mod play;
 mod predict;
+mod row_file;
 mod track_files;
 mod track_options;
 mod tracker;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use foveate_env::data::signature::SIGNATURE;
 use foveate_env::data::video::VideoWriter;
 use foveate_env::rng::Purpose;
 use serde::Serialize;
@@ -11,6 +12,7 @@ use super::controller::{game_of, load_player};
 use crate::algorithms::games::{GameEnvs, draw_step, play};
 use crate::config::Usage;
 use crate::files;
+use crate::outputs::Inputs;
 use crate::report::EpisodeVideo;
 use crate::report::animation::{GifWriter, canvas_size, draw_frame};
 use crate::run::{Run, Weights, require_same_network};
@@ -48,7 +50,7 @@ impl Run {
     ) -> Result<PlayedEpisode> {
         let config = self.config().with(overrides)?;
         let game = game_of(self, &config)?;
-        self.as_input().require_replaceable(file)?;
+        Inputs { force: setup.force, ..self.as_input() }.require_replaceable(file)?;
         let SavedModel { config: saved, weights, data, .. } = self.model(weights)?;
         require_same_network(&saved, &config, &self.path().display().to_string())?;
         config.log_notices(Usage::Evaluation);
@@ -97,7 +99,7 @@ impl Writer {
 
     fn finish(self, file: &Path) -> Result<()> {
         match self {
-            Self::Gif(gif) => files::write(file, gif.finish()?),
+            Self::Gif(gif) => files::write_parts(file, &[&gif.finish()?, SIGNATURE.as_bytes()]),
             Self::Video(mut video) => Ok(video.finish()?),
         }
     }

@@ -1,6 +1,7 @@
 //! Labels image files, and writes drawings and a table of the results.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use foveate_env::data::Picture;
@@ -9,10 +10,11 @@ use serde::{Serialize, Serializer};
 
 use super::classification::Classification;
 use super::classifier::Classifier;
-use super::image_files::{ImageFiles, ImageResults};
+use super::image_files::{ImageFiles, ImageResults, as_text};
+use super::row_file::RowFile;
 use super::tracker::to_one_based;
 use crate::files;
-use crate::outputs::{Inputs, resolve};
+use crate::outputs::{Inputs, require_free_folder, require_name_for_rows, resolve};
 use crate::report::{Table, spreadsheet_text};
 use crate::run::{Run, Weights};
 use crate::train::Setup;
@@ -29,6 +31,7 @@ const LABEL_COLOUR: [u8; 3] = [255; 3];
 #[non_exhaustive]
 pub struct Prediction {
     /// The image.
+    #[serde(serialize_with = "as_text")]
     pub file: PathBuf,
     /// A class's name, a number, a sum, or two digits.
     pub label: String,
@@ -99,16 +102,26 @@ impl Run {
             Some(options.drawings.as_ref()?.join(format!("{number}-{stem:.40}{DRAWING_SUFFIX}")))
         };
         let drawings: Vec<PathBuf> = images.files.iter().zip(1..).filter_map(drawing).collect();
-        let inputs = Inputs { files: images.files.iter().map(PathBuf::as_path).collect(), ..self.as_input() };
+        options.drawings.iter().try_for_each(|folder| require_free_folder(folder, Some(self.path())))?;
+        let inputs = Inputs {
+            files: images.files.iter().map(PathBuf::as_path).collect(),
+            force: setup.force,
+            ..self.as_input()
+        };
         inputs.require_free(&Vec::from_iter(drawings.iter().chain(&options.csv)))?;
-        options.csv.iter().try_for_each(|csv| inputs.require_replaceable(csv))?;
+        options.csv.as_deref().map_or(Ok(()), require_name_for_rows)?;
 
-        let predictions = images.map(|file, index| {
+        let drawing_failure = OnceLock::new();
+        let predict = |file: &PathBuf, index: usize| {
             let picture = classifier.open_picture(file)?;
             let classification = classifier.classify_picture(&picture);
-            if let Some(drawing) = drawings.get(index) {
-                files::write(drawing, draw(&picture, &classification))?;
-            }
+            let is_written = |drawing: &&PathBuf| {
+                let written = files::write(drawing, draw(&picture, &classification));
+                written
+                    .map_err(|error| drawing_failure.set(format!("not every image is drawn: {error:#}")))
+                    .is_ok()
+            };
+            let drawing = drawings.get(index).filter(|_| drawing_failure.get().is_none()).filter(is_written);
             let Classification { label, probability, probabilities, gazes, glimpses } = classification;
             Ok(Prediction {
                 file: file.clone(),
@@ -117,12 +130,20 @@ impl Run {
                 probabilities,
                 gazes,
                 glimpses: glimpses.into_iter().map(to_one_based).collect(),
-                drawing: drawings.get(index).cloned().unwrap_or_default(),
+                drawing: drawing.cloned().unwrap_or_default(),
             })
-        })?;
-        if let Some(csv) = &options.csv {
-            files::write(csv, table(&predictions).to_csv()?)?;
-        }
+        };
+        let mut csv = None;
+        let write_row = |prediction: &Prediction| {
+            let Some(path) = &options.csv else { return Ok(()) };
+            let [header, row] = csv_rows(prediction);
+            if csv.is_none() {
+                csv.insert(RowFile::open(path)?).append(&header.to_csv()?)?;
+            }
+            csv.as_mut().map_or(Ok(()), |csv| csv.append(&row.to_csv()?))
+        };
+        let mut predictions = images.map(&setup.stop, predict, write_row)?;
+        predictions.mishap = predictions.mishap.or(drawing_failure.into_inner());
         Ok(predictions)
     }
 }
@@ -143,22 +164,16 @@ fn draw(picture: &Picture, Classification { label, probability, glimpses, .. }: 
     frame.to_png()
 }
 
-/// With a column for each label, unless an image has only that of its answer.
-fn table(predictions: &ImageResults<Prediction>) -> Table {
-    let distribution = |prediction: &Prediction| match &prediction.probabilities[..] {
-        [_] => Vec::new(),
-        all => all.to_vec(),
-    };
-    let labels = predictions.results.first().map(|(_, first)| distribution(first)).unwrap_or_default();
-    let columns = labels.iter().map(|(label, _)| format!("p_{label}"));
-    let mut table = Table::new(["file", "label", "probability"].map(String::from).into_iter().chain(columns));
-    for (file, prediction) in &predictions.results {
-        let texts = [&file.display().to_string(), &prediction.label].map(|text| spreadsheet_text(text));
-        let probabilities =
-            [prediction.probability].into_iter().chain(distribution(prediction).into_iter().map(|(_, p)| p));
-        table.push(texts.into_iter().chain(probabilities.map(|p| format!("{p:.6}"))));
-    }
-    table
+/// The header and the row, with a column for each label unless the image has only that of its answer.
+fn csv_rows(Prediction { file, label, probability, probabilities, .. }: &Prediction) -> [Table; 2] {
+    let distribution = if probabilities.len() > 1 { &probabilities[..] } else { &[] };
+    let columns = distribution.iter().map(|(label, _)| format!("p_{label}"));
+    let texts = [&file.display().to_string(), label].map(|text| spreadsheet_text(text));
+    let numbers = [probability].into_iter().chain(distribution.iter().map(|(_, p)| p));
+    [
+        Table::new(["file", "label", "probability"].map(String::from).into_iter().chain(columns)),
+        Table::new(texts.into_iter().chain(numbers.map(|p| format!("{p:.6}")))),
+    ]
 }
 
 fn as_map<S: Serializer>(pairs: &[(String, f32)], serializer: S) -> Result<S::Ok, S::Error> {

@@ -1,17 +1,15 @@
 //! Writes what a tracker finds: rows of boxes, a CSV file, and a video with the boxes drawn on it.
 
-use std::fs::File;
-use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use foveate_env::data::box_files::TRACK_COLUMNS;
 use foveate_env::data::video::{Frame, Video, VideoWriter};
 
 use super::online::TrackResult;
+use super::row_file::RowFile;
 use super::track_options::TrackOptions;
 use super::tracker::to_one_based;
-use crate::error::bad_input;
 use crate::files::with_folder;
 
 /// The objects take these in turn.
@@ -22,10 +20,9 @@ const TEXT_COLOUR: [u8; 3] = [255; 3];
 
 /// Each frame's rows are written at once, so those before a failure stay.
 pub(super) struct TrackFiles {
-    boxes: Option<File>,
-    csv: Option<File>,
+    boxes: Option<RowFile>,
+    csv: Option<RowFile>,
     video: Option<VideoWriter>,
-    frame_rate: Option<f64>,
     first_number: usize,
 }
 
@@ -36,27 +33,21 @@ impl TrackFiles {
         video: &Video,
         size: [usize; 2],
     ) -> Result<Self> {
-        let frame_rate = if options.csv.is_some() { video.frame_rate()? } else { None };
         let writer = |file| anyhow::Ok(video.writer(with_folder(file)?, size)?);
         let video = options.annotated.as_deref().map(writer).transpose()?;
-        let open = |file| {
-            let opened = File::options().write(true).create(true).truncate(false).open(with_folder(file)?);
-            opened.map_err(|error| bad_input!("{}: {error}", file.display()))
-        };
-        let boxes = out.map(open).transpose()?;
-        let mut csv = options.csv.as_deref().map(open).transpose()?;
-        // Neither is emptied until both are open. A pipe has nothing to empty.
-        for file in boxes.iter().chain(&csv) {
-            if file.metadata()?.is_file() {
-                file.set_len(0)?;
-            }
-        }
+        let boxes = out.map(RowFile::open).transpose()?;
+        let mut csv = options.csv.as_deref().map(RowFile::open).transpose()?;
         append(&mut csv, [TRACK_COLUMNS.join(",")].into_iter())?;
-        Ok(Self { boxes, csv, video, frame_rate, first_number: options.skip + 1 })
+        Ok(Self { boxes, csv, video, first_number: options.skip + 1 })
     }
 
     /// The rows of the frame with this `number`, counted from 1.
-    pub(super) fn write_rows(&mut self, number: usize, results: &[TrackResult]) -> Result<()> {
+    pub(super) fn write_rows(
+        &mut self,
+        number: usize,
+        time: Option<f64>,
+        results: &[TrackResult],
+    ) -> Result<()> {
         let is_given = number == self.first_number;
         let xywh = |TrackResult { bbox, .. }: &TrackResult| {
             let [x, y, width, height] = bbox.values();
@@ -75,28 +66,31 @@ impl TrackFiles {
             append(&mut self.boxes, results.iter().filter(|result| !result.lost).map(row))?;
         }
         let cell = |value: Option<f64>| value.map(|value| format!("{value:.3}")).unwrap_or_default();
-        let time = cell(self.frame_rate.map(|rate| (number - 1) as f64 / rate));
+        let time = cell(time);
         let row = |result: &TrackResult| {
             let TrackResult { id, angle, score, lost, .. } = *result;
+            // Only a score tells whether an object is lost.
+            let lost = if score.is_nan() && !lost { String::new() } else { u8::from(lost).to_string() };
             let score = cell((!score.is_nan()).then_some(score.into()));
-            format!(
-                "{number},{time},{id},{},{:.1},{score},{}",
-                xywh(result),
-                angle.to_degrees(),
-                u8::from(lost)
-            )
+            format!("{number},{time},{id},{},{:.1},{score},{lost}", xywh(result), angle.to_degrees())
         };
         append(&mut self.csv, results.iter().map(row))
     }
 
-    pub(super) fn draw(&mut self, number: usize, mut frame: Frame, results: &[TrackResult]) -> Result<()> {
+    pub(super) fn draw(
+        &mut self,
+        number: usize,
+        time: Option<f64>,
+        mut frame: Frame,
+        results: &[TrackResult],
+    ) -> Result<()> {
         let Some(video) = &mut self.video else { return Ok(()) };
-        frame.write_text(&number.to_string(), [0.0; 2], TEXT_COLOUR);
         for (result, colour) in results.iter().zip(COLOURS.into_iter().cycle()) {
             let (state, colour) = if result.lost { (" lost", LOST_COLOUR) } else { ("", colour) };
             frame.label(result.bbox, &format!("{}{state}", result.id), colour);
         }
-        Ok(video.write(&frame)?)
+        frame.write_text(&number.to_string(), [0.0; 2], TEXT_COLOUR);
+        Ok(video.write_at(&frame, time)?)
     }
 
     pub(super) fn finish(&mut self) -> Result<()> {
@@ -104,7 +98,7 @@ impl TrackFiles {
     }
 }
 
-fn append(file: &mut Option<File>, rows: impl Iterator<Item = String>) -> Result<()> {
+fn append(file: &mut Option<RowFile>, rows: impl Iterator<Item = String>) -> Result<()> {
     let Some(file) = file else { return Ok(()) };
-    file.write_all(String::from_iter(rows.map(|row| row + "\n")).as_bytes()).context("cannot write a row")
+    file.append(String::from_iter(rows.map(|row| row + "\n")).as_bytes())
 }

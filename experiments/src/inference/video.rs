@@ -1,24 +1,27 @@
 //! Follows objects through a video, and writes their boxes.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
 use foveate_env::data::is_image;
+use foveate_env::data::signature::sign;
 use foveate_env::data::video::{Frame, Video};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use super::first_box;
+use super::online::OnlineTracker;
 use super::track_files::TrackFiles;
 use super::track_options::TrackOptions;
 use super::tracker::Tracker;
 use crate::config::TaskConfig;
-use crate::device::Work;
 use crate::error::{bad_input, require};
 use crate::outputs::{self, Inputs};
 use crate::run::{Run, shipped};
 use crate::train::StopFlag;
+use crate::work::Work;
 
 /// What [`Tracker::track`] did.
 #[derive(Clone, Debug, Serialize)]
@@ -34,7 +37,7 @@ pub struct TrackSummary {
     pub file: PathBuf,
     /// The annotated video.
     pub video: Option<PathBuf>,
-    /// For each object, the frames in which it was lost.
+    /// For each object, the frames in which it was lost. It is empty if the tracker cannot tell.
     pub lost_frames: Vec<usize>,
 }
 
@@ -69,6 +72,8 @@ impl Tracker {
         let start = options.skip + 1;
         let end = options.end.unwrap_or(usize::MAX);
         require!(end >= start, "`--end` is {end}, which comes before the first frame, {start}");
+        let (objects, limit) = (1 + options.others.len(), OnlineTracker::MAX_OBJECTS);
+        require!(objects <= limit, "there are {objects} boxes, and it follows at most {limit} objects");
         let stop = &self.setup.stop;
         let mut video = Video::open_with_stop(path, stop.0.clone())?;
         self.require_free(path, &video, out, options)?;
@@ -84,16 +89,16 @@ impl Tracker {
 
         let mut files = TrackFiles::create(out, options, &video, first_frame.size())?;
         let mut frames = 0;
-        let mut lost_frames = vec![0; given.len()];
+        let mut lost_frames = vec![0; if tracker.has_scores() { given.len() } else { 0 }];
         let style = ProgressStyle::with_template("{human_pos} frames, {per_sec:0}")?;
         let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
         let follow = || {
             let (mut frame, mut results) = (first_frame, given);
             loop {
                 let number = start + frames;
-                files.write_rows(number, &results)?;
+                files.write_rows(number, video.time(), &results)?;
                 frames += 1;
-                files.draw(number, frame, &results)?;
+                files.draw(number, video.time(), frame, &results)?;
                 let Some(next) = (if number < end { video.read()? } else { None }) else {
                     return anyhow::Ok(());
                 };
@@ -110,7 +115,8 @@ impl Tracker {
             }
         };
         let followed = follow();
-        (followed.and(files.finish()))
+        let finished = files.finish().and_then(|()| sign_images(options.annotated.as_deref(), frames));
+        (followed.and(finished))
             .with_context(|| format!("stopped after {frames} rows, which stay in {}", file.display()))?;
         if options.end.is_some_and(|end| end >= start + frames) {
             tracing::warn!("{} ends with frame {}, before `--end`", path.display(), start + frames - 1);
@@ -133,10 +139,17 @@ impl Tracker {
         options: &TrackOptions,
     ) -> Result<()> {
         let annotated = options.annotated.as_deref();
-        let mut written = annotated.map(|name| files_named(name, video.pictures().len())).unwrap_or_default();
-        written.extend(out.into_iter().chain(options.csv.as_deref()).map(Path::to_owned));
-        Inputs { files: input_files(path, video), run: self.run.as_ref().map(Run::path) }
-            .require_free(&written)?;
+        require!(
+            !annotated.is_some_and(outputs::is_stdout),
+            "`--annotate` needs a file, whose name gives its format"
+        );
+        let mut written =
+            annotated.map(|name| files_at_risk(name, video.pictures().len())).unwrap_or_default();
+        let rows = out.into_iter().chain(options.csv.as_deref());
+        written.extend(rows.clone().map(Path::to_owned));
+        let run = self.run.as_ref().map(Run::path);
+        Inputs { files: input_files(path, video), run, force: self.setup.force }.require_free(&written)?;
+        rows.into_iter().try_for_each(outputs::require_name_for_rows)?;
         annotated.map_or(Ok(()), |name| require_outside_frames(name, video))
     }
 }
@@ -163,19 +176,38 @@ pub(super) fn require_outside_frames(output: &Path, video: &Video) -> Result<()>
     Ok(())
 }
 
-/// The files that ffmpeg writes for `name`. In that of an image, `%d` or `%04d` stands for a frame's number.
-fn files_named(name: &Path, frames: usize) -> Vec<PathBuf> {
+/// The file that ffmpeg writes for a frame's `number`, if `%d` or `%04d` stands for that in the `name` of an image.
+fn numbered(name: &Path, number: usize) -> Option<PathBuf> {
     let text = name.to_string_lossy();
-    let pattern = text.match_indices('%').find_map(|(at, _)| {
+    text.match_indices('%').find_map(|(at, _)| {
         let (width, suffix) = text[at + 1..].split_once('d')?;
-        Some((&text[..at], format!("0{width}").parse::<u8>().ok()?.into(), suffix))
-    });
-    match pattern {
-        Some((prefix, width, suffix)) => {
-            let numbered =
-                (1..=frames.max(1)).map(|number| format!("{prefix}{number:0width$}{suffix}").into());
-            numbered.chain([name.to_owned()]).collect()
-        }
-        None => vec![name.to_owned()],
-    }
+        let width = usize::from(format!("0{width}").parse::<u8>().ok()?);
+        Some(format!("{}{number:0width$}{suffix}", &text[..at]).into())
+    })
+}
+
+/// What writing `name` could replace, where so many `frames` are known to come. A video file may bring any number.
+fn files_at_risk(name: &Path, frames: usize) -> Vec<PathBuf> {
+    let number_in = |file: PathBuf| {
+        let text = file.file_name()?.to_string_lossy().into_owned();
+        let mut numbers =
+            text.split(|letter: char| !letter.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
+        numbers
+            .find(|&number| numbered(name, number).is_some_and(|ours| ours.file_name() == file.file_name()))
+    };
+    let existing = name
+        .with_file_name(".")
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|entry| number_in(entry.path()));
+    let numbers =
+        BTreeSet::from_iter(existing.filter(|&number| number > 0 && frames == 0).chain(1..=frames.max(1)));
+    numbers.into_iter().filter_map(|number| numbered(name, number)).chain([name.to_owned()]).collect()
+}
+
+fn sign_images(name: Option<&Path>, frames: usize) -> Result<()> {
+    let mut images = (1..=frames).map_while(|number| numbered(name?, number));
+    images.try_for_each(|image| sign(&image).with_context(|| format!("cannot write {}", image.display())))
 }

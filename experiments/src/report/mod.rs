@@ -10,5 +10,5 @@ mod table;
 pub(crate) use chart::{Chart, Series};
 pub(crate) use episode::{EpisodeVideo, Image, MAX_FRAMES, TrackerView, VideoFrame};
 pub(crate) use page::Page;
-pub use table::Table;
+pub use table::{Table, terminal_text};
 pub(crate) use table::{percent, spreadsheet_text};

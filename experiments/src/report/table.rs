@@ -62,14 +62,24 @@ pub(crate) fn spreadsheet_text(text: &str) -> String {
     if is_formula { format!("'{text}") } else { text.to_owned() }
 }
 
+/// `text` with its control characters as escapes, which a terminal would obey.
+pub fn terminal_text(text: &str) -> String {
+    let escape =
+        |letter: char| if letter.is_control() { letter.escape_default().to_string() } else { letter.into() };
+    text.chars().map(escape).collect()
+}
+
 impl fmt::Display for Table {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let rows = Vec::from_iter(
+            self.rows.iter().map(|row| Vec::from_iter(row.iter().map(|cell| terminal_text(cell)))),
+        );
         let width = |column: usize| {
-            self.rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max()
+            rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max()
         };
         let widths: Vec<usize> = (0..).map_while(width).collect();
         let rule: Vec<String> = widths.iter().map(|&width| "-".repeat(width)).collect();
-        for row in [&self.rows[0], &rule].into_iter().chain(&self.rows[1..]) {
+        for row in [&rows[0], &rule].into_iter().chain(&rows[1..]) {
             for (cell, width) in row.iter().zip(&widths) {
                 write!(formatter, "| {cell:width$} ")?;
             }

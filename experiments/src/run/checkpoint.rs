@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use crc32c::crc32c;
+use foveate_env::FORMAT;
 use foveate_env::data::DataRecord;
 use foveate_models::nn::state_dict::StateDict;
 use serde::{Deserialize, Serialize};
@@ -14,7 +15,7 @@ use sha2::{Digest, Sha256};
 
 use super::changes::require_allowed_changes;
 use super::folder::{Run, Weights};
-use super::format::{self, FORMAT};
+use super::format;
 use super::tensors::{from_safetensors, to_safetensors};
 use crate::config::{Config, LoadMode};
 use crate::error::{bad_input, require};
@@ -94,9 +95,12 @@ impl Tail {
 impl Run {
     /// Reads a checkpoint, and refuses it if `config` differs from its own in a key that may not change.
     pub(super) fn checkpoint(&self, weights: Weights, config: &Config, mode: LoadMode) -> Result<Checkpoint> {
-        let path = self.checkpoint_path(weights);
+        self.checkpoint_at(&self.checkpoint_path(weights), config, mode)
+    }
+
+    pub(super) fn checkpoint_at(&self, path: &Path, config: &Config, mode: LoadMode) -> Result<Checkpoint> {
         let name = path.display().to_string();
-        let checkpoint = Checkpoint::read(&path, mode == LoadMode::Resume).context(name.clone())?;
+        let checkpoint = Checkpoint::read(path, mode == LoadMode::Resume).context(name.clone())?;
         require!(checkpoint.seed == self.seed(), "{name} belongs to a run with the seed {}", checkpoint.seed);
         require_allowed_changes(&checkpoint.config, config, mode, &name)?;
         Ok(checkpoint)

@@ -54,7 +54,7 @@ impl Run {
             (experiment, progress, data)
         } else {
             self.require_nothing_to_lose()?;
-            let mut data = if self.format() == 1 { DataRecord::legacy() } else { DataRecord::default() };
+            let mut data = DataRecord::of_format(self.format());
             let experiment =
                 start(&config, initial_model(&config)?, self.seed(), &self.with_own_data(setup), &mut data)?;
             (experiment, Progress::default(), data)
@@ -79,22 +79,52 @@ impl Run {
         require!(trace.is_none() || is_tracking, "only tracking runs have a trace");
         trace.map_or(Ok(()), |path| self.as_input().require_replaceable(path))?;
         let config = self.config().with(overrides)?;
-        let experiment = self.load(weights, &config, setup)?;
+        let (experiment, data) = self.load(&self.checkpoint_path(weights), &config, setup)?;
         config.log_notices(Usage::Evaluation);
         let mut lines = String::new();
-        let evaluation = experiment.evaluate(seed.unwrap_or(self.seed()), &mut |ball, gaze| {
+        let seed = seed.unwrap_or(self.seed());
+        let evaluation = experiment.evaluate(seed, &mut |ball, gaze| {
             if trace.is_some() {
                 lines += &format!("{}\n", serde_json::json!({ "ball": ball, "gaze": gaze }));
             }
         })?;
         trace.map_or(Ok(()), |path| files::write(path, lines))?;
+        self.completed(evaluation, &config, seed, &data, setup)
+    }
+
+    /// With the starting weights as a baseline, and with all its warnings, which are logged.
+    fn completed(
+        &self,
+        mut evaluation: Evaluation,
+        config: &Config,
+        seed: u64,
+        data: &DataRecord,
+        setup: &Setup,
+    ) -> Result<Evaluation> {
+        if self.start_path().exists() {
+            let (start, _) = self.load(&self.start_path(), config, setup)?;
+            evaluation.baselines.insert("initial".to_owned(), start.evaluate(seed, &mut |_, _| ())?.score);
+            evaluation.warn_if_worse_than("initial");
+        }
+        evaluation.warnings.extend(data.caveat().filter(|_| evaluation.by_class.is_some()));
+        evaluation.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         Ok(evaluation)
     }
 
     /// Redraws `report.html` and `episodes.gif` from the last checkpoint, and returns their paths.
     pub fn show(&self, setup: &Setup) -> Result<Vec<PathBuf>> {
-        let experiment = self.load(Weights::Last, self.config(), setup)?;
-        report::write(self, experiment.as_ref(), &experiment.evaluate(self.seed(), &mut |_, _| ())?)
+        let (experiment, data) = self.load(&self.checkpoint_path(Weights::Last), self.config(), setup)?;
+        report::write(self, experiment.as_ref(), &self.test(experiment.as_ref(), &data, setup)?)
+    }
+
+    fn test(&self, experiment: &dyn Experiment, data: &DataRecord, setup: &Setup) -> Result<Evaluation> {
+        self.completed(
+            experiment.evaluate(self.seed(), &mut |_, _| ())?,
+            self.config(),
+            self.seed(),
+            data,
+            setup,
+        )
     }
 
     /// The result comes before the report, whose failure then costs nothing else.
@@ -108,7 +138,7 @@ impl Run {
         let name = self.path().display();
         let train_and_test = || {
             let progress = runner::train(self, experiment.as_mut(), progress, data, setup)?;
-            let eval = match experiment.evaluate(self.seed(), &mut |_, _| ()) {
+            let eval = match self.test(experiment.as_ref(), data, setup) {
                 Err(error) if error.is::<Stopped>() => {
                     anyhow::bail!(
                         "stopped and saved before the test ended: `foveate resume` continues {name}"
@@ -176,13 +206,13 @@ impl Run {
         registry::build_recorded(config, self.seed(), &self.with_own_data(setup), data)
     }
 
-    /// An experiment under `config` with saved weights.
-    fn load(&self, weights: Weights, config: &Config, setup: &Setup) -> Result<Box<dyn Experiment>> {
-        let Checkpoint { mut data, state, .. } = self.checkpoint(weights, config, LoadMode::Evaluate)?;
+    /// An experiment under `config` with the weights of the checkpoint `path`, and how it reads its data.
+    fn load(&self, path: &Path, config: &Config, setup: &Setup) -> Result<(Box<dyn Experiment>, DataRecord)> {
+        let Checkpoint { mut data, state, .. } = self.checkpoint_at(path, config, LoadMode::Evaluate)?;
         let mut experiment = self.build(&config.without_custom_optimizer(), &mut data, setup)?;
         experiment
             .restore(state.for_evaluation())
-            .map_err(|error| bad_input!("{}: {error}", self.checkpoint_path(weights).display()))?;
-        Ok(experiment)
+            .map_err(|error| bad_input!("{}: {error}", path.display()))?;
+        Ok((experiment, data))
     }
 }

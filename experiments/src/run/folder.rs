@@ -5,10 +5,11 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use foveate_env::FORMAT;
 use foveate_env::data::read_text;
 use serde::{Deserialize, Serialize};
 
-use super::format::{self, FORMAT};
+use super::format;
 use crate::config::Config;
 use crate::device::DeviceChoice;
 use crate::error::{bad_input, require};
@@ -191,11 +192,16 @@ impl Run {
 
     /// The inputs of a command that reads only this run.
     pub(crate) fn as_input(&self) -> Inputs<'_> {
-        Inputs { files: Vec::new(), run: Some(&self.path) }
+        Inputs { files: Vec::new(), run: Some(&self.path), force: false }
     }
 
     pub(super) fn checkpoint_path(&self, weights: Weights) -> PathBuf {
         self.path.join("checkpoint").join(if weights == Weights::Last { "last.ckpt" } else { "best.ckpt" })
+    }
+
+    /// The weights that `train.init` gave it.
+    pub(super) fn start_path(&self) -> PathBuf {
+        self.path.join("checkpoint/start.ckpt")
     }
 
     pub(super) fn result_path(&self) -> PathBuf {

@@ -1,13 +1,11 @@
 //! The versions of run folders and checkpoints, and the migrations between them. `docs/runs.md` lists them.
 
 use anyhow::{Context, Result};
+use foveate_env::FORMAT;
 use foveate_models::nn::state_dict::StateDict;
 
 use crate::error::require;
 use crate::train::TrainState;
-
-/// The version that is written.
-pub(super) const FORMAT: u32 = 2;
 
 /// Format 1 numbered the parameters in the order of their modules' fields. This is that order, frozen.
 const FORMAT_1_FIELDS: [&str; 23] = [

@@ -1,13 +1,15 @@
 //! `metrics.jsonl` and its twin for TensorBoard.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, DirEntry, File, OpenOptions};
 use std::io::Write;
 use std::path::PathBuf;
+use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Result};
 
 use super::folder::Run;
 use super::tensorboard;
+use crate::outputs::EVENTS;
 use crate::train::LogRow;
 
 fn to_event(row: &LogRow) -> Vec<u8> {
@@ -52,7 +54,7 @@ impl Metrics {
             let last_newline = fs::read(&lines.path)?.iter().rposition(|&byte| byte == b'\n');
             lines = Log::open(lines.path, last_newline.map_or(0, |at| at as u64 + 1))?;
         }
-        let mut events = Log::open(run.path().join("events.out.tfevents.foveate"), events_length)?;
+        let mut events = Log::open(events_file(run, events_length)?, events_length)?;
         // TensorBoard stops at half a record, so a file that was cut is written anew.
         if events.length < events_length || events.length == 0 {
             events = Log::open(events.path, 0)?;
@@ -73,6 +75,20 @@ impl Metrics {
             log.file.sync_data().with_context(|| log.failure())?;
         }
         Ok([self.lines.length, self.events.length])
+    }
+}
+
+/// An open TensorBoard reads on in a file from where it was. So one that is new or cut back gets a later name.
+fn events_file(run: &Run, length: u64) -> Result<PathBuf> {
+    let is_events = |file: &DirEntry| file.file_name().to_string_lossy().starts_with(EVENTS);
+    let new = run.path().join(format!("{EVENTS}.{}", UNIX_EPOCH.elapsed().unwrap_or_default().as_micros()));
+    match fs::read_dir(run.path())?.flatten().find(is_events) {
+        Some(old) if old.metadata()?.len() == length => Ok(old.path()),
+        Some(old) => {
+            fs::rename(old.path(), &new).with_context(|| format!("cannot write {}", new.display()))?;
+            Ok(new)
+        }
+        None => Ok(new),
     }
 }
 

@@ -102,6 +102,12 @@ impl<'a> Runner<'a> {
     }
 
     fn train(&mut self) -> Result<()> {
+        if self.config.initial_weights.is_some()
+            && self.progress.best_score.is_none()
+            && self.data.format() > 2
+        {
+            self.keep_start()?;
+        }
         // A stop during a validation leaves its row to the resume.
         if self.progress.window.1 > 0 && self.is_due(self.config.validation_interval) {
             self.log_and_save()?;
@@ -112,6 +118,22 @@ impl<'a> Runner<'a> {
             self.setup.stop.check()?;
         }
         Ok(())
+    }
+
+    /// The weights that training starts from are the best until they are beaten, and a baseline of the test.
+    fn keep_start(&mut self) -> Result<()> {
+        let (score, metric) = (self.experiment.validate()?, self.experiment.metric());
+        tracing::info!(
+            "the starting weights have the validation {} {}",
+            metric.label(),
+            metric.format(score)
+        );
+        // Until `last.ckpt` has their score, a resume does all this again.
+        self.checkpoint(Weights::Best)?.write(&self.run.start_path())?;
+        self.save(Weights::Last)?;
+        self.progress.best_score = Some(score);
+        self.save(Weights::Best)?;
+        self.save(Weights::Last)
     }
 
     fn is_due(&self, interval: u64) -> bool {
@@ -205,6 +227,14 @@ impl<'a> Runner<'a> {
     }
 
     fn save(&mut self, which: Weights) -> Result<()> {
+        self.checkpoint(which)?.write(&self.run.checkpoint_path(which))?;
+        if which == Weights::Last {
+            self.saved_updates = self.progress.updates;
+        }
+        Ok(())
+    }
+
+    fn checkpoint(&mut self, which: Weights) -> Result<Checkpoint> {
         self.experiment.check(self.progress.updates)?;
         self.progress.window.0 = self.loss_sum.clone().into_scalar();
         self.progress.log_bytes = self.metrics.sync()?;
@@ -212,17 +242,12 @@ impl<'a> Runner<'a> {
         let mut state = self.experiment.save();
         // A second copy of the frames could cost more time and disk than all the rest of the run.
         state.frames.take_if(|_| which == Weights::Best);
-        let checkpoint = Checkpoint {
+        Ok(Checkpoint {
             config: self.run.config().clone(),
             seed: self.run.seed(),
             progress: self.progress.clone(),
             data: self.data.clone(),
             state,
-        };
-        checkpoint.write(&self.run.checkpoint_path(which))?;
-        if which == Weights::Last {
-            self.saved_updates = self.progress.updates;
-        }
-        Ok(())
+        })
     }
 }

@@ -14,7 +14,18 @@ struct Event {
     file_version: Option<String>,
     #[prost(message, optional, tag = "5")]
     summary: Option<Summary>,
+    #[prost(message, optional, tag = "7")]
+    session_log: Option<SessionLog>,
 }
+
+#[derive(Message)]
+struct SessionLog {
+    #[prost(int32, tag = "1")]
+    status: i32,
+}
+
+/// The status that makes TensorBoard forget the steps that it has from an earlier file.
+const START: i32 = 1;
 
 #[derive(Message)]
 struct Summary {
@@ -30,9 +41,11 @@ struct Scalar {
     value: Option<f32>,
 }
 
-/// The first record of a file.
+/// The first records of a file.
 pub(super) fn preamble() -> Vec<u8> {
-    record(Event { file_version: Some("brain.Event:2".to_owned()), ..Event::default() })
+    let version = Event { file_version: Some("brain.Event:2".to_owned()), ..Event::default() };
+    let start = Event { session_log: Some(SessionLog { status: START }), ..Event::default() };
+    [version, start].map(record).concat()
 }
 
 pub(super) fn scalars<'a>(step: u64, values: impl Iterator<Item = (&'a str, f64)>) -> Vec<u8> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
-use foveate_env::data::DataRecord;
+use foveate_env::data::{DataRecord, has_extension};
 
 use super::checkpoint::Checkpoint;
 use super::folder::{Run, Weights};
@@ -12,6 +12,7 @@ use super::tensors::{from_safetensors, to_safetensors};
 use crate::config::{BUILTIN_NAME, Config, LoadMode, PRETRAINED_NAME};
 use crate::error::require;
 use crate::files;
+use crate::outputs::Inputs;
 use crate::train::SavedModel;
 
 /// The keys of an exported file's metadata.
@@ -54,16 +55,28 @@ fn exported_model(bytes: &[u8]) -> Result<SavedModel> {
     })
 }
 
+/// Writes the weights of a run folder or of a shipped tracker, as [`Run::export`] does.
+pub fn export(source: &Path, weights: Weights, file: &Path) -> Result<()> {
+    let Some(bytes) = shipped(source) else { return Run::open(source)?.export(weights, file) };
+    require_name_for_export(&Inputs::default(), file)?;
+    files::write(file, bytes)
+}
+
+fn require_name_for_export(inputs: &Inputs, file: &Path) -> Result<()> {
+    inputs.require_replaceable(file)?;
+    let extension = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    require!(
+        !has_extension(file, OTHER_FORMATS),
+        "{}: `export` writes safetensors, and no .{extension} file: name it .safetensors",
+        file.display()
+    );
+    Ok(())
+}
+
 impl Run {
     /// Writes saved weights as safetensors, with the config and any encoder's checksum in the metadata.
     pub fn export(&self, weights: Weights, file: &Path) -> Result<()> {
-        self.as_input().require_replaceable(file)?;
-        let extension = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        require!(
-            !OTHER_FORMATS.split(' ').any(|other| other == extension),
-            "{}: `export` writes safetensors, and no .{extension} file: name it .safetensors",
-            file.display()
-        );
+        require_name_for_export(&self.as_input(), file)?;
         let model = self.model(weights)?;
         let mut metadata = HashMap::from([(CONFIG.to_owned(), model.config.for_export().to_toml())]);
         if let Some(record) = &model.data.encoder {

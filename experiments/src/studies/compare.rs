@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use burn::module::Module;
+use foveate_env::metrics::Summary;
 use foveate_models::nn::state_dict;
 use foveate_models::optimizers::ModuleOptimizer;
 use serde::Serialize;
@@ -23,7 +24,7 @@ const TOLERANCE: f64 = 1e-5;
 pub const DEFAULT_SEEDS: u64 = 5;
 
 const CAUTION: &str = "Rounding can move a crop by a pixel, so equal rules still part ways in time. \
-    A gap within the range over seeds is noise.";
+    A difference whose interval holds 0 is within the noise.";
 
 /// How two implementations of a rule differ.
 #[derive(Clone, Debug, Serialize)]
@@ -43,6 +44,8 @@ pub struct Comparison {
     pub burn_defaults_diff: f64,
     /// Ours and Burn's, each training on its own.
     pub rows: Vec<Contender>,
+    /// Of our score less Burn's with the same seed: the mean, and Student's interval.
+    pub difference: Option<Summary>,
     /// The HTML report.
     pub report: PathBuf,
 }
@@ -129,6 +132,7 @@ pub fn run_seeds(
     }
 
     let max_abs_diff = worst(0).unwrap_or_default();
+    let paired = Vec::from_iter(rows[0].scores.iter().zip(&rows[1].scores).map(|(ours, burn)| ours - burn));
     let tolerance = TOLERANCE * largest;
     let comparison = Comparison {
         rule: config.resolve().trainer.optimizer.rule.name(),
@@ -137,6 +141,7 @@ pub fn run_seeds(
         pass: max_abs_diff <= tolerance,
         burn_defaults_diff: worst(1).unwrap_or_default(),
         textbook_eps_diff: worst(2),
+        difference: Summary::untrimmed(&paired),
         rows,
         report,
     };
@@ -154,7 +159,7 @@ pub fn run_seeds(
         .table(&comparison.differences())
         .chart(&Chart::new("Largest difference from Burn's parameters", ["step", "log10 of the difference"], drift))?
         .heading("Each on its own")
-        .text(CAUTION)
+        .text(&comparison.verdict())
         .table(&comparison.training())
         .chart(&Chart::new("Training loss of the first seed", [config.resolve().runner.unit, "loss"], curves))?
         .heading("Config")
@@ -243,6 +248,13 @@ impl Comparison {
         table
     }
 
+    fn verdict(&self) -> String {
+        let interval = Metric::named(self.rows[0].metric).format_interval(self.difference);
+        format!(
+            "Seed by seed, the first score less the second is {interval}, with its 95% interval. {CAUTION}"
+        )
+    }
+
     fn training(&self) -> Table {
         let mut table = Table::new([
             "each on its own",
@@ -272,6 +284,6 @@ impl Comparison {
 
 impl fmt::Display for Comparison {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(formatter, "{}\n{}\n{CAUTION}", self.differences(), self.training())
+        writeln!(formatter, "{}\n{}\n{}", self.differences(), self.training(), self.verdict())
     }
 }

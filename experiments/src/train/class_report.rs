@@ -15,8 +15,11 @@ pub struct ClassReport {
     pub classes: Vec<String>,
     /// Recall, precision and F1.
     pub class_scores: Vec<ClassScores>,
-    /// Counts, with a row for each true class and a column for each predicted one.
+    /// Counts, with a row for each true class and a column for each predicted one. It is empty above 256 classes.
     pub confusion: Vec<Vec<usize>>,
+    /// In its place then: the row, the column and the count of each cell that is not 0.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sparse_confusion: Vec<[usize; 3]>,
     /// The wrong answers that it was surest of, the surest first.
     pub mistakes: Vec<Mistake>,
 }

@@ -77,10 +77,23 @@ impl Evaluation {
         }
     }
 
+    /// Adds a warning if the baseline `name` does better.
+    pub(crate) fn warn_if_worse_than(&mut self, name: &str) {
+        let metric = Metric::named(&self.metric);
+        if metric.objective(self.score) < metric.objective(self.baselines[name]) {
+            let [ours, theirs] = [self.score, self.baselines[name]].map(|score| metric.format(score));
+            self.warnings.push(format!(
+                "The agent does worse than the {}: {ours}, against {theirs}.",
+                self.describe(name)
+            ));
+        }
+    }
+
     /// What the baseline `name` is, in words.
     pub(crate) fn describe(&self, name: &str) -> String {
         match (Metric::named(&self.metric), name) {
             (_, "majority") => "commonest answer".to_owned(),
+            (_, "initial") => "starting weights".to_owned(),
             (_, "no_glimpses") => "glance alone".to_owned(),
             (_, "fixed_gaze" | "random_gaze") => format!("agent with a {}", name.replace('_', " ")),
             (Metric::CATCH_RATE | Metric::RETURN, _) => format!("{} player", name.replace('_', "-")),

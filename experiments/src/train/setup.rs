@@ -38,6 +38,7 @@ pub struct Setup {
     encoder: Option<PretrainedEncoder>,
     callbacks: Vec<Arc<Mutex<dyn Callback>>>,
     pub(crate) stop: StopFlag,
+    pub(crate) force: bool,
 }
 
 impl Setup {
@@ -57,6 +58,7 @@ impl Setup {
             encoder: None,
             callbacks: Vec::new(),
             stop: StopFlag::default(),
+            force: false,
         })
     }
 
@@ -111,6 +113,11 @@ impl Setup {
         Self { stop: StopFlag(flag), ..self }
     }
 
+    /// With `force`, an output may replace a video or a picture that foveate did not write.
+    pub fn with_force(self, force: bool) -> Self {
+        Self { force, ..self }
+    }
+
     /// The device that was opened; never `Auto`.
     pub fn device(&self) -> DeviceChoice {
         self.choice
@@ -151,6 +158,7 @@ impl Setup {
         recorded: &mut Option<EncoderRecord>,
     ) -> Result<PretrainedEncoder> {
         options.revision = recorded.as_ref().and_then(|known| known.revision.clone());
+        options.is_recorded = recorded.is_some();
         let opened = match &self.encoder {
             _ if source != CUSTOM_NAME => PretrainedEncoder::open(source, &options, &self.device),
             Some(custom) => custom.clone().checked(&options, &self.device),

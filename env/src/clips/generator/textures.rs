@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::dead_leaves::{self, MAX_CHROMA_STD, random_colour};
 use super::raster::Colour;
 use crate::data::image_set::{self, ImageFile};
-use crate::data::{DataRecord, Picture, Split, find_images};
+use crate::data::{DataRecord, Picture, Split};
 use crate::error::DataError;
 use crate::geometry::Point;
 use crate::rng::{KeyedRng, Purpose, keyed_rng};
@@ -37,28 +37,24 @@ pub(super) struct TextureSet {
 }
 
 /// The first tenth of `count` tiles is for the test, and the second for validation.
-fn split_at(index: usize, count: usize) -> Split {
-    match index.checked_div(count / 10) {
+fn deal(count: usize) -> Vec<Split> {
+    let split = |index: usize| match index.checked_div(count / 10) {
         Some(0) => Split::Test,
         Some(1) => Split::Validation,
         _ => Split::Train,
-    }
+    };
+    (0..count).map(split).collect()
 }
 
 impl TextureSet {
     pub(super) fn procedural() -> Self {
         let bytes = (0..NUM_PROCEDURAL_TILES).into_par_iter().flat_map_iter(procedural_tile).collect();
-        let count = NUM_PROCEDURAL_TILES as usize;
-        Self::new(bytes, &Vec::from_iter((0..count).map(|index| split_at(index, count))), true)
+        Self::new(bytes, &deal(NUM_PROCEDURAL_TILES as usize), true)
     }
 
     /// The centre crop of each image below `folder`. Their splits do not depend on the run's seed.
     pub(super) fn photos(folder: &Path, record: &mut DataRecord) -> Result<Self, DataError> {
-        let mut paths = find_images(folder)?;
-        paths.retain(|path| record.lists(path));
-        if paths.is_empty() {
-            return Err(DataError::new(folder, "it holds no PNG or JPEG file, and this run reads no other"));
-        }
+        let mut paths = record.find_images(folder)?;
         image_set::shuffle(folder, &mut paths, record);
         if paths.len() > MAX_PHOTOS {
             tracing::warn!(
@@ -68,20 +64,17 @@ impl TextureSet {
             );
             paths.truncate(MAX_PHOTOS);
         }
-        let count = paths.len();
-        let file = |(index, path)| ImageFile {
-            path,
-            class: 0,
-            split: split_at(index, count),
-            is_split_given: false,
-        };
-        let mut files: Vec<ImageFile> = paths.into_iter().enumerate().map(file).collect();
-        let bytes = image_set::load(folder, &mut files, record, size_of::<Tile>(), |Picture(image)| {
-            image
-                .resize_to_fill(TILE_SIDE as u32, TILE_SIDE as u32, FilterType::Triangle)
-                .into_rgba8()
-                .into_raw()
-        })?;
+        let splits = deal(paths.len());
+        let mut files = Vec::from_iter(
+            paths.into_iter().zip(splits).map(|(path, split)| ImageFile::dealt(path, 0, split)),
+        );
+        let bytes =
+            image_set::load(folder, &mut files, &deal, record, size_of::<Tile>(), |Picture(image)| {
+                image
+                    .resize_to_fill(TILE_SIDE as u32, TILE_SIDE as u32, FilterType::Triangle)
+                    .into_rgba8()
+                    .into_raw()
+            })?;
         Ok(Self::new(bytes, &Vec::from_iter(files.iter().map(|file| file.split)), false))
     }
 

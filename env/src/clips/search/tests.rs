@@ -28,8 +28,8 @@ fn cards() -> (TempDir, VideoSet, MaskedPhotos) {
     std::fs::write(dir.path().join("video/groundtruth.txt"), truth).unwrap();
     let photos = dir.path().join("photos");
     save_card(&photos.join("card.png"), [20, 10, 30, 50]);
-    let videos = VideoSet::open(&dir.path().join("video")).unwrap();
-    (dir, videos, MaskedPhotos::open(&photos, &photos).unwrap())
+    let videos = VideoSet::open(&dir.path().join("video"), &mut Default::default()).unwrap();
+    (dir, videos, MaskedPhotos::open(&photos, &photos, &Default::default()).unwrap())
 }
 
 fn white_box(frame: &Frame) -> Option<RotatedBox> {
@@ -88,12 +88,15 @@ fn masks_that_are_missing_or_blank_are_named() {
     let (dir, videos, _) = cards();
     let [photos, masks] = ["photos", "masks"].map(|name| dir.path().join(name));
     save_card(&masks.join("other.png"), [0; 4]);
-    let error = MaskedPhotos::open(&photos, &masks).err().unwrap().to_string();
+    let error = MaskedPhotos::open(&photos, &masks, &Default::default()).err().unwrap().to_string();
     assert!(error.contains("card.png") && error.contains("no mask"), "{error}");
 
     save_card(&masks.join("CARD.bmp"), [0; 4]);
-    let clips =
-        SearchClips::new(videos, 16.0).with_photos(MaskedPhotos::open(&photos, &masks).unwrap(), 1.0, 0.0);
+    let clips = SearchClips::new(videos, 16.0).with_photos(
+        MaskedPhotos::open(&photos, &masks, &Default::default()).unwrap(),
+        1.0,
+        0.0,
+    );
     let error = clips.clip(2, 64, &mut keyed_rng(0, Purpose::Train, 0)).err().unwrap().to_string();
     assert!(error.contains("CARD.bmp") && error.contains("white object"), "{error}");
 }

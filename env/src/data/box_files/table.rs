@@ -10,6 +10,7 @@ use crate::error::DataError;
 const LIMIT_MIB: u64 = 256;
 const MAX_ROWS: usize = 10_000_000;
 const MAX_LINE_KIB: usize = 256;
+const MAX_BREAKS_IN_CELL: usize = 100;
 
 pub(super) struct Table {
     path: PathBuf,
@@ -55,8 +56,29 @@ impl Table {
 /// A line of tabs is a row of empty cells, and so not blank.
 fn lines(text: &str) -> impl Iterator<Item = Line<'_>> + Clone {
     let is_blank = |text: &str| text.trim().is_empty() && text.matches('\t').count() < 3;
-    let lines = text.lines().zip(1..).map(|(text, number)| Line { number, text });
+    let (mut rest, mut number) = (text, 1);
+    let lines = std::iter::from_fn(move || {
+        let (text, after) = rest.split_at_checked(row_length(rest)).filter(|_| !rest.is_empty())?;
+        let line = Line { number, text };
+        number += 1 + text.matches('\n').count();
+        rest = after.strip_prefix('\n').unwrap_or(after);
+        Some(line)
+    });
     lines.filter(move |line| !is_blank(line.text))
+}
+
+/// The bytes of the first row. It goes on past a line break in a quoted cell, unless no line that follows soon ends the cell.
+fn row_length(text: &str) -> usize {
+    let is_odd = |line: &str| line.matches('"').count() % 2 == 1;
+    let mut lines = text.split('\n');
+    let first = lines.next().unwrap_or_default();
+    let opens_cell = first
+        .rsplit_once('"')
+        .is_some_and(|(before, _)| before.is_empty() || before.ends_with([',', ';', '\t', '|', '"']));
+    let more = (is_odd(first) && opens_cell)
+        .then(|| lines.clone().take(MAX_BREAKS_IN_CELL).position(is_odd))
+        .flatten();
+    first.len() + more.map_or(0, |last| lines.take(last + 1).map(|line| 1 + line.len()).sum())
 }
 
 fn check_limits(text: &str) -> Result<(), String> {

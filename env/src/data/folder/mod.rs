@@ -50,7 +50,8 @@ impl ImageFolder {
     ) -> Result<Self, DataError> {
         let mut index = scan::index(folder, record)?;
         let letterbox = |picture: Picture| picture.fit(shape, Picture::GREY);
-        let images = image_set::load(folder, &mut index.files, record, shape.values(), letterbox)?;
+        let deal = |count| index.held_out.deal(count);
+        let images = image_set::load(folder, &mut index.files, &deal, record, shape.values(), letterbox)?;
 
         let with_class = |file: usize| (file, index.files[file].class);
         let splits = index.splits(folder)?.map(|split| split.into_iter().map(with_class).collect());
@@ -69,7 +70,7 @@ impl ImageFolder {
         let (image_index, class) = self.splits[split as usize][index];
         let image = &self.images[image_index * self.shape.values()..];
         let side = self.shape.width;
-        let transform = Affine::random(self.augment.for_split(split), rng);
+        let transform = Affine::random(split.augmentation(self.augment), rng);
         for (output, source) in pixels.chunks_mut(side * side).zip(image.chunks(side * side)) {
             transform.warp(source, side, side, |pixel, value| output[pixel] = centred(value));
         }

@@ -6,7 +6,7 @@ use super::scan::{self, Index};
 use crate::data::dataset::Split;
 use crate::data::image_set::{self, ImageFile};
 use crate::data::photo_set::PhotoSet;
-use crate::data::picture::{Picture, PixelRange};
+use crate::data::picture::Reader;
 use crate::data::record::DataRecord;
 use crate::data::video::Frame;
 use crate::error::DataError;
@@ -17,19 +17,15 @@ pub struct PhotoFolder {
     index: Index,
     /// The files of each [`Split`].
     splits: [Vec<usize>; 3],
-    range: Option<PixelRange>,
+    reader: Reader,
 }
 
 impl PhotoFolder {
     /// Lists `folder`, and names all unreadable images at once. A new `record` is filled in.
     pub fn open(folder: &Path, record: &mut DataRecord) -> Result<Self, DataError> {
         let mut index = scan::index(folder, record)?;
-        let checked = record.digest();
-        image_set::survey(folder, &mut index.files, record);
-        if record.digest() != checked {
-            image_set::require_readable(folder, &index.files, record.range)?;
-        }
-        Ok(Self { root: folder.to_owned(), splits: index.splits(folder)?, index, range: record.range })
+        image_set::survey(folder, &mut index.files, &|count| index.held_out.deal(count), record)?;
+        Ok(Self { root: folder.to_owned(), splits: index.splits(folder)?, index, reader: record.reader() })
     }
 
     fn file(&self, split: Split, index: usize) -> &ImageFile {
@@ -47,7 +43,7 @@ impl PhotoSet for PhotoFolder {
     }
 
     fn image(&self, split: Split, index: usize) -> Result<Frame, DataError> {
-        Ok(Picture::open_in(&self.file(split, index).path, self.range)?.into_frame())
+        Ok(self.reader.open(&self.file(split, index).path)?.into_frame())
     }
 
     fn name(&self, split: Split, index: usize) -> Option<String> {

@@ -1,12 +1,16 @@
 //! Finds the classes, splits and image files of a folder.
 
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use rand::seq::SliceRandom;
 
 use crate::data::dataset::Split;
 use crate::data::image_set::{ImageFile, shuffle};
-use crate::data::listing::{IMAGE_FORMATS, file_name, is_hidden, sorted_entries, subfolders};
+use crate::data::listing::{
+    HOW_TO_CONVERT, IMAGE_FORMATS, file_name, is_hidden, sorted_entries, subfolders, walk,
+};
 use crate::data::record::DataRecord;
 use crate::error::DataError;
 use crate::rng::{Purpose, keyed_rng};
@@ -20,18 +24,45 @@ const HOLD_OUT: [(Split, usize); 2] = [(Split::Test, 5), (Split::Validation, 10)
 pub(super) struct Index {
     pub(super) classes: Vec<String>,
     pub(super) files: Vec<ImageFile>,
+    pub(super) held_out: HeldOut,
+}
+
+/// Whether each [`Split`] takes a share of the training images, for want of a folder.
+#[derive(Clone, Copy)]
+pub(super) struct HeldOut([bool; 3]);
+
+impl HeldOut {
+    /// The splits of `count` images of a class, which is at least 1.
+    pub(super) fn deal(self, count: usize) -> Vec<Split> {
+        let mut splits = Vec::new();
+        for (split, one_in) in HOLD_OUT.into_iter().filter(|&(split, _)| self.0[split as usize]) {
+            let left = count - splits.len();
+            splits.resize(splits.len() + left.div_ceil(one_in).min(left - 1), split);
+        }
+        splits.resize(count, Split::Train);
+        splits
+    }
 }
 
 impl Index {
     /// The files of each [`Split`].
     pub(super) fn splits(&self, root: &Path) -> Result<[Vec<usize>; 3], DataError> {
         let mut splits = [const { Vec::new() }; 3];
-        for (index, file) in self.files.iter().enumerate() {
+        for (index, file) in self.files.iter().enumerate().filter(|(_, file)| !file.is_left_out) {
             splits[file.split as usize].push(index);
         }
         if splits.iter().any(Vec::is_empty) {
-            let cause = "too few images for training, validation and a test: a class needs three";
+            let cause = "too few images for training, validation and a test: a class needs three that are no copies of one another";
             return Err(DataError::new(root, cause));
+        }
+        let tested =
+            BTreeSet::from_iter(splits[Split::Test as usize].iter().map(|&file| self.files[file].class));
+        let untested = Vec::from_iter((0..self.classes.len()).filter(|class| !tested.contains(class)));
+        if let [first, ..] = untested[..] {
+            let (count, name) = (untested.len(), &self.classes[first]);
+            tracing::warn!(
+                "{count} classes have no test image, such as {name:?}, so no score says how well they are learnt"
+            );
         }
         // An evaluation may use only the first few samples, which must not all be of one class.
         for split in &mut splits {
@@ -53,6 +84,12 @@ pub(super) fn index(root: &Path, record: &DataRecord) -> Result<Index, DataError
             );
         }
     }
+    if let Some(folder) =
+        train_classes.iter().find(|folder| folder.file_name().and_then(OsStr::to_str).is_none())
+        && record.format() > 2
+    {
+        return Err(DataError::new(folder, "a class's name must be UTF-8: rename the folder"));
+    }
     let classes: Vec<String> = train_classes.iter().map(|folder| file_name(folder)).collect();
     if !(2..=MAX_CLASSES).contains(&classes.len()) {
         let cause =
@@ -60,18 +97,13 @@ pub(super) fn index(root: &Path, record: &DataRecord) -> Result<Index, DataError
         return Err(DataError::new(train_folder, cause));
     }
 
+    let held_out = HeldOut(split_folders.each_ref().map(Option::is_none));
     let mut files = Vec::new();
     for (class, folder) in train_classes.iter().enumerate() {
         let mut paths = image_files(folder, record)?;
         shuffle(root, &mut paths, record);
-        let file = |path, split| ImageFile { path, class, split, is_split_given: false };
-        for (split, one_in) in HOLD_OUT {
-            if split_folders[split as usize].is_none() {
-                let count = paths.len().div_ceil(one_in).min(paths.len() - 1);
-                files.extend(paths.drain(..count).map(|path| file(path, split)));
-            }
-        }
-        files.extend(paths.into_iter().map(|path| file(path, Split::Train)));
+        let splits = held_out.deal(paths.len());
+        files.extend(paths.into_iter().zip(splits).map(|(path, split)| ImageFile::dealt(path, class, split)));
     }
 
     for split in [Split::Validation, Split::Test] {
@@ -80,11 +112,11 @@ pub(super) fn index(root: &Path, record: &DataRecord) -> Result<Index, DataError
             let Some(class) = classes.iter().position(|name| *name == file_name(&folder)) else {
                 return Err(DataError::new(&folder, "the training folder has no such class"));
             };
-            let file = |path| ImageFile { path, class, split, is_split_given: true };
+            let file = |path| ImageFile::given(path, class, split);
             files.extend(image_files(&folder, record)?.into_iter().map(file));
         }
     }
-    Ok(Index { classes, files })
+    Ok(Index { classes, files, held_out })
 }
 
 /// The folder of each [`Split`], if it has one.
@@ -96,7 +128,7 @@ fn split_folders(root: &Path) -> Result<[Option<PathBuf>; 3], DataError> {
         return Ok([const { None }; 3]);
     }
     let is_split_folder = |path: &Path| path.is_dir() && Split::of_folder(path).is_some();
-    let mut folders = filter_entries(root, is_split_folder, "it is not train, val or test")?;
+    let mut folders = keep(root, sorted_entries(root)?, is_split_folder, "it is not train, val or test");
     for folder in folders.extract_if(.., |folder| !has_subfolders(folder)) {
         let name = folder.display();
         tracing::warn!(
@@ -112,26 +144,32 @@ fn has_subfolders(folder: &Path) -> bool {
 }
 
 fn class_folders(parent: &Path) -> Result<Vec<PathBuf>, DataError> {
-    filter_entries(parent, Path::is_dir, "it is in no class's folder")
+    Ok(keep(parent, sorted_entries(parent)?, Path::is_dir, "it is in no class's folder"))
 }
 
 fn image_files(class_folder: &Path, record: &DataRecord) -> Result<Vec<PathBuf>, DataError> {
     let formats = if record.is_legacy() { "PNG or JPEG" } else { IMAGE_FORMATS };
-    let files = filter_entries(class_folder, |path| record.lists(path), &format!("it is no {formats} file"))?;
+    let entries = match record.format() {
+        ..3 => Vec::from_iter(sorted_entries(class_folder)?),
+        _ => walk(class_folder, true)?,
+    };
+    let reason = format!("it is no {formats} file. {HOW_TO_CONVERT}");
+    let files = keep(class_folder, entries, |path| record.lists(path), &reason);
     if files.is_empty() {
         return Err(DataError::new(class_folder, format!("this class has no {formats} file")));
     }
     Ok(files)
 }
 
-/// The visible entries that `accept` passes. The others get a warning, with `skip_reason`.
-fn filter_entries(
+/// The visible `entries` of `folder` that `accept` passes. The others get a warning, with `skip_reason`.
+fn keep(
     folder: &Path,
+    entries: impl IntoIterator<Item = PathBuf>,
     accept: impl Fn(&Path) -> bool,
     skip_reason: &str,
-) -> Result<Vec<PathBuf>, DataError> {
+) -> Vec<PathBuf> {
     let (accepted, skipped): (Vec<_>, Vec<_>) =
-        sorted_entries(folder)?.into_iter().partition(|path| !is_hidden(path) && accept(path));
+        entries.into_iter().partition(|path| !is_hidden(path) && accept(path));
     for path in skipped.iter().take(MAX_WARNINGS) {
         let reason = if is_hidden(path) { "it is hidden" } else { skip_reason };
         tracing::warn!("skipped {}: {reason}", path.display());
@@ -139,5 +177,5 @@ fn filter_entries(
     if skipped.len() > MAX_WARNINGS {
         tracing::warn!("skipped {} more in {}", skipped.len() - MAX_WARNINGS, folder.display());
     }
-    Ok(accepted)
+    accepted
 }

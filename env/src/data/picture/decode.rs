@@ -3,11 +3,12 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use image::{DynamicImage, ImageDecoder, ImageReader, ImageResult, Limits};
+use image::metadata::Orientation;
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult, Limits};
 
 use super::jpeg;
 use super::range::PixelRange;
-use crate::data::listing::IMAGE_FORMATS;
+use crate::data::listing::{HOW_TO_CONVERT, IMAGE_FORMATS, has_extension};
 use crate::error::DataError;
 
 /// The limit of a file. That of its decoded pixels is the same, by the `image` crate's default.
@@ -32,13 +33,13 @@ impl<'a> EncodedImage<'a> {
     pub(crate) fn range(&self) -> Option<PixelRange> {
         let colour = self.decoder().ok()?.color_type();
         let is_16_bit = colour.bytes_per_pixel() == 2 * colour.channel_count();
-        PixelRange::of(&is_16_bit.then(|| self.decode())?.ok()?)
+        PixelRange::of(&is_16_bit.then(|| self.decode(false))?.ok()?)
     }
 
     /// The image, turned as its EXIF data says, and at its own bit depth.
-    pub(crate) fn decode(&self) -> Result<DynamicImage, DataError> {
+    pub(super) fn decode(&self, skips_prefixed_exif: bool) -> Result<DynamicImage, DataError> {
         let completed = jpeg::with_end_marker(&self.bytes).map(|bytes| Self { path: self.path, bytes });
-        let image = completed.as_ref().unwrap_or(self).decode_leniently()?;
+        let image = completed.as_ref().unwrap_or(self).decode_leniently(skips_prefixed_exif)?;
         if self.is_truncated(&image) {
             return Err(DataError::new(self.path, "this JPEG is cut short"));
         }
@@ -56,22 +57,32 @@ impl<'a> EncodedImage<'a> {
     }
 
     /// Whatever the decoder makes of it.
-    pub(crate) fn decode_leniently(&self) -> Result<DynamicImage, DataError> {
+    pub(crate) fn decode_leniently(&self, skips_prefixed_exif: bool) -> Result<DynamicImage, DataError> {
         let decode = || -> ImageResult<DynamicImage> {
             let mut decoder = self.decoder()?;
             Limits::default().reserve(decoder.total_bytes())?;
-            let orientation = decoder.orientation()?;
+            // Some programs begin a WebP's EXIF data as a JPEG's begin, which the decoder does not expect.
+            let exif = decoder.exif_metadata()?.filter(|_| !skips_prefixed_exif).unwrap_or_default();
+            let prefixed = exif.strip_prefix(b"Exif\0\0").and_then(Orientation::from_exif_chunk);
+            let orientation = prefixed.map_or_else(|| decoder.orientation(), Ok)?;
             let mut image = DynamicImage::from_decoder(decoder)?;
             image.apply_orientation(orientation);
             Ok(image)
         };
         decode().map_err(|error| {
-            let cause = format!("not a readable {IMAGE_FORMATS} image of at most {MAX_MIB} MiB: {error}");
+            let cause = format!(
+                "not a readable {IMAGE_FORMATS} image of at most {MAX_MIB} MiB: {error}. {HOW_TO_CONVERT}"
+            );
             DataError::new(self.path, cause)
         })
     }
 
     fn decoder(&self) -> ImageResult<impl ImageDecoder> {
-        ImageReader::new(Cursor::new(&self.bytes)).with_guessed_format()?.into_decoder()
+        let mut reader = ImageReader::new(Cursor::new(&self.bytes));
+        // Only its extension tells a TGA file.
+        if has_extension(self.path, "tga") {
+            reader.set_format(ImageFormat::Tga);
+        }
+        reader.with_guessed_format()?.into_decoder()
     }
 }

@@ -17,6 +17,25 @@ pub(crate) use range::PixelRange;
 use crate::error::DataError;
 use crate::geometry::{FrameShape, Point};
 
+/// How the images of one run or video are decoded.
+#[derive(Clone, Copy)]
+pub(crate) struct Reader {
+    pub(crate) range: Option<PixelRange>,
+    /// Runs before format 3 did not turn a WebP file whose EXIF data have a prefix.
+    pub(crate) skips_prefixed_exif: bool,
+}
+
+impl Reader {
+    pub(crate) fn open(self, path: &Path) -> Result<Picture, DataError> {
+        Ok(Picture::new(self.decode(path)?, self.range, path))
+    }
+
+    /// At its own bit depth.
+    pub(crate) fn decode(self, path: &Path) -> Result<DynamicImage, DataError> {
+        EncodedImage::read(path)?.decode(self.skips_prefixed_exif)
+    }
+}
+
 /// A decoded image file.
 #[derive(Clone)]
 pub struct Picture(pub(crate) DynamicImage);
@@ -25,7 +44,7 @@ impl Picture {
     /// A background on which both light and dark drawings show.
     pub const GREY: u8 = 128;
 
-    /// Reads a PNG, JPEG, TIFF, WebP or BMP file, whatever its extension, and applies its EXIF orientation.
+    /// Reads an image file, whatever its extension, and applies its EXIF orientation.
     ///
     /// A 16-bit image is taken to have the least of 8, 10, 12, 14 and 16 bits that holds its values.
     pub fn open(path: &Path) -> Result<Self, DataError> {
@@ -34,7 +53,7 @@ impl Picture {
 
     /// The same, with the `range` of 16-bit values that it shares with other images.
     pub(crate) fn open_in(path: &Path, range: Option<PixelRange>) -> Result<Self, DataError> {
-        Ok(Self::new(EncodedImage::read(path)?.decode()?, range, path))
+        Reader { range, skips_prefixed_exif: false }.open(path)
     }
 
     pub(crate) fn new(image: DynamicImage, range: Option<PixelRange>, path: &Path) -> Self {

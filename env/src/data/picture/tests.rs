@@ -93,3 +93,17 @@ fn floats_beyond_white_are_refused() {
     let floats = ImageBuffer::from_pixel(2, 2, Rgb([0.5, 300.0_f32, 0.0]));
     assert!(open(&encode(floats, ImageFormat::Tiff)).is_err_and(|error| error.to_string().contains("300")));
 }
+
+#[test]
+fn a_webp_is_turned_with_or_without_a_prefix_to_its_exif_data() {
+    let turned = b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
+    for prefix in [&b""[..], b"Exif\0\0"] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut encoder = image::codecs::webp::WebPEncoder::new_lossless(&file);
+        image::ImageEncoder::set_exif_metadata(&mut encoder, [prefix, turned].concat()).unwrap();
+        RgbImage::new(3, 2).write_with_encoder(encoder).unwrap();
+        assert_eq!(Picture::open(file.path()).unwrap().size(), [2, 3]);
+        let earlier = crate::data::DataRecord::of_format(2).open_picture(file.path()).unwrap();
+        assert_eq!(earlier.size(), if prefix.is_empty() { [2, 3] } else { [3, 2] });
+    }
+}

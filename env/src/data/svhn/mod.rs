@@ -95,7 +95,7 @@ impl Svhn {
             Split::Validation => (&self.train, index),
             Split::Test => (&self.test, index),
         };
-        let augment = self.augment.for_split(split);
+        let augment = split.augmentation(self.augment);
         let has_generated = split == Split::Train && self.generated > 0.0;
         // Numbers are light on dark about as often as dark on light.
         let is_inverted = (augment.distort > 0.0 || has_generated) && rng.random();

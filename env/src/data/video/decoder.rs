@@ -5,38 +5,57 @@ use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::mpsc::sync_channel;
+use std::sync::mpsc::{channel, sync_channel};
+use std::time::Duration;
 
 use image::{DynamicImage, ImageBuffer, Rgb, RgbImage};
 
+use super::frame::require_side;
+use super::log::{self, FrameInfo};
 use super::process::{Messages, Process, command, url};
 use crate::error::DataError;
 
-/// The largest width or height of a frame.
-const MAX_SIDE: u32 = 16_384;
+const LOG_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// How frames are to be decoded.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Decoding {
+    pub(super) is_16_bit: bool,
+    pub(super) filters: &'static str,
+    /// The rate of a stream that states none. Only streams without a container take one.
+    pub(super) assumed_rate: Option<u32>,
+}
 
 pub(super) struct Decoder {
     process: Process,
     frames: Messages<io::Result<DynamicImage>>,
+    infos: Messages<FrameInfo>,
     frames_read: usize,
 }
 
 impl Decoder {
-    /// `file` may be a pipe. Frames that differ in size from the first are scaled to it.
-    pub(super) fn start(file: &Path, is_16_bit: bool, stop: &Arc<AtomicBool>) -> Result<Self, DataError> {
-        // With one rate on both sides, ffmpeg ignores the timestamps, and neither drops nor repeats a frame.
-        let input = "-nostdin -r 1 -i";
+    /// `file` may be a pipe. ffmpeg chooses the stream, and scales frames that differ in size from the first to it.
+    pub(super) fn start(file: &Path, decoding: Decoding, stop: &Arc<AtomicBool>) -> Result<Self, DataError> {
+        let Decoding { is_16_bit, filters, assumed_rate } = decoding;
+        let rate = assumed_rate.map(|rate| format!("-framerate {rate}")).unwrap_or_default();
+        let input = &format!("-hide_banner -nostats -v repeat+level+info -nostdin {rate} -i");
         let pixel_format = if is_16_bit { "rgb48be" } else { "rgb24" };
-        let output = format!("-map 0:V:0 -r 1 -pix_fmt {pixel_format} -c:v ppm -f image2pipe -");
+        let filters = format!("showinfo=checksum=0,{filters}");
+        // No frame is dropped or repeated, and none may then fail for the time that it has.
+        let timing = "-fps_mode passthrough -bsf:v setts=ts=N";
+        let output = format!(
+            "-an -sn -dn -vf {} {timing} -pix_fmt {pixel_format} -c:v ppm -f image2pipe -",
+            filters.trim_end_matches(',')
+        );
         // To ffmpeg, a name such as /dev/stdin would mean its own input. Only a pipe without a name has no path.
         let mut ffmpeg;
         if let Ok(path) = file.canonicalize() {
-            ffmpeg = command("ffmpeg", input, url(&path), &output);
+            ffmpeg = command(input, url(&path), &output);
         } else {
-            ffmpeg = command("ffmpeg", input, "pipe:0".into(), &output);
+            ffmpeg = command(input, "pipe:0".into(), &output);
             ffmpeg.stdin(File::open(file).map_err(|error| DataError::new(file, error))?);
         }
-        let mut process = Process::spawn(ffmpeg, file, stop)?;
+        let mut process = Process::spawn(ffmpeg, true, file, stop)?;
 
         // A channel can be read with a timeout, and a pipe cannot.
         let mut stdout = BufReader::new(process.child.stdout.take().expect("the output is piped"));
@@ -44,16 +63,27 @@ impl Decoder {
         std::thread::spawn(move || {
             std::iter::from_fn(|| read_ppm(&mut stdout).transpose()).try_for_each(|frame| sender.send(frame))
         });
-        Ok(Self { process, frames: frames.into(), frames_read: 0 })
+        let stderr = BufReader::new(process.child.stderr.take().expect("the log is piped"));
+        let errors = process.log.try_clone().map_err(|error| process.failure(error))?;
+        let (sender, infos) = channel();
+        std::thread::spawn(move || log::read(stderr, errors, |info| drop(sender.send(info))));
+        Ok(Self { process, frames: frames.into(), infos: infos.into(), frames_read: 0 })
     }
 
     /// The next frame, or `None` at the end.
-    pub(super) fn read(&mut self) -> Result<Option<DynamicImage>, DataError> {
+    pub(super) fn read(&mut self) -> Result<Option<(DynamicImage, FrameInfo)>, DataError> {
         let file = self.process.file.clone();
         if let Some(frame) = self.process.receive(&mut self.frames)? {
             self.frames_read += 1;
-            return frame.map(Some).map_err(|error| DataError::new(&file, error));
+            let frame = frame.map_err(|error| DataError::new(&file, error))?;
+            // A frame is logged before it is written.
+            let info = self.infos.get_mut().expect("it is never locked").recv_timeout(LOG_TIMEOUT);
+            return Ok(Some((
+                frame,
+                info.map_err(|_| self.process.failure("ffmpeg logged no time for a frame"))?,
+            )));
         }
+        while self.process.receive(&mut self.infos)?.is_some() {}
         let (succeeded, log) = self.process.wait()?;
         match self.frames_read {
             0 => Err(DataError::new(&file, format!("it is no readable video: {log}"))),
@@ -77,9 +107,7 @@ fn read_ppm(reader: &mut impl BufRead) -> io::Result<Option<DynamicImage>> {
     let header: Vec<String> = reader.lines().take(3).collect::<io::Result<_>>()?;
     let numbers = header.iter().flat_map(|line| line.split(' ')).filter_map(|word| word.parse().ok());
     let [width, height, max_value] = numbers.collect::<Vec<u32>>()[..] else { return Ok(None) };
-    if width.max(height) > MAX_SIDE {
-        return Err(io::Error::other(format!("it is {width}×{height}, and the limit is {MAX_SIDE} a side")));
-    }
+    require_side([width as usize, height as usize]).map_err(io::Error::other)?;
     let is_16_bit = max_value > 255;
     let mut bytes = vec![0; (3 * width * height) as usize * if is_16_bit { 2 } else { 1 }];
     if reader.read_exact(&mut bytes).is_err() {

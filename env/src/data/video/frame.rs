@@ -9,8 +9,19 @@ use image::{DynamicImage, ImageFormat, RgbImage};
 
 use super::crop::Crop;
 use crate::data::picture::Picture;
+use crate::data::signature::SIGNATURE;
 use crate::error::DataError;
 use crate::geometry::{BBox, FrameShape, RotatedBox};
+
+/// The largest width or height of a video's frame.
+const MAX_SIDE: usize = 16_384;
+
+pub(super) fn require_side([width, height]: [usize; 2]) -> Result<(), String> {
+    match width.max(height) {
+        ..=MAX_SIDE => Ok(()),
+        _ => Err(format!("it is {width}×{height}, and the limit is {MAX_SIDE} a side")),
+    }
+}
 
 /// An 8-bit RGB image.
 #[derive(Clone)]
@@ -46,11 +57,11 @@ impl Frame {
         &self.0
     }
 
-    /// The bytes of a PNG file.
+    /// The bytes of a PNG file, with foveate's [signature](crate::data::signature).
     pub fn to_png(&self) -> Vec<u8> {
         let mut bytes = Cursor::new(Vec::new());
         self.0.write_to(&mut bytes, ImageFormat::Png).expect("PNG holds any RGB image");
-        bytes.into_inner()
+        [bytes.get_ref(), SIGNATURE.as_bytes()].concat()
     }
 
     /// `[width, height]` in pixels.

@@ -10,15 +10,16 @@ use super::sequence::{find_sequences, frame_files, named_truths, range_of_images
 use super::source::ClipSource;
 use crate::data::box_files::{BoxFile, absence};
 use crate::data::dataset::Split;
-use crate::data::listing::subfolders;
-use crate::data::picture::Picture;
+use crate::data::image_set::{Thumbnail, hash};
+use crate::data::picture::{Picture, Reader};
 use crate::error::DataError;
 use crate::geometry::BBox;
 
-/// Without a folder for validation, this part of each video's frames is held out: its last.
-const HELD_OUT_ONE_IN: usize = 5;
 /// One frame shows the object, and another is searched for it.
-const MIN_BOXES: usize = 2;
+pub(super) const MIN_BOXES: usize = 2;
+
+/// The boxes of a resized video differ by their rounding: by less than this share of the first one's width.
+const SAME_BOX: f64 = 0.15;
 
 /// One object in an image sequence. It begins with a frame that has a box.
 #[derive(Clone)]
@@ -28,10 +29,12 @@ pub struct LabelledVideo {
     /// The index that `read` has for its first frame.
     first: usize,
     boxes: Vec<Option<BBox>>,
+    /// A hash of some of the whole sequence's files.
+    identity: u64,
 }
 
 impl LabelledVideo {
-    fn open(name: String, truth: &Path) -> Result<Self, DataError> {
+    fn open(name: String, truth: &Path, reader: Reader) -> Result<Self, DataError> {
         let files = frame_files(&truth.with_file_name("."))?;
         let regions = BoxFile::open(truth)?.regions()?;
         let absent = absence::read(&absence::all_files(truth), truth, regions.len())?;
@@ -54,8 +57,25 @@ impl LabelledVideo {
         boxes.resize(files.len(), None);
         // The first frame tells whether the others need a look.
         let range = range_of_images(&files[..1]).and_then(|_| range_of_images(&files));
-        let read = move |index: usize| Ok(Frame::from_image(Picture::open_in(&files[index], range)?.0));
-        Ok(Self { name, read: Arc::new(read), first: 0, boxes }.split_off(0))
+        // An unreadable frame is named when its turn comes.
+        let contents = |index: usize| hash(std::fs::read(&files[index]).unwrap_or_default());
+        let identity =
+            hash([files.len() as u64, contents(0), contents(files.len() / 2)].map(u64::to_le_bytes).concat());
+        let read =
+            move |index: usize| Ok(Frame::from_image(Reader { range, ..reader }.open(&files[index])?.0));
+        Ok(Self { name, read: Arc::new(read), first: 0, boxes, identity }.split_off(0))
+    }
+
+    pub(super) fn of_source(
+        source: Arc<dyn ClipSource>,
+        split: Split,
+        clip: usize,
+        boxes: Vec<Option<BBox>>,
+    ) -> Self {
+        let name = format!("{split:?} clip {clip}");
+        let read = Arc::new(move |index| source.frame(split, clip, index));
+        let boxes = boxes.into_iter().map(|bbox| bbox.filter(is_usable)).collect();
+        Self { identity: hash(&name), name, read, first: 0, boxes }.split_off(0)
     }
 
     /// That of its folder.
@@ -73,101 +93,42 @@ impl LabelledVideo {
         (self.read)(self.first + index)
     }
 
-    /// Takes the frames from the first box at or after `start` on.
-    fn split_off(&mut self, start: usize) -> Self {
-        let first = start + self.boxes[start..].iter().take_while(|bbox| bbox.is_none()).count();
-        let boxes = self.boxes.split_off(first);
-        Self { name: self.name.clone(), read: self.read.clone(), first: self.first + first, boxes }
+    pub(super) fn identity(&self) -> u64 {
+        self.identity
     }
 
-    fn has_enough_boxes(&self) -> bool {
+    /// Whether they have the same files, or one is the other re-encoded or resized, with its boxes.
+    pub(super) fn has_frames_of(&self, other: &Self) -> bool {
+        let last = self.boxes.iter().rposition(Option::is_some).unwrap_or(0);
+        let scale = |video: &Self| video.boxes[0].map_or(1.0, |first| first.values()[2]);
+        let is_in_place = |(ours, theirs): (&Option<BBox>, &Option<BBox>)| match ours.zip(*theirs) {
+            Some((ours, theirs)) => (ours.values().into_iter().zip(theirs.values()))
+                .all(|(a, b)| (a / scale(self) - b / scale(other)).abs() < SAME_BOX),
+            None => ours.is_none() && theirs.is_none(),
+        };
+        let thumbnail = |video: &Self| Some(Thumbnail::of(&Picture(video.frame(last).ok()?.0.into())));
+        self.identity == other.identity
+            || (self.boxes.len() == other.boxes.len()
+                && self.boxes.iter().zip(&other.boxes).all(is_in_place)
+                && thumbnail(self)
+                    .zip(thumbnail(other))
+                    .is_some_and(|(ours, theirs)| ours.resembles(&theirs)))
+    }
+
+    /// Takes the frames from the first box at or after `start` on.
+    pub(super) fn split_off(&mut self, start: usize) -> Self {
+        let first = start + self.boxes[start..].iter().take_while(|bbox| bbox.is_none()).count();
+        let boxes = self.boxes.split_off(first);
+        Self { name: self.name.clone(), read: self.read.clone(), first: self.first + first, boxes, ..*self }
+    }
+
+    pub(super) fn has_enough_boxes(&self) -> bool {
         self.boxes.iter().flatten().count() >= MIN_BOXES
     }
 }
 
-/// The videos of a folder, by [`Split`]. No split is empty.
-pub struct VideoSet {
-    splits: [Vec<LabelledVideo>; 3],
-    has_own_validation: bool,
-}
-
-impl VideoSet {
-    /// `folder` is one sequence, a folder of them, or holds such folders named `train`, `val` and `test`.
-    ///
-    /// Without `val`, the last fifth of each training video validates. Without `test`, those videos test too.
-    pub fn open(folder: &Path) -> Result<Self, DataError> {
-        let folders = subfolders(folder)?;
-        let train_folder = Split::Train.folder_among(&folders)?;
-        let held_out = |split: Split| match train_folder.and(split.folder_among(&folders)?) {
-            Some(folder) => open_all(folder),
-            None => Ok(Vec::new()),
-        };
-        let train = open_all(train_folder.map_or(folder, PathBuf::as_path))?;
-        Self::new([train, held_out(Split::Validation)?, held_out(Split::Test)?], folder)
-    }
-
-    /// The clips of a program's own `source`.
-    pub fn from_source(source: &Arc<dyn ClipSource>) -> Result<Self, DataError> {
-        let name = Path::new("the program's clips");
-        let videos = |split: Split| {
-            let video = |(clip, boxes): (usize, Vec<Option<BBox>>)| {
-                let source = source.clone();
-                let read = Arc::new(move |index| source.frame(split, clip, index));
-                let boxes = boxes.into_iter().map(|bbox| bbox.filter(is_usable)).collect();
-                LabelledVideo { name: format!("{split:?} clip {clip}"), read, first: 0, boxes }.split_off(0)
-            };
-            with_enough_boxes(source.boxes(split).into_iter().enumerate().map(video).collect(), name)
-        };
-        Self::new(Split::ALL.map(videos), name)
-    }
-
-    fn new(
-        [mut train, mut validation, test]: [Vec<LabelledVideo>; 3],
-        folder: &Path,
-    ) -> Result<Self, DataError> {
-        let has_own_validation = !validation.is_empty();
-        if !has_own_validation {
-            let end = |video: &mut LabelledVideo| {
-                let frames = video.boxes.len();
-                video.split_off(frames - frames / HELD_OUT_ONE_IN)
-            };
-            validation = train.iter_mut().map(end).filter(LabelledVideo::has_enough_boxes).collect();
-            train.retain(LabelledVideo::has_enough_boxes);
-        }
-        if train.is_empty() || validation.is_empty() {
-            let frames = MIN_BOXES * HELD_OUT_ONE_IN;
-            return Err(DataError::new(
-                folder,
-                format!("training needs a video with boxes in {frames} frames"),
-            ));
-        }
-        Ok(Self { splits: [train, validation, test], has_own_validation })
-    }
-
-    /// Those of one split.
-    pub fn videos(&self, split: Split) -> &[LabelledVideo] {
-        let is_shared = split == Split::Test && !self.has_own_test();
-        &self.splits[if is_shared { Split::Validation } else { split } as usize]
-    }
-
-    fn has_own_test(&self) -> bool {
-        !self.splits[Split::Test as usize].is_empty()
-    }
-
-    /// Why a score on the test videos may flatter, if it may.
-    pub fn caveat(&self) -> Option<&'static str> {
-        match (self.has_own_test(), self.has_own_validation) {
-            (true, _) => None,
-            (false, true) => Some("there is no `test` folder, so this score is on the validation videos"),
-            (false, false) => {
-                Some("there is no `val` folder, so this score is on the ends of the training videos")
-            }
-        }
-    }
-}
-
-fn open_all(folder: &Path) -> Result<Vec<LabelledVideo>, DataError> {
-    let open = |(name, truth): (String, PathBuf)| LabelledVideo::open(name, &truth);
+pub(super) fn open_all(folder: &Path, reader: Reader) -> Result<Vec<LabelledVideo>, DataError> {
+    let open = |(name, truth): (String, PathBuf)| LabelledVideo::open(name, &truth, reader);
     let own = named_truths(folder)?;
     let sequences = if own.is_empty() { find_sequences(folder)? } else { own };
     // In order, so that the error is always that of the first bad video.
@@ -180,69 +141,11 @@ fn is_usable(bbox: &BBox) -> bool {
     width.min(height) >= 1.0
 }
 
-fn with_enough_boxes(videos: Vec<LabelledVideo>, folder: &Path) -> Vec<LabelledVideo> {
+pub(super) fn with_enough_boxes(videos: Vec<LabelledVideo>, folder: &Path) -> Vec<LabelledVideo> {
     let (videos, skipped): (Vec<_>, Vec<_>) = videos.into_iter().partition(LabelledVideo::has_enough_boxes);
     if let [first, ..] = &skipped[..] {
         let (folder, count) = (folder.display(), skipped.len());
         tracing::warn!("{folder}: skipped {count} videos without two usable boxes, such as {}", first.name);
     }
     videos
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Ten empty files for frames, which opening does not decode.
-    fn write_sequence(folder: &Path, frames: &str, files: &[(&str, &str)]) {
-        std::fs::create_dir_all(folder.join(frames)).unwrap();
-        (1..=10).for_each(|t| std::fs::write(folder.join(frames).join(format!("{t}.jpg")), "").unwrap());
-        files.iter().for_each(|(name, text)| std::fs::write(folder.join(name), text).unwrap());
-    }
-
-    fn present(video: &LabelledVideo) -> String {
-        video.boxes().iter().map(|bbox| if bbox.is_some() { 'x' } else { '.' }).collect()
-    }
-
-    #[test]
-    fn each_benchmarks_layout_gives_its_boxes_and_absences() {
-        let dir = tempfile::tempdir().unwrap();
-        let rows = "3,4,5,6\n".repeat(10);
-        let otb = format!("\u{feff}NaN\tNaN\tNaN\tNaN\r\n{}", "3\t4\t5\t6\r\n".repeat(9));
-        write_sequence(&dir.path().join("a-otb"), "img", &[("groundtruth_rect.txt", &otb)]);
-        write_sequence(
-            &dir.path().join("b-vot"),
-            "color",
-            &[("groundtruth.txt", &"3,4,8,4,8,10,3,10\n".repeat(10))],
-        );
-        let absent = ("absence.label", "0\n1\n1\n0\n0\n0\n0\n0\n0\n0\n");
-        write_sequence(&dir.path().join("c-got"), "", &[("groundtruth.txt", &rows), absent]);
-        let hidden = ("full_occlusion.txt", "0,0,0,0,1,0,0,0,0,0");
-        write_sequence(&dir.path().join("d/lasot-1"), "img", &[("groundtruth.txt", &rows), hidden]);
-        write_sequence(&dir.path().join("e-short"), "img", &[("groundtruth.txt", &rows[8..])]);
-
-        let set = VideoSet::open(dir.path()).unwrap();
-        let train = set.videos(Split::Train);
-        assert_eq!(
-            Vec::from_iter(train.iter().map(present)),
-            ["xxxxxxxx", "xxxxxxxx", "x..xxxxx", "xxxx.xxx"]
-        );
-        assert!(train.iter().all(|video| video.boxes()[0].unwrap().values() == [2.0, 3.0, 5.0, 6.0]));
-        // The files are empty, so reading one gives its name.
-        let first_file = |video: &LabelledVideo| video.frame(0).err().unwrap().to_string();
-        assert!(first_file(&train[0]).contains("2.jpg"));
-        assert!(first_file(&set.videos(Split::Test)[1]).contains("9.jpg") && set.caveat().is_some());
-    }
-
-    #[test]
-    fn named_folders_are_splits_and_a_test_without_truth_is_left_out() {
-        let dir = tempfile::tempdir().unwrap();
-        for (name, rows) in [("Train/a", 10), ("val/b", 10), ("test/c", 1)] {
-            write_sequence(&dir.path().join(name), "", &[("groundtruth.txt", &"3,4,5,6\n".repeat(rows))]);
-        }
-        let set = VideoSet::open(dir.path()).unwrap();
-        let first = |split| (set.videos(split)[0].name(), set.videos(split)[0].boxes().len());
-        assert_eq!(Split::ALL.map(first), [("a", 10), ("b", 10), ("b", 10)]);
-        assert!(VideoSet::open(&dir.path().join("test")).err().unwrap().to_string().contains("10 frames"));
-    }
 }

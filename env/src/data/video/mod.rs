@@ -3,35 +3,42 @@
 mod crop;
 mod decoder;
 mod drawing;
+mod file;
 mod frame;
 mod labelled;
+mod log;
+mod matroska;
 mod order;
-mod probe;
 mod process;
 mod resample;
 pub(crate) mod sequence;
 mod source;
+mod video_set;
 mod writer;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
-use super::listing::has_extension;
 use super::picture::{Picture, PixelRange};
 use crate::error::DataError;
 pub use crop::Crop;
-use decoder::Decoder;
+use decoder::Decoding;
+use file::VideoFile;
 pub use frame::Frame;
-pub use labelled::{LabelledVideo, VideoSet};
-use probe::Playback;
+pub use labelled::LabelledVideo;
 pub use source::ClipSource;
+pub use video_set::VideoSet;
+use writer::Playback;
 pub use writer::VideoWriter;
+
+/// The frames a second of a folder of images.
+const FOLDER_RATE: f64 = 30.0;
 
 enum Source {
     /// The files that are still unread.
     Images(std::vec::IntoIter<PathBuf>),
-    File(Decoder),
+    File(Box<VideoFile>),
 }
 
 /// A reader of frames, which are all of one size.
@@ -42,6 +49,8 @@ pub struct Video {
     range: Option<PixelRange>,
     /// `[width, height]`, once a frame has been read.
     frame_size: Option<[usize; 2]>,
+    frames_read: usize,
+    time: Option<f64>,
     ground_truth_files: Vec<PathBuf>,
     stop: Arc<AtomicBool>,
 }
@@ -57,28 +66,37 @@ impl Video {
         let is_folder = path.metadata().map_err(|error| DataError::new(path, error))?.is_dir();
         let (source, range) = if is_folder {
             let files = sequence::frame_files(path)?;
+            order::require_one_series(&files).map_err(|cause| DataError::new(path, cause))?;
             let range = sequence::range_of_images(&files);
             (Source::Images(files.into_iter()), range)
         } else {
-            if has_extension(path, &["tif", "tiff"]) {
-                tracing::warn!(
-                    "{}: only the first page of a TIFF is read; save a stack as a folder of images",
-                    path.display()
-                );
-            }
-            let range = range_of_file(path, &stop)?;
-            (Source::File(Decoder::start(path, range.is_some(), &stop)?), range)
+            let file = VideoFile::open(path, &stop)?;
+            let range = file.range;
+            (Source::File(Box::new(file)), range)
         };
         if let Some(range) = range {
             tracing::info!("{}: reading {range}", path.display());
         }
         let ground_truth_files = if is_folder { sequence::ground_truth_files(path)? } else { Vec::new() };
-        Ok(Self { path: path.to_owned(), source, range, frame_size: None, ground_truth_files, stop })
+        Ok(Self {
+            path: path.to_owned(),
+            source,
+            range,
+            frame_size: None,
+            frames_read: 0,
+            time: None,
+            ground_truth_files,
+            stop,
+        })
     }
 
-    /// About how many frames the video at `path` has, without decoding any. A pipe's length is not known.
+    /// About how many frames the video at `path` has. A pipe's length is not known.
     pub fn likely_length(path: &Path) -> Option<usize> {
-        if path.is_dir() { Some(sequence::frame_files(path).ok()?.len()) } else { probe::likely_length(path) }
+        if !path.is_file() {
+            return Some(sequence::frame_files(path).ok()?.len());
+        }
+        let first = VideoFile::start(path, Decoding::default(), &Arc::default()).ok()?.first;
+        Some((first.seconds? * first.rate?) as usize)
     }
 
     /// The sequence's ground-truth files. Some sequences of OTB have two.
@@ -94,25 +112,22 @@ impl Video {
         }
     }
 
-    /// Starts writing a video file with frames of `[width, height]`, at this video's mean frame rate.
+    /// Starts writing a video file with frames of `[width, height]`, which plays like this video.
     pub fn writer(&self, file: &Path, size: [usize; 2]) -> Result<VideoWriter, DataError> {
-        VideoWriter::start(file, size, &self.playback()?, &self.stop)
+        let mut playback = Playback::at(FOLDER_RATE);
+        if let Source::File(source) = &self.source {
+            playback.rate = source.first.rate.unwrap_or(playback.rate);
+            playback.pixel_aspect = source.first.pixel_aspect.unwrap_or(playback.pixel_aspect);
+            playback.is_untagged = source.first.is_untagged;
+        }
+        VideoWriter::start(file, size, playback, &self.stop)
     }
 
-    /// The mean number of frames a second. A folder counts as 30, and that of a pipe is not known.
-    pub fn frame_rate(&self) -> Result<Option<f64>, DataError> {
-        if !(self.path.is_file() || self.path.is_dir()) {
-            return Ok(None);
-        }
-        let [frames, seconds] = self.playback()?.frame_rate;
-        Ok(Some(frames / seconds))
-    }
-
-    fn playback(&self) -> Result<Playback, DataError> {
-        match self.source {
-            Source::Images(_) => Ok(Playback::default()),
-            Source::File(_) => probe::playback(&self.path, &self.stop),
-        }
+    /// The seconds at which ffmpeg shows the frame that was read last, unless the stream does not say.
+    ///
+    /// A folder counts as 30 frames a second.
+    pub fn time(&self) -> Option<f64> {
+        self.time
     }
 
     /// The next frame, or `None` at the end.
@@ -120,14 +135,18 @@ impl Video {
         let (picture, file) = match &mut self.source {
             Source::Images(files) => {
                 let Some(file) = files.next() else { return Ok(None) };
+                self.time = Some(self.frames_read as f64 / FOLDER_RATE);
                 (Picture::open_in(&file, self.range)?, file)
             }
-            Source::File(decoder) => {
-                let Some(image) = decoder.read()? else { return Ok(None) };
+            Source::File(file) => {
+                let Some((image, time)) = file.read()? else { return Ok(None) };
+                self.time = time;
                 (Picture::new(image, self.range, &self.path), self.path.clone())
             }
         };
+        self.frames_read += 1;
         let [width, height] = picture.size();
+        frame::require_side([width, height]).map_err(|cause| DataError::new(&file, cause))?;
         let [first_width, first_height] = *self.frame_size.get_or_insert([width, height]);
         if width != first_width || height != first_height {
             let cause = format!("it is {width}×{height}, and the first frame {first_width}×{first_height}");
@@ -135,14 +154,4 @@ impl Video {
         }
         Ok(Some(Frame::from_image(picture.0)))
     }
-}
-
-/// It takes a pass over a 16-bit file. Damage is reported when the next pass meets it.
-fn range_of_file(file: &Path, stop: &Arc<AtomicBool>) -> Result<Option<PixelRange>, DataError> {
-    if !probe::is_16_bit(file, stop) {
-        return Ok(None);
-    }
-    let mut decoder = Decoder::start(file, true, stop)?;
-    let frames = std::iter::from_fn(|| decoder.read().ok()?).take_while(|_| !stop.load(Ordering::Relaxed));
-    Ok(PixelRange::choose(frames.filter_map(|image| PixelRange::of(&image))))
 }

@@ -1,5 +1,6 @@
 //! Orders the files of frames by the numbers in their names.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::data::listing::file_name;
@@ -41,6 +42,32 @@ pub(super) fn sort(files: Vec<PathBuf>) -> Result<Vec<PathBuf>, String> {
         (true, false) => Ok(as_decimals),
         (false, true) => Ok(as_integers),
         _ => ambiguous(a, b, "have one order as decimals, and another as pairs of integers"),
+    }
+}
+
+/// Refuses frames beside their masks, depth maps or the like: two kinds of name that both recur, or share a number.
+pub(super) fn require_one_series(files: &[PathBuf]) -> Result<(), String> {
+    let mut series = BTreeMap::<String, Vec<&PathBuf>>::new();
+    let mut numbered = BTreeMap::<Vec<Vec<u8>>, (String, &PathBuf)>::new();
+    let mut clash = None;
+    for file in files {
+        let name = stem(file);
+        let words = name.replace(|letter: char| letter.is_ascii_digit() || ".,".contains(letter), "");
+        let numbers =
+            Vec::from_iter(sort_key(&name, false).into_iter().filter(|run| run[0].is_ascii_digit()));
+        let (other_words, other) = numbered.entry(numbers).or_insert((words.clone(), file));
+        clash =
+            clash.or((*other_words != words && name.contains(char::is_numeric)).then_some([*other, file]));
+        series.entry(words).or_default().push(file);
+    }
+    let mut recurring = series.values().filter(|files| files.len() > 1).map(|files| files[0]);
+    match clash.or(recurring.next().zip(recurring.next()).map(<[_; 2]>::from)) {
+        Some([a, b]) => Err(format!(
+            "it holds two series of numbered images, such as {} and {}: give the frames a folder of their own",
+            file_name(a),
+            file_name(b)
+        )),
+        None => Ok(()),
     }
 }
 
@@ -114,6 +141,18 @@ mod tests {
             "10.0.0.7_9.png 10.0.0.7_10.png",
         ] {
             assert_eq!(sorted(names).as_deref(), Ok(names));
+            assert_eq!(require_one_series(&Vec::from_iter(names.split(' ').map(PathBuf::from))), Ok(()));
+        }
+    }
+
+    #[test]
+    fn two_series_are_named() {
+        for (names, named) in [
+            ("01.jpg 01_mask.png 02.jpg", "01.jpg and 01_mask.png"),
+            ("depth_5.png depth_7.png rgb_4.png rgb_6.png", "depth_5.png and rgb_4.png"),
+        ] {
+            let files = Vec::from_iter(names.split(' ').map(PathBuf::from));
+            assert!(require_one_series(&files).unwrap_err().contains(named));
         }
     }
 

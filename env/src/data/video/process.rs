@@ -1,4 +1,4 @@
-//! A running `ffmpeg` or `ffprobe`.
+//! A running `ffmpeg`.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -6,7 +6,7 @@ use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -22,8 +22,8 @@ const INTERRUPTED: i32 = 255;
 /// A program that works on `file`. Dropping it kills it.
 pub(super) struct Process {
     pub(super) child: Child,
-    /// Its stderr. An unread pipe would fill up and stall the program.
-    log: File,
+    /// Its errors. An unread pipe would fill up and stall the program.
+    pub(super) log: File,
     pub(super) file: PathBuf,
     stop: Arc<AtomicBool>,
 }
@@ -38,26 +38,27 @@ pub(super) fn url(file: &Path) -> OsString {
     url
 }
 
-/// `program -v error ARGS_BEFORE url ARGS_AFTER`, with no input.
-pub(super) fn command(program: &str, args_before: &str, url: OsString, args_after: &str) -> Command {
-    let mut command = Command::new(program);
-    command.args(["-v", "error"]);
+/// `ffmpeg ARGS_BEFORE url ARGS_AFTER`, with no input.
+pub(super) fn command(args_before: &str, url: OsString, args_after: &str) -> Command {
+    let mut command = Command::new("ffmpeg");
     command.args(args_before.split_whitespace()).arg(url).args(args_after.split_whitespace());
-    command.stdin(Stdio::null()).stdout(Stdio::piped());
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).env("AV_LOG_FORCE_NOCOLOR", "1");
     command
 }
 
 impl Process {
+    /// Its stderr goes to the log, unless the caller `reads_stderr`.
     pub(super) fn spawn(
         mut command: Command,
+        reads_stderr: bool,
         file: &Path,
         stop: &Arc<AtomicBool>,
     ) -> Result<Self, DataError> {
         let log = tempfile::tempfile().map_err(|error| DataError::system(file, error))?;
-        let child = log.try_clone().and_then(|log| command.stderr(log).spawn()).map_err(|error| {
-            let program = command.get_program().display();
+        let stderr = if reads_stderr { Ok(Stdio::piped()) } else { log.try_clone().map(Stdio::from) };
+        let child = stderr.and_then(|stderr| command.stderr(stderr).spawn()).map_err(|error| {
             let cause = format!(
-                "a video file needs `{program}`, which cannot start ({error}): install ffmpeg on the PATH"
+                "a video file needs `ffmpeg`, which cannot start ({error}): install ffmpeg on the PATH"
             );
             DataError::new(file, cause)
         })?;
@@ -77,14 +78,6 @@ impl Process {
         }
     }
 
-    /// All that it prints.
-    pub(super) fn output(&mut self) -> Result<String, DataError> {
-        let stdout = self.child.stdout.take().expect("the output is piped");
-        let (sender, text) = channel();
-        std::thread::spawn(move || sender.send(io::read_to_string(stdout).unwrap_or_default()));
-        Ok(self.receive(&mut text.into())?.unwrap_or_default())
-    }
-
     /// Waits for the exit. Returns whether it succeeded, and its log. An end by a signal is an error.
     pub(super) fn wait(&mut self) -> Result<(bool, String), DataError> {
         let start = Instant::now();
@@ -99,6 +92,9 @@ impl Process {
             return Err(self.failure(format!("ffmpeg was stopped or killed by a signal ({status})")));
         }
         let log = self.read_log().map_err(|error| self.failure(error))?;
+        if log.contains("'fps_mode'") {
+            return Err(DataError::new(&self.file, "a video file needs ffmpeg 5.1 or later"));
+        }
         Ok((status.success(), log.trim().replace('\n', "; ")))
     }
 

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::order;
-use crate::data::listing::{IMAGE_FORMATS, file_name, is_hidden, is_image, sorted_entries, subfolders};
+use crate::data::listing::{
+    IMAGE_FORMATS, file_name, is_common_image, is_hidden, is_image, sorted_entries, subfolders,
+};
 use crate::data::picture::{EncodedImage, PixelRange};
 use crate::error::DataError;
 
@@ -19,8 +21,12 @@ const SAMPLED_FRAMES: usize = 64;
 pub(super) fn frame_files(folder: &Path) -> Result<Vec<PathBuf>, DataError> {
     let subfolder = sorted_entries(folder)?.into_iter().find(|path| is_frame_folder(path));
     let folder = subfolder.as_deref().unwrap_or(folder);
-    let files: Vec<PathBuf> =
+    let mut files: Vec<PathBuf> =
         sorted_entries(folder)?.into_iter().filter(|path| is_image(path) && !is_hidden(path)).collect();
+    // Beside frames of a common format, a GIF is their preview, and a PGM their mask.
+    if files.iter().any(|file| is_common_image(file)) {
+        files.retain(|file| is_common_image(file));
+    }
     if files.is_empty() {
         return Err(DataError::new(folder, format!("it holds no {IMAGE_FORMATS} frame")));
     }

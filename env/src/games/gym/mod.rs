@@ -1,6 +1,6 @@
 //! Gymnasium environments, run by a Python worker process.
 //!
-//! The first request is `{"id", "kwargs", "sticky", "render", "legacy"}`, and its reply
+//! The first request is `{"id", "kwargs", "sticky", "render", "format"}`, and its reply
 //! `[[C, H, W], is_float, is_continuous, outputs, warnings]`.
 //! Each later request is a list of commands, and its reply their results, one after another:
 //!

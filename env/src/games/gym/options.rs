@@ -18,8 +18,8 @@ pub struct GymOptions {
     pub timeout: Duration,
     /// Whether the environment can be rendered.
     pub render: bool,
-    /// For a run saved with it: bytes count from 0 to 255 whatever their space says, and only some ids are Atari's.
-    pub legacy_preprocessing: bool,
+    /// The format of the runs whose preprocessing it has. See docs/runs.md.
+    pub format: u32,
 }
 
 impl GymOptions {
@@ -31,14 +31,14 @@ impl GymOptions {
             sticky: 0.0,
             timeout: Duration::from_secs(60),
             render: false,
-            legacy_preprocessing: false,
+            format: crate::format::FORMAT,
         }
     }
 
     /// As the worker takes them.
     #[doc(hidden)]
     pub fn to_json(&self) -> Value {
-        let Self { id, kwargs, sticky, render, legacy_preprocessing, .. } = self;
-        json!({ "id": id, "kwargs": kwargs, "sticky": sticky, "render": render, "legacy": legacy_preprocessing })
+        let Self { id, kwargs, sticky, render, format, .. } = self;
+        json!({ "id": id, "kwargs": kwargs, "sticky": sticky, "render": render, "format": format })
     }
 }

@@ -1,7 +1,5 @@
 """Runs Gymnasium environments for foveate. mod.rs describes the messages, and worker.rs their framing."""
 
-from __future__ import annotations
-
 import importlib
 import importlib.util
 import json
@@ -13,7 +11,10 @@ import sys
 import threading
 import time
 import traceback
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from spaces import Actions, EarlyObservations, Observations, WrongObservation, import_packages
 
 # Reply statuses and step types, numbered as on the Rust side.
 OK, FAILED, REFUSED = range(3)
@@ -28,12 +29,16 @@ FRAME_SKIP = 4
 POOLED_FRAMES = 2
 NOOP_MAX = 30
 NOOP = 0
-# The arguments of an Atari game that its preprocessing overrides.
-ATARI_KWARGS = {"frameskip", "repeat_action_probability", "full_action_space", "obs_type"}
+# The arguments of an Atari game that its preprocessing leaves no choice in.
+ATARI_KWARGS = {"frameskip": FRAME_SKIP, "obs_type": "grayscale", "continuous": False}
+# Those that runs before format 3 passed over too.
+LATE_ATARI_KWARGS = {"repeat_action_probability", "full_action_space", "max_episode_steps"}
+# How long the programs that an environment started get to end by themselves.
+GRACE_SECONDS = 0.5
 
 KEEPS_OLD = "this run keeps its old preprocessing"
 
-# Imported in make_envs(), where a missing package can be reported.
+# Set in make_envs().
 gym: Any = None
 np: Any = None
 
@@ -41,14 +46,14 @@ np: Any = None
 class Atari:
     """The Atari preprocessing of Mnih et al. 2015: no-op starts, frame skip, max over two frames, 84×84 greyscale."""
 
-    def __init__(self, env: Any, sticky: float = 0.0) -> None:
+    def __init__(self, env: Any, sticky: float = 0.0, all_actions: bool = False, limit: int | None = None) -> None:
         self.env = env
         self.ale = env.ale
         # It takes effect at the next reset, whose seed loads the game anew.
         self.ale.setFloat("repeat_action_probability", sticky)
         self.render = env.ale.getScreenRGB
         self.close = env.close
-        self.action_set = self.ale.getMinimalActionSet()
+        self.action_set = self.ale.getLegalActionSet() if all_actions else self.ale.getMinimalActionSet()
         self.action_space = gym.spaces.Discrete(len(self.action_set))
         self.observation_space = gym.spaces.Box(0, 255, (SCREEN_SIZE, SCREEN_SIZE), np.uint8)
         height, width = self.ale.getScreenDims()
@@ -57,6 +62,7 @@ class Atari:
         self.column_weights = area_weights(width, SCREEN_SIZE).T.copy()
         self.sticky = sticky
         self.start: Any = None
+        self.limit, self.steps = limit, 0
 
     def reset(self, seed: int) -> tuple[Any, None]:
         # Loading the game takes as long as 600 steps, and only sticky actions draw on its seed.
@@ -65,6 +71,7 @@ class Atari:
             self.start = self.ale.cloneState()
         else:
             self.ale.restoreState(self.start)
+        self.steps = 0
         for _ in range(1 + seed % NOOP_MAX):
             self.ale.act(NOOP)
         self.screens[:] = self.ale.getScreenGrayscale()
@@ -78,7 +85,8 @@ class Atari:
             if frame >= first_pooled:
                 self.ale.getScreenGrayscale(self.screens[frame - first_pooled])
         terminated = self.ale.game_over(with_truncation=False)
-        truncated = self.ale.game_truncated()
+        self.steps += 1
+        truncated = self.ale.game_truncated() or self.steps == self.limit
         return self.frame(), reward, terminated, truncated, None
 
     def frame(self) -> Any:
@@ -122,41 +130,6 @@ def is_plain_atari(env: Any) -> bool:
     return str(type(env).step.__module__).startswith("ale_py") and len(env.observation_space.shape) > 1
 
 
-class ByteScaler:
-    """Stretches the bytes of a Box from its bounds to 0 and 255, which stand for 0 and 1."""
-
-    def __init__(self, space: Any) -> None:
-        self.low = space.low.astype(np.float32)
-        self.high = space.high.astype(np.float32)
-        self.gain = 255 / np.maximum(self.high - self.low, 1)
-        self.has_warned = False
-
-    def __call__(self, values: Any) -> Any:
-        values = values.reshape(self.low.shape)
-        clipped = values.clip(self.low, self.high)
-        if not self.has_warned and (clipped != values).any():
-            print("warning: an observation lies outside the bounds of its space, and is clipped", file=sys.stderr)
-            self.has_warned = True
-        return ((clipped - self.low) * self.gain).round()
-
-
-class Actions:
-    """Turns foveate's actions into those of a space: an index from 0, or values from -1 to 1."""
-
-    def __init__(self, space: Any) -> None:
-        self.space = space
-        self.is_continuous = isinstance(space, gym.spaces.Box) and space.dtype.kind == "f" and space.is_bounded()
-        if not (self.is_continuous or isinstance(space, gym.spaces.Discrete)):
-            raise ValueError(f"its actions are {space}, and must be Discrete, or a Box of floats with finite bounds")
-        self.outputs = int(gym.spaces.flatdim(space))
-
-    def __call__(self, action: Any) -> Any:
-        if not self.is_continuous:
-            return int(self.space.start) + action
-        share = (np.reshape(action, self.space.shape) + 1) / 2
-        return np.asarray((1 - share) * self.space.low + share * self.space.high, self.space.dtype)
-
-
 class VecEnv:
     """Instances of one environment, each made at its first reset. Methods return the bytes of a reply."""
 
@@ -165,7 +138,7 @@ class VecEnv:
         self.kwargs = options["kwargs"]
         self.sticky = options["sticky"]
         self.can_render = options["render"]
-        self.is_legacy = options["legacy"]
+        self.format = options["format"]
         self.had_legacy_atari = ":" not in options["id"] and "ale_py" in str(
             getattr(gym.registry.get(self.env_id), "entry_point", "")
         )
@@ -176,52 +149,34 @@ class VecEnv:
         self.obs_space = self.envs[0].observation_space
         self.actions = Actions(self.envs[0].action_space)
 
-        self.is_box = isinstance(self.obs_space, gym.spaces.Box)
-        self.is_float = not (self.is_box and self.obs_space.dtype in (np.uint8, np.bool_))
-        self.obs_size = gym.spaces.flatdim(self.obs_space)
-        if self.obs_size == 0:
+        size = gym.spaces.flatdim(self.obs_space)
+        if size == 0:
             raise ValueError(f"its observations are {self.obs_space}, which hold no value")
-        if not 0 < self.actions.outputs <= MAX_ACTIONS or self.obs_size > MAX_OBS_VALUES:
+        self.encode: Observations | EarlyObservations
+        if self.format > 2:
+            self.encode = Observations(self.obs_space)
+        else:
+            self.encode = EarlyObservations(self.obs_space, scales_bytes=self.format == 2)
+            if self.encode.has_narrow_bytes and self.format == 1:
+                self.warnings.append(f"{KEEPS_OLD}, which divides bytes by 255 whatever the bounds of their space")
+        size = math.prod(self.encode.shape)
+        if not 0 < self.actions.outputs <= MAX_ACTIONS or size > MAX_OBS_VALUES:
             raise ValueError(
-                f"it has {self.actions.outputs} actions and {self.obs_size} values in an observation, "
+                f"it has {self.actions.outputs} actions and {size} values in an observation, "
                 f"and the limits are {MAX_ACTIONS} and {MAX_OBS_VALUES}"
             )
-
-        self.scale_bytes = None
-        if (
-            self.is_box
-            and self.obs_space.dtype == np.uint8
-            and ((self.obs_space.high - self.obs_space.low) < 255).any()
-        ):
-            if self.is_legacy:
-                self.warnings.append(f"{KEEPS_OLD}, which divides bytes by 255 whatever the bounds of their space")
-            else:
-                self.scale_bytes = ByteScaler(self.obs_space)
-
-        is_image = self.is_box and len(self.obs_space.shape) in (2, 3)
-        shape: Any = self.obs_space.shape if is_image else (1, self.obs_size)
-        # Gymnasium's images have their channels last, unless the first axis is strictly the shortest.
-        self.channels_last = len(shape) == 3 and shape[0] >= min(shape[1:])
-        if self.channels_last:
-            height, width, channels = shape
-            shape = (channels, height, width)
-        elif len(shape) == 2:
-            shape = (1, *shape)
-        self.obs_shape = [int(size) for size in shape]
 
     def make(self) -> Any:
         kwargs = {"disable_env_checker": True, **self.kwargs}
         env = gym.make(self.env_id, **kwargs)
         is_atari = is_plain_atari(env)
-        if self.is_legacy and is_atari != self.had_legacy_atari:
+        if self.format == 1 and is_atari != self.had_legacy_atari:
             is_atari = self.had_legacy_atari
             self.warnings.append(f"{KEEPS_OLD}, which takes {self.env_id} for {'an' if is_atari else 'no'} Atari game")
         elif not is_atari and hasattr(env.unwrapped, "ale"):
             self.warnings.append(f"{self.env_id} has observations or wrappers of its own, so no Atari preprocessing")
         if is_atari:
-            for name in sorted(ATARI_KWARGS & kwargs.keys()):
-                self.warnings.append(f"`env.kwargs.{name}` has no effect under the Atari preprocessing")
-            return Atari(env.unwrapped, self.sticky)
+            return self.preprocessed(env)
         if self.can_render and "rgb_array" in env.metadata.get("render_modes", []):
             try:
                 rendering = gym.make(self.env_id, **{**kwargs, "render_mode": "rgb_array"})
@@ -232,6 +187,18 @@ class VecEnv:
             return rendering
         return env
 
+    def preprocessed(self, env: Any) -> Atari:
+        kwargs = self.kwargs
+        if self.format < 3:
+            for name in sorted(kwargs.keys() & {*ATARI_KWARGS, *LATE_ATARI_KWARGS}):
+                self.warnings.append(f"{KEEPS_OLD}, under which `env.kwargs.{name}` has no effect")
+            return Atari(env.unwrapped, self.sticky)
+        for name, value in ATARI_KWARGS.items():
+            if kwargs.get(name, value) != value:
+                raise ValueError(f"`env.kwargs.{name}` can only be {value} under the Atari preprocessing: leave it out")
+        sticky = kwargs.get("repeat_action_probability", self.sticky)
+        return Atari(env.unwrapped, sticky, kwargs.get("full_action_space", False), env.spec.max_episode_steps)
+
     def stop_rendering(self, error: Exception) -> None:
         message = f"warning: {self.env_id} cannot render, so the animation shows its observations: {error}"
         print(message, file=sys.stderr)
@@ -239,7 +206,7 @@ class VecEnv:
 
     def spec(self) -> bytes:
         actions = [bool(self.actions.is_continuous), self.actions.outputs]
-        return json.dumps([self.obs_shape, self.is_float, *actions, self.warnings]).encode()
+        return json.dumps([[*map(int, self.encode.shape)], self.encode.is_float, *actions, self.warnings]).encode()
 
     def execute(self, command: str, index: int, argument: Any) -> bytes:
         if command == "reset":
@@ -262,7 +229,7 @@ class VecEnv:
             step_type = TRUNCATED
         else:
             step_type = MIDDLE
-        return self.encode_step(step_type, float(reward), observation)
+        return self.encode_step(step_type, float(np.asarray(reward).item()), observation)
 
     def render(self, index: int) -> bytes:
         """The height, the width and the [3, H, W] pixels. Empty if the environment cannot render."""
@@ -281,19 +248,6 @@ class VecEnv:
 
     def encode_step(self, step_type: int, reward: float, observation: Any) -> bytes:
         return struct.pack("<Bf", step_type, reward) + self.encode(observation)
-
-    def encode(self, observation: Any) -> bytes:
-        values = np.asarray(observation if self.is_box else gym.spaces.flatten(self.obs_space, observation))
-        if values.size != self.obs_size:
-            raise ValueError(f"an observation has {values.size} values, and its space has {self.obs_size}")
-        if self.scale_bytes:
-            values = self.scale_bytes(values)
-        if self.channels_last:
-            values = values.transpose(2, 0, 1)
-        values = values.astype("<f4" if self.is_float else np.uint8)
-        if self.obs_space.dtype == np.bool_:
-            values *= 255
-        return values.tobytes()
 
 
 def encode_picture(picture: Any) -> bytes:
@@ -321,10 +275,31 @@ def exit_with_parent(parent_pid: int) -> None:
     os._exit(1)
 
 
+def end_descendants_at_exit() -> None:
+    """Leaves a watcher that ends all that the environments have started, however this process ends."""
+    os.setpgid(0, 0)
+    watched, held = os.pipe()
+    if os.fork() == 0:
+        os.closerange(0, watched)
+        os.close(held)
+        os.read(watched, 1)
+        os.killpg(0, signal.SIGTERM)
+        time.sleep(GRACE_SECONDS)
+        os.killpg(0, signal.SIGKILL)
+    os.close(watched)
+    handlers = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL}
+
+    def release() -> None:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), held, inheritable=False)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)  # type: ignore[arg-type]
+
+    os.register_at_fork(after_in_child=release)
+
+
 def make_envs(options: dict[str, Any]) -> VecEnv:
     global gym, np
-    gym = importlib.import_module("gymnasium")
-    np = importlib.import_module("numpy")
+    gym, np = import_packages()
     return VecEnv(options)
 
 
@@ -334,9 +309,12 @@ def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    # Ctrl-C and Slurm signal every process, and foveate needs the worker until it has saved a checkpoint.
+    # Slurm signals every process, and foveate needs the worker until it has saved a checkpoint.
+    # The programs that it starts would inherit an ignored signal, but not a handler.
     for signal_number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(signal_number, signal.SIG_IGN)
+        signal.signal(signal_number, lambda *_: None)
+    if hasattr(os, "fork"):
+        end_descendants_at_exit()
     threading.Thread(target=exit_with_parent, args=[os.getppid()], daemon=True).start()
 
     def reply(status: int, body: bytes) -> None:
@@ -355,10 +333,13 @@ def main() -> None:
     for line in requests:
         try:
             body = b"".join(envs.execute(*command) for command in json.loads(line))
+        except WrongObservation as error:
+            reply(REFUSED, str(error).encode())
+            break
         except Exception as error:
             traceback.print_exc()
             reply(FAILED, f"the environment failed with {error_message(error)}".encode())
-            return
+            break
         reply(OK, body)
     envs.close()
 

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::options::GymOptions;
 use crate::games::error::GymError;
 
-pub(super) const SCRIPT: &str = include_str!("worker.py");
+pub(super) const SCRIPT: &str = concat!(include_str!("spaces.py"), include_str!("worker.py"));
 /// Python may print before the script runs, so replies begin after this line.
 const HANDSHAKE: &[u8] = b"foveate worker";
 /// How long the worker may take to close its environments.

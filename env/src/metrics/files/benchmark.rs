@@ -23,7 +23,7 @@ pub struct SequenceFiles {
 pub fn pair_sequences(results: &Path, sequences: &Path) -> Result<Vec<SequenceFiles>, DataError> {
     let truths = find_sequences(sequences)?;
     let mut by_key = BTreeMap::<_, Vec<PathBuf>>::new();
-    for file in sorted_entries(results)?.into_iter().filter(|file| has_extension(file, &["txt", "csv"])) {
+    for file in sorted_entries(results)?.into_iter().filter(|file| has_extension(file, "txt csv")) {
         by_key.entry(key(&file_name(&file.with_extension("")))).or_default().push(file);
     }
     let mut seen = BTreeMap::new();
@@ -34,8 +34,8 @@ pub fn pair_sequences(results: &Path, sequences: &Path) -> Result<Vec<SequenceFi
         // Some toolkits number an object though it is its sequence's only one, as in `Human4-2`.
         let numbered = || by_key.get(&key(&format!("{name}.{}", object_number(&truth)?)));
         let mut files = by_key.get(&key(&name)).or_else(numbered).cloned().unwrap_or_default();
-        if files.iter().any(|file| has_extension(file, &["txt"])) {
-            files.retain(|file| has_extension(file, &["txt"]));
+        if files.iter().any(|file| has_extension(file, "txt")) {
+            files.retain(|file| has_extension(file, "txt"));
         }
         if let [first, second, ..] = &files[..] {
             return Err(DataError::new(second, format!("{} is a result for {name} too", first.display())));

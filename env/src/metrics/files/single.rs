@@ -52,20 +52,16 @@ fn score_frames(
         lasot::frame_scores(&predictions, targets, &absent[skip..]).collect()
     } else {
         files.warn_of_doubts();
-        predictions.iter().zip(targets).filter_map(frame_score).collect()
+        // A tracker that was given the first box gets no credit for it. Any other of VOT's codes is a miss.
+        let given = usize::from(predictions[0] == Region::Initialized);
+        let score =
+            |(predicted, target): (&Region, &Region)| Some(FrameScore::new(predicted.bbox(), target.bbox()?));
+        predictions.iter().zip(targets).skip(given).filter_map(score).collect()
     };
     let metrics = sot::summarize(frames.iter().copied()).ok_or_else(|| {
-        DataError::new(result, "it has only VOT's codes 0, 1 and 2 where the truth has boxes")
+        DataError::new(result, "the truth has no box but the one that the tracker was given")
     })?;
     Ok((metrics, frames))
-}
-
-/// As in VOT's accuracy, a frame with one of its codes is not scored.
-fn frame_score((predicted, target): (&Region, &Region)) -> Option<FrameScore> {
-    match predicted {
-        Region::Skipped | Region::Initialized | Region::Failed => None,
-        _ => Some(FrameScore::new(predicted.bbox(), target.bbox()?)),
-    }
 }
 
 /// A result and its truth, whose rows should belong to the same frames.
@@ -142,7 +138,9 @@ impl Files<'_> {
         }
         let failures = self.predictions.iter().filter(|&&region| region == Region::Failed).count();
         if failures > 0 {
-            tracing::warn!("{result} has VOT's code for a failure in {failures} rows, which are not scored");
+            tracing::warn!(
+                "{result} has VOT's code for a failure in {failures} rows: all frames until it has boxes again are misses"
+            );
         }
         for (path, regions) in [(self.result, self.predictions), (self.truth, self.targets)] {
             let values = regions.iter().filter_map(|region| region.bbox()).flat_map(|bbox| bbox.values());

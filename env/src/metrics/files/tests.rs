@@ -53,10 +53,10 @@ fn separators_below_a_title_are_a_gap_if_the_lengths_agree() {
 }
 
 #[test]
-fn frames_with_vots_codes_are_not_scored() {
+fn vots_codes_are_misses_but_for_the_first_frames() {
     let metrics = single("1\n5,1,12,12\n2\n0\n1\n1,1,12,12\n", &"1,1,12,12\n".repeat(6), 1).unwrap();
-    assert_eq!((metrics.frames, metrics.mean_overlap), (2, 0.75));
-    assert!(single("1\n", "1,1,12,12\n", 1).unwrap_err().contains("only VOT's codes"));
+    assert_eq!((metrics.frames, metrics.mean_overlap), (5, 0.3));
+    assert!(single("1\n", "1,1,12,12\n", 1).unwrap_err().contains("no box but the one"));
 }
 
 #[test]

@@ -68,6 +68,7 @@ impl Evaluator {
                 let games = Vec::from_iter((0..self.eval.test_episodes as u64).map(game));
                 let rates = catch::baselines(&games, &mut keyed_rng(envs.seed, Purpose::Baseline, 0));
                 evaluation.baselines.extend(rates.map(|(name, rate)| (name.to_owned(), rate)));
+                evaluation.warn_if_worse_than("random");
                 return Ok(evaluation);
             }
             GameSource::Catch => &[("still", |_| 1), ("chaser", chase_frame)],
@@ -78,6 +79,7 @@ impl Evaluator {
             evaluation.baselines.insert(name.to_owned(), self.test(envs, &mut script)?);
         }
         evaluation.baselines.insert("random".to_owned(), self.test(envs, &mut envs.spec().action_space)?);
+        evaluation.warn_if_worse_than("random");
         Ok(evaluation)
     }
 

@@ -24,10 +24,12 @@ pub(crate) fn draw_step(envs: &mut GameEnvs, player: &dyn Player, instance: usiz
         None => render_observation(envs.spec(), episode.observation()),
     };
     let score = episode.total_reward;
+    // Adding 0 takes the sign off a rounded −0.
+    let shown = score.round() + 0.0;
     let frame = VideoFrame {
         image: Image::subsampled(shape, &pixels),
         gaze: sight.map_or([0.0; 2], |(_, gaze)| gaze),
-        caption: format!("{score:.0}"),
+        caption: format!("{shown}"),
         success: score > 0.0,
         tracker: sight.map(|(retina, gaze)| glimpse(retina, shape, &pixels, gaze)),
     };
@@ -35,7 +37,7 @@ pub(crate) fn draw_step(envs: &mut GameEnvs, player: &dyn Player, instance: usiz
         shape,
         retina: sight.map(|(config, _)| config.retina),
         frames: vec![frame],
-        note: format!("earned {score:.0} in {} steps", episode.length),
+        note: format!("earned {shown} in {} steps", episode.length),
     })
 }
 

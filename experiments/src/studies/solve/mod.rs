@@ -29,7 +29,7 @@ pub fn run(problem: &str, options: &Options, out: &Path) -> Result<Solved> {
         "`bandit` is solved by `--method reinforce`, and nothing else is"
     );
     let config = learn_config(options)?;
-    let report = Inputs { files: vec![problem.as_ref()], run: None }.report_in(out)?;
+    let report = Inputs { files: vec![problem.as_ref()], ..Inputs::default() }.report_in(out)?;
     if is_bandit {
         return bandit::run(options, Solved { method, report, ..Solved::default() });
     }

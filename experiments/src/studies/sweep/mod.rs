@@ -29,10 +29,10 @@ use slurm::Slurm;
 pub use summary::Sweep;
 
 use crate::config::Usage;
-use crate::device::Work;
 use crate::error::require;
 use crate::files;
 use crate::outputs::require_free_folder;
+use crate::work::Work;
 
 /// Trains each setting with the seeds `0..seeds`, but for the trials that `out` already holds finished.
 ///

@@ -118,7 +118,7 @@ fn script(trials: &[PathBuf], launcher: &Launcher) -> Result<String> {
     Ok(format!(
         "#!/bin/bash\n#SBATCH --job-name=foveate\n#SBATCH --requeue\n#SBATCH --output=/dev/null\n\
          trials=(\n{}\n)\ntrial=${{trials[$SLURM_ARRAY_TASK_ID]}}\n\
-         export RAYON_NUM_THREADS=${{SLURM_CPUS_PER_TASK:-1}}\n\
+         export RAYON_NUM_THREADS=${{SLURM_CPUS_PER_TASK:-${{SLURM_CPUS_ON_NODE:-1}}}}\n\
          exec {} \"$trial\" >>\"$trial/{LOG}\" 2>&1\n",
         quote(trials)?.join("\n"),
         quote(&command)?.join(" "),

@@ -9,6 +9,8 @@ use crate::train::{ClassReport, Evaluation, Mistake};
 
 /// The most mistakes that an evaluation lists.
 const MAX_MISTAKES: usize = 8;
+/// A whole confusion matrix grows with the square of the classes.
+const MAX_DENSE_CLASSES: usize = 256;
 
 /// What a network made of each example, and the example's label.
 pub(crate) struct Answers<'a> {
@@ -68,17 +70,25 @@ impl Answers<'_> {
         let mut mistakes: Vec<Mistake> = self.wrong().map(mistake).collect();
         mistakes.sort_by(|a, b| b.probability.total_cmp(&a.probability));
         mistakes.truncate(MAX_MISTAKES);
+        let counts = matrix.counts();
+        let cells = counts.iter().enumerate().flat_map(|(truth, row)| {
+            row.iter()
+                .enumerate()
+                .filter(|&(_, &count)| count > 0)
+                .map(move |(answer, &count)| [truth, answer, count])
+        });
         ClassReport {
             balanced_accuracy: matrix.balanced_accuracy(),
             classes: space.classes(),
             class_scores: matrix.scores(),
-            confusion: matrix.counts().to_vec(),
+            confusion: if counts.len() <= MAX_DENSE_CLASSES { counts.to_vec() } else { Vec::new() },
+            sparse_confusion: if counts.len() <= MAX_DENSE_CLASSES { Vec::new() } else { cells.collect() },
             mistakes,
         }
     }
 }
 
-/// Adds and logs a warning for each baseline that the classifier fails to beat.
+/// Adds a warning for each baseline that the classifier fails to beat.
 pub(crate) fn warn_of_baselines(evaluation: &mut Evaluation, has_learnt_gaze: bool) {
     let rivals = [("majority", "always giving the commonest answer"), ("random", "a random gaze")];
     let warning = |(name, rival): &(&str, &str)| {
@@ -87,5 +97,4 @@ pub(crate) fn warn_of_baselines(evaluation: &mut Evaluation, has_learnt_gaze: bo
         Some(format!("The classifier does no better than {rival}: it errs on {ours}, against {theirs}."))
     };
     evaluation.warnings = rivals[..1 + usize::from(has_learnt_gaze)].iter().filter_map(warning).collect();
-    evaluation.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
 }

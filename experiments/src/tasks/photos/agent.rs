@@ -51,7 +51,7 @@ impl PhotoAgent {
         let options = EncoderOptions {
             tuned_stages: config.tuned_stages,
             kernels: config.network.kernels,
-            revision: None,
+            ..EncoderOptions::default()
         };
         let pretrained = setup.open_encoder(&config.encoder, options, &mut record.encoder)?;
         Ok(Self { config, pretrained, device: setup.device.clone() })

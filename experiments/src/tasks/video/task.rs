@@ -38,14 +38,14 @@ pub(crate) fn build(
     setup: &Setup,
     record: &mut DataRecord,
 ) -> Result<Box<dyn Experiment>> {
-    let clips = open_clips(&config, setup)?;
+    let clips = open_clips(&config, setup, record)?;
     let agent = VideoAgent::open(config, record, setup)?;
     let network = agent.config.network.clone();
     let task = VideoTask { agent, clips, seed, teacher: None, is_restored: false, setup: setup.clone() };
     Trainer::boxed(task, |rng, device| network.init(rng, device), trainer, seed, setup)
 }
 
-fn open_clips(config: &VideoConfig, setup: &Setup) -> Result<SearchClips> {
+fn open_clips(config: &VideoConfig, setup: &Setup, record: &mut DataRecord) -> Result<SearchClips> {
     let is_set = |path: &PathBuf| !path.as_os_str().is_empty();
     let own = setup.clips.as_ref().filter(|_| !is_set(&config.videos));
     require!(
@@ -57,10 +57,13 @@ fn open_clips(config: &VideoConfig, setup: &Setup) -> Result<SearchClips> {
         is_set(photos) == is_set(masks),
         "`env.folder` and `env.masks` name photographs and their masks: set both"
     );
-    let videos = own.map_or_else(|| VideoSet::open(&config.videos), VideoSet::from_source)?;
+    let videos = match own {
+        Some(source) => VideoSet::from_source(source, record)?,
+        None => VideoSet::open(&config.videos, record)?,
+    };
     let clips = SearchClips::new(videos, config.network.span);
     Ok(if is_set(photos) {
-        clips.with_photos(MaskedPhotos::open(photos, masks)?, config.generated, config.spin)
+        clips.with_photos(MaskedPhotos::open(photos, masks, record)?, config.generated, config.spin)
     } else {
         clips
     })
@@ -196,7 +199,7 @@ impl Task for VideoTask {
         evaluation.baselines.insert("fixed".to_owned(), mean(&stay, |video| video.auc));
         evaluation.multiply_adds = Some(self.agent.multiply_adds(network));
         evaluation.encoder = self.agent.pretrained.as_ref().map(|pretrained| pretrained.record.clone());
-        evaluation.warnings.extend(self.clips.videos().caveat().map(str::to_owned));
+        evaluation.warnings.extend(self.clips.videos().caveats());
         Ok(evaluation)
     }
 

@@ -9,7 +9,6 @@ use rayon::prelude::*;
 use super::depthwise::Depthwise;
 use super::feature_map::{FeatureMap, activate};
 use super::matrix::{Matrix, nested, offsets};
-use super::memory::unwritten;
 use super::packed::Packed;
 use super::tile::Addend;
 use crate::ops::convolution::{Activation, ConvShape};
@@ -74,7 +73,6 @@ impl PackedConv {
     }
 
     /// Its bands need not be whole rows, so threads get equal shares even of a small map.
-    #[allow(unsafe_code)]
     fn on_pixels(&self, weights: &Packed, input: &FeatureMap, activation: Activation) -> FeatureMap {
         let ConvShape { inputs, outputs, .. } = self.shape;
         let pixels = input.height * input.width;
@@ -84,8 +82,7 @@ impl PackedConv {
             activate(&mut values, activation);
         } else {
             let band = pixels.div_ceil(self.bands([input.height, input.width], 0));
-            // SAFETY: the bands cover it, and the product reads none of it too early.
-            values = unsafe { unwritten(pixels * outputs) };
+            values = vec![0.0; pixels * outputs];
             let bands = values.par_chunks_mut(band * outputs).zip(input.values.par_chunks(band * inputs));
             bands.for_each(|(output, input)| {
                 let rows = offsets(input.len() / inputs, outputs);
@@ -97,7 +94,6 @@ impl PackedConv {
     }
 
     /// The same on the output of `first`. If that pays, each band computes just the rows of it that it needs.
-    #[allow(unsafe_code)]
     pub(crate) fn forward_after(
         &self,
         (first, first_activation): (&Self, Activation),
@@ -116,8 +112,7 @@ impl PackedConv {
         let margin = kernel / 2;
         let row_size = (width + 2 * margin) * channels;
         self.in_bands(size, bands, activation, |rows| {
-            // SAFETY: the product writes the map's own pixels, and the loop all others.
-            let mut padded = unsafe { unwritten(rows.len() * row_size) };
+            let mut padded = vec![0.0; rows.len() * row_size];
             let own = rows.start.max(margin) - margin..rows.end.min(margin + height) - margin;
             let pixels = &input.values[own.start * width * input.channels..own.end * width * input.channels];
             let first_pixel = (own.start + margin - rows.start) * row_size + margin * channels;
@@ -137,7 +132,6 @@ impl PackedConv {
     }
 
     /// `padded_rows` gives any rows of the input with its margin of zeros.
-    #[allow(unsafe_code)]
     fn in_bands<'a>(
         &self,
         input_size: [usize; 2],
@@ -154,8 +148,7 @@ impl PackedConv {
         let taps = &grid(kernel, kernel, 1);
 
         let band_rows = height.div_ceil(bands);
-        // SAFETY: the bands cover it, and neither kernel reads what it has not written.
-        let mut values = unsafe { unwritten(height * width * outputs) };
+        let mut values = vec![0.0; height * width * outputs];
         values.par_chunks_mut(band_rows * width * outputs).enumerate().for_each(|(band, output)| {
             let (top, rows) = (band * band_rows * stride, output.len() / (width * outputs));
             let input = &padded_rows(top..top + (rows - 1) * stride + kernel);

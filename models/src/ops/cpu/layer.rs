@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::activation::{relu, relu_backward};
 use super::matrix::{Matrix, nested, offsets};
-use super::memory::{MIN_PARALLEL_VALUES, unwritten};
+use super::memory::MIN_PARALLEL_VALUES;
 use super::packed::Packed;
 use super::product::{biased_product, parameter_gradients, product};
 use super::simd::vectorised;
@@ -64,7 +64,6 @@ impl Windows {
     }
 
     /// Col2im: sums the gradient of every window into the values that the window covers.
-    #[allow(unsafe_code)]
     fn fold(&self, d_output: &[f32], weight: &[f32], batch: usize, size: usize) -> Vec<f32> {
         let cells = self.cells.len();
         let outputs = weight.len() / cells;
@@ -76,14 +75,12 @@ impl Windows {
         let columns = order.iter().map(|cell| cell * outputs).collect();
         let weight = Packed::new(&Matrix::new(weight, offsets(outputs, 1), columns));
 
-        // SAFETY: each example is zeroed first, by the thread that then adds to it.
-        let mut d_input = unsafe { unwritten(batch * size) };
+        let mut d_input = vec![0.0; batch * size];
         let rows = offsets(self.corners.len(), cells);
         let examples = d_input.par_chunks_mut(size).zip(d_output.par_chunks(rows.len() * outputs));
         examples.for_each_init(
             || vec![0.0; rows.len() * cells],
             |d_windows, (d_input, d_output)| {
-                d_input.fill(0.0);
                 weight.multiply(&Matrix::dense(d_output, outputs), Addend::Zero, d_windows, &rows);
                 vectorised!(for (corner, mut window) in self.corners.iter().zip(d_windows.chunks(cells)) {
                     for &(first, length) in &runs {

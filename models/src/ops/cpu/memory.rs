@@ -1,16 +1,4 @@
-//! Spares passes over memory, and the waits for it.
-
-/// Room for `count` values, without the pass that would zero it.
-///
-/// # Safety
-/// Each value must be written before it is read.
-#[allow(unsafe_code, clippy::uninit_vec)]
-pub(super) unsafe fn unwritten<T: bytemuck::Pod>(count: usize) -> Vec<T> {
-    let mut values = Vec::with_capacity(count);
-    // SAFETY: the capacity is there, plain data needs no drop, and the caller reads none too early.
-    unsafe { values.set_len(count) };
-    values
-}
+//! Cache lines, and the waits for them.
 
 /// The floats in a cache line.
 pub(super) const LINE: usize = 16;

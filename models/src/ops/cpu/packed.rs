@@ -6,7 +6,7 @@ use pulp::Arch;
 use rayon::prelude::*;
 
 use super::matrix::{Matrix, offsets};
-use super::memory::{LINE, Line, MIN_PARALLEL_VALUES, unwritten};
+use super::memory::{LINE, Line, MIN_PARALLEL_VALUES};
 use super::packing::pack;
 use super::product::{BAND_ROWS, DEPTH, by_columns, ranges};
 use super::sparse::SparseRows;
@@ -25,17 +25,14 @@ pub(super) struct Packed {
 }
 
 impl Packed {
-    #[allow(unsafe_code)]
     pub(super) fn new(right: &Matrix) -> Self {
         let depth = right.rows().len();
         let panels = Vec::from_iter(panels(right.columns().len()));
         let width: usize = panels.iter().map(|(_, width)| width).sum();
-        // SAFETY: the slabs cover all that is read, and each is zeroed by the thread that then fills it.
-        let mut lines: Vec<Line> = unsafe { unwritten((width * depth).div_ceil(LINE)) };
+        let mut lines: Vec<Line> = bytemuck::zeroed_vec((width * depth).div_ceil(LINE));
         let slabs = bytemuck::cast_slice_mut(&mut lines)[..width * depth].par_chunks_mut(width * DEPTH);
         slabs.enumerate().with_min_len(MIN_PARALLEL_VALUES.div_ceil(width * DEPTH)).for_each(
             |(index, slab)| {
-                slab.fill(0.0);
                 let steps = index * DEPTH..depth.min((index + 1) * DEPTH);
                 for (columns, width) in panels.iter().cloned() {
                     let panel = &mut slab[columns.start * steps.len()..][..width * steps.len()];

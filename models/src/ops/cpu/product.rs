@@ -9,7 +9,7 @@ use pulp::Arch;
 use rayon::prelude::*;
 
 use super::matrix::{Matrix, are_apart, offsets};
-use super::memory::{LINE, Line, unwritten};
+use super::memory::{LINE, Line};
 use super::packing::{pack, pack_left};
 use super::simd::vectorised;
 use super::sparse::SparseRows;
@@ -30,7 +30,6 @@ pub(super) fn product(left: &Matrix, right: &Matrix) -> Vec<f32> {
 }
 
 /// The same with `bias` added to each row. `finish` then gets each part, while that is in its thread's cache.
-#[allow(unsafe_code)]
 pub(super) fn biased_product(
     left: &Matrix,
     right: &Matrix,
@@ -53,8 +52,7 @@ pub(super) fn biased_product(
         let parts = Vec::from_iter(ranges(count, count.div_ceil(threads).next_multiple_of(MAX_WIDTH)));
         return by_columns(height, &parts, |part, output| write(0, parts[part].clone(), output));
     }
-    // SAFETY: the bands cover it, and a block whose addend is not the output reads none of that.
-    let mut result = unsafe { unwritten(height * count) };
+    let mut result = vec![0.0; height * count];
     if is_small {
         write(0, 0..count, &mut result);
     } else {

@@ -37,10 +37,8 @@ pub(super) fn gradients(
     let to_hidden = transposed(from_hidden, shape.gates);
     let to_concat = transposed(mix, shape.glimpse);
 
-    #[allow(unsafe_code)]
-    // SAFETY: `through_relu` writes every row before it is read.
     let [mut d_glimpse, mut d_concat] =
-        [shape.glimpse, shape.concat].map(|width| unsafe { RowBuffer::unwritten(rows, width) });
+        [shape.glimpse, shape.concat].map(|width| RowBuffer::zeros(rows, width));
     // Each gate's gradient takes the place of its activation.
     let mut rest = [gates.rows_mut(), d_glimpse.rows_mut(), d_concat.rows_mut()];
     let jobs: Vec<_> =

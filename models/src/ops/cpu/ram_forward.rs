@@ -81,9 +81,7 @@ pub(super) fn forward(weights: &RamWeights, episodes: &EpisodeBatch) -> (Vec<f32
     };
     let cell_width = if shape.lstm { shape.hidden } else { 0 };
     let widths = [shape.patches + 2, shape.concat, shape.glimpse + shape.hidden, shape.gates, cell_width];
-    #[allow(unsafe_code)]
-    // SAFETY: each step writes its rows whole, each before the layer that reads it.
-    let mut buffers = widths.map(|width| unsafe { RowBuffer::unwritten(rows, width) });
+    let mut buffers = widths.map(|width| RowBuffer::zeros(rows, width));
     let mut states = RowBuffer::unpadded(rows, shape.hidden);
 
     // Each group of episodes gets its own rows of every buffer.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::matrix::Matrix;
-use super::memory::{LINE, unwritten};
+use super::memory::LINE;
 use super::packed::Packed;
 use super::tile::Addend;
 
@@ -25,14 +25,6 @@ fn stride(width: usize) -> usize {
 impl RowBuffer {
     pub(super) fn zeros(rows: usize, width: usize) -> Self {
         Self { values: vec![0.0; rows * stride(width)], width, stride: stride(width) }
-    }
-
-    /// # Safety
-    /// Each value of a row must be written before it is read.
-    #[allow(unsafe_code)]
-    pub(super) unsafe fn unwritten(rows: usize, width: usize) -> Self {
-        // SAFETY: the caller answers for the rows, and nothing reads the padding.
-        Self { values: unsafe { unwritten(rows * stride(width)) }, width, stride: stride(width) }
     }
 
     /// A buffer without padding, which can become a tensor.

@@ -1,4 +1,4 @@
-"""Fails if the modules of a crate import each other in a circle, or if anything but `compat` uses `compat`.
+"""Fails if the modules of a crate import each other in a circle.
 
     python scripts/import_cycles.py [SRC ...]
 
@@ -65,8 +65,6 @@ def faults(src: Path) -> Iterator[str]:
         for target in {target_of(path, module, modules) for path in paths(file.read_text())}:
             if target is None or target == module:
                 continue
-            if target[:1] == ("compat",) and module[:1] not in ((), ("compat",)):
-                yield f"{file} uses compat"
             # The edge joins the two modules where their paths part.
             depth = next(n for n in range(len(module) + 1) if module[: n + 1] != target[: n + 1]) + 1
             imports[module[:depth]].add(target[:depth])

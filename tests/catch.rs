@@ -22,15 +22,3 @@ fn the_final_reward_alone_moves_every_weight() {
     assert_eq!(eval["metric"], "catch_rate");
     assert!((number(&eval["baselines"]["still"]) - 2.0 / 24.0).abs() < 0.02, "{eval}");
 }
-
-#[test]
-#[allow(deprecated)]
-fn the_released_lambda_returns_still_work() {
-    use foveate::models::ops::{backend, upload, values};
-
-    // Back from the reward of 1: 1, then (0.8 + 1) / 2, then (0.4 + 0.9) / 2.
-    let device = &backend::flex();
-    let critic = upload(vec![0.2, 0.4, 0.8], [1, 3], device);
-    let returns = foveate::models::loss::lambda_returns(critic, upload(vec![1.0], [1, 1], device), 0.5);
-    crate::support::assert_close(&values(returns), &[0.65, 0.9, 1.0], 1e-6);
-}

@@ -128,7 +128,7 @@ fn a_key_that_the_scene_the_optimizer_or_the_command_ignores_is_named() {
             "`optimizer.rho` has no effect, since `optimizer.rule` is adam",
         ),
         ("eval run --set optimizer.lr=1", "`optimizer.lr` has no effect, since only training"),
-        ("track builtin frames --box 9,9,9,9 --out boxes --set env.noise=0.5", "`env.noise` has no effect"),
+        ("track builtin frames --box 9,9,9,9 --out boxes --set env.spin=0.5", "`env.spin` has no effect"),
         (
             "bench digits:1 --set model.kind=fc --set model.patch=4",
             "`model.patch` has no effect, since `model.kind` is fc",

@@ -1,24 +1,11 @@
 //! Run folders of every format, as `scripts/write_fixtures.py` wrote them with the release of that format.
 
-use std::path::Path;
-
 use serde_json::Value;
 
 use crate::support::{Workdir, fixture, number};
 
 /// Another kind of CPU rounds differently.
 const TOLERANCE: f64 = 1e-4;
-
-fn copy(from: &Path, dir: &Workdir, to: &str) {
-    for entry in from.read_dir().unwrap().map(Result::unwrap) {
-        let to = format!("{to}/{}", entry.file_name().display());
-        if entry.path().is_dir() {
-            copy(&entry.path(), dir, &to);
-        } else {
-            dir.write(&to, std::fs::read(entry.path()).unwrap());
-        }
-    }
-}
 
 /// `actual` may have more keys than `expected`, and other words in its warnings.
 #[track_caller]
@@ -49,8 +36,8 @@ fn assert_opens_whole(format: &str, runs: usize) {
             continue;
         }
         let dir = Workdir::new();
-        copy(&fixture("data"), &dir, "data");
-        copy(&folder.path(), &dir, "run");
+        dir.copy(&fixture("data"), "data");
+        dir.copy(&folder.path(), "run");
         let result: Value = serde_json::from_slice(&dir.read("run/result.json")).unwrap();
         assert_agrees(&dir.run("eval run --data data"), &result["eval"], &name);
         if name.starts_with("images") && format != "format-3" {

@@ -14,7 +14,6 @@ mod encoder;
 #[cfg(unix)]
 mod ffmpeg;
 mod formats;
-mod frozen;
 mod images;
 #[cfg(feature = "wgpu")]
 mod launches;

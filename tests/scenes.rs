@@ -66,7 +66,7 @@ fn scenes_that_cannot_be_played_are_refused_by_key() {
         ("track-video --set model.patch=130", &["model.patch", "48 plus a multiple of 8"]),
         ("all.toml --set train.method=pool", &["pool", "model.kind"]),
         ("mnist --set env.first_gaze=target", &["only to tracking"]),
-        ("tiny.toml --set train.init=builtin", &["train.init", "architecture"]),
+        ("tiny.toml --set train.init=builtin", &["train.init", "builtin"]),
         ("tiny.toml --set train.init=nowhere", &["train.init", "nowhere"]),
     ] {
         dir.fails(&format!("train {config} --out run"), 2, words);

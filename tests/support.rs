@@ -42,6 +42,17 @@ impl Workdir {
         std::fs::read(self.path(name)).unwrap()
     }
 
+    pub fn copy(&self, from: &Path, to: &str) {
+        for entry in from.read_dir().unwrap().map(Result::unwrap) {
+            let to = format!("{to}/{}", entry.file_name().display());
+            if entry.path().is_dir() {
+                self.copy(&entry.path(), &to);
+            } else {
+                self.write(&to, std::fs::read(entry.path()).unwrap());
+            }
+        }
+    }
+
     pub fn text(&self, name: &str) -> String {
         String::from_utf8(self.read(name)).unwrap()
     }

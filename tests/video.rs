@@ -1,6 +1,6 @@
 use image::{ImageBuffer, Rgb, RgbImage};
 
-use crate::support::{Workdir, assert_exit, number};
+use crate::support::{Workdir, assert_exit, fixture, number};
 
 pub const FIRST: &str = "31,41,24,32";
 
@@ -32,28 +32,21 @@ fn boxes(dir: &Workdir) -> Vec<Vec<f64>> {
     dir.text("boxes").lines().map(|row| row.split(',').map(|cell| cell.parse().unwrap()).collect()).collect()
 }
 
-/// `builtin`, and a run of `track-video` that starts from its shipped weights and hardly moves.
+/// `builtin`, and a trained run of `track-video`.
 fn both_kinds(dir: &Workdir) -> [&'static str; 2] {
-    let still =
-        "--set train.episodes=8 --set optimizer.lr=1e-30 --set eval.episodes=1 --set eval.validation=1";
-    dir.run(&format!("train track-video --set train.init=builtin {still} --out scenes"));
+    dir.copy(&fixture("track-video"), "scenes");
     ["builtin", "scenes"]
 }
 
 #[test]
-fn builtin_takes_the_keys_of_track_video() {
+fn a_box_keeps_its_size_without_a_zoom_rate() {
     let dir = generated_video("frames", 6, 1);
     let track = |settings: &str| {
-        let log = dir.log(&format!("track builtin frames --box {FIRST} --out boxes {settings}"));
-        (log, boxes(&dir))
+        dir.run(&format!("track builtin frames --box {FIRST} --out boxes {settings}"));
+        boxes(&dir)
     };
-    let (log, frozen) =
-        track("--set model.zoom_rate=0 --set model.aspect_rate=0 --set model.span=28 --set model.turn=true");
-    assert!(
-        log.contains("`model.span` has no effect") && log.contains("`model.turn` has no effect"),
-        "{log}"
-    );
-    assert!(frozen.iter().all(|row| row[2..] == [24.0, 32.0]) && track("").1 != frozen, "{frozen:?}");
+    let frozen = track("--set model.zoom_rate=0 --set model.aspect_rate=0");
+    assert!(frozen.iter().all(|row| row[2..] == [24.0, 32.0]) && track("") != frozen, "{frozen:?}");
 }
 
 #[test]

@@ -146,11 +146,9 @@ fn bad_data_and_sizes_are_refused_before_there_is_a_run() {
 
 #[test]
 fn the_shipped_weights_are_those_of_their_presets() {
-    for (name, preset, overrides) in [
-        ("pretrained", "track-pretrained", &[][..]),
-        ("builtin", "track-builtin", &["train.teacher="]),
-        ("track-video", "track-video", &[]),
-    ] {
+    for (name, preset, overrides) in
+        [("pretrained", "track-pretrained", &[][..]), ("builtin", "track-builtin", &["train.teacher="])]
+    {
         let bytes =
             std::fs::read(format!("{}/experiments/weights/{name}.safetensors", env!("CARGO_MANIFEST_DIR")))
                 .unwrap();

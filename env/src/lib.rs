@@ -9,11 +9,8 @@
 //! | [`metrics`] | Tracking metrics, and statistics over seeds |
 //! | [`geometry`] | Points, boxes and frame shapes |
 //! | [`rng`] | Random number generators keyed by seed and purpose |
-//!
-//! Every other module keeps a path of an earlier release working.
 
 pub mod clips;
-mod compat;
 pub mod data;
 mod error;
 mod format;
@@ -23,6 +20,5 @@ pub mod mdp;
 pub mod metrics;
 pub mod rng;
 
-pub use compat::*;
 pub use error::DataError;
 pub use format::FORMAT;

@@ -4,7 +4,6 @@
 //! implement [`foveate_env::clips::World`] and pass it to [`Setup::with_world`].
 
 mod algorithms;
-mod compat;
 pub mod config;
 pub mod device;
 mod error;
@@ -20,7 +19,6 @@ mod tasks;
 mod train;
 mod work;
 
-pub use compat::*;
 pub use config::Config;
 pub use error::is_bad_input;
 pub use inference::Prediction;

@@ -6,7 +6,6 @@
 //! Shapes are written with `B` for the batch, `T` for time steps, `N` for the steps of all episodes
 //! together, `C`, `H` and `W` for an image, and `P` for the side of a retina's patch.
 
-mod compat;
 pub mod encoder;
 pub mod nn;
 pub mod ops;
@@ -15,5 +14,4 @@ pub mod policy;
 pub mod rl;
 pub mod sensor;
 
-pub use compat::*;
 pub use ops::Kernels;

@@ -238,17 +238,11 @@ fn track(
     Track { saved, video, boxes, start, end, out, csv, annotate, overrides }: Track,
     global: &Global,
 ) -> Result<Reply> {
-    let mut options = TrackOptions::default();
-    options.first = boxes.first().copied();
-    options.others = boxes.into_iter().skip(1).collect();
-    options.skip = start as usize - 1;
-    options.end = end;
-    options.csv = csv;
-    options.annotated = annotate;
+    let options = TrackOptions { boxes, skip: start as usize - 1, end, out, csv, annotated: annotate };
     let setup =
         setup_for(|| Tracker::work(&saved.run, &video, &options), global)?.with_stop(stop_on_signal()?);
     let tracker = Tracker::open(&saved.run, saved.weights(), &overrides.set, &setup)?;
-    let tracked = tracker.track_to(&video, out.as_deref(), &options)?;
+    let tracked = tracker.track(&video, &options)?;
     let TrackSummary { frames, fps, file, lost_frames, .. } = &tracked;
     let mut text = format!("Tracked {frames} frames, at {fps:.0} a second. Boxes: {}\n", file.display());
     for (count, id) in lost_frames.iter().zip(1..).filter(|&(&count, _)| count > 0) {
@@ -261,12 +255,13 @@ fn predict(
     Predict { saved, images, out, no_drawings, csv, overrides }: Predict,
     global: &Global,
 ) -> Result<Reply> {
-    let mut options = PredictOptions::default();
-    options.drawings = (!no_drawings).then(|| out.unwrap_or_else(|| new_folder("predict")));
-    options.csv = csv;
-    options.overrides = overrides.set;
+    let options = PredictOptions {
+        drawings: (!no_drawings).then(|| out.unwrap_or_else(|| new_folder("predict"))),
+        csv,
+        overrides: overrides.set,
+    };
     let setup = setup_for(Work::default, global)?.with_stop(stop_on_signal()?);
-    let labelled = Run::open(&saved.run)?.predict_all(saved.weights(), &images, &options, &setup)?;
+    let labelled = Run::open(&saved.run)?.predict(saved.weights(), &images, &options, &setup)?;
     let predictions: Vec<&Prediction> = labelled.results.iter().map(|(_, prediction)| prediction).collect();
     let mut table = Table::new(["file", "label", "probability"]);
     for Prediction { file, label, probability, .. } in &predictions {

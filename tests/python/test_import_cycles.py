@@ -16,7 +16,6 @@ SCRIPT = Path(__file__).parents[2] / "scripts" / "import_cycles.py"
         ({"a.rs": "use crate::{b::{B, C}, c};", "b.rs": "fn f() { super::a::g() }", "c.rs": ""}, "crate::b -> "),
         ({"a/mod.rs": "", "a/x.rs": "use crate::b::y::Y;", "b/mod.rs": "use crate::a;", "b/y.rs": ""}, "crate::b -> "),
         ({"a/mod.rs": "pub use x::X;", "a/x.rs": "use super::A;"}, "crate::a::x -> "),
-        ({"a.rs": "use crate::compat::Old;", "compat/mod.rs": ""}, "a.rs uses compat"),
     ],
 )
 def test_cycles_are_found_and_nothing_else(tmp_path, files, complaint):

@@ -20,7 +20,6 @@ pub(super) fn parse(text: &str, gym_base: Option<&str>) -> Result<(ConfigFile, V
     let task: Option<TaskKind> = (get(&own, "task").cloned().map(Value::try_into).transpose())
         .map_err(|error: toml::de::Error| bad_input!("`task`: {}", error.message()))?;
     let word = |entries, key| Some(get(entries, key)?.as_str().unwrap_or_default());
-    let has_base = !base.is_empty();
     let gym = word(&own, "env.gym").filter(|_| task != Some(TaskKind::Ppo));
     let by_id = gym.map(|id| Preset::for_gym(id).unwrap_or(Preset::FOR_VECTORS));
     let mut base = match word(&base, "base").or(gym_base).or(by_id) {
@@ -32,12 +31,6 @@ pub(super) fn parse(text: &str, gym_base: Option<&str>) -> Result<(ConfigFile, V
     };
     if base.task == TaskKind::Track && task == Some(TaskKind::Custom) {
         base.task = TaskKind::Custom;
-    }
-    // A whole config of an earlier release lacks these keys, and must not take them from `pong`.
-    if task == Some(TaskKind::Dqn) && !has_base {
-        base.env.resize = 0;
-        base.env.difference = 0.0;
-        base.dqn.n_step = 1;
     }
     let file = base.with(own)?;
     let inherited = base.entries();

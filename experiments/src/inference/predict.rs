@@ -49,9 +49,8 @@ pub struct Prediction {
     pub drawing: PathBuf,
 }
 
-/// The options of [`Run::predict_all`].
+/// The options of [`Run::predict`].
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct PredictOptions {
     /// A folder for a drawing of each image.
     pub drawings: Option<PathBuf>,
@@ -62,26 +61,8 @@ pub struct PredictOptions {
 }
 
 impl Run {
-    /// Labels image files with a classifier's saved weights, and draws each one's glimpses into `out`.
-    ///
-    /// An unreadable file is an error. [`predict_all`](Self::predict_all) keeps the others' labels.
-    pub fn predict(
-        &self,
-        weights: Weights,
-        files: &[PathBuf],
-        out: &Path,
-        setup: &Setup,
-    ) -> Result<Vec<Prediction>> {
-        let options = PredictOptions { drawings: Some(out.to_owned()), ..PredictOptions::default() };
-        let predictions = self.predict_all(weights, files, &options, setup)?;
-        match predictions.error() {
-            Some(error) => Err(error),
-            None => Ok(predictions.results.into_iter().map(|(_, prediction)| prediction).collect()),
-        }
-    }
-
     /// Labels every readable image in `paths`, which are files or folders.
-    pub fn predict_all(
+    pub fn predict(
         &self,
         weights: Weights,
         paths: &[PathBuf],

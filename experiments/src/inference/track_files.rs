@@ -1,7 +1,5 @@
 //! Writes what a tracker finds: rows of boxes, a CSV file, and a video with the boxes drawn on it.
 
-use std::path::Path;
-
 use anyhow::Result;
 use foveate_env::data::box_files::TRACK_COLUMNS;
 use foveate_env::data::video::{Frame, Video, VideoWriter};
@@ -27,15 +25,10 @@ pub(super) struct TrackFiles {
 }
 
 impl TrackFiles {
-    pub(super) fn create(
-        out: Option<&Path>,
-        options: &TrackOptions,
-        video: &Video,
-        size: [usize; 2],
-    ) -> Result<Self> {
+    pub(super) fn create(options: &TrackOptions, video: &Video, size: [usize; 2]) -> Result<Self> {
         let writer = |file| anyhow::Ok(video.writer(with_folder(file)?, size)?);
         let video = options.annotated.as_deref().map(writer).transpose()?;
-        let boxes = out.map(RowFile::open).transpose()?;
+        let boxes = options.out.as_deref().map(RowFile::open).transpose()?;
         let mut csv = options.csv.as_deref().map(RowFile::open).transpose()?;
         append(&mut csv, [TRACK_COLUMNS.join(",")].into_iter())?;
         Ok(Self { boxes, csv, video, first_number: options.skip + 1 })

@@ -7,18 +7,17 @@ use foveate_env::data::box_files;
 
 use crate::error::bad_input;
 
-/// What [`Tracker::track`](super::Tracker::track) can be told beyond its files.
+/// What [`Tracker::track`](super::Tracker::track) follows, and the files that it writes.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct TrackOptions {
-    /// The object's x, y, w and h, with pixels counted from 1. Without it, the sequence's true box.
-    pub first: Option<[f64; 4]>,
-    /// The boxes of further objects, in the same frame.
-    pub others: Vec<[f64; 4]>,
+    /// The x, y, w and h of each object, with pixels counted from 1. Without any, the sequence's true box is taken.
+    pub boxes: Vec<[f64; 4]>,
     /// The frames before the one that the box belongs to.
     pub skip: usize,
     /// The number of the last frame to track, counted from 1.
     pub end: Option<usize>,
+    /// A file to write, with a row for each box. Several objects get MOTChallenge's rows.
+    pub out: Option<PathBuf>,
     /// A CSV file to write, with a row for each frame and object.
     pub csv: Option<PathBuf>,
     /// A video file to write, with the boxes drawn on it.

@@ -14,7 +14,7 @@ use crate::config::{
     BUILTIN_NAME, ClipSourceConfig, Config, PRETRAINED_NAME, TaskConfig, TrackConfig, TrackModel, Usage,
 };
 use crate::error::{bad_input, require};
-use crate::run::{Run, Weights, load_model, require_same_network, scene_builtin, shipped};
+use crate::run::{Run, Weights, load_model, require_same_network, shipped};
 use crate::tasks::tracking::{StepFn, TrackingModel};
 use crate::tasks::video::VideoAgent;
 use crate::train::{SavedModel, Setup};
@@ -57,7 +57,7 @@ impl Tracker {
         let name = source.display().to_string();
         let SavedModel { config, weights, mut data, .. } = load_model(source, weights)?;
         require!(tracks(&config), "{name} is no run of the task `track` or `video`");
-        let changed = config.with(&without_scene_keys(source, &config, overrides))?;
+        let changed = config.with(overrides)?;
         require_same_network(&config, &changed, &name)?;
         changed.log_notices(Usage::Inference);
 
@@ -86,23 +86,6 @@ impl Tracker {
         let run = shipped(source).is_none().then(|| Run::open(source)).transpose()?;
         Ok(Self { model, run, setup: setup.clone() })
     }
-}
-
-/// `builtin` takes whatever `track-video` takes, and passes over what only that has.
-fn without_scene_keys<'a>(source: &Path, config: &Config, overrides: &'a [String]) -> Vec<&'a String> {
-    let takes = |config: &Config, set: &[&String]| {
-        config.with(set).is_ok_and(|changed| require_same_network(config, &changed, "").is_ok())
-    };
-    let all = Vec::from_iter(overrides);
-    if all.is_empty() || !scene_builtin(source).is_some_and(|scenes| takes(&scenes.config, &all)) {
-        return all;
-    }
-    let (kept, passed_over): (Vec<_>, Vec<_>) = all.into_iter().partition(|&one| takes(config, &[one]));
-    for one in passed_over {
-        let key = one.split('=').next().unwrap_or_default().trim();
-        tracing::warn!("`{key}` has no effect, since `{BUILTIN}` is of the task `video`");
-    }
-    kept
 }
 
 fn tracks(config: &Config) -> bool {

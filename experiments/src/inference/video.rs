@@ -53,41 +53,39 @@ impl Tracker {
             || Run::open(source).is_ok_and(|run| matches!(run.config().resolve().task, TaskConfig::Video(_)));
         let length = Video::likely_length(path).filter(|_| is_of_videos).unwrap_or(0);
         let frames = length.min(options.end.unwrap_or(length)).saturating_sub(options.skip);
-        (PER_FRAME + PER_OBJECT * (1 + options.others.len()) as f64) * frames as f64
+        (PER_FRAME + PER_OBJECT * options.boxes.len().max(1) as f64) * frames as f64
     }
 
-    /// Writes a box for each frame of the video `path` to `out`. The first is the given one.
-    /// Several objects get MOTChallenge's rows.
+    /// Writes a box for each frame of the video `path`. The first is the given one.
     ///
     /// Each row is written at once, so those before a failure stay.
-    pub fn track(&self, path: &Path, out: &Path, options: &TrackOptions) -> Result<TrackSummary> {
-        self.track_to(path, Some(out), options)
-    }
-
-    /// The same, where the files of `options` may be the only ones.
-    pub fn track_to(&self, path: &Path, out: Option<&Path>, options: &TrackOptions) -> Result<TrackSummary> {
+    pub fn track(&self, path: &Path, options: &TrackOptions) -> Result<TrackSummary> {
         let clock = Instant::now();
-        let file = out.or(options.csv.as_deref()).or(options.annotated.as_deref());
+        let file = options.out.as_deref().or(options.csv.as_deref()).or(options.annotated.as_deref());
         let file = file.ok_or_else(|| bad_input!("pass `--out`, `--csv` or `--annotate`"))?;
         let start = options.skip + 1;
         let end = options.end.unwrap_or(usize::MAX);
         require!(end >= start, "`--end` is {end}, which comes before the first frame, {start}");
-        let (objects, limit) = (1 + options.others.len(), OnlineTracker::MAX_OBJECTS);
+        let (objects, limit) = (options.boxes.len(), OnlineTracker::MAX_OBJECTS);
         require!(objects <= limit, "there are {objects} boxes, and it follows at most {limit} objects");
         let stop = &self.setup.stop;
         let mut video = Video::open_with_stop(path, stop.0.clone())?;
-        self.require_free(path, &video, out, options)?;
-        let first = options.first.map_or_else(|| first_box::from_truth(path, &video, options.skip), Ok)?;
+        self.require_free(path, &video, options)?;
+        let truth = options
+            .boxes
+            .is_empty()
+            .then(|| first_box::from_truth(path, &video, options.skip))
+            .transpose()?;
         let first_frame = read_frame(&mut video, path, options.skip, stop)?;
 
         let mut tracker = self.start();
         let tracking = Instant::now();
         let add = |&bbox| first_box::add(&mut tracker, &first_frame, bbox);
-        let given: Result<Vec<_>> = [first].iter().chain(&options.others).map(add).collect();
+        let given: Result<Vec<_>> = truth.iter().chain(&options.boxes).map(add).collect();
         let given = given.with_context(|| path.display().to_string())?;
         let mut tracking_time = tracking.elapsed();
 
-        let mut files = TrackFiles::create(out, options, &video, first_frame.size())?;
+        let mut files = TrackFiles::create(options, &video, first_frame.size())?;
         let mut frames = 0;
         let mut lost_frames = vec![0; if tracker.has_scores() { given.len() } else { 0 }];
         let style = ProgressStyle::with_template("{human_pos} frames, {per_sec:0}")?;
@@ -131,13 +129,7 @@ impl Tracker {
         })
     }
 
-    fn require_free(
-        &self,
-        path: &Path,
-        video: &Video,
-        out: Option<&Path>,
-        options: &TrackOptions,
-    ) -> Result<()> {
+    fn require_free(&self, path: &Path, video: &Video, options: &TrackOptions) -> Result<()> {
         let annotated = options.annotated.as_deref();
         require!(
             !annotated.is_some_and(outputs::is_stdout),
@@ -145,7 +137,7 @@ impl Tracker {
         );
         let mut written =
             annotated.map(|name| files_at_risk(name, video.pictures().len())).unwrap_or_default();
-        let rows = out.into_iter().chain(options.csv.as_deref());
+        let rows = options.out.iter().chain(&options.csv).map(PathBuf::as_path);
         written.extend(rows.clone().map(Path::to_owned));
         let run = self.run.as_ref().map(Run::path);
         Inputs { files: input_files(path, video), run, force: self.setup.force }.require_free(&written)?;

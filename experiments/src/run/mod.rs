@@ -16,4 +16,4 @@ mod weights;
 pub(crate) use changes::require_same_network;
 pub use folder::{Run, RunResult, Weights};
 pub use weights::export;
-pub(crate) use weights::{load_model, scene_builtin, shipped};
+pub(crate) use weights::{load_model, shipped};

@@ -5,7 +5,7 @@ use foveate_env::data::DataRecord;
 
 use super::changes::require_same_network;
 use super::folder::Weights;
-use super::weights::{load_model, scene_builtin};
+use super::weights::load_model;
 use crate::config::{Config, TaskConfig};
 use crate::error::{bad_input, require};
 use crate::registry;
@@ -13,10 +13,8 @@ use crate::train::{Experiment, SavedModel, Setup, TrainState};
 
 /// What `train.init` names, and that name.
 pub(super) fn initial_model(config: &Config) -> Result<Option<(SavedModel, String)>> {
-    let resolved = config.resolve();
-    let Some(source) = resolved.runner.initial_weights else { return Ok(None) };
-    let for_scenes = scene_builtin(&source).filter(|_| matches!(resolved.task, TaskConfig::Track(_)));
-    let model = for_scenes.map_or_else(|| load_model(&source, Weights::Last), Ok).context("`train.init`")?;
+    let Some(source) = config.resolve().runner.initial_weights else { return Ok(None) };
+    let model = load_model(&source, Weights::Last).context("`train.init`")?;
     Ok(Some((model, source.display().to_string())))
 }
 

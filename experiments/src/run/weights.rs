@@ -36,12 +36,6 @@ pub(crate) fn load_model(source: &Path, which: Weights) -> Result<SavedModel> {
     shipped(source).map_or_else(|| Run::open(source)?.model(which), exported_model)
 }
 
-/// The weights of the preset `track-video`, if `source` is `builtin`. That is what the name means to the task `track`.
-pub(crate) fn scene_builtin(source: &Path) -> Option<SavedModel> {
-    let bytes = include_bytes!("../../weights/track-video.safetensors");
-    (source == Path::new(BUILTIN_NAME)).then(|| exported_model(bytes).expect("`export` wrote it"))
-}
-
 fn exported_model(bytes: &[u8]) -> Result<SavedModel> {
     let (weights, metadata) = from_safetensors(bytes)?;
     let mut data = DataRecord::default();

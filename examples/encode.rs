@@ -2,17 +2,18 @@
 //!
 //!     cargo run --release --example encode -- timm/resnet18.a1_in1k images.safetensors features.safetensors
 //!
-//! The input's tensor `images` is `[B, 3, H, W]` float32 RGB from 0 to 1. A fourth argument, `plain` or `wgpu`,
-//! takes Burn's operations in place of our CPU kernels.
+//! The input's tensor `images` is `[B, 3, H, W]` float32 RGB from 0 to 1. A fourth argument names a device,
+//! or is `plain` for Burn's own operations on the CPU.
 
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use burn::prelude::*;
 use burn::tensor::DType;
+use foveate::Setup;
 use foveate::experiments::{EncoderOptions, PretrainedEncoder};
 use foveate::models::Kernels;
-use foveate::models::ops::{backend, values};
+use foveate::models::ops::values;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 
@@ -22,21 +23,18 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [source, input, output, mode @ ..] = &arguments[..] else { bail!("pass ENCODER IMAGES FEATURES") };
-    let (kernels, device) = match mode.first().map(String::as_str) {
-        None => (Kernels::Fused, backend::flex()),
-        Some("plain") => (Kernels::Plain, backend::flex()),
-        #[cfg(feature = "wgpu")]
-        Some("wgpu") => (Kernels::Plain, backend::adapters().first().context("no adapter")?.try_open()?),
-        Some(other) => bail!("there is no mode `{other}`"),
-    };
-    let mut options = EncoderOptions::default();
-    options.kernels = kernels;
-    let pretrained = PretrainedEncoder::open(source, &options, &device)?;
+    let mode = mode.first().map_or("cpu", String::as_str);
+    let (kernels, device) = if mode == "plain" { (Kernels::Plain, "cpu") } else { (Kernels::Fused, mode) };
+    let setup = Setup::new(device.parse().map_err(anyhow::Error::msg)?)?;
+    kernels.scope(|| encode(source, input, output, setup.burn_device()))
+}
 
-    let bytes = std::fs::read(input).with_context(|| input.clone())?;
+fn encode(source: &str, input: &str, output: &str, device: &Device) -> Result<()> {
+    let pretrained = PretrainedEncoder::open(source, &EncoderOptions::default(), device)?;
+    let bytes = std::fs::read(input).with_context(|| input.to_owned())?;
     let view = SafeTensors::deserialize(&bytes)?.tensor("images")?;
     let data = TensorData::from_bytes_vec(view.data().to_vec(), view.shape().to_vec(), DType::F32);
-    let images = Tensor::<4>::from_data(data, &device);
+    let images = Tensor::<4>::from_data(data, device);
     let [batch, _, height, width] = images.dims();
 
     let features = pretrained.forward(images.clone(), &[]);

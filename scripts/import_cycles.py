@@ -16,7 +16,7 @@ from pathlib import Path
 Module = tuple[str, ...]
 
 ROOT = Path(__file__).parents[1]
-CRATES = [ROOT / crate / "src" for crate in (".", "env", "models", "experiments", "python")]
+CRATES = [ROOT / crate / "src" for crate in (".", "env", "models", "models/kernels", "experiments", "python")]
 NOT_CODE = re.compile(r"""//[^\n]*|'(?:[^'\\]|\\.)'|"(?:[^"\\]|\\.)*"|pub\(in [^)]*\)""", re.DOTALL)
 UNIT_TESTS = re.compile(r"#\[cfg\(test\)\]\s*mod \w+ \{.*", re.DOTALL)
 INNERMOST_GROUP = re.compile(r"((?:\w+::)+)\{([^{}]*)\}")

@@ -30,7 +30,7 @@ for package in "$work"/target/package/*.crate; do
     tar -xzf "$package" -C "$work"
 done
 # The packages name each other by version, and no registry has them.
-for name in env experiments models; do
+for name in env experiments kernels models; do
     patches+=(--config "patch.crates-io.foveate-$name.path='$(echo "$work/foveate-$name"-*)'")
 done
 cargo build --quiet --release --manifest-path "$work"/foveate-[0-9]*/Cargo.toml "${patches[@]}"

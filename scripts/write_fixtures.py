@@ -86,10 +86,11 @@ def write_video(folder: Path) -> None:
 
 def write(binary: Path, name: str, folder: Path) -> None:
     def foveate(*arguments: str) -> None:
-        subprocess.run(["foveate", "--device=cpu", *arguments], executable=binary, cwd=folder, check=True)
+        words = ["foveate", "--device=cpu", f"--data={DATA}", *arguments]
+        subprocess.run(words, executable=binary, cwd=folder, check=True)
 
     preset, *overrides = (RUNS | GYM_RUNS)[name].split()
-    foveate("train", preset, f"--data={DATA}", f"--out={name}", *(f"--set={key}" for key in COMMON.split() + overrides))
+    foveate("train", preset, f"--out={name}", *(f"--set={key}" for key in COMMON.split() + overrides))
     run = folder / name
     version = json.loads((run / "run.json").read_text())["format"]
     fixture = FIXTURES / (f"gym/format-{version}" if name in GYM_RUNS else f"format-{version}/{name}")

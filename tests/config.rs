@@ -1,5 +1,5 @@
-use foveate::experiments::config::PRESETS;
-use foveate::experiments::{Config, is_bad_input};
+use foveate_experiments::config::{annotated_preset, key_reference, presets};
+use foveate_experiments::{Config, is_bad_input};
 
 use crate::support::{TINY, Workdir};
 
@@ -20,9 +20,9 @@ fn assert_refused(result: anyhow::Result<Config>, words: &[&str]) {
 
 #[test]
 fn every_preset_survives_being_printed_and_saved() {
-    for preset in PRESETS {
+    for (_, preset) in presets() {
         let config = Config::load(preset.name, &[""; 0]).unwrap();
-        assert_eq!(load(preset.text).unwrap(), config);
+        assert_eq!(load(annotated_preset(preset).unwrap()).unwrap(), config);
         assert_eq!(load(config.to_toml()).unwrap(), config);
     }
 }
@@ -175,9 +175,13 @@ fn arguments_of_an_environment_keep_their_letter_case_and_their_types() {
 }
 
 #[test]
-fn a_whole_config_for_atari_takes_no_preprocessing_from_the_preset() {
-    let plain = Config::load("pong", &["env.resize=0", "env.difference=0", "dqn.n_step=1"]).unwrap();
-    let is_newer = |line: &&str| ["resize", "difference", "n_step"].iter().any(|key| line.starts_with(key));
-    let text = plain.to_toml();
-    assert_eq!(load(Vec::from_iter(text.lines().filter(|line| !is_newer(line))).join("\n")).unwrap(), plain);
+fn the_manual_shows_the_keys_as_they_are_declared() {
+    let page = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/keys.md");
+    if std::env::var_os("FOVEATE_WRITE_KEYS").is_some() {
+        std::fs::write(page, key_reference().unwrap()).unwrap();
+    }
+    assert!(
+        std::fs::read_to_string(page).unwrap() == key_reference().unwrap(),
+        "set FOVEATE_WRITE_KEYS=1 to rewrite it"
+    );
 }

@@ -6,10 +6,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use burn::module::Param;
 use burn::optim::{AdafactorConfig, LambConfig, Optimizer, RecordState, StateSink, StateSource};
 use burn::prelude::*;
-use foveate::experiments::studies::{compare, race};
-use foveate::models::ops::{backend, values};
-use foveate::models::optimizers::{Convention, Gradient, ModuleOptimizer, OptimizerConfig, Rule};
 use foveate::{Config, CustomOptimizer, DeviceChoice, LogRow, Run, Setup, Weights, is_bad_input};
+use foveate_experiments::studies::{compare, race};
+use foveate_models::ops::{backend, values};
+use foveate_models::optimizers::{Convention, Gradient, ModuleOptimizer, OptimizerConfig, Rule};
 
 use crate::own_optimizer::Lamb;
 use crate::support::{TINY, Workdir, assert_close, cpus, rng, uniform};
@@ -142,8 +142,7 @@ fn compare_and_race_take_it() {
     let dir = Workdir::new();
     let tiny = dir.path("tiny.toml");
     let config = compare::config("adam", tiny.to_str(), &[]).unwrap();
-    let compare =
-        |optimizer| compare::run_seeds(&config, 0, 1, 10, &dir.path("out"), &setup(optimizer)).unwrap();
+    let compare = |optimizer| compare::run(&config, 0, 1, 10, &dir.path("out"), &setup(optimizer)).unwrap();
     let same = compare(CustomOptimizer::from_rule("my adam", Rule::Adam));
     assert!(same.pass && same.rows[0].optimizer == "my adam", "{same}");
     let other = compare(burns_lamb());

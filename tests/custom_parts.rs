@@ -5,16 +5,16 @@ use std::sync::mpsc::channel;
 
 use burn::module::Param;
 use burn::prelude::*;
-use foveate::env::DataError;
-use foveate::env::data::{LabelSpace, Sample};
-use foveate::env::geometry::FrameShape;
-use foveate::env::rng::KeyedRng;
-use foveate::models::encoder::Features;
-use foveate::models::ops::backend;
 use foveate::{
     BBox, Classifier, ClipSource, Config, Dataset, DeviceChoice, Encoder, Frame, LogRow, PhotoSet, Run,
     Setup, Split, Tracker, Weights, is_bad_input,
 };
+use foveate_env::DataError;
+use foveate_env::data::{LabelSpace, Sample};
+use foveate_env::geometry::FrameShape;
+use foveate_env::rng::KeyedRng;
+use foveate_models::encoder::Features;
+use foveate_models::ops::backend;
 
 use crate::support::{TINY, Workdir, fixture};
 

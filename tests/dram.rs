@@ -1,9 +1,9 @@
 use burn::prelude::*;
-use foveate::models::ops::{backend, values};
-use foveate::models::optimizers::Gradient;
-use foveate::models::policy::{
+use foveate_models::networks::{
     ClassifierNet, ClassifierOutput, DramConfig, GlimpsePlan, LocationSource, RamConfig,
 };
+use foveate_models::ops::{backend, values};
+use foveate_models::optimizers::Gradient;
 
 use crate::digits::desk_with_digits;
 use crate::support::{Workdir, number, rng, uniform};

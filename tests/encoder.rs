@@ -1,11 +1,11 @@
 //! Encoders with made-up weights. `scripts/against_timm.py` holds those with real ones against timm.
 
 use burn::prelude::*;
-use foveate::experiments::{EncoderOptions, PretrainedEncoder, is_bad_input};
-use foveate::models::Kernels;
-use foveate::models::encoder::{Encoder, Features, TimmArchitecture, TimmEncoder};
-use foveate::models::nn::state_dict::StateDict;
-use foveate::models::ops::{backend, values};
+use foveate_experiments::{EncoderOptions, PretrainedEncoder, is_bad_input};
+use foveate_models::encoder::{Encoder, Features, TimmArchitecture, TimmEncoder};
+use foveate_models::nn::state_dict::StateDict;
+use foveate_models::ops::Kernels;
+use foveate_models::ops::{backend, values};
 use rand::RngExt;
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
@@ -82,27 +82,32 @@ pub fn assert_encoders_match(device: &Device) {
         [(TimmArchitecture::MobileNetV3Small, small_mobilenet()), (TimmArchitecture::ResNet, small_resnet())];
     for (architecture, weights) in networks {
         for shape in [[2, 3, 75, 97], [1, 3, 9, 8], [9, 3, 40, 33]] {
-            let encode = |kernels, device: &Device| {
-                let encoder = TimmEncoder::load(architecture, weights.clone(), 0, kernels, device).unwrap();
-                flat(encoder.forward(uniform(shape, &mut rng(0), device)))
+            let encode = |kernels: Kernels, device: &Device| {
+                kernels.scope(|| {
+                    let encoder = TimmEncoder::load(architecture, weights.clone(), 0, device).unwrap();
+                    flat(encoder.forward(uniform(shape, &mut rng(0), device)))
+                })
             };
             assert_close(&encode(Kernels::Fused, device), &encode(Kernels::Plain, &backend::flex()), 1e-4);
         }
 
         let images = |device: &Device| uniform([2, 3, 37, 41], &mut rng(0), device);
-        let tune = |kernels, device: &Device| {
-            let encoder = TimmEncoder::load(architecture, weights.clone(), 5, kernels, device).unwrap();
-            let deltas = encoder.initial_deltas(&device.clone().autodiff());
-            let features = encoder.forward_tuned(images(device), &deltas);
-            let gradients = features.pooled.clone().square().sum().backward();
-            let gradients = deltas.iter().flat_map(|delta| values(delta.grad(&gradients).unwrap()));
-            (Vec::from_iter(gradients), flat(features))
+        let tune = |kernels: Kernels, device: &Device| {
+            kernels.scope(|| {
+                let encoder = TimmEncoder::load(architecture, weights.clone(), 5, device).unwrap();
+                let deltas = encoder.initial_deltas(&device.clone().autodiff());
+                let features = encoder.forward_tuned(images(device), &deltas);
+                let gradients = features.pooled.clone().square().sum().backward();
+                let gradients = deltas.iter().flat_map(|delta| values(delta.grad(&gradients).unwrap()));
+                (Vec::from_iter(gradients), flat(features))
+            })
         };
         let (gradients, features) = tune(Kernels::Fused, device);
-        let frozen =
-            TimmEncoder::load(architecture, weights.clone(), 0, Kernels::Plain, &backend::flex()).unwrap();
-        assert_close(&features, &flat(frozen.forward(images(&backend::flex()))), 1e-4);
-        assert_close(&gradients, &tune(Kernels::Plain, &backend::flex()).0, 1e-4);
+        let (plain_gradients, plain_features) = tune(Kernels::Plain, &backend::flex());
+        assert_close(&features, &plain_features, 1e-4);
+        assert_close(&gradients, &plain_gradients, 1e-4);
+        let frozen = TimmEncoder::load(architecture, weights.clone(), 0, device).unwrap();
+        assert_close(&features, &flat(frozen.forward(images(device))), 1e-4);
     }
 }
 
@@ -121,7 +126,7 @@ fn batch_norm_is_folded_as_worked_by_hand() {
         weights.insert(format!("bn1.{statistic}"), TensorData::from([value; 4]));
     }
     let device = backend::flex();
-    let encoder = TimmEncoder::load(TimmArchitecture::ResNet, weights, 0, Kernels::Fused, &device).unwrap();
+    let encoder = TimmEncoder::load(TimmArchitecture::ResNet, weights, 0, &device).unwrap();
     let first_map = encoder.forward(Tensor::full([1, 3, 2, 2], 2.0, &device)).maps.remove(0);
     // 3 × (6 − 2) / 2 + ½.
     assert_close(&values(first_map), &[6.5; 4], 1e-4);

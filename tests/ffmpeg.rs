@@ -47,7 +47,7 @@ fn assert_a_row_for_each_frame(dir: &Workdir, file: &str) {
     assert_eq!(times(dir).len().to_string(), frames, "{file}");
 }
 
-/// Those of `rows.csv`.
+/// The times in `rows.csv`.
 fn times(dir: &Workdir) -> Vec<Option<f64>> {
     dir.text("rows.csv").lines().skip(1).map(|row| row.split(',').nth(1).unwrap().parse().ok()).collect()
 }

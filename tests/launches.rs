@@ -6,12 +6,12 @@ use std::sync::{Arc, Mutex};
 
 use cubecl::dry_run::DryRun;
 use cubecl::logging::{LaunchObservation, LaunchObserver};
-use foveate::env::geometry::BBox;
-use foveate::experiments::inference::BUILTIN;
-use foveate::experiments::studies::bench;
-use foveate::experiments::{Config, Run};
-use foveate::models::ops::backend::{adapters, count_launches, count_read_backs};
 use foveate::{DeviceChoice, Frame, Setup, Tracker, Weights};
+use foveate_env::geometry::BBox;
+use foveate_experiments::inference::BUILTIN;
+use foveate_experiments::studies::bench;
+use foveate_experiments::{Config, Run};
+use foveate_models::ops::backend::{adapters, count_launches, count_read_backs};
 use rand::RngExt;
 
 use crate::support::{TINY, Workdir, fixture, rng};

@@ -1,9 +1,9 @@
 use burn::prelude::*;
-use foveate::env::geometry::FrameShape;
-use foveate::env::metrics::is_hit;
-use foveate::models::nn::loss;
-use foveate::models::ops::{backend, indices, points, values};
-use foveate::models::rl;
+use foveate_env::geometry::FrameShape;
+use foveate_env::metrics::is_hit;
+use foveate_models::nn::loss;
+use foveate_models::ops::{backend, indices, points, values};
+use foveate_models::rl;
 
 use crate::support::{assert_close, cpus, rng, uniform};
 

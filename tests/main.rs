@@ -28,6 +28,7 @@ mod outputs;
 #[allow(dead_code)]
 #[path = "../examples/own_optimizer.rs"]
 mod own_optimizer;
+mod own_task;
 mod photos;
 mod ppo;
 mod predict;

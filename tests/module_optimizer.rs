@@ -1,7 +1,7 @@
 use burn::module::Param;
 use burn::prelude::*;
-use foveate::models::ops::values;
-use foveate::models::optimizers::{Gradient, ModuleOptimizer, OptimizerConfig, Rule};
+use foveate_models::ops::values;
+use foveate_models::optimizers::{Gradient, ModuleOptimizer, OptimizerConfig, Rule};
 
 use crate::support::{assert_close, cpus};
 

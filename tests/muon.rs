@@ -2,8 +2,8 @@
 
 use burn::module::Param;
 use burn::prelude::*;
-use foveate::models::ops::values;
-use foveate::models::optimizers::{Convention, Gradient, ModuleOptimizer, OptimizerConfig, Rule};
+use foveate_models::ops::values;
+use foveate_models::optimizers::{Convention, Gradient, ModuleOptimizer, OptimizerConfig, Rule};
 
 use crate::support::{assert_close, cpus, rng, uniform};
 

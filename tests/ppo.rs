@@ -1,15 +1,15 @@
 use burn::prelude::*;
-use foveate::env::geometry::FrameShape;
-use foveate::env::rng::KeyedRng;
-use foveate::models::Kernels;
-use foveate::models::nn::RnnState;
-use foveate::models::ops::{upload, values};
-use foveate::models::optimizers::Gradient;
-use foveate::models::policy::{Obs, Policy, RamConfig};
 use foveate::{
     Action, ActionSpace, Config, Controller, DeviceChoice, Env, EnvSpec, ObsDtype, Run, Setup, StepType,
     TimeStep, Weights, is_bad_input,
 };
+use foveate_env::geometry::FrameShape;
+use foveate_env::rng::KeyedRng;
+use foveate_models::networks::{Obs, Policy, RamConfig};
+use foveate_models::nn::RnnState;
+use foveate_models::ops::Kernels;
+use foveate_models::ops::{upload, values};
+use foveate_models::optimizers::Gradient;
 use rand::RngExt;
 
 use crate::resume::assert_same_run;
@@ -251,22 +251,25 @@ fn the_fused_lstm_over_sequences_has_the_plain_ones_outputs_and_gradients() {
     let starts = Vec::from_iter((0..batch * steps).map(|row| f32::from(row % 7 == 0)));
     for device in cpus().map(Device::autodiff) {
         let [fused, plain] = [Kernels::Fused, Kernels::Plain].map(|kernels| {
-            let rng = &mut rng(3);
-            let sizes = RamConfig::default().with_patch_units(5).with_glimpse_units(7).with_hidden_size(19);
-            let policy = sizes.with_actions(2).with_kernels(kernels).init(rng, &device);
-            let obs = Obs::new(
-                uniform([batch * steps, 108], rng, &device),
-                uniform([batch * steps, 2], rng, &device),
-            );
-            let state = RnnState {
-                hidden: uniform([batch, 19], rng, &device),
-                cell: uniform([batch, 19], rng, &device),
-            };
-            let starts = upload(starts.clone(), [batch * steps, 1], &device);
-            let value = Policy::unroll(&policy, obs, starts, Some(state)).value;
-            let loss = (value.clone() * uniform([batch * steps, 1], rng, &device)).sum();
-            let gradients = Gradient::of(loss, &policy).0.into_iter().flatten().flat_map(values);
-            Vec::from_iter(values(value).into_iter().chain(gradients))
+            kernels.scope(|| {
+                let rng = &mut rng(3);
+                let sizes =
+                    RamConfig::default().with_patch_units(5).with_glimpse_units(7).with_hidden_size(19);
+                let policy = sizes.with_actions(2).init(rng, &device);
+                let obs = Obs::new(
+                    uniform([batch * steps, 108], rng, &device),
+                    uniform([batch * steps, 2], rng, &device),
+                );
+                let state = RnnState {
+                    hidden: uniform([batch, 19], rng, &device),
+                    cell: uniform([batch, 19], rng, &device),
+                };
+                let starts = upload(starts.clone(), [batch * steps, 1], &device);
+                let value = Policy::unroll(&policy, obs, starts, Some(state)).value;
+                let loss = (value.clone() * uniform([batch * steps, 1], rng, &device)).sum();
+                let gradients = Gradient::of(loss, &policy).0.into_iter().flatten().flat_map(values);
+                Vec::from_iter(values(value).into_iter().chain(gradients))
+            })
         });
         assert_close(&fused, &plain, 1e-5);
     }

@@ -1,12 +1,12 @@
 use burn::module::Param;
 use burn::nn::{Linear, LstmConfig};
 use burn::prelude::*;
-use foveate::models::nn::loss;
-use foveate::models::nn::{CellKind, RnnState, state_dict};
-use foveate::models::ops::{backend, indices, values};
-use foveate::models::optimizers::{Gradient, ModuleOptimizer, OptimizerConfig};
-use foveate::models::policy::{EpisodeBatch, FeedForwardConfig, LocationSource, Ram, RamConfig};
-use foveate::models::rl;
+use foveate_models::networks::{EpisodeBatch, FeedForwardConfig, LocationSource, Ram, RamConfig};
+use foveate_models::nn::loss;
+use foveate_models::nn::{CellKind, RnnState, state_dict};
+use foveate_models::ops::{backend, indices, values};
+use foveate_models::optimizers::{Gradient, ModuleOptimizer, OptimizerConfig};
+use foveate_models::rl;
 
 use crate::support::{Workdir, assert_close, cpus, rng, uniform};
 
@@ -59,7 +59,7 @@ fn the_one_product_cell_is_burns_lstm() {
     let inputs = uniform([2, 4, 3], rng, &device);
     let zeros = RnnState { hidden: Tensor::zeros([2, 5], &device), cell: Tensor::zeros([2, 5], &device) };
     let ours = (0..4).fold(zeros, |state, t| {
-        CellKind::Lstm.step(&layer, inputs.clone().narrow(1, t, 1).flatten(1, 2), state)
+        CellKind::Lstm.step(&layer, [inputs.clone().narrow(1, t, 1).flatten(1, 2)], state)
     });
     let (_, theirs) = lstm.forward(inputs, None);
     assert_close(&values(ours.hidden), &values(theirs.hidden), 1e-6);

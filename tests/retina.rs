@@ -1,6 +1,6 @@
 use burn::prelude::*;
-use foveate::models::ops::{indices, points, values};
-use foveate::models::sensor::{Pooling, Retina};
+use foveate_models::ops::{indices, points, values};
+use foveate_models::sensor::{Pooling, Retina};
 
 use crate::support::{assert_close, cpus};
 

@@ -1,8 +1,8 @@
 //! Traced arithmetic on rows, against cases worked by hand. `check` holds every instruction against Burn's.
 
 use burn::prelude::*;
-use foveate::models::Kernels;
-use foveate::models::ops::{RowTracer, upload, upload_bytes, upload_rgb, values};
+use foveate_models::ops::Kernels;
+use foveate_models::ops::{RowTracer, upload, upload_bytes, upload_rgb, values};
 
 use crate::support::{assert_close, cpus};
 
@@ -11,7 +11,7 @@ pub fn assert_hand_worked_cases(device: &Device) {
         let device = device.clone().autodiff();
         let points = upload(vec![3.0, 4.0, 12.0, -5.0], [2, 2], &device).require_grad();
         let scale = upload(vec![2.0], [1, 1], &device).require_grad();
-        let tracer = RowTracer::new(kernels);
+        let tracer = kernels.scope(RowTracer::default);
         let point = tracer.vector(points.clone());
         let length = point.square().sum().sqrt();
         let scaled = point * tracer.vector(scale.clone());
@@ -26,7 +26,7 @@ pub fn assert_hand_worked_cases(device: &Device) {
         assert_close(&values(points.grad(&gradients).unwrap()), &expected, 1e-5);
         assert_close(&values(scale.grad(&gradients).unwrap()), &[14.0], 1e-5);
 
-        let tracer = RowTracer::new(kernels);
+        let tracer = kernels.scope(RowTracer::default);
         let tied = tracer.vector(upload(vec![1.0, 7.0, 7.0, -200.0, 0.0, -200.0], [2, 3], &device));
         assert_eq!(values(tracer.output(tied.argmax())), [1.0, 1.0]);
         assert_close(&values(tracer.output(tied.log_softmax()))[3..], &[-200.0, 0.0, -200.0], 1e-4);

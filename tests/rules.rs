@@ -3,12 +3,12 @@
 use burn::module::Param;
 use burn::optim::{AdamConfig, GradientsParams};
 use burn::prelude::*;
-use foveate::experiments::studies::optimize;
-use foveate::models::ops::{backend, values};
-use foveate::models::optimizers::{
+use foveate::{CustomOptimizer, DeviceChoice, Setup};
+use foveate_experiments::studies::optimize;
+use foveate_models::ops::{backend, values};
+use foveate_models::optimizers::{
     Convention, Gradient, ModuleOptimizer, OptimizerConfig, Rule, RuleOptimizer,
 };
-use foveate::{CustomOptimizer, DeviceChoice, Setup};
 use rand::RngExt;
 use serde_json::Value;
 

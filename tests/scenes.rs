@@ -1,4 +1,4 @@
-use foveate::experiments::Config;
+use foveate_experiments::Config;
 use image::{GrayImage, Luma};
 use serde_json::Value;
 

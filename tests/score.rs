@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use foveate::experiments::studies::score;
+use foveate_experiments::studies::score;
 
 use crate::support::{Workdir, number};
 
@@ -80,12 +80,12 @@ fn the_benchmark_decides_which_classes_are_distractors() {
 fn on_real_boxes_the_published_scores_come_out() {
     let data = std::env::var("FOVEATE_DATA").unwrap();
     let campus = Path::new(&data).join("mot/TUD-Campus");
-    let scores = score::many(&campus.join("test.txt"), &campus.join("gt.txt")).unwrap();
+    let scores = score::many(&campus.join("test.txt"), &campus.join("gt.txt"), None).unwrap();
     assert_eq!((scores.false_positives, scores.misses, scores.switches), (13, 150, 7));
     assert!((scores.mota - 0.526462).abs() < 1e-6 && (scores.idf1 - 0.557659).abs() < 1e-6, "{scores:?}");
 
     let files = Path::new(&data).join("otb-boxes").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let aucs: Vec<f64> = files.map(|file| score::single(&file, &file).unwrap().auc).collect();
+    let aucs: Vec<f64> = files.map(|file| score::single(&file, &file, 1).unwrap().auc).collect();
     assert_eq!(aucs, [20.0 / 21.0; 8]);
 }
 

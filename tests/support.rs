@@ -5,8 +5,8 @@ use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use burn::prelude::*;
-use foveate::env::rng::{KeyedRng, Purpose, keyed_rng};
-use foveate::models::ops::backend;
+use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
+use foveate_models::ops::backend;
 use rand::RngExt;
 use serde_json::Value;
 

@@ -46,7 +46,7 @@ fn a_bad_grid_is_refused_before_anything_runs() {
 #[test]
 fn reproduce_tests_each_agent_on_each_motion() {
     let dir = Workdir::new();
-    let config = foveate::experiments::Config::from_toml(TINY).unwrap().to_toml();
+    let config = foveate_experiments::Config::from_toml(TINY).unwrap().to_toml();
     let sizes: String = config
         .lines()
         .filter(|line| line.contains("_units"))
@@ -65,7 +65,7 @@ fn reproduce_tests_each_agent_on_each_motion() {
 
 #[test]
 fn a_grid_reads_each_value_as_set_does() {
-    use foveate::experiments::{Config, studies::sweep::grid};
+    use foveate_experiments::{Config, studies::sweep::grid};
     let config = Config::load("cartpole", &[""; 0]).unwrap();
     for (key, values) in [
         ("env.gym", ["my_games:MyGame-v0", "ALE/Pong-v5"]),

@@ -1,8 +1,8 @@
-use foveate::env::clips::{Clip, Frames, World};
-use foveate::env::geometry::FrameShape;
-use foveate::env::rng::KeyedRng;
-use foveate::experiments::device::DeviceChoice;
-use foveate::experiments::{Config, Run, Setup};
+use foveate_env::clips::{Clip, Frames, World};
+use foveate_env::geometry::FrameShape;
+use foveate_env::rng::KeyedRng;
+use foveate_experiments::device::DeviceChoice;
+use foveate_experiments::{Config, Run, Setup};
 use safetensors::SafeTensors;
 
 use crate::support::{TINY, Workdir, number};

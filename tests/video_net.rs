@@ -1,8 +1,8 @@
 //! The tracker for real video: its loss, its training, and the shipped weights.
 
 use foveate::Config;
-use foveate::models::nn::loss::generalised_iou;
-use foveate::models::ops::{upload, values};
+use foveate_models::nn::loss::generalised_iou;
+use foveate_models::ops::{upload, values};
 
 use crate::support::{Workdir, assert_close, cpus, fixture, number};
 use crate::video::{FIRST, generated_video};
@@ -45,7 +45,7 @@ fn generalised_iou_matches_cases_worked_by_hand() {
     for device in cpus() {
         // The true box itself, one that shares a corner square, one apart, and one inside.
         let edges = [[0.0, 1.0, 4.0, 0.5], [0.0, 1.0, 0.0, 0.5], [2.0, 3.0, 6.0, 1.5], [2.0, 3.0, 2.0, 1.5]];
-        let tracer = foveate::models::ops::RowTracer::default();
+        let tracer = foveate_models::ops::RowTracer::default();
         let boxes = tracer.vectors(upload(edges.concat(), [1, 16], &device));
         let truth = tracer.vectors(upload(vec![0.0, 0.0, 2.0, 2.0], [1, 4], &device));
         assert_close(

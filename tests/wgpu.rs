@@ -1,8 +1,8 @@
 //! The GPU path. Run these one at a time, on any adapter: software Vulkan will do.
 
-use foveate::experiments::device::DeviceChoice;
-use foveate::experiments::{Config, Run, Setup};
-use foveate::models::ops::{ByteRows, backend, upload, values};
+use foveate_experiments::device::DeviceChoice;
+use foveate_experiments::{Config, Run, Setup};
+use foveate_models::ops::{ByteRows, backend, upload, values};
 
 use crate::support::{TINY, Workdir, assert_close, assert_exit, fixture, number, reply, until};
 use crate::{module_optimizer, rules};
@@ -17,6 +17,12 @@ fn losses_and_gradients_match_the_cpu() {
 #[ignore = "needs a wgpu adapter"]
 fn row_programs_match_cases_worked_by_hand() {
     crate::row_programs::assert_hand_worked_cases(&backend::adapters()[0].open());
+}
+
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn a_task_of_ones_own_learns_and_resumes_exactly() {
+    crate::own_task::assert_it_learns_and_resumes_exactly(DeviceChoice::Wgpu(0));
 }
 
 #[test]
@@ -125,13 +131,13 @@ fn a_lost_device_is_one_error_that_names_the_last_checkpoint() {
 #[ignore = "needs a wgpu adapter"]
 fn an_lstm_saturates_without_overflow() {
     use burn::prelude::Tensor;
-    use foveate::models::nn::{CellKind, RnnState};
+    use foveate_models::nn::{CellKind, RnnState};
 
     let device = backend::adapters()[0].open();
     let mut layer = burn::nn::LinearConfig::new(2, 4).with_bias(false).init(&device);
     layer.weight = layer.weight.map(|weight| weight.ones_like());
     let state = RnnState { hidden: Tensor::zeros([1, 1], &device), cell: Tensor::full([1, 1], 1e4, &device) };
-    let next = CellKind::Lstm.step(&layer, Tensor::full([1, 1], 1e4, &device), state);
+    let next = CellKind::Lstm.step(&layer, [Tensor::full([1, 1], 1e4, &device)], state);
     assert!((next.hidden.into_scalar::<f32>() - 1.0).abs() < 1e-6);
 }
 

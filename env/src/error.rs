@@ -17,7 +17,7 @@ impl DataError {
         Self { path: path.to_owned(), cause: cause.to_string(), is_bad_input: true }
     }
 
-    /// The same for a failure of the system, such as a full disk or a killed program.
+    /// A failure of the system at `path`, such as a full disk or a killed program.
     pub(crate) fn system(path: &Path, cause: impl ToString) -> Self {
         Self { is_bad_input: false, ..Self::new(path, cause) }
     }

@@ -10,7 +10,6 @@ pub type KeyedRng = rand_chacha::ChaCha8Rng;
 
 /// What a generator is used for. The discriminants are part of every saved run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Purpose {
     /// Weight initialisation.
     Weights = 0,

@@ -3,19 +3,19 @@
 //! Load a [`Config`], open a [`Setup`], and start a [`Run`]. To train on a world of your own,
 //! implement [`foveate_env::clips::World`] and pass it to [`Setup::with_world`].
 
-mod algorithms;
 pub mod config;
 pub mod device;
 mod error;
 mod files;
 pub mod inference;
+mod keys;
 mod outputs;
 mod pretrained;
-mod registry;
 mod report;
 mod run;
 pub mod studies;
 mod tasks;
+mod tracker;
 mod train;
 mod work;
 
@@ -26,4 +26,6 @@ pub use outputs::is_stdout;
 pub use pretrained::{EncoderOptions, PretrainedEncoder};
 pub use report::{Table, terminal_text};
 pub use run::{Run, RunResult, Weights, export};
-pub use train::{Callback, ClassReport, Evaluation, LogRow, Mistake, Setup};
+pub use train::{
+    BatchContext, Callback, ClassReport, Evaluation, HeldOut, LogRow, Metric, Mistake, Progress, Setup, Task,
+};

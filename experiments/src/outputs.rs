@@ -28,7 +28,7 @@ const RUN_FILES: [&str; 13] = [
     "checkpoint/start.ckpt",
 ];
 
-/// The same for the folder of a sweep.
+/// What foveate itself keeps in the folder of a sweep.
 const SWEEP_FILES: [&str; 8] = [
     "sweep.json",
     "trials.csv",
@@ -112,7 +112,7 @@ impl Inputs<'_> {
         Ok(())
     }
 
-    /// The same for one file that is replaced by a rename, which would also replace a device or a pipe.
+    /// Checks an output that is replaced by a rename, which would also replace a device or a pipe.
     pub(crate) fn require_replaceable(&self, output: &Path) -> Result<()> {
         self.require_free(&[output])?;
         require!(!is_stdout(output), "{} would be stdout, but this output needs a file", output.display());
@@ -145,7 +145,7 @@ pub(crate) fn require_free_folder(folder: &Path, own_run: Option<&Path>) -> Resu
     Ok(())
 }
 
-/// The same for all names of one file: through links, `..`, or another letter case where that is ignored.
+/// What all names of one file share: through links, `..`, or another letter case where that is ignored.
 #[derive(PartialEq, Eq, Hash)]
 enum Identity {
     /// A hash, since a handle keeps its file open, and a video may have more frames than can be.

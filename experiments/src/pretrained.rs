@@ -11,7 +11,6 @@ use burn::prelude::*;
 use burn::tensor::DType;
 use foveate_env::data::video::Frame;
 use foveate_env::data::{EncoderRecord, Hub};
-use foveate_models::Kernels;
 use foveate_models::encoder::{Encoder, FeatureInfo, Features, TimmArchitecture, TimmEncoder};
 use foveate_models::nn::state_dict::{self, StateDict};
 use foveate_models::ops::{upload, upload_rgb};
@@ -32,7 +31,6 @@ const HARMLESS_ARGS: [&str; 3] = ["num_classes", "drop_rate", "drop_path_rate"];
 
 /// An encoder, with the normalisation that it was trained with.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct PretrainedEncoder {
     /// The network.
     pub encoder: Arc<dyn Encoder>,
@@ -42,23 +40,14 @@ pub struct PretrainedEncoder {
 }
 
 /// How a [`PretrainedEncoder`] is opened.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default)]
 pub struct EncoderOptions {
     /// The commit to take from the hub. The default is its main branch.
     pub revision: Option<String>,
     /// How many of its last stages can be fine-tuned. The default is none.
     pub tuned_stages: usize,
-    /// Which code computes it. The default is ours.
-    pub kernels: Kernels,
     /// Whether a stored run has learnt through these weights, as they were read then.
     pub(crate) is_recorded: bool,
-}
-
-impl Default for EncoderOptions {
-    fn default() -> Self {
-        Self { revision: None, tuned_stages: 0, kernels: Kernels::Fused, is_recorded: false }
-    }
 }
 
 /// What is read of timm's `config.json`.
@@ -72,7 +61,7 @@ struct ModelCard {
 }
 
 impl ModelCard {
-    /// That of the weights in `file`. Unless they are `is_recorded`, it refuses those that would be read wrongly.
+    /// The card of the weights in `file`. Unless they are `is_recorded`, it refuses those that would be read wrongly.
     fn of(file: &Path, is_recorded: bool) -> Result<Self> {
         let card_file = file.with_file_name(CONFIG);
         if !card_file.exists() {
@@ -97,7 +86,7 @@ impl ModelCard {
     }
 }
 
-/// Of red, green and blue. The default is ImageNet's.
+/// The means and deviations of red, green and blue. The default is ImageNet's.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(default)]
 pub(crate) struct Normalisation {
@@ -137,7 +126,7 @@ impl PretrainedEncoder {
         let bytes = std::fs::read(&file).map_err(|error| unusable(&error))?;
         let weights =
             float_tensors(&bytes).map_err(|error| unusable(&format!("no safetensors file ({error})")))?;
-        let encoder = TimmEncoder::load(architecture, weights, options.tuned_stages, options.kernels, device)
+        let encoder = TimmEncoder::load(architecture, weights, options.tuned_stages, device)
             .map_err(|error| unusable(&error))?;
         let sha256 = format!("{:x}", Sha256::digest(&bytes));
         Ok(Self {

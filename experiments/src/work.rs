@@ -16,13 +16,28 @@ const GPU_RATE: f64 = 1e12;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Work {
     pub(crate) multiply_adds: f64,
-    /// Those that are not replayed from a recording.
+    /// The launches that are not replayed from a recording.
     pub(crate) launches: f64,
     pub(crate) replayed_launches: f64,
     pub(crate) read_backs: f64,
 }
 
 impl Work {
+    pub(crate) const READ_BACK: Self =
+        Self { multiply_adds: 0.0, launches: 0.0, replayed_launches: 0.0, read_backs: 1.0 };
+
+    pub(crate) fn arithmetic(multiply_adds: usize) -> Self {
+        Self { multiply_adds: multiply_adds as f64, ..Self::default() }
+    }
+
+    pub(crate) fn launched(launches: usize) -> Self {
+        Self { launches: launches as f64, ..Self::default() }
+    }
+
+    pub(crate) fn replayed(launches: usize) -> Self {
+        Self { replayed_launches: launches as f64, ..Self::default() }
+    }
+
     /// Products of these sizes share out badly, so four times the cores are assumed to give twice the speed.
     pub(crate) fn seconds_on_cpu(self, cores: usize) -> f64 {
         self.multiply_adds / (CPU_RATE * (cores as f64 / 2.0).sqrt())

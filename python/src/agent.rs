@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use anyhow::bail;
 use foveate::{Action, Controller, EnvSpec, ObsDtype, StepType, TimeStep};
 use pyo3::prelude::*;
 
@@ -59,7 +58,6 @@ impl Agent {
             match in_pool(|| controller.act(&[step]))?.remove(0) {
                 Action::Discrete(index) => Ok(Choice::Discrete(index)),
                 Action::Continuous(values) => Ok(Choice::Continuous(values)),
-                other => bail!("{other:?} has no form in Python"),
             }
         })
     }

@@ -3,8 +3,8 @@
 use std::sync::{Mutex, MutexGuard};
 
 use anyhow::{Result, anyhow};
-use foveate::experiments::device::Work;
 use foveate::{DeviceChoice, Setup, Weights, is_bad_input};
+use foveate_experiments::device::Work;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 

@@ -28,7 +28,7 @@ fn main(python: Python, program: PathBuf, words: Vec<OsString>) -> u8 {
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
-    module.add("GYM_WORKER", foveate::env::games::Gym::WORKER_SCRIPT)?;
+    module.add("GYM_WORKER", foveate_env::games::Gym::WORKER_SCRIPT)?;
     module.add_class::<agent::Agent>()?;
     module.add_class::<classifier::Classifier>()?;
     module.add_class::<tracker::Tracker>()?;

@@ -51,7 +51,7 @@ fn setup(
     data: Option<PathBuf>,
     stop: Arc<AtomicBool>,
 ) -> Result<Setup> {
-    Ok(Setup::new(device.for_config(config))?.with_data(data).with_stop(stop))
+    Ok(Setup::new(device.for_work(|| config.training_work()))?.with_data(data).with_stop(stop))
 }
 
 /// The result as JSON. Python handles signals only on its main thread, so that one watches while others work.

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use crate::env::metrics::files::MotBenchmark;
-use crate::experiments::device::DeviceChoice;
-use crate::experiments::inference::TrackOptions;
-use crate::experiments::studies::bench::Job;
-use crate::experiments::studies::compare::DEFAULT_SEEDS;
-use crate::experiments::{Weights, is_stdout};
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use foveate_env::metrics::files::MotBenchmark;
+use foveate_experiments::device::DeviceChoice;
+use foveate_experiments::inference::TrackOptions;
+use foveate_experiments::studies::bench::Job;
+use foveate_experiments::studies::compare::DEFAULT_SEEDS;
+use foveate_experiments::{Weights, is_stdout};
 
 /// Trains agents that choose where to look.
 #[derive(Parser)]
@@ -380,13 +380,18 @@ pub enum Command {
     },
     /// Check that the device gives the losses and gradients of plain Burn on the CPU
     Check,
-    /// List the presets, or print one as TOML
+    /// List the presets, or print one as TOML with every key that it has
     Presets {
         /// The preset to print
         name: Option<String>,
     },
     /// List the devices of this machine
     Devices,
+    /// Print the script that completes commands and flags in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Command {

@@ -1,19 +1,20 @@
 //! Calls the library for each command, and words the result.
 
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use crate::env::games::Exploration;
-use crate::experiments::config::{PRESETS, Preset};
-use crate::experiments::device::Work;
-use crate::experiments::inference::{
-    Detection, PredictOptions, TrackOptions, TrackSummary, Tracker, write_frame_with_grid,
-};
-use crate::experiments::studies::reproduce::{catch, cost, detection, papers, scenes, tracking};
-use crate::experiments::studies::sweep::{self, Launcher};
-use crate::experiments::studies::{bench, check, compare, optimize, race, score, solve};
-use crate::experiments::{Config, Evaluation, Prediction, Run, RunResult, Setup, Table, device, export};
 use anyhow::{Result, anyhow};
 use clap::error::ErrorKind;
+use foveate_env::games::Exploration;
+use foveate_experiments::config::{Preset, annotated_preset, find_preset, presets};
+use foveate_experiments::device::Work;
+use foveate_experiments::inference::{
+    Detection, PredictOptions, TrackOptions, TrackSummary, Tracker, write_frame_with_grid,
+};
+use foveate_experiments::studies::reproduce::{catch, cost, detection, papers, scenes, tracking};
+use foveate_experiments::studies::sweep::{self, Launcher};
+use foveate_experiments::studies::{bench, check, compare, optimize, race, score, solve};
+use foveate_experiments::{Config, Evaluation, Prediction, Run, RunResult, Setup, Table, device, export};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -127,7 +128,7 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
         Command::Compare { rule, on, seeds, study } => {
             let config = compare::config(&rule, on.as_deref(), &study.overrides.set)?;
             let out = study.out.unwrap_or_else(|| new_folder(&format!("compare-{rule}")));
-            let result = compare::run_seeds(&config, study.seed, seeds, study.steps, &out, &setup()?)?;
+            let result = compare::run(&config, study.seed, seeds, study.steps, &out, &setup()?)?;
             let failure =
                 (!result.pass).then(|| anyhow!("our {rule} differs from Burn's by more than the tolerance"));
             Ok(Reply { failure, ..with_report(&result, &result, &result.report)? })
@@ -162,10 +163,10 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
             conflict(&format!("--out goes with a folder of sequences, and {} is none", truth.display()))
         }
         Command::Score { result, truth, mot: false, start, .. } => {
-            figures(score::single_from(&result, &truth, start)?)
+            figures(score::single(&result, &truth, start)?)
         }
         Command::Score { result, truth, mot: true, benchmark, .. } => {
-            figures(score::many_as(&result, &truth, benchmark)?)
+            figures(score::many(&result, &truth, benchmark)?)
         }
         Command::Solve(arguments) => solve(arguments),
         Command::Bench { jobs, overrides } => {
@@ -183,7 +184,17 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
             let failure = (!pass).then(|| anyhow!("this device's results differ from the reference"));
             Ok(Reply { failure, ..reply(json, check::table(&rows))? })
         }
-        Command::Presets { name } => presets(name.as_deref()),
+        Command::Presets { name: None } => list_presets(),
+        Command::Presets { name: Some(name) } => {
+            let preset = find_preset(&name)?;
+            reply(json!({ "presets": [describe(&preset)] }), annotated_preset(preset)?)
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut super::help::command(), "foveate", &mut script);
+            let script = String::from_utf8(script)?;
+            reply(json!({ "script": script }), &script)
+        }
         Command::Devices => {
             let devices = device::devices();
             device::missing_driver().inspect(|cure| tracing::warn!("{cure}"));
@@ -301,18 +312,13 @@ fn detect(tracker: &Tracker, images: &[PathBuf]) -> Result<Reply> {
 fn solve(arguments: Solve) -> Result<Reply> {
     let Solve { problem, method, episodes, max_steps, explore, epsilon, temperature, alpha, seed, out } =
         arguments;
-    let mut options = solve::Options::default();
-    options.method = method;
-    options.episodes = episodes;
-    options.max_steps = max_steps;
-    options.alpha = alpha;
-    options.seed = seed;
-    options.exploration = match (explore, epsilon, temperature) {
+    let exploration = match (explore, epsilon, temperature) {
         (None, None, None) => None,
         (None | Some(Explore::Epsilon), _, None) => Some(Exploration::Epsilon(epsilon.unwrap_or(0.1))),
         (None | Some(Explore::Softmax), None, _) => Some(Exploration::Softmax(temperature.unwrap_or(1.0))),
         _ => conflict("--epsilon goes with --explore epsilon, and --temperature with --explore softmax"),
     };
+    let options = solve::Options { method, episodes, max_steps, exploration, alpha, seed };
     let solved = solve::run(&problem, &options, &out.unwrap_or_else(|| new_folder("solve")))?;
     with_report(&solved, &solved.summary, &solved.report)
 }
@@ -334,7 +340,7 @@ fn open(choice: device::DeviceChoice, global: &Global) -> Result<Setup> {
     if !matches!(setup.device(), device::DeviceChoice::Wgpu(_)) {
         super::threads::keep_awake()?;
     }
-    Ok(setup)
+    Ok(if std::io::stderr().is_terminal() { setup.with_progress(super::progress::bar()) } else { setup })
 }
 
 /// The scores, and those of each class if they fit a screen.
@@ -350,22 +356,29 @@ fn finished(result: &RunResult) -> Result<Reply> {
     with_report(result, format!("{}\n{summary}", tables(&result.eval)), &result.run.join("report.html"))
 }
 
-fn presets(name: Option<&str>) -> Result<Reply> {
-    let describe = |preset: &Preset| json!({ "name": preset.name, "description": preset.summary(), "toml": preset.text });
-    if let Some(preset) = name.map(Preset::named).transpose()? {
-        return reply(json!({ "presets": [describe(&preset)] }), preset.text);
+fn describe(preset: &Preset) -> Value {
+    json!({ "name": preset.name, "description": preset.summary(), "toml": preset.text })
+}
+
+fn list_presets() -> Result<Reply> {
+    let mut table = Table::new(["task", "preset", "description"]);
+    let mut last_task = "";
+    for (task, preset) in presets() {
+        table.push([if task == last_task { "" } else { task }, preset.name, preset.summary()]);
+        last_task = task;
     }
-    let mut table = Table::new(["preset", "description"]);
-    PRESETS.iter().for_each(|preset| table.push([preset.name, preset.summary()]));
-    reply(json!({ "presets": PRESETS.iter().map(describe).collect::<Vec<_>>() }), table)
+    reply(json!({ "presets": Vec::from_iter(presets().map(|(_, preset)| describe(&preset))) }), table)
 }
 
 fn launcher(trials: &Trials, global: &Global) -> Result<Launcher> {
-    let mut launcher = Launcher::new(global.program.clone(), global.device, stop_on_signal()?);
-    launcher.data = global.data.clone();
-    launcher.jobs = trials.jobs.map(|jobs| jobs as usize);
-    launcher.slurm = trials.slurm.then(|| trials.sbatch.clone());
-    Ok(launcher)
+    Ok(Launcher {
+        program: global.program.clone(),
+        device: global.device,
+        data: global.data.clone(),
+        jobs: trials.jobs.map(|jobs| jobs as usize),
+        slurm: trials.slurm.then(|| trials.sbatch.clone()),
+        stop: stop_on_signal()?,
+    })
 }
 
 /// The first of `runs/NAME`, `runs/NAME-2`, … that does not exist.

@@ -3,9 +3,9 @@
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::experiments::Setup;
-use crate::experiments::device::{self, DeviceChoice};
 use anyhow::Result;
+use foveate_experiments::Setup;
+use foveate_experiments::device::{self, DeviceChoice};
 
 static IS_IN_USE: AtomicBool = AtomicBool::new(false);
 

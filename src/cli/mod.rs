@@ -3,6 +3,8 @@
 mod arguments;
 mod commands;
 mod gpu;
+mod help;
+mod progress;
 mod signals;
 mod threads;
 
@@ -10,12 +12,12 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
 
-use clap::Parser;
+use clap::FromArgMatches;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::experiments::{is_bad_input, terminal_text};
+use foveate_experiments::{is_bad_input, terminal_text};
 
 /// Runs the command in `words`, of which the first is the program's name, and returns its exit status.
 ///
@@ -31,7 +33,8 @@ pub unsafe fn main(program: &Path, words: Vec<OsString>) -> u8 {
     if let Some(word) = words.iter().skip(1).find(|word| word.to_str().is_none()) {
         return fail(format!("the argument {word:?} is not UTF-8"), 2);
     }
-    let mut arguments = arguments::Arguments::parse_from(words);
+    let mut arguments = arguments::Arguments::from_arg_matches(&help::command().get_matches_from(words))
+        .unwrap_or_else(|error| error.exit());
     arguments.global.program = program.to_owned();
     start_log();
 

@@ -19,10 +19,10 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests/fixtures/data"
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 CI = (ROOT / ".ci/run").read_text()
 
-BLOCK = re.compile(r"(?:<!-- (?P<mark>[^\n]*) -->\n)?```(?P<language>\w*)\n(?P<code>.*?)```", re.DOTALL)
+BLOCK = re.compile(r"(?:<!-- (?P<mark>[^\n]*) -->\n)?```(?P<language>[\w,]*)\n(?P<code>.*?)```", re.DOTALL)
 PROGRAM = r"(?:\w+=\S+ )*(?:(?:foveate|cargo|python|pip|pytest|maturin) |scripts/\w+\.sh)"
 INLINE = re.compile(rf"`(?P<code>{PROGRAM}[^`]*)`(?:<!-- (?P<mark>.*?) -->)?")
 NEEDS_THE_HUB = re.compile(r"(track|train)\W+(pretrained|photos|megapixel|track-real)\b")
@@ -87,7 +87,7 @@ gym.register("Maze-v0", Maze)
 def examples(text):
     """The language, code and mark of each."""
     for block in BLOCK.finditer(text):
-        assert block["language"] in ("sh", "python", "rust", "toml", "json", "text"), block[0]
+        assert block["language"] in ("sh", "python", "rust,no_run", "toml", "json", "text", "diff"), block[0]
         if block["language"] in PRELUDES:
             yield block["language"], block["code"], block["mark"]
     for inline in INLINE.finditer(BLOCK.sub("", text)):
@@ -104,7 +104,7 @@ def is_in_ci(command):
 
 
 def cases():
-    found = {example: page.name for page in PAGES for example in examples(page.read_text())}
+    found = {example: page.relative_to(ROOT) for page in PAGES for example in examples(page.read_text())}
     for (language, code, mark), page in found.items():
         name = f"{page}: {code.strip().splitlines()[-1 if language == 'python' else 0][:70]}"
         if language == "sh":
@@ -120,6 +120,7 @@ def run(language, code, folder):
     words = [{"sh": "bash", "python": sys.executable}[language], "-c", PRELUDES[language] + code]
     result = subprocess.run(words, cwd=folder, env=environment, capture_output=True, text=True, timeout=600)
     assert result.returncode == 0, result.stderr
+    return result.stdout
 
 
 @functools.cache
@@ -138,11 +139,16 @@ def users_files(tmp_path_factory):
     video = cv2.VideoWriter(str(folder / "clip.mp4"), cv2.VideoWriter.fourcc(*"mp4v"), 30, (640, 480))
     for index, frame in enumerate(frames):
         video.write(frame)
-        places = ["otb/Crossing/img", "my-videos/walk/img", "holiday", f"pets/{['cat', 'dog'][index % 2]}"]
+        places = ["otb/Crossing/img", "my-videos/walk/img", "holiday"]
         for place in places:
             (folder / place).mkdir(parents=True, exist_ok=True)
             cv2.imwrite(str(folder / place / f"{index + 1}.jpg"), frame)
     video.release()
+    for index in range(12):
+        file = folder / f"pets/{['cat', 'dog'][index % 2]}/{index}.jpg"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        noise = np.random.default_rng(index).integers(0, 256, (30, 40, 3), np.uint8)
+        cv2.imwrite(str(file), cv2.resize(noise, (640, 480)))
 
     def boxes(count, prefix="", suffix=""):
         return "".join(f"{prefix.format(index + 1)}{310 + 2 * index},130,100,260{suffix}\n" for index in range(count))
@@ -178,6 +184,54 @@ def test_the_example_runs(language, code, users_files, tmp_path):
     run(language, code, shutil.copytree(users_files, tmp_path / "files"))
 
 
+# For each row of the table of commands, commands whose replies together hold its keys.
+REPLIES = {
+    "train": ["train track --out run"],
+    "resume": ["resume runs/track"],
+    "eval": ["eval runs/track", "train ppo-retina --out retina >&2; foveate eval retina"],
+    "play": ["play runs/catch --out catch.gif"],
+    "predict": ["train images --set env.folder=pets --out images >&2; foveate predict images new"],
+    "track": ["track builtin otb/Crossing --out boxes.txt"],
+    "frame": ["frame otb/Crossing --out first.png"],
+    "detect": ["train track-photos --set env.folder=holiday --out shapes >&2; foveate detect shapes page.png"],
+    "show": ["show runs/track"],
+    "export": ["export runs/track --out agent.safetensors"],
+    "sweep": ["sweep track --seeds 1 --out sweep"],
+    "reproduce tracking": ["reproduce tracking --seeds 1"],
+    "reproduce digits": ["reproduce digits --seeds 1 --only cluttered-100"],
+    "reproduce scenes": ["reproduce detection --seeds 1"],
+    "reproduce catch": ["reproduce cost"],
+    "solve": ["solve cliff"],
+    "score RESULT_DIR": ["score results otb"],
+    "score RESULT TRUTH": ["score result.txt groundtruth_rect.txt", "score test.txt gt.txt --mot"],
+    "compare": ["compare adam"],
+    "race": ["race saddle"],
+    "optimize": ["optimize adam --gradients steps.json"],
+    "bench": ["bench track:2"],
+    "check": ["check"],
+    "presets": ["presets", "devices"],
+    "completions": ["completions bash"],
+}
+
+
+def documented_keys():
+    table = (ROOT / "docs/commands.md").read_text().partition("\n## ")[0]
+    keys = []
+    for command, cell in re.findall(r"^\| `(.*?)`.* \| (.*) \|$", table, re.MULTILINE):
+        keys = keys if cell == "the same" else re.findall(r"`(\w+)`", cell)
+        [name] = [name for name in REPLIES if command.startswith(name)]
+        yield pytest.param(REPLIES[name], keys, id=name)
+
+
+@pytest.mark.parametrize("commands, keys", list(documented_keys()))
+def test_replies_hold_the_keys_that_the_manual_names(commands, keys, users_files, tmp_path):
+    folder = shutil.copytree(users_files, tmp_path / "files")
+    found = set()
+    for command in commands:
+        json.loads(run("sh", f"foveate {command} --json", folder), object_hook=found.update)
+    assert keys and set(keys) <= found
+
+
 def test_a_wrong_command_is_found_and_fails(tmp_path):
     [(language, code, mark)] = examples("Run `foveate train PRESET --sead N`, but not `foveate` alone.")
     assert (code, mark) == ("foveate train track --sead 1", None) and not is_in_ci(code)
@@ -185,7 +239,7 @@ def test_a_wrong_command_is_found_and_fails(tmp_path):
         run(language, code, tmp_path)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", BLOCK.sub("", page.read_text())):
         target = page.parent / (file or page.name)

@@ -130,7 +130,7 @@ def test_one_object_scores_as_in_got10ks_report(tmp_path, experiment, seed):
     assert scores["precision"] == pytest.approx(report["precision_score"], abs=1e-9)
 
 
-def test_vots_codes_are_left_out_as_in_got10k(tmp_path, monkeypatch):
+def test_vots_codes_are_misses_where_got10k_leaves_them_out(tmp_path, monkeypatch):
     # The toolkit needs two things that NumPy has dropped: this name, and arrays as scalars.
     monkeypatch.setattr(np, "NaN", np.nan, raising=False)
     monkeypatch.setattr(vot, "poly_iou", lambda *regions: poly_iou(*regions).item())
@@ -140,4 +140,5 @@ def test_vots_codes_are_left_out_as_in_got10k(tmp_path, monkeypatch):
     result[20:26] = [[2], [0], [0], [0], [0], [1]]
     overlaps = object.__new__(vot.ExperimentVOT)._calc_iou(result, truth, bound=None)
     scores = score(save(tmp_path / "result.txt", result), save(tmp_path / "truth.txt", truth))
-    assert scores["mean_overlap"] == pytest.approx(np.nanmean(overlaps), abs=1e-9)
+    assert np.isnan(overlaps).sum() == 7
+    assert scores["mean_overlap"] == pytest.approx(np.nan_to_num(overlaps[1:]).mean(), abs=1e-9)

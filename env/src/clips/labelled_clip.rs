@@ -5,7 +5,6 @@ use crate::geometry::RotatedBox;
 
 /// One episode with its ground truth, which gives the loss and the score. The agent never sees that.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct LabelledClip {
     /// The ground-truth boxes, as `[objects][frames]`.
     pub paths: Vec<Vec<RotatedBox>>,

@@ -23,7 +23,6 @@ type Velocity = [f32; 2];
 /// How an object moves. A speed of 1 is one pixel a frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Motion {
     /// Falls at speed 1 and bounces off the sides.
     Constant,

@@ -13,19 +13,11 @@ const MAX_LOG_STRETCH: f32 = 0.1;
 
 /// The augmentation of training images. The default is none.
 #[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
 pub struct Augment {
     /// The largest translation along each axis, in pixels.
     pub shift: usize,
     /// The strength of rotation, shear and scaling. At 1, each changes an image by up to about a quarter.
     pub distort: f32,
-}
-
-impl Augment {
-    /// Translates by up to `shift` pixels, and distorts with the strength `distort`.
-    pub fn new(shift: usize, distort: f32) -> Self {
-        Self { shift, distort }
-    }
 }
 
 /// A 2×3 matrix from output to source coordinates, both in pixels from the image's centre.

@@ -62,7 +62,6 @@ impl Split {
 
 /// One labelled image.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Sample<T = f32> {
     /// `[C, H, W]`, in the data set's [shape](Dataset::shape).
     pub pixels: Vec<T>,
@@ -94,7 +93,7 @@ pub trait Dataset: Send + Sync {
     /// It may, unless `index` is below [`len`](Self::len).
     fn get(&self, split: Split, index: usize, rng: &mut KeyedRng) -> Result<Sample, DataError>;
 
-    /// The same sample in bytes, if every value of the data set is a byte over 255. They reach a GPU sooner.
+    /// A sample in bytes, which reach a GPU sooner, if every value of the data set is a byte over 255.
     fn get_bytes(&self, _split: Split, _index: usize, _rng: &mut KeyedRng) -> Option<Sample<u8>> {
         None
     }

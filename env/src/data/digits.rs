@@ -21,7 +21,6 @@ type Corner = [i32; 2];
 /// The number of digits in an image, and its label.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum DigitTask {
     /// Classify one digit.
     #[default]
@@ -45,7 +44,6 @@ impl DigitTask {
 
 /// How digits are composed on a canvas.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct DigitConfig {
     /// The side of the canvas, in pixels. Digits are placed on it uniformly at random.
     pub canvas: usize,
@@ -122,7 +120,7 @@ impl DigitScenes {
         let label = patches.iter().map(|digit| images.labels[digit.source].into()).collect();
         if augment.distort > 0.0 {
             for digit in &mut patches {
-                digit.warp = Affine::random(Augment::new(0, augment.distort), rng).0;
+                digit.warp = Affine::random(Augment { shift: 0, ..augment }, rng).0;
             }
         }
         for _ in 0..self.config.clutter {
@@ -141,7 +139,7 @@ impl DigitScenes {
         [rng.random_range(min..=max), rng.random_range(min..=max)]
     }
 
-    /// Likewise, but not overlapping the square at `other`, by rejection sampling.
+    /// A position for a square that does not overlap the one at `other`, by rejection sampling.
     fn random_corner_clear_of(
         &self,
         other: Corner,
@@ -237,8 +235,11 @@ mod tests {
 
     #[test]
     fn two_digits_never_overlap_and_test_samples_are_not_augmented() {
-        let config =
-            DigitConfig { puzzle: DigitTask::Sum, augment: Augment::new(5, 1.0), ..DigitConfig::new(30) };
+        let config = DigitConfig {
+            puzzle: DigitTask::Sum,
+            augment: Augment { shift: 5, distort: 1.0 },
+            ..DigitConfig::new(30)
+        };
         for sample in samples(config, Split::Test) {
             let digit_pixels = to_bytes(&sample.pixels).into_iter().filter(|&byte| byte == 3).count();
             assert_eq!(digit_pixels, 200);

@@ -83,7 +83,7 @@ fn send(method: &Method, uri: &Uri, token: Option<&str>) -> Result<Response<Body
     }
 }
 
-/// That of the scheme, before `all_proxy`. ureq would take them the other way round.
+/// The proxy of the URL's scheme, or else `all_proxy`. ureq would take them the other way round.
 fn proxy_for(uri: &Uri, variable: impl Fn(&str) -> Option<String>) -> Result<Option<Proxy>, String> {
     let setting = |kind: &str| {
         let name = format!("{kind}_proxy");

@@ -14,7 +14,6 @@ const MAX_BYTES: u64 = 512 << 20;
 
 /// A model hub, with its cache.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct Hub {
     /// Its URL.
     pub endpoint: String,
@@ -27,7 +26,6 @@ pub struct Hub {
 
 /// One revision of a model's files.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Snapshot {
     /// The folder that holds them.
     pub folder: PathBuf,

@@ -8,7 +8,6 @@ pub const MAX_DIGITS: usize = 6;
 
 /// The labels of a data set. A label is a sequence of *symbols*, and a model predicts one for each *slot*.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum LabelSpace {
     /// One of these classes.
     Class(Vec<String>),

@@ -67,7 +67,7 @@ pub(super) struct Fingerprint {
     pub(super) digest: u64,
     /// The contents that each [`Split`] has held.
     pub(super) contents: SplitHashes,
-    /// Likewise the names, without their extensions.
+    /// The file names, without their extensions, that each [`Split`] has held.
     pub(super) names: SplitHashes,
     /// The whole names of the held-out files that are copies of images in another split.
     #[serde(default)]
@@ -129,7 +129,7 @@ impl DataRecord {
         }
     }
 
-    /// Those below `folder`, in the order of their names. It is an error if there are none.
+    /// The images below `folder` that this run reads, by name. It is an error if there are none.
     pub(crate) fn find_images(&self, folder: &Path) -> Result<Vec<PathBuf>, DataError> {
         find(folder, self.format() > 2, |path| self.lists(path))
     }

@@ -36,7 +36,6 @@ impl StepType {
 
 /// The result of a reset or a step.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct TimeStep {
     /// `[C, H, W]`, stored as the [`EnvSpec`] says.
     pub observation: Vec<u8>,

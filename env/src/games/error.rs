@@ -3,7 +3,6 @@
 /// A Gymnasium environment that cannot be created or stepped.
 #[derive(Debug, thiserror::Error)]
 #[error("`env.gym` {id}: {cause}")]
-#[non_exhaustive]
 pub struct GymError {
     pub(super) id: String,
     pub(super) cause: String,

@@ -19,7 +19,6 @@ const METADATA_BYTES: usize = 7;
 
 /// One step of experience. [`ReplayBuffer::stack`] gives the observations at `t` and `next`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Transition {
     /// The index of the frame before the action.
     pub t: u64,

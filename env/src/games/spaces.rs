@@ -8,7 +8,6 @@ use crate::rng::KeyedRng;
 
 /// The element type of an observation's bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum ObsDtype {
     /// One byte a value, where 255 stands for 1.
     U8,
@@ -18,7 +17,6 @@ pub enum ObsDtype {
 
 /// The actions that an environment accepts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum ActionSpace {
     /// The integers `0..n`, as Gymnasium's `Discrete(n)`.
     Discrete(usize),
@@ -57,7 +55,6 @@ impl ActionSpace {
 
 /// An element of an [`ActionSpace`].
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Action {
     /// An index below the space's `n`.
     Discrete(usize),
@@ -77,7 +74,6 @@ impl Action {
 
 /// The observation and action spaces of an environment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct EnvSpec {
     /// The shape of an observation. A vector of `n` values is `[1, 1, n]`.
     pub obs_shape: FrameShape,

@@ -7,7 +7,6 @@ use crate::rng::{Purpose, keyed_rng};
 
 /// A command for one instance of a [`VecEnv`].
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum EnvCommand {
     /// Start the episode of this seed.
     Reset(u32),

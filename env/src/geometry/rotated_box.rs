@@ -61,7 +61,7 @@ impl RotatedBox {
         dx.hypot(dy)
     }
 
-    /// The same box in the coordinates `(point − origin) × scale`.
+    /// This box in the coordinates `(point − origin) × scale`.
     pub fn transformed(self, origin: Point, scale: f32) -> Self {
         let centre = [0, 1].map(|axis| (self.centre[axis] - origin[axis]) * scale);
         let size = self.size.map(|side| side * scale);

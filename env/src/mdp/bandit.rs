@@ -16,7 +16,6 @@ pub const ARMS: [f64; NUM_ARMS] = [4.2, 3.2, 5.5, 4.4, 5.0, 2.5, 3.8, 3.0, 4.8, 
 
 /// Means over 500 independent runs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct BanditResult {
     /// The policy's expected reward at each step.
     pub rewards: Vec<f64>,

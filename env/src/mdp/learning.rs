@@ -14,7 +14,6 @@ const STEP_SIZE_EXPONENT: f64 = 0.6;
 
 /// The learning algorithm, which decides the target of `Q(s, a)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Method {
     /// First-visit Monte Carlo: the return from the first visit of `(s, a)` in an episode.
     MonteCarlo,
@@ -26,7 +25,6 @@ pub enum Method {
 
 /// The hyperparameters of tabular learning.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct LearnConfig {
     /// The number of training episodes.
     pub episodes: usize,
@@ -54,7 +52,6 @@ impl Default for LearnConfig {
 
 /// The result of learning. Returns are undiscounted means over 1,000 evaluation episodes.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct LearnResult {
     /// The values are `max Q(s, ·)`.
     pub solution: Solution,

@@ -42,7 +42,6 @@ pub struct Mdp {
 
 /// State values, a policy that is greedy for them, and the learning curve.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Solution {
     /// `V(s)` for each state.
     pub values: Vec<f64>,

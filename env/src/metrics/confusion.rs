@@ -11,7 +11,6 @@ pub struct ConfusionMatrix {
 
 /// The scores of one class. A share of no examples is `None`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct ClassScores {
     /// The number of its examples.
     pub support: usize,

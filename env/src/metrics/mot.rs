@@ -33,7 +33,6 @@ pub(super) struct Frame {
 
 /// The metrics of one sequence with several objects.
 #[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
 pub struct MotMetrics {
     /// 1 − (false positives + misses + switches) / ground-truth boxes.
     pub mota: f64,

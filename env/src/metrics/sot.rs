@@ -13,7 +13,6 @@ const MAX_PLOTTED_ERROR: u8 = 50;
 
 /// The metrics of one sequence with one object.
 #[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
 pub struct SotMetrics {
     /// The area under the success plot: the fraction of frames whose IoU is strictly above
     /// a threshold, averaged over 21 thresholds.
@@ -28,7 +27,6 @@ pub struct SotMetrics {
 
 /// The share of a sequence's frames that pass each threshold, as pairs of threshold and share.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct SotCurves {
     /// An IoU strictly above 0, 0.05, … 1.
     pub success: Vec<(f64, f64)>,

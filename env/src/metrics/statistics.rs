@@ -4,12 +4,11 @@ use serde::Serialize;
 
 /// Student's t at 97.5%, for 1 to 8 degrees of freedom.
 const T_QUANTILES: [f64; 8] = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306];
-/// The same for the normal distribution.
+/// The 97.5% quantile of the normal distribution.
 const Z_QUANTILE: f64 = 1.959_964;
 
 /// Aggregate statistics of the scores of several runs.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Summary {
     /// The arithmetic mean.
     pub mean: f64,
@@ -30,7 +29,7 @@ impl Summary {
         Self::trimmed(values, values.len() / 4)
     }
 
-    /// The same with nothing trimmed: `iqm` is the mean, and the interval Student's.
+    /// A summary with nothing trimmed: `iqm` is the mean, and the interval Student's.
     pub fn untrimmed(values: &[f64]) -> Option<Self> {
         Self::trimmed(values, 0)
     }

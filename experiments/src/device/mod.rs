@@ -13,13 +13,11 @@ use burn::prelude::{Device, Tensor};
 use foveate_models::ops::{backend, values};
 use serde::Serialize;
 
-use crate::config::Config;
 use crate::error::bad_input;
 pub use crate::work::Work;
 
 /// A value of `--device`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum DeviceChoice {
     /// A discrete GPU or Apple's if there is one, else flex. [`for_work`](Self::for_work) weighs the job too.
     Auto,
@@ -33,7 +31,6 @@ pub enum DeviceChoice {
 
 /// A device of this machine.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct DeviceInfo {
     /// What to pass to `--device`.
     pub name: String,
@@ -68,11 +65,6 @@ impl fmt::Display for DeviceChoice {
 }
 
 impl DeviceChoice {
-    /// [`for_work`](Self::for_work), for the training of `config`.
-    pub fn for_config(self, config: &Config) -> Self {
-        self.for_work(|| config.training_work())
-    }
-
     /// `Auto` becomes the CPU unless a GPU would end the job sooner, with its start. Other choices stay.
     pub fn for_work(self, estimate: impl FnOnce() -> Work) -> Self {
         if self != Self::Auto {

@@ -4,13 +4,12 @@ use foveate_env::geometry::{BBox, Point};
 
 /// What a [`Classifier`](super::Classifier) made of one image. Pixels are the image's own, and count from 0.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Classification {
     /// A class's name, a number, a sum, or two digits.
     pub label: String,
     /// The calibrated probability of that label.
     pub probability: f32,
-    /// That of each label. House numbers are too many, and have only the answer here.
+    /// The probability of each label. House numbers are too many, and have only the answer here.
     pub probabilities: Vec<(String, f32)>,
     /// The centre of each glimpse.
     pub gazes: Vec<Point>,

@@ -6,19 +6,23 @@ use anyhow::Result;
 use foveate_env::games::{Action, EnvSpec, GymOptions, ObsTransform, TimeStep};
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use foveate_models::nn::state_dict::StateDict;
+use foveate_models::ops::Kernels;
 
-use crate::algorithms::games::{Episode, GameEnvs, Player, obs_transform, require_valid};
-use crate::algorithms::{dqn, ppo};
-use crate::config::{Config, GameConfig, GameSource, TaskConfig};
+use crate::config::Config;
 use crate::error::bad_input;
-use crate::run::{Run, Weights};
-use crate::train::{SavedModel, Setup};
+use crate::run::{Run, SavedModel, Weights};
+use crate::tasks::dqn::DqnConfig;
+use crate::tasks::games::GameSource;
+use crate::tasks::games::{Episode, Game, GameEnvs, Player, obs_transform, require_valid};
+use crate::tasks::ppo::PpoConfig;
+use crate::train::Setup;
 
 /// The weights of a game's run, which play as they do in its test. It needs no environment.
 ///
 /// It resizes, stacks and normalises observations as its training did, and moves its own retina.
 pub struct Controller {
     player: Box<dyn Player>,
+    kernels: Kernels,
     transform: ObsTransform,
     frame_stack: usize,
     gym_options: Option<GymOptions>,
@@ -31,16 +35,18 @@ impl Controller {
     pub fn open(run: &Path, weights: Weights, setup: &Setup) -> Result<Self> {
         let run = Run::open(run)?;
         let SavedModel { config, weights, data, .. } = run.model(weights)?;
-        let game = game_of(&run, &config)?.reading_as(&data);
+        let game = game_of(&run, &config)?;
+        let env = game.env().reading_as(&data);
         let transform = match data.env {
-            Some(spec) => obs_transform(game.env(), spec)?,
-            None => GameEnvs::open(game.env(), setup, run.seed(), Purpose::Test)?.transform,
+            Some(spec) => obs_transform(&env, spec)?,
+            None => GameEnvs::open(&env, setup, run.seed(), Purpose::Test)?.transform,
         };
         Ok(Self {
-            player: load_player(&game, transform.output(), weights, setup)?,
+            player: load_player(game, transform.output(), weights, setup)?,
+            kernels: config.trainer().kernels,
             transform,
-            frame_stack: game.env().frame_stack,
-            gym_options: match &game.env().game {
+            frame_stack: env.frame_stack,
+            gym_options: match &env.game {
                 GameSource::Gymnasium { options, .. } => Some(options.clone()),
                 _ => None,
             },
@@ -74,26 +80,23 @@ impl Controller {
             let observation = self.transform.apply(step.observation.clone());
             episode.push(&TimeStep::new(observation, step.reward, step.step_type), self.frame_stack);
         }
-        Ok(self.player.act(&Vec::from_iter(self.episodes.iter().enumerate()), &mut self.rng))
+        let episodes = Vec::from_iter(self.episodes.iter().enumerate());
+        Ok(self.kernels.scope(|| self.player.act(&episodes, &mut self.rng)))
     }
 }
 
-pub(super) fn game_of(run: &Run, config: &Config) -> Result<GameConfig> {
-    match config.resolve().task {
-        TaskConfig::Game(game) => Ok(game),
-        _ => Err(bad_input!("{} is no game's run", run.path().display())),
-    }
+pub(super) fn game_of<'a>(run: &Run, config: &'a Config) -> Result<&'a dyn Game> {
+    let dqn = config.task::<DqnConfig>().map(|dqn| dqn as &dyn Game);
+    dqn.or_else(|| Some(config.task::<PpoConfig>()?))
+        .ok_or_else(|| bad_input!("{} is no game's run", run.path().display()))
 }
 
 pub(super) fn load_player(
-    game: &GameConfig,
+    game: &dyn Game,
     spec: EnvSpec,
     weights: StateDict,
     setup: &Setup,
 ) -> Result<Box<dyn Player>> {
-    let player = match game {
-        GameConfig::Dqn(config) => dqn::player(config, spec, weights, &setup.device),
-        GameConfig::Ppo(config) => ppo::player(config, spec, weights, &setup.device),
-    };
-    player.map_err(|error| bad_input!("the run's weights do not fit this environment: {error}"))
+    game.player(spec, weights, &setup.device)
+        .map_err(|error| bad_input!("the run's weights do not fit this environment: {error}"))
 }

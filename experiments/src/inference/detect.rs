@@ -13,7 +13,7 @@ use super::image_files::{ImageFiles, ImageResults, as_text};
 use super::tracker::{Model, SceneModel, Tracker, to_one_based};
 use crate::error::bad_input;
 use crate::tasks::images::upload_images;
-use crate::tasks::tracking::StepOutput;
+use crate::tasks::scenes::StepOutput;
 
 const STEPS: usize = 8;
 const MAX_ANCHORS_PER_AXIS: f32 = 16.0;
@@ -25,7 +25,6 @@ const MAX_BRIGHT_SHARE: f32 = 0.3;
 
 /// An object in a picture.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Detection {
     /// The picture.
     #[serde(serialize_with = "as_text")]
@@ -88,7 +87,7 @@ impl Tracker {
         let mut step = network.step_fn(gazes.len(), &self.setup.device);
         let mut ends = Vec::new();
         for _ in 0..STEPS {
-            ends = step(image.clone(), &gazes);
+            ends = self.kernels.scope(|| step(image.clone(), &gazes));
             gazes = ends.iter().map(|end| end.next_gaze).collect();
         }
         ends.iter_mut().for_each(|end| end.bbox = config.scored_box(end.bbox));

@@ -56,7 +56,7 @@ pub(super) fn add(tracker: &mut OnlineTracker, frame: &Frame, [x, y, w, h]: [f64
         id,
         bbox,
         angle: 0.0,
-        score: if tracker.has_scores() { 1.0 } else { f32::NAN },
+        score: if tracker.has_scores { 1.0 } else { f32::NAN },
         lost: false,
     })
 }

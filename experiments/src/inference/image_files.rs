@@ -19,11 +19,10 @@ const CHUNK: usize = 32;
 
 /// What came of many images.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct ImageResults<T> {
     /// Each readable file, in order, with its result.
     pub results: Vec<(PathBuf, T)>,
-    /// The other files, and folders without an image.
+    /// The files that cannot be read, and folders without an image.
     pub failed: Vec<UnreadableImage>,
     /// What went wrong that was no fault of an image, such as a stop or a full disk.
     pub mishap: Option<String>,
@@ -31,7 +30,6 @@ pub struct ImageResults<T> {
 
 /// A file that gave no result.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct UnreadableImage {
     /// The file or folder.
     #[serde(serialize_with = "as_text")]

@@ -7,7 +7,7 @@ mod detect;
 mod first_box;
 mod grid;
 mod image_files;
-mod long_term;
+mod matching;
 mod online;
 mod play;
 mod predict;

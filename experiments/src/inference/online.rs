@@ -1,19 +1,21 @@
 //! Follows objects through frames that arrive one at a time, as from a camera.
 
-use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::data::video::Frame;
 use foveate_env::geometry::{BBox, RotatedBox};
+use foveate_models::networks::VideoNet;
+use foveate_models::ops::Kernels;
 use rayon::prelude::*;
 
-use super::long_term::LongTermTracker;
+use super::matching::MatchingTrack;
 use super::tracker::{Model, Network, SceneModel, Tracker};
 use crate::error::require;
 use crate::tasks::images::upload_images;
-use crate::tasks::video::{Observation, VideoTrack, update_tracks};
+use crate::tracker::{Observation, VideoAgent, VideoTrack, update_tracks};
 
 /// The number of an object in an [`OnlineTracker`]. They count from 1, and none is used twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,7 +29,6 @@ impl fmt::Display for TrackId {
 
 /// Where an object is in one frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct TrackResult {
     /// The object.
     pub id: TrackId,
@@ -43,22 +44,63 @@ pub struct TrackResult {
 
 type UpdateFn = Box<dyn FnMut(&Frame) -> Observation + Send + Sync>;
 
-/// What a [`Model`] of the same name keeps of an object.
-enum State {
-    Scene(UpdateFn),
-    Video(Box<VideoTrack>),
+/// The tracks of one kind of model, in the order in which they were added.
+trait Tracks: Send + Sync {
+    fn add(&mut self, frame: &Frame, first_box: RotatedBox);
+    fn remove(&mut self, index: usize);
+    fn update(&mut self, frame: &Frame) -> Vec<Observation>;
 }
 
-struct Track {
-    state: State,
-    last_box: BBox,
+struct VideoTracks {
+    agent: Arc<VideoAgent>,
+    network: Arc<VideoNet>,
+    tracks: Vec<VideoTrack>,
+}
+
+impl Tracks for VideoTracks {
+    fn add(&mut self, frame: &Frame, first_box: RotatedBox) {
+        self.tracks.push(VideoTrack::new(&self.agent, &self.network, frame, first_box));
+    }
+
+    fn remove(&mut self, index: usize) {
+        self.tracks.remove(index);
+    }
+
+    fn update(&mut self, frame: &Frame) -> Vec<Observation> {
+        update_tracks(&self.agent, &self.network, frame, self.tracks.iter_mut().collect())
+    }
+}
+
+struct SceneTracks {
+    model: Box<SceneModel>,
+    device: Device,
+    tracks: Vec<UpdateFn>,
+}
+
+impl Tracks for SceneTracks {
+    fn add(&mut self, frame: &Frame, first_box: RotatedBox) {
+        let mut update = update_fn(&self.model, first_box, self.device.clone());
+        update(frame);
+        self.tracks.push(update);
+    }
+
+    fn remove(&mut self, index: usize) {
+        drop(self.tracks.remove(index));
+    }
+
+    fn update(&mut self, frame: &Frame) -> Vec<Observation> {
+        let kernels = Kernels::current();
+        self.tracks.par_iter_mut().map(|update| kernels.scope(|| update(frame))).collect()
+    }
 }
 
 /// Any number of objects in one video. It owns its weights, and nothing in it grows with the video.
 pub struct OnlineTracker {
-    model: Model,
-    device: Device,
-    tracks: BTreeMap<TrackId, Track>,
+    tracks: Box<dyn Tracks>,
+    /// The id and the last box of each track.
+    objects: Vec<(TrackId, BBox)>,
+    kernels: Kernels,
+    pub(super) has_scores: bool,
     last_id: u32,
     frame_size: [usize; 2],
 }
@@ -66,10 +108,15 @@ pub struct OnlineTracker {
 impl Tracker {
     /// A tracker without objects yet.
     pub fn start(&self) -> OnlineTracker {
+        let device = self.setup.device.clone();
         OnlineTracker {
-            model: self.model.clone(),
-            device: self.setup.device.clone(),
-            tracks: BTreeMap::new(),
+            tracks: match self.model.clone() {
+                Model::Scene(model) => Box::new(SceneTracks { model, device, tracks: Vec::new() }),
+                Model::Video(agent, network) => Box::new(VideoTracks { agent, network, tracks: Vec::new() }),
+            },
+            objects: Vec::new(),
+            kernels: self.kernels,
+            has_scores: !matches!(&self.model, Model::Scene(model) if !model.config.has_correlation_filter()),
             last_id: 0,
             frame_size: [0; 2],
         }
@@ -82,7 +129,7 @@ impl OnlineTracker {
 
     /// Starts to follow the object in `bbox`, whose pixels count from 0. The next update takes the frame after this one.
     pub fn add(&mut self, frame: &Frame, bbox: BBox) -> Result<TrackId> {
-        require!(self.tracks.len() < Self::MAX_OBJECTS, "it follows at most {} objects", Self::MAX_OBJECTS);
+        require!(self.objects.len() < Self::MAX_OBJECTS, "it follows at most {} objects", Self::MAX_OBJECTS);
         self.require_size(frame)?;
         let [width, height] = frame.size();
         let [_, _, box_width, box_height] = bbox.values();
@@ -96,57 +143,37 @@ impl OnlineTracker {
             "it lies outside the {width}×{height} frame, for the most part"
         );
 
-        let state = match &self.model {
-            Model::Scene(model) => {
-                let mut update = update_fn(model, first_box, self.device.clone());
-                update(frame);
-                State::Scene(update)
-            }
-            Model::Video(agent, network) => {
-                State::Video(Box::new(VideoTrack::new(agent, network, frame, first_box)))
-            }
-        };
+        self.kernels.scope(|| self.tracks.add(frame, first_box));
         self.frame_size = frame.size();
         self.last_id += 1;
-        self.tracks.insert(TrackId(self.last_id), Track { state, last_box: bbox });
+        self.objects.push((TrackId(self.last_id), bbox));
         Ok(TrackId(self.last_id))
     }
 
     /// Stops following an object. Returns whether it was followed.
     pub fn remove(&mut self, id: TrackId) -> bool {
-        self.tracks.remove(&id).is_some()
+        let Some(index) = self.objects.iter().position(|&(own, _)| own == id) else { return false };
+        self.objects.remove(index);
+        self.tracks.remove(index);
+        true
     }
 
     /// Finds each object in the next frame. The results are in the order of their ids.
     pub fn update(&mut self, frame: &Frame) -> Result<Vec<TrackResult>> {
         self.require_size(frame)?;
-        let (mut scene_tracks, mut video_tracks) = (Vec::new(), Vec::new());
-        for track in self.tracks.values_mut() {
-            match &mut track.state {
-                State::Scene(update) => scene_tracks.push(update),
-                State::Video(track) => video_tracks.push(&mut **track),
-            }
-        }
-        let observations = match &self.model {
-            Model::Scene(_) => scene_tracks.into_par_iter().map(|update| update(frame)).collect(),
-            Model::Video(agent, network) => update_tracks(agent, network, frame, video_tracks),
-        };
-        let result = |((&id, track), Observation { bbox, score, lost }): ((&TrackId, &mut Track), _)| {
+        let observations = self.kernels.scope(|| self.tracks.update(frame));
+        let result = |((id, last_box), Observation { bbox, score, lost }): (&mut (TrackId, BBox), _)| {
             let bounds = bbox.bounds();
-            track.last_box = bounds.unwrap_or(track.last_box);
-            TrackResult { id, bbox: track.last_box, angle: bbox.angle, score, lost: lost || bounds.is_none() }
+            *last_box = bounds.unwrap_or(*last_box);
+            TrackResult { id: *id, bbox: *last_box, angle: bbox.angle, score, lost: lost || bounds.is_none() }
         };
-        Ok(self.tracks.iter_mut().zip(observations).map(result).collect())
-    }
-
-    pub(super) fn has_scores(&self) -> bool {
-        !matches!(&self.model, Model::Scene(model) if !model.config.has_correlation_filter())
+        Ok(self.objects.iter_mut().zip(observations).map(result).collect())
     }
 
     fn require_size(&self, frame: &Frame) -> Result<()> {
         let [[width, height], [first_width, first_height]] = [frame.size(), self.frame_size];
         require!(
-            self.tracks.is_empty() || frame.size() == self.frame_size,
+            self.objects.is_empty() || frame.size() == self.frame_size,
             "the frame is {width}×{height}, but the objects were given in one of {first_width}×{first_height}"
         );
         Ok(())
@@ -158,7 +185,7 @@ fn update_fn(SceneModel { config, network }: &SceneModel, first_box: RotatedBox,
     if let Network::Tracker(network) = network
         && config.has_correlation_filter()
     {
-        let mut tracker = LongTermTracker::new(*network.clone(), first_box, device);
+        let mut tracker = MatchingTrack::new(*network.clone(), first_box, device);
         return Box::new(move |frame| tracker.update(frame));
     }
     let shape = config.scene.shape;

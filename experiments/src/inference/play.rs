@@ -9,14 +9,14 @@ use foveate_env::rng::Purpose;
 use serde::Serialize;
 
 use super::controller::{game_of, load_player};
-use crate::algorithms::games::{GameEnvs, draw_step, play};
-use crate::config::Usage;
 use crate::files;
+use crate::keys::Usage;
 use crate::outputs::Inputs;
 use crate::report::EpisodeVideo;
 use crate::report::animation::{GifWriter, canvas_size, draw_frame};
-use crate::run::{Run, Weights, require_same_network};
-use crate::train::{SavedModel, Setup};
+use crate::run::{Run, SavedModel, Weights, require_same_network};
+use crate::tasks::games::{GameEnvs, Player, draw_step, play};
+use crate::train::Setup;
 
 /// An Atari game's own pace, at four frames a step.
 const STEPS_PER_SECOND: u16 = 15;
@@ -25,7 +25,6 @@ const MAX_STEPS: usize = 10_000;
 
 /// An episode that was played into a file.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct PlayedEpisode {
     /// The GIF or the video.
     pub file: PathBuf,
@@ -54,19 +53,20 @@ impl Run {
         let SavedModel { config: saved, weights, data, .. } = self.model(weights)?;
         require_same_network(&saved, &config, &self.path().display().to_string())?;
         config.log_notices(Usage::Evaluation);
-        let env = game.clone().reading_as(&data).env().for_rendering(MAX_STEPS);
+        let env = game.env().reading_as(&data).for_rendering(MAX_STEPS);
         let mut envs = GameEnvs::open(&env, setup, seed.unwrap_or(self.seed()), Purpose::Test)?;
-        let mut player = load_player(&game, envs.spec(), weights, setup)?;
+        let mut player = load_player(game, envs.spec(), weights, setup)?;
 
         let mut writer = None;
-        play(&mut envs, player.as_mut(), 1, &setup.stop, |envs, player, instance, _| {
+        let draw = |envs: &mut GameEnvs, player: &dyn Player, instance, _: &_| {
             let step = draw_step(envs, player, instance)?;
             match &mut writer {
                 Some(writer) => writer,
                 None => writer.insert(Writer::create(file, &step)?),
             }
             .write(step)
-        })?;
+        };
+        config.trainer().kernels.scope(|| play(&mut envs, player.as_mut(), 1, &setup.stop, draw))?;
         writer.map_or(Ok(()), |writer| writer.finish(file))?;
         let episode = &envs.episodes[0];
         Ok(PlayedEpisode { file: file.to_owned(), total_reward: episode.total_reward, steps: episode.length })

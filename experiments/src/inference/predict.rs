@@ -28,7 +28,6 @@ const LABEL_COLOUR: [u8; 3] = [255; 3];
 
 /// What a classifier made of one file.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Prediction {
     /// The image.
     #[serde(serialize_with = "as_text")]
@@ -37,7 +36,7 @@ pub struct Prediction {
     pub label: String,
     /// The calibrated probability of that label.
     pub probability: f32,
-    /// That of each label, as in a [`Classification`].
+    /// The probability of each label, as in a [`Classification`].
     #[serde(serialize_with = "as_map")]
     pub probabilities: Vec<(String, f32)>,
     /// Where it looked, in the image's own pixels.

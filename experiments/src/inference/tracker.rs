@@ -7,17 +7,20 @@ use anyhow::{Context, Result};
 use burn::prelude::*;
 use foveate_env::geometry::BBox;
 use foveate_env::rng::{Purpose, keyed_rng};
+use foveate_models::networks::{Ram, TrackerNet, VideoNet};
 use foveate_models::nn::state_dict::{LoadError, load};
-use foveate_models::policy::{Ram, TrackerNet, VideoNet};
+use foveate_models::ops::Kernels;
 
-use crate::config::{
-    BUILTIN_NAME, ClipSourceConfig, Config, PRETRAINED_NAME, TaskConfig, TrackConfig, TrackModel, Usage,
-};
+use crate::config::Config;
 use crate::error::{bad_input, require};
-use crate::run::{Run, Weights, load_model, require_same_network, shipped};
-use crate::tasks::tracking::{StepFn, TrackingModel};
-use crate::tasks::video::VideoAgent;
-use crate::train::{SavedModel, Setup};
+use crate::keys::Usage;
+use crate::keys::entries::{BUILTIN_NAME, PRETRAINED_NAME};
+use crate::run::{Run, SavedModel, Weights, load_model, require_same_network, shipped};
+use crate::tasks::scenes::{ClipSourceConfig, TrackConfig, TrackModel};
+use crate::tasks::scenes::{StepFn, TrackingModel};
+use crate::tasks::video::VideoConfig;
+use crate::tracker::VideoAgent;
+use crate::train::Setup;
 
 /// The name of the tracker that comes with the program, and needs no download.
 pub const BUILTIN: &str = BUILTIN_NAME;
@@ -27,6 +30,7 @@ pub const PRETRAINED: &str = PRETRAINED_NAME;
 /// The weights of a tracking run, ready for frames of any size.
 pub struct Tracker {
     pub(super) model: Model,
+    pub(super) kernels: Kernels,
     /// Where the weights came from, unless they come with the program.
     pub(super) run: Option<Run>,
     pub(super) setup: Setup,
@@ -64,35 +68,31 @@ impl Tracker {
         let rng = &mut keyed_rng(0, Purpose::Weights, 0);
         let device = &setup.device;
         let unfit = |error: LoadError| bad_input!("{name}: {error}");
-        let model = match changed.resolve().task {
-            TaskConfig::Track(config) => {
-                let network = match &config.model {
-                    TrackModel::Ram(ram) => {
-                        load(ram.init(rng, device), weights).map(Box::new).map(Network::Ram)
-                    }
-                    TrackModel::Tracker(tracker) => {
-                        load(tracker.init(rng, device), weights).map(Box::new).map(Network::Tracker)
-                    }
-                };
-                Model::Scene(Box::new(SceneModel { config, network: network.map_err(unfit)? }))
-            }
-            TaskConfig::Video(config) => {
-                let agent = VideoAgent::open(config, &mut data, setup).with_context(|| name.clone())?;
-                let network = agent.load(weights).map_err(unfit)?;
-                Model::Video(Arc::new(agent), Arc::new(network))
-            }
-            _ => unreachable!("overrides keep the task"),
+        let kernels = changed.trainer().kernels;
+        let model = if let Some(config) = changed.task::<VideoConfig>() {
+            let agent = kernels
+                .scope(|| VideoAgent::open(config.tracker.clone(), &mut data, setup))
+                .with_context(|| name.clone())?;
+            let network = agent.load(weights).map_err(unfit)?;
+            Model::Video(Arc::new(agent), Arc::new(network))
+        } else {
+            let config = changed.task::<TrackConfig>().expect("overrides keep the task").clone();
+            let network = match &config.model {
+                TrackModel::Ram(ram) => load(ram.init(rng, device), weights).map(Box::new).map(Network::Ram),
+                TrackModel::Tracker(tracker) => {
+                    load(tracker.init(rng, device), weights).map(Box::new).map(Network::Tracker)
+                }
+            };
+            Model::Scene(Box::new(SceneModel { config, network: network.map_err(unfit)? }))
         };
         let run = shipped(source).is_none().then(|| Run::open(source)).transpose()?;
-        Ok(Self { model, run, setup: setup.clone() })
+        Ok(Self { model, kernels, run, setup: setup.clone() })
     }
 }
 
 fn tracks(config: &Config) -> bool {
-    match config.resolve().task {
-        TaskConfig::Track(track) => !matches!(track.source, ClipSourceConfig::World),
-        task => matches!(task, TaskConfig::Video(_)),
-    }
+    let is_of_scenes = |track: &TrackConfig| !matches!(track.source, ClipSourceConfig::World);
+    config.task().is_some_and(is_of_scenes) || config.task::<VideoConfig>().is_some()
 }
 
 impl Network {

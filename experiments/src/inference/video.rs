@@ -8,7 +8,6 @@ use anyhow::{Context, Result};
 use foveate_env::data::is_image;
 use foveate_env::data::signature::sign;
 use foveate_env::data::video::{Frame, Video};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use super::first_box;
@@ -16,16 +15,15 @@ use super::online::OnlineTracker;
 use super::track_files::TrackFiles;
 use super::track_options::TrackOptions;
 use super::tracker::Tracker;
-use crate::config::TaskConfig;
 use crate::error::{bad_input, require};
 use crate::outputs::{self, Inputs};
 use crate::run::{Run, shipped};
-use crate::train::StopFlag;
+use crate::tasks::video::VideoConfig;
+use crate::train::{Progress, StopFlag};
 use crate::work::Work;
 
 /// What [`Tracker::track`] did.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct TrackSummary {
     /// The frames that were tracked, with the first.
     pub frames: usize,
@@ -50,7 +48,7 @@ impl Tracker {
     /// An estimate of tracking the video `path` with the tracker `source`. What is not known counts as no work.
     pub fn work(source: &Path, path: &Path, options: &TrackOptions) -> Work {
         let is_of_videos = shipped(source).is_some()
-            || Run::open(source).is_ok_and(|run| matches!(run.config().resolve().task, TaskConfig::Video(_)));
+            || Run::open(source).is_ok_and(|run| run.config().task::<VideoConfig>().is_some());
         let length = Video::likely_length(path).filter(|_| is_of_videos).unwrap_or(0);
         let frames = length.min(options.end.unwrap_or(length)).saturating_sub(options.skip);
         (PER_FRAME + PER_OBJECT * options.boxes.len().max(1) as f64) * frames as f64
@@ -87,9 +85,7 @@ impl Tracker {
 
         let mut files = TrackFiles::create(options, &video, first_frame.size())?;
         let mut frames = 0;
-        let mut lost_frames = vec![0; if tracker.has_scores() { given.len() } else { 0 }];
-        let style = ProgressStyle::with_template("{human_pos} frames, {per_sec:0}")?;
-        let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+        let mut lost_frames = vec![0; if tracker.has_scores { given.len() } else { 0 }];
         let follow = || {
             let (mut frame, mut results) = (first_frame, given);
             loop {
@@ -109,10 +105,16 @@ impl Tracker {
                     .iter_mut()
                     .zip(&results)
                     .for_each(|(count, result)| *count += usize::from(result.lost));
-                bar.inc(1);
+                self.setup.report(Progress { unit: "frames", done: frames as u64, total: None, note: "" });
             }
         };
         let followed = follow();
+        self.setup.report(Progress {
+            unit: "frames",
+            done: frames as u64,
+            total: Some(frames as u64),
+            note: "",
+        });
         let finished = files.finish().and_then(|()| sign_images(options.annotated.as_deref(), frames));
         (followed.and(finished))
             .with_context(|| format!("stopped after {frames} rows, which stay in {}", file.display()))?;

@@ -11,8 +11,8 @@ pub(crate) const MAX_FRAMES: usize = 200;
 /// The side of the largest picture that is drawn of a scene.
 pub(crate) const MAX_SIDE: usize = 240;
 
-pub(crate) struct EpisodeVideo {
-    /// That of the scene.
+pub struct EpisodeVideo {
+    /// The shape of the scene.
     pub(crate) shape: FrameShape,
     pub(crate) retina: Option<Retina>,
     pub(crate) frames: Vec<VideoFrame>,
@@ -31,7 +31,7 @@ pub(crate) struct VideoFrame {
 
 /// A picture of a scene.
 #[derive(Clone)]
-pub(crate) struct Image {
+pub struct Image {
     pub(crate) shape: FrameShape,
     /// Shared, since a classifier sees one picture in every frame.
     pub(crate) pixels: Rc<[f32]>,

@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
-use crate::config::{Config, Difference, LoadMode};
+use crate::config::{Config, Difference};
 use crate::error::bad_input;
+use crate::keys::LoadMode;
 
 /// Refuses `config` for weights that were trained under `saved`, if it asks for another network.
 pub(crate) fn require_same_network(saved: &Config, config: &Config, source: &str) -> Result<()> {
@@ -17,7 +18,7 @@ pub(super) fn require_allowed_changes(
     source: &str,
 ) -> Result<()> {
     let forbidden =
-        saved.differences(config).into_iter().find(|difference| !mode.may_change(&difference.key));
+        saved.differences(config).into_iter().find(|difference| !saved.may_change(&difference.key, mode));
     let Some(Difference { key, ours, theirs }) = forbidden else { return Ok(()) };
     let what = if key.starts_with("model.") { "the architecture" } else { "that" };
     Err(bad_input!(

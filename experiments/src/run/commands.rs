@@ -9,10 +9,12 @@ use super::checkpoint::{Checkpoint, Progress};
 use super::folder::{Run, RunResult, Weights};
 use super::start::{initial_model, set_teacher, start};
 use super::{report, runner};
-use crate::config::{Config, LoadMode, TaskConfig, Usage};
+use crate::config::Config;
 use crate::error::{bad_input, require};
+use crate::files;
+use crate::keys::{LoadMode, Usage};
+use crate::tasks::scenes::TrackConfig;
 use crate::train::{Evaluation, Experiment, Setup, Stopped};
-use crate::{files, registry};
 
 impl Run {
     /// Trains in a new run folder, then evaluates and writes the report.
@@ -24,7 +26,7 @@ impl Run {
             None => config.clone(),
         };
         config.log_notices(Usage::Training);
-        setup.warn_of_unused_parts(config);
+        setup.warn_of_unused_parts(config.trainer());
         // Bad data must fail before the folder exists, or the next try would find it taken.
         let mut data = DataRecord::default();
         let mut experiment = start(config, initial, seed, setup, &mut data)?;
@@ -47,7 +49,7 @@ impl Run {
             require!(
                 done <= experiment.budget().updates,
                 "`train.{}` is below the {done} updates of {}",
-                config.resolve().runner.unit,
+                config.trainer().unit.name(),
                 path.display()
             );
             experiment.restore(state).map_err(|error| bad_input!("{}: {error}", path.display()))?;
@@ -75,7 +77,7 @@ impl Run {
         trace: Option<&Path>,
         setup: &Setup,
     ) -> Result<Evaluation> {
-        let is_tracking = matches!(self.config().resolve().task, TaskConfig::Track(_));
+        let is_tracking = self.config().task::<TrackConfig>().is_some();
         require!(trace.is_none() || is_tracking, "only tracking runs have a trace");
         trace.map_or(Ok(()), |path| self.as_input().require_replaceable(path))?;
         let config = self.config().with(overrides)?;
@@ -188,7 +190,7 @@ impl Run {
             return Ok(());
         }
         // Format 1 could be killed between its first validation and its first checkpoint.
-        let interval = self.config().resolve().runner.checkpoint_interval;
+        let interval = self.config().trainer().checkpoint_interval;
         let was_killed_early = self.format() == 1
             && !self.result_path().exists()
             && self.checkpoint(Weights::Best, self.config(), LoadMode::AsSaved)?.progress.updates <= interval;
@@ -203,13 +205,14 @@ impl Run {
     }
 
     fn build(&self, config: &Config, data: &mut DataRecord, setup: &Setup) -> Result<Box<dyn Experiment>> {
-        registry::build_recorded(config, self.seed(), &self.with_own_data(setup), data)
+        config.build_recorded(self.seed(), &self.with_own_data(setup), data)
     }
 
     /// An experiment under `config` with the weights of the checkpoint `path`, and how it reads its data.
     fn load(&self, path: &Path, config: &Config, setup: &Setup) -> Result<(Box<dyn Experiment>, DataRecord)> {
         let Checkpoint { mut data, state, .. } = self.checkpoint_at(path, config, LoadMode::Evaluate)?;
-        let mut experiment = self.build(&config.without_custom_optimizer(), &mut data, setup)?;
+        // No update is made, so a program's own optimizer need not be there.
+        let mut experiment = self.build(&config.without_section("optimizer")?, &mut data, setup)?;
         experiment
             .restore(state.for_evaluation())
             .map_err(|error| bad_input!("{}: {error}", path.display()))?;

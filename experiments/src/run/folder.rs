@@ -19,7 +19,6 @@ use crate::train::{Evaluation, Setup};
 
 /// What a finished run reports, and keeps in `result.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct RunResult {
     /// The run folder.
     pub run: PathBuf,

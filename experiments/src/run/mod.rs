@@ -8,6 +8,7 @@ mod format;
 mod metrics;
 mod report;
 mod runner;
+mod saved;
 mod start;
 mod tensorboard;
 mod tensors;
@@ -15,5 +16,6 @@ mod weights;
 
 pub(crate) use changes::require_same_network;
 pub use folder::{Run, RunResult, Weights};
+pub(crate) use saved::SavedModel;
 pub use weights::export;
 pub(crate) use weights::{load_model, shipped};

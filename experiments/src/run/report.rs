@@ -17,7 +17,7 @@ const MAX_DRAWN_CLASSES: usize = 60;
 /// Writes `report.html` and `episodes.gif`, and returns their paths. If the episodes fail, the page goes without.
 pub(super) fn write(run: &Run, experiment: &dyn Experiment, evaluation: &Evaluation) -> Result<Vec<PathBuf>> {
     let rows = run.metrics()?;
-    let unit = run.config().resolve().runner.unit;
+    let unit = run.config().trainer().unit.name();
     let metric = experiment.metric();
     let end = rows.last().map_or(0.0, |row| row.seen() as f64);
     let validation = rows.iter().filter_map(|row| Some((row.seen() as f64, metric.on_axis(row.validation?))));
@@ -57,13 +57,16 @@ pub(super) fn write(run: &Run, experiment: &dyn Experiment, evaluation: &Evaluat
         ))?;
     }
     page.heading("Config").code(&run.config().to_toml()).write(&html)?;
-    Ok(std::iter::once(html).chain(gif).collect())
+    Ok(std::iter::once(html).chain(gif.into_iter().flatten()).collect())
 }
 
 /// Also writes `episodes.gif`, and returns its path.
-fn add_episodes(run: &Run, experiment: &dyn Experiment, page: &mut Page) -> Result<PathBuf> {
+fn add_episodes(run: &Run, experiment: &dyn Experiment, page: &mut Page) -> Result<Option<PathBuf>> {
     let gif = run.path().join("episodes.gif");
-    let videos = experiment.videos(ANIMATED_EPISODES)?;
+    let videos = experiment.draw_episodes(ANIMATED_EPISODES)?;
+    if videos.is_empty() {
+        return Ok(None);
+    }
     let notes: Vec<&str> = videos.iter().map(|video| video.note.as_str()).collect();
     let animation = animation::encode(&videos)?;
     files::write(&gif, &animation)?;
@@ -74,7 +77,7 @@ fn add_episodes(run: &Run, experiment: &dyn Experiment, page: &mut Page) -> Resu
         )
         .gif("Test episodes", &animation)
         .text(&format!("From the left: {}.", notes.join("; ")));
-    Ok(gif)
+    Ok(Some(gif))
 }
 
 fn add_classes(report: &ClassReport, experiment: &dyn Experiment, page: &mut Page) -> Result<()> {

@@ -5,16 +5,11 @@ use std::time::Instant;
 use anyhow::{Result, bail, ensure};
 use burn::prelude::*;
 use foveate_env::data::DataRecord;
-use foveate_models::optimizers::OptimizerConfig;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::checkpoint::{Checkpoint, Progress};
 use super::folder::{Run, Weights};
 use super::metrics::Metrics;
-use crate::config::{ExperimentConfig, RunnerConfig};
-use crate::train::{Experiment, LogRow, Setup, Stopped};
-
-const BAR: &str = "{bar:24} {human_pos}/{human_len} {prefix}, {per_sec:0}, {eta} left {msg}";
+use crate::train::{self, Experiment, LogRow, Setup, Stopped, TrainerConfig, Unit};
 
 /// Trains from `progress` to the end of the budget, or fails after saving if asked to stop.
 pub(super) fn train(
@@ -24,7 +19,7 @@ pub(super) fn train(
     data: &DataRecord,
     setup: &Setup,
 ) -> Result<Progress> {
-    progress.early_end.take_if(|_| run.config().resolve().runner.patience.is_none());
+    progress.early_end.take_if(|_| run.config().trainer().patience.is_none());
     if let Some(end) = progress.early_end {
         tracing::info!("training ends early, at update {end}: `--set train.patience=0` goes on");
         experiment.set_updates(end.min(experiment.budget().updates));
@@ -51,8 +46,7 @@ pub(super) fn train(
 struct Runner<'a> {
     run: &'a Run,
     experiment: &'a mut dyn Experiment,
-    config: RunnerConfig,
-    optimizer: OptimizerConfig,
+    config: &'a TrainerConfig,
     metrics: Metrics,
     progress: Progress,
     data: &'a DataRecord,
@@ -65,7 +59,8 @@ struct Runner<'a> {
     clock: Instant,
     /// When the last row was written, and how much had been seen by then.
     last_row: (Instant, u64),
-    bar: ProgressBar,
+    /// The last validation score, in words.
+    note: String,
 }
 
 impl<'a> Runner<'a> {
@@ -76,19 +71,11 @@ impl<'a> Runner<'a> {
         data: &'a DataRecord,
         setup: &'a Setup,
     ) -> Result<Self> {
-        let ExperimentConfig { runner: config, trainer, .. } = run.config().resolve();
         let budget = experiment.budget();
-        let bar = ProgressBar::new(budget.seen(budget.updates))
-            .with_position(budget.seen(progress.updates))
-            .with_prefix(config.unit)
-            .with_style(ProgressStyle::with_template(BAR)?)
-            .with_finish(ProgressFinish::AndClear);
-        bar.reset_eta();
         Ok(Self {
             run,
             experiment,
-            config,
-            optimizer: trainer.optimizer,
+            config: run.config().trainer(),
             metrics: Metrics::open(run, progress.log_bytes)?,
             loss_sum: Tensor::from_data([progress.window.0], &setup.device),
             saved_updates: progress.updates,
@@ -97,7 +84,7 @@ impl<'a> Runner<'a> {
             data,
             setup,
             clock: Instant::now(),
-            bar,
+            note: String::new(),
         })
     }
 
@@ -115,6 +102,7 @@ impl<'a> Runner<'a> {
         while self.progress.updates < self.experiment.budget().updates {
             self.update()?;
             self.log_and_save()?;
+            self.report();
             self.setup.stop.check()?;
         }
         Ok(())
@@ -134,6 +122,17 @@ impl<'a> Runner<'a> {
         self.progress.best_score = Some(score);
         self.save(Weights::Best)?;
         self.save(Weights::Last)
+    }
+
+    fn report(&self) {
+        let budget = self.experiment.budget();
+        let [done, total] = [self.progress.updates, budget.updates].map(|updates| budget.seen(updates));
+        self.setup.report(train::Progress {
+            unit: self.config.unit.name(),
+            done,
+            total: Some(total),
+            note: &self.note,
+        });
     }
 
     fn is_due(&self, interval: u64) -> bool {
@@ -157,7 +156,6 @@ impl<'a> Runner<'a> {
         self.progress.updates += 1;
         self.progress.window.1 += 1;
         self.progress.stats.merge(self.experiment.take_stats());
-        self.bar.set_position(self.experiment.budget().seen(self.progress.updates));
         Ok(())
     }
 
@@ -176,13 +174,13 @@ impl<'a> Runner<'a> {
         let validation = validate.then(|| self.experiment.validate()).transpose()?;
         self.loss_sum = self.loss_sum.zeros_like();
         self.progress.window = (0.0, 0);
-        let counts_steps = self.config.unit == "steps";
+        let counts_steps = self.config.unit == Unit::Steps;
         let row = LogRow {
             update,
             episodes: (!counts_steps).then_some(seen),
             steps: counts_steps.then_some(seen),
             loss,
-            lr: self.optimizer.rate(update - 1, budget.updates),
+            lr: self.config.optimizer.rate(update - 1, budget.updates),
             validation,
             stats: std::mem::take(&mut self.progress.stats).means(),
             steps_per_second: Some(speed).filter(|_| counts_steps && seen > self.last_row.1),
@@ -198,11 +196,10 @@ impl<'a> Runner<'a> {
 
         let Some(score) = validation else { return Ok(()) };
         let metric = self.experiment.metric();
-        let message = format!("validation {} {}", metric.label(), metric.format(score));
-        if self.bar.is_hidden() {
-            tracing::info!("update {update} of {}: {}, {message}", budget.updates, row.summary());
+        self.note = format!("validation {} {}", metric.label(), metric.format(score));
+        if self.setup.progress.is_none() {
+            tracing::info!("update {update} of {}: {}, {}", budget.updates, row.summary(), self.note);
         }
-        self.bar.set_message(format!("| {message}"));
         if self.progress.best_score.is_none_or(|best| metric.objective(score) > metric.objective(best)) {
             self.progress.best_score = Some(score);
             self.progress.stale_validations = 0;
@@ -222,7 +219,6 @@ impl<'a> Runner<'a> {
             tracing::info!("validation has stopped improving, so training ends at update {end}");
             self.progress.early_end = Some(end);
             self.experiment.set_updates(end);
-            self.bar.set_length(self.experiment.budget().seen(end));
         }
     }
 

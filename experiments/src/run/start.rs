@@ -5,16 +5,16 @@ use foveate_env::data::DataRecord;
 
 use super::changes::require_same_network;
 use super::folder::Weights;
+use super::saved::SavedModel;
 use super::weights::load_model;
-use crate::config::{Config, TaskConfig};
+use crate::config::Config;
 use crate::error::{bad_input, require};
-use crate::registry;
-use crate::train::{Experiment, SavedModel, Setup, TrainState};
+use crate::train::{Experiment, Setup, Teacher, TrainState};
 
 /// What `train.init` names, and that name.
 pub(super) fn initial_model(config: &Config) -> Result<Option<(SavedModel, String)>> {
-    let Some(source) = config.resolve().runner.initial_weights else { return Ok(None) };
-    let model = load_model(&source, Weights::Last).context("`train.init`")?;
+    let Some(source) = &config.trainer().initial_weights else { return Ok(None) };
+    let model = load_model(source, Weights::Last).context("`train.init`")?;
     Ok(Some((model, source.display().to_string())))
 }
 
@@ -27,22 +27,18 @@ pub(super) fn start(
     data: &mut DataRecord,
 ) -> Result<Box<dyn Experiment>> {
     let Some((model, name)) = initial else {
-        return registry::build_recorded(config, seed, setup, data);
+        return config.build_recorded(seed, setup, data);
     };
     require_same_network(&model.config, config, &name).context("`train.init`")?;
-    // Those weights read the maps of one encoder alone. A file or a folder may hold it, which its checksum tells.
-    if let (TaskConfig::Video(theirs), TaskConfig::Video(ours)) =
-        (model.config.resolve().task, config.resolve().task)
-    {
-        let is_on_hub =
-            |encoder: &Option<String>| encoder.as_ref().is_none_or(|name| name.starts_with("timm/"));
-        require!(
-            theirs.encoder == ours.encoder || !(is_on_hub(&theirs.encoder) && is_on_hub(&ours.encoder)),
-            "`train.init`: {name} learnt with another `model.encoder`: `--set train.init=` starts from nothing"
-        );
-    }
+    // The initial weights read the maps of one encoder alone. A file or a folder may hold it, which its checksum tells.
+    let [theirs, ours] = [&model.config, config].map(|config| config.text("model.encoder"));
+    let is_on_hub = |encoder: &str| encoder.is_empty() || encoder.starts_with("timm/");
+    require!(
+        theirs == ours || !(is_on_hub(theirs) && is_on_hub(ours)),
+        "`train.init`: {name} learnt with another `model.encoder`: `--set train.init=` starts from nothing"
+    );
     data.encoder = model.data.encoder;
-    let mut experiment = registry::build_recorded(config, seed, setup, data)?;
+    let mut experiment = config.build_recorded(seed, setup, data)?;
     experiment
         .restore(TrainState { weights: model.weights, ..TrainState::default() })
         .map_err(|error| bad_input!("`train.init`: {name}: {error}"))?;
@@ -50,7 +46,9 @@ pub(super) fn start(
 }
 
 pub(super) fn set_teacher(experiment: &mut dyn Experiment, config: &Config) -> Result<()> {
-    let Some(source) = config.resolve().runner.teacher else { return Ok(()) };
-    let teacher = load_model(&source, Weights::Last).context("`train.teacher`")?;
+    let Some(source) = &config.trainer().teacher else { return Ok(()) };
+    let SavedModel { config, weights, data, .. } =
+        load_model(source, Weights::Last).context("`train.teacher`")?;
+    let teacher = Teacher { config: config.task, weights, data };
     experiment.set_teacher(teacher).with_context(|| format!("`train.teacher`: {}", source.display()))
 }

@@ -8,12 +8,14 @@ use foveate_env::data::{DataRecord, has_extension};
 
 use super::checkpoint::Checkpoint;
 use super::folder::{Run, Weights};
+use super::saved::SavedModel;
 use super::tensors::{from_safetensors, to_safetensors};
-use crate::config::{BUILTIN_NAME, Config, LoadMode, PRETRAINED_NAME};
+use crate::config::Config;
 use crate::error::require;
 use crate::files;
+use crate::keys::LoadMode;
+use crate::keys::entries::{BUILTIN_NAME, PRETRAINED_NAME};
 use crate::outputs::Inputs;
-use crate::train::SavedModel;
 
 /// The keys of an exported file's metadata.
 const CONFIG: &str = "config";
@@ -72,7 +74,7 @@ impl Run {
     pub fn export(&self, weights: Weights, file: &Path) -> Result<()> {
         require_name_for_export(&self.as_input(), file)?;
         let model = self.model(weights)?;
-        let mut metadata = HashMap::from([(CONFIG.to_owned(), model.config.for_export().to_toml())]);
+        let mut metadata = HashMap::from([(CONFIG.to_owned(), model.config.for_export())]);
         if let Some(record) = &model.data.encoder {
             metadata.insert(ENCODER.to_owned(), serde_json::to_string(record)?);
         }

@@ -11,10 +11,10 @@ use foveate_models::optimizers::ModuleOptimizer;
 use serde::Serialize;
 
 use super::short_run::ShortRun;
-use crate::config::{Config, Usage};
+use crate::config::Config;
 use crate::error::require_within;
+use crate::keys::Usage;
 use crate::outputs::Inputs;
-use crate::registry;
 use crate::report::{Chart, Page, Series, Table};
 use crate::train::{Metric, Setup};
 
@@ -28,7 +28,6 @@ const CAUTION: &str = "Rounding can move a crop by a pixel, so equal rules still
 
 /// How two implementations of a rule differ.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Comparison {
     /// The rule's name.
     pub rule: String,
@@ -38,9 +37,9 @@ pub struct Comparison {
     pub tolerance: f64,
     /// Whether the difference is within the tolerance.
     pub pass: bool,
-    /// The same difference for our rule with the textbook's ε, if the rule has an ε.
+    /// The largest difference for our rule with the textbook's ε, if the rule has an ε.
     pub textbook_eps_diff: Option<f64>,
-    /// The same difference for Burn's rule with every option at its default.
+    /// The largest difference for Burn's rule with every option at its default.
     pub burn_defaults_diff: f64,
     /// Ours and Burn's, each training on its own.
     pub rows: Vec<Contender>,
@@ -52,7 +51,6 @@ pub struct Comparison {
 
 /// One side's own training.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Contender {
     /// `ours`, a custom optimizer's name, or `burn`.
     pub optimizer: &'static str,
@@ -83,13 +81,9 @@ pub fn config(rule: &str, on: Option<&str>, overrides: &[String]) -> Result<Conf
 
 /// Compares over `steps` updates, and writes `report.html` into `out`.
 ///
-/// The optimizer of [`Setup::with_optimizer`] takes the place of ours.
-pub fn run(config: &Config, seed: u64, steps: u64, out: &Path, setup: &Setup) -> Result<Comparison> {
-    run_seeds(config, seed, DEFAULT_SEEDS, steps, out, setup)
-}
-
-/// The same, where each side trains on its own with so many `seeds`, from `seed` on.
-pub fn run_seeds(
+/// Each side also trains on its own with so many `seeds`, from `seed` on. The optimizer of
+/// [`Setup::with_optimizer`] takes the place of ours.
+pub fn run(
     config: &Config,
     seed: u64,
     seeds: u64,
@@ -135,7 +129,7 @@ pub fn run_seeds(
     let paired = Vec::from_iter(rows[0].scores.iter().zip(&rows[1].scores).map(|(ours, burn)| ours - burn));
     let tolerance = TOLERANCE * largest;
     let comparison = Comparison {
-        rule: config.resolve().trainer.optimizer.rule.name(),
+        rule: config.trainer().optimizer.rule.name(),
         max_abs_diff,
         tolerance,
         pass: max_abs_diff <= tolerance,
@@ -161,7 +155,7 @@ pub fn run_seeds(
         .heading("Each on its own")
         .text(&comparison.verdict())
         .table(&comparison.training())
-        .chart(&Chart::new("Training loss of the first seed", [config.resolve().runner.unit, "loss"], curves))?
+        .chart(&Chart::new("Training loss of the first seed", [config.trainer().unit.name(), "loss"], curves))?
         .heading("Config")
         .code(&ours.to_toml())
         .write(&comparison.report)?;
@@ -178,20 +172,13 @@ fn step_on_same_gradients(
     steps: u64,
     setup: &Setup,
 ) -> Result<(Differences, f64)> {
-    let mut experiment = registry::build(burn, seed, setup)?;
+    let mut experiment = burn.build(seed, setup)?;
     experiment.set_updates(steps);
-    let mut options = burn.resolve().trainer.optimizer;
+    let mut options = burn.trainer().optimizer;
     let device = &setup.device;
     options.builtin = false;
     let mut optimizers = vec![
-        (
-            name,
-            ModuleOptimizer::with_custom(
-                &ours.resolve().trainer.optimizer,
-                setup.optimizer.as_ref(),
-                device,
-            )?,
-        ),
+        (name, ModuleOptimizer::with_custom(&ours.trainer().optimizer, setup.optimizer.as_ref(), device)?),
         ("Burn's defaults", ModuleOptimizer::burn_defaults(&options, device)?),
     ];
     if options.rule.is_adaptive() && setup.optimizer.is_none() {

@@ -47,12 +47,12 @@ pub fn run(rule: &str, overrides: &[String], file: &Path, setup: &Setup) -> Resu
 
 /// The defaults of `rule`, with overrides of the form `optimizer.key=value`.
 pub(crate) fn options(rule: &str, overrides: &[String]) -> Result<OptimizerConfig> {
-    let config = Config::load("track", &["train.examples=1"])?.with_optimizer(OptimizerConfig::default());
+    let config = Config::load("track", &["train.examples=1"])?.without_section("optimizer")?;
     let changed = config.with(&[&[format!("optimizer.rule={rule}")], overrides].concat())?;
     for Difference { key, .. } in config.differences(&changed) {
         require!(key.starts_with("optimizer."), "`{key}` has no effect here: only `optimizer` keys do");
     }
-    Ok(changed.resolve().trainer.optimizer)
+    Ok(changed.trainer().optimizer)
 }
 
 /// A bare vector under an optimizer.

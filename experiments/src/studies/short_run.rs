@@ -6,7 +6,6 @@ use anyhow::{Result, anyhow};
 use foveate_models::nn::state_dict;
 
 use crate::config::Config;
-use crate::registry;
 use crate::report::Series;
 use crate::train::{Budget, Metric, Setup};
 
@@ -27,7 +26,7 @@ pub(crate) struct ShortRun {
 impl ShortRun {
     /// Makes `updates` updates. There is no result if they diverge.
     pub(crate) fn run(config: &Config, seed: u64, updates: u64, setup: &Setup) -> Result<Option<Self>> {
-        let mut experiment = registry::build(config, seed, setup)?;
+        let mut experiment = config.build(seed, setup)?;
         experiment.set_updates(updates);
         let mut losses = Vec::new();
         let mut times = Vec::new();

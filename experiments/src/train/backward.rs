@@ -8,7 +8,7 @@ use foveate_models::optimizers::Gradient;
 
 /// A loss and its gradient. Both stay on the device.
 #[derive(Clone)]
-pub(crate) struct Backward {
+pub struct Backward {
     pub(crate) loss: Tensor<1>,
     pub(crate) gradient: Gradient,
 }

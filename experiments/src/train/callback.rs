@@ -17,9 +17,21 @@ impl<F: FnMut(&LogRow) -> ControlFlow<()> + Send> Callback for F {
     }
 }
 
+/// How far a training or a video has come, for a program that draws a progress bar.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress<'a> {
+    /// What is counted: `episodes`, `steps` or `frames`.
+    pub unit: &'static str,
+    /// How many are done.
+    pub done: u64,
+    /// How many there will be, if that is known. The work has ended once `done` reaches it.
+    pub total: Option<u64>,
+    /// The last validation score, in words.
+    pub note: &'a str,
+}
+
 /// A line of `metrics.jsonl`. That file holds no clock time, so equal runs give equal files.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct LogRow {
     /// The updates so far.
     pub update: u64,

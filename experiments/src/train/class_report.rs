@@ -7,7 +7,6 @@ use crate::report::{Table, percent};
 
 /// A classifier's results by class. For house numbers, the classes are those of their digits.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct ClassReport {
     /// The mean recall of the classes that the test has.
     pub balanced_accuracy: f64,
@@ -26,7 +25,6 @@ pub struct ClassReport {
 
 /// A test image with a wrong answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Mistake {
     /// Its place in the test split.
     pub index: usize,

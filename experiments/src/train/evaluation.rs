@@ -11,7 +11,6 @@ use crate::report::{Table, percent};
 
 /// A score on test episodes, beside those of baselines on the same episodes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Evaluation {
     /// The value of `metric`.
     pub score: f64,
@@ -35,7 +34,7 @@ pub struct Evaluation {
     /// The multiply-adds for one image with the longest answer, for one object in one frame, or for one step of a game.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub multiply_adds: Option<usize>,
-    /// Those that it spent, as a mean over the test images.
+    /// The multiply-adds that a classifier spent, as a mean over the test images.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub macs_per_image: Option<f64>,
     /// The mean number of glimpses, if it stops when it is sure.

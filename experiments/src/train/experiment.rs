@@ -1,14 +1,18 @@
 //! What the runner and the studies ask of an experiment.
 
+use std::any::Any;
+use std::sync::Arc;
+
 use anyhow::Result;
 use burn::module::Param;
 use burn::prelude::*;
+use foveate_env::data::DataRecord;
 use foveate_env::geometry::Point;
+use foveate_models::nn::state_dict::StateDict;
 use foveate_models::optimizers::Gradient;
 
 use super::evaluation::Evaluation;
 use super::metric::Metric;
-use super::saved::SavedModel;
 use super::state::TrainState;
 use super::stats::Stats;
 use crate::report::{EpisodeVideo, Image};
@@ -21,7 +25,7 @@ pub(crate) trait Experiment {
     fn set_updates(&mut self, updates: u64);
 
     /// Gives it a model to learn from, before the first update and on each resumption.
-    fn set_teacher(&mut self, teacher: SavedModel) -> Result<()>;
+    fn set_teacher(&mut self, teacher: Teacher) -> Result<()>;
 
     /// Logs how the updates will be computed.
     fn log_start(&self);
@@ -53,10 +57,10 @@ pub(crate) trait Experiment {
     fn validate(&self) -> Result<f64>;
 
     /// The score on the test episodes of `seed`.
-    fn evaluate(&self, seed: u64, trace: &mut Tracer) -> Result<Evaluation>;
+    fn evaluate(&self, seed: u64, trace: &mut GazeTrace) -> Result<Evaluation>;
 
     /// The first few test episodes, to be drawn.
-    fn videos(&self, count: usize) -> Result<Vec<EpisodeVideo>>;
+    fn draw_episodes(&self, count: usize) -> Result<Vec<EpisodeVideo>>;
 
     /// A classifier's test images with these indices.
     fn test_images(&self, indices: &[usize]) -> Result<Vec<Image>>;
@@ -68,7 +72,7 @@ pub(crate) trait Experiment {
 
 /// The length of a training, in updates and in the episodes or steps that they see.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Budget {
+pub struct Budget {
     pub(crate) updates: u64,
     /// A round plays or draws so many, and then makes so many updates on them.
     pub(crate) per_round: u64,
@@ -83,5 +87,13 @@ impl Budget {
     }
 }
 
+/// A trained network that another is distilled from.
+pub struct Teacher {
+    /// The config of its task.
+    pub(crate) config: Arc<dyn Any + Send + Sync>,
+    pub(crate) weights: StateDict,
+    pub(crate) data: DataRecord,
+}
+
 /// Is told each tracked object's path, and the gazes at it.
-pub(crate) type Tracer<'a> = dyn FnMut(&[Point], &[Point]) + 'a;
+pub(crate) type GazeTrace<'a> = dyn FnMut(&[Point], &[Point]) + 'a;

@@ -4,8 +4,9 @@ use foveate_env::metrics::Summary;
 
 use crate::report::percent;
 
+/// What a score measures, and whether more is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Metric {
+pub struct Metric {
     /// As in `result.json`.
     pub(crate) name: &'static str,
     goal: Goal,
@@ -25,9 +26,11 @@ impl Metric {
     pub(crate) const MEAN_OVERLAP: Self = Self::fraction("mean_overlap", Goal::Maximize);
     pub(crate) const AUC: Self = Self::fraction("auc", Goal::Maximize);
     pub(crate) const IDF1: Self = Self::fraction("idf1", Goal::Maximize);
-    pub(crate) const ERROR_RATE: Self = Self::fraction("error_rate", Goal::Minimize);
+    /// The fraction of wrong answers.
+    pub const ERROR_RATE: Self = Self::fraction("error_rate", Goal::Minimize);
     pub(crate) const CATCH_RATE: Self = Self::fraction("catch_rate", Goal::Maximize);
-    pub(crate) const RETURN: Self = Self { name: "return", goal: Goal::Maximize, is_fraction: false };
+    /// Any number of which more is better, such as the mean sum of rewards.
+    pub const RETURN: Self = Self { name: "return", goal: Goal::Maximize, is_fraction: false };
 
     const ALL: [Self; 8] = [
         Self::TRACKING_RATE,
@@ -82,12 +85,12 @@ impl Metric {
         if self.is_fraction { format!("{}, %", self.label()) } else { self.label() }
     }
 
-    /// The interquartile mean and the ends of its interval, on that axis.
+    /// The interquartile mean and the ends of its interval, on the axis of a chart.
     pub(crate) fn interval_on_axis(self, summary: Summary) -> [f64; 3] {
         [summary.iqm, summary.low, summary.high].map(|score| self.on_axis(score))
     }
 
-    /// The same in words.
+    /// The interquartile mean and its interval, in words.
     pub(crate) fn format_interval(self, summary: Option<Summary>) -> String {
         match summary {
             None => "-".to_owned(),
@@ -98,7 +101,7 @@ impl Metric {
         }
     }
 
-    /// Where `score` lies on that axis.
+    /// Where `score` lies on the axis of a chart.
     pub(crate) fn on_axis(self, score: f64) -> f64 {
         if self.is_fraction { 100.0 * score } else { score }
     }

@@ -14,14 +14,18 @@ use foveate_env::games::{Env, SyncVecEnv, VecEnv};
 use foveate_models::encoder::Encoder;
 use foveate_models::optimizers::CustomOptimizer;
 
-use super::callback::{Callback, LogRow};
+use super::callback::{Callback, LogRow, Progress};
+use super::config::{CustomPart, TrainerConfig};
+use super::experiment::Experiment;
 use super::stop::StopFlag;
-use crate::config::{CUSTOM_NAME, Config, CustomPart};
 use crate::device::{self, DeviceChoice};
 use crate::error::{bad_input, require};
+use crate::keys::entries::CUSTOM_NAME;
 use crate::pretrained::{EncoderOptions, PretrainedEncoder};
 
 type EnvFactory = dyn Fn() -> Box<dyn VecEnv> + Send + Sync;
+type TaskFactory = dyn Fn(&TrainerConfig, u64, &Setup) -> Result<Box<dyn Experiment>> + Send + Sync;
+type ProgressObserver = dyn Fn(Progress) + Send + Sync;
 
 /// An open device, the data folder, a way to stop, and any parts of a program's own.
 #[derive(Clone)]
@@ -29,6 +33,7 @@ pub struct Setup {
     pub(crate) device: Device,
     pub(crate) choice: DeviceChoice,
     pub(crate) data: Option<PathBuf>,
+    pub(crate) task: Option<Arc<TaskFactory>>,
     pub(crate) world: Option<Arc<dyn World>>,
     pub(crate) env: Option<Arc<EnvFactory>>,
     pub(crate) dataset: Option<Arc<dyn Dataset>>,
@@ -37,6 +42,7 @@ pub struct Setup {
     pub(crate) optimizer: Option<CustomOptimizer>,
     encoder: Option<PretrainedEncoder>,
     callbacks: Vec<Arc<Mutex<dyn Callback>>>,
+    pub(crate) progress: Option<Arc<ProgressObserver>>,
     pub(crate) stop: StopFlag,
     pub(crate) force: bool,
 }
@@ -49,6 +55,8 @@ impl Setup {
             device,
             choice,
             data: None,
+            task: None,
+            progress: None,
             world: None,
             env: None,
             dataset: None,
@@ -82,7 +90,7 @@ impl Setup {
         Self { dataset: Some(Arc::new(dataset)), ..self }
     }
 
-    /// Gives those of the task `photos`, likewise.
+    /// Gives the images of the task `photos`, in place of `env.folder`.
     pub fn with_photos(self, photos: impl PhotoSet + 'static) -> Self {
         Self { photos: Some(Arc::new(photos)), ..self }
     }
@@ -108,6 +116,11 @@ impl Setup {
         self
     }
 
+    /// Tells `observer` of each update and each tracked frame. Without one, a training logs its validations.
+    pub fn with_progress(self, observer: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { progress: Some(Arc::new(observer)), ..self }
+    }
+
     /// Once `flag` is set, training saves a checkpoint and returns an error that says so.
     pub fn with_stop(self, flag: Arc<AtomicBool>) -> Self {
         Self { stop: StopFlag(flag), ..self }
@@ -123,6 +136,15 @@ impl Setup {
         self.choice
     }
 
+    /// The open device, for tensors of your own.
+    pub fn burn_device(&self) -> &Device {
+        &self.device
+    }
+
+    pub(crate) fn report(&self, progress: Progress) {
+        self.progress.iter().for_each(|observer| observer(progress));
+    }
+
     /// Every callback gets the row, and any can end the training.
     pub(crate) fn on_log(&self, row: &LogRow) -> ControlFlow<()> {
         let call = |callback: &Arc<Mutex<dyn Callback>>| {
@@ -132,21 +154,24 @@ impl Setup {
         if breaks > 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
-    pub(crate) fn warn_of_unused_parts(&self, config: &Config) {
+    pub(crate) fn warn_of_unused_parts(&self, config: &TrainerConfig) {
         let parts = [
-            (CustomPart::World, self.world.is_some()),
-            (CustomPart::Env, self.env.is_some()),
-            (CustomPart::Dataset, self.dataset.is_some()),
-            (CustomPart::Photos, self.photos.is_some()),
-            (CustomPart::Clips, self.clips.is_some()),
-            (CustomPart::Optimizer, self.optimizer.is_some()),
-            (CustomPart::Encoder, self.encoder.is_some()),
+            (CustomPart::Task, self.task.is_some(), "the task `own`"),
+            (CustomPart::World, self.world.is_some(), "the task `custom`"),
+            (CustomPart::Env, self.env.is_some(), "`env.game=custom` and no `env.gym`"),
+            (CustomPart::Dataset, self.dataset.is_some(), "the task `images` and no `env.folder`"),
+            (CustomPart::Photos, self.photos.is_some(), "the task `photos` and no `env.folder`"),
+            (CustomPart::Clips, self.clips.is_some(), "the task `video` and no `env.videos`"),
+            (CustomPart::Optimizer, self.optimizer.is_some(), "`optimizer.rule=custom`"),
+            (CustomPart::Encoder, self.encoder.is_some(), "`model.encoder=custom`"),
         ];
-        for (part, _) in parts.into_iter().filter(|&(_, is_given)| is_given) {
-            if let Some(needed) = config.unmet_need_of(part) {
-                let method = format!("Setup::with_{}", format!("{part:?}").to_lowercase());
-                tracing::warn!("what `{method}` gave is not used, since that needs {needed}");
-            }
+        for (part, _, need) in
+            parts.into_iter().filter(|(part, is_given, _)| *is_given && !config.parts.contains(part))
+        {
+            tracing::warn!(
+                "what `Setup::with_{}` gave is not used, since that needs {need}",
+                format!("{part:?}").to_lowercase()
+            );
         }
     }
 

@@ -8,7 +8,7 @@ use foveate_models::nn::state_dict::StateDict;
 
 /// All that an experiment needs to go on. Random streams follow from the seed and the update.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct TrainState {
+pub struct TrainState {
     pub(crate) weights: StateDict,
     pub(crate) optimizer: StateDict,
     /// The task's own tensors, such as a target network, under names of its choice.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// The sum and the number of the values under each name.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Stats(BTreeMap<String, (f64, u64)>);
+pub struct Stats(BTreeMap<String, (f64, u64)>);
 
 impl Stats {
     pub(crate) fn add(&mut self, name: &str, value: f64) {

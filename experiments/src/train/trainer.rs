@@ -3,23 +3,25 @@
 use anyhow::{Result, anyhow, bail};
 use burn::module::Param;
 use burn::prelude::*;
+use std::sync::Arc;
+
+use foveate_env::data::Split;
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use foveate_models::nn::state_dict;
-use foveate_models::ops::backend;
+use foveate_models::ops::{Kernels, backend};
 use foveate_models::optimizers::{Gradient, ModuleOptimizer, OptimizerConfig, Rule};
 
 use super::backward::Backward;
+use super::config::{EvalConfig, TrainerConfig};
 use super::evaluation::Evaluation;
-use super::experiment::{Budget, Experiment, Tracer};
+use super::experiment::{Budget, Experiment, GazeTrace, Teacher};
 use super::metric::Metric;
 use super::sampler::Sampler;
-use super::saved::SavedModel;
 use super::setup::Setup;
 use super::state::TrainState;
 use super::stats::Stats;
 use super::stop::StopFlag;
-use super::task::{BatchContext, NextBatch, Task};
-use crate::config::TrainerConfig;
+use super::task::{BatchContext, HeldOut, NextBatch, Task};
 use crate::error::require;
 use crate::report::{EpisodeVideo, Image};
 
@@ -36,7 +38,32 @@ pub(crate) struct Trainer<T: Task> {
     batch: usize,
     /// On the CPU, the update itself takes all the cores.
     prefetches: bool,
+    eval: EvalConfig,
+    kernels: Kernels,
+    device: Device,
     stop: StopFlag,
+}
+
+impl Setup {
+    /// Gives the task of a config with `task = "own"`. `init` makes its network, on a device with autodiff.
+    pub fn with_task<T: Task + Clone + Send + Sync>(
+        mut self,
+        task: T,
+        init: impl Fn(&Device) -> T::Model + Send + Sync + 'static,
+    ) -> Self {
+        let build = move |config: &TrainerConfig, seed, setup: &Setup| {
+            let seeded = |_: &mut KeyedRng, device: &Device| {
+                device.seed(seed);
+                let model = init(device);
+                // Burn draws each weight when it is first read.
+                state_dict::flattened(&model);
+                model
+            };
+            Trainer::boxed(task.clone(), seeded, config, seed, setup)
+        };
+        self.task = Some(Arc::new(build));
+        self
+    }
 }
 
 impl<T: Task> Trainer<T> {
@@ -54,7 +81,7 @@ impl<T: Task> Trainer<T> {
         let examples = task.examples().or(config.examples);
         let examples_per_update = examples.filter(|_| is_full_batch).unwrap_or(config.batch);
         let budget = task.budget().unwrap_or(Budget {
-            updates: config.episodes.div_ceil(examples_per_update as u64),
+            updates: config.budget.div_ceil(examples_per_update as u64),
             per_round: examples_per_update as u64,
             updates_per_round: 1,
             warm_up: 0,
@@ -71,6 +98,9 @@ impl<T: Task> Trainer<T> {
             examples_per_update,
             batch: config.batch,
             prefetches: !backend::is_cpu(device) && examples_per_update == config.batch,
+            eval: config.eval,
+            kernels: config.kernels,
+            device: device.clone(),
             stop: setup.stop.clone(),
         }))
     }
@@ -85,26 +115,12 @@ impl<T: Task> Trainer<T> {
         let next = Some(update + 1).filter(|&next| self.prefetches && next < self.budget.updates)?;
         Some(NextBatch { examples: self.examples(next), rng: keyed_rng(self.seed, Purpose::Noise, next) })
     }
-}
 
-impl<T: Task> Experiment for Trainer<T> {
-    fn budget(&self) -> Budget {
-        self.budget
+    fn held_out(&self, split: Split, seed: u64) -> HeldOut<'_> {
+        HeldOut { split, episodes: self.eval.episodes(split), seed, device: &self.device }
     }
 
-    fn set_updates(&mut self, updates: u64) {
-        self.budget.updates = updates;
-    }
-
-    fn set_teacher(&mut self, teacher: SavedModel) -> Result<()> {
-        self.task.set_teacher(teacher)
-    }
-
-    fn log_start(&self) {
-        self.task.log_start(&self.model);
-    }
-
-    fn gradient(&mut self, update: u64) -> Result<(Tensor<1>, Gradient)> {
+    fn accumulate(&mut self, update: u64) -> Result<(Tensor<1>, Gradient)> {
         if update == 0 {
             self.task.initialise(&mut self.model)?;
         }
@@ -112,7 +128,7 @@ impl<T: Task> Experiment for Trainer<T> {
         let progress = (update as f64 / self.budget.updates as f64).min(1.0);
         let rng = &mut keyed_rng(self.seed, Purpose::Noise, update);
 
-        // An update of many batches can be stopped, and must then leave the task as it found it.
+        // An update of many batches can be stopped, and must then forget what it has collected.
         let mut task_before = (examples.len() > self.batch).then(TrainState::default);
         task_before.iter_mut().for_each(|state| self.task.save(state));
 
@@ -125,9 +141,10 @@ impl<T: Task> Experiment for Trainer<T> {
                 self.task.restore(state)?;
                 return Err(stopped.into());
             }
-            let context =
-                BatchContext { update, examples: batch, rng, progress, next: self.next_batch(update) };
-            let Backward { mut loss, mut gradient } = self.task.backward(&self.model, context)?;
+            let next = self.next_batch(update);
+            let context = BatchContext { update, examples: batch, rng, progress, device: &self.device, next };
+            let collected = self.task.collect(&self.model, context)?;
+            let Backward { mut loss, mut gradient } = self.task.backward(&self.model, collected);
             if batch.len() < examples.len() {
                 let share = batch.len() as f32 / examples.len() as f32;
                 (loss, gradient) = (loss * share, gradient * share);
@@ -139,10 +156,32 @@ impl<T: Task> Experiment for Trainer<T> {
         }
         Ok(total.expect("an update has an example"))
     }
+}
+
+impl<T: Task> Experiment for Trainer<T> {
+    fn budget(&self) -> Budget {
+        self.budget
+    }
+
+    fn set_updates(&mut self, updates: u64) {
+        self.budget.updates = updates;
+    }
+
+    fn set_teacher(&mut self, teacher: Teacher) -> Result<()> {
+        self.kernels.scope(|| self.task.set_teacher(teacher))
+    }
+
+    fn log_start(&self) {
+        self.kernels.scope(|| self.task.log_start(&self.model));
+    }
+
+    fn gradient(&mut self, update: u64) -> Result<(Tensor<1>, Gradient)> {
+        self.kernels.scope(|| self.accumulate(update))
+    }
 
     fn step(&mut self, update: u64, gradient: Gradient) {
         let lr = self.optimizer_config.rate(update, self.budget.updates);
-        self.optimizer.step(lr, &mut self.model, gradient);
+        self.kernels.scope(|| self.optimizer.step(lr, &mut self.model, gradient));
     }
 
     fn take_stats(&mut self) -> Stats {
@@ -168,16 +207,19 @@ impl<T: Task> Experiment for Trainer<T> {
     }
 
     fn validate(&self) -> Result<f64> {
-        self.task.validate(&self.model.valid())
+        self.kernels
+            .scope(|| self.task.score(&self.model.valid(), self.held_out(Split::Validation, self.seed)))
     }
 
-    fn evaluate(&self, seed: u64, trace: &mut Tracer) -> Result<Evaluation> {
-        let evaluation = self.task.evaluate(&self.model.valid(), seed, trace)?;
+    fn evaluate(&self, seed: u64, trace: &mut GazeTrace) -> Result<Evaluation> {
+        let evaluation = self
+            .kernels
+            .scope(|| self.task.evaluate(&self.model.valid(), self.held_out(Split::Test, seed), trace))?;
         Ok(Evaluation { parameters: Some(self.model.num_params()), ..evaluation })
     }
 
-    fn videos(&self, count: usize) -> Result<Vec<EpisodeVideo>> {
-        self.task.videos(&self.model.valid(), count)
+    fn draw_episodes(&self, count: usize) -> Result<Vec<EpisodeVideo>> {
+        self.kernels.scope(|| self.task.draw_episodes(&self.model.valid(), count))
     }
 
     fn test_images(&self, indices: &[usize]) -> Result<Vec<Image>> {

@@ -9,7 +9,6 @@ use burn::prelude::*;
 pub const STAGES: usize = 5;
 
 /// What an [`Encoder`] makes of images.
-#[non_exhaustive]
 pub struct Features {
     /// `[B, C, H, W]` at the strides 2, 4, 8, 16 and 32, as timm's `features_only` gives them.
     pub maps: Vec<Tensor<4>>,
@@ -27,7 +26,6 @@ impl Features {
 
 /// One of the [`Features::maps`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct FeatureInfo {
     /// Its number of channels.
     pub channels: usize,
@@ -37,7 +35,7 @@ pub struct FeatureInfo {
 
 /// An image encoder whose weights are no part of a run.
 pub trait Encoder: Send + Sync {
-    /// Those of each map, from the finest to the coarsest.
+    /// The channels of each map, from the finest to the coarsest.
     fn channels(&self) -> [usize; STAGES];
 
     /// Encodes `[B, 3, H, W]` RGB images, which are normalised. No gradient passes.
@@ -46,7 +44,7 @@ pub trait Encoder: Send + Sync {
     /// For one image. Reports give it, and nothing depends on it.
     fn multiply_adds(&self, height: usize, width: usize) -> usize;
 
-    /// Likewise for [`frozen_maps`](Self::frozen_maps) of so many first `stages`.
+    /// The multiply-adds of [`frozen_maps`](Self::frozen_maps) for so many first `stages`, on one image.
     fn multiply_adds_up_to(&self, _stages: usize, height: usize, width: usize) -> usize {
         self.multiply_adds(height, width)
     }

@@ -3,7 +3,7 @@
 use burn::nn::Linear;
 use burn::prelude::*;
 
-use crate::ops::Kernels;
+use crate::ops;
 
 /// Joins the retina's output with the gaze that it was taken from (Mnih et al. 2014, figure 1B).
 #[derive(Module, Debug)]
@@ -19,13 +19,8 @@ impl GlimpseNet {
     /// - gaze: `[B, 2]`
     /// - output: `[B, glimpse units]`
     pub fn forward(&self, patches: Tensor<2>, gaze: Tensor<2>) -> Tensor<2> {
-        self.forward_on(Kernels::Plain, patches, gaze)
-    }
-
-    /// [`forward`](Self::forward) on the chosen kernels.
-    pub(crate) fn forward_on(&self, kernels: Kernels, patches: Tensor<2>, gaze: Tensor<2>) -> Tensor<2> {
-        let what = kernels.linear_relu(&self.patch, patches);
-        let r#where = kernels.linear_relu(&self.gaze, gaze);
-        kernels.linear_joined(&self.mix, vec![what, r#where], true)
+        let what = ops::linear_relu(&self.patch, patches);
+        let r#where = ops::linear_relu(&self.gaze, gaze);
+        ops::linear_joined(&self.mix, vec![what, r#where], true)
     }
 }

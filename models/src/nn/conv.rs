@@ -5,9 +5,9 @@ use burn::prelude::*;
 use rand::Rng;
 
 use super::init::{weights, zeros};
-use crate::ops::Kernels;
-use crate::ops::shapes::WindowShape;
-use crate::ops::weights::LinearParams;
+use crate::ops;
+use crate::ops::LinearParams;
+use crate::ops::WindowShape;
 
 /// The sizes of a [`Conv`]. It is padded so that it divides a map's side by its stride.
 #[derive(Clone, Copy, Debug)]
@@ -17,12 +17,11 @@ pub(crate) struct ConvConfig {
     pub(crate) kernel: usize,
     pub(crate) stride: usize,
     pub(crate) dilation: usize,
-    pub(crate) kernels: Kernels,
 }
 
 impl ConvConfig {
-    pub(crate) fn new([inputs, outputs]: [usize; 2], kernel: usize, kernels: Kernels) -> Self {
-        Self { inputs, outputs, kernel, stride: 1, dilation: 1, kernels }
+    pub(crate) fn new([inputs, outputs]: [usize; 2], kernel: usize) -> Self {
+        Self { inputs, outputs, kernel, stride: 1, dilation: 1 }
     }
 
     /// The values of a window.
@@ -55,20 +54,20 @@ impl Conv {
         self.convolve(maps, false, None)
     }
 
-    /// The same of `relu(maps)`, plus any `residual`.
+    /// The convolution of `relu(maps)`, plus any `residual`.
     pub(crate) fn after_relu(&self, maps: Tensor<4>, residual: Option<Tensor<4>>) -> Tensor<4> {
         self.convolve(maps, true, residual)
     }
 
-    /// The same of `maps`, plus `residual`.
+    /// The convolution of `maps`, plus `residual`.
     pub(crate) fn added_to(&self, residual: Tensor<4>, maps: Tensor<4>) -> Tensor<4> {
         self.convolve(maps, false, Some(residual))
     }
 
     fn convolve(&self, maps: Tensor<4>, with_relu: bool, residual: Option<Tensor<4>>) -> Tensor<4> {
-        let ConvConfig { kernel, stride, dilation, kernels, .. } = self.config;
+        let ConvConfig { kernel, stride, dilation, .. } = self.config;
         let margin = (dilation * (kernel - 1) + 1).saturating_sub(stride).div_ceil(2);
         let params = LinearParams { weight: self.weight.val(), bias: self.bias.val() };
-        kernels.convolve(WindowShape { kernel, stride, dilation, margin }, params, maps, with_relu, residual)
+        ops::conv2d(WindowShape { kernel, stride, dilation, margin }, params, maps, with_relu, residual)
     }
 }

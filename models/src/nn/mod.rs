@@ -1,7 +1,5 @@
 //! The building blocks of every network.
 
-pub(crate) mod activation;
-mod cell;
 pub(crate) mod conv;
 mod dropout;
 pub(crate) mod init;
@@ -11,6 +9,7 @@ pub(crate) mod normalisation;
 pub(crate) mod solver;
 pub mod state_dict;
 
-pub use cell::{CellKind, RnnState};
 pub use dropout::Dropout;
 pub use mode::Mode;
+
+pub use crate::ops::{CellKind, RnnState};

@@ -2,7 +2,6 @@
 
 /// What a forward pass is for. It is passed in, so that a rollout and its replay compute the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Mode {
     /// Its outputs feed a loss.
     Train,

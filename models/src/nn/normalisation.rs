@@ -7,7 +7,7 @@ use crate::ops::{matmul, mean_row, upload, values};
 
 /// Added to each standard deviation, as a share of their mean. A feature may be constant.
 const STD_FLOOR: f32 = 0.02;
-/// Likewise for the variances of a covariance matrix.
+/// Added to each variance of a covariance matrix, as a share of their mean.
 const RIDGE: f64 = 1e-3;
 const TINY: f32 = 1e-6;
 

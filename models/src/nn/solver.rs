@@ -2,19 +2,18 @@
 
 use burn::prelude::*;
 
-use crate::ops::{Kernels, RowTracer, Value};
+use crate::ops::{RowTracer, Value};
 
 /// So many steps from zero towards `matrix(x) = target`, for each row of `[B, n]` on its own.
 ///
 /// `matrix` must be symmetric and positive definite.
 pub(crate) fn conjugate_gradient(
-    kernels: Kernels,
     matrix: impl Fn(Tensor<2>) -> Tensor<2>,
     target: Tensor<2>,
     iterations: usize,
 ) -> Tensor<2> {
     let step = |[solution, residual, direction]: [Tensor<2>; 3], _| {
-        let tracer = RowTracer::new(kernels);
+        let tracer = RowTracer::default();
         let product = tracer.vector(matrix(direction.clone()));
         let [solution, residual, direction] = [solution, residual, direction].map(|rows| tracer.vector(rows));
         let residual_norm = dot(residual, residual);
@@ -42,7 +41,7 @@ mod tests {
     fn two_steps_solve_two_equations() {
         let matrix = upload(vec![4.0, 1.0, 1.0, 3.0], [2, 2], &flex());
         let targets = upload(vec![1.0, 2.0, 11.0, 0.0], [2, 2], &flex());
-        let solutions = values(conjugate_gradient(Kernels::Fused, |x| x.matmul(matrix.clone()), targets, 2));
+        let solutions = values(conjugate_gradient(|x| x.matmul(matrix.clone()), targets, 2));
         let expected = [1.0 / 11.0, 7.0 / 11.0, 3.0, -1.0];
         assert!(solutions.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-5), "{solutions:?}");
     }

@@ -53,7 +53,7 @@ pub fn flattened(module: &impl Module) -> Vec<Param<Tensor<1>>> {
     named_parameters(module).into_iter().map(|parameter| Param::from_tensor(parameter.flat)).collect()
 }
 
-/// Likewise as matrices, each of which keeps its first axis.
+/// The parameters of `module` as matrices, each of which keeps its first axis.
 pub fn as_matrices(module: &impl Module) -> Vec<Param<Tensor<2>>> {
     let matrix = |NamedParameter { shape, flat, .. }| Param::from_tensor(flat.reshape([shape[0] as i32, -1]));
     named_parameters(module).into_iter().map(matrix).collect()

@@ -8,7 +8,6 @@ use super::schedule::Schedule;
 /// Whose defaults fill the options that are not set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Convention {
     /// ε = 1e-8 inside the root; ρ 0.9, β₂ 0.99, AdamW's λ 1e-4.
     Textbook,
@@ -62,7 +61,6 @@ impl InvalidOption {
 /// The `[optimizer]` section of a config. A rule ignores the options of other rules.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct OptimizerConfig {
     /// The update rule.
     pub rule: Rule,

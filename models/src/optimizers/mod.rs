@@ -20,4 +20,4 @@ pub use rule_optimizer::{RuleOptimizer, RuleState};
 pub use rules::{Hyperparameters, Rule, UpdateRule};
 pub use schedule::Schedule;
 
-pub use crate::ops::update::Norm;
+pub use crate::ops::optimizer::Norm;

@@ -21,7 +21,6 @@ use crate::ops::values;
 /// A gradient held NaN or infinity. That step and all later ones changed nothing.
 #[derive(Debug, thiserror::Error)]
 #[error("the gradient is not finite")]
-#[non_exhaustive]
 pub struct NonFinite {
     /// How many steps were skipped.
     pub refused: u64,
@@ -44,7 +43,7 @@ impl ModuleOptimizer {
         Self::with_custom(config, None, device)
     }
 
-    /// The same, with `custom` for the rule [`Rule::Custom`].
+    /// Checks `config` and builds its optimizer, which is `custom` under the rule [`Rule::Custom`].
     pub fn with_custom(
         config: &OptimizerConfig,
         custom: Option<&CustomOptimizer>,
@@ -150,7 +149,7 @@ impl ModuleOptimizer {
             ))
         };
         let rename = |(key, data): (String, _)| (by_name(&key).expect("it has stepped this module"), data);
-        self.state_by_index().into_iter().map(rename).collect()
+        self.optimizer.save().into_iter().map(rename).collect()
     }
 
     /// Restores what [`state_dict`](Self::state_dict) gave, on any device and in any order of the fields.
@@ -165,14 +164,7 @@ impl ModuleOptimizer {
             };
             Ok((format!("{index}.{}", entry.strip_prefix(&self.entry_prefix).ok_or_else(other_rule)?), data))
         };
-        self.load_state_by_index(state.into_iter().map(rename).collect::<Result<_, _>>()?)
-    }
-
-    pub(crate) fn state_by_index(&self) -> StateDict {
-        self.optimizer.save()
-    }
-
-    pub(crate) fn load_state_by_index(&mut self, state: StateDict) -> Result<(), LoadError> {
+        let state = state.into_iter().map(rename).collect::<Result<_, _>>()?;
         self.optimizer.load(state, &self.clip_state.device())
     }
 }

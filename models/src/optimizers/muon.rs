@@ -4,7 +4,7 @@ use burn::prelude::*;
 
 use super::rules::Hyperparameters;
 use crate::ops::optimizer::apply;
-use crate::ops::update::{Parameter, Update};
+use crate::ops::optimizer::{Parameter, Update};
 use crate::ops::{RowTracer, scaled_product};
 
 /// A narrower matrix is a head or an embedding, which does better under AdamW.

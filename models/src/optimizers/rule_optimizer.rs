@@ -8,8 +8,8 @@ use burn::prelude::*;
 use super::config::{InvalidOption, OptimizerConfig};
 use super::muon;
 use super::rules::{Hyperparameters, Rule, UpdateRule};
+use crate::ops::optimizer::Parameter;
 use crate::ops::optimizer::{apply, initial_clip_state};
-use crate::ops::update::Parameter;
 
 /// One of our [`Rule`]s, or your own, behind Burn's [`Optimizer`] trait. It never calls Burn's own rules.
 #[derive(Clone, Debug)]

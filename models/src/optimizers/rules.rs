@@ -4,13 +4,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ops::program::Value;
-use crate::ops::update::Norm;
+use crate::ops::Value;
+use crate::ops::optimizer::Norm;
 
 /// An update rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Rule {
     /// `θ ← θ − ηg`, with g from the whole data set.
     Gd,
@@ -49,7 +48,6 @@ pub trait UpdateRule: Send + Sync + 'static {
 
 /// The numbers that a rule reads at one step: its [config](super::OptimizerConfig), with the defaults filled in.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Hyperparameters {
     /// η, after its schedule.
     pub lr: f64,

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 /// How the learning rate falls after its warm-up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Schedule {
     /// It stays.
     Constant,

@@ -1,13 +1,8 @@
-//! What an agent sees an image through.
+//! What an agent sees an image through, and the boxes that it looks at.
 
-mod affine;
 mod boxes;
-mod retina;
-mod spatiotopic;
 
-pub use affine::AffineSensor;
 pub(crate) use boxes::TracedBox;
 pub use boxes::{BOX_DIM, BoxTensor};
-pub use retina::Retina;
 
-pub use crate::ops::shapes::Pooling;
+pub use crate::ops::{AffineSensor, Pooling, Retina};

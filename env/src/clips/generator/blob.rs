@@ -26,12 +26,12 @@ const WARP_FREQUENCY: f32 = 0.13;
 /// In cycles a unit.
 const WARP_SPATIAL_FREQUENCY: f32 = 0.45;
 
-/// That the target is attached to something larger, as a face is to a body.
+/// The chance that the target is attached to something larger, as a face is to a body.
 const ATTACHED_PROBABILITY: f64 = 0.4;
-/// That the main part may leave much of the box empty.
+/// The chance that the main part may leave much of the box empty.
 const SLIM_PROBABILITY: f64 = 0.3;
 const SUPERELLIPSE_PROBABILITY: f64 = 0.3;
-/// That a distractor is a new blob, and no look-alike of the target.
+/// The chance that a distractor is a new blob, and no look-alike of the target.
 const UNRELATED_PROBABILITY: f64 = 0.7;
 
 #[derive(Clone)]

@@ -30,7 +30,7 @@ const MIN_ILLUMINATION: f32 = 0.2;
 pub(super) struct CameraPose {
     /// The frame's top left corner among the objects.
     origin: Point,
-    /// The same corner on the background, which also pans.
+    /// The frame's top left corner on the background, which also pans.
     pub(super) background_origin: Point,
     pub(super) noise_std: f32,
     effects: Option<ImageEffects>,

@@ -9,7 +9,6 @@ use crate::geometry::FrameShape;
 /// The kind of object to track.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Object {
     /// One white pixel, or a white disc at a larger size.
     Ball,
@@ -36,7 +35,6 @@ impl Object {
 /// The kind of background.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Background {
     /// Plain black.
     Black,
@@ -48,7 +46,6 @@ pub enum Background {
 
 /// What generated clips show. The default is a one-pixel ball that falls through a black 24×24 frame.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct SceneConfig {
     /// The shape of the frames, with 1 or 3 channels.
     pub shape: FrameShape,

@@ -66,7 +66,7 @@ impl ClipGenerator {
         Self::new_recorded(config, photos, digits, &mut DataRecord::default())
     }
 
-    /// The same, with the photographs as the run of `record` read them. A new record is filled in.
+    /// A generator that reads the photographs as the run of `record` did. A new record is filled in.
     pub fn new_recorded(
         config: SceneConfig,
         photos: &Path,

@@ -8,7 +8,6 @@ use crate::geometry::{BBox, Point, RotatedBox};
 
 /// A search region with its ground truth.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct LabelledCrop {
     /// A square.
     pub frame: Frame,

@@ -30,7 +30,7 @@ struct Distractor {
 
 pub(super) struct Composite<'a> {
     photos: &'a MaskedPhotos,
-    /// That of the target's photograph.
+    /// The index of the target's photograph.
     pub(super) index: usize,
     target: Cutout,
     pose: Pose,

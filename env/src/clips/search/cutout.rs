@@ -45,7 +45,7 @@ impl Pose {
         }
     }
 
-    /// The same object at another time. A `change` of 1 is about the most that a video shows.
+    /// This object at another time. A `change` of 1 is about the most that a video shows.
     pub(super) fn changed(&self, change: f32, rng: &mut KeyedRng) -> Self {
         let light = rng.log_normal(0.25 * change);
         Self {

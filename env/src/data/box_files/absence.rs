@@ -23,7 +23,7 @@ pub(crate) fn lasot_files(truth: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// Those, and GOT-10k's.
+/// LaSOT's and GOT-10k's files of flags that lie beside `truth`.
 pub(crate) fn all_files(truth: &Path) -> Vec<PathBuf> {
     let mut files = lasot_files(truth);
     files.extend(Some(truth.with_file_name(GOT10K_FILE)).filter(|file| file.is_file()));

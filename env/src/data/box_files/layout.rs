@@ -26,7 +26,7 @@ impl Line<'_> {
 }
 
 pub(super) enum Columns {
-    /// They go by position, after `margin` columns that are empty or hold an index.
+    /// The values go by position, after `margin` columns that are empty or hold an index.
     Positional {
         margin: usize,
     },

@@ -37,12 +37,8 @@ impl ImageFolder {
     ///
     /// A split without a folder is held out from each training class: a fifth for the test, then a
     /// tenth of the rest for validation. Skipped files are named in warnings.
-    pub fn load(folder: &Path, shape: FrameShape, augment: Augment) -> Result<Self, DataError> {
-        Self::load_recorded(folder, shape, augment, &mut DataRecord::default())
-    }
-
-    /// The same, as the run of `record` read it, even if files have changed since. A new record is filled in.
-    pub fn load_recorded(
+    /// The files are read as the run of `record` read them, even if they have changed. A new record is filled in.
+    pub fn load(
         folder: &Path,
         shape: FrameShape,
         augment: Augment,

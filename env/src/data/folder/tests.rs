@@ -24,7 +24,7 @@ fn two_classes(prefix: &str) -> TempDir {
 
 /// The grey levels in each split.
 fn splits(root: &TempDir, record: &mut DataRecord) -> [BTreeSet<u8>; 3] {
-    let folder = ImageFolder::load_recorded(root.path(), SHAPE, Augment::default(), record).unwrap();
+    let folder = ImageFolder::load(root.path(), SHAPE, Augment::default(), record).unwrap();
     folder.splits.map(|split| split.iter().map(|(index, _)| folder.images[4 * index]).collect())
 }
 

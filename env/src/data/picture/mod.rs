@@ -51,7 +51,7 @@ impl Picture {
         Self::open_in(path, None)
     }
 
-    /// The same, with the `range` of 16-bit values that it shares with other images.
+    /// Opens an image, given the `range` of 16-bit values that it shares with other images.
     pub(crate) fn open_in(path: &Path, range: Option<PixelRange>) -> Result<Self, DataError> {
         Reader { range, skips_prefixed_exif: false }.open(path)
     }

@@ -10,7 +10,7 @@ use crate::rng::KeyedRng;
 
 /// The grey level of the wall. A sample is standardised later, so only ratios of contrast matter.
 const WALL: f32 = 110.0;
-/// That of the ink, above its ground.
+/// The grey level of the ink, above its ground.
 const CONTRAST: f32 = 50.0;
 
 /// A light number on a dark ground, framed as a real one is by its boxes and their `margin`.

@@ -9,7 +9,6 @@ const LUMA_WEIGHTS: [f32; 3] = [0.3, 0.59, 0.11];
 
 /// A rescaled region of a frame, which maps boxes between its own pixels and the frame's.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Crop {
     /// `[C, H, W]`, from 0 to 1.
     pub pixels: Vec<f32>,

@@ -78,7 +78,7 @@ impl LabelledVideo {
         Self { identity: hash(&name), name, read, first: 0, boxes }.split_off(0)
     }
 
-    /// That of its folder.
+    /// The name of the video's folder.
     pub fn name(&self) -> &str {
         &self.name
     }

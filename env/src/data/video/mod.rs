@@ -61,7 +61,7 @@ impl Video {
         Self::open_with_stop(path, Arc::default())
     }
 
-    /// The same, but once `stop` is set, neither it nor its [writer](Self::writer) waits for a hung ffmpeg.
+    /// Opens a video that, like its [writer](Self::writer), waits for no hung ffmpeg once `stop` is set.
     pub fn open_with_stop(path: &Path, stop: Arc<AtomicBool>) -> Result<Self, DataError> {
         let is_folder = path.metadata().map_err(|error| DataError::new(path, error))?.is_dir();
         let (source, range) = if is_folder {

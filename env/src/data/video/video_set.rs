@@ -105,7 +105,7 @@ impl VideoSet {
         }
     }
 
-    /// Those of one split.
+    /// The videos of one split.
     pub fn videos(&self, split: Split) -> &[LabelledVideo] {
         let is_shared = split == Split::Test && !self.has_own_test();
         &self.splits[if is_shared { Split::Validation } else { split } as usize]

@@ -6,7 +6,6 @@ use serde_json::{Map, Value, json};
 
 /// How to make a Gymnasium environment.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct GymOptions {
     /// The id, as for `gymnasium.make`.
     pub id: String,

@@ -12,7 +12,7 @@ pub(super) const TIE_TOLERANCE: f64 = 1e-14;
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Estimate {
     pub value: f64,
-    /// The same sum over the absolute rewards. Unlike `|value|`, it bounds rounding errors when terms cancel.
+    /// The sum of the absolute rewards. Unlike `|value|`, it bounds rounding errors when terms cancel.
     pub scale: f64,
 }
 

@@ -9,9 +9,8 @@ use crate::error::DataError;
 
 /// The files of one object in one sequence.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct SequenceFiles {
-    /// That of its folder. Where a folder has several objects, their numbers follow, as in `Jogging.2`.
+    /// The name of the sequence's folder. Of several objects, each adds its number, as in `Jogging.2`.
     pub name: String,
     /// The tracker's boxes, if it has any.
     pub result: Option<PathBuf>,

@@ -14,7 +14,6 @@ const MAX_CLASS: u8 = 13;
 
 /// The edition of MOTChallenge whose rules apply to a ground truth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum MotBenchmark {
     /// There are no classes.
     Mot15,

@@ -18,7 +18,7 @@ pub fn score_single(result: &Path, truth: &Path, start: NonZeroUsize) -> Result<
     Ok(score_frames(result, truth, start)?.0)
 }
 
-/// The same from the first row on, with the curves that the metrics summarise.
+/// Scores one object from the first row on, with the curves that the metrics summarise.
 pub fn score_with_curves(result: &Path, truth: &Path) -> Result<(SotMetrics, SotCurves), DataError> {
     let (metrics, frames) = score_frames(result, truth, NonZeroUsize::MIN)?;
     Ok((metrics, SotCurves::new(&frames)))

@@ -8,12 +8,16 @@ use std::path::Path;
 use anyhow::Result;
 use foveate_env::data::video::Frame;
 use foveate_env::data::{DataRecord, Picture};
+use foveate_models::ops::Kernels;
 use rayon::prelude::*;
 
 use super::classification::Classification;
-use crate::config::{Difference, TaskConfig, Usage};
+use crate::config::Difference;
 use crate::error::{bad_input, require};
+use crate::keys::Usage;
 use crate::run::{Run, Weights};
+use crate::tasks::digits::ClassifyConfig;
+use crate::tasks::photos::PhotoConfig;
 use crate::train::Setup;
 use photo::PhotoClassifier;
 use retina::RetinaClassifier;
@@ -24,6 +28,7 @@ const PLAYING_KEYS: [&str; 4] = ["env.glimpses", "model.confidence", "model.enco
 /// The weights of a classifier's run, ready for images of any size. It needs no data set.
 pub struct Classifier {
     model: Model,
+    kernels: Kernels,
     /// How the run read its images, if they were a user's.
     data: Option<DataRecord>,
 }
@@ -39,12 +44,15 @@ impl Classifier {
         Self::open_with(run, weights, &[], setup)
     }
 
-    /// The same with `overrides` of `model.confidence`, `env.glimpses`, `model.encoder` or `model.kernels`.
+    /// Opens a run folder with `overrides` of `model.confidence`, `env.glimpses`, `model.encoder` or `model.kernels`.
     pub fn open_with(run: &Path, weights: Weights, overrides: &[String], setup: &Setup) -> Result<Self> {
         let refusal = format!("{} is no classifier's run", run.display());
         let run = Run::open(run)?;
-        let current = run.config().with(overrides)?.resolve().task;
-        require!(matches!(current, TaskConfig::Classify(_) | TaskConfig::Photos(_)), "{refusal}");
+        let current = run.config().with(overrides)?;
+        require!(
+            current.task::<ClassifyConfig>().is_some() || current.task::<PhotoConfig>().is_some(),
+            "{refusal}"
+        );
         let saved = run.model(weights)?;
         let changed = saved.config.with(overrides)?;
         let is_fixed = |difference: &Difference| !PLAYING_KEYS.contains(&difference.key.as_str());
@@ -55,19 +63,18 @@ impl Classifier {
             ));
         }
         changed.log_notices(Usage::Inference);
-        let data = saved.config.reads_users_data().then(|| saved.data.clone());
-        let model = match (changed.resolve().task, current) {
-            (TaskConfig::Classify(config), _) => {
-                Model::Retina(RetinaClassifier::new(config, saved, &setup.device)?.into())
-            }
-            (TaskConfig::Photos(mut config), TaskConfig::Photos(current)) => {
-                // The encoder's file may have moved since.
-                config.encoder = current.encoder;
-                Model::Photo(PhotoClassifier::new(config, saved, setup)?.into())
-            }
-            _ => return Err(bad_input!("{refusal}")),
+        let data = (!saved.config.text("env.folder").is_empty()).then(|| saved.data.clone());
+        let kernels = changed.trainer().kernels;
+        let model = if let Some(config) = changed.task::<PhotoConfig>() {
+            let mut config = config.clone();
+            // The encoder's file may have moved since.
+            config.encoder = current.text("model.encoder").to_owned();
+            Model::Photo(kernels.scope(|| PhotoClassifier::new(config, saved, setup))?.into())
+        } else {
+            let config = changed.task::<ClassifyConfig>().ok_or_else(|| bad_input!("{refusal}"))?;
+            Model::Retina(RetinaClassifier::new(config.clone(), saved, &setup.device)?.into())
         };
-        Ok(Self { model, data })
+        Ok(Self { model, kernels, data })
     }
 
     /// Labels each frame. A result does not depend on the other frames.
@@ -81,9 +88,9 @@ impl Classifier {
     }
 
     pub(super) fn classify_picture(&self, picture: &Picture) -> Classification {
-        match &self.model {
+        self.kernels.scope(|| match &self.model {
             Model::Retina(classifier) => classifier.classify(picture),
             Model::Photo(classifier) => classifier.classify(picture),
-        }
+        })
     }
 }

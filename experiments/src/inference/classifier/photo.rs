@@ -4,14 +4,15 @@ use anyhow::Result;
 use foveate_env::data::{Picture, argmax};
 use foveate_env::geometry::RotatedBox;
 use foveate_env::rng::{Purpose, keyed_rng};
+use foveate_models::networks::PhotoNet;
 use foveate_models::nn::state_dict;
-use foveate_models::policy::PhotoNet;
 
-use crate::config::PhotoConfig;
 use crate::inference::classification::Classification;
-use crate::tasks::classify::with_temperature;
+use crate::run::SavedModel;
+use crate::tasks::labels::with_temperature;
+use crate::tasks::photos::PhotoConfig;
 use crate::tasks::photos::{Photo, PhotoAgent};
-use crate::train::{SavedModel, Setup};
+use crate::train::Setup;
 
 pub(super) struct PhotoClassifier {
     agent: PhotoAgent,

@@ -6,12 +6,12 @@ use foveate_env::data::folder::centred;
 use foveate_env::data::{LabelSpace, Picture, svhn};
 use foveate_env::geometry::BBox;
 use foveate_env::rng::{Purpose, keyed_rng};
-use foveate_models::policy::ClassifierNet;
+use foveate_models::networks::ClassifierNet;
 
-use crate::config::{ClassifyConfig, DatasetConfig};
 use crate::inference::classification::Classification;
-use crate::tasks::classify::ClassifierSpec;
-use crate::train::SavedModel;
+use crate::run::SavedModel;
+use crate::tasks::digits::ClassifierSpec;
+use crate::tasks::digits::{ClassifyConfig, DatasetConfig};
 
 pub(super) struct RetinaClassifier {
     spec: ClassifierSpec,

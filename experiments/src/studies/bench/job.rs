@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::config::Preset;
+use crate::config::find_preset;
 
 /// With a batch size, these names are no presets.
 const NAMES: [&str; 5] = ["track", "digits", "dqn", "encoder", "video"];
@@ -21,7 +21,7 @@ impl FromStr for Job {
         let (name, batch) = text.split_once(':').map_or((text, None), |(name, batch)| (name, Some(batch)));
         let batch = batch.map(str::parse).transpose().map_err(|error| format!("the batch size: {error}"))?;
         let known = NAMES.into_iter().find(|known| known.eq_ignore_ascii_case(name));
-        let workload = match (known, Preset::named(name)) {
+        let workload = match (known, find_preset(name)) {
             (Some(workload), _) if batch.is_some() => workload,
             (_, Ok(preset)) => preset.name,
             (Some(workload), _) => return Err(format!("expected WORKLOAD:BATCH, such as {workload}:32")),

@@ -17,7 +17,6 @@ use workloads::{Workload, prepare};
 
 /// The speed of one job. Updates that share a rollout share its cost.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Timing {
     /// `track`, `digits`, `dqn`, `encoder`, `video` or a preset.
     pub workload: &'static str,
@@ -29,7 +28,7 @@ pub struct Timing {
     pub first_update_s: f64,
     /// Kernel launches in one update, on wgpu.
     pub launches: Option<usize>,
-    /// Those of the launches that come from a recording.
+    /// How many of an update's launches come from a recording.
     pub replayed: Option<usize>,
     /// The times that the host waits for values in one update, on wgpu.
     pub read_backs: Option<usize>,

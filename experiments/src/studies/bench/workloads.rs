@@ -14,13 +14,14 @@ use foveate_models::ops::upload_rgb;
 use rand::{Rng, RngExt};
 
 use super::job::Job;
-use crate::config::{Config, DatasetConfig, ExperimentConfig, TaskConfig, Usage};
+use crate::config::Config;
 use crate::error::require;
 use crate::inference::{BUILTIN, Tracker};
+use crate::keys::Usage;
 use crate::pretrained::EncoderOptions;
-use crate::registry;
 use crate::run::Weights;
-use crate::tasks::{classify, datasets};
+use crate::tasks::digits::DatasetConfig;
+use crate::tasks::digits::{ClassifyConfig, digit_scenes};
 use crate::train::{Experiment, Setup};
 
 /// The side of the encoder's images, and the most of them.
@@ -87,7 +88,7 @@ pub(super) fn prepare(job: Job, overrides: &[String], setup: &Setup) -> Result<W
         config.log_notices(Usage::Training);
         anyhow::Ok(config)
     };
-    let build = |config: Config, setup| anyhow::Ok((registry::build(&config, 0, setup)?, config));
+    let build = |config: Config, setup| anyhow::Ok((config.build(0, setup)?, config));
     let (mut experiment, config) = match (job.workload, job.batch) {
         ("track", Some(_)) => build(load("track", &[&["env.max_steps=24"], ADAM])?, setup)?,
         ("digits", _) => {
@@ -98,7 +99,7 @@ pub(super) fn prepare(job: Job, overrides: &[String], setup: &Setup) -> Result<W
             require!(batch <= STORED, "the batch of dqn may be at most {STORED}, but is {batch}");
             let setup = setup.clone().with_env(Noise(keyed_rng(0, Purpose::Train, 0)));
             let config = load("pong", &[DQN, ADAM])?;
-            (registry::build(&config, 0, &setup)?, config)
+            (config.build(0, &setup)?, config)
         }
         ("encoder", Some(batch)) => return encoder(&Config::load("photos", overrides)?, batch, setup),
         ("video", Some(objects)) => return video(objects, overrides, setup),
@@ -106,7 +107,7 @@ pub(super) fn prepare(job: Job, overrides: &[String], setup: &Setup) -> Result<W
     };
     experiment.log_start();
     Ok(Workload {
-        batch: job.batch.unwrap_or(config.resolve().trainer.batch),
+        batch: job.batch.unwrap_or(config.trainer().batch),
         updates_per_round: experiment.budget().updates_per_round,
         update: Box::new(move |update| experiment.update(update)),
     })
@@ -118,9 +119,8 @@ fn encoder(config: &Config, batch: usize, setup: &Setup) -> Result<Workload> {
         (1..=MAX_IMAGES).contains(&batch),
         "the batch of encoder is from 1 to {MAX_IMAGES}, and not {batch}"
     );
-    let TaskConfig::Photos(task) = config.resolve().task else { unreachable!("overrides keep the task") };
-    let options = EncoderOptions { kernels: task.network.kernels, ..EncoderOptions::default() };
-    let encoder = setup.open_encoder(&task.encoder, options, &mut None)?.encoder;
+    let open = || setup.open_encoder(config.text("model.encoder"), EncoderOptions::default(), &mut None);
+    let encoder = config.trainer().kernels.scope(open)?.encoder;
     let bytes = noise_bytes(batch * SIDE * SIDE * 3);
     let images =
         upload_rgb(bytes, [0.0; 3], [1.0; 3], [batch, SIDE, SIDE], &setup.device).permute([0, 3, 1, 2]);
@@ -149,12 +149,11 @@ fn video(objects: usize, overrides: &[String], setup: &Setup) -> Result<Workload
 }
 
 fn on_random_digits(config: &Config, setup: &Setup) -> Result<Box<dyn Experiment>> {
-    let ExperimentConfig { task, trainer, .. } = config.resolve();
-    let TaskConfig::Classify(task) = task else { unreachable!("overrides keep the task") };
+    let task = config.task::<ClassifyConfig>().expect("overrides keep the task");
     let DatasetConfig::Digits(scenes) = task.dataset.clone() else { unreachable!("overrides keep the task") };
     require!(task.shape.width >= 60, "`env.canvas` is smaller than the 60×60 images");
     let mnist = Mnist { train: noise_images(STORED + 1), test: noise_images(1) };
-    classify::build(datasets::digits(mnist, scenes, task.eval)?, task, &trainer, 0, setup)
+    task.build_on(digit_scenes(mnist, scenes, task.trainer.eval)?, 0, setup)
 }
 
 fn noise_bytes(count: usize) -> Vec<u8> {

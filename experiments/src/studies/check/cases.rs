@@ -3,15 +3,15 @@
 use burn::module::Param;
 use burn::prelude::*;
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
-use foveate_models::Kernels;
 use foveate_models::encoder::ConvSpec;
-use foveate_models::nn::loss::{cross_entropy, distance, huber};
-use foveate_models::nn::{CellKind, Mode, RnnState};
-use foveate_models::ops::{RowTracer, indices, to_host, upload, values};
-use foveate_models::policy::{
+use foveate_models::networks::{
     ClassifierNet, CorrelationFilterConfig, DramConfig, EpisodeBatch, FeedForwardConfig, GlimpsePlan,
     LocationSource, Obs, Policy, RamConfig, TrackerNetConfig, VideoNetConfig,
 };
+use foveate_models::nn::loss::{cross_entropy, distance, huber};
+use foveate_models::nn::{CellKind, Mode, RnnState};
+use foveate_models::ops::Kernels;
+use foveate_models::ops::{RowTracer, indices, to_host, upload, values};
 use foveate_models::rl::{discounted_returns, gaussian_log_prob, hit_reward, reinforce, td_error};
 use foveate_models::sensor::{BoxTensor, Pooling, Retina};
 use rand::RngExt;
@@ -19,7 +19,7 @@ use rand::RngExt;
 use super::encoder::encoder;
 use super::results::{Results, differentiate};
 
-type Compute = Box<dyn Fn(Kernels, &Device) -> Results>;
+type Compute = Box<dyn Fn(&Device) -> Results>;
 
 pub(super) struct Case {
     pub(super) name: &'static str,
@@ -78,9 +78,9 @@ fn uniform<const D: usize>(shape: [usize; D], rng: &mut KeyedRng, device: &Devic
 
 /// On a ragged batch: the distance loss, then REINFORCE with cross-entropy.
 fn ram(config: RamConfig, batch: usize, source: fn(Tensor<2>) -> LocationSource) -> Compute {
-    Box::new(move |kernels, device| {
+    Box::new(move |device| {
         let rng = &mut keyed_rng(0, Purpose::Test, 0);
-        let agent = config.with_kernels(kernels).init(rng, device);
+        let agent = config.init(rng, device);
         let lengths: Vec<usize> = (0..batch).map(|episode| 1 + (3 + 2 * episode) % 5).collect();
         let rows = lengths.iter().sum();
         let locations = uniform([rows, 2], rng, device) * 1.1;
@@ -108,11 +108,11 @@ fn ram(config: RamConfig, batch: usize, source: fn(Tensor<2>) -> LocationSource)
 
 /// Every instruction, on `[rows, width]` vectors, a scalar for each row, and one for all.
 fn row_program([rows, width]: [usize; 2]) -> Compute {
-    Box::new(move |kernels, device| {
+    Box::new(move |device| {
         let rng = &mut keyed_rng(0, Purpose::Test, 0);
         let shapes = [[rows, 2 * width], [rows, 2], [1, 1]];
         let inputs = shapes.map(|shape| Param::from_tensor(uniform(shape, rng, device))).to_vec();
-        let tracer = RowTracer::new(kernels);
+        let tracer = RowTracer::default();
         let [a, b] = tracer.vectors(inputs[0].val());
         let [c, d] = tracer.vectors(inputs[1].val());
         let shared = tracer.vector(inputs[2].val());
@@ -126,11 +126,10 @@ fn row_program([rows, width]: [usize; 2]) -> Compute {
 
 /// Q-learning on a batch of images of this `shape`.
 fn feed_forward(shape: [usize; 4], convolutions: &'static [ConvSpec], hidden: usize) -> Compute {
-    Box::new(move |kernels, device| {
+    Box::new(move |device| {
         let rng = &mut keyed_rng(0, Purpose::Test, 0);
         let [batch, image @ ..] = shape;
-        let mut config = FeedForwardConfig::new(image, convolutions, &[hidden], 5);
-        config.kernels = kernels;
+        let config = FeedForwardConfig::new(image, convolutions, &[hidden], 5);
         let network = config.init(rng, device);
         let q_t = network.forward(uniform(shape, rng, device));
         let r_t = uniform([batch, 1], rng, device);
@@ -143,9 +142,9 @@ fn feed_forward(shape: [usize; 4], convolutions: &'static [ConvSpec], hidden: us
 
 /// Three sequences of seven steps, in which episodes start here and there.
 fn sequences(config: RamConfig) -> Compute {
-    Box::new(move |kernels, device| {
+    Box::new(move |device| {
         let rng = &mut keyed_rng(0, Purpose::Test, 0);
-        let agent = config.with_kernels(kernels).init(rng, device);
+        let agent = config.init(rng, device);
         let starts = (0..21).map(|row| f32::from([0, 4, 5, 13, 17].contains(&row))).collect();
         let starts = upload(starts, [21, 1], &device.clone().without_autodiff());
         let glimpses = uniform([21, config.retina.outputs(config.channels)], rng, device);
@@ -158,9 +157,9 @@ fn sequences(config: RamConfig) -> Compute {
 }
 
 /// Acting has no gradient, and so kernels of its own.
-fn game_step(kernels: Kernels, device: &Device) -> Results {
+fn game_step(device: &Device) -> Results {
     let (rng, device) = (&mut keyed_rng(0, Purpose::Test, 0), &device.clone().without_autodiff());
-    let config = prime_sizes(CellKind::Lstm, Pooling::Max).with_continuous(true).with_kernels(kernels);
+    let config = prime_sizes(CellKind::Lstm, Pooling::Max).with_continuous(true);
     let obs = Obs::new(
         uniform([21, config.retina.outputs(config.channels)], rng, device),
         uniform([21, 2], rng, device),
@@ -177,9 +176,9 @@ fn game_step(kernels: Kernels, device: &Device) -> Results {
         .collect()
 }
 
-fn dram(kernels: Kernels, device: &Device) -> Results {
+fn dram(device: &Device) -> Results {
     let rng = &mut keyed_rng(0, Purpose::Test, 0);
-    let sizes = prime_sizes(CellKind::Lstm, Pooling::Mean).with_kernels(kernels).with_relative(true);
+    let sizes = prime_sizes(CellKind::Lstm, Pooling::Mean).with_relative(true);
     let mut config = DramConfig::new(sizes, [13, 23]);
     config.convolutions = vec![[3, 2, 1], [7, 2, 2]];
     config.context = 2;
@@ -198,10 +197,9 @@ fn dram(kernels: Kernels, device: &Device) -> Results {
 
 /// Two objects, over two frames.
 fn tracker(with_filter: bool) -> Compute {
-    Box::new(move |kernels, device| {
+    Box::new(move |device| {
         let rng = &mut keyed_rng(0, Purpose::Test, 0);
-        let mut config =
-            TrackerNetConfig::new(prime_sizes(CellKind::Lstm, Pooling::Mean).with_kernels(kernels), 3.0);
+        let mut config = TrackerNetConfig::new(prime_sizes(CellKind::Lstm, Pooling::Mean), 3.0);
         config.zoom = Some([0.7, 0.4]);
         config.turn = true;
         if with_filter {
@@ -229,14 +227,11 @@ fn tracker(with_filter: bool) -> Compute {
 }
 
 /// Two objects: a first frame, and one that is searched.
-fn video_net(kernels: Kernels, device: &Device) -> Results {
+fn video_net(device: &Device) -> Results {
     let rng = &mut keyed_rng(0, Purpose::Test, 0);
-    let mut config = VideoNetConfig::default();
-    config.span = 16.0;
-    config.convolutions = vec![[5, 4, 4], [7, 3, 2], [7, 3, 1], [3, 3, 2]];
-    config.channels = 11;
-    config.embedding = 19;
-    config.kernels = kernels;
+    let convolutions = vec![[5, 4, 4], [7, 3, 2], [7, 3, 1], [3, 3, 2]];
+    let config =
+        VideoNetConfig { span: 16.0, pretrained: Vec::new(), convolutions, channels: 11, embedding: 19 };
     let network = config.init(rng, device);
     let [first, later] = [(); 2].map(|()| network.embed(uniform([2, 48, 48, 3], rng, device), Vec::new()));
     let first_boxes = [[17.0, 14.5, 31.0, 33.5], [13.3, 18.0, 34.7, 30.0]];

@@ -2,7 +2,6 @@
 
 use burn::prelude::*;
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
-use foveate_models::Kernels;
 use foveate_models::encoder::{Encoder, TimmArchitecture, TimmEncoder};
 use foveate_models::nn::state_dict::StateDict;
 use foveate_models::ops::{upload_rgb, values};
@@ -12,11 +11,10 @@ use super::results::{Results, differentiate};
 
 const TUNED_STAGES: usize = 2;
 
-pub(super) fn encoder(kernels: Kernels, device: &Device) -> Results {
+pub(super) fn encoder(device: &Device) -> Results {
     let rng = &mut keyed_rng(0, Purpose::Test, 0);
-    let encoder =
-        TimmEncoder::load(TimmArchitecture::MobileNetV3Small, weights(rng), TUNED_STAGES, kernels, device)
-            .expect("the weights are this network's");
+    let encoder = TimmEncoder::load(TimmArchitecture::MobileNetV3Small, weights(rng), TUNED_STAGES, device)
+        .expect("the weights are this network's");
     let shape = [3, 75, 97];
     let bytes = rng.random_iter().take(3 * shape.iter().product::<usize>()).collect();
     let images = upload_rgb(bytes, [0.3, 0.5, 0.6], [0.2, 0.3, 0.4], shape, device);

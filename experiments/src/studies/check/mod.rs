@@ -4,7 +4,7 @@ mod cases;
 mod encoder;
 mod results;
 
-use foveate_models::Kernels;
+use foveate_models::ops::Kernels;
 use foveate_models::ops::backend;
 use serde::Serialize;
 
@@ -17,7 +17,6 @@ pub const TOLERANCE: f64 = 1e-4;
 
 /// How far one computation is from the reference.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct ParityReport {
     /// What was computed.
     pub case: String,
@@ -32,8 +31,8 @@ pub fn run(setup: &Setup) -> Vec<ParityReport> {
     let device = setup.device.clone().autodiff();
     let reference_device = backend::flex().autodiff();
     let report = |case: cases::Case| {
-        let results = (case.compute)(case.kernels, &device);
-        let reference = (case.compute)(Kernels::Plain, &reference_device);
+        let results = case.kernels.scope(|| (case.compute)(&device));
+        let reference = Kernels::Plain.scope(|| (case.compute)(&reference_device));
         let difference = relative_difference(&results, &reference);
         ParityReport { case: case.name.to_owned(), difference, pass: difference <= TOLERANCE }
     };

@@ -7,7 +7,6 @@ use crate::train::Metric;
 
 /// One rule at its best rate. Its figures are missing if it diverged at every rate.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct Entry {
     /// The surface, or the round on a model.
     pub problem: String,

@@ -20,7 +20,6 @@ use surface::SURFACES;
 
 /// The results of a race.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Race {
     /// A row for each problem and rule.
     pub rows: Vec<Entry>,

@@ -1,12 +1,12 @@
 //! Races on a real model.
 
 use anyhow::Result;
-use foveate_env::data::DigitTask;
 use foveate_models::optimizers::Rule;
 
 use super::entry::{Entry, table};
 use super::rules;
-use crate::config::{Config, DatasetConfig, GameConfig, TaskConfig, Usage};
+use crate::config::Config;
+use crate::keys::Usage;
 use crate::report::{Chart, Page, Series};
 use crate::studies::short_run::ShortRun;
 use crate::train::Setup;
@@ -42,7 +42,7 @@ pub(super) fn race(
     page: &mut Page,
 ) -> Result<Vec<Entry>> {
     config.log_notices(Usage::AllRules);
-    let examples = SET_BATCHES * config.resolve().trainer.batch as u64;
+    let examples = SET_BATCHES * config.trainer().batch as u64;
     let passes = steps.div_ceil(SET_BATCHES);
     let fixed = fixed_set(config, examples)?;
     let rounds = [
@@ -80,7 +80,7 @@ pub(super) fn race(
         let (entries, curves): (Vec<_>, Vec<_>) = results.collect::<Result<_>>()?;
         page.heading(round.name).text(&round.about).chart(&Chart::new(
             "Training loss",
-            [config.resolve().runner.unit, "loss"],
+            [config.trainer().unit.name(), "loss"],
             curves,
         ))?;
         page.table(&table(&entries));
@@ -92,18 +92,7 @@ pub(super) fn race(
 
 /// `config` on a fixed set of plain examples. A game has none, and neither have photographs or scenes of two digits.
 fn fixed_set(config: &Config, examples: u64) -> Result<Option<Config>> {
-    let plain: &[&str] = match config.resolve().task {
-        TaskConfig::Game(GameConfig::Dqn(_)) | TaskConfig::Photos(_) | TaskConfig::Video(_) => {
-            return Ok(None);
-        }
-        TaskConfig::Classify(classify) => match classify.dataset {
-            DatasetConfig::Digits(digits) if digits.puzzle != DigitTask::Single => return Ok(None),
-            DatasetConfig::Digits(_) => &["env.canvas=28", "env.clutter=0", "env.shift=0", "env.distort=0"],
-            DatasetConfig::Svhn { .. } => &["env.shift=0", "env.distort=0", "env.generated=0"],
-            _ => &["env.shift=0", "env.distort=0"],
-        },
-        _ => &[],
-    };
+    let Some(plain) = config.task.plain_examples() else { return Ok(None) };
     config.with(plain)?.with(&[format!("train.examples={examples}")]).map(Some)
 }
 

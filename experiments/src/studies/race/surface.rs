@@ -10,9 +10,9 @@ use foveate_models::optimizers::{OptimizerConfig, Rule};
 
 use super::entry::{Entry, table};
 use super::rules;
-use crate::algorithms::gaze::gaze_noise;
 use crate::report::{Chart, Page, Series};
 use crate::studies::optimize::{VectorOptimizer, options};
+use crate::tasks::gaze::gaze_noise;
 use crate::train::Setup;
 
 const RATES: [f64; 8] = [3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0];

@@ -7,13 +7,13 @@ use foveate_env::games::catch::{MOVES, SHAPE};
 use serde::Serialize;
 
 use super::trials::train_all;
-use crate::config::{Config, ExperimentConfig, GameConfig, TaskConfig};
+use crate::config::Config;
 use crate::report::{Table, percent};
 use crate::studies::sweep::{Launcher, Setting, SweepRow};
+use crate::tasks::ppo::PpoConfig;
 
 /// One agent.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct CatchRow {
     /// Its preset.
     pub name: String,
@@ -35,15 +35,10 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
         .collect();
     let sweep = train_all(&settings, &[], seeds, out, launcher)?;
     let row = |(trials, config): (SweepRow, Config)| {
-        let ExperimentConfig { task, trainer, .. } = config.resolve();
-        let (frames, pixels_per_frame) = match task {
-            TaskConfig::Game(GameConfig::Ppo(ram)) => (
-                trainer.episodes * MOVES as u64,
-                ram.retina().map_or(SHAPE.values(), |config| config.retina.outputs(1)),
-            ),
-            TaskConfig::Game(GameConfig::Dqn(dqn)) => (dqn.total_steps, SHAPE.values()),
-            _ => unreachable!("overrides keep the task"),
-        };
+        let budget = config.trainer().budget;
+        let retina = config.task::<PpoConfig>().and_then(PpoConfig::retina);
+        let (frames, pixels_per_frame) =
+            retina.map_or((budget, SHAPE.values()), |sight| (budget * MOVES as u64, sight.retina.outputs(1)));
         let catch_rate = trials.scores.iter().sum::<f64>() / seeds as f64;
         CatchRow { name: trials.setting, catch_rate, frames, pixels_per_frame }
     };

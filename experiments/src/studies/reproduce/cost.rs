@@ -8,9 +8,9 @@ use foveate_env::rng::{Purpose, keyed_rng};
 use rand::RngExt;
 use serde::Serialize;
 
-use crate::config::{Config, TaskConfig};
+use crate::config::Config;
 use crate::report::Table;
-use crate::tasks::classify::{ClassifierSpec, GazePolicy};
+use crate::tasks::digits::{ClassifierSpec, ClassifyConfig, GazePolicy};
 use crate::train::Setup;
 
 const CANVASES: [usize; 3] = [100, 300, 1000];
@@ -18,7 +18,6 @@ const BATCH: usize = 32;
 
 /// What it takes one model to label one image.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Cost {
     /// `ram` or `conv`.
     pub model: &'static str,
@@ -39,9 +38,7 @@ pub fn run(overrides: &[String], setup: &Setup) -> Result<Vec<Cost>> {
         let changes =
             [format!("model.kind={model}"), format!("env.canvas={canvas}"), format!("train.batch={BATCH}")];
         let config = Config::load("mnist-cluttered-100", overrides)?.with(&changes)?;
-        let TaskConfig::Classify(config) = config.resolve().task else {
-            unreachable!("overrides keep the task")
-        };
+        let config = config.task::<ClassifyConfig>().expect("overrides keep the task").clone();
         let spec = ClassifierSpec::new(config, LabelSpace::digit(), &setup.device);
         let rng = &mut keyed_rng(0, Purpose::Test, 0);
         let network = spec.network(None)?;

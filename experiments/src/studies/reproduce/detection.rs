@@ -8,20 +8,19 @@ use foveate_env::rng::Purpose;
 use serde::Serialize;
 
 use super::trials::{test_setup, train_all};
-use crate::config::{Config, TaskConfig};
+use crate::config::Config;
 use crate::files;
 use crate::inference::Tracker;
 use crate::report::{Table, percent};
 use crate::run::Weights;
 use crate::studies::sweep::{Launcher, Setting};
-use crate::tasks::tracking::ClipLoader;
+use crate::tasks::scenes::{ClipLoader, TrackConfig};
 
 /// The small budget is this many times less than the preset's.
 const SMALL_BUDGET_DIVISOR: u64 = 16;
 
 /// One way to come by a detector. Figures are means over seeds.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct DetectionRow {
     /// `frozen`, `fine-tuned` or `scratch`.
     pub name: &'static str,
@@ -42,7 +41,7 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
     let source = tracker.trial(out, 0);
     let mut lines = vec![("frozen", 0, vec![source.clone()])];
     let mut settings = Vec::new();
-    let budget = still.resolve().trainer.episodes;
+    let budget = still.trainer().budget;
     for pictures in [budget.div_ceil(SMALL_BUDGET_DIVISOR), budget] {
         for (name, init) in [("fine-tuned", source.as_path()), ("scratch", Path::new(""))] {
             let changes = [format!("train.episodes={pictures}"), format!("train.init={}", init.display())];
@@ -56,10 +55,9 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
     train_all(&settings, &names, seeds, out, launcher)?;
     let setup = test_setup(launcher)?;
 
-    let TaskConfig::Track(single_frames) = still.with(&["env.max_steps=1"])?.resolve().task else {
-        unreachable!("overrides keep the task")
-    };
-    let count = single_frames.eval.test_episodes;
+    let single_frames =
+        still.with(&["env.max_steps=1"])?.task::<TrackConfig>().expect("overrides keep the task").clone();
+    let count = single_frames.trainer.eval.test_episodes;
     let loader = ClipLoader::new(single_frames, &setup, &mut DataRecord::default())?;
     let mut rows = Vec::new();
     for (name, pictures, runs) in lines {

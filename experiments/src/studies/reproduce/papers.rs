@@ -54,7 +54,6 @@ const CAUTIONS: &str = "Errors are means over seeds, on whole test sets with one
 
 /// A paper whose table can be reproduced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Paper {
     /// RAM on four kinds of MNIST (Mnih et al. 2014).
     Digits,
@@ -64,7 +63,6 @@ pub enum Paper {
 
 /// A paper's table.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Errors {
     /// A row for each task and model.
     pub rows: Vec<PaperRow>,
@@ -76,7 +74,6 @@ pub struct Errors {
 
 /// One model on one task.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct PaperRow {
     /// The preset and the model, such as `mnist-cluttered.conv`.
     pub name: String,
@@ -123,7 +120,7 @@ pub fn run(
             name: trials.setting,
             ours: trials.scores.iter().sum::<f64>() / seeds as f64,
             paper: line.3.map(|percent| percent / 100.0),
-            episodes: first.config().resolve().trainer.episodes,
+            episodes: first.config().trainer().budget,
             parameters: eval.parameters.unwrap_or_default(),
             multiply_adds: eval.multiply_adds.unwrap_or_default(),
         });

@@ -39,7 +39,6 @@ const CAPTION: &str = "Figures are percentages of frames held, and means over se
 
 /// The cross table.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct ScenesReproduction {
     /// The trained agents, then the baselines.
     pub rows: Vec<ScenesRow>,
@@ -51,7 +50,6 @@ pub struct ScenesReproduction {
 
 /// One way to choose gazes, tested in every scene.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct ScenesRow {
     /// The method and the scene that it was trained on, or the baseline.
     pub name: String,

@@ -39,7 +39,6 @@ pub type ByMotion = BTreeMap<&'static str, f64>;
 
 /// The tracking table.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct TrackingReproduction {
     /// The trained agents, then the baselines.
     pub rows: Vec<TrackingRow>,
@@ -51,7 +50,6 @@ pub struct TrackingReproduction {
 
 /// One way to choose gazes, tested on all three motions. Figures are means over seeds.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct TrackingRow {
     /// The method and the motion that it was trained on, or the baseline.
     pub name: String,

@@ -16,7 +16,6 @@ const MAX_NAMES: usize = 10;
 
 /// A tracker's scores on a folder of sequences. Each sequence counts alike, as in OTB.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct BenchmarkScores {
     /// One for each sequence that has a result.
     pub rows: Vec<SequenceScores>,
@@ -32,7 +31,6 @@ pub struct BenchmarkScores {
 
 /// The scores of one sequence.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct SequenceScores {
     /// Its name.
     pub sequence: String,

@@ -7,7 +7,6 @@ use serde::Serialize;
 
 /// How to solve. Only the methods that learn take more than `method`.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Options {
     /// `value-iteration`, `policy-iteration`, `random-policy`, `monte-carlo`, `q-learning`, `sarsa` or `reinforce`.
     pub method: Option<String>,
@@ -25,7 +24,6 @@ pub struct Options {
 
 /// What a method found.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct Solved {
     /// The method.
     pub method: String,

@@ -11,7 +11,6 @@ pub(super) const HEADER: [&str; 4] = ["difference (95% interval)", "parameters",
 
 /// How a setting compares with the first of its sweep.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct ComparisonRow {
     /// Its point of the grid.
     pub setting: String,
@@ -21,7 +20,7 @@ pub struct ComparisonRow {
     pub difference: Option<Summary>,
     /// As in [`Evaluation`](crate::Evaluation).
     pub parameters: Option<usize>,
-    /// Likewise.
+    /// The multiply-adds, as in [`Evaluation`](crate::Evaluation).
     pub multiply_adds: Option<usize>,
     /// The mean time of a trial's training and validation.
     pub seconds: Option<f64>,

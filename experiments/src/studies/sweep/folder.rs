@@ -54,7 +54,7 @@ impl Trial<'_> {
     }
 }
 
-/// Those of `trials` that have no result yet.
+/// The folders of the `trials` that have no result yet.
 pub(super) fn unfinished(trials: &[Trial]) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for Trial { path, .. } in trials {
@@ -70,7 +70,7 @@ pub(super) fn mixed_data(settings: &[Setting], seeds: u64, out: &Path) -> Vec<St
     let is_mixed = |setting: &&Setting| {
         let record = |seed| Some(Run::open(&setting.trial(out, seed)).ok()?.model(Weights::Last).ok()?.data);
         let mut records = (0..seeds).filter_map(record);
-        setting.config.reads_users_data()
+        ["env.folder", "env.gym"].iter().any(|key| !setting.config.text(key).is_empty())
             && records.next().is_some_and(|first| records.any(|other| other != first))
     };
     let warning = |setting: &Setting| {

@@ -14,7 +14,6 @@ pub(super) const LOG: &str = "log.txt";
 
 /// How trials are started.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Launcher {
     /// The `foveate` program.
     pub program: PathBuf,
@@ -31,11 +30,6 @@ pub struct Launcher {
 }
 
 impl Launcher {
-    /// Runs trials on this machine.
-    pub fn new(program: PathBuf, device: DeviceChoice, stop: Arc<AtomicBool>) -> Self {
-        Self { program, device, data: None, jobs: None, slurm: None, stop }
-    }
-
     pub(super) fn stopped(&self) -> bool {
         self.stop.load(Ordering::Relaxed)
     }

@@ -28,9 +28,9 @@ pub use setting::{Setting, grid};
 use slurm::Slurm;
 pub use summary::Sweep;
 
-use crate::config::Usage;
 use crate::error::require;
 use crate::files;
+use crate::keys::Usage;
 use crate::outputs::require_free_folder;
 use crate::work::Work;
 
@@ -41,7 +41,7 @@ pub fn run(settings: &[Setting], seeds: u64, out: &Path, launcher: &Launcher) ->
     run_part(settings, &[], seeds, out, launcher)
 }
 
-/// The same for a part of a study, whose `others` settings share `out`.
+/// Runs the trials of a part of a study, whose `others` settings share `out`.
 pub(crate) fn run_part(
     settings: &[Setting],
     others: &[String],

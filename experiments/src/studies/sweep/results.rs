@@ -15,7 +15,6 @@ use crate::train::Metric;
 
 /// One setting over its seeds.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct SweepRow {
     /// Its point of the grid, such as `optimizer.lr=0.001,train.batch=8`.
     pub setting: String,
@@ -36,7 +35,6 @@ pub struct SweepRow {
 
 /// A trial without a result.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Failure {
     /// Its run folder.
     pub run: PathBuf,

@@ -51,7 +51,7 @@ pub(super) fn file_name(text: &str) -> String {
 pub fn grid(config: &Config, axes: &[String]) -> Result<Vec<Setting>> {
     let mut points: Vec<Vec<Override>> = vec![Vec::new()];
     for axis in axes {
-        let values = Override::parse_axis(axis)?;
+        let values = Override::parse_axis(axis, config)?;
         let key = &values[0].key;
         require!(points[0].iter().all(|earlier| earlier.key != *key), "the grid has `{key}` twice");
         require!(

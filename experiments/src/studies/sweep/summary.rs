@@ -16,11 +16,10 @@ use crate::train::Metric;
 
 /// The results of a sweep.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Sweep {
     /// A row for each setting.
     pub rows: Vec<SweepRow>,
-    /// The same settings against the first.
+    /// Each setting against the first.
     pub comparison: Vec<ComparisonRow>,
     /// The HTML report.
     pub report: PathBuf,
@@ -79,7 +78,7 @@ impl Sweep {
             let curves = some.iter().map(|results| results.curve.clone()).collect();
             page.chart(&Chart::new(
                 "Validation",
-                [first.config.resolve().runner.unit, &metric.axis_label()],
+                [first.config.trainer().unit.name(), &metric.axis_label()],
                 curves,
             ))?;
         }

@@ -8,15 +8,16 @@ use foveate_env::data::video::Frame;
 use foveate_env::geometry::BBox;
 use foveate_env::rng::KeyedRng;
 use foveate_models::encoder::Features;
+use foveate_models::networks::{GlanceFeatures, GlimpseFeatures, PhotoNet};
 use foveate_models::nn::Dropout;
 use foveate_models::ops::{indices, values};
-use foveate_models::policy::{GlanceFeatures, GlimpseFeatures, PhotoNet};
 use rayon::prelude::*;
 
+use super::config::PhotoConfig;
 use super::gaze::{self, GazePolicy, Glimpse};
 use super::photo::Photo;
-use crate::config::{Gaze, PhotoConfig};
 use crate::pretrained::{EncoderOptions, PretrainedEncoder};
+use crate::tasks::agent::Gaze;
 use crate::train::Setup;
 
 /// All that a [`PhotoNet`] needs to see a photograph.
@@ -28,7 +29,7 @@ pub(crate) struct PhotoAgent {
 
 /// What the agent made of one image.
 pub(crate) struct Episode {
-    /// Those of the classes, after the glance and after each glimpse.
+    /// The probabilities of the classes, after the glance and after each glimpse.
     pub(super) steps: Vec<Vec<f32>>,
     pub(crate) glimpses: Vec<BBox>,
 }
@@ -48,11 +49,7 @@ impl PhotoAgent {
         setup: &Setup,
     ) -> Result<Self> {
         config.network.classes = classes;
-        let options = EncoderOptions {
-            tuned_stages: config.tuned_stages,
-            kernels: config.network.kernels,
-            ..EncoderOptions::default()
-        };
+        let options = EncoderOptions { tuned_stages: config.tuned_stages, ..EncoderOptions::default() };
         let pretrained = setup.open_encoder(&config.encoder, options, &mut record.encoder)?;
         Ok(Self { config, pretrained, device: setup.device.clone() })
     }
@@ -78,7 +75,7 @@ impl PhotoAgent {
         let plans = self.choose_glimpses(photos, glance.gaze_logits, policy, rng);
         let mut episodes =
             Vec::from_iter(photos.iter().map(|_| Episode { steps: Vec::new(), glimpses: Vec::new() }));
-        // These four have a row for each image that is still looked at.
+        // Each of the following has a row for each image that is still looked at.
         let mut active = Vec::from_iter(0..photos.len());
         let mut glance_logits = glance.logits;
         let mut logits = glance_logits.clone();

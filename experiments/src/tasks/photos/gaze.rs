@@ -6,8 +6,8 @@ use foveate_env::rng::KeyedRng;
 use rand::RngExt;
 use rand_distr::Gumbel;
 
+use super::config::PhotoConfig;
 use super::photo::Photo;
-use crate::config::PhotoConfig;
 
 /// Inhibition of return: what a glimpse takes from the logits of the gazes that it covers.
 const INHIBITION: f32 = 100.0;
@@ -78,14 +78,12 @@ mod tests {
     use foveate_env::rng::{Purpose, keyed_rng};
 
     use super::*;
-    use crate::config::{Config, TaskConfig};
+    use crate::config::Config;
 
     /// On an image of 200×50, with a grid of 4×4 and two sizes.
     fn chosen(logits: &[f32], policy: GazePolicy, seed: u64) -> Vec<Glimpse> {
         let keys = ["env.canvas=32", "env.glimpses=3", "model.glimpse_sizes=[0.6, 0.1]"];
-        let TaskConfig::Photos(config) = Config::load("photos", &keys).unwrap().resolve().task else {
-            unreachable!()
-        };
+        let config = Config::load("photos", &keys).unwrap().task::<PhotoConfig>().unwrap().clone();
         let photo = Photo::new(Frame::from_rgb8(200, 50, vec![0; 30_000]).unwrap(), &config);
         choose(&config, &photo, logits, policy, &mut keyed_rng(seed, Purpose::Test, 0))
     }

@@ -8,9 +8,9 @@ use foveate_env::data::{PhotoSet, Split};
 use foveate_env::rng::{Purpose, keyed_rng};
 use rayon::prelude::*;
 
+use super::config::PhotoConfig;
 use super::photo::Photo;
 use super::sampling::BalancedSampler;
-use crate::config::PhotoConfig;
 use crate::train::StopFlag;
 
 /// The most memory that decoded training images take.

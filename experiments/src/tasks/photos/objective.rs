@@ -2,12 +2,13 @@
 
 use burn::prelude::*;
 use burn::tensor::activation::log_softmax;
+use foveate_models::networks::{GlanceFeatures, GlimpseFeatures, PhotoNet};
 use foveate_models::nn::Dropout;
 use foveate_models::ops::{Change, Tensors, mean, mean_row, upload_rows};
-use foveate_models::policy::{GlanceFeatures, GlimpseFeatures, PhotoNet};
 
+use super::config::PhotoConfig;
 use super::gaze::Glimpse;
-use crate::config::{Gaze, PhotoConfig};
+use crate::tasks::agent::Gaze;
 
 /// All that the loss of one update depends on, beside the weights.
 #[derive(Clone)]

@@ -5,7 +5,7 @@ use foveate_env::geometry::BBox;
 use foveate_env::rng::KeyedRng;
 use rand::RngExt;
 
-use crate::config::{Mirror, PhotoConfig};
+use super::config::{Mirror, PhotoConfig};
 
 /// An image keeps at most this many pixels, along a side, for each one of its closest glimpse.
 const OVERSAMPLING: f64 = 2.0;

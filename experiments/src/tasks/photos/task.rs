@@ -5,52 +5,65 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use burn::prelude::*;
-use foveate_env::data::{DataRecord, LabelSpace, PhotoSet, Split};
+use foveate_env::data::{DataRecord, LabelSpace, Split};
 use foveate_env::rng::{Purpose, keyed_rng};
+use foveate_models::networks::PhotoNet;
 use foveate_models::nn::Dropout;
 use foveate_models::ops::Replay;
 use foveate_models::ops::backend::{host_of, is_cpu};
-use foveate_models::policy::PhotoNet;
 
 use super::agent::{Episode, PhotoAgent, with_photos};
+use super::config::PhotoConfig;
 use super::gaze::GazePolicy;
 use super::images::{Drawn, Images};
 use super::objective::{Choices, TrainingBatch, upload_labels};
 use super::sampling::class_counts;
-use super::video;
-use crate::config::{Gaze, PhotoConfig, TrainerConfig};
+use super::{dataset, drawing};
 use crate::report::{EpisodeVideo, Image};
-use crate::tasks::classify::{self, Answers};
+use crate::tasks::agent::Gaze;
+use crate::tasks::labels::{Answers, warn_of_baselines};
+use crate::train::TrainerConfig;
 use crate::train::{
-    Backward, BatchContext, Evaluation, Experiment, Metric, Prefetch, Setup, StopFlag, Task, Tracer,
+    Backward, BatchContext, Evaluation, Experiment, GazeTrace, Metric, Prefetch, Setup, StopFlag, Task,
     TrainState, Trainer,
 };
+use crate::train::{HeldOut, TaskConfig};
+use crate::work::Work;
 
 /// The batches of training images to which the network's normalisations are fitted.
 const FITTING_BATCHES: u64 = 16;
 
-pub(crate) fn build(
-    set: Arc<dyn PhotoSet>,
-    config: PhotoConfig,
-    trainer: &TrainerConfig,
-    seed: u64,
-    setup: &Setup,
-    record: &mut DataRecord,
-) -> Result<Box<dyn Experiment>> {
-    let classes = set.classes();
-    let images = Arc::new(Images::new(set, config.clone(), seed));
-    let agent = PhotoAgent::open(config, classes.len(), record, setup)?;
-    let network = agent.network(&mut keyed_rng(seed, Purpose::Weights, 0), &setup.device.clone().autodiff());
-    let task = PhotoTask {
-        agent,
-        images,
-        prefetch: Prefetch::new(),
-        replay: Replay::lending(&setup.device),
-        labels: LabelSpace::Class(classes),
-        temperature: Cell::default(),
-        stop: setup.stop.clone(),
-    };
-    Trainer::boxed(task, |_, _| network, trainer, seed, setup)
+impl TaskConfig for PhotoConfig {
+    fn trainer(&self) -> &TrainerConfig {
+        &self.trainer
+    }
+
+    fn build(&self, seed: u64, setup: &Setup, data: &mut DataRecord) -> Result<Box<dyn Experiment>> {
+        let set = dataset::open(&self.source, setup, data)?;
+        let classes = set.classes();
+        let images = Arc::new(Images::new(set, self.clone(), seed));
+        let agent = PhotoAgent::open(self.clone(), classes.len(), data, setup)?;
+        let network =
+            agent.network(&mut keyed_rng(seed, Purpose::Weights, 0), &setup.device.clone().autodiff());
+        let task = PhotoTask {
+            agent,
+            images,
+            prefetch: Prefetch::new(),
+            replay: Replay::lending(&setup.device),
+            labels: LabelSpace::Class(classes),
+            temperature: Cell::default(),
+            stop: setup.stop.clone(),
+        };
+        Trainer::boxed(task, |_, _| network, &self.trainer, seed, setup)
+    }
+
+    fn training_work(&self) -> Work {
+        self.trainer.training_work(self.batch_work())
+    }
+
+    fn evaluation_work(&self) -> Work {
+        self.trainer.evaluation_work(self.batch_work())
+    }
 }
 
 struct PhotoTask {
@@ -65,10 +78,10 @@ struct PhotoTask {
 }
 
 impl PhotoTask {
-    /// Those of the images that an evaluation takes.
+    /// The labels of the images that an evaluation takes.
     fn held_out_labels(&self, split: Split) -> Vec<usize> {
         let mut labels = self.images.set.labels(split);
-        labels.truncate(self.agent.config.eval.episodes(split));
+        labels.truncate(self.agent.config.trainer.eval.episodes(split));
         labels
     }
 
@@ -77,9 +90,9 @@ impl PhotoTask {
         let count = self.held_out_labels(split).len();
         let rng = &mut keyed_rng(seed, Purpose::Baseline, 0);
         let mut episodes = Vec::new();
-        for first in (0..count).step_by(config.eval.batch) {
+        for first in (0..count).step_by(config.trainer.eval.batch) {
             self.stop.check()?;
-            let photos = self.images.load(split, first..count.min(first + config.eval.batch))?;
+            let photos = self.images.load(split, first..count.min(first + config.trainer.eval.batch))?;
             episodes.extend(self.agent.play(network, &photos, policy, rng));
         }
         Ok(episodes)
@@ -102,6 +115,7 @@ impl PhotoTask {
 
 impl Task for PhotoTask {
     type Model = PhotoNet;
+    type Batch = TrainingBatch;
 
     fn log_start(&self, _: &PhotoNet) {
         let Self { agent, images, .. } = self;
@@ -113,7 +127,7 @@ impl Task for PhotoTask {
 
     fn initialise(&self, network: &mut PhotoNet) -> Result<()> {
         let Self { agent, images, stop, .. } = self;
-        let size = agent.config.eval.batch as u64;
+        let size = agent.config.trainer.eval.batch as u64;
         let batches = || {
             (0..FITTING_BATCHES).map(|batch| {
                 stop.check()?;
@@ -138,7 +152,7 @@ impl Task for PhotoTask {
     }
 
     /// In training an image gets all its glimpses, so they go through the encoder together.
-    fn backward(&mut self, network: &PhotoNet, context: BatchContext) -> Result<Backward> {
+    fn collect(&mut self, network: &PhotoNet, context: BatchContext) -> Result<TrainingBatch> {
         let BatchContext { examples, rng, next, .. } = context;
         let agent @ PhotoAgent { config, device, .. } = &self.agent;
         if !is_cpu(device) {
@@ -155,27 +169,40 @@ impl Task for PhotoTask {
         let plans = agent.choose_glimpses(&photos, gaze_logits, GazePolicy::Sampled, rng);
         let glimpses = agent.encode_glimpses(network, &with_photos(&photos, &plans));
         let glimpse_dropout = Dropout::draw(config.dropout, glimpses.dims(), rng, host);
-        let batch = TrainingBatch {
+        Ok(TrainingBatch {
             glances: (glances, glance_dropout),
             glimpses: (glimpses, glimpse_dropout),
             choices: Choices::upload(&plans, host),
             labels: upload_labels(&labels, host),
-        };
-        Ok(Backward::replayed(&self.replay, network, batch, |network, batch| batch.loss(network, config)))
+        })
+    }
+
+    fn loss(&self, network: &PhotoNet, batch: TrainingBatch) -> Tensor<1> {
+        batch.loss(network, &self.agent.config)
+    }
+
+    fn backward(&self, network: &PhotoNet, batch: TrainingBatch) -> Backward {
+        let config = &self.agent.config;
+        Backward::replayed(&self.replay, network, batch, |network, batch| batch.loss(network, config))
     }
 
     fn metric(&self) -> Metric {
         Metric::ERROR_RATE
     }
 
-    fn validate(&self, network: &PhotoNet) -> Result<f64> {
-        let episodes = self.play(network, Split::Validation, GazePolicy::Greedy, self.images.seed)?;
-        let answers = self.answers(Split::Validation, episodes.iter().map(Episode::probabilities));
+    fn score(&self, network: &PhotoNet, HeldOut { split, seed, .. }: HeldOut) -> Result<f64> {
+        let episodes = self.play(network, split, GazePolicy::Greedy, seed)?;
+        let answers = self.answers(split, episodes.iter().map(Episode::probabilities));
         self.temperature.set(Some(answers.temperature()));
         Ok(answers.error_rate())
     }
 
-    fn evaluate(&self, network: &PhotoNet, seed: u64, _: &mut Tracer) -> Result<Evaluation> {
+    fn evaluate(
+        &self,
+        network: &PhotoNet,
+        HeldOut { seed, .. }: HeldOut,
+        _: &mut GazeTrace,
+    ) -> Result<Evaluation> {
         let PhotoAgent { config, pretrained, .. } = &self.agent;
         let episodes = self.play(network, Split::Test, GazePolicy::Greedy, seed)?;
         let own = self.answers(Split::Test, episodes.iter().map(Episode::probabilities));
@@ -200,18 +227,18 @@ impl Task for PhotoTask {
         evaluation.multiply_adds = Some(cost(config.glimpses));
         evaluation.encoder = Some(pretrained.record.clone());
         // Where the glance is always enough, no gaze has a chance to do better.
-        classify::warn_of_baselines(&mut evaluation, config.gaze == Gaze::Learned && taken > 0);
+        warn_of_baselines(&mut evaluation, config.gaze == Gaze::Learned && taken > 0);
         Ok(evaluation)
     }
 
-    fn videos(&self, network: &PhotoNet, count: usize) -> Result<Vec<EpisodeVideo>> {
+    fn draw_episodes(&self, network: &PhotoNet, count: usize) -> Result<Vec<EpisodeVideo>> {
         let Self { agent, images, .. } = self;
         let labels = self.held_out_labels(Split::Test);
         let photos = images.load(Split::Test, 0..count.min(labels.len()))?;
         let episodes = agent.classify(network, &photos, &mut keyed_rng(images.seed, Purpose::Baseline, 0));
         let classes = self.labels.classes();
         let video = |((photo, episode), label)| {
-            video::video(photo, episode, agent.config.network.patch, label, &classes)
+            drawing::draw(photo, episode, agent.config.network.patch, label, &classes)
         };
         Ok(photos.iter().zip(&episodes).zip(labels).map(video).collect())
     }

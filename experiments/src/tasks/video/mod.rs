@@ -1,19 +1,19 @@
 //! Tracking in real videos: learnt on short clips, and scored on whole videos.
 
-mod agent;
-mod distractors;
-mod memory;
+mod config;
+mod drawing;
 mod objective;
-mod recorder;
-mod redetection;
-mod region;
-mod search;
 mod task;
 mod teacher;
-mod track;
 
-pub(crate) use agent::VideoAgent;
-pub(crate) use region::spread_point;
-pub(crate) use search::update_tracks;
-pub(crate) use task::build;
-pub(crate) use track::{Observation, VideoTrack};
+use std::sync::Arc;
+
+use super::kind::{TaskKind, presets};
+pub(crate) use config::VideoConfig;
+
+pub(super) const TASKS: &[TaskKind] = &[TaskKind {
+    name: "video",
+    base: "track-pretrained",
+    presets: presets!["track-real", "track-pretrained", "track-builtin"],
+    read: |keys| Ok(Arc::new(VideoConfig::read(keys)?)),
+}];

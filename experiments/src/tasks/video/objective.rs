@@ -4,18 +4,16 @@ use burn::prelude::*;
 use foveate_env::clips::LabelledCrop;
 use foveate_env::data::video::Frame;
 use foveate_env::rng::KeyedRng;
+use foveate_models::networks::{Embedding, VideoNet, VideoNetConfig};
 use foveate_models::ops::mean;
-use foveate_models::policy::{Embedding, VideoNet, VideoNetConfig};
 use rand::RngExt;
 
-use super::agent::VideoAgent;
-use super::region::edges;
+use super::config::CLIP_LENGTH;
+use crate::tracker::{VideoAgent, edges};
 
-/// The first frame, and those that are searched.
-pub(super) const CLIP_LENGTH: usize = 4;
-/// Between these shares of it in view, an object goes from absent to present.
+/// Between these shares of an object in view, it goes from absent to present.
 const VISIBLE: [f32; 2] = [0.15, 0.45];
-/// A frame that shows less of it is not remembered.
+/// A frame that shows a smaller share of its object is not remembered.
 const REMEMBERED: f32 = 0.6;
 
 /// Each frame is searched with filters that are fitted to those before it, as in a video.
@@ -24,6 +22,7 @@ pub(super) fn loss(
     agent: &VideoAgent,
     network: &VideoNet,
     clips: &[Vec<LabelledCrop>],
+    jitter: f32,
     penalty: impl Fn(&[&Frame], &Embedding) -> Option<Tensor<1>>,
     rng: &mut KeyedRng,
 ) -> Tensor<1> {
@@ -55,8 +54,7 @@ pub(super) fn loss(
         losses.push(network.predict(&embedding, &template, filters, &aspects).loss(&boxes, &presence));
 
         if time + 1 < CLIP_LENGTH {
-            let remembered =
-                Vec::from_iter(boxes.iter().map(|&edges| jittered(edges, agent.config.jitter, rng)));
+            let remembered = Vec::from_iter(boxes.iter().map(|&edges| jittered(edges, jitter, rng)));
             memory.push((
                 embedding.sample(&remembered),
                 crops.iter().map(|crop| crop.visibility > REMEMBERED).collect(),

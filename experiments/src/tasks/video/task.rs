@@ -1,79 +1,94 @@
 //! Tracking in real videos as a task.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result};
+use burn::prelude::*;
 use foveate_env::clips::{LabelledCrop, SearchClips};
 use foveate_env::data::video::{Frame, LabelledVideo, VideoSet};
 use foveate_env::data::{DataRecord, MaskedPhotos, Split};
 use foveate_env::geometry::BBox;
 use foveate_env::metrics::sot::{self, SotMetrics};
-use foveate_env::rng::{Purpose, keyed_rng};
-use foveate_models::policy::{Embedding, VideoNet};
+use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
+use foveate_models::networks::{Embedding, VideoNet};
+use foveate_models::ops::Kernels;
 use rayon::prelude::*;
 
-use super::agent::VideoAgent;
-use super::objective::{self, CLIP_LENGTH, progressive_side};
-use super::recorder::Recorder;
-use super::search::update_tracks;
-use super::teacher::Teacher;
-use super::track::{Observation, VideoTrack};
-use crate::config::{TrainerConfig, VideoConfig};
-use crate::error::require;
+use super::config::{CLIP_LENGTH, VideoConfig};
+use super::drawing::Recorder;
+use super::objective::{self, progressive_side};
+use super::teacher::Distiller;
+use crate::error::{bad_input, require};
 use crate::report::EpisodeVideo;
+use crate::tracker::{Observation, VideoAgent, VideoTrack, update_tracks};
+use crate::train::TrainerConfig;
 use crate::train::{
-    Backward, BatchContext, Evaluation, Experiment, Metric, SavedModel, Setup, Task, Tracer, TrainState,
-    Trainer,
+    BatchContext, Evaluation, Experiment, GazeTrace, Metric, Setup, Task, Teacher, TrainState, Trainer,
 };
+use crate::train::{HeldOut, TaskConfig};
+use crate::work::Work;
 
 /// The clips to which the network's normalisation is fitted.
 const FITTING_CLIPS: u64 = 32;
 /// The frames of a video that a report shows.
 const DRAWN_FRAMES: usize = 60;
 
-pub(crate) fn build(
-    config: VideoConfig,
-    trainer: &TrainerConfig,
-    seed: u64,
-    setup: &Setup,
-    record: &mut DataRecord,
-) -> Result<Box<dyn Experiment>> {
-    let clips = open_clips(&config, setup, record)?;
-    let agent = VideoAgent::open(config, record, setup)?;
-    let network = agent.config.network.clone();
-    let task = VideoTask { agent, clips, seed, teacher: None, is_restored: false, setup: setup.clone() };
-    Trainer::boxed(task, |rng, device| network.init(rng, device), trainer, seed, setup)
+impl TaskConfig for VideoConfig {
+    fn trainer(&self) -> &TrainerConfig {
+        &self.trainer
+    }
+
+    fn build(&self, seed: u64, setup: &Setup, data: &mut DataRecord) -> Result<Box<dyn Experiment>> {
+        let clips = open_clips(self, setup, data)?;
+        let agent = VideoAgent::open(self.tracker.clone(), data, setup)?;
+        let network = agent.config.network.clone();
+        let task = VideoTask {
+            config: self.clone(),
+            agent,
+            clips,
+            seed,
+            teacher: None,
+            is_restored: false,
+            setup: setup.clone(),
+        };
+        Trainer::boxed(task, |rng, device| network.init(rng, device), &self.trainer, seed, setup)
+    }
+
+    fn training_work(&self) -> Work {
+        self.trainer.training_work(self.batch_work())
+    }
 }
 
 fn open_clips(config: &VideoConfig, setup: &Setup, record: &mut DataRecord) -> Result<SearchClips> {
-    let is_set = |path: &PathBuf| !path.as_os_str().is_empty();
-    let own = setup.clips.as_ref().filter(|_| !is_set(&config.videos));
     require!(
-        is_set(&config.videos) || own.is_some(),
-        "`env.videos` is not set: pass `--set env.videos=DIR`, with OTB, VOT, GOT-10k or LaSOT sequences in DIR"
-    );
-    let [photos, masks] = &config.photos;
-    require!(
-        is_set(photos) == is_set(masks),
+        config.photos.is_some() == config.masks.is_some(),
         "`env.folder` and `env.masks` name photographs and their masks: set both"
     );
-    let videos = match own {
-        Some(source) => VideoSet::from_source(source, record)?,
-        None => VideoSet::open(&config.videos, record)?,
+    let videos = match (&config.videos, &setup.clips) {
+        (Some(folder), _) => VideoSet::open(folder, record)?,
+        (None, Some(own)) => VideoSet::from_source(own, record)?,
+        (None, None) => {
+            return Err(bad_input!(
+                "`env.videos` is not set: pass `--set env.videos=DIR`, with OTB, VOT, GOT-10k or LaSOT sequences in DIR"
+            ));
+        }
     };
-    let clips = SearchClips::new(videos, config.network.span);
-    Ok(if is_set(photos) {
-        clips.with_photos(MaskedPhotos::open(photos, masks, record)?, config.generated, config.spin)
-    } else {
-        clips
-    })
+    let clips = SearchClips::new(videos, config.tracker.network.span);
+    let Some((photos, masks)) = config.photos.as_ref().zip(config.masks.as_ref()) else { return Ok(clips) };
+    Ok(clips.with_photos(MaskedPhotos::open(photos, masks, record)?, config.generated, config.spin))
+}
+
+struct ClipBatch {
+    clips: Vec<Vec<LabelledCrop>>,
+    /// For the weights of remembered frames, and the noise on their boxes.
+    rng: KeyedRng,
+    progress: f64,
 }
 
 struct VideoTask {
+    config: VideoConfig,
     agent: VideoAgent,
     clips: SearchClips,
     seed: u64,
-    teacher: Option<Teacher>,
+    teacher: Option<Distiller>,
     /// Trained weights bring their own normalisation.
     is_restored: bool,
     setup: Setup,
@@ -82,7 +97,7 @@ struct VideoTask {
 impl VideoTask {
     /// Each example has its own random stream.
     fn draw(&self, examples: &[u64], progress: f64) -> Result<Vec<Vec<LabelledCrop>>> {
-        let side = progressive_side(self.agent.config.first_patch, self.agent.config.patch, progress);
+        let side = progressive_side(self.config.first_patch, self.agent.config.patch, progress);
         let clip = |&example: &u64| {
             self.clips.clip(CLIP_LENGTH, side, &mut keyed_rng(self.seed, Purpose::Train, example))
         };
@@ -91,11 +106,11 @@ impl VideoTask {
 
     fn held_out(&self, split: Split) -> &[LabelledVideo] {
         let videos = self.clips.videos().videos(split);
-        &videos[..videos.len().min(self.agent.config.eval.episodes(split))]
+        &videos[..videos.len().min(self.config.trainer.eval.episodes(split))]
     }
 
     fn truth<'a>(&self, video: &'a LabelledVideo) -> &'a [Option<BBox>] {
-        &video.boxes()[..video.boxes().len().min(self.agent.config.max_steps + 1)]
+        &video.boxes()[..video.boxes().len().min(self.config.max_steps + 1)]
     }
 
     /// Tracks through the first `frames` of a video. The tracker gets its first box, and no other.
@@ -125,7 +140,8 @@ impl VideoTask {
             self.play(network, video, truth.len(), |_, _, seen| boxes.push(seen.bbox.bounds()))?;
             sot::score(&boxes, truth).context("a video begins with a box")
         };
-        self.held_out(split).par_iter().with_max_len(1).map(score).collect()
+        let kernels = Kernels::current();
+        self.held_out(split).par_iter().with_max_len(1).map(|video| kernels.scope(|| score(video))).collect()
     }
 }
 
@@ -135,9 +151,10 @@ fn mean(scores: &[SotMetrics], value: impl Fn(&SotMetrics) -> f64) -> f64 {
 
 impl Task for VideoTask {
     type Model = VideoNet;
+    type Batch = ClipBatch;
 
-    fn set_teacher(&mut self, teacher: SavedModel) -> Result<()> {
-        self.teacher = Some(Teacher::new(teacher, &self.agent, &self.setup)?);
+    fn set_teacher(&mut self, teacher: Teacher) -> Result<()> {
+        self.teacher = Some(Distiller::new(teacher, &self.agent, &self.setup)?);
         Ok(())
     }
 
@@ -167,27 +184,30 @@ impl Task for VideoTask {
         Ok(())
     }
 
-    fn backward(
+    fn collect(
         &mut self,
-        network: &VideoNet,
+        _: &VideoNet,
         BatchContext { examples, rng, progress, .. }: BatchContext,
-    ) -> Result<Backward> {
+    ) -> Result<ClipBatch> {
+        Ok(ClipBatch { clips: self.draw(examples, progress)?, rng: rng.clone(), progress })
+    }
+
+    fn loss(&self, network: &VideoNet, ClipBatch { clips, mut rng, progress }: ClipBatch) -> Tensor<1> {
         let hint_loss = |regions: &[&Frame], student: &Embedding| {
             Some(self.teacher.as_ref()?.hint_loss(regions, student, progress))
         };
-        let loss = objective::loss(&self.agent, network, &self.draw(examples, progress)?, hint_loss, rng);
-        Ok(Backward::of(loss, network))
+        objective::loss(&self.agent, network, &clips, self.config.jitter, hint_loss, &mut rng)
     }
 
     fn metric(&self) -> Metric {
         Metric::AUC
     }
 
-    fn validate(&self, network: &VideoNet) -> Result<f64> {
-        Ok(mean(&self.scores(network, Split::Validation)?, |video| video.auc))
+    fn score(&self, network: &VideoNet, held_out: HeldOut) -> Result<f64> {
+        Ok(mean(&self.scores(network, held_out.split)?, |video| video.auc))
     }
 
-    fn evaluate(&self, network: &VideoNet, _: u64, _: &mut Tracer) -> Result<Evaluation> {
+    fn evaluate(&self, network: &VideoNet, _: HeldOut, _: &mut GazeTrace) -> Result<Evaluation> {
         let scores = self.scores(network, Split::Test)?;
         let mut evaluation = Evaluation::new(self.metric(), mean(&scores, |video| video.auc), scores.len());
         evaluation.details.insert("precision".to_owned(), mean(&scores, |video| video.precision));
@@ -203,7 +223,7 @@ impl Task for VideoTask {
         Ok(evaluation)
     }
 
-    fn videos(&self, network: &VideoNet, count: usize) -> Result<Vec<EpisodeVideo>> {
+    fn draw_episodes(&self, network: &VideoNet, count: usize) -> Result<Vec<EpisodeVideo>> {
         let record = |video: &LabelledVideo| {
             let truth = self.truth(video);
             let mut recorder = Recorder::default();

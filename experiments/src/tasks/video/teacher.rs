@@ -3,29 +3,33 @@
 use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::data::video::Frame;
+use foveate_models::networks::{Embedding, VideoNet, VideoNetConfig};
 use foveate_models::nn::state_dict::{load, save};
 use foveate_models::ops::mean;
-use foveate_models::policy::{Embedding, VideoNet, VideoNetConfig};
 
-use super::agent::VideoAgent;
-use crate::config::TaskConfig;
+use super::config::VideoConfig;
 use crate::error::{bad_input, require};
-use crate::train::{SavedModel, Setup};
+use crate::tracker::VideoAgent;
+use crate::train::{Setup, Teacher};
 
-/// That of the hint at the first update. It falls to 0, since the student can never match the teacher.
+/// The weight of the hint at the first update. It falls to 0, since the student can never match the teacher.
 const HINT_COEF: f64 = 10.0;
 
-pub(super) struct Teacher {
+pub(super) struct Distiller {
     agent: VideoAgent,
     network: VideoNet,
 }
 
-impl Teacher {
-    pub(super) fn new(saved: SavedModel, student: &VideoAgent, setup: &Setup) -> Result<Self> {
-        let SavedModel { config, weights, mut data, .. } = saved;
-        let TaskConfig::Video(config) = config.resolve().task else {
-            return Err(bad_input!("it is no run of the task `video`"));
-        };
+impl Distiller {
+    pub(super) fn new(
+        Teacher { config, weights, mut data }: Teacher,
+        student: &VideoAgent,
+        setup: &Setup,
+    ) -> Result<Self> {
+        let config = config
+            .downcast_ref::<VideoConfig>()
+            .ok_or_else(|| bad_input!("it is no run of the task `video`"))?;
+        let config = config.tracker.clone();
         let sizes = |network: &VideoNetConfig| (network.span, network.channels, network.embedding);
         let theirs @ (span, channels, embedding) = sizes(&config.network);
         require!(
@@ -37,7 +41,7 @@ impl Teacher {
         Ok(Self { agent, network })
     }
 
-    /// Gives the student each of its own tensors that fits. Those of the head always do.
+    /// Gives the student each of its own tensors that fits. The head's always do.
     pub(super) fn initialise(&self, student: &mut VideoNet) -> Result<()> {
         let mut weights = save(student);
         for (name, theirs) in save(&self.network) {

@@ -1,13 +1,12 @@
 //! What the weights do not say of a network: its strides and its activations. Widths and depths come from them.
 
-use super::layers::Layer;
 use super::load::Loader;
 use crate::nn::state_dict::LoadError;
-use crate::ops::convolution::Activation::{self, HardSigmoid, HardSwish, Identity, Relu};
+use crate::ops::Activation::{self, HardSigmoid, HardSwish, Identity, Relu};
+use crate::ops::frozen::Layer;
 
 /// A family of timm's models.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum TimmArchitecture {
     /// MobileNetV3-Small (Howard et al. 2019).
     MobileNetV3Small,

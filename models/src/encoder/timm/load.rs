@@ -2,26 +2,24 @@
 
 use burn::prelude::*;
 
-use super::layers::{Conv, ConvWeights, Layer};
 use crate::nn::state_dict::{LoadError, StateDict};
-use crate::ops::convolution::{Activation, ConvShape};
-use crate::ops::cpu::PackedConv;
-use crate::ops::{Kernels, Target, upload};
+use crate::ops::frozen::{Conv, Layer};
+use crate::ops::{Activation, ConvShape};
 
 const BATCH_NORM_EPSILON: f32 = 1e-5;
 
 pub(super) struct Loader {
-    /// Those that are not yet taken.
+    /// The weights that are not yet taken.
     weights: StateDict,
-    kernels: Kernels,
+    is_frozen: bool,
     device: Device,
-    /// Those of the map that the next convolution reads.
+    /// The channels of the map that the next convolution reads.
     pub(super) channels: usize,
 }
 
 impl Loader {
-    pub(super) fn new(weights: StateDict, kernels: Kernels, device: Device) -> Self {
-        Self { weights, kernels, device, channels: 3 }
+    pub(super) fn new(weights: StateDict, is_frozen: bool, device: Device) -> Self {
+        Self { weights, is_frozen, device, channels: 3 }
     }
 
     /// Whether the module `name` has a tensor that is not yet taken.
@@ -62,14 +60,7 @@ impl Loader {
             true => self.fold_batch_norm(norm, &mut weight)?,
             false => self.per_channel(&format!("{name}.bias"))?,
         };
-        let weights = match self.kernels.target(&self.device) {
-            Target::Cpu => ConvWeights::Packed(PackedConv::new(shape, &weight, bias)),
-            _ => ConvWeights::Tensors {
-                weight: upload(weight, [dims[0], dims[1], dims[2], dims[3]], &self.device).into(),
-                bias: upload(bias, [shape.outputs], &self.device).into(),
-            },
-        };
-        Ok(Layer::Conv(Conv { shape, activation, weights }))
+        Ok(Layer::Conv(Conv::new(shape, activation, [weight, bias], self.is_frozen, &self.device)))
     }
 
     /// Refuses weights with layers that were passed over, as those of another architecture would be.

@@ -5,7 +5,7 @@
 use burn::module::Param;
 use burn::prelude::*;
 
-use super::layers::{Conv, ConvWeights, Layer};
+use crate::ops::frozen::Layer;
 
 pub(super) fn zero_deltas(stages: &[Vec<Layer>], device: &Device) -> Vec<Param<Tensor<4>>> {
     let mut deltas = Vec::new();
@@ -31,11 +31,7 @@ pub(super) fn with_deltas(stages: &[Vec<Layer>], deltas: &[Param<Tensor<4>>]) ->
 
 fn map_weights(layers: &[Layer], change: &mut dyn FnMut(Tensor<4>) -> Tensor<4>) -> Vec<Layer> {
     let map = |layer: &Layer| match layer {
-        Layer::Conv(conv) => {
-            let (weight, bias) = conv.tensors();
-            let weights = ConvWeights::Tensors { weight: change(weight).into(), bias: bias.into() };
-            Layer::Conv(Conv { weights, ..*conv })
-        }
+        Layer::Conv(conv) => Layer::Conv(conv.map_weight(&mut *change)),
         Layer::MaxPool => Layer::MaxPool,
         Layer::Mean => Layer::Mean,
         Layer::SqueezeExcite(layers) => Layer::SqueezeExcite(map_weights(layers, change)),

@@ -1,0 +1,59 @@
+//! Opens the environment that a config names.
+
+use anyhow::Result;
+use foveate_env::games::catch::Catch;
+use foveate_env::games::forage::Forage;
+use foveate_env::games::{EnvSpec, Gym, ObsTransform, SyncVecEnv, VecEnv, VecEnvPool};
+use foveate_env::rng::{Purpose, keyed_rng};
+use rayon::prelude::*;
+
+use super::config::{EnvConfig, GameSource};
+use crate::error::{bad_input, require};
+use crate::train::Setup;
+
+/// Instances for the episodes of `seed` and `purpose`.
+pub(super) fn open(
+    config: &EnvConfig,
+    setup: &Setup,
+    seed: u64,
+    purpose: Purpose,
+) -> Result<Box<dyn VecEnv>> {
+    let is_training = purpose == Purpose::Train;
+    let mut rng = keyed_rng(0, Purpose::Train, 0);
+    Ok(match &config.game {
+        GameSource::Catch => Box::new(SyncVecEnv::new(Catch::new(&mut rng))),
+        GameSource::NumberedCatch => Box::new(SyncVecEnv::new(Catch::new(&mut rng)).numbered(seed, purpose)),
+        GameSource::Forage => Box::new(SyncVecEnv::new(Forage::new(rng))),
+        GameSource::Custom => setup.env.as_ref().ok_or_else(|| {
+            bad_input!("`env.game` is custom, which needs a program that gives its game to `Setup::with_env`")
+        })?(),
+        GameSource::Gymnasium { options, workers } => {
+            let start = |_| Gym::start(options.clone());
+            let workers: Vec<Gym> = (0..*workers).into_par_iter().map(start).collect::<Result<_, _>>()?;
+            if is_training {
+                workers[0].warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+            }
+            Box::new(VecEnvPool::new(workers))
+        }
+    })
+}
+
+/// Refuses spaces that no agent can play in.
+pub(crate) fn obs_transform(config: &EnvConfig, spec: EnvSpec) -> Result<ObsTransform> {
+    require!(
+        spec.obs_bytes() > 0 && (1..=u16::MAX.into()).contains(&spec.action_space.outputs()),
+        "an environment needs a value to observe and 1 to {} actions, but this one has {spec:?}",
+        u16::MAX
+    );
+    Ok(ObsTransform::new(spec, config.grey, config.resize))
+}
+
+pub(super) fn warn_of_unused_keys(config: &EnvConfig, spec: EnvSpec) {
+    let channels = spec.obs_shape.channels;
+    if config.resize.is_some() && !spec.shows_pictures() {
+        tracing::warn!("`env.resize` has no effect, since the observations are no pictures");
+    }
+    if config.grey && channels != 3 {
+        tracing::warn!("`env.grey` has no effect, since the observations' channels are {channels} and not 3");
+    }
+}

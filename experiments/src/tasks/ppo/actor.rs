@@ -1,0 +1,163 @@
+//! Takes a policy through one step, and draws its actions and gazes.
+
+use std::sync::Arc;
+
+use burn::prelude::*;
+use foveate_env::data::argmax;
+use foveate_env::games::{Action, EnvSpec};
+use foveate_env::rng::KeyedRng;
+use foveate_models::networks::{Heads, Obs, Policy};
+use foveate_models::nn::RnnState;
+use foveate_models::nn::state_dict::Parameters;
+use foveate_models::ops::backend::host_of;
+use foveate_models::ops::{Replay, cat, to_host, upload_rows, values};
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use super::config::PpoConfig;
+use super::network::PolicyNetwork;
+use super::sensor::Sensor;
+use crate::tasks::agent::Gaze;
+use crate::tasks::gaze::{gaze_noise, random_gaze};
+
+/// The first gaze of an episode, and the fixed one.
+pub(super) const CENTRE: [f32; 2] = [0.0; 2];
+
+/// What an agent carries from one step of an episode to the next.
+#[derive(Clone)]
+pub(super) struct Memory {
+    pub(super) gaze: [f32; 2],
+    /// The hidden state, then the cell. It is empty if the policy is not recurrent.
+    pub(super) state: Vec<f32>,
+}
+
+impl Memory {
+    pub(super) fn at_start(policy: &impl Policy) -> Self {
+        Self { gaze: CENTRE, state: vec![0.0; 2 * policy.hidden_size()] }
+    }
+}
+
+/// Splits rows of [`Memory::state`].
+pub(super) fn rnn_state(states: Option<Tensor<2>>) -> Option<RnnState> {
+    let [hidden, cell] = states?.chunk(2, 1).try_into().ok()?;
+    Some(RnnState { hidden, cell })
+}
+
+/// Sends the states of `batch` memories, one after another, to the device. A policy that is not recurrent has none.
+pub(super) fn upload_states(states: Vec<f32>, batch: usize, device: &Device) -> Option<Tensor<2>> {
+    (!states.is_empty()).then(|| upload_rows(states, batch, device))
+}
+
+/// What a policy chose in one episode.
+pub(super) struct Decision {
+    pub(super) action: Action,
+    /// The action and the gaze as they were drawn, before clamping.
+    pub(super) action_sample: Vec<f32>,
+    pub(super) gaze_sample: [f32; 2],
+    pub(super) memory: Memory,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Sampling {
+    /// The likeliest action, and the mean gaze.
+    Greedy,
+    Exploring {
+        location_std: f32,
+    },
+}
+
+#[derive(Clone)]
+pub(super) struct Actor {
+    pub(super) sensor: Sensor,
+    pub(super) gaze: Gaze,
+    /// Where the inputs of a replayed step or loss are made.
+    pub(super) host: Device,
+    /// The steps of the one kind of policy that it was made for.
+    pub(super) steps: Arc<Replay<(Heads, Option<RnnState>)>>,
+}
+
+impl Actor {
+    pub(super) fn new(config: &PpoConfig, spec: EnvSpec, network: &PolicyNetwork, device: &Device) -> Self {
+        Self {
+            sensor: Sensor::new(config, spec, network.input_shape()),
+            gaze: config.gaze,
+            host: host_of(device),
+            steps: Arc::new(Replay::lending(device)),
+        }
+    }
+
+    /// One step of `policy`, with a row of `inputs` for each memory. What it gives is on the CPU.
+    pub(super) fn step(
+        &self,
+        policy: &impl Policy,
+        inputs: Vec<f32>,
+        memories: &[Memory],
+    ) -> (Heads, Option<RnnState>) {
+        let batch = memories.len();
+        let gazes = memories.iter().flat_map(|memory| memory.gaze).collect();
+        let obs = [inputs, gazes].map(|rows| upload_rows(rows, batch, &self.host));
+        let states = memories.iter().flat_map(|memory| &memory.state).copied().collect();
+        let inputs = (Parameters(policy.clone()), (obs, upload_states(states, batch, &self.host)));
+        to_host(self.steps.call(inputs, |(Parameters(policy), ([values, gazes], states))| {
+            policy.step(Obs::new(values, gazes), rnn_state(states))
+        }))
+    }
+
+    pub(super) fn decide(
+        &self,
+        heads: &Heads,
+        state: Option<RnnState>,
+        sampling: Sampling,
+        rng: &mut KeyedRng,
+    ) -> Vec<Decision> {
+        let parameters = heads.action.parameters();
+        let [batch, parameter_count] = parameters.dims();
+        let location_size = if heads.location.is_some() { 2 } else { 0 };
+        let state = state.into_iter().flat_map(|state| [state.hidden, state.cell]);
+        let rows =
+            values(cat(std::iter::once(parameters).chain(heads.location.clone()).chain(state).collect(), 1));
+        let decide = |row: &[f32]| {
+            let (parameters, rest) = row.split_at(parameter_count);
+            let (location, state) = rest.split_at(location_size);
+            let gaze_sample = location.try_into().map_or(CENTRE, |mean| self.draw_gaze(mean, sampling, rng));
+            let (action, action_sample) = self.draw_action(parameters, sampling, rng);
+            let memory = Memory { gaze: gaze_sample.map(|at| at.clamp(-1.0, 1.0)), state: state.to_vec() };
+            Decision { action, action_sample, gaze_sample, memory }
+        };
+        rows.chunks(rows.len() / batch).map(decide).collect()
+    }
+
+    fn draw_gaze(&self, mean: [f32; 2], sampling: Sampling, rng: &mut KeyedRng) -> [f32; 2] {
+        match (self.gaze, sampling) {
+            (Gaze::Fixed, _) => CENTRE,
+            (Gaze::Random, _) => random_gaze(rng),
+            (Gaze::Learned, Sampling::Greedy) => mean,
+            (Gaze::Learned, Sampling::Exploring { location_std }) => {
+                let [x, y] = gaze_noise(rng, 1, location_std)[0];
+                [mean[0] + x, mean[1] + y]
+            }
+        }
+    }
+
+    fn draw_action(&self, parameters: &[f32], sampling: Sampling, rng: &mut KeyedRng) -> (Action, Vec<f32>) {
+        let is_greedy = matches!(sampling, Sampling::Greedy);
+        if self.sensor.spec.action_space.n().is_some() {
+            let index = if is_greedy { argmax(parameters) } else { sample_index(parameters, rng.random()) };
+            return (Action::Discrete(index), vec![index as f32]);
+        }
+        let (means, log_stds) = parameters.split_at(parameters.len() / 2);
+        let mut noise = || if is_greedy { 0.0 } else { rng.sample::<f32, _>(StandardNormal) };
+        let sample =
+            Vec::from_iter(means.iter().zip(log_stds).map(|(mean, log_std)| mean + log_std.exp() * noise()));
+        (Action::Continuous(sample.iter().map(|value| value.clamp(-1.0, 1.0)).collect()), sample)
+    }
+}
+
+/// Inverse transform sampling: the action on whose part of `[0, 1)` the number `uniform` falls.
+fn sample_index(log_probs: &[f32], mut uniform: f32) -> usize {
+    let passed = log_probs[..log_probs.len() - 1].iter().take_while(|log_prob| {
+        uniform -= log_prob.exp();
+        uniform >= 0.0
+    });
+    passed.count()
+}

@@ -1,0 +1,108 @@
+//! From an episode to a policy's input. This is all that a policy learns of a game.
+
+use anyhow::{Result, ensure};
+use burn::tensor::TensorData;
+use foveate_env::games::{EnvSpec, RunningMeanStd};
+use foveate_models::nn::state_dict::StateDict;
+
+use super::config::PpoConfig;
+use crate::tasks::games::{EnvConfig, RetinaConfig};
+use crate::tasks::games::{Episode, take_differences};
+
+/// The name of the statistics among the weights, which mean nothing without them.
+const MOMENTS: &str = "observations.moments";
+
+#[derive(Clone)]
+pub(super) struct Sensor {
+    pub(super) spec: EnvSpec,
+    pub(super) retina: Option<RetinaConfig>,
+    /// The values of one input.
+    pub(super) inputs: usize,
+    plane_size: usize,
+    /// The values of one frame, or of one of the retina's squares on it.
+    frame_size: usize,
+    frame_stack: usize,
+    difference: Option<f32>,
+    /// Of each plane of the inputs so far, if they are normalised.
+    moments: Vec<RunningMeanStd>,
+}
+
+impl Sensor {
+    pub(super) fn new(config: &PpoConfig, spec: EnvSpec, [planes, plane_size]: [usize; 2]) -> Self {
+        let moments = vec![RunningMeanStd::default(); if config.normalise_observations { planes } else { 0 }];
+        let retina = config.retina();
+        let EnvConfig { frame_stack, difference, .. } = config.env;
+        let inputs = planes * plane_size;
+        let frame_size = inputs / frame_stack / retina.map_or(1, |config| config.retina.scales);
+        Self { spec, retina, inputs, plane_size, frame_size, frame_stack, difference, moments }
+    }
+
+    /// The stacked observations of each episode, or a glimpse of them from its gaze: `[N, inputs]`.
+    pub(super) fn view<'a>(&self, episodes: impl Iterator<Item = (&'a Episode, [f32; 2])>) -> Vec<f32> {
+        let [_, height, width] = self.spec.obs_shape.dimensions();
+        let mut inputs = Vec::new();
+        let mut frames = Vec::new();
+        for (episode, gaze) in episodes {
+            frames.clear();
+            episode.stack().for_each(|frame| self.spec.decode(frame, &mut frames));
+            let shape = [frames.len() / (height * width), height, width];
+            match self.retina {
+                None => inputs.extend(&frames),
+                Some(RetinaConfig { retina, spatiotopic: false }) => {
+                    inputs.extend(retina.view(&frames, shape, gaze))
+                }
+                Some(RetinaConfig { retina, spatiotopic: true }) => {
+                    inputs.extend(retina.spatiotopic_view(&frames, shape, gaze))
+                }
+            }
+        }
+        if let Some(gain) = self.difference {
+            let stacks = inputs.chunks_mut(self.frame_stack * self.frame_size);
+            stacks.for_each(|stack| take_differences(stack, self.frame_size, gain));
+        }
+        inputs
+    }
+
+    /// The sum of the absolute differences in an input, if it has any.
+    pub(super) fn motion(&self, input: &[f32]) -> f32 {
+        let older = self.difference.map_or(0, |_| (self.frame_stack - 1) * self.frame_size);
+        input
+            .chunks(self.frame_stack * self.frame_size)
+            .flat_map(|stack| &stack[..older])
+            .map(|value| value.abs())
+            .sum()
+    }
+
+    /// Takes views into the statistics.
+    pub(super) fn update(&mut self, views: &[f32]) {
+        for (plane, moments) in self.moments.iter_mut().enumerate() {
+            let rows = views.chunks(self.inputs);
+            moments.update(rows.flat_map(|row| &row[plane * self.plane_size..][..self.plane_size]).copied());
+        }
+    }
+
+    pub(super) fn normalise(&self, mut views: Vec<f32>) -> Vec<f32> {
+        for (plane, moments) in views.chunks_mut(self.plane_size).zip(self.moments.iter().cycle()) {
+            moments.standardise(plane);
+        }
+        views
+    }
+
+    pub(super) fn save(&self, weights: &mut StateDict) {
+        if !self.moments.is_empty() {
+            let moments = self.moments.iter().flat_map(|&moments| <[f64; 3]>::from(moments)).collect();
+            weights.insert(MOMENTS.to_owned(), TensorData::new(moments, [self.moments.len(), 3]));
+        }
+    }
+
+    /// Takes its own tensor out of `weights`.
+    pub(super) fn restore(&mut self, weights: &mut StateDict) -> Result<()> {
+        let saved: Vec<f64> = weights.remove(MOMENTS).iter().flat_map(TensorData::iter).collect();
+        ensure!(
+            saved.len() == 3 * self.moments.len(),
+            "its `{MOMENTS}` do not fit this environment's observations"
+        );
+        self.moments = saved.as_chunks().0.iter().map(|&moments| moments.into()).collect();
+        Ok(())
+    }
+}

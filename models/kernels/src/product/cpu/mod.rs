@@ -1,0 +1,9 @@
+//! A product in tiles that stay in registers.
+
+pub(crate) mod matrix;
+pub(crate) mod multiply;
+pub(crate) mod packed;
+pub(crate) mod packing;
+pub(crate) mod sparse;
+pub(crate) mod tile;
+pub(crate) mod transpose;

@@ -1,0 +1,4 @@
+//! An LSTM that goes through time inside one kernel.
+
+pub(crate) mod lstm;
+pub(crate) mod sequences;

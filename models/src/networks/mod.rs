@@ -1,0 +1,29 @@
+//! Whole networks: they choose a gaze, an action or a label.
+//!
+//! The names of their fields are the names of saved tensors, and so must stay.
+
+mod actor_critic;
+mod classifier;
+mod contract;
+mod dram;
+mod feedforward;
+mod filter;
+mod photo;
+mod ram;
+mod ram_classifier;
+mod ram_policy;
+mod tracker;
+mod video;
+
+pub use actor_critic::{ActorCritic, ActorCriticConfig};
+pub use classifier::{ClassifierNet, ClassifierOutput, GlimpsePlan, GlimpseTrace, MapTrace};
+pub use contract::{Heads, Obs, Policy};
+pub use dram::{Dram, DramConfig};
+pub use feedforward::{FeedForward, FeedForwardConfig, FullImageNet};
+pub use filter::{CorrelationFilterConfig, FilterGeometry};
+pub use photo::{EvidencePooling, Glance, GlanceFeatures, GlimpseFeatures, PhotoNet, PhotoNetConfig};
+pub use ram::{Ram, RamConfig};
+pub use tracker::{TrackerNet, TrackerNetConfig, TrackerOutput, TrackerState};
+pub use video::{Embedding, FilterSample, Filters, HeadMaps, Peak, Template, VideoNet, VideoNetConfig};
+
+pub use crate::ops::{EpisodeBatch, LocationSource};

@@ -111,7 +111,7 @@ fn what_cannot_work_is_refused_before_a_folder_exists() {
         dir.fails(&format!("train ppo.toml --set {setting}"), 2, words);
     }
     dir.fails("train mnist --set train.gaze=fixed", 2, &["train.gaze", "games"]);
-    dir.fails("train mnist --set model.convolutions=auto", 2, &["model.convolutions", "games"]);
+    dir.fails("train mnist --set model.convolutions=auto", 2, &["model.convolutions", "expected a sequence"]);
     assert!(!dir.path("runs").exists());
 }
 

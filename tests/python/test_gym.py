@@ -1,13 +1,17 @@
 """Real and mock Gymnasium environments. FOVEATE names the binary."""
 
+import contextlib
 import json
 import os
+import re
 import runpy
 import shutil
 import signal
 import subprocess
 import sys
 import time
+import urllib.error
+import urllib.request
 import venv
 from pathlib import Path
 
@@ -271,10 +275,25 @@ def test_an_agent_below_random_play_is_told_so():
     assert "worse than the random" in foveate("eval run", "env.kwargs.Target=[18, 0]")["warnings"][0]
 
 
+def poll_losses(address):
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    for _ in range(60):
+        time.sleep(0.5)
+        with contextlib.suppress(urllib.error.HTTPError):
+            points = json.load(opener.open(f"{address}data/plugin/scalars/scalars?run=run&tag=loss"))
+            yield [value for _, _, value in points]
+
+
 def test_an_open_tensorboard_shows_the_run_that_took_anothers_place():
-    foveate("train cartpole --out run", *MOCK, "log.every=5")
-    events = EventAccumulator("run").Reload()
-    shutil.rmtree("run")
-    foveate("train cartpole --out run --seed 1", *MOCK, "log.every=7")
-    rows = [json.loads(row) for row in Path("run/metrics.jsonl").read_text().splitlines()]
-    assert [event.value for event in events.Reload().Scalars("loss")] == pytest.approx([row["loss"] for row in rows])
+    words = ["tensorboard", "--logdir=.", "--host=127.0.0.1", "--port=0", "--reload_interval=1"]
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            address = next(found[0] for line in server.stderr if (found := re.search(r"http://127\S+", line)))
+            for seed, steps in (0, 400), (1, 300):
+                shutil.rmtree("run", ignore_errors=True)
+                foveate(f"train cartpole --out run --seed {seed}", *MOCK, "log.every=5", f"train.steps={steps}")
+                rows = Path("run/metrics.jsonl").read_text().splitlines()
+                losses = pytest.approx([json.loads(row)["loss"] for row in rows])
+                assert any(shown == losses for shown in poll_losses(address))
+        finally:
+            server.terminate()

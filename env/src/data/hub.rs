@@ -16,7 +16,7 @@ const MAX_BYTES: u64 = 512 << 20;
 #[derive(Clone)]
 pub struct Hub {
     /// Its URL.
-    pub endpoint: String,
+    pub(crate) endpoint: String,
     /// The folder of `models--OWNER--NAME` folders.
     pub cache: PathBuf,
     /// Whether only the cache may be read.

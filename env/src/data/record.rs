@@ -99,7 +99,7 @@ impl DataRecord {
     }
 
     /// Whether it is that of [`legacy`](Self::legacy).
-    pub fn is_legacy(&self) -> bool {
+    pub(crate) fn is_legacy(&self) -> bool {
         self.legacy
     }
 

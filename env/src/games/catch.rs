@@ -47,7 +47,7 @@ impl Catch {
     }
 
     /// Moves the paddle, then the ball. Once the ball is in the bottom row, returns whether it was caught.
-    pub fn advance(&mut self, action: usize) -> Option<bool> {
+    pub(crate) fn advance(&mut self, action: usize) -> Option<bool> {
         self.paddle = (self.paddle + action).saturating_sub(STAY).min(SIDE - PADDLE_WIDTH);
         self.ball_x += self.ball_vx;
         self.ball_row += 1;

@@ -15,7 +15,7 @@ pub enum Exploration {
 
 impl Exploration {
     /// Always a greedy action.
-    pub const GREEDY: Self = Self::Epsilon(0.0);
+    pub(crate) const GREEDY: Self = Self::Epsilon(0.0);
 
     /// The probability of each action. Tied values have equal probabilities.
     pub fn chances(self, values: &[f64]) -> impl Iterator<Item = f64> + Clone {

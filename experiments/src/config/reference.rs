@@ -1,5 +1,7 @@
 //! Describes the keys for people, from their declarations.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 
 use super::checked::Config;
@@ -19,8 +21,8 @@ pub fn annotated_preset(preset: Preset) -> Result<String> {
 
 /// The manual's page of keys, in Markdown.
 pub fn key_reference() -> Result<String> {
-    let defaults = |kind| Ok(Layers::of_task(kind)?.base);
-    let every: Vec<Config> = tasks::all().map(defaults).collect::<Result<_>>()?;
+    let base = |kind| Ok(Layers::of_task(kind)?.base);
+    let every: Vec<Config> = tasks::all().map(base).collect::<Result<_>>()?;
     let is_common = |key: &Key| {
         every.iter().all(|config| config.key(key.name).is_some_and(|own| own.meaning == key.meaning))
     };
@@ -29,7 +31,7 @@ pub fn key_reference() -> Result<String> {
         .to_owned();
     page += &table("Every task", &every, is_common);
     for family in tasks::FAMILIES {
-        let configs: Vec<Config> = family.iter().map(defaults).collect::<Result<_>>()?;
+        let configs: Vec<Config> = family.iter().map(base).collect::<Result<_>>()?;
         let title = Vec::from_iter(family.iter().map(|kind| format!("`{}`", kind.name))).join(", ");
         page += &table(&title, &configs, |key| !is_common(key));
     }
@@ -43,17 +45,23 @@ fn table(title: &str, configs: &[Config], is_listed: impl Fn(&Key) -> bool) -> S
     keys.dedup_by_key(|key| key.name);
     let mut text = format!("\n## {title}\n\n| Key | Default | Meaning | Values |\n|---|---|---|---|\n");
     for key in keys {
-        let values = Vec::from_iter(
-            configs.iter().filter_map(|config| Some((config.kind.name, value(config.key(key.name)?)))),
-        );
-        let default = match values.iter().all(|(_, value)| *value == values[0].1) {
-            true if values.len() == configs.len() => format!("`{}`", values[0].1),
-            _ if values.len() > 3 => "By task".to_owned(),
-            _ => Vec::from_iter(values.iter().map(|(task, value)| format!("{task}: `{value}`"))).join("; "),
-        };
+        let default = defaults(key.name, configs);
         text += &format!("| `{}` | {default} | {} | {} |\n", key.name, key.meaning, key.range);
     }
     text
+}
+
+/// The values of a key under `configs`, each with its tasks unless all of them have it.
+fn defaults(name: &str, configs: &[Config]) -> String {
+    let mut tasks_by_value = BTreeMap::<String, Vec<&str>>::new();
+    for (task, key) in configs.iter().filter_map(|config| Some((config.kind.name, config.key(name)?))) {
+        tasks_by_value.entry(value(key)).or_default().push(task);
+    }
+    let describe = |(value, tasks): (String, Vec<&str>)| match tasks.len() == configs.len() {
+        true => format!("`{value}`"),
+        false => format!("`{value}` ({})", tasks.join(", ")),
+    };
+    Vec::from_iter(tasks_by_value.into_iter().map(describe)).join("; ")
 }
 
 fn by_section(config: &Config) -> Vec<&Key> {

@@ -25,7 +25,7 @@ pub struct ImageResults<T> {
     /// The files that cannot be read, and folders without an image.
     pub failed: Vec<UnreadableImage>,
     /// What went wrong that was no fault of an image, such as a stop or a full disk.
-    pub mishap: Option<String>,
+    pub(crate) mishap: Option<String>,
 }
 
 /// A file that gave no result.

@@ -38,7 +38,7 @@ pub struct Comparison {
     /// Whether the difference is within the tolerance.
     pub pass: bool,
     /// The largest difference for our rule with the textbook's ε, if the rule has an ε.
-    pub textbook_eps_diff: Option<f64>,
+    pub(crate) textbook_eps_diff: Option<f64>,
     /// The largest difference for Burn's rule with every option at its default.
     pub burn_defaults_diff: f64,
     /// Ours and Burn's, each training on its own.
@@ -63,7 +63,7 @@ pub struct Contender {
     /// What that score measures.
     pub metric: &'static str,
     /// The median time of the optimizer's step alone.
-    pub ms_per_step: f64,
+    pub(crate) ms_per_step: f64,
 }
 
 /// The config to compare `rule` on: `on`, under Burn's convention and at a constant rate, then `overrides`.

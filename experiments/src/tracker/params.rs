@@ -109,11 +109,12 @@ impl TrackerParams {
             )? as f32,
             margin_per_box: keys
                 .inference("tracker.margin_per_box", 0.8, 0.0..=100.0)
-                .means("The further log odds that it needs, per box width from there.")?
+                .means("The further log odds that a candidate needs, per box width of distance.")?
                 as f32,
             max_margin: keys
                 .inference("tracker.max_margin", 3.0, 0.0..=100.0)
-                .means("The most extra log odds that it needs anywhere.")? as f32,
+                .means("The most extra log odds that a lost object's candidate needs anywhere.")?
+                as f32,
             distractors: DistractorParams {
                 margin: keys
                     .inference("tracker.distractor_margin", 4.0, 0.0..=100.0)
@@ -123,9 +124,10 @@ impl TrackerParams {
                     .inference("tracker.distractor_handicap", 9.0, 0.0..=100.0)
                     .means("The most log odds that a look-alike loses.")?
                     as f32,
-                decay: keys.inference("tracker.distractor_decay", 0.99, 0.0..=1.0).means(
-                    "The share of that loss which is left after a frame, so that a wrong one does not last.",
-                )? as f32,
+                decay: keys
+                    .inference("tracker.distractor_decay", 0.99, 0.0..=1.0)
+                    .means("The share of a look-alike's handicap that is left after a frame.")?
+                    as f32,
                 gate: keys
                     .inference("tracker.distractor_gate", 1.0, 0.0..=100.0)
                     .means("The longest step of a look-alike, in boxes.")? as f32,

@@ -22,20 +22,20 @@ impl Estimate {
     }
 
     /// `Σ p r` over the outcomes of one action. A fair bet gives exactly 0, however its terms round.
-    pub fn expected_reward(outcomes: &[Edge]) -> Self {
+    pub(crate) fn expected_reward(outcomes: &[Edge]) -> Self {
         let sum: Self = outcomes.iter().map(|edge| Self::exact(edge.reward) * edge.probability).sum();
         let is_zero = sum.value.abs() <= 4.0 * f64::EPSILON * sum.scale;
         Self::exact(if is_zero { 0.0 } else { sum.value })
     }
 
     /// Whether this is larger than `other` by more than a fraction `tolerance` of their scale.
-    pub fn exceeds(self, other: Self, tolerance: f64) -> bool {
+    pub(crate) fn exceeds(self, other: Self, tolerance: f64) -> bool {
         // Subnormal numbers have too few digits to compare by a fraction.
         self.value - other.value > tolerance * self.scale.max(other.scale) + f64::MIN_POSITIVE
     }
 
     /// Whether the two are finite, and differ by at most a fraction `tolerance` of their scale.
-    pub fn is_close_to(self, other: Self, tolerance: f64) -> bool {
+    pub(crate) fn is_close_to(self, other: Self, tolerance: f64) -> bool {
         (self.scale + other.scale).is_finite()
             && !self.exceeds(other, tolerance)
             && !other.exceeds(self, tolerance)

@@ -15,7 +15,7 @@ const LOWEST_VALUE: f64 = -1e308;
 
 impl ValueTable<'_> {
     /// Sets the values to those of the policy, and records the start value. Sweeps stop at `tolerance`.
-    pub fn evaluate_policy(&mut self, tolerance: f64) -> Result<(), Unsolvable> {
+    pub(crate) fn evaluate_policy(&mut self, tolerance: f64) -> Result<(), Unsolvable> {
         let old_values = self.values.clone();
         self.solve_for_values(tolerance)?;
 

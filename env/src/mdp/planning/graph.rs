@@ -43,13 +43,13 @@ impl<'a> Graph<'a> {
     }
 
     /// The `(state, action index)` pairs that can lead to `state`.
-    pub fn predecessors(&self, state: usize) -> impl Iterator<Item = (usize, usize)> {
+    pub(crate) fn predecessors(&self, state: usize) -> impl Iterator<Item = (usize, usize)> {
         let pairs = &self.predecessors[self.offsets[state]..self.offsets[state + 1]];
         pairs.iter().map(|&(state, action)| (state as usize, action as usize))
     }
 
     /// A breadth-first search from each group of goals in turn, along the allowed `(state, action index)`.
-    pub fn routes_to<'g>(
+    pub(crate) fn routes_to<'g>(
         &self,
         goal_groups: impl IntoIterator<Item = &'g [usize]>,
         is_allowed: impl Fn(usize, usize) -> bool,
@@ -80,7 +80,7 @@ impl<'a> Graph<'a> {
     /// As [`Self::routes_to`], by the actions that come closest on average.
     ///
     /// An action that only slips towards the goal would take exponentially long to arrive.
-    pub fn direct_routes_to<'g>(
+    pub(crate) fn direct_routes_to<'g>(
         &self,
         goal_groups: impl IntoIterator<Item = &'g [usize]>,
         is_allowed: impl Fn(usize, usize) -> bool,
@@ -104,7 +104,7 @@ impl<'a> Graph<'a> {
     }
 
     /// Which actions, as `[state][action index]`, can be followed for ever by allowed actions alone.
-    pub fn endless_actions(&self, is_allowed: impl Fn(&[Edge]) -> bool) -> Vec<Vec<bool>> {
+    pub(crate) fn endless_actions(&self, is_allowed: impl Fn(&[Edge]) -> bool) -> Vec<Vec<bool>> {
         let allowed = |actions: &Vec<Vec<Edge>>| actions.iter().map(|edges| is_allowed(edges)).collect();
         let mut is_endless: Vec<Vec<bool>> = self.mdp.transitions.iter().map(allowed).collect();
         let mut counts: Vec<_> = is_endless.iter().map(|row| row.iter().filter(|&&is| is).count()).collect();

@@ -21,7 +21,7 @@ impl ValueTable<'_> {
     ///
     /// Improving a proper policy gives a proper one, unless some loop gains reward on average
     /// (Bertsekas and Tsitsiklis 1991). Wider tolerances tell such a loop from one that ties.
-    pub fn improve_policy(&mut self, iteration: usize) -> Result<(), Unsolvable> {
+    pub(crate) fn improve_policy(&mut self, iteration: usize) -> Result<(), Unsolvable> {
         let (old_policy, old_values) = (self.policy.clone(), self.values.clone());
         let mut trapped_state = 0;
         for tolerance in [TIE_TOLERANCE, ROUNDING_TOLERANCE, DIVERGENCE_TOLERANCE] {
@@ -65,12 +65,12 @@ impl ValueTable<'_> {
     }
 
     /// Whether some value has risen by more than rounding.
-    pub fn improves_on(&self, old_values: &[Estimate]) -> bool {
+    pub(crate) fn improves_on(&self, old_values: &[Estimate]) -> bool {
         self.values.iter().zip(old_values).any(|(new, &old)| new.exceeds(old, ROUNDING_TOLERANCE))
     }
 
     /// The states from which the policy never ends the episode. A discount leaves none.
-    pub fn trapped_states(&self) -> Vec<usize> {
+    pub(crate) fn trapped_states(&self) -> Vec<usize> {
         let mdp = self.graph.mdp;
         if mdp.gamma < 1.0 {
             return Vec::new();

@@ -10,9 +10,9 @@ use crate::mdp::problem::{Edge, Mdp};
 /// The discount is read as a chance of `1 − γ` that each step ends the episode.
 pub(super) struct Model {
     /// The MDP's number for each state here.
-    pub mdp_states: Vec<usize>,
+    pub(crate) mdp_states: Vec<usize>,
     /// The number here of each state of the MDP.
-    pub positions: Vec<usize>,
+    pub(crate) positions: Vec<usize>,
     /// The actions of state `s` are at `offsets[s]..offsets[s + 1]`.
     offsets: Vec<usize>,
     actions: Vec<Action>,
@@ -30,8 +30,8 @@ struct Action {
 #[derive(Clone, Copy)]
 pub(super) struct Equation<'a> {
     pub reward: Estimate,
-    pub end_probability: f64,
-    pub successors: &'a [(usize, f64)],
+    pub(crate) end_probability: f64,
+    pub(crate) successors: &'a [(usize, f64)],
 }
 
 impl Equation<'_> {
@@ -87,15 +87,15 @@ impl Model {
         self.actions.push(Action { reward, end_probability: 1.0, successors: 0..0 });
     }
 
-    pub fn num_states(&self) -> usize {
+    pub(crate) fn num_states(&self) -> usize {
         self.mdp_states.len()
     }
 
-    pub fn num_actions(&self, state: usize) -> usize {
+    pub(crate) fn num_actions(&self, state: usize) -> usize {
         self.offsets[state + 1] - self.offsets[state]
     }
 
-    pub fn equation(&self, state: usize, action: usize) -> Equation<'_> {
+    pub(crate) fn equation(&self, state: usize, action: usize) -> Equation<'_> {
         let Action { reward, end_probability, successors } = &self.actions[self.offsets[state] + action];
         Equation {
             reward: Estimate::exact(*reward),
@@ -105,7 +105,7 @@ impl Model {
     }
 
     /// A copy with only the actions of `policy`. It is faster to sweep, since it skips no memory.
-    pub fn restricted_to(&self, policy: &[usize]) -> Self {
+    pub(crate) fn restricted_to(&self, policy: &[usize]) -> Self {
         let mut actions = Vec::new();
         let mut successors = Vec::new();
         for equation in self.equations(policy) {
@@ -128,7 +128,7 @@ impl Model {
     }
 
     /// The linear system whose solution is the values of `policy`.
-    pub fn equations(&self, policy: &[usize]) -> Vec<Equation<'_>> {
+    pub(crate) fn equations(&self, policy: &[usize]) -> Vec<Equation<'_>> {
         policy.iter().enumerate().map(|(state, &action)| self.equation(state, action)).collect()
     }
 }

@@ -15,16 +15,16 @@ pub(super) const MAX_WORK: u64 = 20_000_000_000;
 
 /// An estimate of `V(s)` and an action index for each state, numbered as in the [`Model`].
 pub(super) struct ValueTable<'a> {
-    pub graph: Graph<'a>,
+    pub(crate) graph: Graph<'a>,
     pub model: Model,
     /// The ranges of states that are swept together.
     pub blocks: Vec<Range<usize>>,
     pub values: Vec<Estimate>,
     pub policy: Vec<usize>,
     /// Whether elimination has evaluated every policy so far with little work.
-    pub elimination_is_cheap: bool,
+    pub(crate) elimination_is_cheap: bool,
     /// A state of the MDP whose value overflowed under the last policy.
-    pub overflowed_state: Option<usize>,
+    pub(crate) overflowed_state: Option<usize>,
     /// The start value after each iteration.
     pub curve: Vec<f64>,
     /// What has been spent of [`MAX_WORK`].
@@ -67,14 +67,14 @@ impl<'a> ValueTable<'a> {
     }
 
     /// `V(s) ← Q(s, π(s))`, where `chain` has only the actions of `π`.
-    pub fn expectation_backup(&mut self, chain: &Model, state: usize) {
+    pub(crate) fn expectation_backup(&mut self, chain: &Model, state: usize) {
         let equation = chain.equation(state, 0);
         self.work += 1 + equation.successors.len() as u64;
         self.values[state] = equation.q(&self.values);
     }
 
     /// `V(s) ← max_a Q(s, a)`. The policy keeps its action unless another is better by `tolerance`.
-    pub fn optimality_backup(&mut self, state: usize, tolerance: f64) {
+    pub(crate) fn optimality_backup(&mut self, state: usize, tolerance: f64) {
         let present_action = self.policy[state];
         let mut best = self.q(state, present_action);
         for action in (0..self.model.num_actions(state)).filter(|&action| action != present_action) {
@@ -87,7 +87,7 @@ impl<'a> ValueTable<'a> {
         self.values[state] = best;
     }
 
-    pub fn check_work(&self) -> Result<(), Unsolvable> {
+    pub(crate) fn check_work(&self) -> Result<(), Unsolvable> {
         if self.work <= MAX_WORK {
             return Ok(());
         }
@@ -97,7 +97,7 @@ impl<'a> ValueTable<'a> {
         )))
     }
 
-    pub fn check_overflow(&self) -> Result<(), Unsolvable> {
+    pub(crate) fn check_overflow(&self) -> Result<(), Unsolvable> {
         let Some(state) = self.overflowed_state else { return Ok(()) };
         Err(Unsolvable(format!(
             "the value of state {state} cannot be computed: under the policies tried, its episodes are \
@@ -106,7 +106,7 @@ impl<'a> ValueTable<'a> {
     }
 
     /// Adds the mean value of the start states to the curve.
-    pub fn record_start_value(&mut self) {
+    pub(crate) fn record_start_value(&mut self) {
         let states = &self.graph.mdp.start_states;
         let total: f64 = states.iter().map(|&state| self.values[self.model.positions[state]].value).sum();
         self.curve.push(total / states.len() as f64);
@@ -117,7 +117,7 @@ impl<'a> ValueTable<'a> {
         self.model.positions.iter().map(|&position| self.values[position]).collect()
     }
 
-    pub fn into_solution(self) -> Result<Solution, Unsolvable> {
+    pub(crate) fn into_solution(self) -> Result<Solution, Unsolvable> {
         self.check_overflow()?;
         let estimates = self.estimates();
         let is_chosen = |state: usize, action: usize| self.policy[self.model.positions[state]] == action;

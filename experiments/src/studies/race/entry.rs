@@ -21,7 +21,7 @@ pub struct Entry {
     /// What that score measures.
     pub metric: Option<&'static str>,
     /// The norm of all a model's weights.
-    pub weight_norm: Option<f64>,
+    pub(crate) weight_norm: Option<f64>,
 }
 
 pub(super) fn table(rows: &[Entry]) -> Table {

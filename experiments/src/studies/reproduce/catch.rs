@@ -22,7 +22,7 @@ pub struct CatchRow {
     /// Frames played in training.
     pub frames: u64,
     /// The values of each frame that reach its network.
-    pub pixels_per_frame: usize,
+    pub(crate) pixels_per_frame: usize,
 }
 
 /// Trains both agents as a sweep in `out`.

@@ -26,7 +26,7 @@ pub struct Cost {
     /// Counted from the layers' sizes.
     pub multiply_adds: usize,
     /// The median time, in batches of 32 images that are already on the device.
-    pub microseconds: f64,
+    pub(crate) microseconds: f64,
 }
 
 /// Times the networks of `mnist-cluttered-100` on growing canvases. Time does not depend on training, so they have none.

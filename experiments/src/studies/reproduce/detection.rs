@@ -29,7 +29,7 @@ pub struct DetectionRow {
     /// The share of test pictures in which its box overlaps the object's by half.
     pub found: f64,
     /// The share in which it also names the object.
-    pub named: f64,
+    pub(crate) named: f64,
     /// The mean intersection over union.
     pub mean_overlap: f64,
 }

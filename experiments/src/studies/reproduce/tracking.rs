@@ -58,7 +58,7 @@ pub struct TrackingRow {
     /// The published ones.
     pub slides: Option<ByMotion>,
     /// Our scores with sampled gazes.
-    pub sampled: Option<ByMotion>,
+    pub(crate) sampled: Option<ByMotion>,
     /// The share of frames in which the ball is held.
     pub held: Option<ByMotion>,
     /// The distance from gaze to ball, in pixels.

@@ -13,7 +13,7 @@ pub struct TrackerOutput {
     /// Where it looked last: at the correlation filter's peak, or else at `gaze`.
     pub anchor: BoxTensor,
     /// The predicted delta from `anchor` to the object: `[B, 5]`.
-    pub box_delta: Tensor<2>,
+    pub(crate) box_delta: Tensor<2>,
     /// Its boxes for this frame.
     pub boxes: BoxTensor,
     /// The mean of the shift from `boxes` to the next gaze: `[B, 2]`.

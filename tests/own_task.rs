@@ -1,6 +1,9 @@
 //! A network and a loss of a program's own.
 
-use foveate::{Config, DeviceChoice, Run, Setup, Weights};
+use anyhow::Result;
+use burn::nn::DropoutConfig;
+use burn::prelude::*;
+use foveate::{BatchContext, Config, DeviceChoice, HeldOut, Metric, Run, Setup, Task, Weights};
 
 use crate::support::Workdir;
 
@@ -8,9 +11,38 @@ use crate::support::Workdir;
 #[path = "../examples/own_task.rs"]
 mod example;
 
+/// The example's task, with a loss that also depends on Burn's own generator.
+#[derive(Clone)]
+struct WithDropout;
+
+impl Task for WithDropout {
+    type Model = example::Agent;
+    type Batch = example::Episodes;
+
+    fn collect(&mut self, agent: &Self::Model, context: BatchContext) -> Result<Self::Batch> {
+        example::Pointer.collect(agent, context)
+    }
+
+    fn loss(&self, agent: &Self::Model, episodes: Self::Batch) -> Tensor<1> {
+        DropoutConfig::new(0.1)
+            .init()
+            .forward(example::Pointer.loss(agent, episodes).repeat_dim(0, 16))
+            .mean()
+    }
+
+    fn metric(&self) -> Metric {
+        Metric::ERROR_RATE
+    }
+
+    fn score(&self, agent: &Self::Model, held_out: HeldOut) -> Result<f64> {
+        example::Pointer.score(agent, held_out)
+    }
+}
+
 pub fn assert_it_learns_and_resumes_exactly(device: DeviceChoice) {
+    let _turn = crate::support::burns_generator();
     let dir = Workdir::new();
-    let setup = Setup::new(device).unwrap().with_task(example::Pointer, example::Agent::new);
+    let setup = Setup::new(device).unwrap().with_task(WithDropout, example::Agent::new);
     let config = Config::load("own", &["train.episodes=6400", "optimizer.lr=0.02", "eval.every=20"]).unwrap();
     let whole = Run::train(&dir.path("whole"), &config, 0, &setup).unwrap();
     // A gaze that ignores the pointer finds the answer in about one episode of two.

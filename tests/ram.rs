@@ -45,6 +45,7 @@ fn fused_and_plain_agree_on_both_cpu_backends() {
 fn the_one_product_cell_is_burns_lstm() {
     let device = backend::flex();
     let rng = &mut rng(2);
+    let _turn = crate::support::burns_generator();
     let lstm = LstmConfig::new(3, 5, true).init(&device);
     let gates = [&lstm.input_gate, lstm.forget_gate.as_ref().unwrap(), &lstm.cell_gate, &lstm.output_gate];
     let weights = gates.map(|gate| {

@@ -200,6 +200,7 @@ fn stored_nesterov_is_the_literal_form_one_look_ahead() {
 #[test]
 fn our_adam_drops_into_burns_own_training_loop_and_records() {
     let device = backend::flex().autodiff();
+    let _turn = crate::support::burns_generator();
     let model = burn::nn::LinearConfig::new(3, 2).init(&device);
     let input = uniform([4, 3], &mut rng(6), &device);
     let _ = model.forward(Tensor::<2>::ones([1, 3], &device));

@@ -10,7 +10,7 @@ use super::metric::Metric;
 use crate::report::{Table, percent};
 
 /// A score on test episodes, beside those of baselines on the same episodes.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Evaluation {
     /// The value of `metric`.
     pub score: f64,
@@ -22,7 +22,7 @@ pub struct Evaluation {
     pub rollouts: usize,
     /// `metric` for each baseline.
     pub baselines: BTreeMap<String, f64>,
-    /// The balanced accuracy of those that are a photograph classifier's own weights under another gaze.
+    /// The balanced accuracy of the baselines that are a photograph classifier's own weights under another gaze.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub balanced_baselines: BTreeMap<String, f64>,
     /// The pretrained weights that it saw through.
@@ -57,23 +57,7 @@ pub struct Evaluation {
 impl Evaluation {
     /// A score from one rollout of each episode.
     pub(crate) fn new(metric: Metric, score: f64, episodes: usize) -> Self {
-        Self {
-            score,
-            metric: metric.name.to_owned(),
-            episodes,
-            rollouts: 1,
-            baselines: BTreeMap::new(),
-            balanced_baselines: BTreeMap::new(),
-            encoder: None,
-            parameters: None,
-            multiply_adds: None,
-            macs_per_image: None,
-            glimpses_per_image: None,
-            pixels_per_step: None,
-            by_class: None,
-            warnings: Vec::new(),
-            details: BTreeMap::new(),
-        }
+        Self { score, metric: metric.name.to_owned(), episodes, rollouts: 1, ..Self::default() }
     }
 
     /// Adds a warning if the baseline `name` does better.

@@ -1,18 +1,19 @@
 //! Makes the updates of any task: draws a batch, back-propagates its loss, and steps the optimizer.
 
+use std::sync::Arc;
+
 use anyhow::{Result, anyhow, bail};
 use burn::module::Param;
 use burn::prelude::*;
-use std::sync::Arc;
-
 use foveate_env::data::Split;
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use foveate_models::nn::state_dict;
 use foveate_models::ops::{Kernels, backend};
 use foveate_models::optimizers::{Gradient, ModuleOptimizer, OptimizerConfig, Rule};
+use rand::RngExt;
 
 use super::backward::Backward;
-use super::config::{EvalConfig, TrainerConfig};
+use super::config::{CustomPart, EvalConfig, TrainerConfig};
 use super::evaluation::Evaluation;
 use super::experiment::{Budget, Experiment, GazeTrace, Teacher};
 use super::metric::Metric;
@@ -38,6 +39,8 @@ pub(crate) struct Trainer<T: Task> {
     batch: usize,
     /// On the CPU, the update itself takes all the cores.
     prefetches: bool,
+    /// A program's own network may draw from Burn's generator, as its dropout does.
+    seeds_burn: bool,
     eval: EvalConfig,
     kernels: Kernels,
     device: Device,
@@ -98,6 +101,7 @@ impl<T: Task> Trainer<T> {
             examples_per_update,
             batch: config.batch,
             prefetches: !backend::is_cpu(device) && examples_per_update == config.batch,
+            seeds_burn: config.parts.contains(&CustomPart::Task),
             eval: config.eval,
             kernels: config.kernels,
             device: device.clone(),
@@ -123,6 +127,9 @@ impl<T: Task> Trainer<T> {
     fn accumulate(&mut self, update: u64) -> Result<(Tensor<1>, Gradient)> {
         if update == 0 {
             self.task.initialise(&mut self.model)?;
+        }
+        if self.seeds_burn {
+            self.device.seed(keyed_rng(self.seed, Purpose::Weights, update + 1).random());
         }
         let examples = self.examples(update);
         let progress = (update as f64 / self.budget.updates as f64).min(1.0);

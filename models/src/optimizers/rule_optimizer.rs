@@ -83,7 +83,7 @@ impl<R: UpdateRule> RuleOptimizer<R> {
         states: &mut BTreeMap<usize, RuleState>,
         clip_state: &Tensor<1>,
     ) -> Vec<(usize, Tensor<1>)> {
-        // Those that have made equally many steps, under the same rule, take this one together.
+        // Parameters that have made equally many steps, under the same rule, take this one together.
         let mut groups = BTreeMap::<_, (Vec<_>, Vec<_>, Vec<_>)>::new();
         for FlatParameter { index, shape, values, gradient } in parameters {
             let is_muon = self.orthogonalises && muon::is_matrix(&shape);

@@ -132,7 +132,7 @@ unsafe fn load<S: Simd>(values: &[f32], at: usize) -> S::f32s {
 }
 
 /// # Safety
-/// Likewise.
+/// There must be room for a whole vector from `at` on.
 #[inline(always)]
 #[allow(unsafe_code)]
 unsafe fn store<S: Simd>(values: &mut [f32], at: usize, vector: S::f32s) {

@@ -134,7 +134,7 @@ fn an_lstm_saturates_without_overflow() {
     use foveate_models::nn::{CellKind, RnnState};
 
     let device = backend::adapters()[0].open();
-    let mut layer = burn::nn::LinearConfig::new(2, 4).with_bias(false).init(&device);
+    let mut layer = burn::nn::LinearConfig::new(2, 4).init(&device);
     layer.weight = layer.weight.map(|weight| weight.ones_like());
     let state = RnnState { hidden: Tensor::zeros([1, 1], &device), cell: Tensor::full([1, 1], 1e4, &device) };
     let next = CellKind::Lstm.step(&layer, [Tensor::full([1, 1], 1e4, &device)], state);

@@ -186,9 +186,13 @@ fn add_outer_product<S: Simd, const ROWS: usize, const VECTORS: usize>(
     // SAFETY: `Matrix::new` checked that every row offset plus every column offset is in bounds.
     let factor = |i: usize| unsafe { *left[i].get_unchecked(step) };
     // Only the shorter of the two fits into the registers that the sums leave.
-    for at in 0..ROWS * VECTORS {
-        let (i, j) = if ROWS < VECTORS { (at % ROWS, at / ROWS) } else { (at / VECTORS, at % VECTORS) };
-        sums[i][j] = simd.mul_add_e_f32s(simd.splat_f32s(factor(i)), line[j], sums[i][j]);
+    let [outer, inner] = if ROWS < VECTORS { [VECTORS, ROWS] } else { [ROWS, VECTORS] };
+    // As one loop of 24 steps, for AVX-512, this would not be unrolled, and the sums would stay in memory.
+    for slow in 0..outer {
+        for fast in 0..inner {
+            let (i, j) = if ROWS < VECTORS { (fast, slow) } else { (slow, fast) };
+            sums[i][j] = simd.mul_add_e_f32s(simd.splat_f32s(factor(i)), line[j], sums[i][j]);
+        }
     }
 }
 

@@ -4,6 +4,5 @@ pub(crate) mod matrix;
 pub(crate) mod multiply;
 pub(crate) mod packed;
 pub(crate) mod packing;
-pub(crate) mod sparse;
 pub(crate) mod tile;
 pub(crate) mod transpose;

@@ -10,7 +10,6 @@ use rayon::prelude::*;
 
 use super::matrix::{Matrix, are_apart, offsets};
 use super::packing::{pack, pack_left};
-use super::sparse::SparseRows;
 use super::tile::{Addend, Block, Left, NextPanel, TILE_ROWS, panels};
 use crate::cpu::memory::{LINE, Line};
 use crate::cpu::simd::vectorised;
@@ -96,17 +95,14 @@ fn write_product(
     // A tile of a transpose spans a cache line for each step, which would push the panel out.
     let packs_left = part.len() > 2 * MAX_WIDTH && depth >= DEPTH && are_apart(&left.rows()[band.clone()], 1);
     let mut tiles = Vec::new();
-    let mut sparse = SparseRows::default();
     let mut lines = [Line([0.0; LINE]); DEPTH * MAX_WIDTH / LINE];
     for steps in ranges(depth, DEPTH) {
         let packed;
-        let left = match sparse.list(left, band.clone(), steps.clone(), part.len()) {
-            Some(sparse) => Left::Sparse(sparse),
-            None if packs_left => {
-                packed = pack_left(left, band.clone(), steps.clone(), &mut tiles);
-                Left::Dense { matrix: &packed, band: 0..band.len(), steps: 0..steps.len() }
-            }
-            None => Left::Dense { matrix: left, band: band.clone(), steps: steps.clone() },
+        let left = if packs_left {
+            packed = pack_left(left, band.clone(), steps.clone(), &mut tiles);
+            Left { matrix: &packed, band: 0..band.len(), steps: 0..steps.len() }
+        } else {
+            Left { matrix: left, band: band.clone(), steps: steps.clone() }
         };
         for (columns, width) in panels(part.len()) {
             let panel = &mut bytemuck::cast_slice_mut(&mut lines)[..steps.len() * width];
@@ -153,27 +149,6 @@ pub(crate) fn ranges(end: usize, size: usize) -> impl Iterator<Item = Range<usiz
 mod tests {
     use super::super::packed::Packed;
     use super::*;
-
-    /// Or a result would depend on which rows a thread samples, and so on the number of threads.
-    #[test]
-    fn leaving_out_zeros_changes_no_bit() {
-        let (m, k, n) = (23, 300, 171);
-        let wave = |at: usize| (at as f32 * 0.7).sin();
-        // Row `i` keeps one value in `i + 1`.
-        let a = Vec::from_iter((0..m * k).map(|at| if at % (at / k + 1) == 0 { wave(at) } else { 0.0 }));
-        let b = Vec::from_iter((0..k * n).map(wave));
-        let left = Matrix::dense(&a, k);
-        assert!(SparseRows::default().list(&left, 0..m, 0..DEPTH, n).is_some());
-        let right = Matrix::dense(&b, n);
-        let mut packed = vec![f32::NAN; m * n];
-        Packed::new(&right).multiply(&left, Addend::Zero, &mut packed, &offsets(m, n));
-        assert_eq!(product(&left, &right), packed);
-        // One column is too narrow for a list.
-        for column in 0..n {
-            let dense = product(&left, &Matrix::new(&b, offsets(k, n), vec![column]));
-            assert!(dense.iter().eq(packed[column..].iter().step_by(n)), "column {column}");
-        }
-    }
 
     #[test]
     fn products_of_awkward_sizes_match_the_schoolbook() {

@@ -8,7 +8,6 @@ use rayon::prelude::*;
 use super::matrix::{Matrix, offsets};
 use super::multiply::{BAND_ROWS, DEPTH, by_columns, ranges};
 use super::packing::pack;
-use super::sparse::SparseRows;
 use super::tile::{Addend, Block, Left, NextPanel, panels};
 use crate::cpu::memory::{LINE, Line, MIN_PARALLEL_VALUES};
 
@@ -74,13 +73,9 @@ impl Packed {
         assert_eq!((left.rows().len(), left.columns().len()), (rows.len(), self.depth));
         let part = span(panels);
         let values: &[f32] = bytemuck::cast_slice(&self.lines);
-        let mut sparse = SparseRows::default();
         for band in ranges(rows.len(), BAND_ROWS) {
             for steps in ranges(self.depth, DEPTH) {
-                let left = match sparse.list(left, band.clone(), steps.clone(), part.len()) {
-                    Some(sparse) => Left::Sparse(sparse),
-                    None => Left::Dense { matrix: left, band: band.clone(), steps: steps.clone() },
-                };
+                let left = Left { matrix: left, band: band.clone(), steps: steps.clone() };
                 let (addend, rows) = (addend.of_steps(&steps).skip(part.start), &rows[band.clone()]);
                 let mut blocks = &values[steps.start * self.width + part.start * steps.len()..];
                 for (columns, width) in panels {

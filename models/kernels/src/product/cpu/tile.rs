@@ -5,13 +5,11 @@ use std::ops::Range;
 use pulp::{Arch, Simd, WithSimd};
 
 use super::matrix::Matrix;
-use super::sparse::{SparseRows, Term};
 use crate::cpu::memory::{LINE, prefetch};
 
 /// The most rows of a tile, and the most vectors of a panel.
 pub(crate) const TILE_ROWS: usize = 6;
 const PANEL_VECTORS: usize = 4;
-const FETCHED_ROWS: usize = 8;
 
 /// What a product is added to.
 #[derive(Clone, Copy)]
@@ -63,9 +61,10 @@ pub(crate) struct NextPanel<'a> {
 
 /// A block of a left factor.
 #[derive(Clone)]
-pub(crate) enum Left<'a> {
-    Dense { matrix: &'a Matrix<'a>, band: Range<usize>, steps: Range<usize> },
-    Sparse(&'a SparseRows),
+pub(crate) struct Left<'a> {
+    pub(crate) matrix: &'a Matrix<'a>,
+    pub(crate) band: Range<usize>,
+    pub(crate) steps: Range<usize>,
 }
 
 /// Writes `left × panel + addend` to `output[rows, columns]`.
@@ -126,34 +125,22 @@ impl Block<'_> {
         let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
         let lines = S::as_simd_f32s(self.panel).0.as_chunks::<VECTORS>().0;
         let next = &self.next;
-        match &self.left {
-            Left::Dense { matrix, band, steps } => {
-                let mut left = [matrix.values(); ROWS];
-                for (values, &row) in left.iter_mut().zip(&matrix.rows()[band.start + first..][..ROWS]) {
-                    *values = &values[row..];
-                }
-                let steps = lines.iter().zip(&matrix.columns()[steps.clone()]);
-                // The first tiles fetch the next panel, a line at each step. More at once would stall them.
-                let lane = first / ROWS * LINE;
-                if lane < VECTORS * S::F32_LANES {
-                    for ((line, &step), row) in steps.zip(&next.rows[..lines.len()]) {
-                        prefetch(next.values, next.start + row + lane);
-                        add_outer_product(simd, &mut sums, &left, step, line);
-                    }
-                } else {
-                    for (line, &step) in steps {
-                        add_outer_product(simd, &mut sums, &left, step, line);
-                    }
-                }
+        let Left { matrix, band, steps } = &self.left;
+        let mut left = [matrix.values(); ROWS];
+        for (values, &row) in left.iter_mut().zip(&matrix.rows()[band.start + first..][..ROWS]) {
+            *values = &values[row..];
+        }
+        let steps = lines.iter().zip(&matrix.columns()[steps.clone()]);
+        // The first tiles fetch the next panel, a line at each step. More at once would stall them.
+        let lane = first / ROWS * LINE;
+        if lane < VECTORS * S::F32_LANES {
+            for ((line, &step), row) in steps.zip(&next.rows[..lines.len()]) {
+                prefetch(next.values, next.start + row + lane);
+                add_outer_product(simd, &mut sums, &left, step, line);
             }
-            Left::Sparse(sparse) => {
-                // It may have few steps, so each tile first fetches a few rows of the next panel.
-                for row in
-                    next.rows[..lines.len()].iter().skip(first / ROWS * FETCHED_ROWS).take(FETCHED_ROWS)
-                {
-                    lanes.clone().for_each(|lane| prefetch(next.values, next.start + row + lane));
-                }
-                add_terms(simd, &mut sums, sparse, first, lines);
+        } else {
+            for (line, &step) in steps {
+                add_outer_product(simd, &mut sums, &left, step, line);
             }
         }
 
@@ -192,31 +179,6 @@ fn add_outer_product<S: Simd, const ROWS: usize, const VECTORS: usize>(
         for fast in 0..inner {
             let (i, j) = if ROWS < VECTORS { (fast, slow) } else { (slow, fast) };
             sums[i][j] = simd.mul_add_e_f32s(simd.splat_f32s(factor(i)), line[j], sums[i][j]);
-        }
-    }
-}
-
-/// Adds the terms of the rows from `first` on, each times its own one of the `lines`.
-#[inline(always)]
-#[allow(unsafe_code, clippy::needless_range_loop)]
-fn add_terms<S: Simd, const ROWS: usize, const VECTORS: usize>(
-    simd: S,
-    sums: &mut [[S::f32s; VECTORS]; ROWS],
-    sparse: &SparseRows,
-    first: usize,
-    lines: &[[S::f32s; VECTORS]],
-) {
-    assert_eq!(sparse.depth(), lines.len());
-    let rows = sparse.rows::<ROWS>(first);
-    for at in 0..rows[0].len() {
-        for i in 0..ROWS {
-            // SAFETY: the rows are equally long.
-            let &Term { step, bits } = unsafe { rows[i].get_unchecked(at) };
-            // SAFETY: a term's step is below the depth.
-            let line = unsafe { lines.get_unchecked(step as usize) };
-            for j in 0..VECTORS {
-                sums[i][j] = simd.mul_add_e_f32s(simd.splat_f32s(f32::from_bits(bits)), line[j], sums[i][j]);
-            }
         }
     }
 }

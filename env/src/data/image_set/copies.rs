@@ -52,16 +52,18 @@ impl Thumbnail {
     /// Whether the two could be one picture, were it not for others that are as close.
     pub(crate) fn resembles(&self, other: &Self) -> bool {
         let distance = self.distance(other);
-        let largest = self.0.iter().zip(other.0.iter()).map(|(a, &b)| a.abs_diff(b)).max().unwrap_or(0);
+        let largest = self.differences(other).max().unwrap_or(0);
         let has_mark = largest > MARK_LEVELS && f32::from(largest) > MARK_RATIO * distance;
         !has_mark && distance < MAX_DIFFERENCE * self.contrast().min(other.contrast())
     }
 
+    fn differences(&self, other: &Self) -> impl Iterator<Item = u8> {
+        self.0.iter().zip(other.0.iter()).map(|(a, &b)| a.abs_diff(b))
+    }
+
     /// The root mean square of the differences.
     fn distance(&self, other: &Self) -> f32 {
-        // In this form, the compiler multiplies and adds pairs of 16 bits at once.
-        let square = |(&a, &b): (&u8, &u8)| i32::from(i16::from(a) - i16::from(b)).pow(2);
-        let squares: i32 = self.0.iter().zip(other.0.iter()).map(square).sum();
+        let squares: u32 = self.differences(other).map(|difference| u32::from(difference).pow(2)).sum();
         (squares as f32 / VALUES as f32).sqrt()
     }
 

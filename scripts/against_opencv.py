@@ -59,7 +59,7 @@ if __name__ == "__main__":
     parser.add_argument("sequences", nargs="+", type=Path)
     parser.add_argument("--models", required=True, help="the folder of NanoTrack's and VitTrack's ONNX files")
     parser.add_argument("--ours", default="pretrained,builtin")
-    parser.add_argument("--peers", default="nano,vit")
+    parser.add_argument("--peers", default="nano,nano3,vit")
     parser.add_argument("--every", type=int, default=1)
     args = parser.parse_intermixed_args()
     trackers = [*args.ours.split(","), *args.peers.split(",")]

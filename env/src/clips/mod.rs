@@ -3,14 +3,17 @@
 mod ball;
 mod generator;
 mod labelled_clip;
+mod long;
 mod motion;
 mod scan;
 mod search;
+mod studio;
 mod world;
 
 pub use ball::Ball;
 pub use generator::{Background, ClipGenerator, Object, SceneConfig};
 pub use labelled_clip::LabelledClip;
+pub use long::{Episode, Episodes, Truth, Whereabouts};
 pub use motion::Motion;
 pub use search::{LabelledCrop, SearchClips};
 pub use world::{Clip, Frames, World};

@@ -4,9 +4,9 @@ use std::f32::consts::PI;
 
 use rand::RngExt;
 
-use super::canvas::Canvas;
-use super::cutout::{Cutout, Pose, Role};
-use super::random::Random;
+use crate::clips::studio::canvas::Canvas;
+use crate::clips::studio::cutout::{Cutout, Pose, Role, look_alike};
+use crate::clips::studio::random::Random;
 use crate::data::MaskedPhotos;
 use crate::data::video::Frame;
 use crate::error::DataError;
@@ -140,11 +140,6 @@ impl<'a> Composite<'a> {
         }
         Ok(canvas)
     }
-}
-
-/// Mostly a neighbour by name, which in DUTS is of the same class.
-pub(super) fn look_alike(photos: &MaskedPhotos, index: usize, rng: &mut KeyedRng) -> usize {
-    if rng.random_bool(0.7) { index + rng.random_range(1..8) } else { rng.random_range(0..photos.count()) }
 }
 
 /// A photograph behind the objects, over which the view wanders.

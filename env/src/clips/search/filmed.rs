@@ -3,7 +3,7 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::canvas::Canvas;
+use crate::clips::studio::canvas::Canvas;
 use crate::data::video::LabelledVideo;
 use crate::error::DataError;
 use crate::geometry::RotatedBox;

@@ -2,9 +2,9 @@
 
 use rand::RngExt;
 
-use super::canvas::{Canvas, Fragment};
-use super::cutout::{Cutout, Pose, Role};
-use super::random::Random;
+use crate::clips::studio::canvas::{Canvas, Fragment};
+use crate::clips::studio::cutout::{Cutout, Pose, Role};
+use crate::clips::studio::random::Random;
 use crate::data::video::Frame;
 use crate::geometry::RotatedBox;
 use crate::rng::KeyedRng;

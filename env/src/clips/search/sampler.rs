@@ -2,14 +2,13 @@
 
 use rand::RngExt;
 
-use super::camera::Camera;
-use super::canvas::LabelledCrop;
-use super::composite::{Composite, look_alike};
-use super::cutout::Cutout;
+use super::composite::Composite;
 use super::filmed::Filmed;
 use super::occluder::Occluder;
-use super::random::Random;
-use crate::data::video::{LabelledVideo, VideoSet};
+use crate::clips::studio::camera::Camera;
+use crate::clips::studio::cutout::{Cutout, look_alike};
+use crate::clips::studio::random::Random;
+use crate::data::video::{Frame, LabelledVideo, VideoSet};
 use crate::data::{MaskedPhotos, Split};
 use crate::error::DataError;
 use crate::geometry::RotatedBox;
@@ -18,6 +17,19 @@ use crate::rng::KeyedRng;
 /// The chances, in each frame but the first, that the target is elsewhere, and that something is in front of it.
 const ABSENT: f64 = 0.1;
 const OCCLUDED: f64 = 0.25;
+
+/// A search region with its ground truth.
+#[derive(Clone)]
+pub struct LabelledCrop {
+    /// A square.
+    pub frame: Frame,
+    /// The upright box of the whole target, also where it is covered.
+    pub bbox: RotatedBox,
+    /// The share of the target that shows: 0 if it is hidden or elsewhere.
+    pub visibility: f32,
+    /// The [`log_aspect`](RotatedBox::log_aspect) of a box that a tracker might have drawn a frame earlier.
+    pub last_aspect: f32,
+}
 
 /// An endless source of training clips. Each reads its own few files.
 pub struct SearchClips {

@@ -58,6 +58,16 @@ impl Frame {
         Self(crop)
     }
 
+    /// Four pictures, each stretched to `size`, in two rows.
+    pub(crate) fn mosaic(tiles: [Self; 4], size @ [width, height]: [usize; 2]) -> Self {
+        let mut mosaic = RgbImage::new(2 * width as u32, 2 * height as u32);
+        for (index, tile) in tiles.iter().enumerate() {
+            let [left, top] = [index % 2 * width, index / 2 * height].map(|at| at as i64);
+            imageops::replace(&mut mosaic, &tile.resized_crop(tile.bounds(), size).0, left, top);
+        }
+        Self(mosaic)
+    }
+
     /// The colour at a point, interpolated bilinearly. The edge goes on beyond the frame.
     #[inline(always)]
     pub(crate) fn colour_at(&self, point: Point) -> [f32; 3] {

@@ -1,7 +1,9 @@
 //! The object of a photograph, or a part of it, ready to be drawn in any pose.
 
+use std::array::from_fn;
 use std::ops::Range;
 
+use image::{Rgb, RgbImage};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
@@ -22,31 +24,44 @@ const NODES: usize = 5;
 
 /// How a cutout is drawn in one frame.
 #[derive(Clone)]
-pub(super) struct Pose {
-    pub(super) angle: f32,
+pub(in crate::clips) struct Pose {
+    pub(in crate::clips) angle: f32,
     /// The logarithm of the factor by which the width grows against the height.
     stretch: f32,
     is_mirrored: bool,
     /// The displacement of each node, in box coordinates.
     deformation: [[Point; NODES]; NODES],
     /// Of red, green and blue.
-    pub(super) gain: [f32; 3],
+    pub(in crate::clips) gain: [f32; 3],
+    pub(in crate::clips) opacity: f32,
+}
+
+impl Default for Pose {
+    fn default() -> Self {
+        Self {
+            angle: 0.0,
+            stretch: 0.0,
+            is_mirrored: false,
+            deformation: [[[0.0; 2]; NODES]; NODES],
+            gain: [1.0; 3],
+            opacity: 1.0,
+        }
+    }
 }
 
 impl Pose {
-    pub(super) fn random(rng: &mut KeyedRng) -> Self {
+    pub(in crate::clips) fn random(rng: &mut KeyedRng) -> Self {
         Self {
             angle: rng.normal(0.1),
             // Few objects in photographs are as slim as a walking person.
             stretch: rng.normal(0.25) - if rng.random_bool(0.3) { 0.8 } else { 0.0 },
             is_mirrored: rng.random(),
-            deformation: [[[0.0; 2]; NODES]; NODES],
-            gain: [1.0; 3],
+            ..Self::default()
         }
     }
 
     /// This object at another time. A `change` of 1 is about the most that a video shows.
-    pub(super) fn changed(&self, change: f32, rng: &mut KeyedRng) -> Self {
+    pub(in crate::clips) fn changed(&self, change: f32, rng: &mut KeyedRng) -> Self {
         let light = rng.log_normal(0.25 * change);
         Self {
             angle: self.angle + rng.normal(0.35 * change),
@@ -56,6 +71,23 @@ impl Pose {
                 .deformation
                 .map(|row| row.map(|node| node.map(|at| at + rng.normal(0.17 * change)))),
             gain: self.gain.map(|gain| gain * light * rng.log_normal(0.06 * change)),
+            opacity: self.opacity,
+        }
+    }
+
+    /// The pose at a `share` of the way to `other`.
+    pub(in crate::clips) fn towards(&self, other: &Self, share: f32) -> Self {
+        let mix = |from: f32, to: f32| from + share * (to - from);
+        let node = |y: usize, x: usize| {
+            from_fn(|axis| mix(self.deformation[y][x][axis], other.deformation[y][x][axis]))
+        };
+        Self {
+            angle: mix(self.angle, other.angle),
+            stretch: mix(self.stretch, other.stretch),
+            is_mirrored: if share < 0.5 { self.is_mirrored } else { other.is_mirrored },
+            deformation: from_fn(|y| from_fn(|x| node(y, x))),
+            gain: from_fn(|colour| mix(self.gain[colour], other.gain[colour])),
+            opacity: mix(self.opacity, other.opacity),
         }
     }
 
@@ -78,7 +110,7 @@ impl Pose {
 
 /// What a drawn cutout is to the tracker.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
+pub(in crate::clips) enum Role {
     Target,
     /// The target with the whole photograph around it, which has no seam.
     TargetOnOwnGround,
@@ -88,7 +120,7 @@ pub(super) enum Role {
 }
 
 #[derive(Clone)]
-pub(super) struct Cutout {
+pub(in crate::clips) struct Cutout {
     photo: Frame,
     mask: Frame,
     /// The object or its part, in their pixels.
@@ -100,7 +132,7 @@ pub(super) struct Cutout {
 
 impl Cutout {
     /// From the first photograph from `index` on that has an object. Its box is kept at about `span` pixels.
-    pub(super) fn new(
+    pub(in crate::clips) fn new(
         photos: &MaskedPhotos,
         index: usize,
         is_part: bool,
@@ -132,8 +164,28 @@ impl Cutout {
         Err(DataError::new(photos.mask_file(index), cause))
     }
 
+    /// What `frame` shows in a box, at about `span` pixels. Its outline is `|x|ⁿ + |y|ⁿ = 1` for this `exponent`.
+    pub(in crate::clips) fn of_box(frame: &Frame, bbox: RotatedBox, span: f32, exponent: i32) -> Self {
+        let size = bbox.size.map(|side| (side * span / bbox.mean_side()).ceil());
+        let from_middle = |at: u32, axis: usize| 2.0 * (at as f32 + 0.5) / size[axis] - 1.0;
+        let point = |x, y| [from_middle(x, 0), from_middle(y, 1)];
+        let picture = |colour: &dyn Fn(Point) -> [f32; 3]| {
+            let pixel = |x, y| Rgb(colour(point(x, y)).map(|value| value as u8));
+            Frame(RgbImage::from_fn(size[0] as u32, size[1] as u32, pixel))
+        };
+        Self {
+            photo: picture(&|at| {
+                frame.colour_at(bbox.point_at([0, 1].map(|axis| at[axis] * bbox.size[axis] / 2.0)))
+            }),
+            mask: picture(&|[x, y]| [3.0 * 255.0 * (1.0 - x.powi(exponent) - y.powi(exponent)); 3]),
+            bbox: RotatedBox { centre: size.map(|side| side / 2.0), size, angle: 0.0 },
+            extent: [1.5; 2],
+            is_part: false,
+        }
+    }
+
     /// Draws the shadow that it casts from its foot, at an `angle` from itself.
-    pub(super) fn draw_shadow(
+    pub(in crate::clips) fn draw_shadow(
         &self,
         canvas: &mut Canvas,
         place: RotatedBox,
@@ -158,7 +210,7 @@ impl Cutout {
     }
 
     /// Draws it so that its upright box is about as large as the square `place`.
-    pub(super) fn draw(&self, canvas: &mut Canvas, place: RotatedBox, pose: &Pose, role: Role) {
+    pub(in crate::clips) fn draw(&self, canvas: &mut Canvas, place: RotatedBox, pose: &Pose, role: Role) {
         let region = self.region(place, pose);
         let extent = if role == Role::TargetOnOwnGround { [1e3; 2] } else { self.extent };
         let photo_size = self.photo.size().map(|side| side as f32);
@@ -169,9 +221,9 @@ impl Cutout {
             let mask = if is_inside { self.mask.colour_at(source)[0] / 255.0 } else { 0.0 };
             let in_part = f32::from(!self.is_part || point[0].powi(2) + point[1].powi(2) < 1.0);
             let (alpha, target) = match role {
-                Role::Target => (mask, in_part),
+                Role::Target => (mask * pose.opacity, in_part),
                 Role::TargetOnOwnGround => (1.0, mask * in_part),
-                Role::Other => (mask, 0.0),
+                Role::Other => (mask * pose.opacity, 0.0),
                 Role::Shadow(opacity) => {
                     return Some(Fragment { colour: [0.0; 3], alpha: mask * opacity, target: 0.0 });
                 }
@@ -182,6 +234,11 @@ impl Cutout {
             })
         });
     }
+}
+
+/// Mostly a neighbour by name, which in DUTS is of the same class.
+pub(in crate::clips) fn look_alike(photos: &MaskedPhotos, index: usize, rng: &mut KeyedRng) -> usize {
+    if rng.random_bool(0.7) { index + rng.random_range(1..8) } else { rng.random_range(0..photos.count()) }
 }
 
 /// Clears all but the largest of the objects that empty columns or rows part, and gives its box.

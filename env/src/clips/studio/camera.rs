@@ -8,7 +8,7 @@ use crate::data::video::Frame;
 use crate::geometry::RotatedBox;
 use crate::rng::KeyedRng;
 
-pub(super) struct Camera {
+pub(in crate::clips) struct Camera {
     /// Its pixels for each of the search region's. A distant object has few.
     resolution: f32,
     saturation: f32,
@@ -17,7 +17,7 @@ pub(super) struct Camera {
 }
 
 impl Camera {
-    pub(super) fn random(rng: &mut KeyedRng) -> Self {
+    pub(in crate::clips) fn random(rng: &mut KeyedRng) -> Self {
         let contrast: f32 = rng.random_range(0.55..1.2);
         Self {
             resolution: if rng.random_bool(0.45) { rng.random_range(-1.4_f32..0.0).exp() } else { 1.0 },
@@ -28,21 +28,25 @@ impl Camera {
     }
 
     /// `target` stays inside the picture's edge.
-    pub(super) fn film(&self, scene: Frame, target: RotatedBox, rng: &mut KeyedRng) -> Frame {
+    pub(in crate::clips) fn film(&self, scene: Frame, target: RotatedBox, rng: &mut KeyedRng) -> Frame {
         let mut frame = self.blurred(scene, rng);
-        let exposure = self.contrast * rng.log_normal(0.15);
-        let gains = rng.normals::<3>(0.03 * self.saturation).map(|tint| exposure * (1.0 + tint));
-        let offset = self.black_level + rng.normal(6.0);
-        for Rgb(pixel) in frame.0.pixels_mut() {
-            let colour = pixel.map(f32::from);
-            let grey = (colour[0] + colour[1] + colour[2]) / 3.0;
-            *pixel =
-                [0, 1, 2].map(|c| ((grey + self.saturation * (colour[c] - grey)) * gains[c] + offset) as u8);
-        }
+        self.expose(&mut frame, rng.log_normal(0.15), rng.normals(0.03 * self.saturation), rng.normal(6.0));
         if rng.random_bool(0.25) {
             pad_one_side(&mut frame, target, rng);
         }
         frame
+    }
+
+    /// Gives `frame` its tones, under so many times the usual `light`, with a tint and an offset of black.
+    pub(in crate::clips) fn expose(&self, frame: &mut Frame, light: f32, tints: [f32; 3], offset: f32) {
+        let gains = tints.map(|tint| self.contrast * light * (1.0 + tint));
+        let offset = self.black_level + offset;
+        for Rgb(pixel) in frame.0.pixels_mut() {
+            let grey = (f32::from(pixel[0]) + f32::from(pixel[1]) + f32::from(pixel[2])) / 3.0;
+            for (value, gain) in pixel.iter_mut().zip(gains) {
+                *value = ((grey + self.saturation * (f32::from(*value) - grey)) * gain + offset) as u8;
+            }
+        }
     }
 
     fn blurred(&self, scene: Frame, rng: &mut KeyedRng) -> Frame {
@@ -54,13 +58,18 @@ impl Camera {
             // Motion blurs along one axis.
             resolution[rng.random_range(0..2)] = rng.random_range(0.15..0.5);
         }
-        if resolution == [1.0; 2] {
-            return scene;
-        }
-        let size = [0, 1].map(|axis| (scene.size()[axis] as f32 * resolution[axis]).ceil() as usize);
-        let small = scene.resized_crop(scene.bounds(), size);
-        small.resized_crop(small.bounds(), scene.size())
+        blurred(scene, resolution)
     }
+}
+
+/// `scene` with this share of its pixels along each axis.
+pub(in crate::clips) fn blurred(scene: Frame, resolution: [f32; 2]) -> Frame {
+    if resolution == [1.0; 2] {
+        return scene;
+    }
+    let size = [0, 1].map(|axis| (scene.size()[axis] as f32 * resolution[axis]).ceil() as usize);
+    let small = scene.resized_crop(scene.bounds(), size);
+    small.resized_crop(small.bounds(), scene.size())
 }
 
 fn pad_one_side(frame: &mut Frame, target: RotatedBox, rng: &mut KeyedRng) {

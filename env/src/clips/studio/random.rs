@@ -1,13 +1,18 @@
 //! The few distributions that a clip is drawn from.
 
+use std::ops::Range;
+
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use crate::rng::KeyedRng;
 
-pub(super) trait Random {
+pub(in crate::clips) trait Random {
     /// Around 0.
     fn normal(&mut self, std: f32) -> f32;
+
+    /// Each factor within `range` is as likely as any other.
+    fn log_uniform(&mut self, range: Range<f32>) -> f32;
 
     /// Around 1.
     fn log_normal(&mut self, std: f32) -> f32 {
@@ -22,5 +27,9 @@ pub(super) trait Random {
 impl Random for KeyedRng {
     fn normal(&mut self, std: f32) -> f32 {
         std * self.sample::<f32, _>(StandardNormal)
+    }
+
+    fn log_uniform(&mut self, range: Range<f32>) -> f32 {
+        self.random_range(range.start.ln()..range.end.ln()).exp()
     }
 }

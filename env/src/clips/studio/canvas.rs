@@ -1,4 +1,4 @@
-//! A search region while it is drawn, which knows how much of the target still shows.
+//! A picture while it is drawn, which knows how much of the target still shows.
 
 use image::Rgb;
 
@@ -6,49 +6,36 @@ use crate::clips::scan::for_each_pixel;
 use crate::data::video::Frame;
 use crate::geometry::{BBox, Point, RotatedBox};
 
-/// A search region with its ground truth.
-#[derive(Clone)]
-pub struct LabelledCrop {
-    /// A square.
-    pub frame: Frame,
-    /// The upright box of the whole target, also where it is covered.
-    pub bbox: RotatedBox,
-    /// The share of the target that shows: 0 if it is hidden or elsewhere.
-    pub visibility: f32,
-    /// The [`log_aspect`](RotatedBox::log_aspect) of a box that a tracker might have drawn a frame earlier.
-    pub last_aspect: f32,
-}
-
 /// What a layer has at one pixel.
-pub(super) struct Fragment {
+pub(in crate::clips) struct Fragment {
     /// From 0 to 255.
-    pub(super) colour: [f32; 3],
-    pub(super) alpha: f32,
+    pub(in crate::clips) colour: [f32; 3],
+    pub(in crate::clips) alpha: f32,
     /// The share of that colour which is the target's.
-    pub(super) target: f32,
+    pub(in crate::clips) target: f32,
 }
 
 impl Fragment {
-    pub(super) fn opaque(colour: [f32; 3]) -> Self {
+    pub(in crate::clips) fn opaque(colour: [f32; 3]) -> Self {
         Self { colour, alpha: 1.0, target: 0.0 }
     }
 }
 
-pub(super) struct Canvas {
-    pub(super) frame: Frame,
+pub(in crate::clips) struct Canvas {
+    pub(in crate::clips) frame: Frame,
     /// The target's share of each pixel.
     mask: Vec<f32>,
 }
 
 impl Canvas {
-    /// A square `frame` without the target.
-    pub(super) fn new(frame: Frame) -> Self {
-        Self { mask: vec![0.0; frame.size()[0].pow(2)], frame }
+    /// A `frame` without the target.
+    pub(in crate::clips) fn new(frame: Frame) -> Self {
+        Self { mask: vec![0.0; frame.size().iter().product()], frame }
     }
 
     /// Blends in what `shader` gives at each point in box coordinates, up to `±extent`.
     #[inline(always)]
-    pub(super) fn draw(
+    pub(in crate::clips) fn draw(
         &mut self,
         region: RotatedBox,
         extent: [f32; 2],
@@ -65,21 +52,21 @@ impl Canvas {
     }
 
     /// Takes all of an upright box for the target.
-    pub(super) fn mark(&mut self, bbox: RotatedBox) {
+    pub(in crate::clips) fn mark(&mut self, bbox: RotatedBox) {
         let size = self.frame.size();
         for_each_pixel(bbox, [1.0; 2], size, |[x, y], _| self.mask[y * size[0] + x] = 1.0);
     }
 
     /// The pixels of the target that show.
-    pub(super) fn target_area(&self) -> f32 {
+    pub(in crate::clips) fn target_area(&self) -> f32 {
         self.mask.iter().sum()
     }
 
     /// The box around them.
-    pub(super) fn target_box(&self) -> Option<RotatedBox> {
-        let side = self.frame.size()[0];
+    pub(in crate::clips) fn target_box(&self) -> Option<RotatedBox> {
+        let width = self.frame.size()[0];
         let pixels = (0..self.mask.len()).filter(|&pixel| self.mask[pixel] > 0.5);
-        let corners = pixels.flat_map(|pixel| [0, 1].map(|far| [pixel % side + far, pixel / side + far]));
+        let corners = pixels.flat_map(|pixel| [0, 1].map(|far| [pixel % width + far, pixel / width + far]));
         BBox::around(&Vec::from_iter(corners.map(|corner| corner.map(|at| at as f64)))).map(RotatedBox::from)
     }
 }

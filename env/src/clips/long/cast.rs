@@ -1,0 +1,114 @@
+//! The target of a generated shot, and all that gets in its way.
+
+use rand::RngExt;
+
+use super::actor::Actor;
+use super::paths::encounter;
+use crate::clips::studio::cutout::{Cutout, Pose, look_alike};
+use crate::clips::studio::random::Random;
+use crate::data::MaskedPhotos;
+use crate::data::video::Frame;
+use crate::error::DataError;
+use crate::geometry::RotatedBox;
+use crate::rng::KeyedRng;
+
+/// The pixels of a cutout's box.
+const RESOLUTION: f32 = 48.0;
+/// In the first frame, nothing else is nearer to the target than this, in boxes.
+const MIN_FIRST_DISTANCE: f32 = 0.7;
+
+/// What the target looks like, so that others can resemble it.
+pub(super) struct Likeness {
+    cutout: Cutout,
+    pose: Pose,
+    /// The photograph whose neighbours are of its class.
+    index: usize,
+    is_part: bool,
+}
+
+/// The actors of a shot other than its target.
+#[derive(Default)]
+pub(super) struct Extras {
+    pub(super) behind: Vec<Actor>,
+    pub(super) in_front: Vec<Actor>,
+}
+
+impl Likeness {
+    /// That of any object of the photographs, or of a part of one.
+    pub(super) fn random(photos: &MaskedPhotos, rng: &mut KeyedRng) -> Result<Self, DataError> {
+        let (index, is_part) = (rng.random_range(0..photos.count()), rng.random_bool(0.2));
+        let cutout = Cutout::new(photos, index, is_part, RESOLUTION, rng)?;
+        Ok(Self { cutout, pose: Pose::random(rng), index, is_part })
+    }
+
+    /// That of the object in a box of a real frame.
+    pub(super) fn filmed(frame: &Frame, bbox: RotatedBox, rng: &mut KeyedRng) -> Self {
+        let cutout = Cutout::of_box(frame, bbox, RESOLUTION, 4);
+        Self { cutout, pose: Pose::default(), index: rng.random::<u32>() as usize, is_part: false }
+    }
+
+    pub(super) fn target(
+        &self,
+        places: Vec<RotatedBox>,
+        photos: &MaskedPhotos,
+        rng: &mut KeyedRng,
+    ) -> Result<Actor, DataError> {
+        let actor = Actor::lively(self.cutout.clone(), places, &self.pose, rng);
+        Ok(if rng.random_bool(0.4) { actor.turning_into(self.neighbour(photos, rng)?, rng) } else { actor })
+    }
+
+    /// About `count` twins, look-alikes and walls, each of which meets the `target`.
+    pub(super) fn extras(
+        &self,
+        count: usize,
+        target: &[RotatedBox],
+        photos: &MaskedPhotos,
+        rng: &mut KeyedRng,
+    ) -> Result<Extras, DataError> {
+        let mut extras = Extras::default();
+        // Twins come in flocks, and most objects have none.
+        let twins = if rng.random_bool(0.4) { 0.7 } else { 0.0 };
+        for _ in 0..count {
+            let is_wall = rng.random_bool(0.25);
+            let size = if is_wall { rng.random_range(0.9..2.2) } else { rng.log_normal(0.15) };
+            let path = encounter(target, rng).into_iter().zip(target);
+            let places = Vec::from_iter(path.map(|(at, own)| RotatedBox::square(at, size * own.mean_side())));
+            if places[0].distance(target[0]) < MIN_FIRST_DISTANCE * size.max(1.0) * target[0].mean_side() {
+                continue;
+            }
+            let mut pose = self.pose.changed(0.3, rng);
+            let actor = if is_wall {
+                Actor::rigid(wall(target[0].log_aspect(), photos, rng)?, places, &Pose::default())
+            } else {
+                let is_twin = rng.random_bool(twins);
+                let tint = if is_twin && rng.random_bool(0.6) { 0.3 } else { 0.0 };
+                pose.gain = pose.gain.map(|gain| gain * rng.log_normal(tint));
+                let cutout = if is_twin { self.cutout.clone() } else { self.neighbour(photos, rng)? };
+                let is_scenery = places[0].centre == places[1].centre && rng.random();
+                if is_scenery {
+                    Actor::rigid(cutout, places, &pose)
+                } else {
+                    Actor::lively(cutout, places, &pose, rng)
+                }
+            };
+            if is_wall || rng.random_bool(0.55) { &mut extras.in_front } else { &mut extras.behind }
+                .push(actor);
+        }
+        Ok(extras)
+    }
+
+    fn neighbour(&self, photos: &MaskedPhotos, rng: &mut KeyedRng) -> Result<Cutout, DataError> {
+        Cutout::new(photos, look_alike(photos, self.index, rng), self.is_part, RESOLUTION, rng)
+    }
+}
+
+/// A rectangle of any photograph. A tiny one comes out plain.
+fn wall(log_aspect: f32, photos: &MaskedPhotos, rng: &mut KeyedRng) -> Result<Cutout, DataError> {
+    let photo = photos.photo(rng.random_range(0..photos.count()))?;
+    let [width, height] = photo.size().map(|side| side as f32);
+    let side = width.min(height) * rng.log_uniform(0.01..0.4);
+    let stretch = ((log_aspect + rng.normal(0.8)) / 2.0).exp();
+    let centre = [width, height].map(|length| length * rng.random_range(0.3..0.7));
+    let bbox = RotatedBox { centre, size: [side * stretch, side / stretch], angle: 0.0 };
+    Ok(Cutout::of_box(&photo, bbox, RESOLUTION, 40))
+}

@@ -18,7 +18,7 @@ pub use foveate_env::games::{Action, ActionSpace, Env, EnvSpec, ObsDtype, StepTy
 pub use foveate_env::geometry::BBox;
 pub use foveate_experiments::device::DeviceChoice;
 pub use foveate_experiments::inference::{
-    Classification, Classifier, Controller, OnlineTracker, TrackId, TrackResult, Tracker,
+    Classification, Classifier, Controller, OnlineTracker, TrackId, TrackResult, TrackStatus, Tracker,
 };
 pub use foveate_experiments::{
     BatchContext, Callback, Config, Evaluation, HeldOut, LogRow, Metric, Progress, Run, RunResult, Setup,

@@ -49,5 +49,6 @@ mod tracker_net;
 mod tracking;
 mod video;
 mod video_net;
+mod video_policy;
 #[cfg(feature = "wgpu")]
 mod wgpu;

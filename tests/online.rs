@@ -39,8 +39,11 @@ fn two_cards(hidden: std::ops::Range<u32>) -> Workdir {
 
 fn csv_rows(dir: &Workdir) -> Vec<Vec<f64>> {
     let text = dir.text("tracks.csv");
-    assert_eq!(text.lines().next(), Some("frame,time,id,x,y,w,h,angle,score,lost"));
-    text.lines().skip(1).map(|row| row.split(',').map(|cell| cell.parse().unwrap()).collect()).collect()
+    assert_eq!(text.lines().next(), Some("frame,time,id,x,y,w,h,angle,score,lost,status,label"));
+    text.lines()
+        .skip(1)
+        .map(|row| row.split(',').take(10).map(|cell| cell.parse().unwrap()).collect())
+        .collect()
 }
 
 #[test]

@@ -39,14 +39,13 @@ fn both_kinds(dir: &Workdir) -> [&'static str; 2] {
 }
 
 #[test]
-fn a_box_keeps_its_size_without_a_zoom_rate() {
+fn a_key_of_the_old_rules_changes_nothing_and_says_so() {
     let dir = generated_video("frames", 6, 1);
-    let track = |settings: &str| {
-        dir.run(&format!("track builtin frames --box {FIRST} --out boxes {settings}"));
-        boxes(&dir)
-    };
-    let frozen = track("--set model.zoom_rate=0 --set model.aspect_rate=0");
-    assert!(frozen.iter().all(|row| row[2..] == [24.0, 32.0]) && track("") != frozen, "{frozen:?}");
+    let track = format!("track builtin frames --box {FIRST}");
+    dir.run(&format!("{track} --out expected"));
+    let log = dir.log(&format!("{track} --out boxes --set model.zoom_rate=0"));
+    assert!(log.contains("`model.zoom_rate` has no effect, since a learnt policy"), "{log}");
+    assert_eq!(dir.text("boxes"), dir.text("expected"));
 }
 
 #[test]
@@ -250,6 +249,6 @@ fn a_ball_agent_claims_no_loss_and_finds_no_ball_in_a_photograph() {
         dir.run(&format!("track run frames --box {FIRST} --csv rows.csv"))["lost_frames"].to_string(),
         "[]"
     );
-    assert!(dir.text("rows.csv").lines().skip(1).all(|row| row.ends_with(",,")));
+    assert!(dir.text("rows.csv").lines().skip(1).all(|row| row.ends_with(",,,,")));
     assert_eq!(dir.run("detect run frames")["detections"].to_string(), "[]");
 }

@@ -6,6 +6,7 @@
 pub mod config;
 pub mod device;
 mod error;
+mod exported;
 mod files;
 pub mod inference;
 mod keys;
@@ -15,6 +16,7 @@ mod report;
 mod run;
 pub mod studies;
 mod tasks;
+mod tensors;
 mod tracker;
 mod train;
 mod work;

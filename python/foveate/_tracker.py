@@ -15,11 +15,13 @@ class TrackResult:
     box: Box
     """x, y, w and h, with pixels counted from 0. That of a lost object is a guess."""
     score: float
-    """How well the box matches the object, from 0 to 1. It is NaN without a correlation filter."""
+    """From 0 to 1: for a run of `video`, the probability that the box is on the object. NaN if there is none."""
     lost: bool
     """Whether the object seems to be hidden or gone."""
     angle: float
     """How far it has turned clockwise, in radians. It is 0 unless the tracker turns."""
+    status: str
+    """`held` or `doubtful`, or for a lost object `hidden` or `left`."""
 
 
 class Tracker:
@@ -36,5 +38,5 @@ class Tracker:
 
     def update(self, frame: ArrayLike) -> TrackResult:
         """Finds the object in the next frame."""
-        box, score, lost, angle = self._native.update(_arguments.rgb(frame, "a frame"))
-        return TrackResult(_arguments.box(box), score, lost, angle)
+        box, score, lost, angle, status = self._native.update(_arguments.rgb(frame, "a frame"))
+        return TrackResult(_arguments.box(box), score, lost, angle, status)

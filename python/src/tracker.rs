@@ -52,15 +52,19 @@ impl Tracker {
         })
     }
 
-    /// The box, the score, whether it is lost, and the angle.
-    fn update(&self, python: Python, pixels: PyBuffer<u8>) -> PyResult<([f64; 4], f32, bool, f32)> {
+    /// The box, the score, whether it is lost, the angle and the status.
+    fn update(
+        &self,
+        python: Python,
+        pixels: PyBuffer<u8>,
+    ) -> PyResult<([f64; 4], f32, bool, f32, &'static str)> {
         let frame = frame(python, &pixels)?;
         call(python, || {
             let mut online = lock(&self.online)?;
             let online =
                 online.as_mut().ok_or_else(|| PyValueError::new_err("call `init` before `update`"))?;
-            let TrackResult { bbox, score, lost, angle, .. } = in_pool(|| online.update(&frame))?[0];
-            Ok((bbox.values(), score, lost, angle))
+            let TrackResult { bbox, score, lost, angle, status, .. } = in_pool(|| online.update(&frame))?[0];
+            Ok((bbox.values(), score, lost, angle, status.name()))
         })
     }
 }

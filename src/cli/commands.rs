@@ -9,7 +9,7 @@ use foveate_env::games::Exploration;
 use foveate_experiments::config::{Preset, annotated_preset, find_preset, presets};
 use foveate_experiments::device::Work;
 use foveate_experiments::inference::{
-    Detection, PredictOptions, TrackOptions, TrackSummary, Tracker, write_frame_with_grid,
+    Detection, PredictOptions, ReviewSpan, TrackOptions, TrackSummary, Tracker, write_frame_with_grid,
 };
 use foveate_experiments::studies::reproduce::{catch, cost, detection, papers, scenes, tracking};
 use foveate_experiments::studies::sweep::{self, Launcher};
@@ -254,10 +254,14 @@ fn track(
         setup_for(|| Tracker::work(&saved.run, &video, &options), global)?.with_stop(stop_on_signal()?);
     let tracker = Tracker::open(&saved.run, saved.weights(), &overrides.set, &setup)?;
     let tracked = tracker.track(&video, &options)?;
-    let TrackSummary { frames, fps, file, lost_frames, .. } = &tracked;
+    let TrackSummary { frames, fps, file, lost_frames, review, .. } = &tracked;
     let mut text = format!("Tracked {frames} frames, at {fps:.0} a second. Boxes: {}\n", file.display());
     for (count, id) in lost_frames.iter().zip(1..).filter(|&(&count, _)| count > 0) {
         text += &format!("Object {id} was lost in {count} of them.\n");
+    }
+    if let Some(ReviewSpan { id, first, last, frame, reason }) = review.first() {
+        text +=
+            &format!("Check object {id} in frame {frame} first: {reason}, from frame {first} to {last}.\n");
     }
     reply(&tracked, text)
 }

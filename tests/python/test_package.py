@@ -75,6 +75,7 @@ def assert_tracks_as_the_command(frames, box):
     for row, result in zip(rows, results, strict=True):
         assert result.box + ORIGIN == pytest.approx([float(row[key]) for key in "xywh"], abs=0.006)
         assert (result.score, result.lost) == (pytest.approx(float(row["score"]), abs=1e-3), row["lost"] == "1")
+        assert result.status == row["status"]
     return results
 
 

@@ -39,8 +39,12 @@ pub fn key_reference() -> Result<String> {
 }
 
 fn table(title: &str, configs: &[Config], is_listed: impl Fn(&Key) -> bool) -> String {
-    let mut keys =
-        Vec::from_iter(configs.iter().flat_map(|config| &config.keys).filter(|key| is_listed(key)));
+    let mut keys = Vec::from_iter(
+        configs
+            .iter()
+            .flat_map(|config| &config.keys)
+            .filter(|key| !key.meaning.is_empty() && is_listed(key)),
+    );
     keys.sort_by_key(|key| key.name);
     keys.dedup_by_key(|key| key.name);
     let mut text = format!("\n## {title}\n\n| Key | Default | Meaning | Values |\n|---|---|---|---|\n");
@@ -65,7 +69,7 @@ fn defaults(name: &str, configs: &[Config]) -> String {
 }
 
 fn by_section(config: &Config) -> Vec<&Key> {
-    let mut keys = Vec::from_iter(&config.keys);
+    let mut keys = Vec::from_iter(config.keys.iter().filter(|key| !key.meaning.is_empty()));
     keys.sort_by_key(|key| key.name.split('.').next());
     keys
 }

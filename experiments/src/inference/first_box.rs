@@ -9,6 +9,7 @@ use foveate_env::geometry::BBox;
 
 use super::online::{OnlineTracker, TrackResult};
 use crate::error::{bad_input, require};
+use crate::tracker::TrackStatus;
 
 /// The true box of the frame after the first `skip`, from the sequence in `path`.
 pub(super) fn from_truth(path: &Path, video: &Video, skip: usize) -> Result<[f64; 4]> {
@@ -58,5 +59,6 @@ pub(super) fn add(tracker: &mut OnlineTracker, frame: &Frame, [x, y, w, h]: [f64
         angle: 0.0,
         score: if tracker.has_scores { 1.0 } else { f32::NAN },
         lost: false,
+        status: TrackStatus::Held,
     })
 }

@@ -11,7 +11,7 @@ use foveate_models::ops::values;
 
 use crate::tasks::images::upload_images;
 use crate::tasks::scenes::forward_frame;
-use crate::tracker::{Observation, spread_point};
+use crate::tracker::{Observation, TrackStatus, spread_point};
 
 /// Between these confidences, the box takes on from none to all of a change in size and angle.
 const TRUST_RANGE: [f32; 2] = [0.4, 1.2];
@@ -92,7 +92,11 @@ impl MatchingTrack {
     fn observe(&mut self, bbox: RotatedBox, confidence: f32) -> Observation {
         let [lose, regain] = LOST_FLAG;
         self.is_lost = confidence < if self.is_lost { regain } else { lose };
-        Observation { bbox, score: confidence.min(1.0), lost: self.is_lost }
+        Observation {
+            bbox,
+            score: confidence.min(1.0),
+            status: if self.is_lost { TrackStatus::Hidden } else { TrackStatus::Held },
+        }
     }
 
     /// With a size and an angle that change the less, the lower the confidence.

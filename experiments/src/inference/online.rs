@@ -15,7 +15,7 @@ use super::matching::MatchingTrack;
 use super::tracker::{Model, Network, SceneModel, Tracker};
 use crate::error::require;
 use crate::tasks::images::upload_images;
-use crate::tracker::{Observation, VideoAgent, VideoTrack, update_tracks};
+use crate::tracker::{Observation, TrackStatus, Tracking, VideoAgent, VideoTrack};
 
 /// The number of an object in an [`OnlineTracker`]. They count from 1, and none is used twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,10 +36,12 @@ pub struct TrackResult {
     pub bbox: BBox,
     /// How far the object has turned since its first frame: clockwise, in radians. It is 0 unless the tracker turns.
     pub angle: f32,
-    /// How well the box matches the object, from 0 to 1. It is NaN without a correlation filter.
+    /// From 0 to 1: for a run of `video`, the probability that the box is on the object. It is NaN if the tracker has none.
     pub score: f32,
     /// Whether the object seems to be hidden or gone.
     pub lost: bool,
+    /// Whether the object is held, and if it is lost, why.
+    pub status: TrackStatus,
 }
 
 type UpdateFn = Box<dyn FnMut(&Frame) -> Observation + Send + Sync>;
@@ -59,7 +61,7 @@ struct VideoTracks {
 
 impl Tracks for VideoTracks {
     fn add(&mut self, frame: &Frame, first_box: RotatedBox) {
-        self.tracks.push(VideoTrack::new(&self.agent, &self.network, frame, first_box));
+        self.tracks.push(Tracking::new(&self.agent, &self.network).start(frame, first_box));
     }
 
     fn remove(&mut self, index: usize) {
@@ -67,7 +69,7 @@ impl Tracks for VideoTracks {
     }
 
     fn update(&mut self, frame: &Frame) -> Vec<Observation> {
-        update_tracks(&self.agent, &self.network, frame, self.tracks.iter_mut().collect())
+        Tracking::new(&self.agent, &self.network).update(frame, &mut self.tracks)
     }
 }
 
@@ -162,10 +164,11 @@ impl OnlineTracker {
     pub fn update(&mut self, frame: &Frame) -> Result<Vec<TrackResult>> {
         self.require_size(frame)?;
         let observations = self.kernels.scope(|| self.tracks.update(frame));
-        let result = |((id, last_box), Observation { bbox, score, lost }): (&mut (TrackId, BBox), _)| {
+        let result = |((id, last_box), Observation { bbox, score, status }): (&mut (TrackId, BBox), _)| {
             let bounds = bbox.bounds();
             *last_box = bounds.unwrap_or(*last_box);
-            TrackResult { id: *id, bbox: *last_box, angle: bbox.angle, score, lost: lost || bounds.is_none() }
+            let status = if bounds.is_some() { status } else { TrackStatus::Hidden };
+            TrackResult { id: *id, bbox: *last_box, angle: bbox.angle, score, lost: status.is_lost(), status }
         };
         Ok(self.objects.iter_mut().zip(observations).map(result).collect())
     }
@@ -196,6 +199,6 @@ fn update_fn(SceneModel { config, network }: &SceneModel, first_box: RotatedBox,
         let image = upload_images(std::mem::take(&mut crop.pixels), shape, &device);
         let output = &step(image, &[crop.box_in_crop(gaze)])[0];
         gaze = crop.box_in_frame(output.next_gaze);
-        Observation { bbox: crop.box_in_frame(output.bbox), score: f32::NAN, lost: false }
+        Observation { bbox: crop.box_in_frame(output.bbox), score: f32::NAN, status: TrackStatus::Held }
     })
 }

@@ -61,11 +61,15 @@ impl TrackFiles {
         let cell = |value: Option<f64>| value.map(|value| format!("{value:.3}")).unwrap_or_default();
         let time = cell(time);
         let row = |result: &TrackResult| {
-            let TrackResult { id, angle, score, lost, .. } = *result;
+            let TrackResult { id, angle, score, lost, status, .. } = *result;
             // Only a score tells whether an object is lost.
-            let lost = if score.is_nan() && !lost { String::new() } else { u8::from(lost).to_string() };
+            let state = if score.is_nan() && !lost {
+                ",".to_owned()
+            } else {
+                format!("{},{}", u8::from(lost), status.name())
+            };
             let score = cell((!score.is_nan()).then_some(score.into()));
-            format!("{number},{time},{id},{},{:.1},{score},{lost}", xywh(result), angle.to_degrees())
+            format!("{number},{time},{id},{},{:.1},{score},{state},", xywh(result), angle.to_degrees())
         };
         append(&mut self.csv, results.iter().map(row))
     }

@@ -13,9 +13,10 @@ use foveate_models::ops::Kernels;
 
 use crate::config::Config;
 use crate::error::{bad_input, require};
+use crate::exported::shipped;
 use crate::keys::Usage;
 use crate::keys::entries::{BUILTIN_NAME, PRETRAINED_NAME};
-use crate::run::{Run, SavedModel, Weights, load_model, require_same_network, shipped};
+use crate::run::{Run, SavedModel, Weights, load_model, require_same_network};
 use crate::tasks::scenes::{ClipSourceConfig, TrackConfig, TrackModel};
 use crate::tasks::scenes::{StepFn, TrackingModel};
 use crate::tasks::video::VideoConfig;

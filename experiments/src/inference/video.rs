@@ -12,12 +12,14 @@ use serde::Serialize;
 
 use super::first_box;
 use super::online::OnlineTracker;
+use super::review::{Review, ReviewSpan};
 use super::track_files::TrackFiles;
 use super::track_options::TrackOptions;
 use super::tracker::Tracker;
 use crate::error::{bad_input, require};
+use crate::exported::shipped;
 use crate::outputs::{self, Inputs};
-use crate::run::{Run, shipped};
+use crate::run::Run;
 use crate::tasks::video::VideoConfig;
 use crate::train::{Progress, StopFlag};
 use crate::work::Work;
@@ -37,6 +39,8 @@ pub struct TrackSummary {
     pub video: Option<PathBuf>,
     /// For each object, the frames in which it was lost. It is empty if the tracker cannot tell.
     pub lost_frames: Vec<usize>,
+    /// The spans to check, the most doubtful first.
+    pub review: Vec<ReviewSpan>,
 }
 
 /// A video tracker's frame. One object's arithmetic is what two cores would do in the time that it takes them.
@@ -86,11 +90,13 @@ impl Tracker {
         let mut files = TrackFiles::create(options, &video, first_frame.size())?;
         let mut frames = 0;
         let mut lost_frames = vec![0; if tracker.has_scores { given.len() } else { 0 }];
+        let mut review = Review::default();
         let follow = || {
             let (mut frame, mut results) = (first_frame, given);
             loop {
                 let number = start + frames;
                 files.write_rows(number, video.time(), &results)?;
+                results.iter().for_each(|result| review.add(number, result));
                 frames += 1;
                 files.draw(number, video.time(), frame, &results)?;
                 let Some(next) = (if number < end { video.read()? } else { None }) else {
@@ -128,6 +134,7 @@ impl Tracker {
             file: file.to_owned(),
             video: options.annotated.clone(),
             lost_frames,
+            review: review.spans(),
         })
     }
 

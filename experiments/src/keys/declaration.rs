@@ -2,6 +2,7 @@
 
 use std::fmt::Debug;
 use std::ops::{RangeFull, RangeInclusive};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -61,6 +62,14 @@ impl Keys {
     ) -> Declaration<'_, T, A> {
         self.inference(name, default, allowed).with(|key| key.free_for = LoadMode::AsSaved)
     }
+
+    /// Declares keys that stored configs may hold, and that have no effect for this `cause`. Their values are dropped.
+    pub(crate) fn retired<const N: usize>(&mut self, names: [&'static str; N], cause: &str) {
+        for name in names {
+            let key = self.inference(name, (), ..).free_on_resume().key;
+            self.read.push(Key { why_unused: Some(cause.to_owned()), ..key });
+        }
+    }
 }
 
 #[must_use]
@@ -109,6 +118,13 @@ impl<T: Serialize + DeserializeOwned, A: Allowed<T>> Declaration<'_, T, A> {
             ..key
         });
         Ok(value)
+    }
+}
+
+impl Declaration<'_, String, RangeFull> {
+    /// Ends the declaration of a path, which an empty text leaves unset.
+    pub(crate) fn path_means(self, meaning: &'static str) -> Result<Option<PathBuf>> {
+        self.means(meaning).map(|path| (!path.is_empty()).then(|| path.into()))
     }
 }
 

@@ -9,6 +9,7 @@ use super::entries::{Entries, Text};
 #[derive(Clone, Debug)]
 pub(crate) struct Key {
     pub(crate) name: &'static str,
+    /// It is empty for a [retired](Keys::retired) key.
     pub(crate) meaning: &'static str,
     /// The range of its values, in words. It is empty if the meaning names them.
     pub(crate) range: String,

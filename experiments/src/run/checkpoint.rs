@@ -16,11 +16,11 @@ use sha2::{Digest, Sha256};
 use super::changes::require_allowed_changes;
 use super::folder::{Run, Weights};
 use super::format;
-use super::tensors::{from_safetensors, to_safetensors};
 use crate::config::Config;
 use crate::error::{bad_input, require};
 use crate::files;
 use crate::keys::LoadMode;
+use crate::tensors::{from_safetensors, to_safetensors};
 use crate::train::{Stats, TrainState};
 
 const MAGIC: &[u8; 8] = b"FOVEATE\n";

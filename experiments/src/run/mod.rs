@@ -11,11 +11,10 @@ mod runner;
 mod saved;
 mod start;
 mod tensorboard;
-mod tensors;
 mod weights;
 
 pub(crate) use changes::require_same_network;
 pub use folder::{Run, RunResult, Weights};
 pub(crate) use saved::SavedModel;
 pub use weights::export;
-pub(crate) use weights::{load_model, shipped};
+pub(crate) use weights::load_model;

@@ -1,37 +1,23 @@
 //! Trained weights apart from their training: for inference, for export, and as a start for other runs.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
-use foveate_env::data::{DataRecord, has_extension};
+use foveate_env::data::has_extension;
 
 use super::checkpoint::Checkpoint;
 use super::folder::{Run, Weights};
 use super::saved::SavedModel;
-use super::tensors::{from_safetensors, to_safetensors};
 use crate::config::Config;
 use crate::error::require;
+use crate::exported::{Exported, shipped};
 use crate::files;
 use crate::keys::LoadMode;
-use crate::keys::entries::{BUILTIN_NAME, PRETRAINED_NAME};
 use crate::outputs::Inputs;
 
-/// The keys of an exported file's metadata.
-const CONFIG: &str = "config";
-const ENCODER: &str = "encoder";
 /// Extensions that would promise another format.
 const OTHER_FORMATS: &str =
     "onnx pt pth pt2 ckpt pkl pickle npy npz h5 hdf5 keras pb tflite gguf mlmodel mpk bpk json";
-
-/// The exported file of a tracker that comes with the program.
-pub(crate) fn shipped(name: &Path) -> Option<&'static [u8]> {
-    match name.to_str()? {
-        BUILTIN_NAME => Some(include_bytes!("../../weights/builtin.safetensors")),
-        PRETRAINED_NAME => Some(include_bytes!("../../weights/pretrained.safetensors")),
-        _ => None,
-    }
-}
 
 /// The model of a run folder, or a shipped tracker.
 pub(crate) fn load_model(source: &Path, which: Weights) -> Result<SavedModel> {
@@ -39,11 +25,9 @@ pub(crate) fn load_model(source: &Path, which: Weights) -> Result<SavedModel> {
 }
 
 fn exported_model(bytes: &[u8]) -> Result<SavedModel> {
-    let (weights, metadata) = from_safetensors(bytes)?;
-    let mut data = DataRecord::default();
-    data.encoder = metadata.get(ENCODER).map(|record| serde_json::from_str(record)).transpose()?;
+    let Exported { weights, config, data } = Exported::parse(bytes)?;
     Ok(SavedModel {
-        config: Config::from_saved(&metadata[CONFIG])?,
+        config: Config::from_saved(&config)?,
         weights,
         classes: Vec::new(),
         temperature: None,
@@ -73,12 +57,8 @@ impl Run {
     /// Writes saved weights as safetensors, with the config and any encoder's checksum in the metadata.
     pub fn export(&self, weights: Weights, file: &Path) -> Result<()> {
         require_name_for_export(&self.as_input(), file)?;
-        let model = self.model(weights)?;
-        let mut metadata = HashMap::from([(CONFIG.to_owned(), model.config.for_export())]);
-        if let Some(record) = &model.data.encoder {
-            metadata.insert(ENCODER.to_owned(), serde_json::to_string(record)?);
-        }
-        files::write(file, to_safetensors(&model.weights, metadata)?)
+        let SavedModel { config, weights, data, .. } = self.model(weights)?;
+        files::write(file, Exported { weights, config: config.for_export(), data }.into_bytes()?)
     }
 
     pub(crate) fn model(&self, which: Weights) -> Result<SavedModel> {

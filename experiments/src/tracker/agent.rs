@@ -7,10 +7,12 @@ use burn::prelude::*;
 use foveate_env::data::DataRecord;
 use foveate_env::data::video::Frame;
 use foveate_env::rng::{Purpose, keyed_rng};
-use foveate_models::networks::{Embedding, VideoNet, VideoNetConfig};
+use foveate_models::networks::{Embedding, TrackingPolicy, VideoNet, VideoNetConfig};
 use foveate_models::nn::state_dict::{LoadError, StateDict, load};
+use foveate_models::ops::backend::host_of;
 
-use super::params::TrackerParams;
+use super::params::TrackerConfig;
+use super::policy::open_policy;
 use crate::pretrained::{EncoderOptions, PretrainedEncoder};
 use crate::train::Setup;
 
@@ -18,19 +20,11 @@ use crate::train::Setup;
 const STAGES: Range<usize> =
     VideoNetConfig::MIN_STRIDE.ilog2() as usize - 1..VideoNetConfig::MAX_STRIDE.ilog2() as usize;
 
-#[derive(Clone)]
-pub(crate) struct TrackerConfig {
-    pub(crate) encoder: Option<String>,
-    /// Without the pretrained maps until the encoder is open.
-    pub(crate) network: VideoNetConfig,
-    /// The side of a search region.
-    pub(crate) patch: usize,
-    pub(crate) params: TrackerParams,
-}
-
 pub(crate) struct VideoAgent {
     pub(crate) config: TrackerConfig,
     pub(crate) pretrained: Option<PretrainedEncoder>,
+    /// It lives on the host.
+    pub(super) policy: TrackingPolicy,
     pub(super) device: Device,
 }
 
@@ -41,7 +35,8 @@ impl VideoAgent {
         let pretrained = config.encoder.as_deref().map(open).transpose()?;
         let maps = |pretrained: &PretrainedEncoder| pretrained.encoder.feature_info()[STAGES].to_vec();
         config.network.pretrained = pretrained.as_ref().map_or(Vec::new(), maps);
-        Ok(Self { config, pretrained, device: setup.device.clone() })
+        let policy = open_policy(config.params.policy.as_deref(), &host_of(&setup.device))?;
+        Ok(Self { config, pretrained, policy, device: setup.device.clone() })
     }
 
     /// Its network with these weights.

@@ -1,16 +1,34 @@
-//! The online tracker for real video. In each frame it [localises](search) every object, and then [updates](track) its track.
+//! The online tracker for real video.
+//!
+//! In each frame a network [searches](search) a region for each object. Its [track](track) describes the
+//! [options](cues), a learnt [policy](decision) chooses among them, and the track acts on that choice.
 
 mod agent;
-mod distractors;
+mod appearance;
+mod cues;
+mod decision;
+mod look;
+mod look_alikes;
 mod memory;
+mod motion;
 mod params;
+mod policy;
 mod region;
+mod scenery;
 mod search;
+mod sighting;
 mod status;
 mod track;
+mod update;
 
-pub(crate) use agent::{TrackerConfig, VideoAgent};
-pub(crate) use params::TrackerParams;
+pub(crate) use agent::VideoAgent;
+pub(crate) use cues::Options;
+pub(crate) use decision::{Action, Verdict, look_logit};
+pub(crate) use look::Look;
+pub(crate) use params::{TrackerConfig, TrackerParams};
+pub(crate) use policy::POLICY;
 pub(crate) use region::{SearchRegion, edges, spread_point};
-pub(crate) use search::update_tracks;
-pub(crate) use track::{Observation, VideoTrack};
+pub(crate) use status::Observation;
+pub use status::TrackStatus;
+pub(crate) use track::VideoTrack;
+pub(crate) use update::Tracking;

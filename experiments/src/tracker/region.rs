@@ -31,13 +31,27 @@ impl SearchRegion {
     }
 
     /// It is at least a pixel of the region wide and high.
-    pub(crate) fn box_in_frame(self, [left, top, right, bottom]: [f32; 4]) -> RotatedBox {
-        RotatedBox {
-            centre: self.point_in_frame([(left + right) / 2.0, (top + bottom) / 2.0]),
-            size: [right - left, bottom - top].map(|side| side.max(1.0) / self.scale),
-            angle: 0.0,
-        }
+    pub(crate) fn box_in_frame(self, edges: [f32; 4]) -> RotatedBox {
+        let RotatedBox { centre, size, angle } = box_of(edges);
+        RotatedBox { centre: self.point_in_frame(centre), size: size.map(|side| side / self.scale), angle }
     }
+
+    pub(super) fn side(self) -> usize {
+        self.side
+    }
+
+    /// How far a point of the frame lies inside it, in the frame's pixels. It is negative outside.
+    pub(crate) fn margin(self, point: Point) -> f32 {
+        let half = self.side as f32 / self.scale / 2.0;
+        let [x, y] = [0, 1].map(|axis| (point[axis] - self.origin[axis] - half).abs());
+        half - x.max(y)
+    }
+}
+
+/// The upright box with this left, top, right and bottom. It is at least a pixel wide and high.
+pub(super) fn box_of([left, top, right, bottom]: [f32; 4]) -> RotatedBox {
+    let size = [right - left, bottom - top].map(|side| side.max(1.0));
+    RotatedBox { centre: [(left + right) / 2.0, (top + bottom) / 2.0], size, angle: 0.0 }
 }
 
 /// The left, top, right and bottom of an upright box.

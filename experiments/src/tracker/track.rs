@@ -1,149 +1,151 @@
-//! What is known of one object: where to look for it, and what to make of what is found.
+//! One object: where to look for it, and what to keep of each frame.
 
-use foveate_env::data::video::Frame;
-use foveate_env::geometry::{Point, RotatedBox};
-use foveate_models::networks::{Embedding, FilterSample, Filters, Template, VideoNet};
+use std::sync::Arc;
 
-use super::agent::{TrackerConfig, VideoAgent};
-use super::distractors::{Distractors, Sighting};
+use foveate_env::data::video::{CameraMotion, Frame, Glance};
+use foveate_env::geometry::RotatedBox;
+use foveate_models::networks::{FilterSample, Filters, Template, TrackingPolicy, VideoNet};
+use foveate_models::ops::RnnState;
+use foveate_models::ops::backend::host_of;
+
+use super::agent::VideoAgent;
+use super::appearance::{Likeness, View};
+use super::cues::Knowledge;
+use super::decision::{Action, Verdict};
+use super::look::{Bearings, Look};
+use super::look_alikes::LookAlikes;
 use super::memory::Memory;
-use super::params::TrackerParams;
+use super::motion::{Motion, moved};
+use super::params::TrackerConfig;
 use super::region::SearchRegion;
-use super::status::TrackStatus;
+use super::scenery::Scenery;
+use super::search::Query;
+use super::sighting::Search;
 
-/// The least side of a box, in pixels.
-const MIN_SIDE: f32 = 4.0;
-
-/// What one object's track makes of a frame.
-pub(crate) struct Observation {
-    pub(crate) bbox: RotatedBox,
-    pub(crate) score: f32,
-    pub(crate) lost: bool,
-}
-
-/// What the network saw in one object's region.
-pub(super) struct Search {
-    pub(super) region: SearchRegion,
-    /// The embedding of its whole batch.
-    pub(super) embedding: Embedding,
-    /// Its place in that batch.
-    pub(super) index: usize,
-    pub(super) sightings: Vec<Sighting>,
-}
-
-/// A sighting, as a track rates it.
-#[derive(Clone, Copy)]
-pub(super) struct Candidate {
-    pub(super) bbox: RotatedBox,
-    /// With all of the prior on its place. It orders the candidates.
-    pub(super) log_posterior: f32,
-    /// The probability that it is the object.
-    pub(super) score: f32,
-}
+/// The weight of the first frame in the filters' fit. Each other frame has 1.
+const FIRST_WEIGHT: f32 = 2.0;
 
 pub(crate) struct VideoTrack {
-    pub(super) template: Template,
-    pub(super) filters: Filters,
+    template: Template,
+    filters: Filters,
     memory: Memory<FilterSample>,
-    distractors: Distractors,
-    pub(super) first_box: RotatedBox,
-    /// Where it was last seen.
-    pub(super) bbox: RotatedBox,
-    pub(super) status: TrackStatus,
+    pub(super) known: Knowledge,
+    pub(super) state: RnnState,
+    runner_up: Option<RotatedBox>,
+    scans: usize,
 }
 
 impl VideoTrack {
-    pub(crate) fn new(agent: &VideoAgent, network: &VideoNet, frame: &Frame, bbox: RotatedBox) -> Self {
+    pub(super) fn new(
+        agent: &VideoAgent,
+        network: &VideoNet,
+        policy: &TrackingPolicy,
+        frame: &Frame,
+        bbox: RotatedBox,
+    ) -> Self {
         let config = &agent.config;
         let region = SearchRegion::around(bbox, config.network.span, config.patch);
-        let first = agent.embed(network, &[&region.crop(frame)]);
-        let edges = [region.edges_in_region(bbox)];
-        let memory = Memory::new(first.sample(&edges), &config.params.memory);
+        let pixels = region.crop(frame);
+        let first = agent.embed(network, &[&pixels]);
+        let edges = region.edges_in_region(bbox);
+        let memory = Memory::new(first.sample(&[edges]), &config.params.memory);
+        let view = View { pixels, features: first.cell_features().remove(0) };
+        let glance = Arc::new(Glance::of(frame));
         Self {
-            template: network.template(&first, &edges),
-            filters: fit_filters(network, &memory, &config.params),
+            template: network.template(&first, &[edges]),
+            filters: fit_filters(network, &memory),
             memory,
-            distractors: Distractors::new(config.params.distractors.clone()),
-            first_box: bbox,
-            bbox,
-            status: TrackStatus::Held,
+            known: Knowledge {
+                motion: Motion::new(bbox, glance.size),
+                likeness: Likeness::new(view.appearance(edges)),
+                look_alikes: LookAlikes::default(),
+                scenery: Scenery::new(glance, bbox),
+                camera: CameraMotion::default(),
+                upheaval: 0.0,
+                usual_log_odds: 6.0,
+                look: Look::Usual,
+                age: 0,
+            },
+            state: policy.initial_state(1, &host_of(&agent.device)),
+            runner_up: None,
+            scans: 0,
         }
     }
 
-    pub(super) fn region(&self, config: &TrackerConfig, frame: &Frame) -> SearchRegion {
-        self.status.region(config, frame, [self.first_box, self.bbox])
+    /// Goes on to the next frame.
+    pub(super) fn advance(&mut self, camera: CameraMotion) {
+        let known = &mut self.known;
+        known.motion.advance(camera.shift);
+        known.look_alikes.advance(camera.shift);
+        known.scenery.advance(camera.shift);
+        known.camera = camera;
+        known.upheaval = known.upheaval.max(camera.residual);
+        known.age += 1;
+        self.runner_up = self.runner_up.map(|bbox| known.motion.inside(moved(bbox, camera.shift)));
     }
 
-    /// In boxes, from where it was last seen.
-    fn step_to(&self, point: Point) -> f32 {
-        self.bbox.distance(RotatedBox::square(point, 0.0)) / self.bbox.mean_side()
+    /// The part of the current frame that `look` takes in.
+    pub(crate) fn region(&self, config: &TrackerConfig, look: Look) -> SearchRegion {
+        look.region(
+            config,
+            Bearings { motion: &self.known.motion, runner_up: self.runner_up, scans: self.scans },
+        )
     }
 
-    /// The log prior of the object's having moved to `point`. It has heavy tails, and widens while the object is lost.
-    pub(super) fn log_prior(&self, params: &TrackerParams, point: Point) -> f32 {
-        let step = self.step_to(point);
-        let variance = params.reach.powi(2) * (1 + self.status.lost_frames()) as f32;
-        -params.prior_exponent * (step * step / variance).ln_1p()
+    /// Overrules the look that the policy has chosen for the current frame.
+    pub(crate) fn set_look(&mut self, look: Look) {
+        self.known.look = look;
     }
 
-    pub(super) fn rate(&self, params: &TrackerParams, sighting: Sighting) -> Candidate {
-        let log_odds = sighting.log_odds - self.distractors.handicap(sighting, self.bbox);
-        let log_prior = self.log_prior(params, sighting.bbox.centre);
-        let margin = params.margin + params.margin_per_box * self.step_to(sighting.bbox.centre);
-        let margin = if self.status.is_lost() { margin.min(params.max_margin) } else { 0.0 };
-        let score = 1.0 / (1.0 + (margin - log_odds - params.prior_in_score * log_prior).exp());
-        Candidate { bbox: sighting.bbox, log_posterior: log_odds + log_prior, score }
+    pub(super) fn query(&self, config: &TrackerConfig) -> Query<'_> {
+        let region = self.region(config, self.known.look);
+        Query {
+            region,
+            template: &self.template,
+            filters: &self.filters,
+            expected: self.known.motion.expected(),
+        }
     }
 
-    /// Moves to `candidate` if it is likely enough, and remembers the frame if it is sure.
-    pub(super) fn update(
+    pub(super) fn act(
         &mut self,
-        params: &TrackerParams,
         network: &VideoNet,
-        frame: &Frame,
         search: &Search,
-        candidate: Option<Candidate>,
-    ) -> Observation {
-        let score = candidate.map_or(0.0, |candidate| candidate.score);
-        let found = candidate.filter(|_| score >= params.confidence);
-        let surely_found = found.filter(|_| score > params.sure).map(|found| found.bbox);
-        self.distractors.update(&search.sightings, surely_found);
-        let Some(found) = found else {
-            let guess = candidate.filter(|_| score > params.plausible);
-            self.status =
-                self.status.after_miss(guess.map(|guess| self.smoothed(params, guess.bbox, 1.0, frame)));
-            let bbox = guess.map_or(self.bbox, |guess| self.smoothed(params, guess.bbox, score, frame));
-            return Observation { bbox, score, lost: true };
-        };
-        self.bbox = self.smoothed(params, found.bbox, score, frame);
-        // The memory holds regions of the usual size alone.
-        let sample = || search.embedding.sample_of(search.index, search.region.edges_in_region(self.bbox));
-        if surely_found.is_some() && !self.status.is_lost() && self.memory.offer(sample) {
-            self.filters = fit_filters(network, &self.memory, params);
-        }
-        self.status = TrackStatus::Held;
-        Observation { bbox: self.bbox, score, lost: false }
-    }
-
-    /// The place of `bbox`, with a size and an aspect that follow its own the less, the lower the `score`.
-    fn smoothed(&self, params: &TrackerParams, bbox: RotatedBox, score: f32, frame: &Frame) -> RotatedBox {
-        let [x, y] = [0, 1].map(|axis| {
-            (bbox.size[axis] / self.bbox.size[axis]).ln().clamp(-params.max_growth, params.max_growth)
-        });
-        let zoom = (x + y) / 2.0 * params.zoom_rate;
-        let stretch = (x - y) / 2.0 * params.aspect_rate;
-        let factors = [zoom + stretch, zoom - stretch].map(|change| (score * change).exp());
-        let frame_size = frame.size().map(|side| side as f32);
-        RotatedBox {
-            centre: [0, 1].map(|axis| bbox.centre[axis].clamp(0.0, frame_size[axis])),
-            size: [0, 1]
-                .map(|axis| (self.bbox.size[axis] * factors[axis]).min(frame_size[axis]).max(MIN_SIDE)),
-            angle: 0.0,
+        glance: Arc<Glance>,
+        verdict: &Verdict,
+        action: Action,
+    ) {
+        let known = &mut self.known;
+        let followed = action.option.checked_sub(1).map(|index| &search.sightings[index]);
+        let is_trusted = action.trusts && followed.is_some();
+        let bbox = known.motion.inside(verdict.boxes[action.option]);
+        known.look_alikes.update(
+            search.region,
+            &search.sightings,
+            followed.map(|seen| seen.bbox),
+            is_trusted,
+        );
+        known.scenery.remember(glance, bbox, is_trusted);
+        self.scans += usize::from(known.look == Look::Scan);
+        self.runner_up = verdict.runner_up(action.option);
+        known.look = action.next_look;
+        let Some(followed) = followed else { return known.motion.miss() };
+        known.motion.follow(bbox, is_trusted);
+        known.likeness.follow(&followed.appearance, is_trusted);
+        if is_trusted {
+            known.upheaval = 0.0;
+            known.usual_log_odds += 0.1 * (followed.log_odds.min(15.0) - known.usual_log_odds);
+            if self
+                .memory
+                .offer(|| search.embedding.sample_of(search.index, search.region.edges_in_region(bbox)))
+            {
+                self.filters = fit_filters(network, &self.memory);
+            }
         }
     }
 }
 
-fn fit_filters(network: &VideoNet, memory: &Memory<FilterSample>, params: &TrackerParams) -> Filters {
-    let weighted = |(slot, sample)| (sample, vec![if slot == 0 { params.first_weight } else { 1.0 }]);
+fn fit_filters(network: &VideoNet, memory: &Memory<FilterSample>) -> Filters {
+    let weighted = |(slot, sample)| (sample, vec![if slot == 0 { FIRST_WEIGHT } else { 1.0 }]);
     network.fit_filters(&Vec::from_iter(memory.frames().enumerate().map(weighted)))
 }

@@ -151,8 +151,7 @@ impl TrainerConfig {
         name: &'static str,
         meaning: &'static str,
     ) -> Result<Option<PathBuf>> {
-        let source = keys.training(name, String::new(), ..).reads(Text::Weights).means(meaning)?;
-        Ok((!source.is_empty()).then(|| source.into()))
+        keys.training(name, String::new(), ..).reads(Text::Weights).path_means(meaning)
     }
 
     /// Refuses full-batch gradient descent unless the data set `is_finite`.

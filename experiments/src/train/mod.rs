@@ -3,6 +3,7 @@
 mod backward;
 mod callback;
 mod class_report;
+mod columns;
 mod config;
 mod evaluation;
 mod experiment;
@@ -20,6 +21,7 @@ mod trainer;
 pub(crate) use backward::Backward;
 pub use callback::{Callback, LogRow, Progress};
 pub use class_report::{ClassReport, Mistake};
+pub(crate) use columns::Columns;
 pub(crate) use config::{CustomPart, EvalConfig, MAX_COUNT, TrainerConfig, Unit};
 pub use evaluation::Evaluation;
 pub(crate) use experiment::{Budget, Experiment, GazeTrace, Teacher};

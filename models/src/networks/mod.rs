@@ -24,6 +24,9 @@ pub use filter::{CorrelationFilterConfig, FilterGeometry};
 pub use photo::{EvidencePooling, Glance, GlanceFeatures, GlimpseFeatures, PhotoNet, PhotoNetConfig};
 pub use ram::{Ram, RamConfig};
 pub use tracker::{TrackerNet, TrackerNetConfig, TrackerOutput, TrackerState};
-pub use video::{Embedding, FilterSample, Filters, HeadMaps, Peak, Template, VideoNet, VideoNetConfig};
+pub use video::{
+    CellFeatures, Embedding, FilterSample, Filters, HeadMaps, Peak, PolicyHeads, PolicyInputs, Template,
+    TrackingPolicy, TrackingPolicyConfig, VideoNet, VideoNetConfig,
+};
 
 pub use crate::ops::{EpisodeBatch, LocationSource};

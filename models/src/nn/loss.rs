@@ -18,6 +18,11 @@ pub fn cross_entropy(logits: Tensor<2>, labels: Tensor<2, Int>) -> Tensor<1> {
     tracer.mean(-tracer.vector(logits).log_softmax().gather(tracer.vector(labels.float())))
 }
 
+/// The cross-entropy of a `logit` against a `label` from 0 to 1.
+pub fn binary_cross_entropy<'a>(logit: Value<'a>, label: Value<'a>) -> Value<'a> {
+    logit.max(0.0) - logit * label + ((-logit.abs()).exp() + 1.0).ln()
+}
+
 /// The mean Huber loss (Huber 1964): half the square of an error up to 1, and a slope of 1 beyond.
 pub fn huber(errors: Tensor<2>) -> Tensor<1> {
     let tracer = RowTracer::default();

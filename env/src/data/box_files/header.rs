@@ -4,7 +4,8 @@ use super::column::{Column, Measure};
 use super::row::{Row, quote};
 
 /// The header of foveate's own CSV file of tracks. Its boxes are upright, whatever their `angle`.
-pub const TRACK_COLUMNS: [&str; 10] = ["frame", "time", "id", "x", "y", "w", "h", "angle", "score", "lost"];
+pub const TRACK_COLUMNS: [&str; 12] =
+    ["frame", "time", "id", "x", "y", "w", "h", "angle", "score", "lost", "status", "label"];
 
 pub(super) struct Header {
     names: Vec<String>,

@@ -14,6 +14,7 @@ use super::config::PpoConfig;
 use super::objective::gaze_log_prob;
 use super::rollout::Rollout;
 use crate::tasks::games::GameEnvs;
+use crate::train::Columns;
 
 pub(super) struct RolloutCollector {
     pub(super) envs: GameEnvs,

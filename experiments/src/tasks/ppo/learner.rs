@@ -22,7 +22,7 @@ use crate::tasks::footprint::require_memory;
 use crate::tasks::games::{Evaluator, GameEnvs, action_work, update_work};
 use crate::train::TrainerConfig;
 use crate::train::{
-    Backward, BatchContext, Budget, Evaluation, Experiment, GazeTrace, Metric, Setup, Stats, Task,
+    Backward, BatchContext, Budget, Columns, Evaluation, Experiment, GazeTrace, Metric, Setup, Stats, Task,
     TrainState, Trainer,
 };
 use crate::train::{HeldOut, TaskConfig};

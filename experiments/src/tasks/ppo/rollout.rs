@@ -1,7 +1,6 @@
 //! The steps that a policy has played, and learns from.
 
-use anyhow::{Context, Result};
-use foveate_models::nn::state_dict::StateDict;
+use crate::train::Columns;
 
 /// Equally long sequences of steps, one after another. Each field has a row for each step, unless it says otherwise.
 #[derive(Clone, Default)]
@@ -29,10 +28,9 @@ pub(super) struct Draws<T = Vec<f32>> {
     pub(super) advantages: T,
 }
 
-impl Rollout {
-    /// The names are those of a checkpoint's tensors.
-    fn fields(&mut self) -> [(&'static str, &mut Vec<f32>); 12] {
-        [
+impl Columns for Rollout {
+    fn fields(&mut self) -> Vec<(&'static str, &mut Vec<f32>)> {
+        vec![
             ("starts", &mut self.starts),
             ("inputs", &mut self.inputs),
             ("gazes", &mut self.gazes),
@@ -46,41 +44,5 @@ impl Rollout {
             ("returns", &mut self.returns),
             ("states", &mut self.states),
         ]
-    }
-
-    pub(super) fn concat(parts: Vec<Self>) -> Self {
-        let mut whole = Self::default();
-        for mut part in parts {
-            whole
-                .fields()
-                .into_iter()
-                .zip(part.fields())
-                .for_each(|((_, whole), (_, part))| whole.append(part));
-        }
-        whole
-    }
-
-    /// Cuts it into `count` equal parts, and keeps the `chosen` ones.
-    pub(super) fn select(&mut self, chosen: &[usize], count: usize) -> Self {
-        let mut selection = Self::default();
-        for ((_, selection), (_, all)) in selection.fields().into_iter().zip(self.fields()) {
-            let size = all.len() / count;
-            selection.reserve(chosen.len() * size);
-            chosen.iter().for_each(|part| selection.extend_from_slice(&all[part * size..][..size]));
-        }
-        selection
-    }
-
-    pub(super) fn save(mut self) -> StateDict {
-        self.fields().into_iter().map(|(name, values)| (name.to_owned(), values.as_slice().into())).collect()
-    }
-
-    pub(super) fn restore(mut saved: StateDict) -> Result<Self> {
-        let mut rollout = Self::default();
-        for (name, values) in rollout.fields() {
-            *values =
-                saved.remove(name).with_context(|| format!("its rollout has no `{name}`"))?.iter().collect();
-        }
-        Ok(rollout)
     }
 }

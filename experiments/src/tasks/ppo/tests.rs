@@ -17,6 +17,7 @@ use super::rollout::{Draws, Rollout};
 use crate::config::Config;
 use crate::device::DeviceChoice;
 use crate::tasks::games::GameEnvs;
+use crate::train::Columns;
 use crate::train::Setup;
 
 /// It shows the time, pays 1 for each step, and its second step is of the given type.

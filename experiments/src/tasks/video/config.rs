@@ -1,11 +1,11 @@
 //! The keys of training a tracker on real video. Those of its decisions are in [`TrackerParams`].
 
 use std::f32::consts::PI;
-use std::path::PathBuf;
 
 use anyhow::Result;
 use foveate_models::networks::VideoNetConfig;
 
+use super::data::DataConfig;
 use crate::error::{require, require_within};
 use crate::keys::entries::CUSTOM_NAME;
 use crate::keys::{Keys, Text};
@@ -18,15 +18,16 @@ use crate::work::Work;
 /// The frames of a training clip: the first, and those that are searched.
 pub(super) const CLIP_LENGTH: usize = 4;
 const BATCH_LAUNCHES: usize = 1000;
+pub(super) const INIT_MEANING: &str = "The weights that training starts from: a run folder or none, \
+    and for a network also `pretrained` or `builtin`. They bring their encoder and their sizes.";
+pub(super) const STEPS_MEANING: &str =
+    "The most frames of a held-out video that are scored, or those of a policy's episode.";
 
 #[derive(Clone)]
 pub(crate) struct VideoConfig {
     pub(super) trainer: TrainerConfig,
     pub(crate) tracker: TrackerConfig,
-    pub(super) videos: Option<PathBuf>,
-    pub(super) photos: Option<PathBuf>,
-    pub(super) masks: Option<PathBuf>,
-    pub(super) generated: f64,
+    pub(super) data: DataConfig,
     /// In radians.
     pub(super) spin: f32,
     pub(super) first_patch: usize,
@@ -37,12 +38,7 @@ pub(crate) struct VideoConfig {
 impl VideoConfig {
     pub(super) fn read(keys: &mut Keys) -> Result<Self> {
         let mut trainer = TrainerConfig::read(keys, Unit::Episodes)?;
-        trainer.initial_weights = TrainerConfig::read_weights(
-            keys,
-            "train.init",
-            "The weights that training starts from: `pretrained`, `builtin`, a run folder, or none. \
-            They bring their encoder and their sizes.",
-        )?;
+        trainer.initial_weights = TrainerConfig::read_weights(keys, "train.init", INIT_MEANING)?;
         trainer.teacher = TrainerConfig::read_weights(
             keys,
             "train.teacher",
@@ -57,48 +53,28 @@ impl VideoConfig {
         if first_patch > 0 {
             require_within("train.first_patch", first_patch, (2.0 * tracker.network.span) as usize..=512)?;
         }
-        let given = |path: String| (!path.is_empty()).then(|| path.into());
         let config = Self {
-            videos: given(
-                keys.key("env.videos", String::new(), ..)
-                    .reads(Text::Path)
-                    .means("The folder of labelled videos.")?,
-            ),
-            photos: given(
-                keys.key("env.folder", String::new(), ..)
-                    .reads(Text::Path)
-                    .means("A folder of photographs, from which clips are generated.")?,
-            ),
-            masks: given(
-                keys.training("env.masks", String::new(), ..)
-                    .reads(Text::Path)
-                    .means("The folder of those photographs' masks.")?,
-            ),
-            generated: keys
-                .training("env.generated", 0.0, 0.0..=1.0)
-                .means("The share of the clips that are generated.")?,
+            data: DataConfig::read(keys, &mut trainer)?,
             spin: PI
                 * keys
-                    .key("env.spin", 0.0, 0.0..=100.0)
+                    .key("env.spin", 0.0, -100.0..=100.0)
                     .means("The most half turns of an object between two frames of a generated clip.")?
                     as f32,
             jitter: keys
                 .training("train.jitter", 0.0, 0.0..=1.0)
                 .means("The σ of the noise on remembered boxes' edges, as a share of their size.")?
                 as f32,
-            max_steps: keys
-                .key("env.max_steps", 78, 1..=10_000)
-                .means("The most frames of a held-out video that are scored.")?,
+            max_steps: keys.key("env.max_steps", 78, 1..=10_000).means(STEPS_MEANING)?,
             first_patch: if first_patch > 0 { first_patch.min(tracker.patch) } else { tracker.patch },
             trainer,
             tracker,
         };
-        keys.unused_if(config.photos.is_none(), "`env.folder` is not set", "env.spin env.generated");
+        keys.unused_if(config.data.photos.is_none(), "`env.folder` is not set", "env.spin");
         config.checked()
     }
 
     fn checked(mut self) -> Result<Self> {
-        let Self { trainer, tracker: TrackerConfig { network, patch, encoder, .. }, videos, .. } = &mut self;
+        let Self { trainer, tracker: TrackerConfig { network, patch, encoder, .. }, .. } = &mut self;
         trainer.require_finite_for_gd(false, "these clips are drawn at random: use sgd")?;
         let widths = network.channels
             + network.embedding
@@ -107,7 +83,6 @@ impl VideoConfig {
         require_memory("`train.batch` with this model", trainer.batch * CLIP_LENGTH * per_frame)?;
         trainer.largest_buffer = trainer.batch * patch.pow(2) * ENCODER_WIDEST_MAP;
         trainer.shares_networks = true;
-        trainer.parts.extend(videos.is_none().then_some(CustomPart::Clips));
         trainer.parts.extend((encoder.as_deref() == Some(CUSTOM_NAME)).then_some(CustomPart::Encoder));
         Ok(self)
     }

@@ -7,6 +7,8 @@ use foveate_models::sensor::{Pooling, Retina};
 use crate::report::{EpisodeVideo, Image, TrackerView, VideoFrame};
 use crate::tracker::{Observation, SearchRegion, TrackerConfig};
 
+/// The frames of a video that a report shows.
+pub(super) const DRAWN_FRAMES: usize = 60;
 /// The side at which a search region is drawn.
 const PATCH: usize = 96;
 
@@ -25,7 +27,8 @@ impl Recorder {
         seen: &Observation,
         truth: Option<BBox>,
     ) {
-        let success = truth.map_or(seen.lost, |truth| seen.bbox.iou(RotatedBox::from(truth)) >= 0.5);
+        let success =
+            truth.map_or(seen.status.is_lost(), |truth| seen.bbox.iou(RotatedBox::from(truth)) >= 0.5);
         self.hits += usize::from(success);
         let image = Image::thumbnail(frame);
         let scale = image.shape.width as f32 / frame.size()[0] as f32;

@@ -3,8 +3,8 @@
 use anyhow::{Context, Result};
 use burn::prelude::*;
 use foveate_env::clips::{LabelledCrop, SearchClips};
-use foveate_env::data::video::{Frame, LabelledVideo, VideoSet};
-use foveate_env::data::{DataRecord, MaskedPhotos, Split};
+use foveate_env::data::video::{Frame, LabelledVideo};
+use foveate_env::data::{DataRecord, Split};
 use foveate_env::geometry::BBox;
 use foveate_env::metrics::sot::{self, SotMetrics};
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
@@ -13,12 +13,11 @@ use foveate_models::ops::Kernels;
 use rayon::prelude::*;
 
 use super::config::{CLIP_LENGTH, VideoConfig};
-use super::drawing::Recorder;
+use super::drawing::{DRAWN_FRAMES, Recorder};
 use super::objective::{self, progressive_side};
 use super::teacher::Distiller;
-use crate::error::{bad_input, require};
 use crate::report::EpisodeVideo;
-use crate::tracker::{Observation, VideoAgent, VideoTrack, update_tracks};
+use crate::tracker::{Observation, TrackStatus, Tracking, VideoAgent};
 use crate::train::TrainerConfig;
 use crate::train::{
     BatchContext, Evaluation, Experiment, GazeTrace, Metric, Setup, Task, Teacher, TrainState, Trainer,
@@ -28,8 +27,6 @@ use crate::work::Work;
 
 /// The clips to which the network's normalisation is fitted.
 const FITTING_CLIPS: u64 = 32;
-/// The frames of a video that a report shows.
-const DRAWN_FRAMES: usize = 60;
 
 impl TaskConfig for VideoConfig {
     fn trainer(&self) -> &TrainerConfig {
@@ -37,7 +34,11 @@ impl TaskConfig for VideoConfig {
     }
 
     fn build(&self, seed: u64, setup: &Setup, data: &mut DataRecord) -> Result<Box<dyn Experiment>> {
-        let clips = open_clips(self, setup, data)?;
+        let (videos, photos) = self.data.open(setup, data)?;
+        let mut clips = SearchClips::new(videos, self.tracker.network.span);
+        if let Some(photos) = photos {
+            clips = clips.with_photos(photos, self.data.generated, self.spin);
+        }
         let agent = VideoAgent::open(self.tracker.clone(), data, setup)?;
         let network = agent.config.network.clone();
         let task = VideoTask {
@@ -55,25 +56,6 @@ impl TaskConfig for VideoConfig {
     fn training_work(&self) -> Work {
         self.trainer.training_work(self.batch_work())
     }
-}
-
-fn open_clips(config: &VideoConfig, setup: &Setup, record: &mut DataRecord) -> Result<SearchClips> {
-    require!(
-        config.photos.is_some() == config.masks.is_some(),
-        "`env.folder` and `env.masks` name photographs and their masks: set both"
-    );
-    let videos = match (&config.videos, &setup.clips) {
-        (Some(folder), _) => VideoSet::open(folder, record)?,
-        (None, Some(own)) => VideoSet::from_source(own, record)?,
-        (None, None) => {
-            return Err(bad_input!(
-                "`env.videos` is not set: pass `--set env.videos=DIR`, with OTB, VOT, GOT-10k or LaSOT sequences in DIR"
-            ));
-        }
-    };
-    let clips = SearchClips::new(videos, config.tracker.network.span);
-    let Some((photos, masks)) = config.photos.as_ref().zip(config.masks.as_ref()) else { return Ok(clips) };
-    Ok(clips.with_photos(MaskedPhotos::open(photos, masks, record)?, config.generated, config.spin))
 }
 
 struct ClipBatch {
@@ -123,12 +105,13 @@ impl VideoTask {
     ) -> Result<()> {
         let first = video.frame(0)?;
         let bbox = video.boxes()[0].context("a video begins with a box")?.into();
-        let mut track = VideoTrack::new(&self.agent, network, &first, bbox);
-        observe(0, &first, Observation { bbox, score: 1.0, lost: false });
+        let tracking = Tracking::new(&self.agent, network);
+        let mut tracks = [tracking.start(&first, bbox)];
+        observe(0, &first, Observation { bbox, score: 1.0, status: TrackStatus::Held });
         for index in 1..frames {
             self.setup.stop.check()?;
             let frame = video.frame(index)?;
-            observe(index, &frame, update_tracks(&self.agent, network, &frame, vec![&mut track]).remove(0));
+            observe(index, &frame, tracking.update(&frame, &mut tracks)[0]);
         }
         Ok(())
     }

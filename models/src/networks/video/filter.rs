@@ -31,7 +31,7 @@ pub(super) struct FilterMaps {
     /// With the margin that gives the centre filter a position on each cell.
     centre: Tensor<4>,
     /// `[B, N, C]`.
-    mask: Tensor<3>,
+    pub(super) mask: Tensor<3>,
     grid: Grid,
 }
 

@@ -37,7 +37,7 @@ pub struct Peak {
 /// The outputs for the `N` cells of a batch of search regions.
 pub struct HeadMaps {
     /// `[B, (OUTPUTS + 1) × N]`: the head's outputs one after another, and then the filter's logits.
-    maps: Tensor<2>,
+    pub(super) maps: Tensor<2>,
     /// The width and height of each last box.
     last_sizes: Vec<[f32; 2]>,
     grid: Grid,

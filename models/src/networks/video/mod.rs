@@ -5,15 +5,19 @@
 //! which keeps the box from drifting. A dense head as in FCOS (Tian et al. 2019) reads both.
 
 mod config;
+mod features;
 mod filter;
 mod grid;
 mod head;
 mod network;
+mod policy;
 mod pyramid;
 mod template;
 
 pub use config::VideoNetConfig;
+pub use features::CellFeatures;
 pub use filter::{FilterSample, Filters};
 pub use head::{HeadMaps, Peak};
 pub use network::{Embedding, VideoNet};
+pub use policy::{PolicyHeads, PolicyInputs, TrackingPolicy, TrackingPolicyConfig};
 pub use template::Template;

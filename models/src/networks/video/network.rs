@@ -5,6 +5,7 @@ use burn::prelude::*;
 use rand::Rng;
 
 use super::config::VideoNetConfig;
+use super::features::CellFeatures;
 use super::filter::{FilterMaps, FilterSample, Filters};
 use super::grid::STRIDE;
 use super::head::{HeadMaps, OUTPUTS};
@@ -13,7 +14,7 @@ use super::template::{CUES, Template};
 use crate::nn::conv::{Conv, ConvConfig};
 use crate::nn::init::{HEAD_GAIN, RESIDUAL_GAIN};
 use crate::ops;
-use crate::ops::{RowTracer, upload};
+use crate::ops::{RowTracer, to_host, upload};
 
 /// The dilations of the head's layers. Together they see an object and what is around it.
 const DILATIONS: [usize; 4] = [1, 2, 4, 1];
@@ -67,6 +68,22 @@ impl Embedding {
     /// `[B, S, S, channels]`: all that the rest of the network reads of the regions.
     pub fn features(&self) -> Tensor<4> {
         self.features.clone()
+    }
+
+    /// Those of each region.
+    pub fn cell_features(&self) -> Vec<CellFeatures> {
+        CellFeatures::of_batch(to_host(self.cell_maps()))
+    }
+
+    /// Moves a `head` for these regions to the host, with their [features](Self::cell_features), in one read-back.
+    pub fn read_back(&self, mut head: HeadMaps) -> (HeadMaps, Vec<CellFeatures>) {
+        let cell_maps;
+        (head.maps, cell_maps) = to_host((head.maps.without_autodiff(), self.cell_maps()));
+        (head, CellFeatures::of_batch(cell_maps))
+    }
+
+    fn cell_maps(&self) -> [Tensor<3>; 2] {
+        [self.keys.clone().flatten(1, 2), self.filter_maps.mask.clone()].map(Tensor::without_autodiff)
     }
 
     /// The regions as frames to remember, given the left, top, right and bottom of the object in each.

@@ -21,7 +21,7 @@ const DTYPES: [(DType, Dtype); 9] = [
     (DType::U8, Dtype::U8),
 ];
 
-pub(super) fn to_safetensors(tensors: &StateDict, metadata: HashMap<String, String>) -> Result<Vec<u8>> {
+pub(crate) fn to_safetensors(tensors: &StateDict, metadata: HashMap<String, String>) -> Result<Vec<u8>> {
     let mut views = Vec::new();
     for (name, data) in tensors {
         let known = DTYPES.into_iter().find(|&(ours, _)| ours == data.dtype());
@@ -32,7 +32,7 @@ pub(super) fn to_safetensors(tensors: &StateDict, metadata: HashMap<String, Stri
     Ok(safetensors::serialize(views, Some(metadata))?)
 }
 
-pub(super) fn from_safetensors(bytes: &[u8]) -> Result<(StateDict, HashMap<String, String>)> {
+pub(crate) fn from_safetensors(bytes: &[u8]) -> Result<(StateDict, HashMap<String, String>)> {
     let (_, header) = SafeTensors::read_metadata(bytes)?;
     let tensor = |(name, view): (&str, TensorView)| {
         let known = DTYPES.into_iter().find(|&(_, theirs)| theirs == view.dtype());

@@ -1,0 +1,30 @@
+//! What the network finds in a search region.
+
+use foveate_env::geometry::RotatedBox;
+use foveate_models::networks::Embedding;
+
+use super::appearance::{Appearance, View};
+use super::region::SearchRegion;
+
+/// The most places of a region that are weighed.
+pub(super) const MAX_SIGHTINGS: usize = 4;
+
+/// A place in a frame that looks like the object.
+#[derive(Clone)]
+pub(super) struct Sighting {
+    pub(super) bbox: RotatedBox,
+    pub(super) log_odds: f32,
+    pub(super) appearance: Appearance,
+}
+
+/// What the network saw in one object's region.
+pub(super) struct Search {
+    pub(super) region: SearchRegion,
+    pub(super) view: View,
+    /// The embedding of its whole batch.
+    pub(super) embedding: Embedding,
+    /// Its place in that batch.
+    pub(super) index: usize,
+    /// The best first.
+    pub(super) sightings: Vec<Sighting>,
+}

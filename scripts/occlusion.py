@@ -54,7 +54,7 @@ def track_covered(foveate: str, run: str, sequence: Path, cover: Image.Image) ->
         command = [foveate, "track", run, name, f"--box={first}", f"--csv={folder / 'tracks.csv'}", "--device=cpu"]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         rows = csv.DictReader((folder / "tracks.csv").read_text().splitlines())
-        found = [{key: float(value) for key, value in row.items()} for row in rows]
+        found = [{key: float(row[key]) for key in (*"xywh", "lost")} for row in rows]
     return [
         row | {"overlap": overlap([row[key] for key in "xywh"], box)} for row, box in zip(found, truth, strict=True)
     ]

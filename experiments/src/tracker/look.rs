@@ -44,8 +44,8 @@ impl Look {
     /// The side of its region, in the network's pixels.
     pub(super) fn side(self, config: &TrackerConfig) -> usize {
         let cell = VideoNetConfig::MAX_STRIDE;
-        ((config.patch as f32 * self.width()).max(2.0 * config.network.span) / cell as f32).round() as usize
-            * cell
+        let side = (config.patch as f32 * self.width()).max(2.0 * config.network.span);
+        ((side / cell as f32).round() as usize).max(2) * cell
     }
 
     fn width(self) -> f32 {

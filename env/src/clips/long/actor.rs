@@ -27,6 +27,15 @@ impl Actor {
         Self { cutout, poses: vec![pose.clone(); places.len()], places, other_side: None }
     }
 
+    /// One that sways a little around its `pose`, step by step.
+    pub(super) fn walking(cutout: Cutout, places: Vec<RotatedBox>, pose: &Pose, rng: &mut KeyedRng) -> Self {
+        let period = rng.random_range(3..10);
+        let change = rng.random_range(0.15..0.5);
+        let keys = Vec::from_iter((0..places.len() / period + 2).map(|_| pose.changed(change, rng)));
+        let poses = (0..places.len()).map(|time| between(&keys, period, time)).collect();
+        Self { cutout, places, poses, other_side: None }
+    }
+
     /// It bends around a pose that itself drifts from `first`, and may somersault or fade.
     pub(super) fn lively(cutout: Cutout, places: Vec<RotatedBox>, first: &Pose, rng: &mut KeyedRng) -> Self {
         let length = places.len();
@@ -41,8 +50,7 @@ impl Actor {
         let spin = if rng.random_bool(0.12) { rng.normal(0.1) } else { 0.0 };
         let fading = drift(if rng.random_bool(0.2) { 0.4 } else { 0.0 }, length, rng);
         let pose = |time: usize| {
-            let mut pose =
-                keys[time / period].towards(&keys[time / period + 1], (time % period) as f32 / period as f32);
+            let mut pose = between(&keys, period, time);
             pose.angle += spin * time as f32;
             pose.opacity = (1.0 - fading[time].abs()).max(MIN_OPACITY);
             pose
@@ -67,4 +75,9 @@ impl Actor {
             cutout.draw(canvas, place, &pose, role);
         }
     }
+}
+
+/// The pose at `time`, where the `keys` lie a `period` apart.
+fn between(keys: &[Pose], period: usize, time: usize) -> Pose {
+    keys[time / period].towards(&keys[time / period + 1], (time % period) as f32 / period as f32)
 }

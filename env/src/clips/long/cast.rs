@@ -73,7 +73,7 @@ impl Likeness {
             let size = if is_wall { rng.random_range(0.9..2.2) } else { rng.log_normal(0.15) };
             let path = encounter(target, rng).into_iter().zip(target);
             let places = Vec::from_iter(path.map(|(at, own)| RotatedBox::square(at, size * own.mean_side())));
-            if places[0].distance(target[0]) < MIN_FIRST_DISTANCE * size.max(1.0) * target[0].mean_side() {
+            if !starts_apart(&places, target) {
                 continue;
             }
             let mut pose = self.pose.changed(0.3, rng);
@@ -97,9 +97,46 @@ impl Likeness {
         Ok(extras)
     }
 
+    /// A target and others like it, in the dull colours of a street. `walker` gives a way for each.
+    pub(super) fn crowd(
+        mut self,
+        walker: impl Fn(&mut KeyedRng) -> Vec<RotatedBox>,
+        photos: &MaskedPhotos,
+        rng: &mut KeyedRng,
+    ) -> Result<(Actor, Extras), DataError> {
+        self.pose.gain = [rng.log_uniform(0.3..1.0); 3];
+        let target = walker(rng);
+        let mut extras = if rng.random() { self.extras(1, &target, photos, rng)? } else { Extras::default() };
+        let (twins, tint) = (rng.random_range(0.0..0.8), rng.log_uniform(0.05..0.35));
+        for _ in 0..rng.random_range(5..12) {
+            let mut places = walker(rng);
+            match rng.random::<f32>() {
+                // One that would leave comes in.
+                ..0.4 => places.reverse(),
+                0.4..0.75 => {
+                    places.iter_mut().zip(encounter(&target, rng)).for_each(|(place, at)| place.centre = at)
+                }
+                _ => {}
+            }
+            if starts_apart(&places, &target) {
+                let cutout =
+                    if rng.random_bool(twins) { self.cutout.clone() } else { self.neighbour(photos, rng)? };
+                let (mut pose, light) = (self.pose.changed(0.3, rng), rng.log_normal(tint));
+                pose.gain = pose.gain.map(|gain| gain * light * rng.log_normal(tint / 2.0));
+                let actor = Actor::walking(cutout, places, &pose, rng);
+                if rng.random() { &mut extras.in_front } else { &mut extras.behind }.push(actor);
+            }
+        }
+        Ok((Actor::walking(self.cutout, target, &self.pose, rng), extras))
+    }
+
     fn neighbour(&self, photos: &MaskedPhotos, rng: &mut KeyedRng) -> Result<Cutout, DataError> {
         Cutout::new(photos, look_alike(photos, self.index, rng), self.is_part, RESOLUTION, rng)
     }
+}
+
+fn starts_apart(places: &[RotatedBox], target: &[RotatedBox]) -> bool {
+    places[0].distance(target[0]) >= MIN_FIRST_DISTANCE * places[0].mean_side().max(target[0].mean_side())
 }
 
 /// A rectangle of any photograph. A tiny one comes out plain.

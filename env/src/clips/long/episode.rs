@@ -20,6 +20,7 @@ pub struct Episodes {
     videos: VideoSet,
     photos: Option<MaskedPhotos>,
     generated: f64,
+    crowds: f64,
 }
 
 /// Frames with the truth about one target.
@@ -33,8 +34,9 @@ pub struct Episode<'a> {
 
 impl Episodes {
     /// A `generated` share of the episodes is composited from `photos`, which also give extras to the videos.
-    pub fn new(videos: VideoSet, photos: Option<MaskedPhotos>, generated: f64) -> Self {
-        Self { videos, photos, generated }
+    /// A share of `crowds` among those have many alike.
+    pub fn new(videos: VideoSet, photos: Option<MaskedPhotos>, generated: f64, crowds: f64) -> Self {
+        Self { videos, photos, generated, crowds }
     }
 
     /// All videos, with those that are held out.
@@ -63,7 +65,14 @@ impl Episodes {
         const TRIES: usize = 100;
         for _ in 0..TRIES {
             let shot = match &self.photos {
-                Some(photos) if rng.random_bool(self.generated) => Shot::generated(photos, length, rng)?,
+                Some(photos) if rng.random_bool(self.generated) => {
+                    let is_crowd = self.crowds > 0.0 && rng.random_bool(self.crowds);
+                    if is_crowd {
+                        Shot::crowd(photos, length, rng)?
+                    } else {
+                        Shot::generated(photos, length, rng)?
+                    }
+                }
                 photos => {
                     let video = self.videos.videos(split).choose(rng).expect("no split is empty");
                     Shot::filmed(video, photos.as_ref(), length, rng)?

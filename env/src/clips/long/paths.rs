@@ -8,9 +8,6 @@ use crate::clips::studio::random::Random;
 use crate::geometry::{BBox, Point, RotatedBox};
 use crate::rng::KeyedRng;
 
-/// The share of a walk's goals that lie beyond its room.
-const GOALS_OUTSIDE: f64 = 0.25;
-
 /// A smooth curve from 0, whose deviation is about `std`.
 pub(super) fn drift(std: f32, length: usize, rng: &mut KeyedRng) -> Vec<f32> {
     let waves =
@@ -21,8 +18,17 @@ pub(super) fn drift(std: f32, length: usize, rng: &mut KeyedRng) -> Vec<f32> {
     Vec::from_iter((0..length).map(|time| at(time as f32) - at(0.0)))
 }
 
-/// A walk from goal to goal at about `speed`, with pauses. It starts in `room`, and may leave it by two `side`s.
-pub(super) fn walk(room: RotatedBox, side: f32, speed: f32, length: usize, rng: &mut KeyedRng) -> Vec<Point> {
+/// A walk from goal to goal at about `speed`, with pauses. It starts in `room`.
+///
+/// A share of `exits` among its goals lie two `side`s outside.
+pub(super) fn walk(
+    room: RotatedBox,
+    side: f32,
+    speed: f32,
+    exits: f64,
+    length: usize,
+    rng: &mut KeyedRng,
+) -> Vec<Point> {
     let inside = |rng: &mut KeyedRng| {
         [0, 1].map(|axis| room.centre[axis] + rng.random_range(-0.5..0.5) * (room.size[axis] - 1.5 * side))
     };
@@ -33,7 +39,7 @@ pub(super) fn walk(room: RotatedBox, side: f32, speed: f32, length: usize, rng: 
     while path.len() < length {
         let mut goal = inside(rng);
         let mut pause = if rng.random_bool(0.3) { rng.random_range(5..30) } else { 0 };
-        if rng.random_bool(GOALS_OUTSIDE) {
+        if rng.random_bool(exits) {
             let axis = rng.random_range(0..2);
             let outwards = (at[axis] - room.centre[axis]).signum();
             goal[axis] = room.centre[axis] + outwards * (room.size[axis] / 2.0 + 2.0 * side);
@@ -52,15 +58,15 @@ pub(super) fn walk(room: RotatedBox, side: f32, speed: f32, length: usize, rng: 
         }
     }
     path.truncate(length);
-    if rng.random_bool(0.3) {
-        // It bobs, as a head does.
-        for axis in 0..2 {
-            let (height, rate) = (rng.normal(0.4 * side), rng.log_uniform(0.1..0.7));
-            (path.iter_mut().enumerate())
-                .for_each(|(time, at)| at[axis] += height * (rate * time as f32).sin());
-        }
-    }
     path
+}
+
+/// Makes a path bob, as a head of this `side` does.
+pub(super) fn bob(path: &mut [Point], side: f32, rng: &mut KeyedRng) {
+    for axis in 0..2 {
+        let (height, rate) = (rng.normal(0.4 * side), rng.log_uniform(0.1..0.7));
+        path.iter_mut().enumerate().for_each(|(time, at)| at[axis] += height * (rate * time as f32).sin());
+    }
 }
 
 /// The frames of a video from `start` on, at up to four times its speed, and back again at its ends.

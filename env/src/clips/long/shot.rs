@@ -4,7 +4,7 @@ use rand::RngExt;
 
 use super::actor::Actor;
 use super::cast::{Extras, Likeness};
-use super::paths::{drift, follow, playback, walk};
+use super::paths::{bob, drift, follow, playback, walk};
 use crate::clips::studio::camera::{Camera, blurred};
 use crate::clips::studio::canvas::Canvas;
 use crate::clips::studio::cutout::Role;
@@ -77,18 +77,16 @@ impl<'a> Shot<'a> {
         length: usize,
         rng: &mut KeyedRng,
     ) -> Result<Self, DataError> {
-        let mut tile = || photos.photo(rng.random_range(0..photos.count()));
-        let backdrop = Frame::mosaic([tile()?, tile()?, tile()?, tile()?], FRAME);
+        let backdrop = ground(photos, rng)?;
         let whole = RotatedBox::from(backdrop.bounds());
         let side = rng.log_uniform(13.0..56.0);
         let is_fixed = rng.random_bool(0.5);
-        let corner = FRAME.map(|length| length as f32 * f32::from(rng.random::<bool>()));
-        let size = FRAME.map(|length| length as f32);
-        let view =
-            RotatedBox { centre: [0, 1].map(|axis| corner[axis] + size[axis] / 2.0), size, angle: 0.0 };
-
+        let view = any_tile(rng);
         let speed = side * if rng.random_bool(0.06) { 1e-4 } else { rng.log_uniform(0.03..0.6) };
-        let path = walk(if is_fixed { view } else { whole }, side, speed, length, rng);
+        let mut path = walk(if is_fixed { view } else { whole }, side, speed, 0.25, length, rng);
+        if rng.random_bool(0.3) {
+            bob(&mut path, side, rng);
+        }
         let growth = drift(rng.log_uniform(0.03..0.4), length, rng);
         let place = |(at, growth): (Point, f32)| RotatedBox::square(at, side * growth.exp());
         let places = Vec::from_iter(path.into_iter().zip(growth).map(place));
@@ -107,6 +105,23 @@ impl<'a> Shot<'a> {
             whole,
             rng,
         ))
+    }
+
+    /// One of many alike, which walk through a fixed view at a steady pace.
+    pub(super) fn crowd(photos: &MaskedPhotos, length: usize, rng: &mut KeyedRng) -> Result<Self, DataError> {
+        let (backdrop, view) = (ground(photos, rng)?, any_tile(rng));
+        let side = rng.log_uniform(16.0..42.0);
+        let pace = side * rng.log_uniform(0.05..0.3);
+        let floor = RotatedBox { size: [view.size[0], view.size[1] * rng.random_range(0.4..1.0)], ..view };
+        let walker = |rng: &mut KeyedRng| {
+            let (side, speed) = (side * rng.log_normal(0.1), pace * rng.log_normal(0.25));
+            let path = walk(floor, side, speed, 0.45, length, rng).into_iter().zip(drift(0.1, length, rng));
+            Vec::from_iter(path.map(|(at, growth)| RotatedBox::square(at, side * growth.exp())))
+        };
+        let (target, extras) = Likeness::random(photos, rng)?.crowd(walker, photos, rng)?;
+        let whole = RotatedBox::from(backdrop.bounds());
+        let subject = Subject::Generated(Box::new(target), backdrop, [(); 2].map(|()| vec![0.0; length]));
+        Ok(Self::new(subject, extras, &vec![view.centre; length], 1.0, whole, rng))
     }
 
     /// A part of `video`. `photos` give extras.
@@ -217,5 +232,21 @@ impl<'a> Shot<'a> {
         let mut frame = blurred(canvas.frame, [blur, -blur].map(|blur| (MIN_BLUR - blur).min(0.0).exp()));
         self.camera.expose(&mut frame, light.exp(), tints, 0.0);
         Ok((frame, truth))
+    }
+}
+
+/// Four photographs, each the size of a frame.
+fn ground(photos: &MaskedPhotos, rng: &mut KeyedRng) -> Result<Frame, DataError> {
+    let mut tile = || photos.photo(rng.random_range(0..photos.count()));
+    Ok(Frame::mosaic([tile()?, tile()?, tile()?, tile()?], FRAME))
+}
+
+/// The place of one of them.
+fn any_tile(rng: &mut KeyedRng) -> RotatedBox {
+    let size = FRAME.map(|length| length as f32);
+    RotatedBox {
+        centre: size.map(|length| length * (f32::from(rng.random::<bool>()) + 0.5)),
+        size,
+        angle: 0.0,
     }
 }

@@ -29,7 +29,7 @@ fn cards(dir: &std::path::Path) -> (VideoSet, MaskedPhotos) {
 #[test]
 fn a_filmed_truth_lies_on_its_card_until_that_leaves_the_view() {
     let dir = tempfile::tempdir().unwrap();
-    let episodes = Episodes::new(cards(dir.path()).0, None, 0.0);
+    let episodes = Episodes::new(cards(dir.path()).0, None, 0.0, 0.0);
     let mut counts = [0; 3];
     for seed in 0..4 {
         let episode = episodes.episode(Split::Train, LENGTH, &mut keyed_rng(seed, Purpose::Test, 0)).unwrap();
@@ -53,7 +53,7 @@ fn a_filmed_truth_lies_on_its_card_until_that_leaves_the_view() {
 fn generated_targets_start_in_view_hide_leave_and_return_and_a_frame_is_the_same_each_time() {
     let dir = tempfile::tempdir().unwrap();
     let (videos, photos) = cards(dir.path());
-    let episodes = Episodes::new(videos, Some(photos), 1.0);
+    let episodes = Episodes::new(videos, Some(photos), 1.0, 0.4);
     let mut stories = String::new();
     for seed in 0..12 {
         let episode = episodes.episode(Split::Train, 128, &mut keyed_rng(seed, Purpose::Test, 0)).unwrap();

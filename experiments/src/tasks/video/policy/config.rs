@@ -17,6 +17,7 @@ pub(crate) struct PolicyConfig {
     pub(super) trainer: TrainerConfig,
     pub(super) data: DataConfig,
     pub(super) trackers: Vec<PathBuf>,
+    pub(super) crowds: f64,
     pub(super) steps: usize,
     pub(super) round: usize,
     pub(super) updates: u64,
@@ -57,6 +58,7 @@ impl PolicyConfig {
             trainer,
             data,
             trackers,
+            crowds: keys.key("env.crowds", 0.0, 0.0..=1.0).free_on_resume().means("The share of the generated episodes that are crowds.")?,
             steps: keys.key("env.max_steps", 78, 1..=10_000).means(STEPS_MEANING)?,
             round: keys.training("train.round", 1, 1..=65_536).means("The episodes that are played at a time.")?,
             updates: keys.training("train.updates", 1, 1..=1_000_000).means("The updates after each round.")?,
@@ -66,7 +68,7 @@ impl PolicyConfig {
             guided: keys.training("train.guided", 0, 0..=1_000_000).means(
                 "The teacher plays the first episode, and an ever smaller share until so many have been played.",
             )?,
-            cue_noise: keys.training("train.cue_noise", 0.0, 0.0..=10.0).means(
+            cue_noise: keys.training("train.cue_noise", 0.0, 0.0..=10.0).free_on_resume().means(
                 "The largest offset that a cue gets throughout a replayed episode, so that none is learnt by heart.",
             )?,
             reward: RewardConfig {

@@ -47,7 +47,7 @@ impl TaskConfig for PolicyConfig {
         let mut host = setup.clone();
         host.device = host_of(&setup.device);
         let task = PolicyTask {
-            episodes: Episodes::new(videos, photos, self.data.generated),
+            episodes: Episodes::new(videos, photos, self.data.generated, self.crowds),
             trackers: self.trackers.iter().map(AsRef::as_ref).map(open).collect::<Result<_>>()?,
             config: self.clone(),
             seed,

@@ -102,7 +102,9 @@ fn assert_twins_stay_apart(tracker: &str) {
         let is_on_its_card = (x - (24.0 + 36.0 * id + frame)).abs() < 3.0;
         // Finding it again may take a frame or two.
         let may_be_lost = is_away || id == 2.0 && (13.0..=14.0).contains(&frame);
-        assert!(if lost == 1.0 { may_be_lost } else { is_on_its_card && !is_away }, "{row:?}");
+        // The first frame of an absence may be bridged by the object's velocity.
+        let must_be_lost = is_away && frame > 7.0;
+        assert!(if lost == 1.0 { may_be_lost } else { is_on_its_card && !must_be_lost }, "{row:?}");
     }
 }
 

@@ -51,9 +51,13 @@ fn a_card_that_goes_out_has_left_and_its_standing_twin_is_not_taken_for_it() {
 }
 
 #[test]
-fn a_card_keeps_its_way_through_its_twin() {
+fn a_twin_that_crosses_in_front_is_never_held_for_the_card() {
     let (rows, _) = track_card(|t| vec![30 + 2 * t, 150 - 2 * t], |_| 0.05);
-    assert!((rows[59].0 - 149.0).abs() < 4.0, "{rows:?}");
+    let held = Vec::from_iter((0..).zip(&rows).filter(|(_, (_, status))| status == "held"));
+    assert!(
+        held.len() > 20 && held.iter().all(|(t, (x, _))| (x - f64::from(31 + 2 * t)).abs() < 12.0),
+        "{rows:?}"
+    );
 }
 
 #[test]
@@ -74,7 +78,7 @@ fn desk() -> Workdir {
 fn a_policy_learns_from_the_truth_and_its_export_tracks() {
     let dir = desk();
     let eval = &dir.run("train own.toml --set train.guided=4 --set train.updates=60 --out run")["eval"];
-    assert!(number(&eval["details"]["overlap"]) > 0.6, "{eval}");
+    assert!(number(&eval["overlap"]) > 0.6, "{eval}");
     dir.run("export run --out policy.safetensors");
     dir.run("track builtin card --csv shipped.csv");
     dir.run("track builtin card --set tracker.policy=policy.safetensors --csv own.csv");

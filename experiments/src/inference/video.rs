@@ -21,6 +21,7 @@ use crate::exported::shipped;
 use crate::outputs::{self, Inputs};
 use crate::run::Run;
 use crate::tasks::video::VideoConfig;
+use crate::tracker::{PER_FRAME, PER_OBJECT};
 use crate::train::{Progress, StopFlag};
 use crate::work::Work;
 
@@ -42,11 +43,6 @@ pub struct TrackSummary {
     /// The spans to check, the most doubtful first.
     pub review: Vec<ReviewSpan>,
 }
-
-/// A video tracker's frame. One object's arithmetic is what two cores would do in the time that it takes them.
-const PER_FRAME: Work = Work { multiply_adds: 0.0, launches: 30.0, replayed_launches: 0.0, read_backs: 1.0 };
-const PER_OBJECT: Work =
-    Work { multiply_adds: 180e6, launches: 5.0, replayed_launches: 0.0, read_backs: 0.0 };
 
 impl Tracker {
     /// An estimate of tracking the video `path` with the tracker `source`. What is not known counts as no work.

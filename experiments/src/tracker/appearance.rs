@@ -24,7 +24,13 @@ pub(super) struct Appearance([Vec<f32>; MEASURES]);
 /// A search region, as a track sees it.
 pub(super) struct View {
     pub(super) pixels: Frame,
-    pub(super) features: CellFeatures,
+    pub(super) features: Features,
+}
+
+pub(super) enum Features {
+    Seen(CellFeatures),
+    /// The network has not seen the region, so each box keeps those of an earlier one.
+    AsIn(Appearance),
 }
 
 impl View {
@@ -39,10 +45,17 @@ impl View {
         let colours = Vec::from_iter(grid(edges, SAMPLES).map(colour));
         let greys = Vec::from_iter(colours.iter().map(|colour| colour.iter().sum::<f32>()));
         let mean = greys.iter().sum::<f32>() / greys.len() as f32;
-        let parts = grid(edges, PARTS).flat_map(|point| self.features.key_at(point)).collect();
-        let whole = grid(edges, PARTS).map(|point| Vec::from_iter(self.features.mask_feature_at(point)));
-        let whole =
-            whole.reduce(|sum, part| sum.iter().zip(part).map(|(a, b)| a + b).collect()).unwrap_or_default();
+        let [parts, whole] = match &self.features {
+            Features::AsIn(Appearance([_, _, learnt @ ..])) => learnt.clone(),
+            Features::Seen(cells) => {
+                let masks = grid(edges, PARTS).map(|point| Vec::from_iter(cells.mask_feature_at(point)));
+                let whole = masks.reduce(|sum, part| sum.iter().zip(part).map(|(a, b)| a + b).collect());
+                [
+                    grid(edges, PARTS).flat_map(|point| cells.key_at(point)).collect(),
+                    whole.unwrap_or_default(),
+                ]
+            }
+        };
         Appearance(
             [histogram(&colours), greys.iter().map(|grey| grey - mean).collect(), parts, whole].map(unit),
         )
@@ -64,11 +77,11 @@ impl Appearance {
     }
 }
 
-/// An object's look at the start, in the trusted frames, and when it was last followed.
+/// An object's look at the start, in the trusted frames, and when the network last saw it.
 pub(super) struct Likeness {
     first: Appearance,
     pub(super) trusted: Appearance,
-    last: Appearance,
+    pub(super) last: Appearance,
     /// The [distances](Self::distances) that trusted frames have had.
     pub(super) usual: [[f32; MEASURES]; 3],
     trusted_frames: usize,

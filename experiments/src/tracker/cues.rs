@@ -9,14 +9,15 @@ use super::appearance::{Appearance, Likeness, MEASURES};
 use super::look::Look;
 use super::look_alikes::LookAlikes;
 use super::motion::{Motion, moved};
+use super::peek::Peek;
 use super::region::edges;
 use super::scenery::{SCENERY_CUES, Scenery};
 use super::sighting::{MAX_SIGHTINGS, Search, Sighting};
 
 /// The box where the object is expected, and then the sightings.
 pub(super) const MAX_OPTIONS: usize = 1 + MAX_SIGHTINGS;
-pub(super) const CUES: usize = 6 + 9 + 6 + 2 + 7 * MEASURES + SCENERY_CUES + 9 + MEASURES;
-pub(super) const CONTEXT: usize = 13 + Look::ALL.len();
+pub(super) const CUES: usize = 6 + 9 + 6 + 2 + 7 * MEASURES + SCENERY_CUES + 9 + MEASURES + 2;
+pub(super) const CONTEXT: usize = 15 + Look::ALL.len();
 /// Towards the expected place, and towards the size and the aspect of the last, the trusted and the first box.
 pub(super) const PULLS: usize = 7;
 
@@ -44,10 +45,12 @@ pub(super) struct Knowledge {
     pub(super) usual_log_odds: f32,
     pub(super) look: Look,
     pub(super) age: usize,
+    /// The frames since the network last drew the object's box.
+    pub(super) patch_age: usize,
 }
 
 impl Knowledge {
-    pub(super) fn options(&self, search: &Search, glance: &Glance) -> Options {
+    pub(super) fn options(&self, search: &Search, peek: &Peek, glance: &Glance) -> Options {
         let expected = self.motion.expected();
         let appearance = search.view.appearance(search.region.edges_in_region(expected));
         let unseen = Sighting { bbox: expected, log_odds: 0.0, appearance };
@@ -90,6 +93,8 @@ impl Knowledge {
             cues.extend((0..MEASURES).map(|measure| distances[index][1][measure] - nearest_rival(measure)));
             cues.extend(self.scenery.cues(glance, bbox));
             cues.extend(self.look_alike_at(bbox, &option.appearance));
+            let nearness = -(12.0 * peek.bbox.distance(bbox) / bbox.mean_side()).ln_1p().min(3.0) + 1.0;
+            cues.extend([nearness, peek.bbox.iou(bbox) as f32 * peek.log_odds / 3.0]);
         }
         assert_eq!(cues.len(), options.len() * CUES);
         cues.resize(MAX_OPTIONS * CUES, 0.0);
@@ -97,7 +102,7 @@ impl Knowledge {
             boxes: options.iter().map(|option| option.bbox).collect(),
             pulls: options.iter().map(|option| self.pulls(option.bbox)).collect(),
             cues,
-            context: self.context(),
+            context: self.context(peek),
             offered: from_fn(|index| f32::from(index < options.len())),
         }
     }
@@ -155,7 +160,7 @@ impl Knowledge {
             .collect()
     }
 
-    fn context(&self) -> [f32; CONTEXT] {
+    fn context(&self, peek: &Peek) -> [f32; CONTEXT] {
         let Motion { seen, trusted, velocity, surprise, unseen, untrusted, .. } = self.motion;
         let speed = |velocity: Point| (20.0 * length(velocity) / seen.mean_side()).ln_1p().min(4.0) / 1.5;
         let numbers = [
@@ -172,6 +177,8 @@ impl Knowledge {
             self.to_border(trusted),
             self.usual_log_odds / 5.0 - 1.0,
             trusted.log_aspect().abs(),
+            peek.log_odds / 3.0 - 1.0,
+            count(self.patch_age - 1),
         ];
         from_fn(|index| {
             numbers

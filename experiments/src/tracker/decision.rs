@@ -65,7 +65,7 @@ impl Verdict {
         let (mut heads, next_state) = policy.step(inputs, state.clone());
         *state = next_state;
         let tracer = RowTracer::default();
-        let prices = upload(&Look::ALL.map(|look| pixel_price * look.pixels()), 1);
+        let prices = upload(&Look::prices(pixel_price), 1);
         heads.finds = tracer.output(look_logit(tracer.vector(heads.finds), tracer.vector(prices)));
 
         let PolicyHeads { mut follow, on_object, trust, pulls, finds, whereabouts } = heads.map(values);

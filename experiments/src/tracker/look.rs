@@ -5,6 +5,7 @@ use foveate_models::networks::VideoNetConfig;
 
 use super::motion::Motion;
 use super::params::TrackerConfig;
+use super::peek::Peek;
 use super::region::{SearchRegion, spread_point};
 
 /// The scale of a wide look, against the one that the network knows best.
@@ -23,6 +24,8 @@ pub(crate) enum Look {
     Check,
     /// A wide look somewhere new, ever further from where the object was seen.
     Scan,
+    /// A [`Peek`] alone, without the network.
+    Peek,
 }
 
 /// Where a track's looks can go.
@@ -34,11 +37,17 @@ pub(super) struct Bearings<'a> {
 }
 
 impl Look {
-    pub(crate) const ALL: [Self; 5] = [Self::Narrow, Self::Usual, Self::Wide, Self::Check, Self::Scan];
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Narrow, Self::Usual, Self::Wide, Self::Check, Self::Scan, Self::Peek];
 
-    /// Its pixels, as a multiple of those of a usual look.
+    /// The pixels that the network reads, as a multiple of those of a usual look.
     pub(crate) fn pixels(self) -> f32 {
         self.width().powi(2)
+    }
+
+    /// What each costs, if a usual one costs `pixel_price`.
+    pub(crate) fn prices(pixel_price: f32) -> [f32; Self::ALL.len()] {
+        Self::ALL.map(|look| pixel_price * look.pixels())
     }
 
     /// The side of its region, in the network's pixels.
@@ -53,6 +62,7 @@ impl Look {
             Self::Narrow | Self::Check => 2.0 / 3.0,
             Self::Usual => 1.0,
             Self::Wide | Self::Scan => 4.0 / 3.0,
+            Self::Peek => 0.0,
         }
     }
 
@@ -64,6 +74,7 @@ impl Look {
         let (span, side) = (config.network.span, self.side(config));
         let expected = motion.expected();
         match self {
+            Self::Peek => Peek::region(expected),
             Self::Narrow | Self::Usual => SearchRegion::around(expected, span, side),
             Self::Check => SearchRegion::around(runner_up.unwrap_or(expected), span, side),
             Self::Wide => SearchRegion::around(expected, WIDE_ZOOM * span, side),

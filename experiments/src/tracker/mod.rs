@@ -1,6 +1,6 @@
 //! The online tracker for real video.
 //!
-//! In each frame a network [searches](search) a region for each object. Its [track](track) describes the
+//! In each frame a network [searches](search) a region for each object, or a [peek] does. Its [track](track) describes the
 //! [options](cues), a learnt [policy](decision) chooses among them, and the track acts on that choice.
 
 mod agent;
@@ -12,6 +12,7 @@ mod look_alikes;
 mod memory;
 mod motion;
 mod params;
+mod peek;
 mod policy;
 mod region;
 mod scenery;
@@ -31,4 +32,4 @@ pub(crate) use region::{SearchRegion, edges, spread_point};
 pub(crate) use status::Observation;
 pub use status::TrackStatus;
 pub(crate) use track::VideoTrack;
-pub(crate) use update::Tracking;
+pub(crate) use update::{PER_FRAME, PER_OBJECT, Tracking};

@@ -44,7 +44,7 @@ impl TrackerParams {
                 .map(|rate| rate as f32)
                 .collect(),
             pixel_price: keys
-                .inference("tracker.pixel_price", 0.02, 0.0..=10.0)
+                .inference("tracker.pixel_price", 0.05, 0.0..=10.0)
                 .free_on_resume()
                 .means("The risk of missing the object that saving one search region's pixels is worth.")?
                 as f32,

@@ -23,7 +23,11 @@ impl SearchRegion {
     }
 
     pub(crate) fn edges_in_region(self, bbox: RotatedBox) -> [f32; 4] {
-        edges(bbox.transformed(self.origin, self.scale))
+        edges(self.box_in_region(bbox))
+    }
+
+    pub(super) fn box_in_region(self, bbox: RotatedBox) -> RotatedBox {
+        bbox.transformed(self.origin, self.scale)
     }
 
     pub(crate) fn point_in_frame(self, point: Point) -> Point {

@@ -1,5 +1,7 @@
 //! The network's search for each object in its region.
 
+use std::collections::HashMap;
+
 use foveate_env::data::video::Frame;
 use foveate_env::geometry::{Point, RotatedBox};
 use foveate_models::networks::{Filters, Peak, Template, VideoNet};
@@ -8,7 +10,7 @@ use foveate_models::ops::backend::is_cpu;
 use rayon::prelude::*;
 
 use super::agent::VideoAgent;
-use super::appearance::View;
+use super::appearance::{Features, View};
 use super::region::SearchRegion;
 use super::sighting::{MAX_SIGHTINGS, Search, Sighting};
 
@@ -28,22 +30,22 @@ pub(super) fn search_all(
     agent: &VideoAgent,
     network: &VideoNet,
     frame: &Frame,
-    queries: &[Query],
-) -> Vec<Search> {
+    queries: &[Option<Query>],
+) -> Vec<Option<Search>> {
     let threads = if is_cpu(&agent.device) { rayon::current_num_threads() } else { 1 };
-    let mut order = Vec::from_iter(0..queries.len());
-    order.sort_by_key(|&index| queries[index].region.side());
-    let groups = order.chunk_by(|&a, &b| queries[a].region.side() == queries[b].region.side());
+    let mut asked =
+        Vec::from_iter(queries.iter().zip(0..).filter_map(|(query, index)| Some((query.as_ref()?, index))));
+    asked.sort_by_key(|(query, _)| query.region.side());
+    let groups = asked.chunk_by(|(a, _), (b, _)| a.region.side() == b.region.side());
     let batches =
         Vec::from_iter(groups.flat_map(|group| group.chunks(group.len().div_ceil(threads).min(MAX_BATCH))));
     let kernels = Kernels::current();
-    let search_batch = |indices: &[usize]| {
-        let batch = Vec::from_iter(indices.iter().map(|&index| &queries[index]));
-        Vec::from_iter(indices.iter().copied().zip(kernels.scope(|| search(agent, network, frame, &batch))))
+    let search_batch = |batch: &[(&Query, usize)]| {
+        let (batch, indices): (Vec<_>, Vec<_>) = batch.iter().copied().unzip();
+        indices.into_iter().zip(kernels.scope(|| search(agent, network, frame, &batch)))
     };
-    let mut searches: Vec<_> = batches.into_par_iter().flat_map_iter(search_batch).collect();
-    searches.sort_by_key(|&(index, _)| index);
-    searches.into_iter().map(|(_, search)| search).collect()
+    let mut searches: HashMap<_, _> = batches.into_par_iter().flat_map_iter(search_batch).collect();
+    (0..queries.len()).map(|index| searches.remove(&index)).collect()
 }
 
 fn search(agent: &VideoAgent, network: &VideoNet, frame: &Frame, queries: &[&Query]) -> Vec<Search> {
@@ -60,7 +62,10 @@ fn search(agent: &VideoAgent, network: &VideoNet, frame: &Frame, queries: &[&Que
             expected.distance(RotatedBox::square(region.point_in_frame(point), 0.0)) / expected.mean_side();
         -2.0 * (step * step).ln_1p()
     };
-    let views = crops.into_iter().zip(features).map(|(pixels, features)| View { pixels, features });
+    let views = crops
+        .into_iter()
+        .zip(features)
+        .map(|(pixels, features)| View { pixels, features: Features::Seen(features) });
     let search = |(index, (peaks, view)): (usize, (Vec<Peak>, View))| {
         let region = queries[index].region;
         let sighting = |Peak { edges, log_odds }| Sighting {
@@ -69,7 +74,7 @@ fn search(agent: &VideoAgent, network: &VideoNet, frame: &Frame, queries: &[&Que
             appearance: view.appearance(edges),
         };
         let sightings = peaks.into_iter().map(sighting).collect();
-        Search { region, view, embedding: embedding.clone(), index, sightings }
+        Search { region, view, embedding: Some((embedding.clone(), index)), sightings }
     };
     head.peaks(MAX_SIGHTINGS, nearness).into_iter().zip(views).enumerate().map(search).collect()
 }

@@ -1,4 +1,4 @@
-//! What the network finds in a search region.
+//! What is found in a search region.
 
 use foveate_env::geometry::RotatedBox;
 use foveate_models::networks::Embedding;
@@ -17,14 +17,12 @@ pub(super) struct Sighting {
     pub(super) appearance: Appearance,
 }
 
-/// What the network saw in one object's region.
+/// What was seen in one object's region.
 pub(super) struct Search {
     pub(super) region: SearchRegion,
     pub(super) view: View,
-    /// The embedding of its whole batch.
-    pub(super) embedding: Embedding,
-    /// Its place in that batch.
-    pub(super) index: usize,
+    /// The embedding of its whole batch, and its place in that. A peek has none.
+    pub(super) embedding: Option<(Embedding, usize)>,
     /// The best first.
     pub(super) sightings: Vec<Sighting>,
 }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use foveate_env::data::video::{CameraMotion, Frame, Glance};
+use foveate_env::data::video::{CameraMotion, Frame, Glance, Patch};
 use foveate_env::geometry::RotatedBox;
 use foveate_models::networks::{FilterSample, Filters, Template, TrackingPolicy, VideoNet};
 use foveate_models::ops::RnnState;
 use foveate_models::ops::backend::host_of;
 
 use super::agent::VideoAgent;
-use super::appearance::{Likeness, View};
+use super::appearance::{Features, Likeness, View};
 use super::cues::Knowledge;
 use super::decision::{Action, Verdict};
 use super::look::{Bearings, Look};
@@ -17,6 +17,7 @@ use super::look_alikes::LookAlikes;
 use super::memory::Memory;
 use super::motion::{Motion, moved};
 use super::params::TrackerConfig;
+use super::peek::Peek;
 use super::region::SearchRegion;
 use super::scenery::Scenery;
 use super::search::Query;
@@ -24,11 +25,15 @@ use super::sighting::Search;
 
 /// The weight of the first frame in the filters' fit. Each other frame has 1.
 const FIRST_WEIGHT: f32 = 2.0;
+/// After so many frames without the object, every second look is a scan, so that no part of the frame is left out.
+const PATIENCE: usize = 12;
 
 pub(crate) struct VideoTrack {
     template: Template,
     filters: Filters,
     memory: Memory<FilterSample>,
+    /// The last box that the network drew.
+    patch: Patch,
     pub(super) known: Knowledge,
     pub(super) state: RnnState,
     runner_up: Option<RotatedBox>,
@@ -49,12 +54,13 @@ impl VideoTrack {
         let first = agent.embed(network, &[&pixels]);
         let edges = region.edges_in_region(bbox);
         let memory = Memory::new(first.sample(&[edges]), &config.params.memory);
-        let view = View { pixels, features: first.cell_features().remove(0) };
+        let view = View { pixels, features: Features::Seen(first.cell_features().remove(0)) };
         let glance = Arc::new(Glance::of(frame));
         Self {
             template: network.template(&first, &[edges]),
             filters: fit_filters(network, &memory),
             memory,
+            patch: Patch::of(&view.pixels, region.box_in_region(bbox)),
             known: Knowledge {
                 motion: Motion::new(bbox, glance.size),
                 likeness: Likeness::new(view.appearance(edges)),
@@ -65,6 +71,7 @@ impl VideoTrack {
                 usual_log_odds: 6.0,
                 look: Look::Usual,
                 age: 0,
+                patch_age: 0,
             },
             state: policy.initial_state(1, &host_of(&agent.device)),
             runner_up: None,
@@ -81,6 +88,7 @@ impl VideoTrack {
         known.camera = camera;
         known.upheaval = known.upheaval.max(camera.residual);
         known.age += 1;
+        known.patch_age += 1;
         self.runner_up = self.runner_up.map(|bbox| known.motion.inside(moved(bbox, camera.shift)));
     }
 
@@ -97,14 +105,18 @@ impl VideoTrack {
         self.known.look = look;
     }
 
-    pub(super) fn query(&self, config: &TrackerConfig) -> Query<'_> {
-        let region = self.region(config, self.known.look);
-        Query {
-            region,
+    pub(crate) fn peek(&self, frame: &Frame) -> Peek {
+        Peek::new(frame, &self.patch, self.known.motion.expected())
+    }
+
+    /// What the network is asked of the current frame, if anything.
+    pub(super) fn query(&self, config: &TrackerConfig) -> Option<Query<'_>> {
+        (self.known.look != Look::Peek).then(|| Query {
+            region: self.region(config, self.known.look),
             template: &self.template,
             filters: &self.filters,
             expected: self.known.motion.expected(),
-        }
+        })
     }
 
     pub(super) fn act(
@@ -119,26 +131,35 @@ impl VideoTrack {
         let followed = action.option.checked_sub(1).map(|index| &search.sightings[index]);
         let is_trusted = action.trusts && followed.is_some();
         let bbox = known.motion.inside(verdict.boxes[action.option]);
+        known.scenery.remember(glance, bbox, is_trusted);
+        self.scans += usize::from(known.look == Look::Scan);
+        let is_in_vain = followed.is_none() && known.motion.unseen > PATIENCE && known.look != Look::Scan;
+        let is_new_check = action.next_look == Look::Check && known.look != Look::Check;
+        known.look = if is_in_vain && !is_new_check { Look::Scan } else { action.next_look };
+        match followed {
+            Some(_) => known.motion.follow(bbox, is_trusted),
+            None => known.motion.miss(),
+        }
+        if is_trusted {
+            known.upheaval = 0.0;
+        }
+
+        // A peek teaches nothing of how the object or its rivals look.
+        let Some((embedding, index)) = &search.embedding else { return };
         known.look_alikes.update(
             search.region,
             &search.sightings,
             followed.map(|seen| seen.bbox),
             is_trusted,
         );
-        known.scenery.remember(glance, bbox, is_trusted);
-        self.scans += usize::from(known.look == Look::Scan);
         self.runner_up = verdict.runner_up(action.option);
-        known.look = action.next_look;
-        let Some(followed) = followed else { return known.motion.miss() };
-        known.motion.follow(bbox, is_trusted);
+        let Some(followed) = followed else { return };
         known.likeness.follow(&followed.appearance, is_trusted);
+        (self.patch, known.patch_age) =
+            (Patch::of(&search.view.pixels, search.region.box_in_region(bbox)), 0);
         if is_trusted {
-            known.upheaval = 0.0;
             known.usual_log_odds += 0.1 * (followed.log_odds.min(15.0) - known.usual_log_odds);
-            if self
-                .memory
-                .offer(|| search.embedding.sample_of(search.index, search.region.edges_in_region(bbox)))
-            {
+            if self.memory.offer(|| embedding.sample_of(*index, search.region.edges_in_region(bbox))) {
                 self.filters = fit_filters(network, &self.memory);
             }
         }

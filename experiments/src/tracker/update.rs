@@ -15,9 +15,16 @@ use super::search::search_all;
 use super::sighting::Search;
 use super::status::Observation;
 use super::track::VideoTrack;
+use crate::work::Work;
 
 /// Two boxes that overlap by more are on one object.
 const SAME_OBJECT_IOU: f64 = 0.6;
+
+/// A video tracker's frame. One object's arithmetic is what two cores would do in the time that it takes them.
+pub(crate) const PER_FRAME: Work =
+    Work { multiply_adds: 0.0, launches: 30.0, replayed_launches: 0.0, read_backs: 1.0 };
+pub(crate) const PER_OBJECT: Work =
+    Work { multiply_adds: 180e6, launches: 5.0, replayed_launches: 0.0, read_backs: 0.0 };
 
 /// The weights that track.
 #[derive(Clone, Copy)]
@@ -33,6 +40,12 @@ pub(crate) struct Proposal {
     glance: Arc<Glance>,
     pub(crate) options: Options,
     pub(crate) verdict: Verdict,
+}
+
+impl Proposal {
+    pub(crate) fn is_peek(&self) -> bool {
+        self.search.embedding.is_none()
+    }
 }
 
 impl<'a> Tracking<'a> {
@@ -78,8 +91,10 @@ impl<'a> Tracking<'a> {
         let queries = Vec::from_iter(tracks.iter().map(|track| track.query(config)));
         let searches = search_all(self.agent, self.network, frame, &queries);
         let kernels = Kernels::current();
-        let propose = |(track, search): (&mut VideoTrack, Search)| {
-            let options = track.known.options(&search, &glance);
+        let propose = |(track, search): (&mut VideoTrack, Option<Search>)| {
+            let peek = track.peek(frame);
+            let search = search.unwrap_or_else(|| peek.to_search(&track.known.likeness.last));
+            let options = track.known.options(&search, &peek, &glance);
             let verdict = kernels
                 .scope(|| Verdict::new(self.policy, &options, config.params.pixel_price, &mut track.state));
             Proposal { search, glance: glance.clone(), options, verdict }

@@ -1,5 +1,7 @@
 //! The target of a generated shot, and all that gets in its way.
 
+use std::ops::Range;
+
 use rand::RngExt;
 
 use super::actor::Actor;
@@ -24,6 +26,8 @@ pub(super) struct Likeness {
     /// The photograph whose neighbours are of its class.
     index: usize,
     is_part: bool,
+    /// A thing that never bends, such as a bottle or a card.
+    is_rigid: bool,
 }
 
 /// The actors of a shot other than its target.
@@ -37,14 +41,20 @@ impl Likeness {
     /// That of any object of the photographs, or of a part of one.
     pub(super) fn random(photos: &MaskedPhotos, rng: &mut KeyedRng) -> Result<Self, DataError> {
         let (index, is_part) = (rng.random_range(0..photos.count()), rng.random_bool(0.2));
-        let cutout = Cutout::new(photos, index, is_part, RESOLUTION, rng)?;
-        Ok(Self { cutout, pose: Pose::random(rng), index, is_part })
+        let is_rigid = rng.random_bool(0.2);
+        let (cutout, pose) = if is_rigid && rng.random_bool(0.3) {
+            (rectangle(rng.normal(0.4), 0.15..0.4, photos, rng)?, Pose::default())
+        } else {
+            (Cutout::new(photos, index, is_part, RESOLUTION, rng)?, Pose::random(rng))
+        };
+        Ok(Self { cutout, pose, index, is_part, is_rigid })
     }
 
     /// That of the object in a box of a real frame.
     pub(super) fn filmed(frame: &Frame, bbox: RotatedBox, rng: &mut KeyedRng) -> Self {
         let cutout = Cutout::of_box(frame, bbox, RESOLUTION, 4);
-        Self { cutout, pose: Pose::default(), index: rng.random::<u32>() as usize, is_part: false }
+        let index = rng.random::<u32>() as usize;
+        Self { cutout, pose: Pose::default(), index, is_part: false, is_rigid: false }
     }
 
     pub(super) fn target(
@@ -53,6 +63,9 @@ impl Likeness {
         photos: &MaskedPhotos,
         rng: &mut KeyedRng,
     ) -> Result<Actor, DataError> {
+        if self.is_rigid {
+            return Ok(Actor::rigid(self.cutout.clone(), places, &self.pose));
+        }
         let actor = Actor::lively(self.cutout.clone(), places, &self.pose, rng);
         Ok(if rng.random_bool(0.4) { actor.turning_into(self.neighbour(photos, rng)?, rng) } else { actor })
     }
@@ -76,16 +89,17 @@ impl Likeness {
             if !starts_apart(&places, target) {
                 continue;
             }
-            let mut pose = self.pose.changed(0.3, rng);
+            let mut pose = self.pose.changed(if self.is_rigid { 0.05 } else { 0.3 }, rng);
             let actor = if is_wall {
-                Actor::rigid(wall(target[0].log_aspect(), photos, rng)?, places, &Pose::default())
+                let wall = rectangle(target[0].log_aspect() + rng.normal(0.8), 0.01..0.4, photos, rng)?;
+                Actor::rigid(wall, places, &Pose::default())
             } else {
                 let is_twin = rng.random_bool(twins);
                 let tint = if is_twin && rng.random_bool(0.6) { 0.3 } else { 0.0 };
                 pose.gain = pose.gain.map(|gain| gain * rng.log_normal(tint));
                 let cutout = if is_twin { self.cutout.clone() } else { self.neighbour(photos, rng)? };
                 let is_scenery = places[0].centre == places[1].centre && rng.random();
-                if is_scenery {
+                if is_scenery || self.is_rigid {
                     Actor::rigid(cutout, places, &pose)
                 } else {
                     Actor::lively(cutout, places, &pose, rng)
@@ -139,12 +153,17 @@ fn starts_apart(places: &[RotatedBox], target: &[RotatedBox]) -> bool {
     places[0].distance(target[0]) >= MIN_FIRST_DISTANCE * places[0].mean_side().max(target[0].mean_side())
 }
 
-/// A rectangle of any photograph. A tiny one comes out plain.
-fn wall(log_aspect: f32, photos: &MaskedPhotos, rng: &mut KeyedRng) -> Result<Cutout, DataError> {
+/// A part of any photograph, whose side is one of these `shares` of the photograph's. A tiny one comes out plain.
+fn rectangle(
+    log_aspect: f32,
+    shares: Range<f32>,
+    photos: &MaskedPhotos,
+    rng: &mut KeyedRng,
+) -> Result<Cutout, DataError> {
     let photo = photos.photo(rng.random_range(0..photos.count()))?;
     let [width, height] = photo.size().map(|side| side as f32);
-    let side = width.min(height) * rng.log_uniform(0.01..0.4);
-    let stretch = ((log_aspect + rng.normal(0.8)) / 2.0).exp();
+    let side = width.min(height) * rng.log_uniform(shares);
+    let stretch = (log_aspect / 2.0).exp();
     let centre = [width, height].map(|length| length * rng.random_range(0.3..0.7));
     let bbox = RotatedBox { centre, size: [side * stretch, side / stretch], angle: 0.0 };
     Ok(Cutout::of_box(&photo, bbox, RESOLUTION, 40))

@@ -6,6 +6,7 @@
 mod actor;
 mod cast;
 mod episode;
+mod ground;
 mod paths;
 mod shot;
 #[cfg(test)]

@@ -18,14 +18,20 @@ pub(super) fn drift(std: f32, length: usize, rng: &mut KeyedRng) -> Vec<f32> {
     Vec::from_iter((0..length).map(|time| at(time as f32) - at(0.0)))
 }
 
+/// The goals of a walk that lie two boxes outside its room.
+#[derive(Clone, Copy)]
+pub(super) struct Exits {
+    pub(super) share: f64,
+    /// The share of those from which it does not return.
+    pub(super) for_good: f64,
+}
+
 /// A walk from goal to goal at about `speed`, with pauses. It starts in `room`.
-///
-/// A share of `exits` among its goals lie two `side`s outside.
 pub(super) fn walk(
     room: RotatedBox,
     side: f32,
     speed: f32,
-    exits: f64,
+    exits: Exits,
     length: usize,
     rng: &mut KeyedRng,
 ) -> Vec<Point> {
@@ -39,11 +45,11 @@ pub(super) fn walk(
     while path.len() < length {
         let mut goal = inside(rng);
         let mut pause = if rng.random_bool(0.3) { rng.random_range(5..30) } else { 0 };
-        if rng.random_bool(exits) {
+        if rng.random_bool(exits.share) {
             let axis = rng.random_range(0..2);
             let outwards = (at[axis] - room.centre[axis]).signum();
             goal[axis] = room.centre[axis] + outwards * (room.size[axis] / 2.0 + 2.0 * side);
-            pause = if rng.random() { length } else { rng.random_range(0..60) };
+            pause = if rng.random_bool(exits.for_good) { length } else { rng.random_range(0..60) };
         }
         let way = [0, 1].map(|axis| goal[axis] - at[axis]);
         let steps = way[0].hypot(way[1]) / (speed * rng.log_normal(0.2)) + 1.0;
@@ -111,8 +117,26 @@ pub(super) fn follow(target: &[RotatedBox], rng: &mut KeyedRng) -> Vec<Point> {
     target.iter().map(step).collect()
 }
 
-/// The path of something that meets `target` at some time. It passes by, stands still, or goes along for a while.
+/// The path of something that gets in the way of `target`.
 pub(super) fn encounter(target: &[RotatedBox], rng: &mut KeyedRng) -> Vec<Point> {
+    if rng.random_bool(0.25) { same_road(target, rng) } else { meeting(target, rng) }
+}
+
+/// It goes ahead of the target, follows it, or comes the other way. So it may enter where the target has just left.
+fn same_road(target: &[RotatedBox], rng: &mut KeyedRng) -> Vec<Point> {
+    let length = target.len() as i64;
+    let (start, step) =
+        if rng.random() { (rng.random_range(-35..25), 1) } else { (rng.random_range(0..2 * length), -1) };
+    let offset: Point = rng.normals(0.45 * target[0].mean_side());
+    let at = |time: i64| {
+        let place = target[(start + step * time).clamp(0, length - 1) as usize];
+        [0, 1].map(|axis| place.centre[axis] + offset[axis])
+    };
+    (0..length).map(at).collect()
+}
+
+/// It meets the target at some time, and passes by, stands still, or goes along for a while.
+fn meeting(target: &[RotatedBox], rng: &mut KeyedRng) -> Vec<Point> {
     let length = target.len();
     let time = rng.random_range(0..length);
     let side = target[time].mean_side();

@@ -1,10 +1,13 @@
 //! What one camera sees without a cut: a backdrop, a moving view of it, and the actors.
 
+use std::ops::Range;
+
 use rand::RngExt;
 
 use super::actor::Actor;
 use super::cast::{Extras, Likeness};
-use super::paths::{bob, drift, follow, playback, walk};
+use super::ground::{FRAME, any_tile, ground};
+use super::paths::{Exits, bob, drift, follow, playback, walk};
 use crate::clips::studio::camera::{Camera, blurred};
 use crate::clips::studio::canvas::Canvas;
 use crate::clips::studio::cutout::Role;
@@ -15,8 +18,6 @@ use crate::error::DataError;
 use crate::geometry::{Point, RotatedBox};
 use crate::rng::KeyedRng;
 
-/// The width and height of an episode's frames.
-pub(super) const FRAME: [usize; 2] = [320, 240];
 /// A target of which the frame holds a smaller share has left.
 const MIN_INSIDE: f32 = 0.2;
 /// A target of which a smaller share shows is hidden.
@@ -53,8 +54,14 @@ impl Truth {
 }
 
 enum Subject<'a> {
-    /// An actor on a picture, which slides by so much against the actors, as water or a far ground does.
-    Generated(Box<Actor>, Frame, [Vec<f32>; 2]),
+    Generated {
+        target: Box<Actor>,
+        /// The frames in which it cannot be seen, though nothing is drawn in front.
+        gap: Range<usize>,
+        backdrop: Frame,
+        /// How far that slides against the actors, as water or a far ground does.
+        slides: [Vec<f32>; 2],
+    },
     /// The object of a video, with the index of each frame that is shown, and its latest box in each.
     Filmed(&'a LabelledVideo, Vec<usize>, Vec<RotatedBox>),
 }
@@ -83,28 +90,31 @@ impl<'a> Shot<'a> {
         let is_fixed = rng.random_bool(0.5);
         let view = any_tile(rng);
         let speed = side * if rng.random_bool(0.06) { 1e-4 } else { rng.log_uniform(0.03..0.6) };
-        let mut path = walk(if is_fixed { view } else { whole }, side, speed, 0.25, length, rng);
+        let (room, exits) = (if is_fixed { view } else { whole }, Exits { share: 0.25, for_good: 0.5 });
+        let mut path = walk(room, side, speed, exits, length, rng);
+        let mut gap = 0..0;
+        if rng.random_bool(0.16) {
+            let start = rng.random_range(1..length.div_ceil(2) + 1);
+            gap = start..start + rng.log_uniform(0.5..30.0) as usize;
+            // It turns up elsewhere, as after a tunnel or dropped frames.
+            if rng.random_bool(0.6) {
+                path.splice(start.., walk(room, side, speed, exits, length - start, rng));
+            }
+        }
         if rng.random_bool(0.3) {
             bob(&mut path, side, rng);
         }
-        let growth = drift(rng.log_uniform(0.03..0.4), length, rng);
+        let growth = drift(rng.log_uniform(0.01..0.45), length, rng);
         let place = |(at, growth): (Point, f32)| RotatedBox::square(at, side * growth.exp());
         let places = Vec::from_iter(path.into_iter().zip(growth).map(place));
         let middles = if is_fixed { vec![view.centre; length] } else { follow(&places, rng) };
 
         let likeness = Likeness::random(photos, rng)?;
         let extras = likeness.extras(rng.random_range(2..9), &places, photos, rng)?;
-        let target = likeness.target(places, photos, rng)?;
+        let target = Box::new(likeness.target(places, photos, rng)?);
         let slide = if is_fixed { 0.0 } else { rng.log_uniform(1.0..120.0) };
         let slides = [(); 2].map(|()| drift(slide, length, rng));
-        Ok(Self::new(
-            Subject::Generated(Box::new(target), backdrop, slides),
-            extras,
-            &middles,
-            1.0,
-            whole,
-            rng,
-        ))
+        Ok(Self::new(Subject::Generated { target, gap, backdrop, slides }, extras, &middles, 1.0, whole, rng))
     }
 
     /// One of many alike, which walk through a fixed view at a steady pace.
@@ -115,12 +125,14 @@ impl<'a> Shot<'a> {
         let floor = RotatedBox { size: [view.size[0], view.size[1] * rng.random_range(0.4..1.0)], ..view };
         let walker = |rng: &mut KeyedRng| {
             let (side, speed) = (side * rng.log_normal(0.1), pace * rng.log_normal(0.25));
-            let path = walk(floor, side, speed, 0.45, length, rng).into_iter().zip(drift(0.1, length, rng));
+            let path = walk(floor, side, speed, Exits { share: 0.5, for_good: 0.85 }, length, rng);
+            let path = path.into_iter().zip(drift(0.1, length, rng));
             Vec::from_iter(path.map(|(at, growth)| RotatedBox::square(at, side * growth.exp())))
         };
         let (target, extras) = Likeness::random(photos, rng)?.crowd(walker, photos, rng)?;
         let whole = RotatedBox::from(backdrop.bounds());
-        let subject = Subject::Generated(Box::new(target), backdrop, [(); 2].map(|()| vec![0.0; length]));
+        let slides = [(); 2].map(|()| vec![0.0; length]);
+        let subject = Subject::Generated { target: Box::new(target), gap: 0..0, backdrop, slides };
         Ok(Self::new(subject, extras, &vec![view.centre; length], 1.0, whole, rng))
     }
 
@@ -193,7 +205,7 @@ impl<'a> Shot<'a> {
             Canvas::new(backdrop.resized_crop(region.bounds().expect("a view has an area"), FRAME))
         };
         let (mut canvas, place, is_labelled) = match &self.subject {
-            Subject::Generated(target, backdrop, slides) => {
+            Subject::Generated { target, gap, backdrop, slides } => {
                 // It turns back at the picture's edge.
                 let slid = |axis: usize| {
                     let room = FRAME[axis] as f32;
@@ -201,8 +213,13 @@ impl<'a> Shot<'a> {
                 };
                 let mut canvas = background(backdrop, [0, 1].map(slid));
                 self.extras.behind.iter().for_each(|extra| extra.draw(&mut canvas, time, view, Role::Other));
-                target.draw(&mut canvas, time, view, Role::Target);
-                (canvas, target.places[time].transformed(origin, scale), true)
+                let place = target.places[time].transformed(origin, scale);
+                if gap.contains(&time) {
+                    canvas.mark(place);
+                } else {
+                    target.draw(&mut canvas, time, view, Role::Target);
+                }
+                (canvas, place, !gap.contains(&time))
             }
             Subject::Filmed(video, indices, places) => {
                 let mut canvas = background(&video.frame(indices[time])?, origin);
@@ -232,21 +249,5 @@ impl<'a> Shot<'a> {
         let mut frame = blurred(canvas.frame, [blur, -blur].map(|blur| (MIN_BLUR - blur).min(0.0).exp()));
         self.camera.expose(&mut frame, light.exp(), tints, 0.0);
         Ok((frame, truth))
-    }
-}
-
-/// Four photographs, each the size of a frame.
-fn ground(photos: &MaskedPhotos, rng: &mut KeyedRng) -> Result<Frame, DataError> {
-    let mut tile = || photos.photo(rng.random_range(0..photos.count()));
-    Ok(Frame::mosaic([tile()?, tile()?, tile()?, tile()?], FRAME))
-}
-
-/// The place of one of them.
-fn any_tile(rng: &mut KeyedRng) -> RotatedBox {
-    let size = FRAME.map(|length| length as f32);
-    RotatedBox {
-        centre: size.map(|length| length * (f32::from(rng.random::<bool>()) + 0.5)),
-        size,
-        angle: 0.0,
     }
 }

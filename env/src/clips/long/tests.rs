@@ -55,12 +55,12 @@ fn generated_targets_start_in_view_hide_leave_and_return_and_a_frame_is_the_same
     let (videos, photos) = cards(dir.path());
     let episodes = Episodes::new(videos, Some(photos), 1.0, 0.4);
     let mut stories = String::new();
-    for seed in 0..12 {
+    for seed in 0..30 {
         let episode = episodes.episode(Split::Train, 128, &mut keyed_rng(seed, Purpose::Test, 0)).unwrap();
         let letter = |time| ['v', 'h', 'l'][episode.frame(time).unwrap().1.whereabouts as usize];
         stories.extend(['|'].into_iter().chain((0..128).step_by(4).map(letter)));
         assert!(episode.frame(0).unwrap().0.as_rgb8() == episode.first.0.as_rgb8());
     }
-    assert_eq!(stories.matches("|v").count(), 12);
+    assert_eq!(stories.matches("|v").count(), 30);
     assert!(["vh", "hv", "vl", "lv"].iter().all(|event| stories.contains(event)), "{stories}");
 }

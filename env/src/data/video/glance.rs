@@ -13,6 +13,10 @@ const COARSE_REACH: isize = 6;
 const ROW_STEP: usize = 3;
 /// A shorter shift is noise, which would add up. In cells.
 const MIN_SHIFT: f32 = 0.08;
+/// A pan must lower the mean difference by so many grey levels.
+const MIN_GAIN: f32 = 0.7;
+/// Two frames count as having this contrast together, so that a small change of a plain one is no cut.
+const MIN_CONTRAST: f32 = 30.0;
 /// The samples along each side of a box that is compared.
 const SAMPLES: usize = 8;
 /// The variance of a camera's noise, in grey levels.
@@ -62,7 +66,14 @@ impl Glance {
         let rough = self.coarse.best_shift(&earlier.coarse, [0; 2], COARSE_REACH);
         let [x, y] = self.fine.best_shift(&earlier.fine, rough.map(|cells| cells * COARSE as isize), 2);
         let error = |shift| self.fine.difference(&earlier.fine, shift);
-        let least = error([x, y]);
+        // Both over the same cells, or a shift would gain by pushing what moves out of the overlap.
+        let (least, unmoved) = (error([x, y]), self.fine.difference_within(&earlier.fine, [0; 2], [x, y]));
+        let contrast = (self.coarse.contrast() + earlier.coarse.contrast()).max(MIN_CONTRAST);
+        let residual = 1.5 * least.min(unmoved) / contrast;
+        // On a plain ground, the best match would be that of an object.
+        if [x, y] != [0; 2] && unmoved - least < MIN_GAIN {
+            return CameraMotion { shift: [0.0; 2], residual };
+        }
         // An absolute difference has the shape of a V around its minimum.
         let refined = |cells: isize, [before, after]: [f32; 2]| {
             let shift = cells as f32
@@ -73,10 +84,7 @@ impl Glance {
             refined(x, [[x - 1, y], [x + 1, y]].map(error)),
             refined(y, [[x, y - 1], [x, y + 1]].map(error)),
         ];
-        CameraMotion {
-            shift,
-            residual: least / (self.coarse.contrast() + earlier.coarse.contrast() + 1.0) * 1.5,
-        }
+        CameraMotion { shift, residual }
     }
 
     /// How much a box differs from the same place of an `earlier` frame, since which the scene has moved by `shift`.
@@ -150,15 +158,19 @@ impl Plane {
 
     /// The mean absolute difference from `earlier` once that is moved by `shift`, where the two overlap.
     fn difference(&self, earlier: &Self, shift: [isize; 2]) -> f32 {
-        let [columns, rows] = [0, 1].map(|axis| self.size[axis].saturating_sub(shift[axis].unsigned_abs()));
+        self.difference_within(earlier, shift, shift)
+    }
+
+    /// The difference after a `shift`, over the cells that overlap after a `longer` one in its direction.
+    fn difference_within(&self, earlier: &Self, shift: [isize; 2], longer: [isize; 2]) -> f32 {
+        let [columns, rows] = [0, 1].map(|axis| self.size[axis].saturating_sub(longer[axis].unsigned_abs()));
         if columns * rows == 0 {
             return f32::from(u8::MAX);
         }
-        let start = |sign: isize| {
-            (sign * shift[1]).max(0) as usize * self.size[0] + (sign * shift[0]).max(0) as usize
-        };
-        let [ours, theirs] =
-            [(self, 1), (earlier, -1)].map(|(plane, sign)| plane.greys[start(sign)..].chunks(self.size[0]));
+        let [ours, theirs] = [(self, [0; 2]), (earlier, shift)].map(|(plane, back)| {
+            let [left, top] = [0, 1].map(|axis| (longer[axis].max(0) - back[axis]) as usize);
+            plane.greys[top * self.size[0] + left..].chunks(self.size[0])
+        });
         let row = |(ours, theirs): (&[u8], &[u8])| {
             ours[..columns].iter().zip(theirs).map(|(&a, &b)| u32::from(a.abs_diff(b))).sum::<u32>()
         };
@@ -194,6 +206,18 @@ mod tests {
             );
         }
         assert!(waves([0.0; 2], 0.11, [100, 100]).motion_since(&first).residual > 0.7);
+    }
+
+    #[test]
+    fn objects_in_the_corners_of_a_plain_ground_are_no_pan() {
+        let cards = |step: u32| {
+            let is_card =
+                |x: u32, y: u32, [left, top]: [u32; 2]| x.wrapping_sub(left) < 24 && y.wrapping_sub(top) < 24;
+            Glance::of(&Frame(RgbImage::from_fn(200, 120, |x, y| {
+                Rgb([255 * u8::from(is_card(x, y, [15 + step, 10]) || is_card(x, y, [160 - step, 85])); 3])
+            })))
+        };
+        assert_eq!(cards(6).motion_since(&cards(0)).shift, [0.0; 2]);
     }
 
     #[test]

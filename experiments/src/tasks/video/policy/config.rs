@@ -31,7 +31,6 @@ pub(crate) struct PolicyConfig {
 #[derive(Clone, Copy)]
 pub(super) struct RewardConfig {
     pub(super) penalty: f32,
-    pub(super) pixel_price: f32,
     pub(super) discount: f32,
     pub(super) lambda: f32,
 }
@@ -51,7 +50,7 @@ impl PolicyConfig {
         trainer.shares_networks = true;
         let data = DataConfig::read(keys, &mut trainer)?;
         let trackers: Vec<PathBuf> = keys.key("env.trackers", Vec::new(), ..).means(
-            "The networks that play the episodes in turns: `pretrained`, `builtin`, or files that `export` wrote.",
+            "The networks that play the episodes in turns: `pretrained`, `builtin`, or files that `export` wrote. Each pays its own `tracker.pixel_price`.",
         )?;
         require!(!trackers.is_empty(), "`env.trackers` is empty");
         let config = Self {
@@ -75,9 +74,6 @@ impl PolicyConfig {
                 penalty: keys
                     .key("env.penalty", 2.0, 0.0..=100.0)
                     .means("What a claim costs whose box is off the object. One that is on it earns its overlap.")?,
-                pixel_price: keys
-                    .key("env.pixel_price", 0.03125, 0.0..=10.0)
-                    .means("What the pixels of a usual search region cost.")?,
                 discount: keys.training("ppo.discount", 0.9375, 0.0..=0.999).means("The discount of the next frame.")?,
                 lambda: keys.training("ppo.lambda", 0.875, 0.0..=1.0).means("The λ of the advantages.")?,
             },

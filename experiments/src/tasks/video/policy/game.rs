@@ -7,7 +7,6 @@ use foveate_env::rng::KeyedRng;
 use rand::RngExt;
 use rand::distr::weighted::WeightedIndex;
 
-use super::config::RewardConfig;
 use super::rollout::Rollout;
 use super::teacher::{self, ON_OBJECT, overlap};
 use crate::tracker::{Action, Look, Observation, Tracking, Verdict};
@@ -32,26 +31,30 @@ pub(super) struct Played {
     pub(super) stats: Stats,
 }
 
-/// `watch` is shown each frame.
+/// A wrong claim costs the `penalty`. `watch` is shown each frame.
 pub(super) fn play(
     tracking: Tracking,
     episode: &Episode,
     steps: usize,
     mut player: Player,
-    prices: RewardConfig,
+    penalty: f32,
     mut watch: impl FnMut(&Frame, Observation, Truth),
 ) -> Result<Played> {
     let config = &tracking.agent.config;
     let mut tracks = [tracking.start(&episode.first.0, episode.first.1)];
     let Played { mut rollout, mut rewards, mut stats } = Played::default();
-    let mut last_overlap = 1.0;
+    let prices = Look::prices(config.params.pixel_price);
+    // Of the last box, and of the last that the network drew. A given box counts as a typical drawn one.
+    let [mut last_overlap, mut drawn_overlap] = [1.0, 0.9];
     for time in 1..=steps + 1 {
         let (frame, truth) = episode.frame(time)?;
         let glance = tracking.advance(&frame, &mut tracks);
-        let finds =
-            Look::ALL.map(|look| teacher::finds(tracks[0].region(config, look), config.network.span, truth));
+        let finds = Look::ALL.map(|look| match look {
+            Look::Peek => teacher::keeps(tracks[0].peek(&frame).bbox, drawn_overlap, truth),
+            _ => teacher::finds(tracks[0].region(config, look), config.network.span, truth).into(),
+        });
         if time > 1 {
-            rollout.finds.extend(finds.map(f32::from));
+            rollout.finds.extend(finds);
         }
         if time > steps {
             break;
@@ -65,6 +68,7 @@ pub(super) fn play(
         rollout.cues.extend(&options.cues);
         rollout.context.extend(options.context);
         rollout.offered.extend(options.offered);
+        rollout.prices.extend(prices);
         let (option, trusts) = teacher::label(options, truth, &mut rollout);
         let is_in_view = truth.whereabouts == Whereabouts::InView;
         rollout.hints.extend([
@@ -90,10 +94,14 @@ pub(super) fn play(
 
         let seen = tracking.act(&mut tracks[0], &proposal, action);
         last_overlap = overlap(seen.bbox, truth);
+        if action.option == 0 {
+            drawn_overlap = 0.0;
+        } else if !proposal.is_peek() {
+            drawn_overlap = last_overlap;
+        }
         let is_wrong = !seen.status.is_lost() && last_overlap < ON_OBJECT[0];
         let earned = if seen.status.is_lost() { GUESS_SHARE * last_overlap } else { last_overlap };
-        let reward =
-            if is_wrong { -prices.penalty } else { earned } - prices.pixel_price * action.next_look.pixels();
+        let reward = if is_wrong { -penalty } else { earned } - prices[action.next_look as usize];
         rewards.push(reward);
         stats.add("reward", reward.into());
         stats.add("pixels", action.next_look.pixels().into());

@@ -8,7 +8,7 @@ use foveate_models::rl::{ActionDistribution, clipped_surrogate};
 
 use super::config::LossConfig;
 use super::rollout::Rollout;
-use crate::tracker::{Look, POLICY, look_logit};
+use crate::tracker::{POLICY, look_logit};
 
 const BOX_COEF: f32 = 3.0;
 /// The weight of a step in which no option is on the object. Whatever is followed then, little more is lost.
@@ -32,14 +32,7 @@ pub(super) fn unroll(
     policy.unroll(inputs, upload(&steps.hints, count), episodes)
 }
 
-/// `look_price` is the `tracker.pixel_price` under which the steps were played.
-pub(super) fn loss(
-    heads: PolicyHeads,
-    values: Tensor<2>,
-    steps: &Rollout,
-    look_price: f32,
-    config: LossConfig,
-) -> Tensor<1> {
+pub(super) fn loss(heads: PolicyHeads, values: Tensor<2>, steps: &Rollout, config: LossConfig) -> Tensor<1> {
     let device = values.device().without_autodiff();
     let count = steps.best.len();
     let upload = |numbers: &[f32]| upload_rows(numbers.to_vec(), count, &device);
@@ -74,8 +67,7 @@ pub(super) fn loss(
     }
 
     let tracer = RowTracer::default();
-    let prices = upload_rows(Look::ALL.map(|look| look_price * look.pixels()).to_vec(), 1, &device);
-    let looks = tracer.output(look_logit(tracer.vector(finds), tracer.vector(prices)));
+    let looks = tracer.output(look_logit(tracer.vector(finds), tracer.vector(upload(&steps.prices))));
     let trust = rows_of(heads.trust, &followed);
     let trust = Tensor::cat(vec![trust.zeros_like(), trust], 1);
     // Each part of the action has a ratio of its own, so that none is clipped for another's change.

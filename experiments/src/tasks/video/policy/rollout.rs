@@ -14,6 +14,8 @@ pub(super) struct Rollout {
     pub(super) context: Vec<f32>,
     pub(super) offered: Vec<f32>,
     pub(super) hints: Vec<f32>,
+    /// What each look cost.
+    pub(super) prices: Vec<f32>,
 
     /// The option to follow.
     pub(super) best: Vec<f32>,
@@ -23,7 +25,7 @@ pub(super) struct Rollout {
     /// How the pulls move the best option's edges, and where the true edges lie from them, in the true box's sides.
     pub(super) pulls: Vec<f32>,
     pub(super) errors: Vec<f32>,
-    /// For each look, 1 if it would have found the object in the next frame.
+    /// For each look, how far it would have found the object in the next frame.
     pub(super) finds: Vec<f32>,
     pub(super) whereabouts: Vec<f32>,
 
@@ -54,6 +56,7 @@ impl Columns for Rollout {
             ("context", &mut self.context),
             ("offered", &mut self.offered),
             ("hints", &mut self.hints),
+            ("prices", &mut self.prices),
             ("best", &mut self.best),
             ("on_object", &mut self.on_object),
             ("trustworthy", &mut self.trustworthy),

@@ -25,7 +25,7 @@ use crate::keys::{Keys, entries};
 use crate::report::EpisodeVideo;
 use crate::tasks::video::config::VideoConfig;
 use crate::tasks::video::drawing::{DRAWN_FRAMES, Recorder};
-use crate::tracker::{Observation, POLICY, Tracking, VideoAgent};
+use crate::tracker::{Observation, PER_FRAME, PER_OBJECT, POLICY, Tracking, VideoAgent};
 use crate::train::{
     BatchContext, Budget, Columns, Evaluation, Experiment, GazeTrace, HeldOut, Metric, Setup, Stats, Task,
     TaskConfig, TrainState, Trainer, TrainerConfig,
@@ -42,7 +42,7 @@ impl TaskConfig for PolicyConfig {
 
     fn build(&self, seed: u64, setup: &Setup, data: &mut DataRecord) -> Result<Box<dyn Experiment>> {
         let (videos, photos) = self.data.open(setup, data)?;
-        let open = |source| open_tracker(source, self.reward.pixel_price, setup).context("`env.trackers`");
+        let open = |source| open_tracker(source, setup).context("`env.trackers`");
         // The policy is too small for a GPU to repay its launches.
         let mut host = setup.clone();
         host.device = host_of(&setup.device);
@@ -58,20 +58,18 @@ impl TaskConfig for PolicyConfig {
         Trainer::boxed(task, |rng, device| POLICY.init(rng, device), &self.trainer, seed, &host)
     }
 
-    /// Each of its steps waits for the last, so a GPU gains nothing.
     fn training_work(&self) -> Work {
-        Work::default()
+        (PER_FRAME + PER_OBJECT) * (self.trainer.budget as f64 * self.steps as f64)
     }
 }
 
-fn open_tracker(source: &Path, pixel_price: f32, setup: &Setup) -> Result<(VideoAgent, VideoNet)> {
+fn open_tracker(source: &Path, setup: &Setup) -> Result<(VideoAgent, VideoNet)> {
     let Exported { weights, config, mut data } = Exported::open(source)?;
     let unfit =
         |cause: &dyn std::fmt::Display| bad_input!("{} is no tracker for video: {cause}", source.display());
-    let mut config = VideoConfig::read(&mut Keys::new(entries::from_toml(&config)?))
+    let config = VideoConfig::read(&mut Keys::new(entries::from_toml(&config)?))
         .map_err(|error| unfit(&error))?
         .tracker;
-    config.params.pixel_price = pixel_price;
     let agent = VideoAgent::open(config, &mut data, setup)?;
     let network = agent.load(weights).map_err(|error| unfit(&error))?;
     Ok((agent, network))
@@ -103,7 +101,7 @@ impl PolicyTask {
         // The first frame gives the box, and the last only tells which look would have been best.
         let episode =
             self.episodes.episode(split, steps + 2, &mut keyed_rng(seed, split.purpose(), index))?;
-        play(Tracking { agent, network, policy }, &episode, steps, player, self.config.reward, watch)
+        play(Tracking { agent, network, policy }, &episode, steps, player, self.config.reward.penalty, watch)
     }
 
     /// Each thread plays whole episodes.
@@ -213,7 +211,7 @@ impl Task for PolicyTask {
     fn loss(&self, policy: &TrackingPolicy, steps: Rollout) -> Tensor<1> {
         let (heads, values) =
             objective::unroll(policy, &steps, self.config.trainer.batch, &self.setup.device);
-        objective::loss(heads, values, &steps, self.config.reward.pixel_price, self.config.loss)
+        objective::loss(heads, values, &steps, self.config.loss)
     }
 
     fn take_stats(&mut self) -> Stats {

@@ -12,6 +12,8 @@ pub(super) const ON_OBJECT: [f32; 2] = [0.1, 0.3];
 const MIN_FOLLOWED: f32 = 0.2;
 /// Between these, the product of a box's overlap and the object's visibility comes to deserve trust.
 const TRUSTWORTHY: [f32; 2] = [0.3, 0.55];
+/// A peek that loses so much overlap has missed the object.
+const MISSING_SHORTFALL: f32 = 0.3;
 
 pub(super) fn overlap(bbox: RotatedBox, truth: Truth) -> f32 {
     truth.bbox.map_or(0.0, |truth| truth.iou(bbox) as f32)
@@ -52,8 +54,14 @@ pub(super) fn finds(region: SearchRegion, span: f32, truth: Truth) -> bool {
     corners.iter().all(|&corner| region.margin(corner) > 0.0) && (0.4..2.2).contains(&zoom)
 }
 
+/// How far a peek's box is as good as the network's last, which had the overlap `drawn`, from 0 to 1.
+pub(super) fn keeps(peeked: RotatedBox, drawn: f32, truth: Truth) -> f32 {
+    let is_held = drawn > ON_OBJECT[1] && truth.whereabouts == Whereabouts::InView;
+    f32::from(is_held) * (1.0 - (drawn - overlap(peeked, truth)) / MISSING_SHORTFALL).clamp(0.0, 1.0)
+}
+
 /// The cheapest look that `finds` the object, or else a scan.
-pub(super) fn best_look(finds: [bool; Look::ALL.len()]) -> Look {
-    let finding = Look::ALL.into_iter().zip(finds).filter_map(|(look, finds)| finds.then_some(look));
+pub(super) fn best_look(finds: [f32; Look::ALL.len()]) -> Look {
+    let finding = Look::ALL.into_iter().zip(finds).filter_map(|(look, finds)| (finds > 0.95).then_some(look));
     finding.min_by(|a, b| a.pixels().total_cmp(&b.pixels())).unwrap_or(Look::Scan)
 }

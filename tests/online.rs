@@ -66,7 +66,9 @@ fn an_object_that_is_away_is_flagged_and_has_no_box_in_motchallenges_rows() {
     let reply = dir.run(&format!("track builtin frames {BOXES} --out boxes --csv tracks.csv"));
     let lost =
         Vec::from_iter(csv_rows(&dir).into_iter().filter(|row| row[9] == 1.0).map(|row| [row[0], row[2]]));
-    assert_eq!(lost, [[9.0, 2.0], [10.0, 2.0], [11.0, 2.0]]);
+    // The first frame of an absence may be only doubtful.
+    let absent = [[9.0, 2.0], [10.0, 2.0], [11.0, 2.0]];
+    assert!((lost == absent || lost == absent[1..]) && csv_rows(&dir)[17][8] < 0.9, "{lost:?}");
     assert_eq!(reply["lost_frames"], serde_json::json!([0, lost.len()]));
     assert_eq!(dir.text("boxes").lines().count(), 2 * FRAMES as usize - lost.len());
     assert_eq!(dir.run("score tracks.csv truth --mot"), dir.run("score boxes truth --mot"));

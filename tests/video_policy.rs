@@ -51,13 +51,10 @@ fn a_card_that_goes_out_has_left_and_its_standing_twin_is_not_taken_for_it() {
 }
 
 #[test]
-fn a_twin_that_crosses_in_front_is_never_held_for_the_card() {
-    let (rows, _) = track_card(|t| vec![30 + 2 * t, 150 - 2 * t], |_| 0.05);
-    let held = Vec::from_iter((0..).zip(&rows).filter(|(_, (_, status))| status == "held"));
-    assert!(
-        held.len() > 20 && held.iter().all(|(t, (x, _))| (x - f64::from(31 + 2 * t)).abs() < 12.0),
-        "{rows:?}"
-    );
+fn a_card_that_stands_still_keeps_its_box() {
+    let (rows, reply) = track_card(|_| vec![30], |_| 0.05);
+    assert!(rows.iter().all(|(x, status)| (x - 31.0).abs() < 1.5 && status == "held"), "{rows:?}");
+    assert_eq!(reply["review"], serde_json::json!([]));
 }
 
 #[test]

@@ -14,7 +14,9 @@ const ROW_STEP: usize = 3;
 /// A shorter shift is noise, which would add up. In cells.
 const MIN_SHIFT: f32 = 0.08;
 /// A pan must lower the mean difference by so many grey levels.
-const MIN_GAIN: f32 = 0.7;
+const MIN_GAIN: f32 = 0.6;
+/// The most that one cell adds to that, so that objects on a plain ground do not pass for a pan.
+const MAX_CELL_GAIN: u8 = 10;
 /// Two frames count as having this contrast together, so that a small change of a plain one is no cut.
 const MIN_CONTRAST: f32 = 30.0;
 /// The samples along each side of a box that is compared.
@@ -65,13 +67,12 @@ impl Glance {
     pub fn motion_since(&self, earlier: &Self) -> CameraMotion {
         let rough = self.coarse.best_shift(&earlier.coarse, [0; 2], COARSE_REACH);
         let [x, y] = self.fine.best_shift(&earlier.fine, rough.map(|cells| cells * COARSE as isize), 2);
-        let error = |shift| self.fine.difference(&earlier.fine, shift);
-        // Both over the same cells, or a shift would gain by pushing what moves out of the overlap.
-        let (least, unmoved) = (error([x, y]), self.fine.difference_within(&earlier.fine, [0; 2], [x, y]));
+        let error = |shift| self.fine.difference(&earlier.fine, shift, u8::MAX);
+        let (least, unmoved) = (error([x, y]), error([0; 2]));
         let contrast = (self.coarse.contrast() + earlier.coarse.contrast()).max(MIN_CONTRAST);
         let residual = 1.5 * least.min(unmoved) / contrast;
-        // On a plain ground, the best match would be that of an object.
-        if [x, y] != [0; 2] && unmoved - least < MIN_GAIN {
+        let capped = |shift| self.fine.difference(&earlier.fine, shift, MAX_CELL_GAIN);
+        if [x, y] != [0; 2] && capped([0; 2]) - capped([x, y]) < MIN_GAIN {
             return CameraMotion { shift: [0.0; 2], residual };
         }
         // An absolute difference has the shape of a V around its minimum.
@@ -149,7 +150,9 @@ impl Plane {
     fn best_shift(&self, earlier: &Self, guess: [isize; 2], reach: isize) -> [isize; 2] {
         let shifts =
             (-reach..=reach).flat_map(|y| (-reach..=reach).map(move |x| [guess[0] + x, guess[1] + y]));
-        let cost = |[x, y]: [isize; 2]| self.difference(earlier, [x, y]) + 0.01 * (x.abs() + y.abs()) as f32;
+        let cost = |[x, y]: [isize; 2]| {
+            self.difference(earlier, [x, y], u8::MAX) + 0.01 * (x.abs() + y.abs()) as f32
+        };
         shifts
             .map(|shift| (cost(shift), shift))
             .min_by(|a, b| a.0.total_cmp(&b.0))
@@ -157,22 +160,18 @@ impl Plane {
     }
 
     /// The mean absolute difference from `earlier` once that is moved by `shift`, where the two overlap.
-    fn difference(&self, earlier: &Self, shift: [isize; 2]) -> f32 {
-        self.difference_within(earlier, shift, shift)
-    }
-
-    /// The difference after a `shift`, over the cells that overlap after a `longer` one in its direction.
-    fn difference_within(&self, earlier: &Self, shift: [isize; 2], longer: [isize; 2]) -> f32 {
-        let [columns, rows] = [0, 1].map(|axis| self.size[axis].saturating_sub(longer[axis].unsigned_abs()));
+    /// No cell's counts for more than `cap`.
+    fn difference(&self, earlier: &Self, shift: [isize; 2], cap: u8) -> f32 {
+        let [columns, rows] = [0, 1].map(|axis| self.size[axis].saturating_sub(shift[axis].unsigned_abs()));
         if columns * rows == 0 {
             return f32::from(u8::MAX);
         }
         let [ours, theirs] = [(self, [0; 2]), (earlier, shift)].map(|(plane, back)| {
-            let [left, top] = [0, 1].map(|axis| (longer[axis].max(0) - back[axis]) as usize);
+            let [left, top] = [0, 1].map(|axis| (shift[axis].max(0) - back[axis]) as usize);
             plane.greys[top * self.size[0] + left..].chunks(self.size[0])
         });
         let row = |(ours, theirs): (&[u8], &[u8])| {
-            ours[..columns].iter().zip(theirs).map(|(&a, &b)| u32::from(a.abs_diff(b))).sum::<u32>()
+            ours[..columns].iter().zip(theirs).map(|(&a, &b)| u32::from(a.abs_diff(b).min(cap))).sum::<u32>()
         };
         ours.zip(theirs).take(rows).step_by(ROW_STEP).map(row).sum::<u32>() as f32
             / (columns * rows.div_ceil(ROW_STEP)) as f32

@@ -96,7 +96,9 @@ fn a_video_frame_takes_at_most_80_launches_and_one_read_back() {
     let frame = Frame::from_rgb8(200, 200, pixels.collect()).unwrap();
     let [cpu, gpu] = [DeviceChoice::Flex, DeviceChoice::Wgpu(0)].map(|device| {
         let setup = Setup::new(device).unwrap();
-        let mut tracker = Tracker::open(BUILTIN.as_ref(), Weights::Best, &[], &setup).unwrap().start();
+        // Where pixels are free, the network sees every frame.
+        let free = ["tracker.pixel_price=0".to_owned()];
+        let mut tracker = Tracker::open(BUILTIN.as_ref(), Weights::Best, &free, &setup).unwrap().start();
         tracker.add(&frame, BBox::new([80.0, 72.0, 48.0, 40.0]).unwrap()).unwrap();
         // The filters are fitted again once in so many frames.
         let track = || Vec::from_iter((0..FRAMES).map(|_| tracker.update(&frame).unwrap()[0].bbox));

@@ -24,6 +24,8 @@ from tracking_cases import TRUTH, read_boxes
 OFF = 0.1
 HELD = 0.3
 RESAMPLES = 10_000
+# Those of `track --csv` before its words.
+NUMERIC_COLUMNS = range(10)
 
 Floats = NDArray[np.float64]
 
@@ -65,13 +67,13 @@ def track(command: str, case: Path, results: Path) -> Track:
         call = [*shlex.split(command), str(case), f"--csv={file}.part", "--device=cpu"]
         subprocess.run(call, check=True, stdout=subprocess.DEVNULL, env=os.environ | {"RAYON_NUM_THREADS": "1"})
         Path(f"{file}.part").rename(file)
-    rows = np.genfromtxt(file, delimiter=",", names=True, usecols=("x", "y", "w", "h", "score", "lost"))
+    rows = np.genfromtxt(file, delimiter=",", names=True, usecols=NUMERIC_COLUMNS)
     found, truth = np.stack([rows[key] for key in "xywh"], 1), np.array(read_boxes(case / TRUTH))
     low = np.maximum(found[:, :2], truth[:, :2])
     high = np.minimum(found[:, :2] + found[:, 2:], truth[:, :2] + truth[:, 2:])
     shared = (high - low).clip(0).prod(1)
     overlap = np.nan_to_num(shared / (found[:, 2:].prod(1) + truth[:, 2:].prod(1) - shared))
-    return Track(overlap, (truth[:, 2:] > 0).all(1), rows["lost"] == 0, rows["score"])
+    return Track(overlap, truth[:, 2:].min(1) > 0, rows["lost"] == 0, rows["score"])
 
 
 def paired_interval(differences: Floats, sources: list[str]) -> Floats:

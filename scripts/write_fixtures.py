@@ -49,6 +49,8 @@ RUNS = {
     "images-ram": f"images {SMALL} model.patch=2 env.canvas=8 env.folder={DATA}/images",
     "photos": f"photos train.episodes=12 env.folder={DATA}/images model.encoder={DATA}/resnet18.safetensors "
     "env.canvas=16 env.glimpses=2 model.patch=8 model.gaze_stride=4 model.gaze_units=2 model.tuned_stages=1",
+    "detect": f"detect train.episodes=12 env.folder={DATA}/boxes model.encoder={DATA}/resnet18.safetensors "
+    "model.hidden_units=2 model.glance=32 model.patch=64 model.span=32 train.crop=32 train.glimpses=2",
     "svhn-dram": f"svhn {SMALL} model.patch=3 model.convolutions=[[2,2,1]] model.context=0",
     "catch-ram": f"catch-ram {SMALL} model.patch=2",
     "dqn-replay": "forage-dqn model.convolutions=[[2,2,1]] model.hidden=[3] env.copies=2 env.max_steps=15 "
@@ -84,6 +86,16 @@ def write_video(folder: Path) -> None:
     (folder / "groundtruth.txt").write_text("".join(f"{5 + time},9,8,8\n" for time in range(10)))
 
 
+def write_boxes(folder: Path) -> None:
+    """A white square on noise, in YOLO's layout."""
+    folder.mkdir()
+    for number in range(5):
+        picture = Image.fromarray(np.random.default_rng(number).integers(0, 99, (6, 8), np.uint8)).resize((64, 48), 0)
+        picture.paste(255, (8 * number, 16, 8 * number + 16, 32))
+        picture.save(folder / f"{number}.png")
+        (folder / f"{number}.txt").write_text(f"0 {(number + 1) / 8} 0.5 0.25 {1 / 3:.6f}\n")
+
+
 def write(binary: Path, name: str, folder: Path) -> None:
     def foveate(*arguments: str) -> None:
         words = ["foveate", "--device=cpu", f"--data={DATA}", *arguments]
@@ -108,6 +120,8 @@ def main() -> None:
         write_encoder(encoder)
     if not (video := FIXTURES / "data" / "video").exists():
         write_video(video)
+    if not (boxes := FIXTURES / "data" / "boxes").exists():
+        write_boxes(boxes)
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(FIXTURES / "data", Path(folder, "data"))
         for name in RUNS | GYM_RUNS:

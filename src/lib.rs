@@ -18,7 +18,8 @@ pub use foveate_env::games::{Action, ActionSpace, Env, EnvSpec, ObsDtype, StepTy
 pub use foveate_env::geometry::BBox;
 pub use foveate_experiments::device::DeviceChoice;
 pub use foveate_experiments::inference::{
-    Classification, Classifier, Controller, OnlineTracker, TrackId, TrackResult, TrackStatus, Tracker,
+    Classification, Classifier, Controller, Detection, Detector, OnlineTracker, TrackId, TrackResult,
+    TrackStatus, Tracker,
 };
 pub use foveate_experiments::{
     BatchContext, Callback, Config, Evaluation, HeldOut, LogRow, Metric, Progress, Run, RunResult, Setup,
@@ -129,7 +130,8 @@ pub mod experiments {
     /// Trained agents on a user's own frames and files.
     pub mod inference {
         pub use foveate_experiments::inference::{
-            Classifier, Controller, OnlineTracker, PredictOptions, TrackOptions, Tracker,
+            Classifier, Controller, DetectOptions, Detector, OnlineTracker, PredictOptions, TrackOptions,
+            Tracker,
         };
     }
 

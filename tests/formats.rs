@@ -16,6 +16,10 @@ fn assert_agrees(actual: &Value, expected: &Value, place: &str) {
                 assert_agrees(&actual[key], field, &format!("{place}.{key}"));
             }
         }
+        Value::Array(items) => {
+            assert_eq!(actual.as_array().map(Vec::len), Some(items.len()), "{place}");
+            items.iter().enumerate().for_each(|(index, item)| assert_agrees(&actual[index], item, place));
+        }
         Value::Number(_) => {
             let gap = (number(actual) - number(expected)).abs() / number(expected).abs().max(1.0);
             let is_of_decisions = place.starts_with("video")
@@ -32,7 +36,7 @@ fn assert_opens_whole(format: &str, runs: usize) {
     assert_eq!(folders.len(), runs);
     for folder in folders {
         let name = folder.file_name().display().to_string();
-        if ["images", "photos", "video"].iter().any(|task| name.starts_with(task))
+        if ["detect", "images", "photos", "video"].iter().any(|task| name.starts_with(task))
             && !cfg!(target_os = "linux")
         {
             eprintln!("skipped: {name}, whose data's folder exists only on Linux");
@@ -73,5 +77,5 @@ fn runs_of_format_2_evaluate_and_resume_as_they_did() {
 
 #[test]
 fn runs_of_format_3_evaluate_and_resume_as_they_did() {
-    assert_opens_whole("format-3", 17);
+    assert_opens_whole("format-3", 18);
 }

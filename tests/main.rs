@@ -7,6 +7,7 @@ mod command_line;
 mod config;
 mod custom_optimizer;
 mod custom_parts;
+mod detect;
 mod digits;
 mod dqn;
 mod dram;

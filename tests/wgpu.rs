@@ -162,6 +162,23 @@ fn the_agent_for_photographs_follows_the_cpus_losses() {
     assert_eq!(dir.run("predict wgpu marks --device wgpu")["predictions"].as_array().map(Vec::len), Some(6));
 }
 
+#[test]
+#[ignore = "needs a wgpu adapter"]
+fn the_detector_follows_the_cpus_losses() {
+    let dir = crate::detect::desk_with_boxes(6);
+    assert_follows_the_cpu(
+        &dir,
+        "own.toml",
+        "train.episodes=24 train.batch=2 env.glimpses=2 optimizer.rule=adamw optimizer.lr=1e-3",
+    );
+    let [cpu, gpu] = ["cpu", "wgpu"].map(|device| {
+        let reply = dir.run(&format!("detect cpu marks/0.png --min-score 0 --device {device}"));
+        let best = &reply["detections"][0];
+        [&best["score"], &best["box"][0], &best["box"][3]].map(|value| number(value) as f32)
+    });
+    assert_close(&gpu, &cpu, 0.02);
+}
+
 /// Trains on both devices, with a row of metrics for each update. From the ninth on, a GPU replays them.
 #[track_caller]
 fn assert_follows_the_cpu(dir: &Workdir, config: &str, changes: &str) {

@@ -4,6 +4,7 @@
 //! implement [`foveate_env::clips::World`] and pass it to [`Setup::with_world`].
 
 pub mod config;
+mod detector;
 pub mod device;
 mod error;
 mod exported;
@@ -29,5 +30,6 @@ pub use pretrained::{EncoderOptions, PretrainedEncoder};
 pub use report::{Table, terminal_text};
 pub use run::{Run, RunResult, Weights, export};
 pub use train::{
-    BatchContext, Callback, ClassReport, Evaluation, HeldOut, LogRow, Metric, Mistake, Progress, Setup, Task,
+    BatchContext, Callback, ClassReport, DetectionError, DetectionReport, DetectionScores, Evaluation,
+    HeldOut, LogRow, Metric, Mistake, PricePoint, Progress, Setup, Task,
 };

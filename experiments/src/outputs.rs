@@ -54,8 +54,12 @@ pub fn is_stdout(path: &Path) -> bool {
     ["-", "/dev/stdout"].iter().any(|name| path == Path::new(name))
 }
 
+pub(crate) fn is_video(path: &Path) -> bool {
+    has_extension(path, VIDEO_EXTENSIONS)
+}
+
 fn is_video_or_picture(path: &Path) -> bool {
-    is_picture(path) || has_extension(path, VIDEO_EXTENSIONS)
+    is_picture(path) || is_video(path)
 }
 
 /// Refuses a name for rows of text that promises another format.

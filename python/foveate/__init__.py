@@ -1,4 +1,4 @@
-"""Agents that choose where to look: they track objects, classify images and play games.
+"""Agents that choose where to look: they track and detect objects, classify images and play games.
 
 Bad input raises ValueError. Messages go to the logger `foveate`.
 """
@@ -6,8 +6,9 @@ Bad input raises ValueError. Messages go to the logger `foveate`.
 from . import _native
 from ._agent import Agent
 from ._classifier import Classifier, Prediction
+from ._detector import Detection, Detector
 from ._tracker import Tracker, TrackResult
 from ._training import resume, train
 
-__all__ = ["Agent", "Classifier", "Prediction", "TrackResult", "Tracker", "resume", "train"]
+__all__ = ["Agent", "Classifier", "Detection", "Detector", "Prediction", "TrackResult", "Tracker", "resume", "train"]
 __version__: str = _native.VERSION

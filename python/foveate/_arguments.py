@@ -1,9 +1,10 @@
 """Checks what users pass, and gives it the form that the native part takes."""
 
+import itertools
 import json
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ Box = tuple[float, float, float, float]
 Settings = Mapping[str, Any]
 
 MAX_SIDE = 16_384
+# Enough to keep each core busy. Between batches, Ctrl-C takes effect and memory is freed.
+BATCH = 4 * (os.cpu_count() or 1)
 
 
 def path(value: Path, name: str) -> str:
@@ -64,6 +67,15 @@ def rgb(image: ArrayLike, name: str) -> NDArray[np.uint8]:
     if not (0 < height <= MAX_SIDE and 0 < width <= MAX_SIDE):
         raise ValueError(f"{name} is {width}×{height}, and a side must be from 1 to {MAX_SIDE}")
     return np.ascontiguousarray(np.broadcast_to(np.atleast_3d(array), (height, width, 3)))
+
+
+def batches(images: Iterable[ArrayLike], method: str) -> Iterator[list[NDArray[np.uint8]]]:
+    # The rows of one image would pass for grey images.
+    if not isinstance(images, Iterable) or getattr(images, "ndim", 4) != 4:
+        raise ValueError(f"`{method}` takes a list of images, or an N×H×W×3 array: for one, pass [image]")
+    arrays = (rgb(image, f"image {index}") for index, image in enumerate(images))
+    while batch := list(itertools.islice(arrays, BATCH)):
+        yield batch
 
 
 def box(values: Sequence[float] | ArrayLike) -> Box:

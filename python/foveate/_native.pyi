@@ -4,7 +4,7 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["VERSION", "GYM_WORKER", "Agent", "Classifier", "Tracker", "train", "resume", "main"]
+__all__ = ["VERSION", "GYM_WORKER", "Agent", "Classifier", "Detector", "Tracker", "train", "resume", "main"]
 
 VERSION: str
 GYM_WORKER: str
@@ -26,6 +26,21 @@ class Classifier:
     def predict(
         self, images: Sequence[NDArray[np.uint8]]
     ) -> list[tuple[str, float, list[tuple[str, float]], list[list[float]]]]: ...
+
+@final
+class Detector:
+    def __new__(
+        cls,
+        run: str,
+        best: bool,
+        overrides: Sequence[str],
+        device: str,
+        examples: Sequence[tuple[NDArray[np.uint8], Sequence[float]]],
+        min_score: float | None,
+    ) -> Detector: ...
+    @property
+    def min_score(self) -> float: ...
+    def detect(self, images: Sequence[NDArray[np.uint8]]) -> list[list[tuple[list[float], float, str | None]]]: ...
 
 @final
 class Tracker:

@@ -3,6 +3,7 @@
 mod agent;
 mod call;
 mod classifier;
+mod detector;
 mod frame;
 mod log;
 mod pool;
@@ -31,6 +32,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("GYM_WORKER", foveate_env::games::Gym::WORKER_SCRIPT)?;
     module.add_class::<agent::Agent>()?;
     module.add_class::<classifier::Classifier>()?;
+    module.add_class::<detector::Detector>()?;
     module.add_class::<tracker::Tracker>()?;
     module.add_function(wrap_pyfunction!(training::train, module)?)?;
     module.add_function(wrap_pyfunction!(training::resume, module)?)?;

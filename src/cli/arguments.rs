@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use foveate_env::metrics::files::MotBenchmark;
 use foveate_experiments::device::DeviceChoice;
+use foveate_experiments::inference::Example;
 use foveate_experiments::inference::TrackOptions;
 use foveate_experiments::studies::bench::Job;
 use foveate_experiments::studies::compare::DEFAULT_SEEDS;
@@ -173,6 +174,32 @@ pub struct Predict {
 }
 
 #[derive(Args)]
+pub struct Detect {
+    #[command(flatten)]
+    pub saved: Saved,
+    /// Image files, folders of them, or video files
+    #[arg(value_name = "PATH", required = true)]
+    pub paths: Vec<PathBuf>,
+    /// With a video tracker such as `pretrained`: find things like this box, whose pixels count from 1; may be repeated
+    #[arg(long = "example", value_name = "FILE:X,Y,W,H", allow_hyphen_values = true)]
+    pub examples: Vec<Example>,
+    /// The least score of a detection [default: the one that validation chose]
+    #[arg(long, value_name = "SCORE")]
+    pub min_score: Option<f32>,
+    /// Also write a row for each detection
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
+    /// Also write the detections as a COCO data set, with scores
+    #[arg(long, value_name = "FILE")]
+    pub coco: Option<PathBuf>,
+    /// Also draw the detections and the glimpses, into this folder
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub overrides: Overrides,
+}
+
+#[derive(Args)]
 pub struct Track {
     #[command(flatten)]
     pub saved: Saved,
@@ -266,16 +293,8 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
     },
-    /// Find a tracker's kind of object in still images
-    Detect {
-        #[command(flatten)]
-        saved: Saved,
-        /// Image files, or folders of them
-        #[arg(value_name = "IMAGE", required = true)]
-        images: Vec<PathBuf>,
-        #[command(flatten)]
-        overrides: Overrides,
-    },
+    /// Find objects in images, folders and videos
+    Detect(Detect),
     /// Redraw a run's report.html and episodes.gif
     Show {
         /// A run folder
@@ -399,7 +418,9 @@ impl Command {
     pub fn streams_rows(&self) -> bool {
         match self {
             Self::Track(Track { out, csv, .. }) => out.iter().chain(csv).any(|file| is_stdout(file)),
-            Self::Predict(Predict { csv, .. }) => csv.as_deref().is_some_and(is_stdout),
+            Self::Predict(Predict { csv, .. }) | Self::Detect(Detect { csv, .. }) => {
+                csv.as_deref().is_some_and(is_stdout)
+            }
             _ => false,
         }
     }

@@ -9,7 +9,8 @@ use foveate_env::games::Exploration;
 use foveate_experiments::config::{Preset, annotated_preset, find_preset, presets};
 use foveate_experiments::device::Work;
 use foveate_experiments::inference::{
-    Detection, PredictOptions, ReviewSpan, TrackOptions, TrackSummary, Tracker, write_frame_with_grid,
+    DetectOptions, DetectionRow, Detector, Example, PredictOptions, ReviewSpan, TrackOptions, TrackSummary,
+    Tracker, write_frame_with_grid,
 };
 use foveate_experiments::studies::reproduce::{catch, cost, detection, papers, scenes, tracking};
 use foveate_experiments::studies::sweep::{self, Launcher};
@@ -18,7 +19,7 @@ use foveate_experiments::{Config, Evaluation, Prediction, Run, RunResult, Setup,
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::arguments::{Command, Explore, Global, Predict, Published, Solve, Track, Trials};
+use super::arguments::{Command, Detect, Explore, Global, Predict, Published, Solve, Track, Trials};
 use super::gpu;
 use super::signals::{stop_on_signal, stop_with_stdin};
 
@@ -93,10 +94,7 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
             let text = format!("Frame {start}, of {width}×{height} pixels: {}\n", out.display());
             reply(json!({ "file": out, "width": width, "height": height }), text)
         }
-        Command::Detect { saved, images, overrides } => {
-            let setup = setup_for(Work::default())?.with_stop(stop_on_signal()?);
-            detect(&Tracker::open(&saved.run, saved.weights(), &overrides.set, &setup)?, &images)
-        }
+        Command::Detect(arguments) => detect(arguments, global),
         Command::Show { run } => {
             let run = Run::open(&run)?;
             let files = run.show(&setup_for(run.config().evaluation_work())?)?;
@@ -288,29 +286,41 @@ fn predict(
     Ok(Reply { failure: labelled.error(), ..reply(json, format!("{table}{drawings}"))? })
 }
 
-fn detect(tracker: &Tracker, images: &[PathBuf]) -> Result<Reply> {
-    let mut detections = Vec::new();
+fn detect(arguments: Detect, global: &Global) -> Result<Reply> {
+    let Detect { saved, paths, examples, min_score, csv, coco, out, overrides } = arguments;
+    let setup = setup_for(Work::default, global)?.with_stop(stop_on_signal()?);
+    let mut detector = if examples.is_empty() {
+        Detector::open(&saved.run, saved.weights(), &overrides.set, &setup)?
+    } else {
+        let boxes = examples.iter().map(Example::open).collect::<Result<Vec<_>>>()?;
+        Detector::like(Tracker::open(&saved.run, saved.weights(), &overrides.set, &setup)?, &boxes)?
+    };
+    if let Some(min_score) = min_score {
+        detector = detector.with_min_score(min_score)?;
+    }
+    let kept = examples.into_iter().map(|example| example.file).collect();
+    let searched = detector.detect_files(&paths, &DetectOptions { drawings: out, csv, coco, kept })?;
+
     let mut table = Table::new(["file", "x,y,w,h", "score", "label"]);
-    let searched = tracker.detect_all(images)?;
-    for (image, found) in &searched.results {
-        let file = image.display().to_string();
+    for (path, found) in &searched.results {
+        let file = path.display().to_string();
         if found.is_empty() {
             table.push([&file, "nothing", "", ""]);
         }
-        for Detection { rect: [x, y, w, h], score, label, .. } in found {
+        for DetectionRow { frame, rect: [x, y, w, h], score, label, .. } in found {
+            let place = frame.map_or(file.clone(), |frame| format!("{file}, frame {frame}"));
             table.push([
-                &file,
-                &format!("{x},{y},{w},{h}"),
-                &format!("{score:.2}"),
-                label.as_deref().unwrap_or(""),
+                place,
+                format!("{x},{y},{w},{h}"),
+                format!("{score:.2}"),
+                label.clone().unwrap_or_default(),
             ]);
         }
-        detections.extend(found);
     }
-    Ok(Reply {
-        failure: searched.error(),
-        ..reply(json!({ "detections": detections, "failed": searched.failed }), table)?
-    })
+    let detections = Vec::from_iter(searched.results.iter().flat_map(|(_, found)| found));
+    let json =
+        json!({ "detections": detections, "min_score": detector.min_score(), "failed": searched.failed });
+    Ok(Reply { failure: searched.error(), ..reply(json, table)? })
 }
 
 fn solve(arguments: Solve) -> Result<Reply> {
@@ -349,8 +359,10 @@ fn open(choice: device::DeviceChoice, global: &Global) -> Result<Setup> {
 
 /// The scores, and those of each class if they fit a screen.
 fn tables(evaluation: &Evaluation) -> String {
-    match evaluation.by_class.as_ref().filter(|report| report.classes.len() <= MAX_PRINTED_CLASSES) {
-        Some(report) => format!("{}\n{}", evaluation.table(), report.table()),
+    let classifier = evaluation.by_class.iter().map(|report| (report.classes.len(), report.table()));
+    let detector = evaluation.detection.iter().map(|report| (report.classes.len(), report.table()));
+    match classifier.chain(detector).find(|(classes, _)| *classes <= MAX_PRINTED_CLASSES) {
+        Some((_, table)) => format!("{}\n{table}", evaluation.table()),
         None => evaluation.table().to_string(),
     }
 }

@@ -12,7 +12,7 @@ const GROUPS: [(&str, &[&str]); 5] = [
             "track pretrained clip.mp4 --box 310,130,100,260 --out boxes.txt",
             "frame clip.mp4 --out first.png",
             "predict runs/pets new/ --csv labels.csv",
-            "detect runs/track-digit page.png",
+            "detect runs/signs street.jpg --csv signs.csv",
             "play runs/catch --out catch.gif",
         ],
     ),

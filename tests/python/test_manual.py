@@ -25,7 +25,7 @@ CI = (ROOT / ".ci/run").read_text()
 BLOCK = re.compile(r"(?:<!-- (?P<mark>[^\n]*) -->\n)?```(?P<language>[\w,]*)\n(?P<code>.*?)```", re.DOTALL)
 PROGRAM = r"(?:\w+=\S+ )*(?:(?:foveate|cargo|python|pip|pytest|maturin) |scripts/\w+\.sh)"
 INLINE = re.compile(rf"`(?P<code>{PROGRAM}[^`]*)`(?:<!-- (?P<mark>.*?) -->)?")
-NEEDS_THE_HUB = re.compile(r"(track|train)\W+(pretrained|photos|megapixel|track-real)\b")
+NEEDS_THE_HUB = re.compile(r"(track|train|detect|Detector)\W+(pretrained|photos|megapixel|track-real|detect(?!-))\b")
 PLACEHOLDERS = {
     r"^foveate (bench|show|train)$": r"foveate \1 --help",
     r"^foveate track pretrained$": "foveate track pretrained otb/Crossing --out boxes.txt",
@@ -149,6 +149,9 @@ def users_files(tmp_path_factory):
         file.parent.mkdir(parents=True, exist_ok=True)
         noise = np.random.default_rng(index).integers(0, 256, (30, 40, 3), np.uint8)
         cv2.imwrite(str(file), cv2.resize(noise, (640, 480)))
+        (folder / "signs").mkdir(exist_ok=True)
+        shutil.copyfile(file, folder / "signs" / file.name)
+        (folder / f"signs/{index}.txt").write_text("0 0.5 0.5 0.1 0.1")
 
     def boxes(count, prefix="", suffix=""):
         return "".join(f"{prefix.format(index + 1)}{310 + 2 * index},130,100,260{suffix}\n" for index in range(count))
@@ -170,6 +173,7 @@ def users_files(tmp_path_factory):
         (folder / name).mkdir(parents=True)
     for name, text in texts.items():
         (folder / name).write_text(text)
+    cv2.imwrite(str(folder / "shelf.jpg"), ground)
     for name in ["page.png", "new/rex.jpg"]:
         cv2.imwrite(str(folder / name), ground[:100, :100])
     shutil.copytree(ROOT / "examples", folder / "examples")
@@ -193,7 +197,10 @@ REPLIES = {
     "predict": ["train images --set env.folder=pets --out images >&2; foveate predict images new"],
     "track": ["track builtin otb/Crossing --out boxes.txt"],
     "frame": ["frame otb/Crossing --out first.png"],
-    "detect": ["train track-photos --set env.folder=holiday --out shapes >&2; foveate detect shapes page.png"],
+    "detect": [
+        "train track-photos --set env.folder=holiday --out shapes >&2; foveate detect shapes page.png",
+        "detect builtin clip.mp4 --example shelf.jpg:310,130,200,260",
+    ],
     "show": ["show runs/track"],
     "export": ["export runs/track --out agent.safetensors"],
     "sweep": ["sweep track --seeds 1 --out sweep"],

@@ -2,6 +2,7 @@
 
 mod augment;
 pub mod box_files;
+pub mod box_set;
 mod collage;
 mod dataset;
 mod digits;

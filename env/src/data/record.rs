@@ -32,6 +32,9 @@ pub struct DataRecord {
     /// The spaces of a game, so that its agent can act without it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub env: Option<EnvSpec>,
+    /// The root of the area of a detector's glance, which the sizes of its training objects gave.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub glance: Option<usize>,
 }
 
 fn first_recorded_format() -> u32 {
@@ -90,7 +93,16 @@ impl DataRecord {
     /// An empty one, with the preprocessing and the splits of runs that were begun in `format`.
     pub fn of_format(format: u32) -> Self {
         let videos = SplitHashes::default();
-        Self { legacy: format == 1, format, range: None, fingerprint: None, videos, encoder: None, env: None }
+        Self {
+            legacy: format == 1,
+            format,
+            range: None,
+            fingerprint: None,
+            videos,
+            encoder: None,
+            env: None,
+            glance: None,
+        }
     }
 
     /// For a run that was saved without a record, as all of format 1 were.

@@ -25,12 +25,45 @@ impl BBox {
         let right = coordinates(0).max_by(f64::total_cmp)?;
         let top = coordinates(1).min_by(f64::total_cmp)?;
         let bottom = coordinates(1).max_by(f64::total_cmp)?;
-        Self::new([left, top, right - left, bottom - top])
+        Self::from_edges([left, top, right, bottom])
     }
 
     /// `[left, top, width, height]`.
     pub fn values(self) -> [f64; 4] {
         [self.corner[0], self.corner[1], self.size[0], self.size[1]]
+    }
+
+    /// The box with this left, top, right and bottom, unless a value is not finite or it has no area.
+    pub fn from_edges([left, top, right, bottom]: [f64; 4]) -> Option<Self> {
+        Self::new([left, top, right - left, bottom - top])
+    }
+
+    /// `[left, top, right, bottom]`.
+    pub fn edges(self) -> [f64; 4] {
+        let [left, top] = self.corner;
+        [left, top, left + self.size[0], top + self.size[1]]
+    }
+
+    /// `[x, y]` of its middle.
+    pub fn centre(self) -> [f64; 2] {
+        [0, 1].map(|axis| self.corner[axis] + self.size[axis] / 2.0)
+    }
+
+    /// The same box in a picture that is stretched by these positive factors along x and y.
+    pub fn scaled(self, [across, down]: [f64; 2]) -> Self {
+        let [corner, size] = [self.corner, self.size].map(|[x, y]| [x * across, y * down]);
+        Self { corner, size }
+    }
+
+    /// Its part that lies in `other`, if there is any.
+    pub fn within(self, other: Self) -> Option<Self> {
+        let ([left, top, right, bottom], limits) = (self.edges(), other.edges());
+        Self::from_edges([
+            left.max(limits[0]),
+            top.max(limits[1]),
+            right.min(limits[2]),
+            bottom.min(limits[3]),
+        ])
     }
 
     /// Whether `point` lies in it or on its edge.
@@ -39,11 +72,16 @@ impl BBox {
     }
 
     /// Intersection over union.
-    pub(crate) fn iou(self, other: Self) -> f64 {
+    pub fn iou(self, other: Self) -> f64 {
         let intersection = self.intersection(other);
         let union = self.area() + other.area() - intersection;
         // Rounding must not lift equal boxes over the threshold of 1.
         (intersection / union).clamp(0.0, 1.0)
+    }
+
+    /// The share of its area that lies in `other`.
+    pub fn share_in(self, other: Self) -> f64 {
+        self.intersection(other) / self.area()
     }
 
     /// The IoU with areas measured between the edges. It rounds as TrackEval's does, which decides ties.
@@ -69,7 +107,8 @@ impl BBox {
         width * height
     }
 
-    fn area(self) -> f64 {
+    /// Its width times its height.
+    pub fn area(self) -> f64 {
         self.size[0] * self.size[1]
     }
 }

@@ -1,6 +1,7 @@
-//! The metrics of trackers and classifiers, and statistics over seeds.
+//! The metrics of trackers, detectors and classifiers, and statistics over seeds.
 
 mod assignment;
+pub mod coco;
 mod confusion;
 pub mod files;
 mod hits;

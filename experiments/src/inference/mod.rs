@@ -3,7 +3,8 @@
 mod classification;
 mod classifier;
 mod controller;
-mod detect;
+mod detector;
+mod drawings;
 mod first_box;
 mod grid;
 mod image_files;
@@ -22,7 +23,7 @@ pub use crate::tracker::TrackStatus;
 pub use classification::Classification;
 pub use classifier::Classifier;
 pub use controller::Controller;
-pub use detect::Detection;
+pub use detector::{DetectOptions, Detection, DetectionRow, Detector, Example};
 pub use grid::write_frame_with_grid;
 pub use image_files::{ImageResults, UnreadableImage};
 pub use online::{OnlineTracker, TrackId, TrackResult};

@@ -1,7 +1,6 @@
 //! Labels image files, and writes drawings and a table of the results.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
 use anyhow::Result;
 use foveate_env::data::Picture;
@@ -10,19 +9,15 @@ use serde::{Serialize, Serializer};
 
 use super::classification::Classification;
 use super::classifier::Classifier;
+use super::drawings::{Drawings, GLIMPSE_COLOUR, canvas};
 use super::image_files::{ImageFiles, ImageResults, as_text};
 use super::row_file::RowFile;
 use super::tracker::to_one_based;
-use crate::files;
-use crate::outputs::{Inputs, require_free_folder, require_name_for_rows, resolve};
+use crate::outputs::{Inputs, require_name_for_rows};
 use crate::report::{Table, spreadsheet_text};
 use crate::run::{Run, Weights};
 use crate::train::Setup;
 
-/// An image is scaled until its longer side lies between these, to be drawn on.
-const DRAWING_SIDES: [usize; 2] = [480, 1280];
-const DRAWING_SUFFIX: &str = "-glimpses.png";
-const GLIMPSE_COLOUR: [u8; 3] = [255, 196, 0];
 const LAST_GLIMPSE_COLOUR: [u8; 3] = [90, 230, 110];
 const LABEL_COLOUR: [u8; 3] = [255; 3];
 
@@ -70,38 +65,20 @@ impl Run {
     ) -> Result<ImageResults<Prediction>> {
         let classifier = Classifier::open_with(self.path(), weights, &options.overrides, setup)?;
         let mut images = ImageFiles::list(paths);
-        // A folder may hold the drawings of the last time.
-        let is_drawing = |file: &PathBuf| {
-            let in_folder = |folder: &PathBuf| resolve(file).parent() == Some(&resolve(folder));
-            file.to_string_lossy().ends_with(DRAWING_SUFFIX)
-                && options.drawings.as_ref().is_some_and(in_folder)
-        };
-        images.files.retain(|file| !is_drawing(file) || paths.contains(file));
-        let drawing = |(file, number): (&PathBuf, usize)| {
-            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-            Some(options.drawings.as_ref()?.join(format!("{number}-{stem:.40}{DRAWING_SUFFIX}")))
-        };
-        let drawings: Vec<PathBuf> = images.files.iter().zip(1..).filter_map(drawing).collect();
-        options.drawings.iter().try_for_each(|folder| require_free_folder(folder, Some(self.path())))?;
+        let drawings =
+            Drawings::new(options.drawings.as_deref(), &mut images.files, paths, Some(self.path()))?;
         let inputs = Inputs {
             files: images.files.iter().map(PathBuf::as_path).collect(),
             force: setup.force,
             ..self.as_input()
         };
-        inputs.require_free(&Vec::from_iter(drawings.iter().chain(&options.csv)))?;
+        inputs.require_free(&Vec::from_iter(drawings.files.iter().chain(&options.csv)))?;
         options.csv.as_deref().map_or(Ok(()), require_name_for_rows)?;
 
-        let drawing_failure = OnceLock::new();
         let predict = |file: &PathBuf, index: usize| {
             let picture = classifier.open_picture(file)?;
             let classification = classifier.classify_picture(&picture);
-            let is_written = |drawing: &&PathBuf| {
-                let written = files::write(drawing, draw(&picture, &classification));
-                written
-                    .map_err(|error| drawing_failure.set(format!("not every image is drawn: {error:#}")))
-                    .is_ok()
-            };
-            let drawing = drawings.get(index).filter(|_| drawing_failure.get().is_none()).filter(is_written);
+            let drawing = drawings.write(index, || draw(&picture, &classification));
             let Classification { label, probability, probabilities, gazes, glimpses } = classification;
             Ok(Prediction {
                 file: file.clone(),
@@ -123,17 +100,14 @@ impl Run {
             csv.as_mut().map_or(Ok(()), |csv| csv.append(&row.to_csv()?))
         };
         let mut predictions = images.map(&setup.stop, predict, write_row)?;
-        predictions.mishap = predictions.mishap.or(drawing_failure.into_inner());
+        predictions.mishap = predictions.mishap.or(drawings.into_failure());
         Ok(predictions)
     }
 }
 
 /// A PNG file of the picture, with the numbered glimpses and the label.
 fn draw(picture: &Picture, Classification { label, probability, glimpses, .. }: &Classification) -> Vec<u8> {
-    let [width, height] = picture.size();
-    let longer_side = width.max(height);
-    let scale = longer_side.clamp(DRAWING_SIDES[0], DRAWING_SIDES[1]) as f32 / longer_side as f32;
-    let mut frame = picture.to_frame(scale);
+    let (mut frame, scale) = canvas(picture);
     for (&glimpse, number) in glimpses.iter().zip(1..) {
         let colour = if number == glimpses.len() { LAST_GLIMPSE_COLOUR } else { GLIMPSE_COLOUR };
         let scaled = RotatedBox::from(glimpse).transformed([0.0; 2], scale);

@@ -70,6 +70,8 @@ struct Metadata {
     classes: Vec<String>,
     #[serde(default)]
     temperature: Option<f32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    threshold: Option<f32>,
     #[serde(default)]
     frames: Option<Tail>,
 }
@@ -110,7 +112,8 @@ impl Run {
 
 impl Checkpoint {
     pub(super) fn write(self, path: &Path) -> Result<()> {
-        let TrainState { weights, optimizer, mut sections, frames, classes, temperature } = self.state;
+        let TrainState { weights, optimizer, mut sections, frames, classes, temperature, threshold } =
+            self.state;
         sections.insert(WEIGHTS.to_owned(), weights);
         sections.insert(OPTIMIZER.to_owned(), optimizer);
         let mut tensors = StateDict::new();
@@ -129,6 +132,7 @@ impl Checkpoint {
             data: self.data,
             classes,
             temperature,
+            threshold,
             frames: tail,
         };
         let body = to_safetensors(&tensors, [("run".to_owned(), serde_json::to_string(&metadata)?)].into())?;
@@ -173,9 +177,9 @@ impl Checkpoint {
     fn decode(body: &[u8], format: u32) -> Result<(Self, Option<Tail>)> {
         let (tensors, metadata) = from_safetensors(body)?;
         let metadata = metadata.get("run").context("it has no metadata")?;
-        let Metadata { config, seed, progress, data, classes, temperature, frames } =
+        let Metadata { config, seed, progress, data, classes, temperature, threshold, frames } =
             serde_json::from_str(metadata)?;
-        let mut state = TrainState { classes, temperature, ..TrainState::default() };
+        let mut state = TrainState { classes, temperature, threshold, ..TrainState::default() };
         for (key, tensor) in tensors {
             let (section, name) =
                 key.split_once('/').with_context(|| format!("it has the unknown tensor `{key}`"))?;

@@ -108,7 +108,8 @@ impl Run {
             evaluation.baselines.insert("initial".to_owned(), start.evaluate(seed, &mut |_, _| ())?.score);
             evaluation.warn_if_worse_than("initial");
         }
-        evaluation.warnings.extend(data.caveat().filter(|_| evaluation.by_class.is_some()));
+        let scores_images = evaluation.by_class.is_some() || evaluation.detection.is_some();
+        evaluation.warnings.extend(data.caveat().filter(|_| scores_images));
         evaluation.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         Ok(evaluation)
     }

@@ -7,8 +7,10 @@ use anyhow::Result;
 
 use super::folder::Run;
 use crate::files;
-use crate::report::{Chart, Page, Series, animation};
-use crate::train::{ClassReport, Evaluation, Experiment, LogRow, Metric};
+use crate::report::{Chart, Image, Page, Series, animation};
+use crate::train::{
+    ClassReport, DetectionError, DetectionReport, DetectionScores, Evaluation, Experiment, LogRow, Metric,
+};
 
 const ANIMATED_EPISODES: usize = 4;
 /// The most classes whose confusion matrix is drawn.
@@ -42,6 +44,9 @@ pub(super) fn write(run: &Run, experiment: &dyn Experiment, evaluation: &Evaluat
         .inspect_err(|error| tracing::warn!("the report has no pictures of episodes: {error:#}"));
     if let Some(report) = &evaluation.by_class {
         add_classes(report, experiment, &mut page)?;
+    }
+    if let Some(report) = &evaluation.detection {
+        add_detections(report, experiment, &mut page)?;
     }
     let html = run.path().join("report.html");
     page.heading("Learning")
@@ -94,10 +99,45 @@ fn add_classes(report: &ClassReport, experiment: &dyn Experiment, page: &mut Pag
         .text("These are the wrong answers that it was surest of. Check their labels too.");
     let images =
         experiment.test_images(&Vec::from_iter(report.mistakes.iter().map(|mistake| mistake.index)))?;
-    for (row, images) in images.chunks(ANIMATED_EPISODES).enumerate() {
-        page.gif("Misclassified images", &animation::encode_still(images, row * ANIMATED_EPISODES + 1)?);
-    }
+    add_pictures("Misclassified images", &images, page)?;
     page.table(&report.mistake_table());
+    Ok(())
+}
+
+fn add_detections(report: &DetectionReport, experiment: &dyn Experiment, page: &mut Page) -> Result<()> {
+    page.heading("Each class").table(&report.table());
+    let curve = |scores: &DetectionScores| {
+        let points =
+            (0..).zip(&scores.precisions).map(|(recall, precision)| (f64::from(recall), 100.0 * precision));
+        Series::new(&scores.class, points)
+    };
+    let curves = Vec::from_iter(report.classes.iter().filter(|scores| scores.objects > 0).map(curve));
+    for curves in curves.chunks(Chart::MAX_SERIES) {
+        page.chart(&Chart::new("Precision against recall", ["recall, %", "precision, %"], curves.to_vec()))?;
+    }
+    let costs = report.costs.iter().map(|point| (point.macs_per_image / 1e9, 100.0 * point.ap50));
+    let axes = ["multiply-adds an image, G", "AP50, %"];
+    page.heading("Accuracy against cost")
+        .chart(&Chart::new("As glimpses get cheaper", axes, vec![Series::new("test", costs)]))?
+        .table(&report.cost_table());
+    for (title, errors) in
+        [("The worst misses", &report.misses), ("The worst false alarms", &report.false_alarms)]
+    {
+        if !errors.is_empty() {
+            page.heading(title)
+                .text("Each is red, and other labelled objects are green. Check their labels too.");
+            add_pictures(title, &experiment.close_ups(errors)?, page)?;
+            page.table(&DetectionError::table(errors));
+        }
+    }
+    Ok(())
+}
+
+/// In rows, and numbered from 1.
+fn add_pictures(description: &str, images: &[Image], page: &mut Page) -> Result<()> {
+    for (row, images) in images.chunks(ANIMATED_EPISODES).enumerate() {
+        page.gif(description, &animation::encode_still(images, row * ANIMATED_EPISODES + 1)?);
+    }
     Ok(())
 }
 

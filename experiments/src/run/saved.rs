@@ -9,8 +9,9 @@ use crate::config::Config;
 pub(crate) struct SavedModel {
     pub(crate) config: Config,
     pub(crate) weights: StateDict,
-    /// The names of a classifier's outputs.
+    /// The names of the classes.
     pub(crate) classes: Vec<String>,
     pub(crate) temperature: Option<f32>,
+    pub(crate) threshold: Option<f32>,
     pub(crate) data: DataRecord,
 }

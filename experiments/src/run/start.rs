@@ -46,9 +46,9 @@ pub(super) fn start(
 }
 
 pub(super) fn set_teacher(experiment: &mut dyn Experiment, config: &Config) -> Result<()> {
-    let Some(source) = &config.trainer().teacher else { return Ok(()) };
+    let Some((source, key)) = &config.trainer().teacher else { return Ok(()) };
     let SavedModel { config, weights, data, .. } =
-        load_model(source, Weights::Last).context("`train.teacher`")?;
+        load_model(source, Weights::Last).with_context(|| format!("`{key}`"))?;
     let teacher = Teacher { config: config.task, weights, data };
-    experiment.set_teacher(teacher).with_context(|| format!("`train.teacher`: {}", source.display()))
+    experiment.set_teacher(teacher).with_context(|| format!("`{key}`: {}", source.display()))
 }

@@ -31,6 +31,7 @@ fn exported_model(bytes: &[u8]) -> Result<SavedModel> {
         weights,
         classes: Vec::new(),
         temperature: None,
+        threshold: None,
         data,
     })
 }
@@ -69,6 +70,7 @@ impl Run {
             weights: state.weights,
             classes: state.classes,
             temperature: state.temperature,
+            threshold: state.threshold,
             data,
         })
     }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use foveate_models::encoder::ConvSpec;
-use foveate_models::networks::RamConfig;
+use foveate_models::networks::{PyramidConfig, RamConfig};
 use foveate_models::nn::CellKind;
 use foveate_models::sensor::{Pooling, Retina};
 use serde::{Deserialize, Serialize};
@@ -156,6 +156,22 @@ pub(super) fn read_convolutions(
 ) -> Result<Vec<ConvSpec>> {
     let layers: Vec<ConvSpec> = keys.network(name, Vec::new(), ..).means(meaning)?;
     require_layers(name, &layers).map(|()| layers)
+}
+
+/// Reads `model.convolutions`, as the layers of a feature pyramid's own encoder.
+pub(super) fn read_pyramid_layers(keys: &mut Keys, meaning: &'static str) -> Result<Vec<ConvSpec>> {
+    let layers = read_convolutions(keys, "model.convolutions", meaning)?;
+    let cell = PyramidConfig::MAX_STRIDE;
+    let stride = layers.iter().fold(1_usize, |product, &[.., stride]| product.saturating_mul(stride));
+    let fits = |&[filters, kernel, stride]: &[usize; 3]| {
+        filters <= 512 && (stride..=8).contains(&kernel) && (stride > 1 || kernel % 2 == 1)
+    };
+    require!(
+        cell.is_multiple_of(stride) && layers.iter().all(fits),
+        "`model.convolutions` needs at most 512 filters, strides whose product divides {cell}, \
+        and kernels from the stride up to 8, odd at a stride of 1"
+    );
+    Ok(layers)
 }
 
 pub(super) fn require_layers(name: &str, layers: &[ConvSpec]) -> Result<()> {

@@ -1,13 +1,11 @@
 //! All that a [`VideoNet`] needs to see a search region.
 
-use std::ops::Range;
-
 use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::data::DataRecord;
 use foveate_env::data::video::Frame;
 use foveate_env::rng::{Purpose, keyed_rng};
-use foveate_models::networks::{Embedding, TrackingPolicy, VideoNet, VideoNetConfig};
+use foveate_models::networks::{Embedding, PyramidConfig, TrackingPolicy, VideoNet};
 use foveate_models::nn::state_dict::{LoadError, StateDict, load};
 use foveate_models::ops::backend::host_of;
 
@@ -15,10 +13,6 @@ use super::params::TrackerConfig;
 use super::policy::open_policy;
 use crate::pretrained::{EncoderOptions, PretrainedEncoder};
 use crate::train::Setup;
-
-/// The encoder's stages whose maps are read.
-const STAGES: Range<usize> =
-    VideoNetConfig::MIN_STRIDE.ilog2() as usize - 1..VideoNetConfig::MAX_STRIDE.ilog2() as usize;
 
 pub(crate) struct VideoAgent {
     pub(crate) config: TrackerConfig,
@@ -33,7 +27,9 @@ impl VideoAgent {
     pub(crate) fn open(mut config: TrackerConfig, record: &mut DataRecord, setup: &Setup) -> Result<Self> {
         let open = |source| setup.open_encoder(source, EncoderOptions::default(), &mut record.encoder);
         let pretrained = config.encoder.as_deref().map(open).transpose()?;
-        let maps = |pretrained: &PretrainedEncoder| pretrained.encoder.feature_info()[STAGES].to_vec();
+        let maps = |pretrained: &PretrainedEncoder| {
+            pretrained.encoder.feature_info()[PyramidConfig::STAGES].to_vec()
+        };
         config.network.pretrained = pretrained.as_ref().map_or(Vec::new(), maps);
         let policy = open_policy(config.params.policy.as_deref(), &host_of(&setup.device))?;
         Ok(Self { config, pretrained, policy, device: setup.device.clone() })
@@ -47,8 +43,9 @@ impl VideoAgent {
     /// The multiply-adds for one search region, with the encoder's.
     pub(crate) fn multiply_adds(&self, network: &VideoNet) -> usize {
         let side = self.config.patch;
-        let encoder =
-            |pretrained: &PretrainedEncoder| pretrained.encoder.multiply_adds_up_to(STAGES.end, side, side);
+        let encoder = |pretrained: &PretrainedEncoder| {
+            pretrained.encoder.multiply_adds_up_to(PyramidConfig::STAGES.end, side, side)
+        };
         network.multiply_adds(side) + self.pretrained.as_ref().map_or(0, encoder)
     }
 
@@ -65,6 +62,6 @@ impl VideoAgent {
 
     pub(crate) fn pretrained_maps(&self, images: Tensor<4>) -> Vec<Tensor<4>> {
         let Some(pretrained) = &self.pretrained else { return Vec::new() };
-        pretrained.encoder.frozen_maps(images, STAGES)
+        pretrained.encoder.frozen_maps(images, PyramidConfig::STAGES)
     }
 }

@@ -1,7 +1,7 @@
 //! The ways to look at a frame: where, how widely and how finely.
 
 use foveate_env::geometry::RotatedBox;
-use foveate_models::networks::VideoNetConfig;
+use foveate_models::networks::PyramidConfig;
 
 use super::motion::Motion;
 use super::params::TrackerConfig;
@@ -52,7 +52,7 @@ impl Look {
 
     /// The side of its region, in the network's pixels.
     pub(super) fn side(self, config: &TrackerConfig) -> usize {
-        let cell = VideoNetConfig::MAX_STRIDE;
+        let cell = PyramidConfig::MAX_STRIDE;
         let side = (config.patch as f32 * self.width()).max(2.0 * config.network.span);
         ((side / cell as f32).round() as usize).max(2) * cell
     }

@@ -64,8 +64,8 @@ pub(crate) struct TrainerConfig {
     pub(crate) largest_buffer: usize,
     /// The run or the shipped tracker whose weights training starts from.
     pub(crate) initial_weights: Option<PathBuf>,
-    /// The run or the shipped tracker that the network is distilled from.
-    pub(crate) teacher: Option<PathBuf>,
+    /// The run or the shipped tracker that a network of another shape learns from, and the key that names it.
+    pub(crate) teacher: Option<(PathBuf, &'static str)>,
     /// Whether its weights go to other users, so that `train.init` brings its own sizes, and an export has no paths.
     pub(crate) shares_networks: bool,
     /// The parts that the config asks a program for.
@@ -152,6 +152,16 @@ impl TrainerConfig {
         meaning: &'static str,
     ) -> Result<Option<PathBuf>> {
         keys.training(name, String::new(), ..).reads(Text::Weights).path_means(meaning)
+    }
+
+    pub(crate) fn read_teacher(
+        &mut self,
+        keys: &mut Keys,
+        name: &'static str,
+        meaning: &'static str,
+    ) -> Result<()> {
+        self.teacher = Self::read_weights(keys, name, meaning)?.map(|source| (source, name));
+        Ok(())
     }
 
     /// Refuses full-batch gradient descent unless the data set `is_finite`.

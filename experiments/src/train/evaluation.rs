@@ -6,6 +6,7 @@ use foveate_env::data::EncoderRecord;
 use serde::{Deserialize, Serialize};
 
 use super::class_report::ClassReport;
+use super::detection_report::DetectionReport;
 use super::metric::Metric;
 use crate::report::{Table, percent};
 
@@ -14,7 +15,7 @@ use crate::report::{Table, percent};
 pub struct Evaluation {
     /// The value of `metric`.
     pub score: f64,
-    /// `tracking_rate`, `detection_rate`, `mean_overlap`, `auc`, `idf1`, `error_rate` or `catch_rate`, which are fractions; or the mean `return`.
+    /// `tracking_rate`, `detection_rate`, `mean_overlap`, `auc`, `idf1`, `ap50`, `error_rate` or `catch_rate`, which are fractions; or the mean `return`.
     pub metric: String,
     /// The number of episodes or images.
     pub episodes: usize,
@@ -34,7 +35,7 @@ pub struct Evaluation {
     /// The multiply-adds for one image with the longest answer, for one object in one frame, or for one step of a game.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub multiply_adds: Option<usize>,
-    /// The multiply-adds that a classifier spent, as a mean over the test images.
+    /// The multiply-adds that a classifier or a detector spent, as a mean over the test images.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub macs_per_image: Option<f64>,
     /// The mean number of glimpses, if it stops when it is sure.
@@ -46,6 +47,9 @@ pub struct Evaluation {
     /// A classifier's results by class.
     #[serde(flatten)]
     pub by_class: Option<ClassReport>,
+    /// A detector's results by class and by cost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detection: Option<DetectionReport>,
     /// What a reader of the score should know, such as that a baseline does as well.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,

@@ -11,6 +11,7 @@ use foveate_env::geometry::Point;
 use foveate_models::nn::state_dict::StateDict;
 use foveate_models::optimizers::Gradient;
 
+use super::detection_report::DetectionError;
 use super::evaluation::Evaluation;
 use super::metric::Metric;
 use super::state::TrainState;
@@ -65,6 +66,9 @@ pub(crate) trait Experiment {
     /// A classifier's test images with these indices.
     fn test_images(&self, indices: &[usize]) -> Result<Vec<Image>>;
 
+    /// The surroundings of each of a detector's mistakes.
+    fn close_ups(&self, errors: &[DetectionError]) -> Result<Vec<Image>>;
+
     fn save(&self) -> TrainState;
 
     fn restore(&mut self, state: TrainState) -> Result<()>;
@@ -87,7 +91,7 @@ impl Budget {
     }
 }
 
-/// A trained network that another is distilled from.
+/// A trained network that another learns from.
 pub struct Teacher {
     /// The config of its task.
     pub(crate) config: Arc<dyn Any + Send + Sync>,

@@ -26,18 +26,20 @@ impl Metric {
     pub(crate) const MEAN_OVERLAP: Self = Self::fraction("mean_overlap", Goal::Maximize);
     pub(crate) const AUC: Self = Self::fraction("auc", Goal::Maximize);
     pub(crate) const IDF1: Self = Self::fraction("idf1", Goal::Maximize);
+    pub(crate) const AP50: Self = Self::fraction("ap50", Goal::Maximize);
     /// The fraction of wrong answers.
     pub const ERROR_RATE: Self = Self::fraction("error_rate", Goal::Minimize);
     pub(crate) const CATCH_RATE: Self = Self::fraction("catch_rate", Goal::Maximize);
     /// Any number of which more is better, such as the mean sum of rewards.
     pub const RETURN: Self = Self { name: "return", goal: Goal::Maximize, is_fraction: false };
 
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 9] = [
         Self::TRACKING_RATE,
         Self::DETECTION_RATE,
         Self::MEAN_OVERLAP,
         Self::AUC,
         Self::IDF1,
+        Self::AP50,
         Self::ERROR_RATE,
         Self::CATCH_RATE,
         Self::RETURN,

@@ -15,10 +15,12 @@ pub struct TrainState {
     pub(crate) sections: BTreeMap<String, StateDict>,
     /// The frames of a replay buffer, which can fill most of the memory and so are never copied.
     pub(crate) frames: Option<Arc<Vec<u8>>>,
-    /// The names of a classifier's outputs.
+    /// The names of the classes.
     pub(crate) classes: Vec<String>,
     /// What calibrates its probabilities, as of its last validation.
     pub(crate) temperature: Option<f32>,
+    /// The least score of a detector's detections, as of its last validation.
+    pub(crate) threshold: Option<f32>,
 }
 
 impl TrainState {
@@ -28,6 +30,7 @@ impl TrainState {
             weights: self.weights,
             classes: self.classes,
             temperature: self.temperature,
+            threshold: self.threshold,
             ..Self::default()
         }
     }

@@ -6,6 +6,7 @@ use foveate_env::data::Split;
 use foveate_env::rng::{KeyedRng, keyed_rng};
 
 use super::backward::Backward;
+use super::detection_report::DetectionError;
 use super::evaluation::Evaluation;
 use super::experiment::{Budget, GazeTrace, Teacher};
 use super::metric::Metric;
@@ -91,6 +92,12 @@ pub trait Task: 'static {
     /// A classifier's test images with these indices.
     #[doc(hidden)]
     fn test_images(&self, _indices: &[usize]) -> Result<Vec<Image>> {
+        Ok(Vec::new())
+    }
+
+    /// The surroundings of each of a detector's mistakes.
+    #[doc(hidden)]
+    fn close_ups(&self, _errors: &[DetectionError]) -> Result<Vec<Image>> {
         Ok(Vec::new())
     }
 

@@ -14,6 +14,7 @@ use rand::RngExt;
 
 use super::backward::Backward;
 use super::config::{CustomPart, EvalConfig, TrainerConfig};
+use super::detection_report::DetectionError;
 use super::evaluation::Evaluation;
 use super::experiment::{Budget, Experiment, GazeTrace, Teacher};
 use super::metric::Metric;
@@ -231,6 +232,10 @@ impl<T: Task> Experiment for Trainer<T> {
 
     fn test_images(&self, indices: &[usize]) -> Result<Vec<Image>> {
         self.task.test_images(indices)
+    }
+
+    fn close_ups(&self, errors: &[DetectionError]) -> Result<Vec<Image>> {
+        self.task.close_ups(errors)
     }
 
     fn save(&self) -> TrainState {

@@ -5,10 +5,12 @@
 mod actor_critic;
 mod classifier;
 mod contract;
+mod detector;
 mod dram;
 mod feedforward;
 mod filter;
 mod photo;
+mod pyramid;
 mod ram;
 mod ram_classifier;
 mod ram_policy;
@@ -18,10 +20,12 @@ mod video;
 pub use actor_critic::{ActorCritic, ActorCriticConfig};
 pub use classifier::{ClassifierNet, ClassifierOutput, GlimpsePlan, GlimpseTrace, MapTrace};
 pub use contract::{Heads, Obs, Policy};
+pub use detector::{Cell, DenseMaps, DetectorNet, DetectorNetConfig, EncodedViews, Target, assign};
 pub use dram::{Dram, DramConfig};
 pub use feedforward::{FeedForward, FeedForwardConfig, FullImageNet};
 pub use filter::{CorrelationFilterConfig, FilterGeometry};
 pub use photo::{EvidencePooling, Glance, GlanceFeatures, GlimpseFeatures, PhotoNet, PhotoNetConfig};
+pub use pyramid::PyramidConfig;
 pub use ram::{Ram, RamConfig};
 pub use tracker::{TrackerNet, TrackerNetConfig, TrackerOutput, TrackerState};
 pub use video::{

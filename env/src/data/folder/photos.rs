@@ -24,7 +24,13 @@ impl PhotoFolder {
     /// Lists `folder`, and names all unreadable images at once. A new `record` is filled in.
     pub fn open(folder: &Path, record: &mut DataRecord) -> Result<Self, DataError> {
         let mut index = scan::index(folder, record)?;
-        image_set::survey(folder, &mut index.files, &|count| index.held_out.deal(count), record)?;
+        image_set::survey(
+            folder,
+            &mut index.files,
+            &|count| index.held_out.deal(count),
+            &|_, _| true,
+            record,
+        )?;
         Ok(Self { root: folder.to_owned(), splits: index.splits(folder)?, index, reader: record.reader() })
     }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rand::seq::SliceRandom;
 
 use crate::data::dataset::Split;
-use crate::data::image_set::{ImageFile, shuffle};
+use crate::data::image_set::{HeldOut, ImageFile, shuffle};
 use crate::data::listing::{
     HOW_TO_CONVERT, IMAGE_FORMATS, file_name, is_hidden, sorted_entries, subfolders, walk,
 };
@@ -18,30 +18,11 @@ use crate::rng::{Purpose, keyed_rng};
 const MAX_CLASSES: usize = 4096;
 /// The most skipped entries of a folder that get a warning each.
 const MAX_WARNINGS: usize = 10;
-/// A split without a folder gets one in this many of the remaining images of each class, in this order.
-const HOLD_OUT: [(Split, usize); 2] = [(Split::Test, 5), (Split::Validation, 10)];
 
 pub(super) struct Index {
     pub(super) classes: Vec<String>,
     pub(super) files: Vec<ImageFile>,
     pub(super) held_out: HeldOut,
-}
-
-/// Whether each [`Split`] takes a share of the training images, for want of a folder.
-#[derive(Clone, Copy)]
-pub(super) struct HeldOut([bool; 3]);
-
-impl HeldOut {
-    /// The splits of `count` images of a class, which is at least 1.
-    pub(super) fn deal(self, count: usize) -> Vec<Split> {
-        let mut splits = Vec::new();
-        for (split, one_in) in HOLD_OUT.into_iter().filter(|&(split, _)| self.0[split as usize]) {
-            let left = count - splits.len();
-            splits.resize(splits.len() + left.div_ceil(one_in).min(left - 1), split);
-        }
-        splits.resize(count, Split::Train);
-        splits
-    }
 }
 
 impl Index {

@@ -26,6 +26,9 @@ const MARK_RATIO: f32 = 7.0;
 /// An image is compared with its neighbours in so many random orders.
 const ORDERS: u64 = 12;
 
+/// Whether the labels of two images, by their indices, allow them to be one picture.
+pub(crate) type MayBeCopies<'a> = &'a dyn Fn(usize, usize) -> bool;
+
 /// What re-encoding and resizing leave of a picture.
 pub(crate) struct Thumbnail(Box<[u8; VALUES]>);
 
@@ -77,7 +80,11 @@ impl Thumbnail {
 }
 
 /// For each image, the index of the first that is a copy of it, or else its own. `contents` are hashes of the files.
-pub(super) fn first_copies(contents: &[u64], thumbnails: &[Thumbnail]) -> Vec<usize> {
+pub(super) fn first_copies(
+    contents: &[u64],
+    thumbnails: &[Thumbnail],
+    may_be_copies: MayBeCopies,
+) -> Vec<usize> {
     let mut first_with_content = HashMap::new();
     let mut firsts = Vec::from_iter(
         contents
@@ -86,7 +93,10 @@ pub(super) fn first_copies(contents: &[u64], thumbnails: &[Thumbnail]) -> Vec<us
             .map(|(index, content)| *first_with_content.entry(content).or_insert(index)),
     );
     let distinct = Vec::from_iter((0..firsts.len()).filter(|&index| firsts[index] == index));
-    let links = near_copies(&Vec::from_iter(distinct.iter().map(|&index| &thumbnails[index])));
+    let mut links = near_copies(&Vec::from_iter(distinct.iter().map(|&index| &thumbnails[index])));
+    for (links, &image) in links.iter_mut().zip(&distinct) {
+        links.retain(|&other| may_be_copies(image, distinct[other]));
+    }
     let linked = Vec::from_iter((0..links.len()).filter(|&image| !links[image].is_empty()));
     for group in connected_components(&linked, |&image| links[image].clone()) {
         let first = distinct[*group.iter().min().expect("a group has a member")];
@@ -156,7 +166,7 @@ mod tests {
 
     fn groups(images: Vec<DynamicImage>) -> Vec<usize> {
         let thumbnails = Vec::from_iter(images.into_iter().map(|image| Thumbnail::of(&Picture(image))));
-        first_copies(&Vec::from_iter(0..thumbnails.len() as u64), &thumbnails)
+        first_copies(&Vec::from_iter(0..thumbnails.len() as u64), &thumbnails, &|_, _| true)
     }
 
     #[test]

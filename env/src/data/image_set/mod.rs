@@ -2,6 +2,7 @@
 
 mod copies;
 mod file;
+mod held_out;
 mod splits;
 
 use std::path::{Path, PathBuf};
@@ -14,9 +15,11 @@ use super::legacy;
 use super::picture::{EncodedImage, Picture, PixelRange};
 use super::record::DataRecord;
 use crate::error::DataError;
+use copies::MayBeCopies;
 pub(crate) use copies::Thumbnail;
 use file::name_hash;
 pub(crate) use file::{ImageFile, hash, relative_name};
+pub(crate) use held_out::HeldOut;
 use splits::{Deal, Splits};
 
 /// The most memory that the decoded images of a data set may use.
@@ -45,7 +48,7 @@ pub(crate) fn load(
     resize: impl Fn(Picture) -> Vec<u8> + Sync,
 ) -> Result<Vec<u8>, DataError> {
     require_memory(root, files.len(), image_bytes)?;
-    survey(root, files, deal, record)?;
+    survey(root, files, deal, &|_, _| true, record)?;
     decode_all(root, files, image_bytes, |file| match record.is_legacy() {
         true => legacy::open(&file.path).map(&resize),
         false => record.reader().open(&file.path).map(&resize),
@@ -59,6 +62,7 @@ pub(super) fn survey(
     root: &Path,
     files: &mut [ImageFile],
     deal: Deal,
+    may_be_copies: MayBeCopies,
     record: &mut DataRecord,
 ) -> Result<(), DataError> {
     // An unreadable file is named when it is decoded.
@@ -90,7 +94,11 @@ pub(super) fn survey(
     if has_changed {
         let thumbnails = thumbnails(root, splits.files, record)?;
         if record.format() > 2 {
-            splits.keep_copies_together(&copies::first_copies(&splits.contents, &thumbnails), &known, deal);
+            splits.keep_copies_together(
+                &copies::first_copies(&splits.contents, &thumbnails, may_be_copies),
+                &known,
+                deal,
+            );
         }
         splits.record(record.fingerprint.get_or_insert_default());
     }
@@ -132,7 +140,11 @@ pub(super) fn decode_all<T: Sync>(
     require_no_failure(folder, count, failures.collect()).map(|()| images)
 }
 
-fn require_no_failure(folder: &Path, count: usize, failures: Vec<DataError>) -> Result<(), DataError> {
+pub(crate) fn require_no_failure(
+    folder: &Path,
+    count: usize,
+    failures: Vec<DataError>,
+) -> Result<(), DataError> {
     if failures.is_empty() {
         return Ok(());
     }

@@ -4,7 +4,7 @@ use std::io::Cursor;
 use std::path::Path;
 
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult, Limits};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, ImageResult, Limits};
 
 use super::jpeg;
 use super::range::PixelRange;
@@ -61,20 +61,27 @@ impl<'a> EncodedImage<'a> {
         let decode = || -> ImageResult<DynamicImage> {
             let mut decoder = self.decoder()?;
             Limits::default().reserve(decoder.total_bytes())?;
-            // Some programs begin a WebP's EXIF data as a JPEG's begin, which the decoder does not expect.
-            let exif = decoder.exif_metadata()?.filter(|_| !skips_prefixed_exif).unwrap_or_default();
-            let prefixed = exif.strip_prefix(b"Exif\0\0").and_then(Orientation::from_exif_chunk);
-            let orientation = prefixed.map_or_else(|| decoder.orientation(), Ok)?;
+            let orientation = orientation(&mut decoder, skips_prefixed_exif)?;
             let mut image = DynamicImage::from_decoder(decoder)?;
             image.apply_orientation(orientation);
             Ok(image)
         };
-        decode().map_err(|error| {
-            let cause = format!(
-                "not a readable {IMAGE_FORMATS} image of at most {MAX_MIB} MiB: {error}. {HOW_TO_CONVERT}"
-            );
-            DataError::new(self.path, cause)
-        })
+        decode().map_err(|error| self.unreadable(&error))
+    }
+
+    /// The width and the height of its stored pixels, and how they are turned to be upright.
+    pub(crate) fn geometry(&self) -> Result<([u32; 2], Orientation), DataError> {
+        let read = |mut decoder| Ok((orientation(&mut decoder, false)?, decoder));
+        let (orientation, decoder) =
+            self.decoder().and_then(read).map_err(|error| self.unreadable(&error))?;
+        Ok((decoder.dimensions().into(), orientation))
+    }
+
+    fn unreadable(&self, error: &ImageError) -> DataError {
+        let cause = format!(
+            "not a readable {IMAGE_FORMATS} image of at most {MAX_MIB} MiB: {error}. {HOW_TO_CONVERT}"
+        );
+        DataError::new(self.path, cause)
     }
 
     fn decoder(&self) -> ImageResult<impl ImageDecoder> {
@@ -85,4 +92,11 @@ impl<'a> EncodedImage<'a> {
         }
         reader.with_guessed_format()?.into_decoder()
     }
+}
+
+fn orientation(decoder: &mut impl ImageDecoder, skips_prefixed_exif: bool) -> ImageResult<Orientation> {
+    // Some programs begin a WebP's EXIF data as a JPEG's begin, which the decoder does not expect.
+    let exif = decoder.exif_metadata()?.filter(|_| !skips_prefixed_exif).unwrap_or_default();
+    let prefixed = exif.strip_prefix(b"Exif\0\0").and_then(Orientation::from_exif_chunk);
+    prefixed.map_or_else(|| decoder.orientation(), Ok)
 }

@@ -103,6 +103,16 @@ impl Frame {
         self
     }
 
+    /// With its red, green and blue multiplied by these gains.
+    pub fn exposed(mut self, gains: [f32; 3]) -> Self {
+        let tables =
+            gains.map(|gain| std::array::from_fn::<_, 256, _>(|level| (level as f32 * gain).round() as u8));
+        for pixel in self.0.as_chunks_mut::<3>().0 {
+            *pixel = [0, 1, 2].map(|colour| tables[colour][usize::from(pixel[colour])]);
+        }
+        self
+    }
+
     /// `[3, H, W]`, from 0 to 1.
     pub fn to_planes(&self) -> Vec<f32> {
         let plane = |colour: usize| self.0.chunks_exact(3).map(move |pixel| f32::from(pixel[colour]) / 255.0);

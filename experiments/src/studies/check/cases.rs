@@ -3,15 +3,16 @@
 use burn::module::Param;
 use burn::prelude::*;
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
-use foveate_models::encoder::ConvSpec;
+use foveate_models::encoder::{ConvSpec, FeatureInfo};
 use foveate_models::networks::{
-    ClassifierNet, CorrelationFilterConfig, DramConfig, EpisodeBatch, FeedForwardConfig, GlimpsePlan,
-    LocationSource, Obs, Policy, RamConfig, TrackerNetConfig, VideoNetConfig,
+    ClassifierNet, CorrelationFilterConfig, DetectorNetConfig, DramConfig, EncodedViews, EpisodeBatch,
+    FeedForwardConfig, GlimpsePlan, LocationSource, Obs, Policy, PyramidConfig, RamConfig, Target,
+    TrackerNetConfig, VideoNetConfig, assign,
 };
 use foveate_models::nn::loss::{cross_entropy, distance, huber};
 use foveate_models::nn::{CellKind, Mode, RnnState};
 use foveate_models::ops::Kernels;
-use foveate_models::ops::{RowTracer, indices, to_host, upload, values};
+use foveate_models::ops::{RowTracer, indices, to_host, upload, upload_rows, values};
 use foveate_models::rl::{discounted_returns, gaussian_log_prob, hit_reward, reinforce, td_error};
 use foveate_models::sensor::{BoxTensor, Pooling, Retina};
 use rand::RngExt;
@@ -54,6 +55,7 @@ pub(super) fn all() -> Vec<Case> {
         fused("a tracker of two objects", tracker(false)),
         fused("a correlation filter", tracker(true)),
         fused("the video tracker", Box::new(video_net)),
+        fused("the detector", Box::new(detector)),
         fused("an encoder, partly fine-tuned", Box::new(encoder)),
     ]
 }
@@ -238,4 +240,28 @@ fn video_net(device: &Device) -> Results {
     let filters = network.fit_filters(&[(&first.sample(&first_boxes), vec![1.0; 2])]);
     let prediction = network.predict(&later, &network.template(&first, &first_boxes), filters, &[-0.3, 0.5]);
     differentiate(prediction.loss(&[[5.2, 9.1, 20.3, 27.7], [21.6, 25.4, 44.9, 39.2]], &[1.0, 0.6]), &network)
+}
+
+/// The loss on two square views, and the cells of a wide one.
+fn detector(device: &Device) -> Results {
+    let rng = &mut keyed_rng(0, Purpose::Test, 0);
+    let pretrained = [(5, 4), (7, 8), (13, 16)].map(|(channels, stride)| FeatureInfo { channels, stride });
+    let pyramid =
+        PyramidConfig { pretrained: pretrained.into(), convolutions: vec![[3, 4, 4]], channels: 11 };
+    let network = DetectorNetConfig { pyramid, dilations: vec![2], classes: 2 }.init(rng, device);
+    let plain = &device.clone().without_autodiff();
+    let mut views = |[batch, height, width]: [usize; 3]| {
+        let mut map =
+            |channels, stride| uniform([batch, height / stride, width / stride, channels], rng, plain);
+        let maps = pretrained.iter().map(|info| map(info.channels, info.stride)).collect();
+        EncodedViews { images: map(3, 1), maps, zooms: map(1, 8) }
+    };
+    let objects = [([5.2, 9.1, 20.3, 27.7], 0), ([21.6, 25.4, 44.9, 39.2], 1)];
+    let targets = objects.map(|(edges, class)| assign(&[Target { edges, class: Some(class) }], 48)).concat();
+    let targets = upload_rows(targets.concat(), targets.len(), plain);
+    let mut results = differentiate(network.forward(views([2, 48, 48])).loss(targets), &network);
+    let cells = network.valid().forward(views([1, 32, 80])).cells(0.0).concat();
+    results.push(cells.iter().flat_map(|cell| cell.edges).collect());
+    results.push(cells.into_iter().flat_map(|cell| cell.scores).collect());
+    results
 }

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 use foveate_models::encoder::STAGES;
 use foveate_models::networks::{EvidencePooling, PhotoNetConfig};
-use serde::{Deserialize, Serialize};
 
 use crate::error::require;
 use crate::keys::entries::CUSTOM_NAME;
 use crate::keys::{Keys, Text};
 use crate::tasks::agent::{self, Gaze, MAX_LAYERS, MAX_UNITS, WEIGHTS};
 use crate::tasks::footprint::{ENCODER_ALL_MAPS, ENCODER_PER_PIXEL, ENCODER_WIDEST_MAP, require_memory};
+use crate::tasks::images::Mirror;
 use crate::train::{CustomPart, TrainerConfig, Unit};
 use crate::work::Work;
 
@@ -43,15 +43,6 @@ pub(crate) struct PhotoConfig {
 pub(super) enum PhotoSource {
     Folder(PathBuf),
     Megapixel,
-}
-
-/// How a training image may be flipped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Mirror {
-    None,
-    Horizontal,
-    Both,
 }
 
 impl PhotoConfig {
@@ -124,9 +115,7 @@ impl PhotoConfig {
             crop: keys
                 .training("env.crop", 1.0, 0.1..=1.0)
                 .means("The least share of each side that a training image's glance keeps.")?,
-            mirror: keys
-                .training("env.mirror", Mirror::None, ..)
-                .means("How training images are flipped at random: `none`, `horizontal` or `both`.")?,
+            mirror: Mirror::read(keys)?,
             balance: keys
                 .training("train.balance", 0.0, 0.0..=1.0)
                 .means("At 0 all images are drawn equally often, and at 1 all classes.")?,

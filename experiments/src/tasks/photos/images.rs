@@ -10,11 +10,10 @@ use rayon::prelude::*;
 
 use super::config::PhotoConfig;
 use super::photo::Photo;
-use super::sampling::BalancedSampler;
+use crate::tasks::images::MAX_KEPT_BYTES;
+use crate::tasks::sampling::BalancedSampler;
 use crate::train::StopFlag;
 
-/// The most memory that decoded training images take.
-const MAX_KEPT_BYTES: usize = 1 << 30;
 /// So many are decoded at a time to be kept.
 const CHUNK: usize = 64;
 

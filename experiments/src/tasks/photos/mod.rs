@@ -8,7 +8,6 @@ mod gaze;
 mod images;
 mod objective;
 mod photo;
-mod sampling;
 mod task;
 
 use std::sync::Arc;

@@ -5,7 +5,8 @@ use foveate_env::geometry::BBox;
 use foveate_env::rng::KeyedRng;
 use rand::RngExt;
 
-use super::config::{Mirror, PhotoConfig};
+use super::config::PhotoConfig;
+use crate::detector::mean_side;
 
 /// An image keeps at most this many pixels, along a side, for each one of its closest glimpse.
 const OVERSAMPLING: f64 = 2.0;
@@ -24,7 +25,7 @@ impl Photo {
         let original_size = frame.size();
         let closest = config.glimpse_sizes.iter().copied().fold(1.0, f64::min);
         let needed_side = (config.network.patch as f64 / closest).max(config.network.glance as f64);
-        let scale = OVERSAMPLING * needed_side / mean_side(&frame);
+        let scale = OVERSAMPLING * needed_side / mean_side(frame.size());
         let shrunk = original_size.map(|side| (side as f64 * scale).ceil() as usize);
         let frame = if scale < 1.0 { frame.resized_crop(frame.bounds(), shrunk) } else { frame };
         Self { view: frame.bounds(), frame, original_size }
@@ -32,8 +33,7 @@ impl Photo {
 
     /// Mirrored and cropped at random.
     pub(super) fn augmented(self, config: &PhotoConfig, rng: &mut KeyedRng) -> Self {
-        let allowed = [config.mirror != Mirror::None, config.mirror == Mirror::Both];
-        let frame = self.frame.mirrored(allowed.map(|is_allowed| is_allowed && rng.random()));
+        let frame = self.frame.mirrored(config.mirror.draw(rng));
         let [[left, width], [top, height]] = frame.size().map(|side| {
             let kept = side as f64 * rng.random_range(config.crop..=1.0);
             [(side as f64 - kept) * rng.random::<f64>(), kept]
@@ -56,7 +56,7 @@ impl Photo {
     pub(super) fn square(&self, centre: [f64; 2], size: f64) -> BBox {
         let [[left, width], [top, height]] = [0, 1].map(|axis| {
             let available = self.frame.size()[axis] as f64;
-            let side = (size * mean_side(&self.frame)).min(available);
+            let side = (size * mean_side(self.frame.size())).min(available);
             [(centre[axis] - side / 2.0).clamp(0.0, available - side), side]
         });
         BBox::new([left, top, width, height]).expect("a size is positive")
@@ -64,12 +64,6 @@ impl Photo {
 
     /// A box of the frame, in the pixels of the image as it came.
     pub(crate) fn in_original(&self, bbox: BBox) -> BBox {
-        let scale = |axis: usize| self.original_size[axis] as f64 / self.frame.size()[axis] as f64;
-        BBox::new(std::array::from_fn(|index| bbox.values()[index] * scale(index % 2))).unwrap_or(bbox)
+        bbox.scaled([0, 1].map(|axis| self.original_size[axis] as f64 / self.frame.size()[axis] as f64))
     }
-}
-
-fn mean_side(frame: &Frame) -> f64 {
-    let [width, height] = frame.size();
-    ((width * height) as f64).sqrt()
 }

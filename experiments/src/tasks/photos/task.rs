@@ -17,11 +17,11 @@ use super::config::PhotoConfig;
 use super::gaze::GazePolicy;
 use super::images::{Drawn, Images};
 use super::objective::{Choices, TrainingBatch, upload_labels};
-use super::sampling::class_counts;
 use super::{dataset, drawing};
 use crate::report::{EpisodeVideo, Image};
 use crate::tasks::agent::Gaze;
 use crate::tasks::labels::{Answers, warn_of_baselines};
+use crate::tasks::sampling::class_counts;
 use crate::train::TrainerConfig;
 use crate::train::{
     Backward, BatchContext, Evaluation, Experiment, GazeTrace, Metric, Prefetch, Setup, StopFlag, Task,

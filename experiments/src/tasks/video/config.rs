@@ -3,13 +3,13 @@
 use std::f32::consts::PI;
 
 use anyhow::Result;
-use foveate_models::networks::VideoNetConfig;
+use foveate_models::networks::{PyramidConfig, VideoNetConfig};
 
 use super::data::DataConfig;
 use crate::error::{require, require_within};
 use crate::keys::entries::CUSTOM_NAME;
 use crate::keys::{Keys, Text};
-use crate::tasks::agent::read_convolutions;
+use crate::tasks::agent::read_pyramid_layers;
 use crate::tasks::footprint::{ENCODER_ALL_MAPS, ENCODER_PER_PIXEL, ENCODER_WIDEST_MAP, require_memory};
 use crate::tracker::{TrackerConfig, TrackerParams};
 use crate::train::{CustomPart, TrainerConfig, Unit};
@@ -39,7 +39,7 @@ impl VideoConfig {
     pub(super) fn read(keys: &mut Keys) -> Result<Self> {
         let mut trainer = TrainerConfig::read(keys, Unit::Episodes)?;
         trainer.initial_weights = TrainerConfig::read_weights(keys, "train.init", INIT_MEANING)?;
-        trainer.teacher = TrainerConfig::read_weights(
+        trainer.read_teacher(
             keys,
             "train.teacher",
             "The tracker that this one is distilled from. \
@@ -94,7 +94,7 @@ impl VideoConfig {
 }
 
 fn read_tracker(keys: &mut Keys) -> Result<TrackerConfig> {
-    let cell = VideoNetConfig::MAX_STRIDE;
+    let cell = PyramidConfig::MAX_STRIDE;
     let patch = keys
         .network("model.patch", 1_usize, 2 * cell..=512)
         .means("The side of a search region, which is a multiple of 16.")?;
@@ -108,21 +108,11 @@ fn read_tracker(keys: &mut Keys) -> Result<TrackerConfig> {
         keys.inference("model.encoder", String::new(), ..).reads(Text::Encoder).free_on_resume().means(
             "The frozen encoder: `timm/NAME`, a folder, a file, `custom` for a program's own, or none.",
         )?;
-    let layers = read_convolutions(
+    let layers = read_pyramid_layers(
         keys,
-        "model.convolutions",
         "Without an encoder, the `[filters, side, stride]` of each layer of its own.",
     )?;
     keys.unused_if(!encoder.is_empty(), "`model.encoder` is set", "model.convolutions");
-    let stride = layers.iter().fold(1_usize, |product, &[.., stride]| product.saturating_mul(stride));
-    let fits = |&[filters, kernel, stride]: &[usize; 3]| {
-        filters <= 512 && (stride..=8).contains(&kernel) && (stride > 1 || kernel % 2 == 1)
-    };
-    require!(
-        cell.is_multiple_of(stride) && layers.iter().all(fits),
-        "`model.convolutions` needs at most 512 filters, strides whose product divides {cell}, \
-        and kernels from the stride up to 8, odd at a stride of 1"
-    );
     let network = VideoNetConfig {
         span: span as f32,
         pretrained: Vec::new(),

@@ -4,7 +4,7 @@ use burn::prelude::*;
 use foveate_env::clips::LabelledCrop;
 use foveate_env::data::video::Frame;
 use foveate_env::rng::KeyedRng;
-use foveate_models::networks::{Embedding, VideoNet, VideoNetConfig};
+use foveate_models::networks::{Embedding, PyramidConfig, VideoNet};
 use foveate_models::ops::mean;
 use rand::RngExt;
 
@@ -66,7 +66,7 @@ pub(super) fn loss(
 
 /// Progressive resizing, as in EfficientNetV2 (Tan and Le 2021). Small regions teach almost as much, at far less cost.
 pub(super) fn progressive_side(first: usize, last: usize, progress: f64) -> usize {
-    let cell = VideoNetConfig::MAX_STRIDE;
+    let cell = PyramidConfig::MAX_STRIDE;
     let steps = ((last - first) / cell) as f64;
     last - cell * (steps - (steps + 1.0) * progress.powi(3)).ceil().max(0.0) as usize
 }

@@ -7,7 +7,7 @@ use crate::encoder::{ConvSpec, FeatureInfo};
 pub struct VideoNetConfig {
     /// The pixels that the object's mean side spans in a search region.
     pub span: f32,
-    /// The maps that a pretrained encoder gives it. Their strides divide [`MAX_STRIDE`](Self::MAX_STRIDE).
+    /// The maps that a pretrained encoder gives it. Their strides divide 16.
     pub pretrained: Vec<FeatureInfo>,
     /// An encoder of its own. Each is padded, and residual if it keeps the shape.
     pub convolutions: Vec<ConvSpec>,
@@ -15,13 +15,6 @@ pub struct VideoNetConfig {
     pub channels: usize,
     /// The channels of the filter, and of the attention's keys.
     pub embedding: usize,
-}
-
-impl VideoNetConfig {
-    /// The stride of the coarsest map that it reads. A search region's side is a multiple of it.
-    pub const MAX_STRIDE: usize = 16;
-    /// The stride of the finest map that it reads.
-    pub const MIN_STRIDE: usize = 4;
 }
 
 impl Default for VideoNetConfig {

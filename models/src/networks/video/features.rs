@@ -2,7 +2,7 @@
 
 use burn::prelude::*;
 
-use super::grid::STRIDE;
+use crate::networks::pyramid::STRIDE;
 use crate::ops::values;
 
 /// The attention's keys and the mask filter's features, for each cell of one region.

@@ -2,10 +2,9 @@
 
 use burn::prelude::*;
 
+use crate::networks::pyramid::STRIDE;
 use crate::ops::{RowTracer, Value, upload};
 
-/// The pixels from one cell to the next.
-pub(super) const STRIDE: usize = 8;
 /// Below this exponent, values would be denormal and slow.
 pub(super) const MIN_EXPONENT: f32 = -30.0;
 

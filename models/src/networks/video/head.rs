@@ -4,7 +4,8 @@ use std::array::from_fn;
 
 use burn::prelude::*;
 
-use super::grid::{Grid, MIN_EXPONENT, STRIDE};
+use super::grid::{Grid, MIN_EXPONENT};
+use crate::networks::pyramid::STRIDE;
 use crate::nn::loss::generalised_iou;
 use crate::ops;
 use crate::ops::{RowTracer, Value, points, to_host, upload, values};

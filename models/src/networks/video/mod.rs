@@ -11,7 +11,6 @@ mod grid;
 mod head;
 mod network;
 mod policy;
-mod pyramid;
 mod template;
 
 pub use config::VideoNetConfig;

@@ -7,10 +7,9 @@ use rand::Rng;
 use super::config::VideoNetConfig;
 use super::features::CellFeatures;
 use super::filter::{FilterMaps, FilterSample, Filters};
-use super::grid::STRIDE;
 use super::head::{HeadMaps, OUTPUTS};
-use super::pyramid::Pyramid;
 use super::template::{CUES, Template};
+use crate::networks::pyramid::{Pyramid, PyramidConfig, STRIDE};
 use crate::nn::conv::{Conv, ConvConfig};
 use crate::nn::init::{HEAD_GAIN, RESIDUAL_GAIN};
 use crate::ops;
@@ -101,7 +100,8 @@ impl VideoNetConfig {
     /// A network with random weights.
     pub fn init(&self, rng: &mut impl Rng, device: &Device) -> VideoNet {
         let Self { channels, embedding, .. } = *self;
-        let pyramid = Pyramid::new(self, rng, device);
+        let (pretrained, convolutions) = (self.pretrained.clone(), self.convolutions.clone());
+        let pyramid = Pyramid::new(&PyramidConfig { pretrained, convolutions, channels }, rng, device);
         let mut conv = |sizes, kernel, dilation, gain| {
             ConvConfig { dilation, ..ConvConfig::new(sizes, kernel) }.init(gain, rng, device)
         };
@@ -138,7 +138,7 @@ impl VideoNet {
         ];
         let weights =
             layers.into_iter().chain(&self.head).map(|layer| layer.config.fan_in() * layer.config.outputs);
-        self.pyramid.multiply_adds(patch) + (patch / STRIDE).pow(2) * weights.sum::<usize>()
+        self.pyramid.multiply_adds(patch * patch) + (patch / STRIDE).pow(2) * weights.sum::<usize>()
     }
 
     /// `images` is `[B, 8S, 8S, 3]`, and normalised. `pretrained` has the encoder's maps of them, with channels last too.

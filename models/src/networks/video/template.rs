@@ -2,7 +2,8 @@
 
 use burn::prelude::*;
 
-use super::grid::{Edges, Grid, STRIDE, centre, share_inside};
+use super::grid::{Edges, Grid, centre, share_inside};
+use crate::networks::pyramid::STRIDE;
 use crate::ops;
 use crate::ops::{RowTracer, Value, upload};
 

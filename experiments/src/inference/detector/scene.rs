@@ -1,17 +1,14 @@
-//! Finds objects in a still picture: tracks start from a grid of anchors, and vote with where they end.
-
-use std::path::{Path, PathBuf};
+//! A tracker of generated scenes as a detector: tracks start from a grid of anchors, and vote with where they end.
 
 use anyhow::Result;
 use foveate_env::clips::{Background, SceneConfig};
 use foveate_env::data::argmax;
 use foveate_env::data::video::Frame;
 use foveate_env::geometry::{FrameShape, RotatedBox};
-use serde::Serialize;
 
-use super::image_files::{ImageFiles, ImageResults, as_text};
-use super::tracker::{Model, SceneModel, Tracker, to_one_based};
+use super::Detection;
 use crate::error::bad_input;
+use crate::inference::tracker::{Model, SceneModel, Tracker};
 use crate::tasks::images::upload_images;
 use crate::tasks::scenes::StepOutput;
 
@@ -23,21 +20,6 @@ const MIN_CONTRAST: f32 = 0.02;
 const BLACK_LEVEL: f32 = 0.08;
 const MAX_BRIGHT_SHARE: f32 = 0.3;
 
-/// An object in a picture.
-#[derive(Clone, Debug, Serialize)]
-pub struct Detection {
-    /// The picture.
-    #[serde(serialize_with = "as_text")]
-    pub file: PathBuf,
-    /// Its x, y, w and h, with pixels counted from 1.
-    #[serde(rename = "box")]
-    pub rect: [f64; 4],
-    /// The fraction of all tracks that ended on it, each weighted by the probability of its class.
-    pub score: f32,
-    /// Its class, if the tracker classifies objects.
-    pub label: Option<String>,
-}
-
 /// An object in the pixels of an image of the tracker's own size.
 pub(crate) struct Candidate {
     pub(crate) bbox: RotatedBox,
@@ -47,38 +29,33 @@ pub(crate) struct Candidate {
 
 impl Tracker {
     /// The likeliest objects in a picture: at most `env.objects`, and none in one that is blank or unlike the run's scenes.
-    pub fn detect(&self, file: &Path) -> Result<Vec<Detection>> {
-        let scene = &self.detector()?.config.scene;
-        let crop = Frame::open(file)?.fitted(scene.shape);
+    ///
+    /// A score is the fraction of all tracks that ended on the object, each weighted by the probability of its class.
+    pub(super) fn detect_in_scene(&self, frame: &Frame) -> Result<Vec<Detection>> {
+        let scene = &self.scene_model()?.config.scene;
+        let crop = frame.fitted(scene.shape);
         let names = scene.object.classes();
-        let detection = |Candidate { bbox, class, score }| Detection {
-            file: file.to_owned(),
-            rect: to_one_based(crop.box_in_frame(bbox).bounds()),
-            score,
-            label: class.map(|class: usize| names[class].clone()),
+        let detection = |Candidate { bbox, class, score }| {
+            let label = class.map(|class: usize| names[class].clone());
+            Some(Detection { bbox: crop.box_in_frame(bbox).bounds()?, score, label })
         };
         let is_plausible = |found: &Candidate| has_its_ground(&crop.pixels, scene, found.bbox);
-        Ok(self.candidates(&crop.pixels)?.into_iter().filter(is_plausible).map(detection).collect())
+        Ok(self.candidates(&crop.pixels)?.into_iter().filter(is_plausible).filter_map(detection).collect())
     }
 
-    /// [`detect`](Self::detect) on every readable image in `paths`, which are files or folders.
-    pub fn detect_all(&self, paths: &[PathBuf]) -> Result<ImageResults<Vec<Detection>>> {
-        ImageFiles::list(paths).map(&self.setup.stop, |file, _| self.detect(file), |_| Ok(()))
-    }
-
-    fn detector(&self) -> Result<&SceneModel> {
+    pub(super) fn scene_model(&self) -> Result<&SceneModel> {
         match &self.model {
             Model::Scene(model) if !model.config.has_correlation_filter() => Ok(model),
             _ => Err(bad_input!(
                 "this tracker follows whatever a first box shows, so it has nothing to look for: \
-                 use a run such as that of `track-digit`"
+                 show `pretrained` an `--example FILE:X,Y,W,H`, or use a run of `detect` or `track-digit`"
             )),
         }
     }
 
     /// The best first.
     pub(crate) fn candidates(&self, pixels: &[f32]) -> Result<Vec<Candidate>> {
-        let SceneModel { config, network } = self.detector()?;
+        let SceneModel { config, network } = self.scene_model()?;
         let scene = &config.scene;
         let usual_box = RotatedBox::square([0.0; 2], scene.size);
         let side = config.scored_box(usual_box).size[0];

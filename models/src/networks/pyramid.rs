@@ -1,13 +1,37 @@
 //! Merges maps of several strides into one, as a feature pyramid does (Lin et al. 2017).
 
+use std::ops::Range;
+
 use burn::prelude::*;
 use rand::Rng;
 
-use super::config::VideoNetConfig;
-use super::grid::STRIDE;
+use crate::encoder::{ConvSpec, FeatureInfo};
 use crate::nn::conv::{Conv, ConvConfig};
 use crate::nn::init::{RELU_GAIN, RESIDUAL_GAIN};
 use crate::nn::normalisation::Standardiser;
+
+/// The pixels from one cell of the merged map to the next.
+pub(super) const STRIDE: usize = 8;
+
+/// The sizes of a feature pyramid.
+#[derive(Clone, Debug)]
+pub struct PyramidConfig {
+    /// The maps that a pretrained encoder gives it. Their strides divide [`MAX_STRIDE`](Self::MAX_STRIDE).
+    pub pretrained: Vec<FeatureInfo>,
+    /// An encoder of its own. Each is padded, and residual if it keeps the shape.
+    pub convolutions: Vec<ConvSpec>,
+    /// The channels of the merged map.
+    pub channels: usize,
+}
+
+impl PyramidConfig {
+    /// The stride of the coarsest map that it reads. An image's sides are multiples of it.
+    pub const MAX_STRIDE: usize = 16;
+    /// The stride of the finest map that it reads.
+    pub const MIN_STRIDE: usize = 4;
+    /// The stages of a pretrained encoder whose maps it reads.
+    pub const STAGES: Range<usize> = Self::MIN_STRIDE.ilog2() as usize - 1..Self::MAX_STRIDE.ilog2() as usize;
+}
 
 #[derive(Module, Debug)]
 pub(super) struct Pyramid {
@@ -23,8 +47,8 @@ pub(super) struct Pyramid {
 }
 
 impl Pyramid {
-    pub(super) fn new(config: &VideoNetConfig, rng: &mut impl Rng, device: &Device) -> Self {
-        let VideoNetConfig { pretrained, convolutions, channels, .. } = config;
+    pub(super) fn new(config: &PyramidConfig, rng: &mut impl Rng, device: &Device) -> Self {
+        let PyramidConfig { pretrained, convolutions, channels } = config;
         let mut maps = vec![(3, 1)];
         maps.extend(pretrained.iter().map(|map| (map.channels, map.stride)));
         let mut encoder = Vec::new();
@@ -36,7 +60,7 @@ impl Pyramid {
             inputs = filters;
             total_stride *= stride;
             let ends_stage = convolutions.get(index + 1).is_none_or(|&[.., stride]| stride > 1);
-            if ends_stage && total_stride >= VideoNetConfig::MIN_STRIDE {
+            if ends_stage && total_stride >= PyramidConfig::MIN_STRIDE {
                 stage_ends.push(index);
                 maps.push((filters, total_stride));
             }
@@ -63,22 +87,22 @@ impl Pyramid {
         }
     }
 
-    /// For one image with a side of `patch`.
-    pub(super) fn multiply_adds(&self, patch: usize) -> usize {
-        let mut side = patch;
+    /// For one image of so many `pixels`.
+    pub(super) fn multiply_adds(&self, pixels: usize) -> usize {
+        let mut cells = pixels;
         let mut total = 0;
         for Conv { config, .. } in &self.encoder {
-            side /= config.stride;
-            total += side * side * config.fan_in() * config.outputs;
+            cells /= config.stride.pow(2);
+            total += cells * config.fan_in() * config.outputs;
         }
         let per_value: usize =
             self.laterals.iter().chain([&self.smooth]).map(|layer| layer.config.fan_in()).sum();
-        total + (patch / STRIDE).pow(2) * self.smooth.config.outputs * per_value
+        total + pixels / STRIDE.pow(2) * self.smooth.config.outputs * per_value
     }
 
-    /// From `[B, P, P, 3]` images and their `[B, H, W, C]` maps to `[B, P / 8, P / 8, channels]`.
+    /// From `[B, H, W, 3]` images and their maps, whose channels are last too, to `[B, H / 8, W / 8, channels]`.
     pub(super) fn forward(&self, images: Tensor<4>, pretrained: Vec<Tensor<4>>) -> Tensor<4> {
-        let [batch, patch, ..] = images.dims();
+        let [batch, height, width, _] = images.dims();
         let mut maps = vec![images];
         for (standardiser, map) in self.standardisers.iter().zip(pretrained) {
             maps.push(standardiser.forward(map.clone().flatten(0, 2)).reshape(map.dims()));
@@ -94,13 +118,13 @@ impl Pyramid {
                 maps.push(map.clone());
             }
         }
-        let side = patch / STRIDE;
+        let [rows, columns] = [height, width].map(|side| side / STRIDE);
         let lateral = |(layer, map): (&Conv, Tensor<4>)| {
             let output = layer.forward(map);
-            let cells = output.dims()[1];
+            let [_, down, across, _] = output.dims();
             // Pixel shuffle (Shi et al. 2016).
-            let blocks = output.reshape([(batch * cells) as i32, cells as i32, (side / cells) as i32, -1]);
-            blocks.swap_dims(1, 2).reshape([batch, side, side, self.smooth.config.inputs])
+            let blocks = output.reshape([(batch * down) as i32, across as i32, (rows / down) as i32, -1]);
+            blocks.swap_dims(1, 2).reshape([batch, rows, columns, self.smooth.config.inputs])
         };
         let sum =
             self.laterals.iter().zip(maps).map(lateral).reduce(|a, b| a + b).expect("there is the image");

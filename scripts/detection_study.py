@@ -2,8 +2,8 @@
 
     python scripts/detection_study.py FOVEATE OUT scores|transfer FOLDER... [--seeds N] [--jobs N] [--set KEY=VALUE]...
 
-`scores` gives the test's scores and costs. `transfer` starts from the tracker's weights and from the encoder alone, with
-10, 100 and all training pictures. Runs that OUT already holds are kept.
+`scores` gives the test's scores and costs. `transfer` starts from the tracker's weights and from the encoder alone,
+with 10, 100 and all training pictures. Runs that OUT already holds are kept.
 """
 
 import argparse

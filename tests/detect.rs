@@ -132,6 +132,8 @@ fn a_detector_resumes_bit_for_bit_and_can_start_from_another() {
         "{train} --set train.init=whole --set train.episodes=4 --set optimizer.lr=1e-30 --out heir"
     ));
     assert!(dir.weights("heir") == dir.weights("whole"));
+    std::fs::remove_dir_all(dir.path("whole")).unwrap();
+    dir.run("resume heir --set train.episodes=8");
     dir.fails(&format!("{train} --set train.init=builtin"), 2, &["`train.init`: builtin", "model.encoder"]);
 }
 

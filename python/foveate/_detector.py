@@ -23,7 +23,7 @@ class Detection:
 class Detector:
     """The detector of a run folder.
 
-    With `examples`, each an image and a box in it, `run` is a tracker such as "pretrained", which finds things like them.
+    With `examples`, each an image and a box in it, `run` is a tracker such as "pretrained". It finds things like them.
     """
 
     def __init__(

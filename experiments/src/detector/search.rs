@@ -18,6 +18,8 @@ const GLANCE_WEIGHT: f32 = 0.3;
 const ROUGH_MATCH: f64 = 0.4;
 /// A glimpse does not judge what spans less than this share of `model.span` in it.
 const MIN_SPAN: f64 = 0.4;
+/// The most classes that one box is given with.
+const MAX_GUESSES: usize = 3;
 /// The most glimpses in a batch.
 const MAX_BATCH: usize = 32;
 
@@ -106,12 +108,11 @@ impl Search {
             let Some(bbox) = BBox::new(bbox.values().map(|value| (100.0 * value).round() / 100.0)) else {
                 continue;
             };
-            let each_class = scores.iter().enumerate().map(|(class, score)| ScoredBox {
-                bbox,
-                class,
-                score: weight * score,
-            });
-            detections.extend(each_class.filter(|detection| detection.score >= MIN_PROBABILITY));
+            let of_class = |(class, score): (usize, &f32)| ScoredBox { bbox, class, score: weight * score };
+            let mut guesses = Vec::from_iter(scores.iter().enumerate().map(of_class));
+            guesses.retain(|guess| guess.score >= MIN_PROBABILITY);
+            guesses.sort_by(|a, b| b.score.total_cmp(&a.score));
+            detections.extend(guesses.into_iter().take(MAX_GUESSES));
         }
         detections.sort_by(|a, b| b.score.total_cmp(&a.score));
         detections

@@ -91,7 +91,7 @@ impl Tracker {
     }
 }
 
-fn tracks(config: &Config) -> bool {
+pub(super) fn tracks(config: &Config) -> bool {
     let is_of_scenes = |track: &TrackConfig| !matches!(track.source, ClipSourceConfig::World);
     config.task().is_some_and(is_of_scenes) || config.task::<VideoConfig>().is_some()
 }

@@ -1,5 +1,7 @@
 //! What a training takes from other runs: its first weights, and its teacher.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 use foveate_env::data::DataRecord;
 
@@ -27,7 +29,9 @@ pub(super) fn start(
     data: &mut DataRecord,
 ) -> Result<Box<dyn Experiment>> {
     let Some((model, name)) = initial else {
-        return config.build_recorded(seed, setup, data);
+        let mut experiment = config.build_recorded(seed, setup, data)?;
+        hand_over(config.trainer().donor.as_deref(), "train.init", experiment.as_mut())?;
+        return Ok(experiment);
     };
     require_same_network(&model.config, config, &name).context("`train.init`")?;
     // The initial weights read the maps of one encoder alone. A file or a folder may hold it, which its checksum tells.
@@ -46,7 +50,12 @@ pub(super) fn start(
 }
 
 pub(super) fn set_teacher(experiment: &mut dyn Experiment, config: &Config) -> Result<()> {
-    let Some((source, key)) = &config.trainer().teacher else { return Ok(()) };
+    hand_over(config.trainer().teacher.as_deref(), "train.teacher", experiment)
+}
+
+/// Gives `experiment` the model that `key` names, if there is one.
+fn hand_over(source: Option<&Path>, key: &str, experiment: &mut dyn Experiment) -> Result<()> {
+    let Some(source) = source else { return Ok(()) };
     let SavedModel { config, weights, data, .. } =
         load_model(source, Weights::Last).with_context(|| format!("`{key}`"))?;
     let teacher = Teacher { config: config.task, weights, data };

@@ -64,8 +64,10 @@ pub(crate) struct TrainerConfig {
     pub(crate) largest_buffer: usize,
     /// The run or the shipped tracker whose weights training starts from.
     pub(crate) initial_weights: Option<PathBuf>,
-    /// The run or the shipped tracker that a network of another shape learns from, and the key that names it.
-    pub(crate) teacher: Option<(PathBuf, &'static str)>,
+    /// The run or the shipped tracker that the network is distilled from.
+    pub(crate) teacher: Option<PathBuf>,
+    /// The run or the shipped tracker that gives a new network those of its weights that fit.
+    pub(crate) donor: Option<PathBuf>,
     /// Whether its weights go to other users, so that `train.init` brings its own sizes, and an export has no paths.
     pub(crate) shares_networks: bool,
     /// The parts that the config asks a program for.
@@ -132,6 +134,7 @@ impl TrainerConfig {
             largest_buffer: 0,
             initial_weights: None,
             teacher: None,
+            donor: None,
             shares_networks: false,
             parts: Vec::from_iter((optimizer.rule == Rule::Custom).then_some(CustomPart::Optimizer)),
         })
@@ -152,16 +155,6 @@ impl TrainerConfig {
         meaning: &'static str,
     ) -> Result<Option<PathBuf>> {
         keys.training(name, String::new(), ..).reads(Text::Weights).path_means(meaning)
-    }
-
-    pub(crate) fn read_teacher(
-        &mut self,
-        keys: &mut Keys,
-        name: &'static str,
-        meaning: &'static str,
-    ) -> Result<()> {
-        self.teacher = Self::read_weights(keys, name, meaning)?.map(|source| (source, name));
-        Ok(())
     }
 
     /// Refuses full-batch gradient descent unless the data set `is_finite`.

@@ -25,7 +25,7 @@ pub(crate) trait Experiment {
     /// Replaces the budget, over which the learning rate falls.
     fn set_updates(&mut self, updates: u64);
 
-    /// Gives it a model to learn from, before the first update and on each resumption.
+    /// Gives it a model to learn from, before the first update. One that it is distilled from comes again on each resumption.
     fn set_teacher(&mut self, teacher: Teacher) -> Result<()>;
 
     /// Logs how the updates will be computed.

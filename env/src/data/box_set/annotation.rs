@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use image::metadata::Orientation;
 
-use super::Object;
+use super::object::Object;
 use crate::data::dataset::Split;
 use crate::data::image_set::require_no_failure;
 use crate::data::picture::EncodedImage;

@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::annotation::{Annotation, Label, Unit, all_of, around};
-use super::listing::{Listing, warn_of};
+use super::listing::{Listing, stem, warn_of};
 use crate::data::text::read_text;
 use crate::error::DataError;
 
@@ -59,7 +59,7 @@ struct Category {
 pub(super) fn read(listing: &Listing) -> Result<Vec<Annotation>, DataError> {
     let mut files = Vec::from_iter(listing.files("json"));
     // COCO's own captions and key points describe the same images again.
-    let is_instances = |file: &&PathBuf| super::listing::stem(file).starts_with("instances");
+    let is_instances = |file: &&PathBuf| stem(file).starts_with("instances");
     if files.iter().any(is_instances) {
         files.retain(is_instances);
     }
@@ -128,5 +128,11 @@ fn label(annotation: &CocoAnnotation, names: &HashMap<&Value, &String>) -> Resul
         _ => return Err(format!("{place}: it needs a `bbox` of four numbers, or polygons")),
     };
     let is_crowd = *iscrowd == 1 || *iscrowd == true;
-    Ok(Label { place, class: (*class).clone(), edges, is_crowd, area: area.filter(|&area| area > 0.0) })
+    Ok(Label {
+        place,
+        class: class.trim().to_owned(),
+        edges,
+        is_crowd,
+        area: area.filter(|&area| area > 0.0),
+    })
 }

@@ -3,6 +3,7 @@
 mod annotation;
 mod coco;
 mod listing;
+mod object;
 #[cfg(test)]
 mod tests;
 mod voc;
@@ -19,24 +20,11 @@ use super::picture::Reader;
 use super::record::DataRecord;
 use super::video::Frame;
 use crate::error::DataError;
-use crate::geometry::BBox;
 use annotation::{Annotation, Resolved, all_of};
 use listing::Listing;
+pub use object::Object;
 
 const MAX_CLASSES: usize = 2048;
-
-/// A labelled object.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Object {
-    /// In the pixels of the upright picture, counted from 0.
-    pub bbox: BBox,
-    /// The index of its class.
-    pub class: usize,
-    /// Whether it is neither to be found nor a false alarm, as COCO's crowds and VOC's difficult objects are.
-    pub is_crowd: bool,
-    /// The pixels that it covers, by which COCO calls it small, medium or large.
-    pub area: f64,
-}
 
 /// An image file, and what is in it.
 #[derive(Clone, Debug)]

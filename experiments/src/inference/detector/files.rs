@@ -1,27 +1,20 @@
 //! Searches image files, folders and videos, and writes what is found.
 
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use anyhow::Result;
 use foveate_env::DataError;
+use foveate_env::data::Picture;
 use foveate_env::data::signature::is_signed;
-use foveate_env::data::video::{Frame, Video};
-use foveate_env::data::{Picture, box_files};
-use foveate_env::geometry::BBox;
-use rayon::prelude::*;
+use foveate_env::data::video::Frame;
 
+use super::in_memory::{Detector, Model};
 use super::results::{CsvFile, DetectionRow, Searched, write_coco};
-use super::{Detection, Detector, Found, Model};
 use crate::error::require;
-use crate::files::with_folder;
-use crate::inference::drawings::{Drawings, GLIMPSE_COLOUR, canvas};
+use crate::inference::drawings::{Drawings, canvas};
 use crate::inference::image_files::{ImageFiles, ImageResults, UnreadableImage};
 use crate::outputs::{Inputs, is_video, require_name_for_rows};
 use crate::run::Run;
-use crate::train::Progress;
-
-const DETECTION_COLOUR: [u8; 3] = [90, 230, 110];
 
 /// The options of [`Detector::detect_files`].
 #[derive(Clone, Debug, Default)]
@@ -34,39 +27,6 @@ pub struct DetectOptions {
     pub coco: Option<PathBuf>,
     /// Further files that no output may replace.
     pub kept: Vec<PathBuf>,
-}
-
-/// A box in an image file, or in the first frame of a video. As text it is `FILE:X,Y,W,H`, with pixels counted from 1.
-#[derive(Clone, Debug)]
-pub struct Example {
-    /// The image or the video.
-    pub file: PathBuf,
-    /// With pixels counted from 0.
-    pub bbox: BBox,
-}
-
-impl FromStr for Example {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (file, numbers) = text.rsplit_once(':').ok_or("it must be FILE:X,Y,W,H")?;
-        let [x, y, width, height] = box_files::parse_box(numbers).map_err(|error| error.to_string())?;
-        let bbox = BBox::new([x - 1.0, y - 1.0, width, height]).ok_or("its box has no area")?;
-        Ok(Self { file: file.into(), bbox })
-    }
-}
-
-impl Example {
-    /// Its picture and its box.
-    pub fn open(&self) -> Result<(Frame, BBox)> {
-        let frame = match is_video(&self.file) {
-            true => Video::open(&self.file)?
-                .read()?
-                .ok_or_else(|| DataError::new(&self.file, "it has no frame"))?,
-            false => Picture::open(&self.file)?.into_frame(),
-        };
-        Ok((frame, self.bbox))
-    }
 }
 
 impl Detector {
@@ -152,67 +112,17 @@ impl Detector {
     fn search_image(&self, file: &Path, drawings: &Drawings, index: usize) -> Result<Searched> {
         let picture = match &self.model {
             Model::Trained(detector) => detector.data.open_picture(file)?,
-            _ => Picture::open(file)?,
+            Model::Examples(_) => Picture::open(file)?,
+            // Its ground is black, so what is transparent must not turn grey.
+            Model::Scene(_) => Frame::open(file)?.into(),
         };
         let backdrop = (!drawings.files.is_empty()).then(|| canvas(&picture));
         let frame = picture.into_frame();
         let found = self.search(&frame)?;
         if let Some((backdrop, scale)) = backdrop {
-            drawings.write(index, || draw(backdrop, scale, &found).to_png());
+            drawings.write(index, || found.drawn_on(backdrop, scale).to_png());
         }
         Ok(Searched { file: file.to_owned(), frame: None, size: frame.size(), detections: found.detections })
-    }
-
-    /// Each thread takes a frame, since one frame's small maps split badly.
-    fn search_video(
-        &self,
-        file: &Path,
-        drawing: Option<&PathBuf>,
-        mut take: impl FnMut(Searched) -> Result<()>,
-    ) -> Result<()> {
-        let mut video = Video::open_with_stop(file, self.setup.stop.0.clone())?;
-        let mut writer = None;
-        let mut done = 0;
-        let mut search_all = || loop {
-            let mut failure = Ok(());
-            let next = || {
-                video.read().map_err(|error| failure = Err(error)).ok()?.map(|frame| (frame, video.time()))
-            };
-            let frames = Vec::from_iter(std::iter::from_fn(next).take(2 * rayon::current_num_threads()));
-            let found: Vec<Found> =
-                frames.par_iter().map(|(frame, _)| self.search(frame)).collect::<Result<_>>()?;
-            let is_over = frames.is_empty();
-            for ((frame, time), found) in frames.into_iter().zip(found) {
-                let size = frame.size();
-                if let Some(drawing) = drawing {
-                    let writer = match &mut writer {
-                        Some(writer) => writer,
-                        unopened => unopened.insert(video.writer(with_folder(drawing)?, size)?),
-                    };
-                    writer.write_at(&draw(frame, 1.0, &found), time)?;
-                }
-                done += 1;
-                take(Searched {
-                    file: file.to_owned(),
-                    frame: Some(done),
-                    size,
-                    detections: found.detections,
-                })?;
-            }
-            failure?;
-            self.setup.report(Progress {
-                unit: "frames",
-                done: done as u64,
-                total: is_over.then_some(done as u64),
-                note: "",
-            });
-            if is_over {
-                return anyhow::Ok(());
-            }
-            self.setup.stop.check()?;
-        };
-        let searched = search_all();
-        searched.and(writer.map_or(Ok(()), |mut writer| Ok(writer.finish()?)))
     }
 
     fn classes(&self) -> Vec<String> {
@@ -229,15 +139,4 @@ impl Detector {
 /// Whether a file has content without foveate's signature, as a data set's own labels have.
 fn holds_labels(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.len() > 0) && !is_signed(path)
-}
-
-/// The glimpses and the detections on a `frame` that has `scale` times the picture's size.
-fn draw(mut frame: Frame, scale: f32, Found { detections, glimpses }: &Found) -> Frame {
-    let scale = [f64::from(scale); 2];
-    glimpses.iter().for_each(|glimpse| frame.outline_in(glimpse.scaled(scale), GLIMPSE_COLOUR));
-    for Detection { bbox, score, label } in detections.iter().rev() {
-        let text = format!("{} {score:.2}", label.as_deref().unwrap_or_default());
-        frame.label(bbox.scaled(scale), text.trim_start(), DETECTION_COLOUR);
-    }
-    frame
 }

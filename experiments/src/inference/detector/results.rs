@@ -7,7 +7,7 @@ use foveate_env::data::signature::SIGNATURE;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Detection;
+use super::detection::Detection;
 use crate::files;
 use crate::inference::image_files::as_text;
 use crate::inference::row_file::RowFile;

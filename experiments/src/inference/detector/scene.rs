@@ -6,7 +6,7 @@ use foveate_env::data::argmax;
 use foveate_env::data::video::Frame;
 use foveate_env::geometry::{FrameShape, RotatedBox};
 
-use super::Detection;
+use super::detection::Detection;
 use crate::error::bad_input;
 use crate::inference::tracker::{Model, SceneModel, Tracker};
 use crate::tasks::images::upload_images;

@@ -9,7 +9,7 @@ use foveate_models::networks::DetectorNet;
 use foveate_models::nn::state_dict;
 use foveate_models::ops::Kernels;
 
-use super::{Detection, Found};
+use super::detection::{Detection, Found};
 use crate::detector::{DetectorAgent, Search};
 use crate::error::bad_input;
 use crate::keys::Usage;

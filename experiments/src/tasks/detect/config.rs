@@ -34,7 +34,7 @@ pub(crate) struct DetectConfig {
 impl DetectConfig {
     pub(super) fn read(keys: &mut Keys) -> Result<Self> {
         let mut trainer = TrainerConfig::read(keys, Unit::Episodes)?;
-        trainer.read_teacher(
+        trainer.donor = TrainerConfig::read_weights(
             keys,
             "train.init",
             "A tracker or a detector with the same encoder, such as `pretrained`. \

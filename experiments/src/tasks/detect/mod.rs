@@ -3,6 +3,7 @@
 mod batch;
 mod config;
 mod drawing;
+mod evaluation;
 mod images;
 mod scales;
 mod scores;

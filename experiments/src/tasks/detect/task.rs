@@ -9,7 +9,7 @@ use foveate_env::data::box_set::BoxSet;
 use foveate_env::data::video::Frame;
 use foveate_env::data::{DataRecord, Split};
 use foveate_env::geometry::BBox;
-use foveate_env::metrics::coco::{self, MAX_DETECTIONS, ScoredBox};
+use foveate_env::metrics::coco;
 use foveate_env::rng::{Purpose, keyed_rng};
 use foveate_models::networks::DetectorNet;
 use foveate_models::nn::state_dict::{self, StateDict};
@@ -19,16 +19,16 @@ use rayon::prelude::*;
 use super::batch::{self, TrainingBatch};
 use super::config::DetectConfig;
 use super::drawing;
+use super::evaluation::{Trial, summarise};
 use super::images::{Images, Scene};
 use super::scales::Scales;
 use super::scores::{Truth, ap50};
-use crate::detector::{DetectorAgent, GazePolicy, Search};
+use crate::detector::{DetectorAgent, Search};
 use crate::error::{bad_input, require};
 use crate::report::{EpisodeVideo, Image};
 use crate::train::{
-    Backward, BatchContext, DetectionError, DetectionReport, Evaluation, Experiment, GazeTrace, HeldOut,
-    Metric, Prefetch, PricePoint, Setup, StopFlag, Task, TaskConfig, Teacher, TrainState, Trainer,
-    TrainerConfig,
+    Backward, BatchContext, DetectionError, Evaluation, Experiment, GazeTrace, HeldOut, Metric, Prefetch,
+    Setup, StopFlag, Task, TaskConfig, Teacher, TrainState, Trainer, TrainerConfig,
 };
 use crate::work::Work;
 
@@ -36,9 +36,6 @@ use crate::work::Work;
 const FITTING_IMAGES: u64 = 32;
 /// A training image keeps at most so many pixels, along a side, for each one of a small object's glimpse.
 const OVERSAMPLING: f64 = 1.5;
-/// The report's prices, as multiples of `model.price`. Nothing is worth the first.
-const PRICES: [f32; 6] = [f32::INFINITY, 64.0, 16.0, 4.0, 1.0, 0.5];
-const OWN_PRICE: usize = 4;
 
 impl TaskConfig for DetectConfig {
     fn trainer(&self) -> &TrainerConfig {
@@ -99,13 +96,6 @@ struct DetectTask {
     stop: StopFlag,
 }
 
-/// What came of a test image at one price.
-struct Outcome {
-    detections: Vec<ScoredBox>,
-    glimpses: usize,
-    multiply_adds: usize,
-}
-
 impl DetectTask {
     fn truth(&self, split: Split) -> Truth<'_> {
         let images = self.images.set.images(split);
@@ -162,7 +152,7 @@ impl Task for DetectTask {
         let crops =
             Vec::from_iter(scenes.iter_mut().map(|scene| scene.crop(&self.config, self.agent.params.glance)));
         network.fit_to_maps(batch::encode(&self.agent, &crops).0.maps);
-        if self.config.trainer.teacher.is_some() {
+        if !self.inherited.is_empty() {
             let mut weights = state_dict::save(network);
             let fits = |(name, data): &(&String, &TensorData)| {
                 weights.get(*name).is_some_and(|own| own.shape() == data.shape())
@@ -221,60 +211,11 @@ impl Task for DetectTask {
         _: &mut GazeTrace,
     ) -> Result<Evaluation> {
         let (agent, truth) = (&self.agent, self.truth(Split::Test));
-        let prices = PRICES.map(|multiple| (multiple * agent.params.price).min(1.0));
         let play = |frame: &Frame, index: usize| {
-            let glance = Search::start(agent, network, frame);
-            let search =
-                glance.continued(agent, network, frame, prices[PRICES.len() - 1], GazePolicy::Greedy);
-            let outcomes = prices.map(|price| {
-                let glimpses = search.glimpses_above(price);
-                let costs = search.views().take(1 + glimpses).map(|view| agent.multiply_adds(network, view));
-                Outcome { detections: search.detections(glimpses), glimpses, multiply_adds: costs.sum() }
-            });
-            let random = GazePolicy::Random(keyed_rng(seed, Purpose::Baseline, index as u64).into());
-            (
-                outcomes,
-                glance.continued(agent, network, frame, agent.params.price, random).detections(usize::MAX),
-            )
+            Trial::of(agent, network, frame, keyed_rng(seed, Purpose::Baseline, index as u64))
         };
-        let (outcomes, random): (Vec<_>, Vec<_>) = self.for_each_image(truth, play)?.into_iter().unzip();
-        let detections =
-            |at: usize| Vec::from_iter(outcomes.iter().map(|image| image[at].detections.clone()));
-        let mean = |at: usize, value: fn(&Outcome) -> usize| {
-            outcomes.iter().map(|image| value(&image[at])).sum::<usize>() as f64 / outcomes.len() as f64
-        };
-        let point = |at: usize| PricePoint {
-            price: prices[at],
-            glimpses_per_image: mean(at, |outcome| outcome.glimpses),
-            macs_per_image: mean(at, |outcome| outcome.multiply_adds),
-            ap50: ap50(&truth.rank(&detections(at))),
-        };
-        let costs = Vec::from_iter((0..PRICES.len()).map(point));
-
-        let own = detections(OWN_PRICE);
-        let (rankings, threshold) = (truth.rank(&own), self.threshold());
-        let mut evaluation = Evaluation::new(self.metric(), costs[OWN_PRICE].ap50, own.len());
-        evaluation.details = truth.coco_scores(&own);
-        evaluation.baselines.insert("no_glimpses".to_owned(), costs[0].ap50);
-        evaluation.baselines.insert("random".to_owned(), ap50(&truth.rank(&random)));
-        evaluation.glimpses_per_image = Some(costs[OWN_PRICE].glimpses_per_image);
-        evaluation.macs_per_image = Some(costs[OWN_PRICE].macs_per_image);
-        evaluation.multiply_adds = outcomes.iter().map(|image| image[OWN_PRICE].multiply_adds).max();
-        evaluation.encoder = Some(agent.pretrained.record.clone());
-        evaluation.detection = Some(DetectionReport {
-            threshold,
-            classes: truth.class_scores(&rankings, threshold),
-            costs,
-            misses: truth.worst_misses(&rankings, threshold),
-            false_alarms: truth.worst_false_alarms(&rankings, threshold),
-        });
-        let limit = truth.max_detections();
-        if limit > MAX_DETECTIONS {
-            evaluation.warnings.push(format!(
-                "An image has more than {MAX_DETECTIONS} objects of a class, so the scores count {limit} detections of it, and not COCO's {MAX_DETECTIONS}."
-            ));
-        }
-        Ok(evaluation)
+        let evaluation = summarise(&self.for_each_image(truth, play)?, truth, self.threshold());
+        Ok(Evaluation { encoder: Some(agent.pretrained.record.clone()), ..evaluation })
     }
 
     fn draw_episodes(&self, network: &DetectorNet, count: usize) -> Result<Vec<EpisodeVideo>> {

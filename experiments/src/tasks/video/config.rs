@@ -39,7 +39,7 @@ impl VideoConfig {
     pub(super) fn read(keys: &mut Keys) -> Result<Self> {
         let mut trainer = TrainerConfig::read(keys, Unit::Episodes)?;
         trainer.initial_weights = TrainerConfig::read_weights(keys, "train.init", INIT_MEANING)?;
-        trainer.read_teacher(
+        trainer.teacher = TrainerConfig::read_weights(
             keys,
             "train.teacher",
             "The tracker that this one is distilled from. \

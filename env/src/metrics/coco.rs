@@ -11,6 +11,8 @@ pub const MAX_DETECTIONS: usize = 100;
 pub const SIZES: [RangeInclusive<f64>; 3] = [0.0..=1024.0, 1024.0..=9216.0, 9216.0..=f64::MAX];
 /// Precision is read at the recalls 0, 0.01, … 1.
 const RECALLS: usize = 101;
+/// About the standard error of a good F1, as a share of it, times the root of the number of objects.
+const F1_NOISE: f64 = 0.25;
 
 /// What a detector says of one object.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -160,18 +162,23 @@ pub fn mean<'a>(
     (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
 }
 
-/// The score from which detections of all classes have the best F1, unless none is a hit.
+/// The score from which detections of all classes have about the best F1, unless none is a hit.
 ///
-/// It lies halfway to the next lower score, which leaves other images a margin.
+/// It is the middle of the scores whose F1 is within the noise of the best, which leaves other images a margin.
 pub fn best_threshold(rankings: &[Ranking]) -> Option<f32> {
-    let objects: usize = rankings.iter().map(|ranking| ranking.objects).sum();
+    let objects = rankings.iter().map(|ranking| ranking.objects).sum::<usize>() as f64;
     let mut verdicts = Vec::from_iter(rankings.iter().flat_map(|ranking| &ranking.verdicts));
     verdicts.sort_by(|a, b| b.detection.score.total_cmp(&a.detection.score));
-    let hits = (0..verdicts.len()).filter(|&rank| verdicts[rank].found.is_some());
-    let f1 = |(found, rank): (usize, usize)| (2.0 * found as f64 / (objects + rank + 1) as f64, rank);
-    let (_, last) = (1..).zip(hits).map(f1).max_by(|a, b| a.0.total_cmp(&b.0))?;
+    let mut hits = 0.0;
+    let f1 = |(rank, verdict): (usize, &&Verdict)| {
+        hits += f64::from(verdict.found.is_some());
+        2.0 * hits / (objects + rank as f64 + 1.0)
+    };
+    let f1s = Vec::from_iter(verdicts.iter().enumerate().map(f1));
+    let best = f1s.iter().copied().reduce(f64::max).filter(|&best| best > 0.0)?;
+    let is_good = |&f1: &f64| f1 >= best * (1.0 - F1_NOISE / objects.sqrt());
     let score = |rank: usize| verdicts.get(rank).map_or(0.0, |verdict| verdict.detection.score);
-    Some((score(last) + score(last + 1)) / 2.0)
+    Some((score(f1s.iter().position(is_good)?) + score(f1s.iter().rposition(is_good)? + 1)) / 2.0)
 }
 
 #[cfg(test)]
@@ -193,7 +200,8 @@ mod tests {
             [0, 5].map(|step| mean(&rank(&matchings[step]), Ranking::average_precision).unwrap());
         assert!((loose - (51.0 + 50.0 * 2.0 / 3.0) / 101.0).abs() < 1e-12);
         assert!((strict - 51.0 / 101.0).abs() < 1e-12);
-        assert_eq!(best_threshold(&rank(&matchings[0])), Some(0.4));
+        // The F1s are 2/3, 1/2, 4/5 and 2/3, so all thresholds up to 0.9 are within the noise of two objects.
+        assert_eq!(best_threshold(&rank(&matchings[0])), Some(0.45));
         assert_eq!(rank(&Matching::at_half(2))[0].recall(), Some(0.5));
     }
 }

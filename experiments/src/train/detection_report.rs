@@ -7,7 +7,7 @@ use crate::report::{Table, percent};
 /// A detector's results, at an IoU of 0.5.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DetectionReport {
-    /// The least score of a detection, which had the best F1 in validation.
+    /// The least score of a detection, which had about the best F1 in validation.
     pub threshold: f32,
     /// The scores of each class.
     pub classes: Vec<DetectionScores>,

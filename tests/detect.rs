@@ -108,6 +108,13 @@ fn marks_that_the_glance_cannot_read_are_found_and_named() {
     assert_eq!(coco["images"].as_array().unwrap().len(), 2);
     assert!(dir.path("drawn/2-empty-glimpses.png").exists());
 
+    // Four scenes in one picture look as they did in training, once it knows how wide that picture is.
+    let crowded = picture(&marks);
+    let tiled = GrayImage::from_fn(2 * SIZE[0], 2 * SIZE[1], |x, y| crowded[(x % SIZE[0], y % SIZE[1])]);
+    tiled.save(dir.path("tiled.png")).unwrap();
+    let all = dir.run("detect run tiled.png --set model.extent=2")["detections"].as_array().unwrap().len();
+    assert!((100..=135).contains(&all), "{all}");
+
     let setup = Setup::new(DeviceChoice::Flex).unwrap();
     let encoder = [format!("model.encoder={}", dir.path("resnet18.safetensors").display())];
     let detector = Detector::open(&dir.path("run"), Weights::Last, &encoder, &setup).unwrap();

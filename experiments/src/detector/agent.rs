@@ -9,6 +9,7 @@ use foveate_models::ops::upload;
 
 use super::params::DetectorParams;
 use super::view::View;
+use crate::error::require;
 use crate::pretrained::{EncoderOptions, PretrainedEncoder};
 use crate::train::Setup;
 
@@ -34,6 +35,11 @@ impl DetectorAgent {
         params.network.pyramid.pretrained = pretrained.encoder.feature_info()[PyramidConfig::STAGES].to_vec();
         params.network.classes = classes;
         params.glance = record.glance.filter(|_| params.glance == 0).unwrap_or(params.glance);
+        let (glance, limit) = (params.glance_in_use(), DetectorParams::MAX_GLANCE);
+        require!(
+            glance <= limit,
+            "`model.extent` gives a glance of {glance}² pixels, and the limit is {limit}²"
+        );
         Ok(Self { params, pretrained, device: setup.device.clone() })
     }
 

@@ -19,6 +19,7 @@ pub(crate) struct DetectorParams {
     pub(crate) network: DetectorNetConfig,
     /// The root of the glance's area. At 0 it comes from the data.
     pub(crate) glance: usize,
+    pub(super) extent: f64,
     pub(crate) patch: usize,
     pub(crate) span: f64,
     pub(crate) glimpses: usize,
@@ -58,6 +59,9 @@ impl DetectorParams {
             glance: keys.inference("model.glance", 0, 0..=Self::MAX_GLANCE).means(
                 "The root of the glance's area in pixels. At 0 the sizes of the training objects choose it.",
             )?,
+            extent: keys.inference("model.extent", 1.0, 0.125..=8.0).free_on_resume().means(
+                "How many times as wide a scene the searched pictures show as the training pictures.",
+            )?,
             patch,
             span,
             glimpses: keys
@@ -67,6 +71,11 @@ impl DetectorParams {
                 "The price of a glimpse: the least share of a picture's objects that it must promise to set right.",
             )? as f32,
         })
+    }
+
+    /// The root of the area of a search's glance, which grows with the scene.
+    pub(super) fn glance_in_use(&self) -> usize {
+        (self.glance as f64 * self.extent) as usize
     }
 
     /// The side, in the picture's pixels, of the glimpse that suits an object.

@@ -33,7 +33,7 @@ pub(crate) struct Search {
 impl Search {
     /// Takes the glance, and no glimpse yet.
     pub(crate) fn start(agent: &DetectorAgent, network: &DetectorNet, frame: &Frame) -> Self {
-        let glance = View::whole(frame, agent.params.glance);
+        let glance = View::whole(frame, agent.params.glance_in_use());
         Self { glance, candidates: look(agent, network, frame, &[glance]).remove(0), glimpses: Vec::new() }
     }
 
@@ -121,7 +121,8 @@ impl Search {
 
 /// The candidates in each of some views of one size.
 fn look(agent: &DetectorAgent, network: &DetectorNet, frame: &Frame, views: &[View]) -> Vec<Vec<Candidate>> {
-    let cuts = Vec::from_iter(views.iter().map(|view| (view.cut(frame), view.zoom())));
+    let widening = agent.params.extent.log2() as f32;
+    let cuts = Vec::from_iter(views.iter().map(|view| (view.cut(frame), view.zoom() - widening)));
     let cells = network.forward(agent.encode(&cuts)).cells(MIN_PROBABILITY);
     views.iter().zip(cells).map(|(view, cells)| Candidate::all_in(view, cells)).collect()
 }

@@ -15,6 +15,7 @@ import sys
 import time
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import timm
@@ -36,7 +37,9 @@ CROP, BATCH, RATE = 256, 8, 2e-3
 
 
 def encoder(stages: tuple[int, ...]) -> nn.Module:
-    model: nn.Module = timm.create_model(ENCODER, pretrained=True, features_only=True, out_indices=stages)
+    """It ends at stride 16."""
+    model: Any = timm.create_model(ENCODER, pretrained=True, features_only=True, out_indices=stages)
+    model.blocks = model.blocks[:5]
     return model.eval().requires_grad_(False)
 
 
@@ -46,7 +49,6 @@ class WholePicture(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.encoder = encoder((1, 2, 3))
-        self.encoder.blocks = self.encoder.blocks[:5]  # type: ignore[index, assignment]
         self.laterals = nn.ModuleList([nn.Conv2d(24, 48, 2, 2), nn.Conv2d(40, 48, 1), nn.Conv2d(112, 48, 1)])
         self.head = nn.Sequential(nn.ReLU(), nn.Conv2d(48, 48, 3, padding=1), nn.ReLU(), nn.Conv2d(48, 8, 3, padding=1))
 
@@ -83,7 +85,6 @@ class Backbone(nn.Module):
         super().__init__()
         # In a list, it stays out of training mode.
         self.frozen = [encoder((2, 3)).to(memory_format=torch.channels_last)]  # type: ignore[call-overload]
-        self.frozen[0].blocks = self.frozen[0].blocks[:5]
         self.pyramid = FeaturePyramidNetwork([40, 112], CHANNELS)
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
@@ -123,7 +124,7 @@ def train_fcos(files: list[Path], seconds: float) -> FCOS:
         optimizer.param_groups[0]["lr"] = RATE * min(progress / 0.03, 1 - progress)
         images, targets = zip(*map(training_crop, random.choices(files, k=BATCH)), strict=True)
         optimizer.zero_grad()
-        sum(model(list(images), list(targets)).values()).backward()
+        torch.stack([*model(list(images), list(targets)).values()]).sum().backward()
         nn.utils.clip_grad_norm_(model.parameters(), 10)
         optimizer.step()
     return model.eval()

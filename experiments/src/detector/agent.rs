@@ -1,5 +1,7 @@
 //! All that a [`DetectorNet`] needs to see a view.
 
+use std::borrow::Borrow;
+
 use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::data::DataRecord;
@@ -44,10 +46,10 @@ impl DetectorAgent {
     }
 
     /// The pixels of some views of one size, each with its zoom.
-    pub(crate) fn encode(&self, views: &[(Frame, f32)]) -> EncodedViews {
-        let frames = Vec::from_iter(views.iter().map(|(frame, _)| frame));
+    pub(crate) fn encode(&self, views: &[impl Borrow<(Frame, f32)>]) -> EncodedViews {
+        let frames = Vec::from_iter(views.iter().map(|view| &view.borrow().0));
         let [columns, rows] = frames[0].size().map(|side| side / DetectorNet::STRIDE);
-        let zooms = views.iter().flat_map(|&(_, zoom)| std::iter::repeat_n(zoom, rows * columns));
+        let zooms = views.iter().flat_map(|view| std::iter::repeat_n(view.borrow().1, rows * columns));
         let images = self.pretrained.normalisation.upload(&frames, &self.device);
         EncodedViews {
             maps: self.pretrained.encoder.frozen_maps(images.clone(), PyramidConfig::STAGES),

@@ -9,7 +9,8 @@ use foveate_env::geometry::{BBox, RotatedBox};
 use foveate_models::networks::{Filters, Template, VideoNet};
 
 use super::agent::VideoAgent;
-use super::appearance::{Appearance, Features, MEASURES, View};
+use super::appearance::{Appearance, MEASURES};
+use super::first_look::FirstLook;
 use super::region::SearchRegion;
 use super::search::{Query, search_all};
 use super::sighting::Sighting;
@@ -53,16 +54,8 @@ impl Examples {
     pub(crate) fn new(agent: Arc<VideoAgent>, network: Arc<VideoNet>, boxes: &[(Frame, BBox)]) -> Self {
         let example = |(frame, bbox): &(Frame, BBox)| {
             let bbox = RotatedBox::from(*bbox);
-            let region = SearchRegion::around(bbox, agent.config.network.span, agent.config.patch);
-            let (pixels, edges) = (region.crop(frame), region.edges_in_region(bbox));
-            let embedding = agent.embed(&network, &[&pixels]);
-            let view = View { pixels, features: Features::Seen(embedding.cell_features().remove(0)) };
-            Example {
-                bbox,
-                template: network.template(&embedding, &[edges]),
-                filters: network.fit_filters(&[(&embedding.sample(&[edges]), vec![1.0])]),
-                appearance: view.appearance(edges),
-            }
+            let FirstLook { template, sample, appearance, .. } = FirstLook::at(&agent, &network, frame, bbox);
+            Example { bbox, template, filters: network.fit_filters(&[(&sample, vec![1.0])]), appearance }
         };
         let examples = boxes.iter().map(example).collect();
         Self { agent, network, examples }

@@ -8,6 +8,7 @@ mod appearance;
 mod cues;
 mod decision;
 mod examples;
+mod first_look;
 mod look;
 mod look_alikes;
 mod memory;

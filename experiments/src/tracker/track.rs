@@ -9,9 +9,10 @@ use foveate_models::ops::RnnState;
 use foveate_models::ops::backend::host_of;
 
 use super::agent::VideoAgent;
-use super::appearance::{Features, Likeness, View};
+use super::appearance::Likeness;
 use super::cues::Knowledge;
 use super::decision::{Action, Verdict};
+use super::first_look::FirstLook;
 use super::look::{Bearings, Look};
 use super::look_alikes::LookAlikes;
 use super::memory::Memory;
@@ -48,22 +49,18 @@ impl VideoTrack {
         frame: &Frame,
         bbox: RotatedBox,
     ) -> Self {
-        let config = &agent.config;
-        let region = SearchRegion::around(bbox, config.network.span, config.patch);
-        let pixels = region.crop(frame);
-        let first = agent.embed(network, &[&pixels]);
-        let edges = region.edges_in_region(bbox);
-        let memory = Memory::new(first.sample(&[edges]), &config.params.memory);
-        let view = View { pixels, features: Features::Seen(first.cell_features().remove(0)) };
+        let FirstLook { region, pixels, template, sample, appearance } =
+            FirstLook::at(agent, network, frame, bbox);
+        let memory = Memory::new(sample, &agent.config.params.memory);
         let glance = Arc::new(Glance::of(frame));
         Self {
-            template: network.template(&first, &[edges]),
+            template,
             filters: fit_filters(network, &memory),
             memory,
-            patch: Patch::of(&view.pixels, region.box_in_region(bbox)),
+            patch: Patch::of(&pixels, region.box_in_region(bbox)),
             known: Knowledge {
                 motion: Motion::new(bbox, glance.size),
-                likeness: Likeness::new(view.appearance(edges)),
+                likeness: Likeness::new(appearance),
                 look_alikes: LookAlikes::default(),
                 scenery: Scenery::new(glance, bbox),
                 camera: CameraMotion::default(),

@@ -75,7 +75,7 @@ impl Tensors for TrainingBatch {
 }
 
 pub(super) fn encode(agent: &DetectorAgent, examples: &[Example]) -> (EncodedViews, Tensor<2>) {
-    let inputs = Vec::from_iter(examples.iter().map(|example| example.input.clone()));
+    let inputs = Vec::from_iter(examples.iter().map(|example| &example.input));
     let rows = Vec::from_iter(examples.iter().flat_map(|example| example.targets.iter().copied()));
     (agent.encode(&inputs), upload_rows(rows.concat(), rows.len(), &host_of(&agent.device)))
 }

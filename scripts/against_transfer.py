@@ -3,7 +3,7 @@
     python scripts/against_transfer.py FOVEATE OUT FOLDER... [--masks DIR] [--seeds N]      (needs timm and matplotlib)
 
 Each FOLDER has train/ and test/. Runs and figures that OUT already holds are kept, and the plot is OUT/photos.svg.
-A PNG file below --masks that is named as a test image marks where a glimpse of it should land.
+A PNG file below --masks that is named as a test image marks where its evidence should lie.
 """
 
 import argparse
@@ -12,7 +12,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from statistics import mean
@@ -54,32 +54,29 @@ def train_and_predict(foveate: str, folder: Path, run: Path, seed: int) -> Json:
     return trained | {"predict": measured(foveate, "predict", run, folder / "test", "--no-drawings", *common)}
 
 
-def without_stopping(foveate: str, folder: Path, run: Path) -> Json:
-    common = ["--set=model.confidence=1", "--device=cpu", "--json"]
-    predicted = measured(foveate, "predict", run, folder / "test", "--no-drawings", *common)
-    return {"eval": measured(foveate, "eval", run, *common), "predict": predicted}
+def unknown_share(foveate: str, run: Path, folder: Path) -> float:
+    predictions = measured(foveate, "predict", run, folder / "test", "--no-drawings", "--json")["predictions"]
+    return mean(float(prediction["unknown"]) for prediction in predictions)
 
 
-def mask_hits(predictions: list[Json], masks: dict[str, Path]) -> list[bool]:
-    """For each image whose mask is not empty: whether a glimpse of at most a quarter of it holds half the mask."""
-    hits = []
+def mask_hits(predictions: list[Json], masks: dict[str, Path]) -> Iterator[tuple[bool, bool]]:
+    """For each right label with a mask: whether its evidence is small and meets the mask, and is centred on it."""
     for prediction in predictions:
-        file = masks.get(Path(prediction["file"]).stem)
-        mask = np.array(Image.open(file).convert("L")) > 127 if file else np.zeros(1)
-        boxes = [(x - 1, y - 1, w, h) for x, y, w, h in prediction["glimpses"] if w * h <= 0.2501 * mask.size]
+        image = Path(prediction["file"])
+        if prediction["label"] != image.parent.name or image.stem not in masks:
+            continue
+        mask = np.array(Image.open(masks[image.stem]).convert("L")) > 127
+        x, y, w, h = np.array(prediction["evidence"]) - [1, 1, 0, 0]
         if mask.any():
-            held = [mask[round(y) : round(y + h), round(x) : round(x + w)].sum() for x, y, w, h in boxes]
-            hits.append(max(held, default=0) >= mask.sum() / 2)
-    return hits
+            is_small = w * h <= mask.size / 4
+            meets = mask[round(y) : round(y + h), round(x) : round(x + w)].any()
+            yield is_small and meets, is_small and mask[int(y + h / 2), int(x + w / 2)]
 
 
 def scores(runs: list[Json]) -> dict[str, list[tuple[float, float, float | None]]]:
     """Accuracy, balanced accuracy and G multiply-adds of each seed."""
     evals = [run["eval"] for run in runs]
-    rows = {
-        label: [(1 - e["score"], e["balanced_accuracy"], e["macs_per_image"] / 1e9) for e in seeds]
-        for label, seeds in [("`photos`", evals), ("with all glimpses", [run["full"]["eval"] for run in runs])]
-    }
+    rows = {"`photos`": [(1 - e["score"], e["balanced_accuracy"], e["macs_per_image"] / 1e9) for e in evals]}
     for name, label in [("random", "with a random gaze"), ("no_glimpses", "its glance alone")]:
         rows[label] = [(1 - e["baselines"][name], e["balanced_baselines"][name], None) for e in evals]
     return rows
@@ -104,9 +101,10 @@ def report(name: str, runs: list[Json], peers: dict[str, Json], masks: dict[str,
     print(f"\nTraining: at most {seconds:.0f} s and {mib} MiB.")
     theirs = ", ".join(f"{label} {peer['ms_per_image']:.1f}" for label, peer in peers.items())
     print(f"ms an image, with decoding: predict {milliseconds:.1f}, {theirs}.")
-    for label, replies in [("as trained", runs), ("with all glimpses", [run["full"] for run in runs])]:
-        if hits := [hit for seed in replies for hit in mask_hits(seed["predict"]["predictions"], masks)]:
-            print(f"A glimpse holds half of the mask in {mean(map(float, hits)):.1%}, {label}.")
+    if hits := [hit for run in runs for hit in mask_hits(run["predict"]["predictions"], masks)]:
+        meets, is_centred = np.mean(hits, axis=0)
+        print(f"The evidence of a right label meets the mask in {meets:.1%}, and is centred on it in {is_centred:.1%}.")
+    print(f"Unknown: {mean(run['eval']['unknown_rate'] for run in runs):.1%} of its own test.")
 
 
 def main() -> None:
@@ -121,18 +119,23 @@ def main() -> None:
     masks = {file.stem: file for file in options.masks.rglob("*.png")} if options.masks else {}
 
     plt.rcParams["svg.fonttype"] = "none"
-    figure, [panels] = plt.subplots(1, len(options.folders), figsize=(9, 3.4), squeeze=False, layout="constrained")
+    figure, [panels] = plt.subplots(1, len(options.folders), figsize=(11, 3.4), squeeze=False, layout="constrained")
     for folder, axes in zip(options.folders, panels, strict=True):
-        runs, peers = [], {}
-        for seed in range(options.seeds):
-            run = options.out / f"{folder.name}-{seed}"
-            trained = kept(Path(f"{run}.json"), partial(train_and_predict, options.foveate, folder, run, seed))
-            full = kept(Path(f"{run}-full.json"), partial(without_stopping, options.foveate, folder, run))
-            runs.append(trained | {"full": full})
+        paths = [options.out / f"{folder.name}-{seed}" for seed in range(options.seeds)]
+        runs = [
+            kept(Path(f"{run}.json"), partial(train_and_predict, options.foveate, folder, run, seed))
+            for seed, run in enumerate(paths)
+        ]
+        peers = {}
         for model, label in PEER_MODELS.items():
             file = options.out / f"{folder.name}-{label}.json"
             peers[label] = kept(file, partial(measured, sys.executable, PEER, folder, model))
         report(folder.name, runs, peers, masks, axes)
+        for other in options.folders:
+            if other != folder:
+                print(
+                    f"Unknown: {mean(unknown_share(options.foveate, run, other) for run in paths):.1%} of {other.name}."
+                )
     panels[0].legend()
     figure.savefig(options.out / "photos.svg", metadata={"Date": None})
 

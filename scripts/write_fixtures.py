@@ -48,7 +48,9 @@ RUNS = {
     "images-fc": f"images {SMALL} model.kind=fc env.canvas=8 env.colour=false env.folder={DATA}/images",
     "images-ram": f"images {SMALL} model.patch=2 env.canvas=8 env.folder={DATA}/images",
     "photos": f"photos train.episodes=12 env.folder={DATA}/images model.encoder={DATA}/resnet18.safetensors "
-    "env.canvas=16 env.glimpses=2 model.patch=8 model.gaze_stride=4 model.gaze_units=2 model.tuned_stages=1",
+    "env.canvas=16 env.glimpses=2 model.patch=16 model.glimpse_sizes=[0.5,0.25] model.gaze_units=2 "
+    "model.hidden=[2] model.convolutions=[[2,2,2]] model.tuned_stages=1 train.glimpses=2 train.cells=4",
+    "photos-one-class": f"photos train.episodes=12 env.folder={DATA}/good model.encoder={DATA}/resnet18.safetensors",
     "detect": f"detect train.episodes=12 env.folder={DATA}/boxes model.encoder={DATA}/resnet18.safetensors "
     "model.hidden_units=2 model.glance=32 model.patch=64 model.span=32 train.crop=32 train.glimpses=2",
     "svhn-dram": f"svhn {SMALL} model.patch=3 model.convolutions=[[2,2,1]] model.context=0",
@@ -122,6 +124,8 @@ def main() -> None:
         write_video(video)
     if not (boxes := FIXTURES / "data" / "boxes").exists():
         write_boxes(boxes)
+    if not (good := FIXTURES / "data" / "good").exists():
+        shutil.copytree(min((FIXTURES / "data" / "images").iterdir()), good / "part")
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(FIXTURES / "data", Path(folder, "data"))
         for name in RUNS | GYM_RUNS:

@@ -77,5 +77,5 @@ fn runs_of_format_2_evaluate_and_resume_as_they_did() {
 
 #[test]
 fn runs_of_format_3_evaluate_and_resume_as_they_did() {
-    assert_opens_whole("format-3", 18);
+    assert_opens_whole("format-3", 19);
 }

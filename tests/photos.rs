@@ -1,9 +1,10 @@
 //! The agent for photographs, through a tiny encoder of edge filters.
 
 use foveate::{Classifier, DeviceChoice, Frame, Setup, Weights};
-use image::{GrayImage, Luma};
+use image::{DynamicImage, GrayImage, Luma, Rgb};
 use rand::RngExt;
-use serde_json::Value;
+use rand::seq::SliceRandom;
+use serde_json::{Value, json};
 
 use crate::support::{Workdir, fixture, number, rng};
 
@@ -12,9 +13,9 @@ const MARK: u32 = 16;
 const CONFIG: &str = "
 base = 'photos'
 env = { folder = 'marks', canvas = 32, glimpses = 2 }
-model = { encoder = 'resnet18.safetensors', patch = 32, glimpse_sizes = [0.125], gaze_stride = 2 }
-train = { episodes = 48, batch = 8, dropout = 0.1 }
-optimizer = { lr = 2e-2, warmup = 0 }
+model = { encoder = 'resnet18.safetensors', patch = 32, glimpse_sizes = [0.125] }
+train = { episodes = 48, batch = 8, dropout = 0.1, glimpses = 2 }
+optimizer = { lr = 1e-2, weight_decay = 0.1, warmup = 0 }
 eval.every = 2
 log.every = 1
 ";
@@ -26,6 +27,12 @@ fn marked(is_striped: bool, [x, y]: [u32; 2], scale: u32) -> GrayImage {
         let level = if is_striped { [254, 254, 20, 20][across as usize % 4] } else { 137 };
         Luma([if across < MARK && down < MARK { level } else { 20 }])
     })
+}
+
+/// Whether a box of x, y, w and h holds `point`, and is small beside a picture of five times the usual side.
+fn holds(bbox: &Value, point: [f64; 2]) -> bool {
+    let [x, y, width, height] = [0, 1, 2, 3].map(|index| number(&bbox[index]));
+    (x..x + width).contains(&point[0]) && (y..y + height).contains(&point[1]) && width.max(height) < 400.0
 }
 
 pub fn desk_with_marks(per_class: usize) -> Workdir {
@@ -54,25 +61,36 @@ fn a_detail_that_the_glance_cannot_resolve_is_found_and_read() {
     }
     assert!(!dir.text("run/report.html").contains("<plain>"));
 
+    assert!(number(&eval["unknown_rate"]) <= 0.1 && number(&eval["auroc"]) > 0.9, "{eval}");
+    assert!(dir.text("run/report.html").contains("false alarms in the test"));
+
     // The cost counts only the glimpses that were taken.
-    let cost = |confidence| {
-        let eval = dir.run(&format!("eval run --set model.confidence={confidence}"));
-        (number(&eval["glimpses_per_image"]), number(&eval["macs_per_image"]))
+    let cost = |changes| {
+        let eval = dir.run(&format!("eval run --set model.confidence={changes}"));
+        (number(&eval["glimpses_per_image"]), number(&eval["macs_per_image"]), number(&eval["multiply_adds"]))
     };
-    let [(none, least), (all, most)] = [0, 1].map(cost);
-    assert_eq!([none, all, most], [0.0, 2.0, number(&eval["multiply_adds"])]);
-    let taken = number(&eval["glimpses_per_image"]);
-    assert!((1.0..2.0).contains(&taken));
-    assert!((number(&eval["macs_per_image"]) - (least + (most - least) * taken / 2.0)).abs() < 1.0);
+    let [none, one, two, three] = ["0", "1 --set env.glimpses=1", "1", "1 --set env.glimpses=3"].map(cost);
+    assert_eq!([none.0, one.0, two.0, three.0], [0.0, 1.0, 2.0, 3.0]);
+    assert!(none.1 < one.1 && two.1 - one.1 == three.1 - two.1 && two.1 == two.2);
 
     // An image with 25 times the pixels gets its glimpse in its own.
     std::fs::remove_dir_all(dir.path("marks")).unwrap();
     marked(true, [200, 40], 5).save(dir.path("large.png")).unwrap();
     let prediction = &dir.run("predict run large.png")["predictions"][0];
     assert_eq!(prediction["label"], "striped");
-    let [x, y, width, height] = [0, 1, 2, 3].map(|index| number(&prediction["glimpses"][0][index]));
-    assert!((x..x + width).contains(&1040.0) && (y..y + height).contains(&240.0), "{prediction}");
-    assert!((width - 160.0).abs() < 0.5 && (height - 160.0).abs() < 0.5);
+    assert!(holds(&prediction["glimpses"][0], [1040.0, 240.0]), "{prediction}");
+    assert!(
+        holds(&prediction["evidence"], [1040.0, 240.0]) && prediction["unknown"] == false,
+        "{prediction}"
+    );
+    assert!([2, 3].iter().all(|&side| (number(&prediction["glimpses"][0][side]) - 160.0).abs() < 0.5));
+
+    let bars = GrayImage::from_fn(SIDE, SIDE, |_, row| Luma([if row / 16 % 2 == 0 { 255 } else { 0 }]));
+    bars.save(dir.path("bars.png")).unwrap();
+    let stranger = &dir.run("predict run bars.png --csv labels.csv")["predictions"][0];
+    assert!(stranger["unknown"] == true && number(&stranger["novelty"]) > 1.0, "{stranger}");
+    let header = "file,label,probability,p_<plain>,p_striped,novelty,unknown,evidence_x,evidence_y,evidence_w,evidence_h";
+    assert_eq!(dir.text("labels.csv").lines().next(), Some(header));
 
     for (confidence, count) in [(0, 0), (1, 2)] {
         let reply =
@@ -89,6 +107,114 @@ fn a_detail_that_the_glance_cannot_resolve_is_found_and_read() {
     let results = classifier.classify(&frames).unwrap();
     assert!((f64::from(results[0].probability) - number(&prediction["probability"])).abs() < 1e-6);
     assert!(results.iter().all(|result| (0.5..=1.0).contains(&result.probability)));
+}
+
+#[test]
+fn a_miss_rate_sets_how_many_of_the_rarer_class_pass_for_the_commonest() {
+    let dir = desk_with_marks(0);
+    let mut rng = rng(2);
+    for (folder, class, numbers) in [
+        ("train", "<plain>", 0..20),
+        ("val", "<plain>", 20..30),
+        ("train", "striped", 0..10),
+        ("val", "striped", 10..30),
+    ] {
+        std::fs::create_dir_all(dir.path(&format!("split/{folder}/{class}"))).unwrap();
+        for n in numbers {
+            // Noise is never taken for a copy, and gives no ties.
+            let noise = GrayImage::from_fn(32, 32, |_, _| Luma([rng.random()]));
+            noise.save(dir.path(&format!("split/{folder}/{class}/{n}.png"))).unwrap();
+        }
+    }
+    dir.run("train own.toml --set env.folder=split --out run");
+    for (rate, misses) in [(0.0, 0), (0.1, 2), (0.5, 10)] {
+        let reply = dir.run(&format!("predict run split/val/striped --no-drawings --miss-rate {rate}"));
+        let missed =
+            reply["predictions"].as_array().unwrap().iter().filter(|each| each["label"] == "<plain>");
+        assert_eq!(missed.count(), misses, "{rate}");
+    }
+    dir.fails("predict run split --miss-rate 5", 2, &["miss rate", "below 1"]);
+}
+
+#[test]
+fn some_boxes_teach_the_gaze_a_mark_that_the_labels_would_not() {
+    let dir = desk_with_marks(0);
+    let (mut rng, mut images, mut boxes) = (rng(1), Vec::new(), Vec::new());
+    let mut unboxed = Vec::new();
+    for n in 0..200 {
+        let mut places = Vec::from_iter(
+            (0..25).map(|place| [place % 5, place / 5].map(|index| 48 * index + rng.random_range(8..24))),
+        );
+        places.shuffle(&mut rng);
+        let mut image = DynamicImage::from(marked(false, places[0], 1)).into_rgb8();
+        for &[x, y] in &places[1..4] {
+            (0..MARK * MARK).for_each(|at| image.put_pixel(x + at % MARK, y + at / MARK, Rgb([255, 20, 20])));
+        }
+        let name = format!("{}/{n}.png", ["<plain>", "striped"][n % 2]);
+        image.save(dir.path(&format!("marks/{name}"))).unwrap();
+        if n < 100 {
+            images.push(json!({ "id": n, "file_name": name }));
+            boxes.push(
+                json!({ "image_id": n, "category_id": 1, "bbox": [places[0][0], places[0][1], MARK, MARK] }),
+            );
+        } else if n < 120 {
+            unboxed.push((format!("marks/{name}"), places[0].map(|at| f64::from(at + MARK / 2))));
+        }
+    }
+    let train = "train own.toml --set train.episodes=1600 --set eval.every=200 --set train.cells=2 --set env.canvas=64";
+    let hits = |run| {
+        dir.run(&format!("{train} --out {run}"));
+        let is_hit = |(file, mark): &&(String, [f64; 2])| {
+            let reply = dir.run(&format!("predict {run} {file} --no-drawings --set model.confidence=1"));
+            holds(&reply["predictions"][0]["glimpses"][0], *mark)
+        };
+        unboxed.iter().filter(is_hit).count()
+    };
+    let without = hits("without");
+    let coco = json!({ "images": images, "annotations": boxes, "categories": [{ "id": 1, "name": "mark" }] });
+    dir.write("marks/boxes.json", coco.to_string());
+    let with = hits("with");
+    assert!(with >= 16 && without <= 8, "{with} with boxes, and {without} without");
+
+    dir.write("marks/boxes.json", "[]");
+    dir.fails(train, 2, &["boxes.json", "COCO"]);
+}
+
+#[test]
+fn one_class_gives_a_detector_of_anomalies() {
+    let dir = desk_with_marks(60);
+    for n in 0..60 {
+        let folder = if n < 45 { "train" } else { "test" };
+        dir.write(&format!("parts/{folder}/good/{n}.png"), dir.read(&format!("marks/<plain>/{n}.png")));
+    }
+    for n in 0..10 {
+        dir.write(&format!("parts/test/faulty/{n}.png"), dir.read(&format!("marks/striped/{n}.png")));
+    }
+    let eval = &dir.run("train own.toml --set env.folder=parts --set env.canvas=256 --out run")["eval"];
+    assert!(number(&eval["auroc"]) > 0.9 && eval["classes"] == json!(["good", "unknown"]), "{eval}");
+
+    marked(true, [200, 40], 1).save(dir.path("new.png")).unwrap();
+    let prediction = &dir.run("predict run new.png")["predictions"][0];
+    assert!(prediction["label"] == "good" && prediction["unknown"] == true, "{prediction}");
+    assert!(holds(&prediction["evidence"], [208.0, 48.0]), "{prediction}");
+    dir.fails("predict run new.png --miss-rate 0.1", 2, &["val/"]);
+}
+
+#[test]
+fn a_stored_run_of_the_older_agent_predicts_without_evidence_or_novelty() {
+    let dir = Workdir::new();
+    dir.copy(&fixture("data"), "data");
+    dir.copy(&fixture("format-2/photos"), "run");
+    let predict = "predict run data/images --no-drawings";
+    if cfg!(target_os = "linux") {
+        let prediction = &dir.run(predict)["predictions"][0];
+        assert!(
+            ["evidence", "novelty", "unknown"].iter().all(|key| prediction.get(key) == Some(&Value::Null))
+        );
+        dir.fails(&format!("{predict} --miss-rate 0.1"), 2, &["train it anew"]);
+    } else {
+        eprintln!("skipped: the stored run's encoder has a path that exists only on Linux");
+    }
 }
 
 #[test]
@@ -134,7 +260,9 @@ fn what_is_missing_or_wrong_is_named_before_a_run_folder_exists() {
     let output = offline.env("HF_HUB_CACHE", dir.path("hub")).env("HF_HUB_OFFLINE", "1").output().unwrap();
     crate::support::assert_exit(&output, 2, &["model.encoder", "model.safetensors", "into a folder"]);
     dir.fails("train photos", 2, &["env.folder"]);
-    for bad in ["gaze_stride=3", "glimpse_sizes=[]", "glimpse_sizes=[2]", "tuned_stages=6", "encoder=none"] {
+    for bad in
+        ["confidence=2", "glimpse_sizes=[0.001]", "glimpse_sizes=[2]", "tuned_stages=6", "encoder=none"]
+    {
         let key = format!("model.{}", bad.split('=').next().unwrap());
         dir.fails(&format!("train own.toml --set model.{bad}"), 2, &[&key]);
     }

@@ -20,6 +20,7 @@ mod tasks;
 mod tensors;
 mod tracker;
 mod train;
+mod view;
 mod work;
 
 pub use config::Config;
@@ -31,5 +32,5 @@ pub use report::{Table, terminal_text};
 pub use run::{Run, RunResult, Weights, export};
 pub use train::{
     BatchContext, Callback, ClassReport, DetectionError, DetectionReport, DetectionScores, Evaluation,
-    HeldOut, LogRow, Metric, Mistake, PricePoint, Progress, Setup, Task,
+    HeldOut, LogRow, Metric, MissRatePoint, Mistake, PricePoint, Progress, Setup, Task,
 };

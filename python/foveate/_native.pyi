@@ -22,10 +22,14 @@ class Agent:
 
 @final
 class Classifier:
-    def __new__(cls, run: str, best: bool, overrides: Sequence[str], device: str) -> Classifier: ...
+    def __new__(
+        cls, run: str, best: bool, overrides: Sequence[str], miss_rate: float | None, device: str
+    ) -> Classifier: ...
     def predict(
         self, images: Sequence[NDArray[np.uint8]]
-    ) -> list[tuple[str, float, list[tuple[str, float]], list[list[float]]]]: ...
+    ) -> list[
+        tuple[str, float, list[tuple[str, float]], list[list[float]], list[float] | None, float | None, bool | None]
+    ]: ...
 
 @final
 class Detector:

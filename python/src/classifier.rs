@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use foveate::Classification;
+use foveate::{BBox, Classification};
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 
@@ -10,8 +10,9 @@ use crate::call::{self, call};
 use crate::frame::frame;
 use crate::pool::in_pool;
 
-/// The label, its probability, that of each label, and the glimpses.
-type Prediction = (String, f32, Vec<(String, f32)>, Vec<[f64; 4]>);
+/// The label, its probability, that of each label, the glimpses, the evidence, the novelty, and whether it is unknown.
+type Prediction =
+    (String, f32, Vec<(String, f32)>, Vec<[f64; 4]>, Option<[f64; 4]>, Option<f32>, Option<bool>);
 
 #[pyclass(frozen)]
 pub(crate) struct Classifier(foveate::Classifier);
@@ -19,23 +20,41 @@ pub(crate) struct Classifier(foveate::Classifier);
 #[pymethods]
 impl Classifier {
     #[new]
-    fn new(python: Python, run: PathBuf, best: bool, overrides: Vec<String>, device: &str) -> PyResult<Self> {
+    fn new(
+        python: Python,
+        run: PathBuf,
+        best: bool,
+        overrides: Vec<String>,
+        miss_rate: Option<f64>,
+        device: &str,
+    ) -> PyResult<Self> {
         let device = call::device(device)?;
         let open = || {
-            foveate::Classifier::open_with(
+            let classifier = foveate::Classifier::open_with(
                 &run,
                 call::weights(best),
                 &overrides,
                 &call::setup_for_single_inputs(device)?,
-            )
+            )?;
+            miss_rate.into_iter().try_fold(classifier, foveate::Classifier::with_miss_rate)
         };
         call(python, || in_pool(open)).map(Self)
     }
 
     fn predict(&self, python: Python, images: Vec<PyBuffer<u8>>) -> PyResult<Vec<Prediction>> {
         let frames = images.iter().map(|pixels| frame(python, pixels)).collect::<PyResult<Vec<_>>>()?;
-        let prediction = |Classification { label, probability, probabilities, glimpses, .. }| {
-            (label, probability, probabilities, glimpses.iter().map(|bbox| bbox.values()).collect())
+        let prediction = |Classification {
+                              label,
+                              probability,
+                              probabilities,
+                              glimpses,
+                              evidence,
+                              novelty,
+                              unknown,
+                              ..
+                          }| {
+            let glimpses = glimpses.into_iter().map(BBox::values).collect();
+            (label, probability, probabilities, glimpses, evidence.map(BBox::values), novelty, unknown)
         };
         Ok(call(python, || in_pool(|| self.0.classify(&frames)))?.into_iter().map(prediction).collect())
     }

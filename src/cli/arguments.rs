@@ -169,6 +169,9 @@ pub struct Predict {
     /// Also write a row of file, label and probabilities for each image
     #[arg(long, value_name = "FILE")]
     pub csv: Option<PathBuf>,
+    /// Label at the threshold that missed this share of the rarer classes in validation, such as 0.05
+    #[arg(long, value_name = "R")]
+    pub miss_rate: Option<f64>,
     #[command(flatten)]
     pub overrides: Overrides,
 }

@@ -265,20 +265,25 @@ fn track(
 }
 
 fn predict(
-    Predict { saved, images, out, no_drawings, csv, overrides }: Predict,
+    Predict { saved, images, out, no_drawings, csv, miss_rate, overrides }: Predict,
     global: &Global,
 ) -> Result<Reply> {
     let options = PredictOptions {
         drawings: (!no_drawings).then(|| out.unwrap_or_else(|| new_folder("predict"))),
         csv,
         overrides: overrides.set,
+        miss_rate,
     };
     let setup = setup_for(Work::default, global)?.with_stop(stop_on_signal()?);
     let labelled = Run::open(&saved.run)?.predict(saved.weights(), &images, &options, &setup)?;
     let predictions: Vec<&Prediction> = labelled.results.iter().map(|(_, prediction)| prediction).collect();
-    let mut table = Table::new(["file", "label", "probability"]);
-    for Prediction { file, label, probability, .. } in &predictions {
-        table.push([&file.display().to_string(), label, &format!("{probability:.3}")]);
+    let has_novelty = predictions.iter().any(|prediction| prediction.novelty.is_some());
+    let mut table =
+        Table::new(["file", "label", "probability"].into_iter().chain(has_novelty.then_some("novelty")));
+    for Prediction { file, label, probability, novelty, unknown, .. } in &predictions {
+        let verdict = if *unknown == Some(true) { ", unknown" } else { "" };
+        let cells = [file.display().to_string(), label.clone(), format!("{probability:.3}")];
+        table.push(cells.into_iter().chain(novelty.map(|novelty| format!("{novelty:.2}{verdict}"))));
     }
     let json = json!({ "predictions": predictions, "failed": labelled.failed });
     let drawings =

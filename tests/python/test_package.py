@@ -296,7 +296,17 @@ def test_a_classifier_agrees_with_predict(preset):
     for row, prediction in zip(rows, classifier.predict(images.values()), strict=True):
         assert prediction.label == row["label"] == Path(row["file"]).parent.name
         assert prediction.probabilities == pytest.approx(row["probabilities"], abs=1e-5)
-        assert np.allclose(prediction.glimpses + ORIGIN, row["glimpses"], atol=1e-2)
+        assert np.allclose(
+            np.reshape(prediction.glimpses, (-1, 4)) + ORIGIN, np.reshape(row["glimpses"], (-1, 4)), atol=1e-2
+        )
+        assert prediction.unknown is row["unknown"] and prediction.novelty == pytest.approx(row["novelty"], abs=1e-5)
+        assert (
+            np.allclose(prediction.evidence + ORIGIN, row["evidence"])
+            if preset == "photos"
+            else not prediction.evidence
+        )
+    with pytest.raises(ValueError, match="miss rate"):
+        foveate.Classifier("run", miss_rate=1.0)
     assert classifier.predict([]) == []
     assert len(classifier.predict([np.zeros(shape, np.uint8) for shape in [(1, 1), (1, 5000, 3)]])) == 2
     for bad in [None, image, *([image, bad] for bad in BAD_IMAGES.values())]:

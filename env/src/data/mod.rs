@@ -8,6 +8,7 @@ mod dataset;
 mod digits;
 mod download;
 pub mod folder;
+mod frame_store;
 mod http;
 mod hub;
 pub(crate) mod image_set;

@@ -35,6 +35,9 @@ pub struct DataRecord {
     /// The root of the area of a detector's glance, which the sizes of its training objects gave.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub glance: Option<usize>,
+    /// The median width and height of the training photographs, from which a classifier's views follow.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub photo_size: Option<[usize; 2]>,
 }
 
 fn first_recorded_format() -> u32 {
@@ -102,6 +105,7 @@ impl DataRecord {
             encoder: None,
             env: None,
             glance: None,
+            photo_size: None,
         }
     }
 

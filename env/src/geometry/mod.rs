@@ -6,4 +6,4 @@ mod shape;
 
 pub use bbox::BBox;
 pub use rotated_box::RotatedBox;
-pub use shape::{BYTE_SCALE, FrameShape, Point};
+pub use shape::{BYTE_SCALE, FrameShape, Point, mean_side};

@@ -40,3 +40,8 @@ impl FrameShape {
         [2.0 * x / self.width as f32 - 1.0, 2.0 * y / self.height as f32 - 1.0]
     }
 }
+
+/// The root of the area of a picture with this width and height.
+pub fn mean_side([width, height]: [usize; 2]) -> f64 {
+    ((width * height) as f64).sqrt()
+}

@@ -1,6 +1,7 @@
 //! The metrics of trackers, detectors and classifiers, and statistics over seeds.
 
 mod assignment;
+mod auroc;
 pub mod coco;
 mod confusion;
 pub mod files;
@@ -11,6 +12,7 @@ mod statistics;
 #[cfg(test)]
 mod tests;
 
+pub use auroc::auroc;
 pub use confusion::{ClassScores, ConfusionMatrix};
 pub use hits::{HitStats, is_hit};
 pub use statistics::Summary;

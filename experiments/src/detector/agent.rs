@@ -10,10 +10,10 @@ use foveate_models::networks::{DetectorNet, EncodedViews, PyramidConfig};
 use foveate_models::ops::upload;
 
 use super::params::DetectorParams;
-use super::view::View;
 use crate::error::require;
 use crate::pretrained::{EncoderOptions, PretrainedEncoder};
 use crate::train::Setup;
+use crate::view::View;
 
 pub(crate) struct DetectorAgent {
     pub(crate) params: DetectorParams,

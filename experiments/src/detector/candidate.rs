@@ -5,7 +5,7 @@ use std::array::from_fn;
 use foveate_env::geometry::BBox;
 use foveate_models::networks::Cell;
 
-use super::view::View;
+use crate::view::View;
 
 /// Boxes with a higher IoU are one object, whatever their classes.
 const SAME_OBJECT: f64 = 0.5;

@@ -7,7 +7,7 @@ use rand::RngExt;
 
 use super::candidate::Candidate;
 use super::params::DetectorParams;
-use super::view::View;
+use crate::view::View;
 
 /// A glimpse settles the objects that span at least this share of `model.span` in it.
 const MIN_SPAN: f64 = 0.6;

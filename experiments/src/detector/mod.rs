@@ -8,10 +8,8 @@ mod candidate;
 mod gaze;
 mod params;
 mod search;
-mod view;
 
 pub(crate) use agent::DetectorAgent;
 pub(crate) use gaze::GazePolicy;
 pub(crate) use params::DetectorParams;
 pub(crate) use search::Search;
-pub(crate) use view::{View, mean_side};

@@ -8,7 +8,7 @@ use foveate_models::networks::DetectorNet;
 use super::agent::DetectorAgent;
 use super::candidate::{Candidate, merged};
 use super::gaze::{self, GazePolicy, Glimpse};
-use super::view::View;
+use crate::view::View;
 
 /// Nothing less likely is a candidate or a detection.
 const MIN_PROBABILITY: f32 = 0.001;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use foveate_env::data::Picture;
-use foveate_env::geometry::{Point, RotatedBox};
+use foveate_env::geometry::{BBox, Point};
 use serde::{Serialize, Serializer};
 
 use super::classification::Classification;
@@ -18,7 +18,7 @@ use crate::report::{Table, spreadsheet_text};
 use crate::run::{Run, Weights};
 use crate::train::Setup;
 
-const LAST_GLIMPSE_COLOUR: [u8; 3] = [90, 230, 110];
+const EVIDENCE_COLOUR: [u8; 3] = [90, 230, 110];
 const LABEL_COLOUR: [u8; 3] = [255; 3];
 
 /// What a classifier made of one file.
@@ -38,6 +38,12 @@ pub struct Prediction {
     pub gazes: Vec<Point>,
     /// The x, y, w and h of the sharpest part of each glimpse, with pixels counted from 1.
     pub glimpses: Vec<[f64; 4]>,
+    /// The x, y, w and h of the box that decided the label, if the run can tell.
+    pub evidence: Option<[f64; 4]>,
+    /// How unlike the training images it is, where 1 is the threshold, if the run can tell.
+    pub novelty: Option<f32>,
+    /// Whether the novelty is above 1.
+    pub unknown: Option<bool>,
     /// A PNG file of the image with the glimpses and the label. It is empty if none was drawn.
     #[serde(serialize_with = "null_if_empty")]
     pub drawing: PathBuf,
@@ -52,6 +58,8 @@ pub struct PredictOptions {
     pub csv: Option<PathBuf>,
     /// Changes to the config, as in [`Classifier::open_with`].
     pub overrides: Vec<String>,
+    /// As in [`Classifier::with_miss_rate`].
+    pub miss_rate: Option<f64>,
 }
 
 impl Run {
@@ -63,7 +71,10 @@ impl Run {
         options: &PredictOptions,
         setup: &Setup,
     ) -> Result<ImageResults<Prediction>> {
-        let classifier = Classifier::open_with(self.path(), weights, &options.overrides, setup)?;
+        let mut classifier = Classifier::open_with(self.path(), weights, &options.overrides, setup)?;
+        if let Some(miss_rate) = options.miss_rate {
+            classifier = classifier.with_miss_rate(miss_rate)?;
+        }
         let mut images = ImageFiles::list(paths);
         let drawings =
             Drawings::new(options.drawings.as_deref(), &mut images.files, paths, Some(self.path()))?;
@@ -79,7 +90,17 @@ impl Run {
             let picture = classifier.open_picture(file)?;
             let classification = classifier.classify_picture(&picture);
             let drawing = drawings.write(index, || draw(&picture, &classification));
-            let Classification { label, probability, probabilities, gazes, glimpses } = classification;
+            let Classification {
+                label,
+                probability,
+                probabilities,
+                gazes,
+                glimpses,
+                evidence,
+                novelty,
+                unknown,
+                ..
+            } = classification;
             Ok(Prediction {
                 file: file.clone(),
                 label,
@@ -87,6 +108,9 @@ impl Run {
                 probabilities,
                 gazes,
                 glimpses: glimpses.into_iter().map(to_one_based).collect(),
+                evidence: evidence.map(to_one_based),
+                novelty,
+                unknown,
                 drawing: drawing.cloned().unwrap_or_default(),
             })
         };
@@ -105,29 +129,45 @@ impl Run {
     }
 }
 
-/// A PNG file of the picture, with the numbered glimpses and the label.
-fn draw(picture: &Picture, Classification { label, probability, glimpses, .. }: &Classification) -> Vec<u8> {
+/// A PNG file of the picture, with the heat map, the numbered glimpses, the evidence and the label.
+fn draw(picture: &Picture, classification: &Classification) -> Vec<u8> {
+    let Classification { label, probability, glimpses, evidence, heat_map, unknown, .. } = classification;
     let (mut frame, scale) = canvas(picture);
-    for (&glimpse, number) in glimpses.iter().zip(1..) {
-        let colour = if number == glimpses.len() { LAST_GLIMPSE_COLOUR } else { GLIMPSE_COLOUR };
-        let scaled = RotatedBox::from(glimpse).transformed([0.0; 2], scale);
-        scaled.bounds().into_iter().for_each(|bounds| frame.outline_in(bounds, colour));
-        frame.write_text(&number.to_string(), scaled.corners()[0], colour);
+    let scaled = |bbox: BBox| bbox.scaled([scale.into(); 2]);
+    frame.tint(heat_map.iter().map(|&(cell, strength)| (scaled(cell), strength)));
+    for (glimpse, number) in glimpses.iter().copied().map(scaled).zip(1..) {
+        frame.outline_in(glimpse, GLIMPSE_COLOUR);
+        frame.write_text(
+            &number.to_string(),
+            [0, 1].map(|axis| glimpse.values()[axis] as f32),
+            GLIMPSE_COLOUR,
+        );
     }
-    frame.write_text(&format!("{label} {:.0}%", 100.0 * probability), [0.0, f32::MAX], LABEL_COLOUR);
+    evidence.iter().for_each(|&evidence| frame.outline_in(scaled(evidence), EVIDENCE_COLOUR));
+    let caption = match unknown {
+        Some(true) => format!("unknown, or {label}"),
+        _ => format!("{label} {:.0}%", 100.0 * probability),
+    };
+    frame.write_text(&caption, [0.0, f32::MAX], LABEL_COLOUR);
     frame.to_png()
 }
 
 /// The header and the row, with a column for each label unless the image has only that of its answer.
-fn csv_rows(Prediction { file, label, probability, probabilities, .. }: &Prediction) -> [Table; 2] {
+fn csv_rows(prediction: &Prediction) -> [Table; 2] {
+    let Prediction { file, label, probability, probabilities, evidence, novelty, unknown, .. } = prediction;
+    let mut cells = vec![
+        ("file".to_owned(), spreadsheet_text(&file.display().to_string())),
+        ("label".to_owned(), spreadsheet_text(label)),
+        ("probability".to_owned(), format!("{probability:.6}")),
+    ];
     let distribution = if probabilities.len() > 1 { &probabilities[..] } else { &[] };
-    let columns = distribution.iter().map(|(label, _)| format!("p_{label}"));
-    let texts = [&file.display().to_string(), label].map(|text| spreadsheet_text(text));
-    let numbers = [probability].into_iter().chain(distribution.iter().map(|(_, p)| p));
-    [
-        Table::new(["file", "label", "probability"].map(String::from).into_iter().chain(columns)),
-        Table::new(texts.into_iter().chain(numbers.map(|p| format!("{p:.6}")))),
-    ]
+    cells.extend(distribution.iter().map(|(label, p)| (format!("p_{label}"), format!("{p:.6}"))));
+    cells.extend(novelty.map(|novelty| ("novelty".to_owned(), format!("{novelty:.6}"))));
+    cells.extend(unknown.map(|unknown| ("unknown".to_owned(), u8::from(unknown).to_string())));
+    let edges = ["x", "y", "w", "h"].into_iter().zip(evidence.iter().flatten());
+    cells.extend(edges.map(|(name, value)| (format!("evidence_{name}"), format!("{value:.2}"))));
+    let (header, row): (Vec<_>, Vec<_>) = cells.into_iter().unzip();
+    [Table::new(header), Table::new(row)]
 }
 
 fn as_map<S: Serializer>(pairs: &[(String, f32)], serializer: S) -> Result<S::Ok, S::Error> {

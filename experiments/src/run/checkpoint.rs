@@ -72,6 +72,8 @@ struct Metadata {
     temperature: Option<f32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     threshold: Option<f32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    decisions: Option<serde_json::Value>,
     #[serde(default)]
     frames: Option<Tail>,
 }
@@ -112,8 +114,16 @@ impl Run {
 
 impl Checkpoint {
     pub(super) fn write(self, path: &Path) -> Result<()> {
-        let TrainState { weights, optimizer, mut sections, frames, classes, temperature, threshold } =
-            self.state;
+        let TrainState {
+            weights,
+            optimizer,
+            mut sections,
+            frames,
+            classes,
+            temperature,
+            threshold,
+            decisions,
+        } = self.state;
         sections.insert(WEIGHTS.to_owned(), weights);
         sections.insert(OPTIMIZER.to_owned(), optimizer);
         let mut tensors = StateDict::new();
@@ -133,6 +143,7 @@ impl Checkpoint {
             classes,
             temperature,
             threshold,
+            decisions,
             frames: tail,
         };
         let body = to_safetensors(&tensors, [("run".to_owned(), serde_json::to_string(&metadata)?)].into())?;
@@ -177,9 +188,9 @@ impl Checkpoint {
     fn decode(body: &[u8], format: u32) -> Result<(Self, Option<Tail>)> {
         let (tensors, metadata) = from_safetensors(body)?;
         let metadata = metadata.get("run").context("it has no metadata")?;
-        let Metadata { config, seed, progress, data, classes, temperature, threshold, frames } =
+        let Metadata { config, seed, progress, data, classes, temperature, threshold, decisions, frames } =
             serde_json::from_str(metadata)?;
-        let mut state = TrainState { classes, temperature, threshold, ..TrainState::default() };
+        let mut state = TrainState { classes, temperature, threshold, decisions, ..TrainState::default() };
         for (key, tensor) in tensors {
             let (section, name) =
                 key.split_once('/').with_context(|| format!("it has the unknown tensor `{key}`"))?;

@@ -10,6 +10,7 @@ use crate::files;
 use crate::report::{Chart, Image, Page, Series, animation};
 use crate::train::{
     ClassReport, DetectionError, DetectionReport, DetectionScores, Evaluation, Experiment, LogRow, Metric,
+    MissRatePoint,
 };
 
 const ANIMATED_EPISODES: usize = 4;
@@ -33,8 +34,8 @@ pub(super) fn write(run: &Run, experiment: &dyn Experiment, evaluation: &Evaluat
     let name = run.path().file_name().unwrap_or(run.path().as_os_str()).to_string_lossy();
     let mut page = Page::new(&format!("foveate run: {name}"));
     page.text(&format!("Seed {}, after {end} training {unit}.", run.seed())).table(&evaluation.table());
-    for warning in &evaluation.warnings {
-        page.text(warning);
+    for remark in evaluation.plan.iter().chain(&evaluation.warnings) {
+        page.text(remark);
     }
     if let Some(advice) = advice_on_best(&rows, metric) {
         tracing::warn!("{advice}");
@@ -44,6 +45,9 @@ pub(super) fn write(run: &Run, experiment: &dyn Experiment, evaluation: &Evaluat
         .inspect_err(|error| tracing::warn!("the report has no pictures of episodes: {error:#}"));
     if let Some(report) = &evaluation.by_class {
         add_classes(report, experiment, &mut page)?;
+    }
+    if !evaluation.miss_rates.is_empty() {
+        add_miss_rates(&evaluation.miss_rates, &mut page)?;
     }
     if let Some(report) = &evaluation.detection {
         add_detections(report, experiment, &mut page)?;
@@ -101,6 +105,16 @@ fn add_classes(report: &ClassReport, experiment: &dyn Experiment, page: &mut Pag
         experiment.test_images(&Vec::from_iter(report.mistakes.iter().map(|mistake| mistake.index)))?;
     add_pictures("Misclassified images", &images, page)?;
     page.table(&report.mistake_table());
+    Ok(())
+}
+
+fn add_miss_rates(points: &[MissRatePoint], page: &mut Page) -> Result<()> {
+    let curve =
+        Series::new("test", points.iter().map(|point| (100.0 * point.missed, 100.0 * point.false_alarms)));
+    page.heading("Misses against false alarms")
+        .text("A miss is an image of a rarer class that passes for the commonest. Validation set each threshold.")
+        .chart(&Chart::new("As the miss rate rises", ["missed, %", "false alarms, %"], vec![curve]))?
+        .table(&MissRatePoint::table(points));
     Ok(())
 }
 

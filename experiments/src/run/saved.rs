@@ -13,5 +13,6 @@ pub(crate) struct SavedModel {
     pub(crate) classes: Vec<String>,
     pub(crate) temperature: Option<f32>,
     pub(crate) threshold: Option<f32>,
+    pub(crate) decisions: Option<serde_json::Value>,
     pub(crate) data: DataRecord,
 }

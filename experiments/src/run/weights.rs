@@ -32,6 +32,7 @@ fn exported_model(bytes: &[u8]) -> Result<SavedModel> {
         classes: Vec::new(),
         temperature: None,
         threshold: None,
+        decisions: None,
         data,
     })
 }
@@ -71,6 +72,7 @@ impl Run {
             classes: state.classes,
             temperature: state.temperature,
             threshold: state.threshold,
+            decisions: state.decisions,
             data,
         })
     }

@@ -10,8 +10,7 @@ use crate::error::{bad_input, require};
 
 pub(super) const SPLITS: [Split; 3] = [Split::Train, Split::Validation, Split::Test];
 
-pub(super) fn check_sizes(classes: usize, images: impl Fn(Split) -> usize) -> Result<()> {
-    require!(classes >= 2, "the program's images need at least two classes");
+pub(super) fn check_sizes(images: impl Fn(Split) -> usize) -> Result<()> {
     for split in SPLITS {
         require!(images(split) > 0, "the program's images have none in the split {split:?}");
     }

@@ -6,12 +6,13 @@ use foveate_env::geometry::FrameShape;
 use foveate_env::rng::KeyedRng;
 use foveate_models::ops::upload;
 use rand::RngExt;
+use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
 use crate::keys::Keys;
 
-/// The most memory that decoded training images take.
-pub(super) const MAX_KEPT_BYTES: usize = 1 << 30;
+/// The σ of each colour's own gain, as a share of that of the exposure.
+const TINT: f32 = 0.2;
 
 /// How a training image may be flipped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,6 +33,17 @@ impl Mirror {
     pub(super) fn draw(self, rng: &mut KeyedRng) -> [bool; 2] {
         [self != Self::None, self == Self::Both].map(|is_allowed| is_allowed && rng.random())
     }
+}
+
+pub(super) fn read_exposure(keys: &mut Keys) -> Result<f32> {
+    let exposure = keys.training("train.exposure", 0.0, 0.0..=2.0);
+    Ok(exposure.means("The σ of the logarithm of a training view's brightness.")? as f32)
+}
+
+/// The random gains of a training view's red, green and blue.
+pub(super) fn draw_gains(exposure: f32, rng: &mut KeyedRng) -> [f32; 3] {
+    let [brightness, tints @ ..]: [f32; 4] = std::array::from_fn(|_| rng.sample(StandardNormal));
+    tints.map(|tint| (exposure * (brightness + TINT * tint)).exp())
 }
 
 /// Images of one `shape`, one after another, as `[count, C, H, W]`.

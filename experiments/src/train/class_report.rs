@@ -38,6 +38,27 @@ pub struct Mistake {
     pub probability: f64,
 }
 
+/// What one threshold between the commonest class and all rarer ones does to the test images.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MissRatePoint {
+    /// The share of the rarer classes that the threshold missed in validation, at most.
+    pub miss_rate: f64,
+    /// The share of them that it misses in the test.
+    pub missed: f64,
+    /// The share of the commonest class that it takes for another.
+    pub false_alarms: f64,
+}
+
+impl MissRatePoint {
+    pub(crate) fn table(points: &[Self]) -> Table {
+        let mut table = Table::new(["--miss-rate", "missed in the test", "false alarms in the test"]);
+        for &Self { miss_rate, missed, false_alarms } in points {
+            table.push([miss_rate.to_string(), percent(missed), percent(false_alarms)]);
+        }
+        table
+    }
+}
+
 impl ClassReport {
     /// The scores of each class, for people.
     pub fn table(&self) -> Table {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foveate_env::data::EncoderRecord;
 use serde::{Deserialize, Serialize};
 
-use super::class_report::ClassReport;
+use super::class_report::{ClassReport, MissRatePoint};
 use super::detection_report::DetectionReport;
 use super::metric::Metric;
 use crate::report::{Table, percent};
@@ -41,12 +41,18 @@ pub struct Evaluation {
     /// The mean number of glimpses, if it stops when it is sure.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub glimpses_per_image: Option<f64>,
+    /// The way of looking that validation chose for a classifier of photographs, in words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<String>,
     /// The values that a player's network takes in through its retina at each step.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pixels_per_step: Option<usize>,
     /// A classifier's results by class.
     #[serde(flatten)]
     pub by_class: Option<ClassReport>,
+    /// What a classifier of photographs misses at the thresholds of `predict --miss-rate`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub miss_rates: Vec<MissRatePoint>,
     /// A detector's results by class and by cost.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detection: Option<DetectionReport>,

@@ -21,7 +21,7 @@ mod trainer;
 
 pub(crate) use backward::Backward;
 pub use callback::{Callback, LogRow, Progress};
-pub use class_report::{ClassReport, Mistake};
+pub use class_report::{ClassReport, MissRatePoint, Mistake};
 pub(crate) use columns::Columns;
 pub(crate) use config::{CustomPart, EvalConfig, MAX_COUNT, TrainerConfig, Unit};
 pub use detection_report::{DetectionError, DetectionReport, DetectionScores, PricePoint};

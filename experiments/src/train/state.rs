@@ -21,6 +21,8 @@ pub struct TrainState {
     pub(crate) temperature: Option<f32>,
     /// The least score of a detector's detections, as of its last validation.
     pub(crate) threshold: Option<f32>,
+    /// What else its last validation has settled, in the task's own form.
+    pub(crate) decisions: Option<serde_json::Value>,
 }
 
 impl TrainState {
@@ -31,6 +33,7 @@ impl TrainState {
             classes: self.classes,
             temperature: self.temperature,
             threshold: self.threshold,
+            decisions: self.decisions,
             ..Self::default()
         }
     }

@@ -22,6 +22,17 @@ impl Features {
         let pooled = maps[STAGES - 1].clone().mean_dims(&[2, 3]).flatten(1, 3);
         Self { maps: maps.into(), pooled }
     }
+
+    /// The pooled features, after the maxima of the last map, since a mean drowns a small detail.
+    pub fn descriptors(&self) -> Tensor<2> {
+        let cells: Tensor<3> = self.maps[STAGES - 1].clone().permute([0, 2, 3, 1]).flatten(1, 2);
+        Tensor::cat(vec![cells.max_dim(1).squeeze_dim(1), self.pooled.clone()], 1)
+    }
+
+    /// Some of the maps, as `[B, H, W, C]`.
+    pub fn channels_last(&self, stages: Range<usize>) -> Vec<Tensor<4>> {
+        self.maps[stages].iter().map(|map| map.clone().permute([0, 2, 3, 1])).collect()
+    }
 }
 
 /// One of the [`Features::maps`].
@@ -54,6 +65,11 @@ pub trait Encoder: Send + Sync {
         self.channels()[STAGES - 1]
     }
 
+    /// The width of [`Features::descriptors`].
+    fn descriptor_features(&self) -> usize {
+        self.channels()[STAGES - 1] + self.pooled_features()
+    }
+
     /// Its maps, from the finest to the coarsest.
     fn feature_info(&self) -> Vec<FeatureInfo> {
         (self.channels().into_iter().zip(1..))
@@ -73,7 +89,6 @@ pub trait Encoder: Send + Sync {
 
     /// Some of the [`Features::maps`], none of which is tuned. They and the `images` have their channels last.
     fn frozen_maps(&self, images: Tensor<4>, stages: Range<usize>) -> Vec<Tensor<4>> {
-        let mut maps = self.forward(images.without_autodiff().permute([0, 3, 1, 2])).maps;
-        maps.drain(stages).map(|map| map.permute([0, 2, 3, 1])).collect()
+        self.forward(images.without_autodiff().permute([0, 3, 1, 2])).channels_last(stages)
     }
 }

@@ -3,10 +3,12 @@
 //! The names of their fields are the names of saved tensors, and so must stay.
 
 mod actor_critic;
+mod anomaly;
 mod classifier;
 mod contract;
 mod detector;
 mod dram;
+mod evidence;
 mod feedforward;
 mod filter;
 mod photo;
@@ -18,10 +20,12 @@ mod tracker;
 mod video;
 
 pub use actor_critic::{ActorCritic, ActorCriticConfig};
+pub use anomaly::AnomalyNet;
 pub use classifier::{ClassifierNet, ClassifierOutput, GlimpsePlan, GlimpseTrace, MapTrace};
 pub use contract::{Heads, Obs, Policy};
 pub use detector::{Cell, DenseMaps, DetectorNet, DetectorNetConfig, EncodedViews, Target, assign};
 pub use dram::{Dram, DramConfig};
+pub use evidence::{CELL_STRIDE, EncodedGlances, EvidenceNet, EvidenceNetConfig, cell_channels, cells};
 pub use feedforward::{FeedForward, FeedForwardConfig, FullImageNet};
 pub use filter::{CorrelationFilterConfig, FilterGeometry};
 pub use photo::{EvidencePooling, Glance, GlanceFeatures, GlimpseFeatures, PhotoNet, PhotoNetConfig};

@@ -24,6 +24,11 @@ impl Dropout {
     pub(crate) fn forward(self, features: Tensor<2>) -> Tensor<2> {
         self.0.into_iter().fold(features, Tensor::mul)
     }
+
+    /// On `[B, N, C]`, with a `[B, C]` mask that all `N` share.
+    pub(crate) fn forward_shared(self, features: Tensor<3>) -> Tensor<3> {
+        self.0.into_iter().fold(features, |features, mask| features * mask.unsqueeze_dim(1))
+    }
 }
 
 impl Tensors for Dropout {

@@ -6,6 +6,7 @@ pub(crate) mod init;
 pub mod loss;
 mod mode;
 pub(crate) mod normalisation;
+pub(crate) mod prototypes;
 pub(crate) mod solver;
 pub mod state_dict;
 

@@ -7,8 +7,6 @@ use crate::ops::{matmul, mean_row, upload, values};
 
 /// Added to each standard deviation, as a share of their mean. A feature may be constant.
 const STD_FLOOR: f32 = 0.02;
-/// Added to each variance of a covariance matrix, as a share of their mean.
-const RIDGE: f64 = 1e-3;
 const TINY: f32 = 1e-6;
 
 /// Gives each feature a mean of 0 and a variance of 1.
@@ -60,15 +58,15 @@ impl Whitener {
         }
     }
 
-    /// `sample` is `[N, cells, C]`.
-    pub(crate) fn fit(&mut self, sample: Tensor<3>) {
+    /// `sample` is `[N, cells, C]`. `ridge` is added to each variance, as a share of their mean.
+    pub(crate) fn fit(&mut self, sample: Tensor<3>, ridge: f64) {
         let sample = sample.without_autodiff();
         let mean = mean_row(sample.clone().flatten(1, 2)).reshape(self.mean.dims());
         let centred: Tensor<2> = (sample - mean.clone()).flatten(0, 1);
         let [rows, channels] = centred.dims();
         let covariance = matmul(centred.clone().transpose(), centred) / rows as f32;
         assign(&mut self.mean, values(mean));
-        assign(&mut self.matrix, whitening_matrix(&values(covariance), channels));
+        assign(&mut self.matrix, whitening_matrix(&values(covariance), channels, ridge));
     }
 
     /// `[B, cells, C]` to the same.
@@ -78,18 +76,18 @@ impl Whitener {
     }
 }
 
-fn constant<const D: usize>(param: &Param<Tensor<D>>) -> Tensor<D> {
+pub(crate) fn constant<const D: usize>(param: &Param<Tensor<D>>) -> Tensor<D> {
     param.val().without_autodiff()
 }
 
-fn assign<const D: usize>(param: &mut Param<Tensor<D>>, values: Vec<f32>) {
+pub(crate) fn assign<const D: usize>(param: &mut Param<Tensor<D>>, values: Vec<f32>) {
     *param = Param::from_tensor(upload(values, param.dims(), &param.val().device()));
 }
 
 /// A `W` with `Wᵀ Σ W = I`: Gram–Schmidt on the unit vectors, under the inner product of `Σ`.
-fn whitening_matrix(covariance: &[f32], size: usize) -> Vec<f32> {
+fn whitening_matrix(covariance: &[f32], size: usize, ridge: f64) -> Vec<f32> {
     let mean_variance = covariance.iter().step_by(size + 1).sum::<f32>() / size as f32;
-    let ridge = RIDGE * f64::from(mean_variance + TINY);
+    let ridge = ridge * f64::from(mean_variance + TINY);
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     let mut columns: Vec<Vec<f64>> = Vec::new();
     for (index, row) in covariance.chunks(size).enumerate() {
@@ -117,7 +115,7 @@ mod tests {
         // Around the mean (5, 7), the covariance is [[2, 1], [1, 1]], whose inverse is [[1, −1], [−1, 2]].
         let sample = vec![7.0, 8.0, 3.0, 6.0, 5.0, 8.0, 5.0, 6.0];
         let mut whitener = Whitener::new(1, 2, &flex());
-        whitener.fit(upload(sample, [4, 1, 2], &flex()));
+        whitener.fit(upload(sample, [4, 1, 2], &flex()), 1e-3);
         let whitened = whitener.forward(upload(vec![6.0, 7.0, 6.0, 6.0, 6.0, 8.0], [3, 1, 2], &flex()));
         for (actual, expected) in values(whitened.square().sum_dim(2)).into_iter().zip([1.0, 5.0, 1.0]) {
             assert!((actual / expected - 1.0).abs() < 0.01, "{actual} for {expected}");

@@ -25,6 +25,11 @@ impl Listing {
         Ok(Self { root: root.to_owned(), files, images })
     }
 
+    pub(super) fn with_labels_only_in(mut self, labels: &Path) -> Self {
+        self.files.retain(|file| is_image(file) || file == labels);
+        self
+    }
+
     /// The files with one of these `extensions`, which spaces separate.
     pub(super) fn files(&self, extensions: &str) -> impl Iterator<Item = &PathBuf> {
         self.files.iter().filter(move |file| has_extension(file, extensions))

@@ -2,6 +2,7 @@
 
 mod annotation;
 mod coco;
+mod hints;
 mod listing;
 mod object;
 #[cfg(test)]
@@ -15,12 +16,14 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::dataset::Split;
+use super::frame_store::FrameStore;
 use super::image_set::{self, HeldOut, ImageFile, hash, relative_name};
 use super::picture::Reader;
 use super::record::DataRecord;
 use super::video::Frame;
 use crate::error::DataError;
 use annotation::{Annotation, Resolved, all_of};
+pub(super) use hints::{is_hints, read_hints};
 use listing::Listing;
 pub use object::Object;
 
@@ -107,6 +110,15 @@ impl BoxSet {
         all.filter(|(_, object)| !object.is_crowd)
     }
 
+    /// Gives a function that decodes its images once, [shrunk](Frame::shrunk) to `max_side`.
+    pub fn shrunk_frames(
+        &self,
+        max_side: f64,
+    ) -> impl Fn(&BoxedImage) -> Result<Frame, DataError> + Send + Sync + use<> {
+        let (store, reader) = (FrameStore::new(max_side), self.reader);
+        move |image| store.open(&image.path, reader)
+    }
+
     /// Decodes one of its images.
     pub fn frame(&self, image: &BoxedImage) -> Result<Frame, DataError> {
         Ok(self.reader.open(&image.path)?.into_frame())
@@ -156,6 +168,6 @@ fn split(
     let mut files = Vec::from_iter(annotations.into_iter().map(file));
     // A thumbnail does not show small objects, so two pictures of one scene would pass for copies.
     let may_be_copies = |one: usize, other: usize| resolved[one].has_the_boxes_of(&resolved[other]);
-    image_set::survey(root, &mut files, &|count| held_out.deal(count), &may_be_copies, record)?;
+    image_set::survey(root, &mut files, &|count| held_out.deal(count), &may_be_copies, None, record)?;
     Ok(files)
 }

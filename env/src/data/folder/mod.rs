@@ -44,7 +44,7 @@ impl ImageFolder {
         augment: Augment,
         record: &mut DataRecord,
     ) -> Result<Self, DataError> {
-        let mut index = scan::index(folder, record)?;
+        let mut index = scan::index(folder, 2, record)?;
         let letterbox = |picture: Picture| picture.fit(shape, Picture::GREY);
         let deal = |count| index.held_out.deal(count);
         let images = image_set::load(folder, &mut index.files, &deal, record, shape.values(), letterbox)?;

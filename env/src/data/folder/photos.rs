@@ -1,15 +1,19 @@
-//! The images of a folder at their own sizes, read from disk each time.
+//! The images of a folder at their own aspects, each decoded once.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::scan::{self, Index};
+use crate::data::box_set::read_hints;
 use crate::data::dataset::Split;
+use crate::data::frame_store::FrameStore;
 use crate::data::image_set::{self, ImageFile};
 use crate::data::photo_set::PhotoSet;
 use crate::data::picture::Reader;
 use crate::data::record::DataRecord;
 use crate::data::video::Frame;
 use crate::error::DataError;
+use crate::geometry::BBox;
 
 /// A folder with the layout and the splits of an [`ImageFolder`](super::ImageFolder). Only its index is in memory.
 pub struct PhotoFolder {
@@ -17,21 +21,35 @@ pub struct PhotoFolder {
     index: Index,
     /// The files of each [`Split`].
     splits: [Vec<usize>; 3],
+    boxes: HashMap<PathBuf, Vec<BBox>>,
+    store: FrameStore,
     reader: Reader,
 }
 
 impl PhotoFolder {
     /// Lists `folder`, and names all unreadable images at once. A new `record` is filled in.
-    pub fn open(folder: &Path, record: &mut DataRecord) -> Result<Self, DataError> {
-        let mut index = scan::index(folder, record)?;
+    ///
+    /// It may have one class. Its images are [shrunk](Frame::shrunk) to `max_side`.
+    pub fn open(folder: &Path, max_side: f64, record: &mut DataRecord) -> Result<Self, DataError> {
+        let mut index = scan::index(folder, 1, record)?;
+        let boxes = if record.format() > 2 { read_hints(folder)? } else { HashMap::new() };
+        let store = FrameStore::new(max_side);
         image_set::survey(
             folder,
             &mut index.files,
             &|count| index.held_out.deal(count),
             &|_, _| true,
+            Some(&store),
             record,
         )?;
-        Ok(Self { root: folder.to_owned(), splits: index.splits(folder)?, index, reader: record.reader() })
+        Ok(Self {
+            root: folder.to_owned(),
+            splits: index.splits(folder)?,
+            index,
+            boxes,
+            store,
+            reader: record.reader(),
+        })
     }
 
     fn file(&self, split: Split, index: usize) -> &ImageFile {
@@ -49,7 +67,11 @@ impl PhotoSet for PhotoFolder {
     }
 
     fn image(&self, split: Split, index: usize) -> Result<Frame, DataError> {
-        Ok(self.reader.open(&self.file(split, index).path)?.into_frame())
+        self.store.open(&self.file(split, index).path, self.reader)
+    }
+
+    fn boxes(&self, split: Split, index: usize) -> Vec<BBox> {
+        self.boxes.get(&self.file(split, index).path).cloned().unwrap_or_default()
     }
 
     fn name(&self, split: Split, index: usize) -> Option<String> {

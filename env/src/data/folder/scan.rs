@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rand::seq::SliceRandom;
 
+use crate::data::box_set::is_hints;
 use crate::data::dataset::Split;
 use crate::data::image_set::{HeldOut, ImageFile, shuffle};
 use crate::data::listing::{
@@ -53,7 +54,8 @@ impl Index {
     }
 }
 
-pub(super) fn index(root: &Path, record: &DataRecord) -> Result<Index, DataError> {
+/// With one class to train on, the held-out folders may have further ones: its anomalies.
+pub(super) fn index(root: &Path, min_classes: usize, record: &DataRecord) -> Result<Index, DataError> {
     let split_folders = split_folders(root)?;
     let train_folder = split_folders[Split::Train as usize].as_deref().unwrap_or(root);
     let mut train_classes = class_folders(train_folder)?;
@@ -71,10 +73,12 @@ pub(super) fn index(root: &Path, record: &DataRecord) -> Result<Index, DataError
     {
         return Err(DataError::new(folder, "a class's name must be UTF-8: rename the folder"));
     }
-    let classes: Vec<String> = train_classes.iter().map(|folder| file_name(folder)).collect();
-    if !(2..=MAX_CLASSES).contains(&classes.len()) {
-        let cause =
-            format!("it needs 2 to {MAX_CLASSES} folders, one for each class, and has {}", classes.len());
+    let mut classes: Vec<String> = train_classes.iter().map(|folder| file_name(folder)).collect();
+    if !(min_classes..=MAX_CLASSES).contains(&classes.len()) {
+        let cause = format!(
+            "it needs {min_classes} to {MAX_CLASSES} folders, one for each class, and has {}",
+            classes.len()
+        );
         return Err(DataError::new(train_folder, cause));
     }
 
@@ -90,7 +94,11 @@ pub(super) fn index(root: &Path, record: &DataRecord) -> Result<Index, DataError
     for split in [Split::Validation, Split::Test] {
         let Some(split_folder) = &split_folders[split as usize] else { continue };
         for folder in class_folders(split_folder)? {
-            let Some(class) = classes.iter().position(|name| *name == file_name(&folder)) else {
+            let name = file_name(&folder);
+            if train_classes.len() == 1 && !classes.contains(&name) {
+                classes.push(name.clone());
+            }
+            let Some(class) = classes.iter().position(|known| *known == name) else {
                 return Err(DataError::new(&folder, "the training folder has no such class"));
             };
             let file = |path| ImageFile::given(path, class, split);
@@ -109,7 +117,7 @@ fn split_folders(root: &Path) -> Result<[Option<PathBuf>; 3], DataError> {
         return Ok([const { None }; 3]);
     }
     let is_split_folder = |path: &Path| path.is_dir() && Split::of_folder(path).is_some();
-    let mut folders = keep(root, sorted_entries(root)?, is_split_folder, "it is not train, val or test");
+    let mut folders = keep(root, entries_but_hints(root)?, is_split_folder, "it is not train, val or test");
     for folder in folders.extract_if(.., |folder| !has_subfolders(folder)) {
         let name = folder.display();
         tracing::warn!(
@@ -120,12 +128,16 @@ fn split_folders(root: &Path) -> Result<[Option<PathBuf>; 3], DataError> {
     Ok([folder(Split::Train)?, folder(Split::Validation)?, folder(Split::Test)?])
 }
 
+fn entries_but_hints(folder: &Path) -> Result<impl Iterator<Item = PathBuf>, DataError> {
+    Ok(sorted_entries(folder)?.into_iter().filter(|path| !is_hints(path)))
+}
+
 fn has_subfolders(folder: &Path) -> bool {
     subfolders(folder).is_ok_and(|folders| !folders.is_empty())
 }
 
 fn class_folders(parent: &Path) -> Result<Vec<PathBuf>, DataError> {
-    Ok(keep(parent, sorted_entries(parent)?, Path::is_dir, "it is in no class's folder"))
+    Ok(keep(parent, entries_but_hints(parent)?, Path::is_dir, "it is in no class's folder"))
 }
 
 fn image_files(class_folder: &Path, record: &DataRecord) -> Result<Vec<PathBuf>, DataError> {

@@ -11,6 +11,7 @@ use rayon::iter::Either;
 use rayon::prelude::*;
 
 use super::dataset::Split;
+use super::frame_store::FrameStore;
 use super::legacy;
 use super::picture::{EncodedImage, Picture, PixelRange};
 use super::record::DataRecord;
@@ -48,7 +49,7 @@ pub(crate) fn load(
     resize: impl Fn(Picture) -> Vec<u8> + Sync,
 ) -> Result<Vec<u8>, DataError> {
     require_memory(root, files.len(), image_bytes)?;
-    survey(root, files, deal, &|_, _| true, record)?;
+    survey(root, files, deal, &|_, _| true, None, record)?;
     decode_all(root, files, image_bytes, |file| match record.is_legacy() {
         true => legacy::open(&file.path).map(&resize),
         false => record.reader().open(&file.path).map(&resize),
@@ -57,12 +58,13 @@ pub(crate) fn load(
 
 /// Settles the splits of `files`, and fills in a new `record`. One that knows the folder gives each image the split that it had.
 ///
-/// If the files are new or changed, it names all unreadable ones at once.
+/// If the files are new or changed, it decodes them into any `store`, and names all unreadable ones at once.
 pub(super) fn survey(
     root: &Path,
     files: &mut [ImageFile],
     deal: Deal,
     may_be_copies: MayBeCopies,
+    store: Option<&FrameStore>,
     record: &mut DataRecord,
 ) -> Result<(), DataError> {
     // An unreadable file is named when it is decoded.
@@ -92,7 +94,7 @@ pub(super) fn survey(
         tracing::info!("{}: reading {range}", root.display());
     }
     if has_changed {
-        let thumbnails = thumbnails(root, splits.files, record)?;
+        let thumbnails = thumbnails(root, splits.files, store, record)?;
         if record.format() > 2 {
             splits.keep_copies_together(
                 &copies::first_copies(&splits.contents, &thumbnails, may_be_copies),
@@ -105,9 +107,20 @@ pub(super) fn survey(
     Ok(())
 }
 
-fn thumbnails(root: &Path, files: &[ImageFile], record: &DataRecord) -> Result<Vec<Thumbnail>, DataError> {
-    let thumbnail =
-        |file: &ImageFile| record.reader().open(&file.path).map(|picture| Thumbnail::of(&picture));
+fn thumbnails(
+    root: &Path,
+    files: &[ImageFile],
+    store: Option<&FrameStore>,
+    record: &DataRecord,
+) -> Result<Vec<Thumbnail>, DataError> {
+    let thumbnail = |file: &ImageFile| {
+        let picture = record.reader().open(&file.path)?;
+        let thumbnail = Thumbnail::of(&picture);
+        if let Some(store) = store {
+            store.keep(&file.path, picture);
+        }
+        Ok(thumbnail)
+    };
     let (thumbnails, failures) = files
         .par_iter()
         .map(thumbnail)

@@ -9,6 +9,9 @@ use crate::geometry::{BBox, Point};
 
 const GREEN: [u8; 3] = [40, 255, 80];
 const BLACK: [u8; 3] = [0; 3];
+const RED: [f32; 3] = [255.0, 20.0, 20.0];
+/// The picture shows through the strongest tint.
+const MAX_TINT: f32 = 0.55;
 /// The longer side of a frame with a grid is at least this, so that the lines can be close.
 const MIN_GRID_SIDE: usize = 900;
 /// The side of a letter, in dots.
@@ -30,6 +33,30 @@ impl Frame {
         self.fill([left, top + height - thickness, width, thickness], colour);
         self.fill([left, top, thickness, height], colour);
         self.fill([left + width - thickness, top, thickness, height], colour);
+    }
+
+    /// Tints the frame red with a soft spot on each box, whose strength goes from 0 to 1.
+    pub fn tint(&mut self, spots: impl IntoIterator<Item = (BBox, f32)>) {
+        let [width, height] = self.size();
+        let mut heat = vec![0.0_f32; width * height];
+        for (bbox, strength) in spots {
+            let [columns, rows] = [0, 1].map(|axis| {
+                let (centre, side) = (bbox.centre()[axis], bbox.values()[axis + 2]);
+                let end = ((centre + 2.0 * side) as usize).min([width, height][axis]);
+                let bell = |at: usize| (-((at as f64 + 0.5 - centre) / side).powi(2)).exp() as f32;
+                Vec::from_iter(((centre - 2.0 * side) as usize..end).map(|at| (at, bell(at))))
+            });
+            for &(y, down) in &rows {
+                for &(x, across) in &columns {
+                    heat[y * width + x] = heat[y * width + x].max(strength * down * across);
+                }
+            }
+        }
+        for (Rgb(pixel), heat) in self.0.pixels_mut().zip(heat) {
+            for (value, red) in pixel.iter_mut().zip(RED) {
+                *value = (f32::from(*value) + MAX_TINT * heat * (red - f32::from(*value))).round() as u8;
+            }
+        }
     }
 
     /// Draws the outline of a box, with `text` above it.

@@ -6,7 +6,7 @@ use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
 use image::{Rgb, RgbImage, imageops};
 
 use super::frame::Frame;
-use crate::geometry::{BBox, Point};
+use crate::geometry::{BBox, Point, mean_side};
 
 impl Frame {
     /// What a crop shows beyond its frame: ImageNet's mean colour, which an encoder takes for zero.
@@ -34,6 +34,13 @@ impl Frame {
             .resize_typed(&source.expect("it is RGB"), &mut target.expect("it is RGB"), &options)
             .expect("the region meets the frame");
         Self(output)
+    }
+
+    /// The frame at its own aspect, and with no more than about `max_side²` pixels.
+    pub fn shrunk(self, max_side: f64) -> Self {
+        let scale = max_side / mean_side(self.size());
+        let size = self.size().map(|side| (side as f64 * scale).ceil() as usize);
+        if scale < 1.0 { self.resized_crop(self.bounds(), size) } else { self }
     }
 
     /// A square of `side` pixels from `origin` on, at `scale` times the frame's size. What lies outside is padded.

@@ -77,6 +77,16 @@ impl Classifier {
         Ok(Self { model, kernels, data })
     }
 
+    /// Gives the commonest class only to images as sure as would have missed this share of the others in validation.
+    ///
+    /// For a run of one class, that is the threshold of `unknown`.
+    pub fn with_miss_rate(mut self, miss_rate: f64) -> Result<Self> {
+        match &mut self.model {
+            Model::Photo(classifier) => classifier.set_miss_rate(miss_rate).map(|()| self),
+            Model::Retina(_) => Err(bad_input!("a miss rate needs a run of `photos`")),
+        }
+    }
+
     /// Labels each frame. A result does not depend on the other frames.
     pub fn classify(&self, frames: &[Frame]) -> Result<Vec<Classification>> {
         Ok(frames.par_iter().map(|frame| self.classify_picture(&frame.clone().into())).collect())
@@ -90,7 +100,7 @@ impl Classifier {
     pub(super) fn classify_picture(&self, picture: &Picture) -> Classification {
         self.kernels.scope(|| match &self.model {
             Model::Retina(classifier) => classifier.classify(picture),
-            Model::Photo(classifier) => classifier.classify(picture),
+            Model::Photo(classifier) => classifier.classify(picture.clone().into_frame()),
         })
     }
 }

@@ -62,6 +62,7 @@ impl RetinaClassifier {
             probabilities,
             gazes: gazes.iter().copied().map(locate).collect(),
             glimpses: gazes.iter().filter_map(glimpse).collect(),
+            ..Classification::default()
         }
     }
 

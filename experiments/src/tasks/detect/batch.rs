@@ -2,7 +2,7 @@
 
 use burn::prelude::*;
 use foveate_env::data::video::Frame;
-use foveate_env::geometry::BBox;
+use foveate_env::geometry::{BBox, mean_side};
 use foveate_models::networks::{Cell, DetectorNet, EncodedViews, Target, assign};
 use foveate_models::ops::backend::host_of;
 use foveate_models::ops::{Change, Tensors, upload_rows};
@@ -13,15 +13,15 @@ use rayon::prelude::*;
 
 use super::config::DetectConfig;
 use super::images::Scene;
-use crate::detector::{DetectorAgent, View, mean_side};
+use crate::detector::DetectorAgent;
+use crate::tasks::images::draw_gains;
+use crate::view::View;
 
 /// The glance's size is the same in every search, and a glimpse's rests on a guess.
 const CROP_NOISE: Noise = Noise { shift: 0.45, jitter: 0.6 };
 const GLIMPSE_NOISE: Noise = Noise { shift: 0.25, jitter: 1.0 };
 /// The σ of the noise on the zoom that the network is told, in octaves.
 const ZOOM_NOISE: f32 = 0.1;
-/// The σ of each colour's own gain, as a share of that of the exposure.
-const TINT: f32 = 0.2;
 
 /// How far a view strays from the one that suits its object.
 struct Noise {
@@ -129,9 +129,8 @@ impl Scene {
         let centre = centre.map(|at| at + side * rng.random_range(-shift..shift));
         let view = View::square(&self.frame, centre, side, pixels).mirrored(config.mirror.draw(rng));
 
-        let [zoom_noise, brightness, tints @ ..]: [f32; 5] =
-            std::array::from_fn(|_| rng.sample(StandardNormal));
-        let gains = tints.map(|tint| (config.exposure * (brightness + TINT * tint)).exp());
+        let zoom_noise: f32 = rng.sample(StandardNormal);
+        let gains = draw_gains(config.exposure, rng);
         let near = self.objects.iter().filter(|object| object.bbox.share_in(view.region) > 0.0);
         let targets = near.map(|object| Target {
             edges: view.edges_of(object.bbox),

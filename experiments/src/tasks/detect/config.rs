@@ -11,7 +11,7 @@ use crate::keys::entries::CUSTOM_NAME;
 use crate::keys::{Keys, Text};
 use crate::tasks::agent::read_pyramid_layers;
 use crate::tasks::footprint::{ENCODER_ALL_MAPS, ENCODER_PER_PIXEL, ENCODER_WIDEST_MAP, require_memory};
-use crate::tasks::images::Mirror;
+use crate::tasks::images::{Mirror, read_exposure};
 use crate::train::{CustomPart, TrainerConfig, Unit};
 use crate::work::Work;
 
@@ -66,9 +66,7 @@ impl DetectConfig {
             jitter: keys
                 .training("train.jitter", 0.0, 0.0..=2.0)
                 .means("The σ of the noise on a training glimpse's size, in octaves.")?,
-            exposure: keys
-                .training("train.exposure", 0.0, 0.0..=2.0)
-                .means("The σ of the logarithm of a training view's brightness.")? as f32,
+            exposure: read_exposure(keys)?,
             balance: keys
                 .training("train.balance", 0.0, 0.0..=1.0)
                 .means("At 0 all objects are drawn equally often, and at 1 all classes.")?,

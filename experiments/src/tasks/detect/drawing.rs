@@ -6,8 +6,9 @@ use foveate_env::geometry::{BBox, RotatedBox};
 use foveate_models::sensor::{Pooling, Retina};
 
 use super::scores::Truth;
-use crate::detector::{Search, View};
+use crate::detector::Search;
 use crate::report::{EpisodeVideo, Image, MAX_FRAMES, MAX_SIDE, TrackerView, VideoFrame};
+use crate::view::View;
 
 /// A close-up is so many times as wide as its box is long.
 const CLOSE_UP: f64 = 2.5;

@@ -2,8 +2,7 @@
 
 use foveate_env::data::Split;
 use foveate_env::data::box_set::BoxSet;
-
-use crate::detector::mean_side;
+use foveate_env::geometry::mean_side;
 
 /// The glance's mean side, unless objects would be too small or too large in it.
 const USUAL_GLANCE: f64 = 320.0;

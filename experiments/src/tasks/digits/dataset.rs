@@ -51,7 +51,8 @@ fn check_dataset(dataset: &dyn Dataset, shape: FrameShape) -> Result<()> {
         matches!(dataset.labels(), LabelSpace::Class(_)),
         "the labels of the task `images` must be classes"
     );
-    check_sizes(dataset.labels().symbols(), |split| dataset.len(split))
+    require!(dataset.labels().symbols() >= 2, "the program's images need at least two classes");
+    check_sizes(|split| dataset.len(split))
 }
 
 pub(crate) fn digit_scenes(mnist: Mnist, scenes: DigitConfig, eval: EvalConfig) -> Result<Arc<dyn Dataset>> {

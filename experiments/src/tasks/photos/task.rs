@@ -1,37 +1,34 @@
 //! Classifying photographs as a task.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use anyhow::Result;
 use burn::prelude::*;
-use foveate_env::data::{DataRecord, LabelSpace, Split};
+use foveate_env::data::{DataRecord, LabelSpace, Split, argmax};
 use foveate_env::rng::{Purpose, keyed_rng};
-use foveate_models::networks::PhotoNet;
-use foveate_models::nn::Dropout;
 use foveate_models::ops::Replay;
-use foveate_models::ops::backend::{host_of, is_cpu};
 
-use super::agent::{Episode, PhotoAgent, with_photos};
-use super::config::PhotoConfig;
-use super::gaze::GazePolicy;
-use super::images::{Drawn, Images};
-use super::objective::{Choices, TrainingBatch, upload_labels};
+use super::agent::{Looking, PhotoAgent};
+use super::anomaly::AnomalyAgent;
+use super::config::{Kind, PhotoConfig};
+use super::decisions::Decisions;
+use super::encoder::PhotoEncoder;
+use super::episode::Episode;
+use super::evidence::EvidenceAgent;
+use super::gfnet::GfNetAgent;
+use super::images::{Example, Images};
+use super::plan::Plan;
+use super::scores::{Scorer, UNKNOWN};
 use super::{dataset, drawing};
 use crate::report::{EpisodeVideo, Image};
 use crate::tasks::agent::Gaze;
-use crate::tasks::labels::{Answers, warn_of_baselines};
-use crate::tasks::sampling::class_counts;
-use crate::train::TrainerConfig;
+use crate::tasks::labels::{Slots, warn_of_baselines};
 use crate::train::{
-    Backward, BatchContext, Evaluation, Experiment, GazeTrace, Metric, Prefetch, Setup, StopFlag, Task,
-    TrainState, Trainer,
+    Backward, BatchContext, Evaluation, Experiment, GazeTrace, HeldOut, Metric, Prefetch, Setup, Task,
+    TaskConfig, TrainState, Trainer, TrainerConfig,
 };
-use crate::train::{HeldOut, TaskConfig};
 use crate::work::Work;
-
-/// The batches of training images to which the network's normalisations are fitted.
-const FITTING_BATCHES: u64 = 16;
 
 impl TaskConfig for PhotoConfig {
     fn trainer(&self) -> &TrainerConfig {
@@ -39,22 +36,22 @@ impl TaskConfig for PhotoConfig {
     }
 
     fn build(&self, seed: u64, setup: &Setup, data: &mut DataRecord) -> Result<Box<dyn Experiment>> {
-        let set = dataset::open(&self.source, setup, data)?;
-        let classes = set.classes();
-        let images = Arc::new(Images::new(set, self.clone(), seed));
-        let agent = PhotoAgent::open(self.clone(), classes.len(), data, setup)?;
-        let network =
-            agent.network(&mut keyed_rng(seed, Purpose::Weights, 0), &setup.device.clone().autodiff());
-        let task = PhotoTask {
-            agent,
-            images,
-            prefetch: Prefetch::new(),
-            replay: Replay::lending(&setup.device),
-            labels: LabelSpace::Class(classes),
-            temperature: Cell::default(),
-            stop: setup.stop.clone(),
-        };
-        Trainer::boxed(task, |_, _| network, &self.trainer, seed, setup)
+        let set = dataset::open(self, setup, data)?;
+        let classes = dataset::trained_classes(set.as_ref());
+        if self.kind == Kind::Evidence && data.photo_size.is_none() {
+            data.photo_size = Some(dataset::median_size(set.as_ref())?);
+        }
+        let images = Images::new(set, self, seed, setup.stop.clone());
+        let encoder = PhotoEncoder::open(self.clone(), data, setup)?;
+        match (self.kind, classes.len()) {
+            (Kind::Gfnet, count) => PhotoTask::boxed(GfNetAgent::new(encoder, count), images, classes, setup),
+            (Kind::Evidence, 1) => {
+                PhotoTask::boxed(AnomalyAgent::new(encoder, data)?, images, classes, setup)
+            }
+            (Kind::Evidence, count) => {
+                PhotoTask::boxed(EvidenceAgent::new(encoder, count, data)?, images, classes, setup)
+            }
+        }
     }
 
     fn training_work(&self) -> Work {
@@ -66,195 +63,173 @@ impl TaskConfig for PhotoConfig {
     }
 }
 
-struct PhotoTask {
-    agent: PhotoAgent,
+struct PhotoTask<A> {
+    agent: A,
     images: Arc<Images>,
-    prefetch: Prefetch<Vec<u64>, Result<Drawn>>,
+    classes: Vec<String>,
+    /// The answers that are scored.
+    space: LabelSpace,
+    prefetch: Prefetch<Vec<u64>, Result<Vec<Example>>>,
     replay: Replay<Backward>,
-    labels: LabelSpace,
-    /// Each validation fits it anew.
+    // Each validation settles these two anew.
     temperature: Cell<Option<f32>>,
-    stop: StopFlag,
+    decisions: RefCell<Decisions>,
 }
 
-impl PhotoTask {
-    /// The labels of the images that an evaluation takes.
-    fn held_out_labels(&self, split: Split) -> Vec<usize> {
-        let mut labels = self.images.set.labels(split);
-        labels.truncate(self.agent.config.trainer.eval.episodes(split));
-        labels
-    }
-
-    fn play(&self, network: &PhotoNet, split: Split, policy: GazePolicy, seed: u64) -> Result<Vec<Episode>> {
-        let config = &self.agent.config;
-        let count = self.held_out_labels(split).len();
-        let rng = &mut keyed_rng(seed, Purpose::Baseline, 0);
-        let mut episodes = Vec::new();
-        for first in (0..count).step_by(config.trainer.eval.batch) {
-            self.stop.check()?;
-            let photos = self.images.load(split, first..count.min(first + config.trainer.eval.batch))?;
-            episodes.extend(self.agent.play(network, &photos, policy, rng));
-        }
-        Ok(episodes)
-    }
-
-    fn answers<'a>(&self, split: Split, probabilities: impl Iterator<Item = &'a Vec<f32>>) -> Answers<'_> {
-        let example = |(probabilities, label): (&Vec<f32>, usize)| (vec![probabilities.clone()], vec![label]);
-        let examples = probabilities.zip(self.held_out_labels(split)).map(example).collect();
-        Answers { space: &self.labels, examples }
-    }
-
-    /// The test error of always giving the training images' commonest label.
-    fn majority_error(&self) -> f64 {
-        let counts = class_counts(&self.images.train_labels);
-        let majority = (0..counts.len()).max_by_key(|&class| counts[class]);
-        let labels = self.held_out_labels(Split::Test);
-        labels.iter().filter(|&&label| Some(label) != majority).count() as f64 / labels.len() as f64
-    }
-}
-
-impl Task for PhotoTask {
-    type Model = PhotoNet;
-    type Batch = TrainingBatch;
-
-    fn log_start(&self, _: &PhotoNet) {
-        let Self { agent, images, .. } = self;
-        let [train, validation, test] =
-            [Split::Train, Split::Validation, Split::Test].map(|split| images.set.labels(split).len());
-        tracing::info!("{train} images train, {validation} validate and {test} test");
-        tracing::info!("the encoder is {}, with {}", agent.config.encoder, agent.pretrained.record);
-    }
-
-    fn initialise(&self, network: &mut PhotoNet) -> Result<()> {
-        let Self { agent, images, stop, .. } = self;
-        let size = agent.config.trainer.eval.batch as u64;
-        let batches = || {
-            (0..FITTING_BATCHES).map(|batch| {
-                stop.check()?;
-                let examples = Vec::from_iter(batch * size..(batch + 1) * size);
-                images.draw(&examples).map(|(photos, _)| photos)
-            })
+impl<A: PhotoAgent> PhotoTask<A> {
+    fn boxed(agent: A, images: Images, classes: Vec<String>, setup: &Setup) -> Result<Box<dyn Experiment>> {
+        let (seed, trainer) = (images.seed, agent.encoder().config.trainer.clone());
+        let network =
+            agent.network(&mut keyed_rng(seed, Purpose::Weights, 0), &setup.device.clone().autodiff());
+        let unknown = (classes.len() == 1).then(|| UNKNOWN.to_owned());
+        let task = Self {
+            agent,
+            images: Arc::new(images),
+            space: LabelSpace::Class(classes.iter().cloned().chain(unknown).collect()),
+            classes,
+            prefetch: Prefetch::new(),
+            replay: Replay::lending(&setup.device),
+            temperature: Cell::default(),
+            decisions: RefCell::default(),
         };
-        let unfitted = network.valid();
-        let glances = batches().map(|photos| Ok(agent.encode_glances(&unfitted, &photos?)));
-        network.fit_to_glances(glances.collect::<Result<_>>()?);
-
-        let glancing = network.valid();
-        let rng = &mut keyed_rng(images.seed, Purpose::Weights, 1);
-        let glimpses = batches().map(|photos| {
-            let photos = photos?;
-            let gaze_logits = glancing.gaze_logits(agent.encode_glances(&glancing, &photos));
-            let plans = agent.choose_glimpses(&photos, gaze_logits, GazePolicy::Sampled, rng);
-            Ok(agent.encode_glimpses(&glancing, &with_photos(&photos, &plans)))
-        });
-        network.fit_to_glimpses(glimpses.collect::<Result<_>>()?);
-        Ok(())
+        Trainer::boxed(task, |_, _| network, &trainer, seed, setup)
     }
 
-    /// In training an image gets all its glimpses, so they go through the encoder together.
-    fn collect(&mut self, network: &PhotoNet, context: BatchContext) -> Result<TrainingBatch> {
-        let BatchContext { examples, rng, next, .. } = context;
-        let agent @ PhotoAgent { config, device, .. } = &self.agent;
-        if !is_cpu(device) {
-            self.images.keep_in_memory(&self.stop)?;
-        }
-        let images = self.images.clone();
-        let draw = move |examples: Vec<u64>| images.draw(&examples);
-        let (photos, labels) = self.prefetch.get(examples.to_vec(), next.map(|next| next.examples), draw)?;
-
-        let host = &host_of(device);
-        let glances = agent.encode_glances(network, &photos);
-        let glance_dropout = Dropout::draw(config.dropout, glances.dims(), rng, host);
-        let gaze_logits = network.valid().gaze_logits(glances.clone());
-        let plans = agent.choose_glimpses(&photos, gaze_logits, GazePolicy::Sampled, rng);
-        let glimpses = agent.encode_glimpses(network, &with_photos(&photos, &plans));
-        let glimpse_dropout = Dropout::draw(config.dropout, glimpses.dims(), rng, host);
-        Ok(TrainingBatch {
-            glances: (glances, glance_dropout),
-            glimpses: (glimpses, glimpse_dropout),
-            choices: Choices::upload(&plans, host),
-            labels: upload_labels(&labels, host),
+    fn play(
+        &self,
+        network: &A::Network,
+        held_out: HeldOut,
+        plan: Option<&Plan>,
+        is_random: bool,
+    ) -> Result<Vec<Episode>> {
+        let rng = &mut keyed_rng(held_out.seed, Purpose::Baseline, 0);
+        self.images.map_held_out(held_out.split, |frames| {
+            self.agent.play(network, frames, Looking { plan, is_random, rng })
         })
     }
 
-    fn loss(&self, network: &PhotoNet, batch: TrainingBatch) -> Tensor<1> {
-        batch.loss(network, &self.agent.config)
+    fn scorer<'a>(&'a self, split: Split, decisions: &'a Decisions) -> Scorer<'a> {
+        Scorer { space: &self.space, decisions, labels: self.images.held_out_labels(split) }
+    }
+}
+
+impl<A: PhotoAgent> Task for PhotoTask<A> {
+    type Model = A::Network;
+    type Batch = A::Batch;
+
+    fn log_start(&self, _: &A::Network) {
+        let PhotoEncoder { config, pretrained, .. } = self.agent.encoder();
+        let set = &self.images.set;
+        let [train, validation, test] =
+            [Split::Train, Split::Validation, Split::Test].map(|split| set.labels(split).len());
+        tracing::info!("{train} images train, {validation} validate and {test} test");
+        let boxed = (0..train).filter(|&index| !set.boxes(Split::Train, index).is_empty()).count();
+        if boxed > 0 {
+            tracing::info!("{boxed} training images have boxes");
+        }
+        tracing::info!("the encoder is {}, with {}", config.encoder, pretrained.record);
     }
 
-    fn backward(&self, network: &PhotoNet, batch: TrainingBatch) -> Backward {
-        let config = &self.agent.config;
-        Backward::replayed(&self.replay, network, batch, |network, batch| batch.loss(network, config))
+    fn initialise(&self, network: &mut A::Network) -> Result<()> {
+        self.agent.initialise(network, &self.images)
+    }
+
+    fn collect(&mut self, network: &A::Network, context: BatchContext) -> Result<A::Batch> {
+        let BatchContext { update, examples, rng, next, .. } = context;
+        let images = self.images.clone();
+        let draw = move |examples: Vec<u64>| images.draw(&examples);
+        let examples = self.prefetch.get(examples.to_vec(), next.map(|next| next.examples), draw)?;
+        Ok(self.agent.collect(network, examples, update, rng))
+    }
+
+    fn loss(&self, network: &A::Network, batch: A::Batch) -> Tensor<1> {
+        A::loss(network, batch, &self.agent.encoder().config)
+    }
+
+    fn backward(&self, network: &A::Network, batch: A::Batch) -> Backward {
+        let config = &self.agent.encoder().config;
+        Backward::replayed(&self.replay, network, batch, |network, batch| A::loss(network, batch, config))
     }
 
     fn metric(&self) -> Metric {
         Metric::ERROR_RATE
     }
 
-    fn score(&self, network: &PhotoNet, HeldOut { split, seed, .. }: HeldOut) -> Result<f64> {
-        let episodes = self.play(network, split, GazePolicy::Greedy, seed)?;
-        let answers = self.answers(split, episodes.iter().map(Episode::probabilities));
+    fn score(&self, network: &A::Network, held_out: HeldOut) -> Result<f64> {
+        let plan = self.agent.choose_plan(network, &self.images)?;
+        if let Some(words) = self.agent.describe(plan.as_ref()) {
+            tracing::info!("{words}");
+        }
+        let episodes = self.play(network, held_out, plan.as_ref(), false)?;
+        let labels = self.images.held_out_labels(held_out.split);
+        self.decisions.replace(Decisions::new(plan, self.images.usual_class(), &episodes, &labels));
+        let decisions = self.decisions.borrow();
+        let scorer = self.scorer(held_out.split, &decisions);
+        let answers = scorer.answers(&episodes);
         self.temperature.set(Some(answers.temperature()));
         Ok(answers.error_rate())
     }
 
-    fn evaluate(
-        &self,
-        network: &PhotoNet,
-        HeldOut { seed, .. }: HeldOut,
-        _: &mut GazeTrace,
-    ) -> Result<Evaluation> {
-        let PhotoAgent { config, pretrained, .. } = &self.agent;
-        let episodes = self.play(network, Split::Test, GazePolicy::Greedy, seed)?;
-        let own = self.answers(Split::Test, episodes.iter().map(Episode::probabilities));
-        let mut evaluation = Evaluation::new(self.metric(), own.error_rate(), episodes.len());
+    fn evaluate(&self, network: &A::Network, test: HeldOut, _: &mut GazeTrace) -> Result<Evaluation> {
+        let PhotoEncoder { config, pretrained, .. } = self.agent.encoder();
+        let mut decisions = self.decisions.borrow().clone();
+        decisions.usual_class = self.images.usual_class();
+        let (plan, scorer) = (decisions.plan.as_ref(), self.scorer(Split::Test, &decisions));
+        let episodes = self.play(network, test, plan, false)?;
+        let mut evaluation = scorer.evaluation(&episodes);
         let name = |index| self.images.set.name(Split::Test, index);
-        evaluation.by_class = Some(own.class_report(name, self.temperature.get().unwrap_or(1.0)));
+        evaluation.by_class =
+            Some(scorer.answers(&episodes).class_report(name, self.temperature.get().unwrap_or(1.0)));
+        evaluation.multiply_adds = Some(self.agent.most_multiply_adds(network, plan));
+        evaluation.plan = self.agent.describe(plan);
+        evaluation.encoder = Some(pretrained.record.clone());
+        if self.classes.len() == 1 {
+            return Ok(evaluation);
+        }
 
-        let random = self.play(network, Split::Test, GazePolicy::Random, seed)?;
-        let random = self.answers(Split::Test, random.iter().map(Episode::probabilities));
-        let glances = self.answers(Split::Test, episodes.iter().map(|episode| &episode.steps[0]));
-        evaluation.baselines.insert("majority".to_owned(), self.majority_error());
+        let rare = scorer.labels.iter().filter(|&&label| label != decisions.usual_class).count();
+        evaluation.baselines.insert("majority".to_owned(), rare as f64 / episodes.len() as f64);
+        let glances = scorer.answers_from(episodes.iter().map(|episode| episode.steps[0].clone()));
+        let random = scorer.answers(&self.play(network, test, plan, true)?);
         for (name, answers) in [("no_glimpses", glances), ("random", random)] {
             evaluation.baselines.insert(name.to_owned(), answers.error_rate());
             evaluation.balanced_baselines.insert(name.to_owned(), answers.confusion().balanced_accuracy());
         }
-
-        let cost = |glimpses| network.multiply_adds(&*pretrained.encoder, glimpses);
-        let taken: usize = episodes.iter().map(|episode| episode.glimpses.len()).sum();
-        let glimpses = taken as f64 / episodes.len() as f64;
-        evaluation.glimpses_per_image = Some(glimpses);
-        evaluation.macs_per_image = Some(cost(0) as f64 + glimpses * (cost(1) - cost(0)) as f64);
-        evaluation.multiply_adds = Some(cost(config.glimpses));
-        evaluation.encoder = Some(pretrained.record.clone());
         // Where the glance is always enough, no gaze has a chance to do better.
-        warn_of_baselines(&mut evaluation, config.gaze == Gaze::Learned && taken > 0);
+        let has_looked = evaluation.glimpses_per_image > Some(0.0);
+        warn_of_baselines(&mut evaluation, config.gaze == Gaze::Learned && has_looked);
         Ok(evaluation)
     }
 
-    fn draw_episodes(&self, network: &PhotoNet, count: usize) -> Result<Vec<EpisodeVideo>> {
-        let Self { agent, images, .. } = self;
-        let labels = self.held_out_labels(Split::Test);
-        let photos = images.load(Split::Test, 0..count.min(labels.len()))?;
-        let episodes = agent.classify(network, &photos, &mut keyed_rng(images.seed, Purpose::Baseline, 0));
-        let classes = self.labels.classes();
-        let video = |((photo, episode), label)| {
-            drawing::draw(photo, episode, agent.config.network.patch, label, &classes)
+    fn draw_episodes(&self, network: &A::Network, count: usize) -> Result<Vec<EpisodeVideo>> {
+        let decisions = self.decisions.borrow();
+        let scorer = self.scorer(Split::Test, &decisions);
+        let frames = self.images.load(Split::Test, 0..count.min(scorer.labels.len()))?;
+        let rng = &mut keyed_rng(self.images.seed, Purpose::Baseline, 0);
+        let looking = Looking { plan: decisions.plan.as_ref(), is_random: false, rng };
+        let episodes = self.agent.play(network, &frames, looking);
+        let (classes, patch) = (self.space.classes(), self.agent.encoder().config.patch);
+        let answers = scorer.answers(&episodes).examples;
+        let video = |((frame, episode), (answer, label)): ((_, Episode), (Slots, Vec<usize>))| {
+            drawing::draw(frame, &episode, patch, [argmax(&answer[0]), label[0]], &classes)
         };
-        Ok(photos.iter().zip(&episodes).zip(labels).map(video).collect())
+        Ok(frames.into_iter().zip(episodes).zip(answers).map(video).collect())
     }
 
     fn test_images(&self, indices: &[usize]) -> Result<Vec<Image>> {
-        let thumbnail = |&index: &usize| Ok(Image::thumbnail(&self.images.photo(Split::Test, index)?.frame));
+        let thumbnail = |&index: &usize| Ok(Image::thumbnail(&self.images.set.image(Split::Test, index)?));
         indices.iter().map(thumbnail).collect()
     }
 
     fn save(&self, state: &mut TrainState) {
         state.temperature = self.temperature.get();
-        state.classes = self.labels.classes();
+        state.decisions = serde_json::to_value(&self.decisions).ok();
+        state.classes = self.classes.clone();
     }
 
     fn restore(&mut self, state: &mut TrainState) -> Result<()> {
         self.temperature.set(state.temperature);
-        state.require_classes(&self.labels.classes())
+        self.decisions = state.decisions.take().map(serde_json::from_value).transpose()?.unwrap_or_default();
+        state.require_classes(&self.classes)
     }
 }

@@ -6,7 +6,7 @@ use burn::tensor::activation::softmax;
 use rand::Rng;
 
 use super::config::PhotoNetConfig;
-use crate::encoder::{Encoder, Features, STAGES};
+use crate::encoder::{Encoder, Features};
 use crate::networks::feedforward::{FeedForward, FeedForwardConfig};
 use crate::nn::Dropout;
 use crate::nn::init::HEAD_GAIN;
@@ -15,6 +15,8 @@ use crate::ops::{Change, Tensors, upload};
 
 /// Keeps the logarithm of a distance finite.
 const MIN_DISTANCE: f32 = 1e-3;
+/// Keeps the covariance of the cells invertible.
+const RIDGE: f64 = 1e-3;
 
 /// It reads the [`Features`] of an encoder, which is no part of it.
 #[derive(Module, Debug)]
@@ -87,7 +89,7 @@ impl PhotoNetConfig {
     pub fn init(&self, encoder: &dyn Encoder, rng: &mut impl Rng, device: &Device) -> PhotoNet {
         let maps = encoder.feature_info();
         let gaze_channels = maps[self.gaze_stage()].channels;
-        let features = maps[STAGES - 1].channels + encoder.pooled_features();
+        let features = encoder.descriptor_features();
         let mut head = |inputs, hidden: &[usize], outputs, gain| {
             FeedForwardConfig::new([inputs, 1, 1], &[], hidden, outputs).init_with_gain(gain, rng, device)
         };
@@ -114,7 +116,7 @@ impl PhotoNet {
     /// Keeps what it reads of the features of whole images.
     pub fn glance_features(&self, features: Features) -> GlanceFeatures {
         let map = cells(features.maps[self.config.gaze_stage()].clone());
-        GlanceFeatures { map, descriptors: descriptor(features) }
+        GlanceFeatures { map, descriptors: features.descriptors() }
     }
 
     /// Keeps what it reads of the features of glimpses, each of which has one of the `sizes`.
@@ -123,13 +125,13 @@ impl PhotoNet {
         let one_hot = sizes.iter().flat_map(|&size| (0..count).map(move |other| f32::from(other == size)));
         let device = features.pooled.device().without_autodiff();
         let sizes = upload(one_hot.collect(), [sizes.len(), count, 1], &device);
-        GlimpseFeatures { descriptors: descriptor(features), sizes }
+        GlimpseFeatures { descriptors: features.descriptors(), sizes }
     }
 
     /// Learns what is usual in a glance, from at least one batch of them.
     pub fn fit_to_glances(&mut self, batches: Vec<GlanceFeatures>) {
         let (maps, descriptors) = batches.into_iter().map(|batch| (batch.map, batch.descriptors)).unzip();
-        self.whitener.fit(Tensor::cat(maps, 0));
+        self.whitener.fit(Tensor::cat(maps, 0), RIDGE);
         self.glance_norm.fit(Tensor::cat(descriptors, 0));
     }
 
@@ -191,10 +193,4 @@ impl PhotoNet {
 /// `[B, C, H, W]` to `[B, H × W, C]`.
 fn cells(map: Tensor<4>) -> Tensor<3> {
     map.permute([0, 2, 3, 1]).flatten(1, 2)
-}
-
-/// The pooled features, and the maxima of the last map, since a mean drowns a small detail.
-fn descriptor(Features { mut maps, pooled }: Features) -> Tensor<2> {
-    let maxima = cells(maps.remove(STAGES - 1)).max_dim(1).squeeze_dim(1);
-    Tensor::cat(vec![maxima, pooled], 1)
 }

@@ -6,8 +6,8 @@ use foveate_env::rng::KeyedRng;
 use rand::RngExt;
 use rand_distr::Gumbel;
 
-use super::config::PhotoConfig;
 use super::photo::Photo;
+use crate::tasks::photos::PhotoConfig;
 
 /// Inhibition of return: what a glimpse takes from the logits of the gazes that it covers.
 const INHIBITION: f32 = 100.0;
@@ -50,7 +50,7 @@ pub(super) fn choose(
     };
     let scores = Vec::from_iter(logits.iter().map(score));
 
-    let network = &config.network;
+    let network = &config.gfnet.network;
     let grid = network.grid();
     let centre = |cell: usize| {
         let fraction = |index: usize| ((index * network.gaze_stride) as f64 + 0.5) / network.glance as f64;
@@ -82,9 +82,9 @@ mod tests {
 
     /// On an image of 200×50, with a grid of 4×4 and two sizes.
     fn chosen(logits: &[f32], policy: GazePolicy, seed: u64) -> Vec<Glimpse> {
-        let keys = ["env.canvas=32", "env.glimpses=3", "model.glimpse_sizes=[0.6, 0.1]"];
+        let keys = ["model.kind=gfnet", "env.canvas=32", "env.glimpses=3", "model.glimpse_sizes=[0.6, 0.1]"];
         let config = Config::load("photos", &keys).unwrap().task::<PhotoConfig>().unwrap().clone();
-        let photo = Photo::new(Frame::from_rgb8(200, 50, vec![0; 30_000]).unwrap(), &config);
+        let photo = Photo::new(Frame::from_rgb8(200, 50, vec![0; 30_000]).unwrap());
         choose(&config, &photo, logits, policy, &mut keyed_rng(seed, Purpose::Test, 0))
     }
 

@@ -6,13 +6,13 @@ use foveate_models::networks::{GlanceFeatures, GlimpseFeatures, PhotoNet};
 use foveate_models::nn::Dropout;
 use foveate_models::ops::{Change, Tensors, mean, mean_row, upload_rows};
 
-use super::config::PhotoConfig;
 use super::gaze::Glimpse;
 use crate::tasks::agent::Gaze;
+use crate::tasks::photos::PhotoConfig;
 
 /// All that the loss of one update depends on, beside the weights.
 #[derive(Clone)]
-pub(super) struct TrainingBatch {
+pub(crate) struct TrainingBatch {
     pub(super) glances: (GlanceFeatures, Dropout),
     pub(super) glimpses: (GlimpseFeatures, Dropout),
     pub(super) choices: Choices,
@@ -34,11 +34,15 @@ impl TrainingBatch {
         let [batch, _] = self.labels.dims();
         let glance = network.glance(self.glances.0, self.glances.1);
         let evidence = network.evidence(self.glimpses.0, self.glimpses.1);
-        let evidence = evidence.reshape([batch, config.glimpses, config.network.classes]);
-        let log_probs = label_log_probs(config.network.pooling.logits(glance.logits, evidence), self.labels);
-        let loss = classification_loss(log_probs.clone(), config.glance_coef);
+        let [_, classes] = evidence.dims();
+        let evidence = evidence.reshape([batch, config.glimpses, classes]);
+        let log_probs =
+            label_log_probs(config.gfnet.network.pooling.logits(glance.logits, evidence), self.labels);
+        let loss = classification_loss(log_probs.clone(), config.gfnet.glance_coef);
         match config.gaze {
-            Gaze::Learned => loss + gaze_loss(glance.gaze_logits, self.choices, log_probs) * config.pg_coef,
+            Gaze::Learned => {
+                loss + gaze_loss(glance.gaze_logits, self.choices, log_probs) * config.gfnet.pg_coef
+            }
             Gaze::Random | Gaze::Fixed => loss,
         }
     }
@@ -60,10 +64,6 @@ impl Choices {
             [actions, inhibition].map(|values| upload_rows(values, plans.len(), device));
         Self { actions, inhibition }
     }
-}
-
-pub(super) fn upload_labels(labels: &[usize], device: &Device) -> Tensor<2> {
-    upload_rows(labels.iter().map(|&label| label as f32).collect(), labels.len(), device)
 }
 
 /// The log-probability of each image's label, from `[B, steps, classes]` to `[B, steps]`.
@@ -107,7 +107,7 @@ mod tests {
     fn both_losses_match_a_case_worked_by_hand() {
         // The label's probability goes from ½ to ¾ in one image, and from ½ to ¼ in the other.
         let logits = upload(vec![0.0, 0.0, 3_f32.ln(), 0.0, 0.0, 0.0, 3_f32.ln(), 0.0], [2, 2, 2], &flex());
-        let log_probs = label_log_probs(logits, upload_labels(&[0, 1], &flex()));
+        let log_probs = label_log_probs(logits, upload(vec![0.0, 1.0], [2, 1], &flex()));
         let loss: f32 = classification_loss(log_probs.clone(), 0.5).into_scalar();
         assert!((loss - (-(0.75_f32 * 0.25).ln() / 2.0 + 0.5 * 2_f32.ln())).abs() < 1e-6);
 

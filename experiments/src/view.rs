@@ -3,8 +3,10 @@
 use std::array::from_fn;
 
 use foveate_env::data::video::Frame;
-use foveate_env::geometry::BBox;
+use foveate_env::geometry::{BBox, mean_side};
+use foveate_env::rng::KeyedRng;
 use foveate_models::networks::PyramidConfig;
+use rand::RngExt;
 
 /// A view has the zoom 0 if the whole picture's mean side would span so many of its pixels.
 const UNIT_SIDE: f64 = 320.0;
@@ -22,30 +24,40 @@ pub(crate) struct View {
     picture: [f64; 2],
 }
 
-/// The root of the area of a picture with this width and height.
-pub(crate) fn mean_side([width, height]: [usize; 2]) -> f64 {
-    ((width * height) as f64).sqrt()
+/// A part of `frame` that keeps at least this `share` of each side.
+pub(crate) fn random_crop(frame: &Frame, share: f64, rng: &mut KeyedRng) -> BBox {
+    let [[left, width], [top, height]] = frame.size().map(|side| {
+        let kept = side as f64 * rng.random_range(share..=1.0);
+        [(side as f64 - kept) * rng.random::<f64>(), kept]
+    });
+    BBox::new([left, top, width, height]).unwrap_or(frame.bounds())
 }
 
 impl View {
     /// All of `frame` in about `side²` pixels, at its own aspect as nearly as whole cells allow.
     pub(crate) fn whole(frame: &Frame, side: usize) -> Self {
+        Self::squeezed(frame, frame.bounds(), Self::size_for(frame.size(), side))
+    }
+
+    /// The size of the [whole](Self::whole) view of a picture with this width and height.
+    pub(crate) fn size_for(picture: [usize; 2], side: usize) -> [usize; 2] {
         let cell = PyramidConfig::MAX_STRIDE;
-        let picture = frame.size().map(|length| length as f64);
-        let cells_per_pixel = side as f64 / cell as f64 / mean_side(frame.size());
-        let size = picture.map(|length| cell * ((length * cells_per_pixel).round() as usize).max(1));
-        Self { region: frame.bounds(), size, flips: [false; 2], picture }
+        let cells_per_pixel = side as f64 / cell as f64 / mean_side(picture);
+        picture.map(|length| cell * ((length as f64 * cells_per_pixel).round() as usize).max(1))
+    }
+
+    /// A `region` within `frame`, stretched to `size`.
+    pub(crate) fn squeezed(frame: &Frame, region: BBox, size: [usize; 2]) -> Self {
+        Self { region, size, flips: [false; 2], picture: frame.size().map(|length| length as f64) }
     }
 
     /// A square with a `side` in the frame's pixels and so many of its own `pixels`, as near to `centre` as it fits.
     pub(crate) fn square(frame: &Frame, centre: [f64; 2], side: f64, pixels: usize) -> Self {
-        let picture = frame.size().map(|length| length as f64);
         let [left, top] = from_fn(|axis| {
-            let room = picture[axis] - side;
+            let room = frame.size()[axis] as f64 - side;
             (centre[axis] - side / 2.0).clamp(room.min(0.0), room.max(0.0))
         });
-        let region = BBox::new([left, top, side, side]).expect("a side is positive");
-        Self { region, size: [pixels; 2], flips: [false; 2], picture }
+        Self::squeezed(frame, BBox::new([left, top, side, side]).expect("a side is positive"), [pixels; 2])
     }
 
     pub(crate) fn mirrored(self, flips: [bool; 2]) -> Self {
@@ -90,8 +102,19 @@ impl View {
         BBox::from_edges(from_fn(|edge| in_picture(edge).clamp(0.0, self.picture[edge % 2])))
     }
 
+    /// The part of the picture that each cell of an encoder's map at `stride` is centred on, row by row.
+    pub(crate) fn cells(self, stride: usize) -> impl Iterator<Item = Option<BBox>> {
+        let [columns, rows] = self.size.map(|side| side.div_ceil(stride));
+        (0..rows * columns).map(move |cell| {
+            // A padded convolution centres each output on the first of the pixels that it steps over.
+            let [left, top] =
+                [cell % columns, cell / columns].map(|index| (index * stride) as f32 - stride as f32 / 4.0);
+            self.box_of([left, top, left + stride as f32, top + stride as f32])
+        })
+    }
+
     /// Whether a box keeps clear of each of its edges that is not also the picture's.
-    pub(super) fn shows_whole(&self, bbox: BBox) -> bool {
+    pub(crate) fn shows_whole(&self, bbox: BBox) -> bool {
         let (inner, outer) = (bbox.edges(), self.region.edges());
         (0..2).all(|axis| {
             let margin = MARGIN * (outer[axis + 2] - outer[axis]);

@@ -70,7 +70,7 @@ def mask_hits(predictions: list[Json], masks: dict[str, Path]) -> Iterator[tuple
         if mask.any():
             is_small = w * h <= mask.size / 4
             meets = mask[round(y) : round(y + h), round(x) : round(x + w)].any()
-            yield is_small and meets, is_small and mask[int(y + h / 2), int(x + w / 2)]
+            yield bool(is_small and meets), bool(is_small and mask[int(y + h / 2), int(x + w / 2)])
 
 
 def scores(runs: list[Json]) -> dict[str, list[tuple[float, float, float | None]]]:

@@ -83,7 +83,7 @@ fn pretrained_encoders_keep_their_budgets() {
     assert_within("encoder:2", &[], [70, 1, 0]);
     // Two passes of the encoder, and one read-back to choose the glimpses.
     let folder = format!("env.folder={}", fixture("data/images").display());
-    assert_within("photos", std::slice::from_ref(&folder), [330, 30, 1]);
+    assert_within("photos", std::slice::from_ref(&folder), [300, 45, 1]);
     assert_within("photos:2", &[folder, "model.tuned_stages=1".into()], [1200, 1200, 1]);
     // Two passes of the encoder, one read-back to find the false alarms, and Muon's step.
     let dir = crate::detect::desk_with_boxes(6);

@@ -131,7 +131,17 @@ impl Run {
 
 /// A PNG file of the picture, with the heat map, the numbered glimpses, the evidence and the label.
 fn draw(picture: &Picture, classification: &Classification) -> Vec<u8> {
-    let Classification { label, probability, glimpses, evidence, heat_map, unknown, .. } = classification;
+    let Classification {
+        label,
+        probability,
+        probabilities,
+        glimpses,
+        evidence,
+        heat_map,
+        novelty,
+        unknown,
+        ..
+    } = classification;
     let (mut frame, scale) = canvas(picture);
     let scaled = |bbox: BBox| bbox.scaled([scale.into(); 2]);
     frame.tint(heat_map.iter().map(|&(cell, strength)| (scaled(cell), strength)));
@@ -144,8 +154,10 @@ fn draw(picture: &Picture, classification: &Classification) -> Vec<u8> {
         );
     }
     evidence.iter().for_each(|&evidence| frame.outline_in(scaled(evidence), EVIDENCE_COLOUR));
-    let caption = match unknown {
-        Some(true) => format!("unknown, or {label}"),
+    let caption = match (novelty, unknown) {
+        (Some(novelty), Some(true)) => format!("unknown: {novelty:.2}"),
+        // With one class, the probability is always 1.
+        (Some(novelty), _) if probabilities.len() == 1 => format!("{label}: {novelty:.2}"),
         _ => format!("{label} {:.0}%", 100.0 * probability),
     };
     frame.write_text(&caption, [0.0, f32::MAX], LABEL_COLOUR);

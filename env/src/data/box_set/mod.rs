@@ -168,6 +168,6 @@ fn split(
     let mut files = Vec::from_iter(annotations.into_iter().map(file));
     // A thumbnail does not show small objects, so two pictures of one scene would pass for copies.
     let may_be_copies = |one: usize, other: usize| resolved[one].has_the_boxes_of(&resolved[other]);
-    image_set::survey(root, &mut files, &|count| held_out.deal(count), &may_be_copies, None, record)?;
+    image_set::survey(root, &mut files, &|count| held_out.deal(count), &may_be_copies, &|_, _| (), record)?;
     Ok(files)
 }

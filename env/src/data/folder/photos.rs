@@ -39,7 +39,7 @@ impl PhotoFolder {
             &mut index.files,
             &|count| index.held_out.deal(count),
             &|_, _| true,
-            Some(&store),
+            &|path, picture| drop(store.keep(path, picture)),
             record,
         )?;
         Ok(Self {

@@ -11,7 +11,6 @@ use rayon::iter::Either;
 use rayon::prelude::*;
 
 use super::dataset::Split;
-use super::frame_store::FrameStore;
 use super::legacy;
 use super::picture::{EncodedImage, Picture, PixelRange};
 use super::record::DataRecord;
@@ -27,6 +26,9 @@ use splits::{Deal, Splits};
 const MAX_GIB: f64 = 8.0;
 /// The most unreadable files that an error lists.
 const MAX_LISTED_FAILURES: usize = 20;
+
+/// Takes a file's picture, so that nobody need decode it again.
+type Keep<'a> = &'a (dyn Fn(&Path, Picture) + Sync);
 
 /// Puts the files below `root` in the order in which they are held out: that of the hashes of their names.
 ///
@@ -49,7 +51,7 @@ pub(crate) fn load(
     resize: impl Fn(Picture) -> Vec<u8> + Sync,
 ) -> Result<Vec<u8>, DataError> {
     require_memory(root, files.len(), image_bytes)?;
-    survey(root, files, deal, &|_, _| true, None, record)?;
+    survey(root, files, deal, &|_, _| true, &|_, _| (), record)?;
     decode_all(root, files, image_bytes, |file| match record.is_legacy() {
         true => legacy::open(&file.path).map(&resize),
         false => record.reader().open(&file.path).map(&resize),
@@ -58,13 +60,13 @@ pub(crate) fn load(
 
 /// Settles the splits of `files`, and fills in a new `record`. One that knows the folder gives each image the split that it had.
 ///
-/// If the files are new or changed, it decodes them into any `store`, and names all unreadable ones at once.
+/// If the files are new or changed, it decodes them, offers each to `keep`, and names all unreadable ones at once.
 pub(super) fn survey(
     root: &Path,
     files: &mut [ImageFile],
     deal: Deal,
     may_be_copies: MayBeCopies,
-    store: Option<&FrameStore>,
+    keep: Keep,
     record: &mut DataRecord,
 ) -> Result<(), DataError> {
     // An unreadable file is named when it is decoded.
@@ -94,7 +96,7 @@ pub(super) fn survey(
         tracing::info!("{}: reading {range}", root.display());
     }
     if has_changed {
-        let thumbnails = thumbnails(root, splits.files, store, record)?;
+        let thumbnails = thumbnails(root, splits.files, keep, record)?;
         if record.format() > 2 {
             splits.keep_copies_together(
                 &copies::first_copies(&splits.contents, &thumbnails, may_be_copies),
@@ -110,15 +112,13 @@ pub(super) fn survey(
 fn thumbnails(
     root: &Path,
     files: &[ImageFile],
-    store: Option<&FrameStore>,
+    keep: Keep,
     record: &DataRecord,
 ) -> Result<Vec<Thumbnail>, DataError> {
     let thumbnail = |file: &ImageFile| {
         let picture = record.reader().open(&file.path)?;
         let thumbnail = Thumbnail::of(&picture);
-        if let Some(store) = store {
-            store.keep(&file.path, picture);
-        }
+        keep(&file.path, picture);
         Ok(thumbnail)
     };
     let (thumbnails, failures) = files

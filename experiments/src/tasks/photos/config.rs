@@ -7,7 +7,7 @@ use foveate_models::encoder::{ConvSpec, STAGES};
 use foveate_models::networks::{CELL_STRIDE, PhotoNetConfig};
 use serde::{Deserialize, Serialize};
 
-use super::gfnet::GfNetConfig;
+use super::gfnet_config::GfNetConfig;
 use crate::error::{require, require_within};
 use crate::keys::entries::CUSTOM_NAME;
 use crate::keys::{Keys, Text};

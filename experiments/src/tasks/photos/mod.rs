@@ -13,6 +13,7 @@ mod encoder;
 mod episode;
 mod evidence;
 mod gfnet;
+mod gfnet_config;
 mod heat_map;
 mod images;
 mod plan;

@@ -18,10 +18,11 @@ use super::scan::Scans;
 use super::sight::{Glance, Sight};
 use crate::tasks::agent::Gaze;
 use crate::tasks::photos::agent::{Looking, PhotoAgent};
+use crate::tasks::photos::config::PhotoConfig;
 use crate::tasks::photos::encoder::PhotoEncoder;
+use crate::tasks::photos::episode::Episode;
 use crate::tasks::photos::images::{Example, Images};
 use crate::tasks::photos::plan::Plan;
-use crate::tasks::photos::{Episode, PhotoConfig};
 use crate::view::View;
 
 /// The glimpses of each image at each scale whose cells tell what is usual.

@@ -17,7 +17,7 @@ use super::gaze::{Gaze, GazeMap};
 use super::scan::{Scan, Scans};
 use crate::tasks::agent;
 use crate::tasks::images::draw_gains;
-use crate::tasks::photos::PhotoConfig;
+use crate::tasks::photos::config::PhotoConfig;
 use crate::tasks::photos::images::Example;
 use crate::view::{View, random_crop};
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::sight::Sight;
-use crate::tasks::photos::PhotoConfig;
+use crate::tasks::photos::config::PhotoConfig;
 use crate::tasks::photos::plan::{Plan, USUAL_WEIGHTS};
 use crate::tasks::sampling::class_counts;
 

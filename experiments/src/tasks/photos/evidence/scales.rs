@@ -2,8 +2,7 @@
 
 use foveate_env::geometry::mean_side;
 
-use crate::tasks::photos::PhotoConfig;
-use crate::tasks::photos::config::{GLANCES, SCALES};
+use crate::tasks::photos::config::{GLANCES, PhotoConfig, SCALES};
 use crate::view::View;
 
 /// The most that a glance and a glimpse magnify the median image.

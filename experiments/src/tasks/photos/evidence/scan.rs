@@ -1,5 +1,6 @@
 //! Looks at all of a training image, at each scale, and keeps the cells that may explain its label.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
@@ -55,16 +56,17 @@ impl Scan {
             let whitened = values(whitened);
             let is_allowed =
                 |cell: &BBox| boxes.is_empty() || boxes.iter().any(|&bbox| cell.within(bbox).is_some());
-            let candidate = |(cell, features): (Option<BBox>, &'_ [f32])| {
-                let rarity: f32 = features.iter().map(|feature| feature * feature).sum();
-                Some((rarity, cell.filter(is_allowed)?.centre()))
-            };
             let cells = view.cells(CELL_STRIDE).zip(whitened.chunks(channels));
-            let mut candidates = Vec::from_iter(cells.filter_map(|cell| Some((candidate(cell)?, cell.1))));
-            candidates.sort_by(|a, b| b.0.0.total_cmp(&a.0.0));
+            let mut candidates = Vec::from_iter(
+                cells.filter_map(|(cell, features)| Some((cell.filter(is_allowed)?.centre(), features))),
+            );
+            // The bits of positive floats are in their order.
+            candidates.sort_by_cached_key(|(_, features)| {
+                Reverse(features.iter().map(|x| x * x).sum::<f32>().to_bits())
+            });
 
             let slots = eye.encoder.config.kept_cells;
-            for ((_, centre), features) in candidates.into_iter().take(slots) {
+            for (centre, features) in candidates.into_iter().take(slots) {
                 scan.gazes.push(Some(Gaze { centre, scale }));
                 scan.cells.extend(features);
             }

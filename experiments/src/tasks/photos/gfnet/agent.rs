@@ -17,10 +17,11 @@ use super::objective::{Choices, TrainingBatch};
 use super::photo::Photo;
 use crate::tasks::agent::Gaze;
 use crate::tasks::photos::agent::{Looking, PhotoAgent};
+use crate::tasks::photos::config::PhotoConfig;
 use crate::tasks::photos::encoder::PhotoEncoder;
+use crate::tasks::photos::episode::Episode;
 use crate::tasks::photos::images::{Example, Images};
 use crate::tasks::photos::plan::Plan;
-use crate::tasks::photos::{Episode, PhotoConfig};
 
 /// The batches of training images to which the network's normalisations are fitted.
 const FITTING_BATCHES: usize = 16;

@@ -7,7 +7,7 @@ use rand::RngExt;
 use rand_distr::Gumbel;
 
 use super::photo::Photo;
-use crate::tasks::photos::PhotoConfig;
+use crate::tasks::photos::config::PhotoConfig;
 
 /// Inhibition of return: what a glimpse takes from the logits of the gazes that it covers.
 const INHIBITION: f32 = 100.0;

@@ -8,7 +8,7 @@ use foveate_models::ops::{Change, Tensors, mean, mean_row, upload_rows};
 
 use super::gaze::Glimpse;
 use crate::tasks::agent::Gaze;
-use crate::tasks::photos::PhotoConfig;
+use crate::tasks::photos::config::PhotoConfig;
 
 /// All that the loss of one update depends on, beside the weights.
 #[derive(Clone)]

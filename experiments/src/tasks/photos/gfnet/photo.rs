@@ -4,7 +4,7 @@ use foveate_env::data::video::Frame;
 use foveate_env::geometry::{BBox, mean_side};
 use foveate_env::rng::KeyedRng;
 
-use crate::tasks::photos::PhotoConfig;
+use crate::tasks::photos::config::PhotoConfig;
 use crate::view::random_crop;
 
 #[derive(Clone)]

@@ -1,4 +1,4 @@
-//! The keys that only this agent reads.
+//! The keys that only the agent of stored runs reads.
 
 use anyhow::Result;
 use foveate_models::networks::{EvidencePooling, PhotoNetConfig};
@@ -8,7 +8,7 @@ use crate::keys::Keys;
 use crate::tasks::agent::{self, WEIGHTS};
 
 #[derive(Clone)]
-pub(crate) struct GfNetConfig {
+pub(super) struct GfNetConfig {
     /// Without classes, since the data set knows them.
     pub(super) network: PhotoNetConfig,
     pub(super) glance_coef: f32,
@@ -16,11 +16,11 @@ pub(crate) struct GfNetConfig {
 }
 
 impl GfNetConfig {
-    pub(crate) const KEYS: &str = "model.gaze_stride model.gaze_scale model.saliency_weight model.evidence \
+    pub(super) const KEYS: &str = "model.gaze_stride model.gaze_scale model.saliency_weight model.evidence \
                                    train.early_weight train.reinforce_weight";
 
     /// `shared` has the sizes that all agents read.
-    pub(crate) fn read(keys: &mut Keys, shared: PhotoNetConfig) -> Result<Self> {
+    pub(super) fn read(keys: &mut Keys, shared: PhotoNetConfig) -> Result<Self> {
         let gaze_stride = keys
             .network("model.gaze_stride", 8, ..)
             .means("Under `gfnet`, the glance's pixels between two gazes: 2, 4, 8, 16 or 32.")?;

@@ -24,6 +24,11 @@ pub(crate) struct View {
     picture: [f64; 2],
 }
 
+/// Any point of `frame`, in its pixels.
+pub(crate) fn random_point(frame: &Frame, rng: &mut KeyedRng) -> [f64; 2] {
+    frame.size().map(|side| side as f64 * rng.random::<f64>())
+}
+
 /// A part of `frame` that keeps at least this `share` of each side.
 pub(crate) fn random_crop(frame: &Frame, share: f64, rng: &mut KeyedRng) -> BBox {
     let [[left, width], [top, height]] = frame.size().map(|side| {

@@ -3,11 +3,10 @@
 use foveate_env::data::video::Frame;
 use foveate_env::geometry::BBox;
 use foveate_env::rng::KeyedRng;
-use rand::RngExt;
 
 use super::candidate::Candidate;
 use super::params::DetectorParams;
-use crate::view::View;
+use crate::view::{View, random_point};
 
 /// A glimpse settles the objects that span at least this share of `model.span` in it.
 const MIN_SPAN: f64 = 0.6;
@@ -63,12 +62,7 @@ pub(super) fn plan(
         open.retain(|other| !sees(&view, other.bbox));
 
         if let GazePolicy::Random(rng) = &mut policy {
-            view = View::square(
-                frame,
-                frame.size().map(|side| side as f64 * rng.random::<f64>()),
-                side,
-                params.patch,
-            );
+            view = View::square(frame, random_point(frame, rng), side, params.patch);
         }
         let covered = (0..candidates.len()).filter(|&index| sees(&view, candidates[index].bbox)).collect();
         glimpses.push(Glimpse { view, worth: worth(first), covered });

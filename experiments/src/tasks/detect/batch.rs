@@ -15,7 +15,7 @@ use super::config::DetectConfig;
 use super::images::Scene;
 use crate::detector::DetectorAgent;
 use crate::tasks::images::draw_gains;
-use crate::view::View;
+use crate::view::{View, random_point};
 
 /// The glance's size is the same in every search, and a glimpse's rests on a guess.
 const CROP_NOISE: Noise = Noise { shift: 0.45, jitter: 0.6 };
@@ -84,7 +84,7 @@ impl Scene {
     /// A square of the glance, which holds the object for which the image was drawn.
     pub(super) fn crop(&mut self, config: &DetectConfig, glance: usize) -> Example {
         let side = config.crop as f64 / glance as f64 * mean_side(self.frame.size());
-        let anywhere = self.frame.size().map(|length| length as f64 * self.rng.random::<f64>());
+        let anywhere = random_point(&self.frame, &mut self.rng);
         self.example(config, self.subject.map_or(anywhere, BBox::centre), side, CROP_NOISE, config.crop)
     }
 

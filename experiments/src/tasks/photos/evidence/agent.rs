@@ -23,7 +23,7 @@ use crate::tasks::photos::encoder::PhotoEncoder;
 use crate::tasks::photos::episode::Episode;
 use crate::tasks::photos::images::{Example, Images};
 use crate::tasks::photos::plan::Plan;
-use crate::view::View;
+use crate::view::{View, random_point};
 
 /// The glimpses of each image at each scale whose cells tell what is usual.
 const FITTING_GLIMPSES: usize = 2;
@@ -209,8 +209,7 @@ impl EvidenceAgent {
     /// Glimpses of random places, at each scale.
     fn anywhere(&self, Example { frame, rng, .. }: &mut Example) -> Vec<Frame> {
         let glimpse = |number| {
-            let centre = frame.size().map(|side| side as f64 * rng.random::<f64>());
-            self.eye.glimpse(frame, centre, number / FITTING_GLIMPSES, 1.0).cut(frame)
+            self.eye.glimpse(frame, random_point(frame, rng), number / FITTING_GLIMPSES, 1.0).cut(frame)
         };
         (0..FITTING_GLIMPSES * self.eye.scales.sides.len()).map(glimpse).collect()
     }

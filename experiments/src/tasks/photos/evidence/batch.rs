@@ -19,7 +19,7 @@ use crate::tasks::agent;
 use crate::tasks::images::draw_gains;
 use crate::tasks::photos::config::PhotoConfig;
 use crate::tasks::photos::images::Example;
-use crate::view::{View, random_crop};
+use crate::view::{View, random_crop, random_point};
 
 /// The most that a glimpse's middle lies off, as a share of its side.
 const SHIFT: f64 = 0.2;
@@ -185,7 +185,7 @@ impl Lesson<'_> {
         let glimpse = |number: usize| {
             let (Gaze { mut centre, scale }, _) = maps[number % 2].take_best(first_scale);
             if config.gaze == agent::Gaze::Random {
-                centre = frame.size().map(|side| side as f64 * rng.random::<f64>());
+                centre = random_point(frame, rng);
             }
             let region = eye.glimpse(frame, centre, scale, 1.0).region;
             maps.iter_mut().for_each(|map| map.settle(region, scale));

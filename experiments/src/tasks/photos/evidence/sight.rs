@@ -6,12 +6,11 @@ use foveate_env::rng::KeyedRng;
 use foveate_models::networks::{CELL_STRIDE, EncodedGlances, EvidenceNet};
 use foveate_models::nn::Dropout;
 use foveate_models::ops::{cat, to_host, values};
-use rand::RngExt;
 
 use super::eye::Eye;
 use super::gaze::GazeMap;
 use crate::tasks::photos::heat_map::HeatMap;
-use crate::view::View;
+use crate::view::{View, random_point};
 
 /// Unless some cell has more evidence than this, no place has decided.
 const MIN_EVIDENCE: f32 = 0.03;
@@ -92,13 +91,8 @@ impl<'a> Glance<'a> {
                 break;
             }
             map.settle(eye.glimpse(frame, gaze.centre, gaze.scale, 1.0).region, gaze.scale);
-            let anywhere = |rng: &mut KeyedRng| frame.size().map(|side| side as f64 * rng.random::<f64>());
-            views.push(eye.glimpse(
-                frame,
-                chance.as_deref_mut().map_or(gaze.centre, anywhere),
-                gaze.scale,
-                1.0,
-            ));
+            let centre = chance.as_deref_mut().map_or(gaze.centre, |rng| random_point(frame, rng));
+            views.push(eye.glimpse(frame, centre, gaze.scale, 1.0));
             worths.push(worths.last().map_or(worth, |&last: &f32| last.min(worth)));
         }
         (views, worths)

@@ -13,8 +13,8 @@ use crate::nn::Dropout;
 use crate::nn::conv::{Conv, ConvConfig};
 use crate::nn::init::HEAD_GAIN;
 use crate::nn::normalisation::{Standardiser, Whitener, assign, constant};
-use crate::nn::prototypes::{directions, nearest_distances};
-use crate::ops::{Change, RowTracer, Tensors, values};
+use crate::nn::prototypes::directions;
+use crate::ops::{Change, RowTracer, Tensors, matmul, values};
 
 /// At the start, one cell in 400 is evidence of a class, or is worth a glimpse.
 const LOGIT_BIAS: f32 = -6.0;
@@ -199,12 +199,10 @@ impl EvidenceNet {
         self.glances[glances.glance].gaze_head.after_relu(features, None).flatten(1, 3) + LOGIT_BIAS
     }
 
-    /// `[B, 1]`: how far each whole view lies from the nearest training image that it remembers.
-    pub fn distances(&self, glances: &EncodedGlances) -> Tensor<2> {
-        nearest_distances(
-            directions(glances.descriptors()),
-            constant(&self.glances[glances.glance].exemplars),
-        )
+    /// `[B, EXEMPLARS]`: the cosine of each whole view with each training image that it remembers.
+    pub fn likenesses(&self, glances: &EncodedGlances) -> Tensor<2> {
+        let exemplars = constant(&self.glances[glances.glance].exemplars);
+        matmul(directions(glances.descriptors()), exemplars.transpose())
     }
 
     /// The multiply-adds of the evidence in a glance of so many `pixels`.

@@ -16,6 +16,8 @@ use crate::view::{View, random_point};
 const MIN_EVIDENCE: f32 = 0.03;
 /// The factor on the evidence of a new image, which is weaker than that of the images that the network has learnt.
 const UNSEEN_GAIN: f32 = 3.0;
+/// An image's distance is the mean of those to so many remembered images. The nearest alone varies too much.
+const NEIGHBOURS: usize = 8;
 
 /// An image at one size of glance, before anything is read from its cells.
 pub(super) struct Glance<'a> {
@@ -45,9 +47,12 @@ impl<'a> Glance<'a> {
     pub(super) fn take(eye: &'a Eye, network: &'a EvidenceNet, frame: &'a Frame, index: usize) -> Self {
         let view = View::squeezed(frame, frame.bounds(), eye.scales.glances[index]);
         let encoded = eye.glances(network, index, &[view.cut(frame)]);
-        let [vote, distance] =
-            to_host([network.vote(&encoded, Dropout::off()), network.distances(&encoded)]).map(values);
-        Self { eye, network, frame, index, view, encoded, vote, distance: distance[0] }
+        let [vote, mut cosines] =
+            to_host([network.vote(&encoded, Dropout::off()), network.likenesses(&encoded)]).map(values);
+        cosines.sort_by(|a, b| b.total_cmp(a));
+        let distances = cosines[..NEIGHBOURS].iter().map(|cosine| (2.0 - 2.0 * cosine).max(0.0).sqrt());
+        let distance = distances.sum::<f32>() / NEIGHBOURS as f32;
+        Self { eye, network, frame, index, view, encoded, vote, distance }
     }
 
     /// Takes up to `most` glimpses, while one is worth at least `min_worth`. With a `chance`, they land anywhere.

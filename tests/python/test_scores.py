@@ -74,6 +74,7 @@ def assert_as_trackeval(folder, result, truth, benchmark):
     data = dataset.get_preprocessed_seq_data(dataset.get_raw_seq_data("tracker", sequence), "pedestrian")
     clear = trackeval.metrics.CLEAR().eval_sequence(data)
     expected = {
+        "hota": trackeval.metrics.HOTA().eval_sequence(data)["HOTA"].mean(),
         "mota": clear["MOTA"],
         "idf1": trackeval.metrics.Identity().eval_sequence(data)["IDF1"],
         "false_positives": clear["CLR_FP"],

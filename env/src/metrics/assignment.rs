@@ -4,6 +4,20 @@
 
 use pathfinding::matrix::Matrix;
 
+/// The one-to-one pairs of indices with the greatest total `weight`, which is finite and not negative. None has weight 0.
+pub fn match_by_weight<A, B>(
+    these: &[A],
+    those: &[B],
+    weight: impl Fn(&A, &B) -> f64,
+) -> Vec<(usize, usize)> {
+    if these.is_empty() || those.is_empty() {
+        return Vec::new();
+    }
+    max_weight_pairs(&Matrix::from_fn(these.len(), those.len(), |(row, column)| {
+        weight(&these[row], &those[column])
+    }))
+}
+
 /// The one-to-one `(row, column)` pairs of greatest total weight, less those of weight 0.
 ///
 /// Weights are finite and not negative. Ties fall as in SciPy, on which TrackEval's counts depend.

@@ -6,12 +6,14 @@ pub mod coco;
 mod confusion;
 pub mod files;
 mod hits;
+mod hota;
 pub mod mot;
 pub mod sot;
 mod statistics;
 #[cfg(test)]
 mod tests;
 
+pub use assignment::match_by_weight;
 pub use auroc::auroc;
 pub use confusion::{ClassScores, ConfusionMatrix};
 pub use hits::{HitStats, is_hit};

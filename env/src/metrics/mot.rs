@@ -1,5 +1,5 @@
 //! Multi-object tracking metrics: MOTA of CLEAR MOT (Bernardin and Stiefelhagen 2008),
-//! and IDF1 (Ristani et al. 2016), in the conventions of TrackEval.
+//! IDF1 (Ristani et al. 2016) and HOTA, in the conventions of TrackEval.
 //!
 //! An *object* is a ground-truth identity, and a *track* a predicted one.
 
@@ -8,7 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use pathfinding::prelude::{Matrix, kuhn_munkres_min};
 use serde::Serialize;
 
-use super::assignment::max_weight_pairs;
+use super::assignment::{match_by_weight, max_weight_pairs};
+use super::hota::hota;
 use crate::geometry::{BBox, RotatedBox};
 
 /// Boxes can match from this IoU on.
@@ -34,6 +35,8 @@ pub(super) struct Frame {
 /// The metrics of one sequence with several objects.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct MotMetrics {
+    /// The geometric mean of the accuracies of detection and of association, averaged over 19 thresholds of IoU.
+    pub hota: f64,
     /// 1 − (false positives + misses + switches) / ground-truth boxes.
     pub mota: f64,
     /// The F1 score of boxes, when each object is matched with one track for the whole sequence.
@@ -104,6 +107,7 @@ pub(super) fn score_frames(frames: &[Frame]) -> Option<MotMetrics> {
     let false_positives = num_predicted - matches;
     let misses = num_ground_truth - matches;
     Some(MotMetrics {
+        hota: hota(frames),
         mota: 1.0 - (false_positives + misses + switches) as f64 / num_ground_truth as f64,
         idf1: 2.0 * id_true_positives(frames) / (num_predicted + num_ground_truth) as f64,
         false_positives,
@@ -117,22 +121,12 @@ impl Frame {
     ///
     /// An object keeps its previous track while they overlap enough. The rest maximise the total IoU.
     pub(super) fn assign(&self, previous_matches: &BTreeMap<i64, i64>) -> Vec<(usize, usize)> {
-        if self.tracks.is_empty() {
-            return Vec::new();
-        }
-        let mut weights = Matrix::new(self.objects.len(), self.tracks.len(), 0.0);
-        for (row, &(object, target)) in self.objects.iter().enumerate() {
-            let previous_track = previous_matches.get(&object);
-            for (column, &(track, predicted)) in self.tracks.iter().enumerate() {
-                let iou = iou(target, predicted);
-                // TrackEval allows for rounding here, but not in IDF1.
-                if iou >= IOU_THRESHOLD - f64::EPSILON {
-                    let bonus = if previous_track == Some(&track) { CONTINUITY_BONUS } else { 0.0 };
-                    weights[(row, column)] = bonus + iou;
-                }
-            }
-        }
-        max_weight_pairs(&weights)
+        match_by_weight(&self.objects, &self.tracks, |&(object, target), &(track, predicted)| {
+            let iou = iou(target, predicted);
+            let bonus = if previous_matches.get(&object) == Some(&track) { CONTINUITY_BONUS } else { 0.0 };
+            // TrackEval allows for rounding here, but not in IDF1.
+            if iou >= IOU_THRESHOLD - f64::EPSILON { bonus + iou } else { 0.0 }
+        })
     }
 }
 
@@ -165,6 +159,6 @@ fn ranks<'a>(detections: impl Iterator<Item = &'a Detection>) -> BTreeMap<i64, u
     identities.into_iter().zip(0..).collect()
 }
 
-fn iou(target: Option<BBox>, predicted: Option<BBox>) -> f64 {
+pub(super) fn iou(target: Option<BBox>, predicted: Option<BBox>) -> f64 {
     target.zip(predicted).map_or(0.0, |(target, predicted)| target.iou_from_edges(predicted))
 }

@@ -51,6 +51,17 @@ fn a_polygon_counts_as_its_bounding_box() {
 }
 
 #[test]
+fn hota_matches_a_hand_worked_case() {
+    // One object in four frames. A track has its first two exactly, and another has the third with an IoU of 0.5.
+    let ground_truth = sequence(&[(1, 1, 0.0), (2, 1, 0.0), (3, 1, 0.0), (4, 1, 0.0)]);
+    let predictions = sequence(&[(1, 7, 0.0), (2, 7, 0.0), (3, 8, 4.0)]);
+    // Up to the threshold of 0.5, the three matches have associations of 2/4, 2/4 and 1/4, and one box is missed.
+    // Above it, two matches are left, beside two misses and a false positive.
+    let expected = (10.0 * (1.25_f64 / 4.0).sqrt() + 9.0 * (1.0_f64 / 5.0).sqrt()) / 19.0;
+    assert!((mot::score(&predictions, &ground_truth).unwrap().hota - expected).abs() < 1e-12);
+}
+
+#[test]
 fn assignment_beats_greedy_matching() {
     // Track 7 is the nearest to object 1, but the only candidate for object 2.
     let predictions = sequence(&[(1, 7, 1.0), (1, 8, -3.0)]);

@@ -1,12 +1,29 @@
 //! Axis-aligned bounding boxes.
 
+use serde::{Deserialize, Serialize};
+
 /// An axis-aligned bounding box with a positive area, in pixels.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "[f64; 4]", try_from = "[f64; 4]")]
 pub struct BBox {
     /// The top left corner, `[x, y]`.
     corner: [f64; 2],
     /// `[width, height]`.
     size: [f64; 2],
+}
+
+impl From<BBox> for [f64; 4] {
+    fn from(bbox: BBox) -> Self {
+        bbox.values()
+    }
+}
+
+impl TryFrom<[f64; 4]> for BBox {
+    type Error = &'static str;
+
+    fn try_from(xywh: [f64; 4]) -> Result<Self, Self::Error> {
+        Self::new(xywh).ok_or("a box must be finite, with a width and a height above 0")
+    }
 }
 
 impl BBox {
@@ -53,6 +70,18 @@ impl BBox {
     pub fn scaled(self, [across, down]: [f64; 2]) -> Self {
         let [corner, size] = [self.corner, self.size].map(|[x, y]| [x * across, y * down]);
         Self { corner, size }
+    }
+
+    /// The same box, moved along x and y.
+    pub fn moved(self, [across, down]: [f64; 2]) -> Self {
+        Self { corner: [self.corner[0] + across, self.corner[1] + down], ..self }
+    }
+
+    /// The box that lies a `share` of the way, from 0 to 1, to `other`.
+    pub fn towards(self, other: Self, share: f64) -> Self {
+        let mix =
+            |ours: [f64; 2], theirs: [f64; 2]| [0, 1].map(|at| ours[at] + share * (theirs[at] - ours[at]));
+        Self { corner: mix(self.corner, other.corner), size: mix(self.size, other.size) }
     }
 
     /// Its part that lies in `other`, if there is any.

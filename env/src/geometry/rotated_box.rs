@@ -1,10 +1,12 @@
 //! Rotated bounding boxes.
 
+use serde::{Deserialize, Serialize};
+
 use super::bbox::BBox;
 use super::shape::Point;
 
 /// A box that may be rotated about its centre, in pixels from the top left corner.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RotatedBox {
     /// `[x, y]`.
     pub centre: Point,

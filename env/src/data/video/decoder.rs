@@ -13,6 +13,7 @@ use image::{DynamicImage, ImageBuffer, Rgb, RgbImage};
 use super::frame::require_side;
 use super::log::{self, FrameInfo};
 use super::process::{Messages, Process, command, url};
+use super::timeline::{OWN_TIMES, SAME_TIME};
 use crate::error::DataError;
 
 const LOG_TIMEOUT: Duration = Duration::from_secs(60);
@@ -24,6 +25,32 @@ pub(super) struct Decoding {
     pub(super) filters: &'static str,
     /// The rate of a stream that states none. Only streams without a container take one.
     pub(super) assumed_rate: Option<u32>,
+    pub(super) jump: Option<Jump>,
+}
+
+/// Decoding from a key frame on. It gives that frame, which proves where it began, and then those from the target on.
+#[derive(Clone, Copy)]
+pub(super) struct Jump {
+    /// The second that the container is asked for, unless it is read from its start.
+    pub(super) sought: Option<f64>,
+    /// The times of the two frames.
+    pub(super) key: f64,
+    pub(super) target: f64,
+    /// That of the video's first frame, to which all are scaled.
+    pub(super) size: [u32; 2],
+}
+
+impl Jump {
+    /// ffmpeg's options for the input, its first filter, and its options for the output.
+    fn options(self) -> [String; 3] {
+        let Self { sought, key, target, size: [width, height] } = self;
+        let seek = sought.map(|time| format!("-noaccurate_seek -ss {:.6}", time.max(0.0) + SAME_TIME));
+        [
+            format!("{OWN_TIMES} {}", seek.unwrap_or_default()),
+            format!("select='lt(abs(t-({key})),{SAME_TIME})+gt(t,{})',", target - SAME_TIME),
+            format!("-s {width}x{height}"),
+        ]
+    }
 }
 
 pub(super) struct Decoder {
@@ -36,15 +63,16 @@ pub(super) struct Decoder {
 impl Decoder {
     /// `file` may be a pipe. ffmpeg chooses the stream, and scales frames that differ in size from the first to it.
     pub(super) fn start(file: &Path, decoding: Decoding, stop: &Arc<AtomicBool>) -> Result<Self, DataError> {
-        let Decoding { is_16_bit, filters, assumed_rate } = decoding;
+        let Decoding { is_16_bit, filters, assumed_rate, jump } = decoding;
+        let [seek, selection, size] = jump.map(Jump::options).unwrap_or_default();
         let rate = assumed_rate.map(|rate| format!("-framerate {rate}")).unwrap_or_default();
-        let input = &format!("-hide_banner -nostats -v repeat+level+info -nostdin {rate} -i");
+        let input = &format!("-hide_banner -nostats -v repeat+level+info -nostdin {rate} {seek} -i");
         let pixel_format = if is_16_bit { "rgb48be" } else { "rgb24" };
-        let filters = format!("showinfo=checksum=0,{filters}");
+        let filters = format!("{selection}showinfo=checksum=0,{filters}");
         // No frame is dropped or repeated, and none may then fail for the time that it has.
         let timing = "-fps_mode passthrough -bsf:v setts=ts=N";
         let output = format!(
-            "-an -sn -dn -vf {} {timing} -pix_fmt {pixel_format} -c:v ppm -f image2pipe -",
+            "-an -sn -dn -vf {} {timing} {size} -pix_fmt {pixel_format} -c:v ppm -f image2pipe -",
             filters.trim_end_matches(',')
         );
         // To ffmpeg, a name such as /dev/stdin would mean its own input. Only a pipe without a name has no path.

@@ -1,23 +1,18 @@
-//! Draws boxes and text on a frame.
+//! Draws boxes and lines on a frame.
 
-use font8x8::{BASIC_FONTS, GREEK_FONTS, HIRAGANA_FONTS, LATIN_FONTS, UnicodeFonts};
 use image::Rgb;
 use image::imageops::{FilterType, resize};
 
 use super::frame::Frame;
-use crate::geometry::{BBox, Point};
+use crate::geometry::BBox;
 
 const GREEN: [u8; 3] = [40, 255, 80];
 const BLACK: [u8; 3] = [0; 3];
-const RED: [f32; 3] = [255.0, 20.0, 20.0];
+const RED: [u8; 3] = [255, 20, 20];
 /// The picture shows through the strongest tint.
 const MAX_TINT: f32 = 0.55;
 /// The longer side of a frame with a grid is at least this, so that the lines can be close.
 const MIN_GRID_SIDE: usize = 900;
-/// The side of a letter, in dots.
-const GLYPH_DOTS: u32 = 8;
-/// An empty box, for a letter that the font lacks.
-const MISSING_GLYPH: [u8; 8] = [0x7e, 0x42, 0x42, 0x42, 0x42, 0x42, 0x7e, 0];
 
 impl Frame {
     /// Draws the outline of a box in green.
@@ -52,19 +47,33 @@ impl Frame {
                 }
             }
         }
-        for (Rgb(pixel), heat) in self.0.pixels_mut().zip(heat) {
-            for (value, red) in pixel.iter_mut().zip(RED) {
-                *value = (f32::from(*value) + MAX_TINT * heat * (red - f32::from(*value))).round() as u8;
-            }
+        for (at, heat) in heat.into_iter().enumerate().filter(|&(_, heat)| heat > 0.0) {
+            self.blend([at % width, at / width].map(|at| at as i64), RED, MAX_TINT * heat);
         }
     }
 
     /// Draws the outline of a box, with `text` above it.
     pub fn label(&mut self, bbox: BBox, text: &str, colour: [u8; 3]) {
         let [left, top, ..] = bbox.values();
-        let text_height = f64::from(GLYPH_DOTS + 1) * self.line_width();
-        self.write_text(text, [left as f32, (top - text_height) as f32], colour);
+        let [_, text_height] = self.text_size(text);
         self.outline_in(bbox, colour);
+        self.write_on(colour, text, [left as f32, (top - text_height) as f32], BLACK);
+    }
+
+    /// Draws a smooth line between two points, in an RGB `colour`.
+    pub fn line(&mut self, from: [f64; 2], to: [f64; 2], colour: [u8; 3]) {
+        let (radius, step) = (0.4 * self.line_width(), [to[0] - from[0], to[1] - from[1]]);
+        let length_squared = (step[0] * step[0] + step[1] * step[1]).max(f64::MIN_POSITIVE);
+        let [columns, rows] = [0, 1].map(|axis| {
+            let end = (from[axis].max(to[axis]) + radius + 1.0).min(self.size()[axis] as f64);
+            (from[axis].min(to[axis]) - radius - 1.0).max(0.0) as i64..end as i64
+        });
+        for (x, y) in rows.flat_map(|y| columns.clone().map(move |x| (x, y))) {
+            let [across, down] = [x as f64 + 0.5 - from[0], y as f64 + 0.5 - from[1]];
+            let share = ((across * step[0] + down * step[1]) / length_squared).clamp(0.0, 1.0);
+            let distance = (across - share * step[0]).hypot(down - share * step[1]);
+            self.blend([x, y], colour, (radius + 0.5 - distance) as f32);
+        }
     }
 
     /// The frame under lines at round coordinates, which count from 1. A small one is enlarged.
@@ -73,9 +82,9 @@ impl Frame {
         let zoom = MIN_GRID_SIDE.div_ceil(width.max(height));
         let [zoomed_width, zoomed_height] = [width, height].map(|side| (side * zoom) as u32);
         let mut drawing = Self(resize(&self.0, zoomed_width, zoomed_height, FilterType::Nearest));
-        let label_width = 5 * GLYPH_DOTS as usize * drawing.line_width() as usize;
+        let label_width = 1.5 * drawing.text_size("0000")[0];
         let mut round_numbers = (0..).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_usize.pow(power)));
-        let step = round_numbers.find(|step| step * zoom >= label_width).expect("they are endless");
+        let step = round_numbers.find(|step| (step * zoom) as f64 >= label_width).expect("they are endless");
         let line_width = drawing.line_width() - 1.0;
         // A dot at each tenth of a cell lets a small box be read.
         let tenth = step.div_ceil(10);
@@ -95,32 +104,21 @@ impl Frame {
         drawing
     }
 
-    /// Writes a line of text on black, with its top left corner as near to `corner` as the frame allows.
-    ///
-    /// The font has Latin, Greek and hiragana. Any other letter is an empty box.
-    pub fn write_text(&mut self, text: &str, corner: Point, colour: [u8; 3]) {
-        let dot = self.line_width();
-        let letter = f64::from(GLYPH_DOTS) * dot;
-        let size = [text.chars().count() as f64 * letter + dot, letter + dot];
-        let [left, top] = [0, 1]
-            .map(|axis| f64::from(corner[axis]).min(self.size()[axis] as f64 - size[axis]).max(0.0).floor());
-        self.fill([left, top, size[0], size[1]], BLACK);
-        for (character, place) in text.chars().zip(0..) {
-            for (bits, row) in glyph(character).into_iter().zip(1..) {
-                for column in (0..GLYPH_DOTS).filter(|column| bits >> column & 1 == 1) {
-                    let x = left + f64::from(place * GLYPH_DOTS + column + 1) * dot;
-                    self.fill([x, top + f64::from(row) * dot, dot, dot], colour);
-                }
-            }
-        }
-    }
-
     /// Two pixels, and one more for every 400 rows.
-    fn line_width(&self) -> f64 {
+    pub(super) fn line_width(&self) -> f64 {
         f64::from(self.0.height() / 400 + 2)
     }
 
-    fn fill(&mut self, [left, top, width, height]: [f64; 4], colour: [u8; 3]) {
+    /// Gives a pixel a `share` of a colour, unless it lies outside.
+    pub(super) fn blend(&mut self, [x, y]: [i64; 2], colour: [u8; 3], share: f32) {
+        let Some(Rgb(pixel)) = self.0.get_pixel_mut_checked(x as u32, y as u32) else { return };
+        for (value, goal) in pixel.iter_mut().zip(colour) {
+            let step = share.clamp(0.0, 1.0) * (f32::from(goal) - f32::from(*value));
+            *value = (f32::from(*value) + step).round() as u8;
+        }
+    }
+
+    pub(super) fn fill(&mut self, [left, top, width, height]: [f64; 4], colour: [u8; 3]) {
         let right = ((left + width) as u32).min(self.0.width());
         let bottom = ((top + height) as u32).min(self.0.height());
         for y in top as u32..bottom {
@@ -129,10 +127,4 @@ impl Frame {
             }
         }
     }
-}
-
-/// A byte for each row, with the leftmost dot in its lowest bit.
-fn glyph(character: char) -> [u8; 8] {
-    let fonts: [&dyn UnicodeFonts; 4] = [&BASIC_FONTS, &LATIN_FONTS, &GREEK_FONTS, &HIRAGANA_FONTS];
-    fonts.iter().find_map(|font| font.get(character)).unwrap_or(MISSING_GLYPH)
 }

@@ -1,14 +1,15 @@
-//! A video file or a pipe: how it is decoded, and when each of its frames is shown.
+//! A video file or a pipe: how it is decoded, and how a frame of it is reached.
 
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use image::DynamicImage;
 
-use super::decoder::{Decoder, Decoding};
+use super::decoder::{Decoder, Decoding, Jump};
 use super::log::FrameInfo;
+use super::timeline::Timeline;
 use crate::data::listing::has_extension;
 use crate::data::picture::PixelRange;
 use crate::error::DataError;
@@ -20,17 +21,31 @@ const TONE_MAPPINGS: [&str; 2] = [
     "zscale=t=linear:npl=100,format=gbrpf32le,zscale=p=bt709,tonemap=mobius,zscale=t=bt709",
     "scale=out_primaries=bt709:out_transfer=bt709:intent=relative_colorimetric",
 ];
+/// So many decoded frames must have the times of the first packets, before the packets are taken for frames.
+const CHECKED_FRAMES: usize = 8;
+/// Starting ffmpeg takes as long as reading so many frames.
+const RESTART_FRAMES: usize = 16;
+/// Reading a frame takes as long as decoding so many within ffmpeg.
+const READ_COST: usize = 4;
 
 pub(super) struct VideoFile {
+    path: PathBuf,
+    decoding: Decoding,
     decoder: Decoder,
-    /// The first frame, until it is read.
+    /// A frame that is decoded, until it is read.
     waiting: Option<(DynamicImage, FrameInfo)>,
     pub(super) first: FrameInfo,
+    first_size: [u32; 2],
     /// Set if its frames have 16 bits.
     pub(super) range: Option<PixelRange>,
     /// The rate that a stream without timestamps states.
     bare_rate: Option<f64>,
-    frames_read: usize,
+    /// The index of the next frame.
+    position: usize,
+    /// Once its packets have been listed: their timeline, if they are its frames.
+    packets: Option<Option<Arc<Timeline>>>,
+    has_jumped: bool,
+    stop: Arc<AtomicBool>,
 }
 
 impl VideoFile {
@@ -68,16 +83,123 @@ impl VideoFile {
     pub(super) fn start(path: &Path, decoding: Decoding, stop: &Arc<AtomicBool>) -> Result<Self, DataError> {
         let mut decoder = Decoder::start(path, decoding, stop)?;
         let (image, first) = decoder.read()?.expect("a video without frames is an error");
-        let waiting = Some((image, first.clone()));
-        Ok(Self { decoder, waiting, first, range: None, bare_rate: None, frames_read: 0 })
+        Ok(Self {
+            path: path.to_owned(),
+            decoding,
+            decoder,
+            first: first.clone(),
+            first_size: [image.width(), image.height()],
+            waiting: Some((image, first)),
+            range: None,
+            bare_rate: None,
+            position: 0,
+            packets: None,
+            has_jumped: false,
+            stop: stop.clone(),
+        })
+    }
+
+    /// Another reader at the first frame, which shares all that this one has found out.
+    pub(super) fn reopen(&self) -> Result<Self, DataError> {
+        if !self.path.is_file() {
+            return Err(DataError::new(&self.path, "a pipe can be read only once: save the video to a file"));
+        }
+        let fresh = Self::start(&self.path, self.decoding, &self.stop)?;
+        Ok(Self { range: self.range, bare_rate: self.bare_rate, packets: self.packets.clone(), ..fresh })
     }
 
     /// The next frame with its time, or `None` at the end.
     pub(super) fn read(&mut self) -> Result<Option<(DynamicImage, Option<f64>)>, DataError> {
         let next = self.waiting.take().map_or_else(|| self.decoder.read(), |first| Ok(Some(first)))?;
-        let counted = self.bare_rate.map(|rate| self.frames_read as f64 / rate);
-        self.frames_read += 1;
-        Ok(next.map(|(image, info)| (image, if info.is_bare { counted } else { info.time })))
+        let Some((image, info)) = next else { return Ok(None) };
+        let index = self.position;
+        if self.has_jumped && self.packets()?.is_some_and(|packets| !packets.has_at(index, info.time)) {
+            // A damaged packet gives no frame, so only a count from the start numbers those after it.
+            *self = Self { packets: Some(None), ..self.reopen()? };
+            self.seek(index)?;
+            return self.read();
+        }
+        self.position += 1;
+        let counted = self.bare_rate.map(|rate| index as f64 / rate);
+        Ok(Some((image, if info.is_bare { counted } else { info.time })))
+    }
+
+    /// Makes the frame with this `index` the next.
+    pub(super) fn seek(&mut self, index: usize) -> Result<(), DataError> {
+        let is_near = (self.position..=self.position + RESTART_FRAMES).contains(&index);
+        if !is_near && self.jump(index)? {
+            return Ok(());
+        }
+        if index < self.position {
+            *self = self.reopen()?;
+        }
+        while self.position < index && self.read()?.is_some() {
+            self.require_no_stop()?;
+        }
+        Ok(())
+    }
+
+    /// It decodes all frames, unless the packets tell their times.
+    pub(super) fn timeline(&mut self) -> Result<Arc<Timeline>, DataError> {
+        if let Some(timeline) = self.packets()? {
+            return Ok(timeline);
+        }
+        let (mut file, mut times) = (self.reopen()?, Vec::new());
+        while let Some((_, time)) = file.read()? {
+            self.require_no_stop()?;
+            times.push(time);
+        }
+        Ok(Arc::new(Timeline::of_times(times)))
+    }
+
+    /// Starts decoding at the key frame before `index`, if that is quicker than reading on. Returns whether it did.
+    fn jump(&mut self, index: usize) -> Result<bool, DataError> {
+        let Some(packets) = self.packets()? else { return Ok(false) };
+        let index = index.min(packets.length());
+        let (last, time) = (index.min(packets.length() - 1), |index| packets.time(index).unwrap_or_default());
+        let keys = Vec::from_iter(packets.key_frames_to(last).take(2));
+        let key = keys[0];
+        if (self.position..self.position + RESTART_FRAMES + (last - key) / READ_COST).contains(&index) {
+            return Ok(false);
+        }
+        // Some containers land after the key frame that they are asked for.
+        let starts = keys.iter().filter(|&&key| key > 0).map(|&key| Some(time(key)));
+        for sought in starts.chain([None]) {
+            let jump = Jump { sought, key: time(key), target: time(last), size: self.first_size };
+            let decoding = Decoding { jump: Some(jump), ..self.decoding };
+            let mut decoder = Decoder::start(&self.path, decoding, &self.stop)?;
+            let mut read =
+                |index| decoder.read().ok().flatten().filter(|(_, info)| packets.has_at(index, info.time));
+            let target = read(key).and_then(|frame| if key == last { Some(frame) } else { read(last) });
+            if target.is_some() {
+                self.waiting = target.filter(|_| index == last);
+                (self.decoder, self.position, self.has_jumped) = (decoder, index, true);
+                return Ok(true);
+            }
+            self.require_no_stop()?;
+        }
+        self.packets = Some(None);
+        Ok(false)
+    }
+
+    fn packets(&mut self) -> Result<Option<Arc<Timeline>>, DataError> {
+        if self.packets.is_none() && self.path.is_file() && !self.first.is_bare {
+            let mut listed = Timeline::of_packets(&self.path, &self.stop)?;
+            let mut file = self.reopen()?;
+            for index in 0..listed.as_ref().map_or(0, Timeline::length).min(CHECKED_FRAMES) {
+                let time = file.read()?.and_then(|(_, time)| time);
+                listed = listed.filter(|listed| listed.has_at(index, time));
+            }
+            self.packets = Some(listed.map(Arc::new));
+        }
+        Ok(self.packets.clone().flatten())
+    }
+
+    fn require_no_stop(&self) -> Result<(), DataError> {
+        match self.stop.load(Ordering::Relaxed) {
+            true => Err(DataError::system(&self.path, "stopped by a signal")),
+            false => Ok(()),
+        }
     }
 
     /// Damage is reported when the next pass meets it.

@@ -64,6 +64,18 @@ impl Frame {
         [bytes.get_ref(), SIGNATURE.as_bytes()].concat()
     }
 
+    /// The bytes of a JPEG file, at a `quality` from 1 to 100.
+    ///
+    /// # Panics
+    /// If a side has more than 65,535 pixels, which no video's frame has.
+    pub fn to_jpeg(&self, quality: u8) -> Vec<u8> {
+        let [width, height] = self.size().map(|side| side.try_into().expect("the side fits JPEG"));
+        let mut bytes = Vec::new();
+        let encoder = jpeg_encoder::Encoder::new(&mut bytes, quality);
+        encoder.encode(&self.0, width, height, jpeg_encoder::ColorType::Rgb).expect("it writes to memory");
+        bytes
+    }
+
     /// `[width, height]` in pixels.
     pub fn size(&self) -> [usize; 2] {
         [self.0.width() as usize, self.0.height() as usize]

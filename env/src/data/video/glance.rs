@@ -1,5 +1,7 @@
 //! A small grey copy of a whole frame, which tells how the camera has moved and what has changed.
 
+use serde::{Deserialize, Serialize};
+
 use super::frame::Frame;
 use crate::geometry::{Point, RotatedBox};
 
@@ -25,6 +27,7 @@ const SAMPLES: usize = 8;
 const NOISE: f32 = 4.0;
 
 /// A frame at a glance. Its cost does not grow with the frame.
+#[derive(Serialize, Deserialize)]
 pub struct Glance {
     fine: Plane,
     coarse: Plane,
@@ -35,7 +38,7 @@ pub struct Glance {
 }
 
 /// How the picture has changed since an earlier frame.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct CameraMotion {
     /// How far the scene has moved through the frame, in pixels.
     pub shift: Point,
@@ -43,7 +46,9 @@ pub struct CameraMotion {
     pub residual: f32,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Plane {
+    #[serde(with = "serde_bytes")]
     greys: Vec<u8>,
     size: [usize; 2],
 }

@@ -26,6 +26,7 @@ pub(super) struct FrameInfo {
     pub(super) is_hdr: bool,
     /// Whether its colours are YUV, and it does not say by which matrix.
     pub(super) is_untagged: bool,
+    pub(super) has_sound: bool,
 }
 
 #[derive(Default)]
@@ -80,6 +81,8 @@ impl Reader {
             let parts = field(line, "Duration:").unwrap_or_default().split(':').map(str::parse::<f64>);
             self.info.seconds =
                 parts.into_iter().try_fold(0.0, |total, part| Some(60.0 * total + part.ok()?));
+        } else if line.starts_with("Stream #0") && line.contains(": Audio: ") {
+            self.info.has_sound = true;
         } else if line.starts_with("Stream #0")
             && line.contains(": Video: ")
             && !line.contains("(attached pic)")
@@ -97,7 +100,7 @@ fn field<'a>(line: &'a str, name: &str) -> Option<&'a str> {
 }
 
 /// The value of `30/1`, unless a side is 0.
-fn ratio(text: &str) -> Option<f64> {
+pub(super) fn ratio(text: &str) -> Option<f64> {
     let (numerator, denominator) = text.split_once('/')?;
     Some(numerator.parse::<f64>().ok()? / denominator.parse::<f64>().ok()?).filter(|ratio| ratio.is_normal())
 }

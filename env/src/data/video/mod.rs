@@ -7,14 +7,18 @@ mod file;
 mod frame;
 mod glance;
 mod labelled;
+mod lettering;
 mod log;
 mod matroska;
 mod order;
 mod patch;
 mod process;
 mod resample;
+mod scrubber;
 pub(crate) mod sequence;
+mod sound;
 mod source;
+mod timeline;
 mod video_set;
 mod writer;
 
@@ -31,7 +35,9 @@ pub use frame::Frame;
 pub use glance::{CameraMotion, Glance};
 pub use labelled::LabelledVideo;
 pub use patch::{Patch, PatchMatch};
+pub use scrubber::Scrubber;
 pub use source::ClipSource;
+pub use timeline::Timeline;
 pub use video_set::VideoSet;
 use writer::Playback;
 pub use writer::VideoWriter;
@@ -40,8 +46,7 @@ pub use writer::VideoWriter;
 const FOLDER_RATE: f64 = 30.0;
 
 enum Source {
-    /// The files that are still unread.
-    Images(std::vec::IntoIter<PathBuf>),
+    Images(Arc<[PathBuf]>),
     File(Box<VideoFile>),
 }
 
@@ -53,7 +58,8 @@ pub struct Video {
     range: Option<PixelRange>,
     /// `[width, height]`, once a frame has been read.
     frame_size: Option<[usize; 2]>,
-    frames_read: usize,
+    /// The index of the next frame.
+    position: usize,
     time: Option<f64>,
     ground_truth_files: Vec<PathBuf>,
     stop: Arc<AtomicBool>,
@@ -72,7 +78,7 @@ impl Video {
             let files = sequence::frame_files(path)?;
             order::require_one_series(&files).map_err(|cause| DataError::new(path, cause))?;
             let range = sequence::range_of_images(&files);
-            (Source::Images(files.into_iter()), range)
+            (Source::Images(files.into()), range)
         } else {
             let file = VideoFile::open(path, &stop)?;
             let range = file.range;
@@ -87,10 +93,26 @@ impl Video {
             source,
             range,
             frame_size: None,
-            frames_read: 0,
+            position: 0,
             time: None,
             ground_truth_files,
             stop,
+        })
+    }
+
+    /// Another reader of the same video, at its first frame. A pipe gives an error.
+    pub fn reopen(&self) -> Result<Self, DataError> {
+        Ok(Self {
+            path: self.path.clone(),
+            source: match &self.source {
+                Source::Images(files) => Source::Images(files.clone()),
+                Source::File(file) => Source::File(Box::new(file.reopen()?)),
+            },
+            position: 0,
+            time: None,
+            ground_truth_files: self.ground_truth_files.clone(),
+            stop: self.stop.clone(),
+            ..*self
         })
     }
 
@@ -103,26 +125,43 @@ impl Video {
         Some((first.seconds? * first.rate?) as usize)
     }
 
+    /// The times of all its frames. A pipe gives an error.
+    pub fn timeline(&mut self) -> Result<Arc<Timeline>, DataError> {
+        match &mut self.source {
+            Source::Images(files) => {
+                let times = (0..files.len()).map(|index| Some(index as f64 / FOLDER_RATE));
+                Ok(Arc::new(Timeline::of_times(times.collect())))
+            }
+            Source::File(file) => file.timeline(),
+        }
+    }
+
+    /// What it was opened from.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// The sequence's ground-truth files. Some sequences of OTB have two.
     pub fn truths(&self) -> &[PathBuf] {
         &self.ground_truth_files
     }
 
-    /// The files of the unread frames. A video file has none.
+    /// The files of its frames. A video file has none.
     pub fn pictures(&self) -> &[PathBuf] {
         match &self.source {
-            Source::Images(files) => files.as_slice(),
+            Source::Images(files) => files,
             Source::File(_) => &[],
         }
     }
 
-    /// Starts writing a video file with frames of `[width, height]`, which plays like this video.
+    /// Starts writing a video file with frames of `[width, height]`, which plays like this video and has its sound.
     pub fn writer(&self, file: &Path, size: [usize; 2]) -> Result<VideoWriter, DataError> {
         let mut playback = Playback::at(FOLDER_RATE);
         if let Source::File(source) = &self.source {
             playback.rate = source.first.rate.unwrap_or(playback.rate);
             playback.pixel_aspect = source.first.pixel_aspect.unwrap_or(playback.pixel_aspect);
             playback.is_untagged = source.first.is_untagged;
+            playback.sound = (source.first.has_sound && self.path.is_file()).then(|| self.path.clone());
         }
         VideoWriter::start(file, size, playback, &self.stop)
     }
@@ -134,12 +173,30 @@ impl Video {
         self.time
     }
 
+    /// Makes the frame with this `index`, counted from 0, the next. It is the one that reading from the start gives.
+    pub fn seek(&mut self, index: usize) -> Result<(), DataError> {
+        if let Source::File(file) = &mut self.source {
+            file.seek(index)?;
+        } else if self.frame_size.is_none() && index > 0 {
+            // The first frame says what size all must have.
+            self.read()?;
+        }
+        self.position = index;
+        Ok(())
+    }
+
+    /// The frame with this `index`, counted from 0. It is an error if there is none.
+    pub fn read_at(&mut self, index: usize) -> Result<Frame, DataError> {
+        self.seek(index)?;
+        self.read()?.ok_or_else(|| DataError::new(&self.path, format!("it has no frame {}", index + 1)))
+    }
+
     /// The next frame, or `None` at the end.
     pub fn read(&mut self) -> Result<Option<Frame>, DataError> {
         let (picture, file) = match &mut self.source {
             Source::Images(files) => {
-                let Some(file) = files.next() else { return Ok(None) };
-                self.time = Some(self.frames_read as f64 / FOLDER_RATE);
+                let Some(file) = files.get(self.position).cloned() else { return Ok(None) };
+                self.time = Some(self.position as f64 / FOLDER_RATE);
                 (Picture::open_in(&file, self.range)?, file)
             }
             Source::File(file) => {
@@ -148,7 +205,7 @@ impl Video {
                 (Picture::new(image, self.range, &self.path), self.path.clone())
             }
         };
-        self.frames_read += 1;
+        self.position += 1;
         let [width, height] = picture.size();
         frame::require_side([width, height]).map_err(|cause| DataError::new(&file, cause))?;
         let [first_width, first_height] = *self.frame_size.get_or_insert([width, height]);
@@ -157,5 +214,9 @@ impl Video {
             return Err(DataError::new(&file, cause));
         }
         Ok(Some(Frame::from_image(picture.0)))
+    }
+
+    fn is_file(&self) -> bool {
+        matches!(self.source, Source::File(_))
     }
 }

@@ -2,6 +2,8 @@
 
 use std::array::from_fn;
 
+use serde::{Deserialize, Serialize};
+
 use super::frame::Frame;
 use crate::geometry::{Point, RotatedBox};
 
@@ -17,6 +19,7 @@ const NOISE: f32 = 2.0;
 type Cells<const SIDE: usize> = [[f32; SIDE]; SIDE];
 
 /// A box of a frame, as a template.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Patch {
     /// They favour the middle, since the corners of a box are mostly ground.
     weights: Cells<CELLS>,

@@ -25,7 +25,7 @@ pub(super) struct Process {
     /// Its errors. An unread pipe would fill up and stall the program.
     pub(super) log: File,
     pub(super) file: PathBuf,
-    stop: Arc<AtomicBool>,
+    pub(super) stop: Arc<AtomicBool>,
 }
 
 /// The messages of a thread that waits for a program. The mutex only makes its owners `Sync`.

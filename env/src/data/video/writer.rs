@@ -1,7 +1,7 @@
 //! Writes frames to a video file through `ffmpeg`.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -12,6 +12,7 @@ use image::RgbImage;
 use super::frame::Frame;
 use super::matroska;
 use super::process::{Messages, Process, command, url};
+use super::sound::{SOUND_FORMATS, add_sound};
 use crate::data::listing::{has_extension, is_image};
 use crate::data::signature::{SIGNATURE, sign};
 use crate::error::DataError;
@@ -24,7 +25,6 @@ const MIN_STEP: f64 = 0.002;
 const HD_HEIGHT: usize = 720;
 
 /// How frames are to be shown.
-#[derive(Clone, Copy)]
 pub(super) struct Playback {
     /// The nominal frames a second.
     pub(super) rate: f64,
@@ -32,15 +32,17 @@ pub(super) struct Playback {
     pub(super) pixel_aspect: f64,
     /// Frames of a video that names no colour matrix go back as they came, so that a player guesses alike for both.
     pub(super) is_untagged: bool,
+    /// The file whose sound goes with the frames' times.
+    pub(super) sound: Option<PathBuf>,
 }
 
 impl Playback {
     pub(super) fn at(rate: f64) -> Self {
-        Self { rate, pixel_aspect: 1.0, is_untagged: false }
+        Self { rate, pixel_aspect: 1.0, is_untagged: false, sound: None }
     }
 
     /// ffmpeg's options for `file`.
-    fn options(self, file: &Path, height: usize) -> String {
+    fn options(&self, file: &Path, height: usize) -> String {
         let matrix = if height < HD_HEIGHT { "smpte170m" } else { "bt709" };
         let (conversion, tag) = match self.is_untagged || is_image(file) {
             true => Default::default(),
@@ -74,6 +76,7 @@ pub struct VideoWriter {
     rate: f64,
     /// The time that the first frame was given, and the last one's in the file.
     times: Option<[f64; 2]>,
+    sound: Option<PathBuf>,
 }
 
 impl VideoWriter {
@@ -91,7 +94,7 @@ impl VideoWriter {
     ) -> Result<Self, DataError> {
         let folder = tempfile::tempdir().map_err(|error| DataError::system(file, error))?;
         let scratch = folder.path().join(file.file_name().unwrap_or_default());
-        let mut trial = Self::spawn(file, &scratch, size, playback, stop)?;
+        let mut trial = Self::spawn(file, &scratch, size, &playback, stop)?;
         let black = RgbImage::new(size[0] as u32, size[1] as u32);
         for number in [0.0, 1.0] {
             trial.send(matroska::frame(&black, number / playback.rate))?;
@@ -99,7 +102,8 @@ impl VideoWriter {
         if let Some(log) = trial.close()? {
             return Err(DataError::new(file, format!("it cannot be written in this format: {log}")));
         }
-        Self::spawn(file, file, size, playback, stop)
+        let writer = Self::spawn(file, file, size, &playback, stop)?;
+        Ok(Self { sound: playback.sound.filter(|_| has_extension(file, SOUND_FORMATS)), ..writer })
     }
 
     /// Errors name `file`, and the frames go to `target`.
@@ -107,7 +111,7 @@ impl VideoWriter {
         file: &Path,
         target: &Path,
         size: [usize; 2],
-        playback: Playback,
+        playback: &Playback,
         stop: &Arc<AtomicBool>,
     ) -> Result<Self, DataError> {
         let options = format!("-v error -f matroska -i - {} -y", playback.options(file, size[1]));
@@ -122,8 +126,14 @@ impl VideoWriter {
         std::thread::spawn(move || {
             queue.iter().map_while(|part| stdin.write_all(&part).ok()).try_for_each(|()| sender.send(()))
         });
-        let mut writer =
-            Self { process, parts: Some(parts), receipts: receipts.into(), rate: playback.rate, times: None };
+        let mut writer = Self {
+            process,
+            parts: Some(parts),
+            receipts: receipts.into(),
+            rate: playback.rate,
+            times: None,
+            sound: None,
+        };
         writer.send(matroska::header(size, playback.rate))?;
         Ok(writer)
     }
@@ -148,8 +158,21 @@ impl VideoWriter {
 
     /// Completes the file, which is not playable before.
     pub fn finish(&mut self) -> Result<(), DataError> {
-        let cause = self.close()?.or_else(|| sign(&self.process.file).err().map(|error| error.to_string()));
+        let cause = self.close()?.or_else(|| {
+            self.add_sound();
+            sign(&self.process.file).err().map(|error| error.to_string())
+        });
         cause.map_or(Ok(()), |cause| Err(self.process.failure(format!("it cannot be written: {cause}"))))
+    }
+
+    /// A video without its sound is still of use, so a failure only warns.
+    fn add_sound(&mut self) {
+        let Process { file, stop, .. } = &self.process;
+        if let Some((source, [origin, last])) = self.sound.take().zip(self.times).filter(|_| file.is_file())
+            && let Err(error) = add_sound(file, &source, [origin, last + 1.0 / self.rate], stop)
+        {
+            tracing::warn!("the video has no sound: {error}");
+        }
     }
 
     /// Whether ffmpeg took `part`.

@@ -1,0 +1,109 @@
+//! When each frame of a video is shown, and where decoding can begin.
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::mpsc::channel;
+
+use super::log::ratio;
+use super::process::{Process, command, url};
+use crate::error::DataError;
+
+/// Times that are closer, in seconds, are those of one frame.
+pub(super) const SAME_TIME: f64 = 5e-5;
+/// With these, a frame has the same time wherever ffmpeg begins.
+pub(super) const OWN_TIMES: &str = "-copyts -start_at_zero";
+/// The flags of a packet.
+const KEY: u8 = 1;
+const DISCARDED: u8 = 4;
+
+/// The times of all frames of a video.
+#[derive(Debug, PartialEq)]
+pub struct Timeline {
+    times: Vec<Option<f64>>,
+    /// The frames that need no earlier one, where those are known.
+    key_frames: Vec<usize>,
+}
+
+impl Timeline {
+    pub(super) fn of_times(times: Vec<Option<f64>>) -> Self {
+        Self { times, key_frames: Vec::new() }
+    }
+
+    /// Lists the packets of a file without decoding them. `None` unless each has a time of its own.
+    pub(super) fn of_packets(file: &Path, stop: &Arc<AtomicBool>) -> Result<Option<Self>, DataError> {
+        let input = format!("-v quiet -nostdin {OWN_TIMES} -i");
+        let path = file.canonicalize().map_err(|error| DataError::new(file, error))?;
+        let ffmpeg = command(&input, url(&path), "-an -sn -dn -c copy -f framecrc -");
+        let mut process = Process::spawn(ffmpeg, false, file, stop)?;
+        let list = BufReader::new(process.child.stdout.take().expect("the output is piped"));
+        let (sender, parsed) = channel();
+        std::thread::spawn(move || sender.send(Self::parse(list)));
+        let Some(Some(timeline)) = process.receive(&mut parsed.into())? else { return Ok(None) };
+        Ok(process.wait()?.0.then_some(timeline))
+    }
+
+    /// A row has a packet's stream, dts, pts, duration, size and checksum, and its flags unless it is a plain key frame.
+    fn parse(list: impl BufRead) -> Option<Self> {
+        let (mut time_base, mut packets) = (None, Vec::new());
+        for line in list.lines().map_while(Result::ok) {
+            if let Some(base) = line.strip_prefix("#tb 0: ") {
+                time_base = ratio(base);
+            } else if !line.starts_with('#') {
+                let mut cells = line.split(',').map(str::trim);
+                let ticks = cells.nth(2)?.parse::<i64>().ok().filter(|&ticks| ticks != i64::MIN)?;
+                let flags = cells.find_map(|cell| cell.strip_prefix("F=0x"));
+                let flags = flags.map_or(Some(KEY), |flags| u8::from_str_radix(flags, 16).ok())?;
+                if flags & DISCARDED == 0 {
+                    packets.push((ticks as f64 * time_base?, flags & KEY != 0));
+                }
+            }
+        }
+        packets.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let are_apart = packets.windows(2).all(|pair| pair[1].0 - pair[0].0 > 4.0 * SAME_TIME);
+        (are_apart && !packets.is_empty()).then(|| Self {
+            times: packets.iter().map(|&(time, _)| Some(time)).collect(),
+            key_frames: (0..packets.len()).filter(|&index| index == 0 || packets[index].1).collect(),
+        })
+    }
+
+    /// The number of frames.
+    pub fn length(&self) -> usize {
+        self.times.len()
+    }
+
+    /// The seconds at which the frame with this `index` is shown, if the video says.
+    pub fn time(&self, index: usize) -> Option<f64> {
+        *self.times.get(index)?
+    }
+
+    /// The mean frames a second, if the video says.
+    pub fn rate(&self) -> Option<f64> {
+        let last = self.length().checked_sub(1)?;
+        Some(last as f64 / (self.time(last)? - self.time(0)?)).filter(|rate| rate.is_normal() && *rate > 0.0)
+    }
+
+    pub(super) fn has_at(&self, index: usize, time: Option<f64>) -> bool {
+        self.time(index).zip(time).is_some_and(|(ours, theirs)| (ours - theirs).abs() < SAME_TIME)
+    }
+
+    /// The key frames up to `index`, the latest first.
+    pub(super) fn key_frames_to(&self, index: usize) -> impl Iterator<Item = usize> {
+        self.key_frames[..self.key_frames.partition_point(|&key| key <= index)].iter().rev().copied()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn packets_are_sorted_by_their_times_and_those_that_an_edit_cuts_are_dropped() {
+        let list = "#tb 0: 1/10\n0, -2, -1, 1, 9, 0x1, F=0x5\n0, -1, 1, 1, 9, 0x1, F=0x0\n\
+                    0, 0, 0, 1, 9, 0x1, F=0x0\n0, 1, 2, 1, 9, 0x1, S=1, 8\n";
+        let timeline = Timeline::parse(list.as_bytes()).unwrap();
+        assert_eq!(timeline, Timeline { times: [0.0, 0.1, 0.2].map(Some).into(), key_frames: vec![0, 2] });
+        assert_eq!(Timeline::parse(format!("{list}0, 2, 2, 1, 9, 0x1").as_bytes()), None);
+    }
+}

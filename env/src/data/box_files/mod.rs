@@ -5,6 +5,7 @@
 pub(crate) mod absence;
 mod column;
 mod header;
+mod labelled;
 mod layout;
 mod polygon;
 mod row;
@@ -15,6 +16,7 @@ pub(crate) mod tracks;
 mod trajectory;
 
 pub use header::TRACK_COLUMNS;
+pub use labelled::LabelledRow;
 pub use row::parse_box;
 pub use trajectory::BoxFile;
 pub(crate) use trajectory::Region;

@@ -45,6 +45,21 @@ pub(super) struct Label {
     pub(super) area: Option<f64>,
 }
 
+impl Label {
+    /// That of a box, unless it has a `rotation`.
+    pub(super) fn upright(
+        place: String,
+        class: &str,
+        edges: [f64; 4],
+        rotation: Option<f64>,
+    ) -> Result<Self, String> {
+        if rotation.is_some_and(|degrees| degrees != 0.0) {
+            return Err(format!("{place} is rotated, and boxes must be upright"));
+        }
+        Ok(Self { place, class: class.trim().to_owned(), edges, is_crowd: false, area: None })
+    }
+}
+
 pub(super) struct Resolved {
     pub(super) size: [usize; 2],
     /// Each has its class's name, and no number yet.

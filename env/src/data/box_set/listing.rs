@@ -64,6 +64,12 @@ impl Listing {
         }
     }
 
+    /// As [`image_named`](Self::image_named), for an image that must be there.
+    pub(super) fn required_image(&self, name: &str, source: &Path) -> Result<&PathBuf, DataError> {
+        let missing = || DataError::new(source, format!("the folder holds no image {name}"));
+        self.image_named(name, source)?.ok_or_else(missing)
+    }
+
     /// The split that the outermost folder around `file` names, such as `valid`, `train2017` or CVAT's `obj_Test_data`.
     pub(super) fn split_of_folder(&self, file: &Path) -> Option<Split> {
         self.relative(file).parent()?.iter().find_map(|folder| {

@@ -1,10 +1,14 @@
-//! Pictures with boxes around their objects, in the layouts of YOLO, COCO and Pascal VOC.
+//! Pictures with boxes around their objects, in the layouts of YOLO, COCO, Pascal VOC, CVAT, Label Studio and MOTChallenge.
 
 mod annotation;
 mod coco;
+mod cvat;
 mod hints;
+mod label_studio;
 mod listing;
+mod mot;
 mod object;
+mod stretches;
 #[cfg(test)]
 mod tests;
 mod voc;
@@ -26,6 +30,7 @@ use annotation::{Annotation, Resolved, all_of};
 pub(super) use hints::{is_hints, read_hints};
 use listing::Listing;
 pub use object::Object;
+pub use stretches::splits_in_time;
 
 const MAX_CLASSES: usize = 2048;
 
@@ -135,13 +140,22 @@ fn read_layout(listing: &Listing) -> Result<Vec<Annotation>, DataError> {
         ("COCO's .json files", coco::read(listing)?),
         ("Pascal VOC's .xml files", voc::read(listing)?),
     ];
+    let mut found = Vec::from(found);
+    // Tools often leave their own files beside what they have exported.
+    if found.iter().all(|(_, annotations)| annotations.is_empty()) {
+        found = vec![
+            ("CVAT's annotations.xml", cvat::read(listing)?),
+            ("Label Studio's tasks", label_studio::read(listing)?),
+            ("MOTChallenge's gt.txt", mot::read(listing)?),
+        ];
+    }
     let mut found = found.into_iter().filter(|(_, annotations)| !annotations.is_empty());
     let cause = match (found.next(), found.next()) {
         (Some((_, annotations)), None) => return Ok(annotations),
         (Some((first, _)), Some((second, _))) => format!("it has both {first} and {second}: keep one kind"),
-        (None, _) => {
-            "it has no images with labels in YOLO's .txt, COCO's .json or Pascal VOC's .xml files".to_owned()
-        }
+        (None, _) => "it has no images with labels in YOLO's .txt, COCO's .json or Pascal VOC's .xml files, \
+             or as CVAT, Label Studio or `foveate dataset` export them"
+            .to_owned(),
     };
     Err(DataError::new(&listing.root, cause))
 }

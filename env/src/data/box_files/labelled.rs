@@ -1,0 +1,137 @@
+//! Rows of a frame, an id, a box and a label: prompts, tracks and detections.
+
+use std::path::Path;
+
+use super::column::{Column, Measure};
+use super::header::Header;
+use super::layout::{Columns, Line};
+use super::row::Row;
+use super::table::Table;
+use crate::error::DataError;
+use crate::geometry::BBox;
+
+/// What a row says of an object in one frame.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LabelledRow {
+    /// Its line in the file, from 1.
+    pub line: usize,
+    /// From 1.
+    pub frame: usize,
+    /// Set if it is a whole number that is not negative.
+    pub id: Option<u32>,
+    /// With pixels counted from 1, unless the cells are empty, missing values or zeros. It may lack an area.
+    pub xywh: Option<[f64; 4]>,
+    /// Empty if there is none.
+    pub label: String,
+    /// The column `score` or `conf`, or MOTChallenge's seventh.
+    pub score: Option<f64>,
+    /// The column `status`, in lower case. Empty if there is none.
+    pub status: String,
+    /// Whether the column `lost` is 1.
+    pub is_lost: bool,
+}
+
+impl LabelledRow {
+    /// Reads a file with a header, or else one of MOTChallenge's rows, unless it must have this `header`.
+    pub fn read_all(path: &Path, header: Option<&str>) -> Result<Vec<Self>, DataError> {
+        let table = Table::read(path)?;
+        let parse = |(line, row): (Line, Row)| {
+            let parsed = match (&table.layout.columns, header) {
+                (Columns::Named(header), _) => Self::by_name(line, &row, header),
+                (Columns::Positional { margin }, None) => Self::by_position(line, &row, *margin),
+                (_, Some(header)) => Err(format!("the file must begin with the header {header}")),
+            };
+            parsed.map_err(|cause| table.error(line.blame(&cause)))
+        };
+        let rows = table.lines().map(|line| (line, table.split(line)));
+        rows.filter(|(_, row)| row.width() > 0).map(parse).collect()
+    }
+
+    /// Its box, with pixels counted from 0.
+    pub fn bbox(&self) -> Option<BBox> {
+        Some(BBox::new(self.xywh?)?.moved([-1.0; 2]))
+    }
+
+    fn by_position(line: Line, row: &Row, margin: usize) -> Result<Self, String> {
+        let &[frame, id, x, y, width, height, ref rest @ ..] = &row.numbers(margin)?[..] else {
+            return Err("it needs frame, id, x, y, w and h".into());
+        };
+        Ok(Self {
+            score: rest.first().copied(),
+            ..Self::new(line, frame, Some(id), Some([x, y, width, height]))?
+        })
+    }
+
+    fn by_name(line: Line, row: &Row, header: &Header) -> Result<Self, String> {
+        let filled = |column| header.find(column).filter(|&place| !row.cell(place).is_empty());
+        let number = |column| filled(column).map(|place| row.number(place)).transpose();
+        let named = |name: &str| {
+            (0..row.width())
+                .find(|&place| header.unknown_name(place).is_some_and(|own| own.eq_ignore_ascii_case(name)))
+        };
+        let frame = row.number(header.find(Column::Frame).ok_or("the header lacks `frame`")?)?;
+        // A typed row without a box often lacks its last commas.
+        let ends_before_box =
+            header.find(Column::Measure(0, Measure::Position)).is_some_and(|x| row.width() <= x);
+        let xywh = if ends_before_box { None } else { header.xywh(row)? };
+        Ok(Self {
+            label: named("label")
+                .or(filled(Column::Class))
+                .map(|place| text(line, row, place))
+                .unwrap_or_default(),
+            score: number(Column::Confidence)?,
+            status: named("status").map(|place| row.cell(place).to_lowercase()).unwrap_or_default(),
+            is_lost: number(Column::Lost)? == Some(1.0),
+            ..Self::new(line, frame, number(Column::Id)?, xywh)?
+        })
+    }
+
+    fn new(line: Line, frame: f64, id: Option<f64>, xywh: Option<[f64; 4]>) -> Result<Self, String> {
+        let whole = |number: f64| Some(number as u32).filter(|&whole| f64::from(whole) == number);
+        let number = whole(frame).filter(|&frame| frame > 0);
+        Ok(Self {
+            line: line.number,
+            frame: number.ok_or(format!("frames are whole numbers from 1, and this one is {frame}"))?
+                as usize,
+            id: id.and_then(whole),
+            xywh: xywh.filter(|xywh| !xywh.iter().all(|&value| value == 0.0 || value.is_nan())),
+            ..Self::default()
+        })
+    }
+}
+
+/// A cell with its own quotes, and without the apostrophe that keeps a spreadsheet from running it.
+fn text(line: Line, row: &Row, place: usize) -> String {
+    let exact = || {
+        let mut builder = csv::ReaderBuilder::new();
+        let reader =
+            builder.has_headers(false).delimiter(row.separator as u8).from_reader(line.text.as_bytes());
+        Some(reader.into_records().next()?.ok()?.get(place)?.trim().to_owned())
+    };
+    let cell = line.text.contains("\"\"").then(exact).flatten().unwrap_or_else(|| row.cell(place).to_owned());
+    cell.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(&cell).to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Result<Vec<LabelledRow>, String> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text).unwrap();
+        let rows = LabelledRow::read_all(file.path(), None).map_err(|error| error.to_string())?;
+        Ok(rows.into_iter().map(|row| LabelledRow { line: 0, ..row }).collect())
+    }
+
+    #[test]
+    fn a_file_as_a_spreadsheet_saves_it_gives_the_rows_of_the_clean_one() {
+        let clean = read("frame,id,label,x,y,w,h\n3,1,\"say \"\"a,b\"\"\",1.5,2,3,4\n9,1,'=2,,,,\n").unwrap();
+        let first =
+            LabelledRow { frame: 3, id: Some(1), xywh: Some([1.5, 2.0, 3.0, 4.0]), ..Default::default() };
+        let absent = LabelledRow { frame: 9, label: "=2".into(), xywh: None, ..first.clone() };
+        assert_eq!(clean, [LabelledRow { label: "say \"a,b\"".into(), ..first }, absent]);
+        let saved = "\u{feff}My boxes\r\nFrame;ID;Label;X;Y;W;H\r\n3;1;\"say \"\"a,b\"\"\";1,5;2;3;4\r\n;;;\r\n9;1;=2\r\n";
+        assert_eq!(read(saved).unwrap(), clean);
+        assert!(read("0,-1,1,2,3,4").unwrap_err().contains("line 1: frames are whole numbers from 1"));
+    }
+}

@@ -1,7 +1,8 @@
 """Trains `photos` beside a linear layer on whole-image features. Prints tables, and plots accuracy against cost.
 
-    python scripts/against_transfer.py FOVEATE OUT FOLDER... [--masks DIR] [--seeds N]      (needs timm and matplotlib)
+    python scripts/against_transfer.py FOVEATE OUT FOLDER... [--masks DIR] [--seeds N]
 
+It needs timm, transformers and matplotlib.
 Each FOLDER has train/ and test/. Runs and figures that OUT already holds are kept, and the plot is OUT/photos.svg.
 A PNG file below --masks that is named as a test image marks where its evidence should lie.
 """
@@ -24,7 +25,11 @@ from matplotlib.axes import Axes
 from PIL import Image
 
 PEER = Path(__file__).resolve().parent.parent / "experiments" / "peers" / "transfer_peer.py"
-PEER_MODELS = {"mobilenetv3_large_100.ra_in1k:224": "MobileNetV3-Large", "resnet18.a1_in1k:224": "ResNet-18"}
+PEER_MODELS = {
+    "mobilenetv3_large_100.ra_in1k:224": "MobileNetV3-Large",
+    "resnet18.a1_in1k:224": "ResNet-18",
+    "facebook/dinov2-small:224": "DINOv2-small",
+}
 
 Json = dict[str, Any]
 
@@ -94,7 +99,7 @@ def report(name: str, runs: list[Json], peers: dict[str, Json], masks: dict[str,
             [dots] = axes.plot(costs, 100 * np.array(accuracies), "o", label=label.strip("`"))
             axes.plot(costs, 100 * np.array(balanced), "x", color=dots.get_color())
     axes.set(title=name, xscale="log", xlabel="G multiply-adds an image", ylabel="accuracy (•) and balanced (×), %")
-    axes.set_xticks([0.1, 0.2, 0.5, 1, 2], ["0.1", "0.2", "0.5", "1", "2"])
+    axes.set_xticks([0.1, 0.2, 0.5, 1, 2, 5], ["0.1", "0.2", "0.5", "1", "2", "5"])
 
     milliseconds = mean(1e3 * run["predict"]["wall_seconds"] for run in runs) / len(runs[0]["predict"]["predictions"])
     seconds, mib = (max(run[key] for run in runs) for key in ["wall_seconds", "peak_mib"])

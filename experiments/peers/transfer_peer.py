@@ -2,12 +2,14 @@
 
     python transfer_peer.py FOLDER [MODEL:SIDE]...        (needs torch and timm; FOLDER has train/ and test/)
 
+A MODEL with a slash is one of transformers', such as facebook/dinov2-small, whose class token is read.
 Whole images are squeezed to SIDE. Classes weigh the same, and the penalty is chosen by five-fold validation.
 """
 
 import json
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -19,9 +21,21 @@ from torch.utils.flop_counter import FlopCounterMode
 
 MEAN, STD = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])
 
+Encoder = Callable[[torch.Tensor], torch.Tensor]
+
+
+def encoder(name: str) -> Encoder:
+    if "/" not in name:
+        return timm.create_model(name, pretrained=True, num_classes=0).eval()
+    from transformers import AutoModel
+
+    # The counter of multiply-adds does not see into the CPU's fused attention.
+    model = AutoModel.from_pretrained(name, attn_implementation="eager").eval()
+    return lambda images: model(images).pooler_output
+
 
 @torch.no_grad()
-def features(model: torch.nn.Module, files: list[Path], side: int) -> torch.Tensor:
+def features(model: Encoder, files: list[Path], side: int) -> torch.Tensor:
     def load(file: Path) -> torch.Tensor:
         pixels = np.array(Image.open(file).convert("RGB").resize((side, side), Image.Resampling.BILINEAR))
         return ((torch.from_numpy(pixels) / 255 - MEAN) / STD).permute(2, 0, 1)
@@ -58,7 +72,7 @@ def measure(root: Path, name: str, side: int) -> dict[str, float]:
     names = sorted(folder.name for folder in (root / "train").iterdir())
     train, test = (sorted((root / split).glob("*/*")) for split in ("train", "test"))
     y, y_test = (torch.tensor([names.index(file.parent.name) for file in files]) for files in (train, test))
-    model = timm.create_model(name, pretrained=True, num_classes=0).eval()
+    model = encoder(name)
     with FlopCounterMode(display=False) as counter:
         features(model, train[:1], side)
     x, start = features(model, train, side), time.perf_counter()

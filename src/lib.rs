@@ -127,6 +127,11 @@ pub mod models {
 pub mod experiments {
     pub use foveate_experiments::{EncoderOptions, PretrainedEncoder, export};
 
+    /// Data sets from a video and its tracks.
+    pub mod dataset {
+        pub use foveate_experiments::dataset::{DatasetOptions, Format, write_dataset};
+    }
+
     /// Trained agents on a user's own frames and files.
     pub mod inference {
         pub use foveate_experiments::inference::{

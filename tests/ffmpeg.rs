@@ -374,3 +374,66 @@ fn with_ffmpeg_only_our_own_videos_are_replaced_without_force() {
         assert_eq!(probe(&dir, file, "stream=nb_read_frames"), "3", "{file}");
     }
 }
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn with_ffmpeg_a_seek_lands_on_the_frame_that_reading_from_the_start_gives() {
+    use foveate_env::data::video::{Scrubber, Video};
+
+    let dir = Workdir::new();
+    let mut files = Vec::new();
+    let uneven = "-vf select=not(between(n\\,30\\,45)) -fps_mode passthrough";
+    for (options, extensions) in [
+        ("-c:v libx264 -bf 3", "mp4 mkv ts flv avi h264"),
+        (&format!("-c:v libx264 -x264-params open-gop=1 {uneven}"), "mp4 ts"),
+        ("-c:v libx264 -output_ts_offset 500", "mkv"),
+        ("-itsoffset -0.3 -f lavfi -i sine=d=5 -c:v libx264", "mkv"),
+        ("-c:v libx265", "mp4 ts"),
+        ("-c:v libvpx", "webm"),
+        ("-c:v mpeg2video -bf 2", "mpg ts"),
+        ("-c:v mpeg4", "avi"),
+        ("-c:v mjpeg", "avi"),
+    ] {
+        for extension in extensions.split(' ') {
+            files.push(format!("{}.{extension}", files.len()));
+            ffmpeg(&dir, &format!("{} {options} -g 24 {}", clip("96x64", 25, 4.4), files[files.len() - 1]));
+        }
+    }
+    // One begins between two key frames, and one has its clock start again in the middle.
+    ffmpeg(&dir, "-ss 0.5 -i 0.mp4 -c copy cut.mp4");
+    dir.write("joined.ts", [dir.read("2.ts"), dir.read("7.ts")].concat());
+    for file in files.iter().map(String::as_str).chain(["cut.mp4", "joined.ts"]) {
+        let mut video = Video::open(&dir.path(file)).unwrap();
+        let mut scrubber = Scrubber::new(video.reopen().unwrap());
+        let frames = Vec::from_iter(std::iter::from_fn(|| video.read().unwrap()));
+        assert_eq!(video.timeline().unwrap().length(), frames.len(), "{file}");
+        for index in [frames.len() - 1, frames.len(), 48, 5, 75].into_iter().chain((60..75).rev()) {
+            let found = scrubber.frame(index).unwrap();
+            assert!(
+                found.as_ref().map(|frame| frame.as_rgb8()) == frames.get(index).map(|frame| frame.as_rgb8()),
+                "{file}: {index}"
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn with_ffmpeg_an_annotated_part_of_a_video_has_that_parts_sound() {
+    let dir = Workdir::new();
+    // A beep begins at the second second.
+    let beep = "-f lavfi -i aevalsrc=gte(t\\,2)*sin(3000*t):d=4";
+    ffmpeg(&dir, &format!("{} {beep} clip.mp4", clip("160x120", 25, 4.0)));
+    for file in ["drawn.mp4", "drawn.mkv", "drawn.webm"] {
+        dir.run(&format!("track builtin clip.mp4 --box {FIRST} --start 26 --end 75 --annotate {file}"));
+        assert_eq!(probe(&dir, file, "stream=nb_read_frames"), "50");
+        ffmpeg(&dir, &format!("-i {file} -ar 1000 -af aeval=abs(val(0)) -f u8 sound.raw"));
+        let sound = dir.read("sound.raw");
+        let start = sound.iter().position(|&level| level > 160).unwrap();
+        assert!(
+            start.abs_diff(1000) < 40 && sound.len().abs_diff(2000) < 60,
+            "{file}: {start} of {}",
+            sound.len()
+        );
+    }
+}

@@ -16,6 +16,7 @@ mod encoder;
 mod ffmpeg;
 mod formats;
 mod images;
+mod key_frames;
 #[cfg(feature = "wgpu")]
 mod launches;
 mod leaks;

@@ -167,10 +167,11 @@ fn frames_in_memory_give_the_commands_boxes() {
 fn a_grid_line_lies_on_the_pixel_that_it_names() {
     let dir = two_cards(0..0);
     assert_eq!(dir.run("frame frames --start 6 --out grid.png")["width"], 200);
-    // It is enlarged five times, with a line at every 50th pixel.
+    // It is enlarged five times, with a line at every 20th pixel.
     let drawing = image::open(dir.path("grid.png")).unwrap().into_rgb8();
     let is_line = |x: u32| drawing[(x, 560)] == Rgb([40, 255, 80]);
-    assert_eq!(Vec::from_iter((0..1000).filter(|&x| is_line(x) && !is_line(x - 1))), [245, 495, 745, 995]);
+    let lines = Vec::from_iter((0..1000).filter(|&x| is_line(x) && !is_line(x - 1)));
+    assert_eq!(lines, Vec::from_iter((20..=200).step_by(20).map(|pixel| 5 * (pixel - 1))));
     let original = image::open(dir.path("frames/5.png")).unwrap().into_rgb8();
     assert_eq!(drawing[(5 * 40 + 2, 5 * 30 + 2)], original[(40, 30)]);
 

@@ -2,7 +2,8 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use foveate_env::data::read_text;
@@ -35,6 +36,21 @@ pub(crate) fn write_parts(path: &Path, parts: &[&[u8]]) -> Result<()> {
         .with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Writes one of many files in a new folder, where no older one needs guarding.
+pub(crate) fn write_new(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    fs::write(with_folder(path)?, bytes).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// The first of `STEM`, `STEM-2`, … that does not exist, each with this `ending`.
+pub fn unused_name(stem: &Path, ending: &str) -> PathBuf {
+    let numbered = |number| {
+        let mut name = stem.as_os_str().to_owned();
+        name.push(if number == 1 { ending.to_owned() } else { format!("-{number}{ending}") });
+        PathBuf::from(name)
+    };
+    (1..).map(numbered).find(|path| !path.exists()).expect("the names are endless")
+}
+
 pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     write(path, serde_json::to_string_pretty(value)? + "\n")
 }
@@ -44,6 +60,12 @@ pub(crate) fn with_folder(file: &Path) -> Result<&Path> {
     fs::create_dir_all(file.parent().unwrap_or(file))
         .with_context(|| format!("cannot write {}", file.display()))?;
     Ok(file)
+}
+
+/// The size of a file and the time of its last change, which tell that it has been written since.
+pub(crate) fn stamp(file: &Path) -> Option<(u64, SystemTime)> {
+    let metadata = file.metadata().ok()?;
+    Some((metadata.len(), metadata.modified().ok()?))
 }
 
 /// Locks `folder`. The system frees the lock when its process ends, however it ends.

@@ -4,6 +4,7 @@
 //! implement [`foveate_env::clips::World`] and pass it to [`Setup::with_world`].
 
 pub mod config;
+pub mod dataset;
 mod detector;
 pub mod device;
 mod error;
@@ -11,6 +12,7 @@ mod exported;
 mod files;
 pub mod inference;
 mod keys;
+pub mod label;
 mod outputs;
 mod pretrained;
 mod report;
@@ -25,6 +27,7 @@ mod work;
 
 pub use config::Config;
 pub use error::is_bad_input;
+pub use files::unused_name;
 pub use inference::Prediction;
 pub use outputs::is_stdout;
 pub use pretrained::{EncoderOptions, PretrainedEncoder};

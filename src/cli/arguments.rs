@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use foveate_env::metrics::files::MotBenchmark;
-use foveate_experiments::device::DeviceChoice;
 use foveate_experiments::inference::Example;
-use foveate_experiments::inference::TrackOptions;
+use foveate_experiments::is_stdout;
 use foveate_experiments::studies::bench::Job;
 use foveate_experiments::studies::compare::DEFAULT_SEEDS;
-use foveate_experiments::{Weights, is_stdout};
+
+use super::options::{Global, Overrides, Saved};
+use super::video::{Dataset, Label, Track};
 
 /// Trains agents that choose where to look.
 #[derive(Parser)]
@@ -19,48 +20,6 @@ pub struct Arguments {
     pub command: Command,
     #[command(flatten)]
     pub global: Global,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Options of every command")]
-pub struct Global {
-    /// Print one JSON object on stdout
-    #[arg(long, global = true)]
-    pub json: bool,
-    /// auto, wgpu, wgpu:N, cpu, ndarray or flex
-    #[arg(long, global = true, default_value = "auto")]
-    pub device: DeviceChoice,
-    /// The folder that holds mnist/ and svhn/; without it, MNIST is downloaded once
-    #[arg(long, global = true, env = "FOVEATE_DATA", value_name = "DIR")]
-    pub data: Option<PathBuf>,
-    /// Replace a video or a picture although foveate did not write it
-    #[arg(long, global = true)]
-    pub force: bool,
-    /// What starts this program again.
-    #[arg(skip)]
-    pub program: PathBuf,
-}
-
-#[derive(Args)]
-pub struct Overrides {
-    /// Override one key of the config, such as train.batch=32; may be repeated
-    #[arg(long, value_name = "KEY=VALUE")]
-    pub set: Vec<String>,
-}
-
-#[derive(Args)]
-pub struct Saved {
-    /// A run folder
-    pub run: PathBuf,
-    /// Use the weights with the best validation score, not the last ones
-    #[arg(long)]
-    best: bool,
-}
-
-impl Saved {
-    pub fn weights(&self) -> Weights {
-        if self.best { Weights::Best } else { Weights::Last }
-    }
 }
 
 #[derive(Args)]
@@ -202,34 +161,6 @@ pub struct Detect {
     pub overrides: Overrides,
 }
 
-#[derive(Args)]
-pub struct Track {
-    #[command(flatten)]
-    pub saved: Saved,
-    /// A video file, a folder of frames, or an OTB or VOT sequence
-    pub video: PathBuf,
-    /// An object in the first frame, with pixels counted from 1; may be repeated [default: the sequence's true box]
-    #[arg(long = "box", value_name = "X,Y,W,H", value_parser = TrackOptions::parse_box, allow_hyphen_values = true)]
-    pub boxes: Vec<[f64; 4]>,
-    /// The number of the frame to begin with
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
-    pub start: u32,
-    /// The number of the last frame
-    #[arg(long, value_name = "N")]
-    pub end: Option<usize>,
-    /// The file for the boxes: a row of x,y,w,h for each frame, or MOTChallenge's rows for several objects
-    #[arg(long, value_name = "FILE", required_unless_present_any = ["csv", "annotate"])]
-    pub out: Option<PathBuf>,
-    /// Also write a row of frame,time,id,x,y,w,h,angle,score,lost for each frame and object
-    #[arg(long, value_name = "FILE")]
-    pub csv: Option<PathBuf>,
-    /// Also write a video with the boxes drawn on it, such as out.mp4; needs ffmpeg
-    #[arg(long, value_name = "FILE", alias = "video")]
-    pub annotate: Option<PathBuf>,
-    #[command(flatten)]
-    pub overrides: Overrides,
-}
-
 #[derive(Subcommand)]
 pub enum Command {
     /// Train, evaluate, and write a run folder
@@ -285,6 +216,10 @@ pub enum Command {
     Predict(Predict),
     /// Follow objects through a video; RUN may be `pretrained` or `builtin`
     Track(Track),
+    /// Draw, track and correct boxes on a page in your browser
+    Label(Label),
+    /// Write a video's frames and tracks as a data set for a detector
+    Dataset(Dataset),
     /// Draw a frame of a video under a grid of coordinates, to read a first box from
     Frame {
         /// A video file, a folder of frames, or an OTB or VOT sequence

@@ -1,6 +1,5 @@
 //! Calls the library for each command, and words the result.
 
-use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
@@ -9,33 +8,24 @@ use foveate_env::games::Exploration;
 use foveate_experiments::config::{Preset, annotated_preset, find_preset, presets};
 use foveate_experiments::device::Work;
 use foveate_experiments::inference::{
-    DetectOptions, DetectionRow, Detector, Example, PredictOptions, ReviewSpan, TrackOptions, TrackSummary,
-    Tracker, write_frame_with_grid,
+    DetectOptions, DetectionRow, Detector, Example, PredictOptions, Tracker, write_frame_with_grid,
 };
 use foveate_experiments::studies::reproduce::{catch, cost, detection, papers, scenes, tracking};
 use foveate_experiments::studies::sweep::{self, Launcher};
 use foveate_experiments::studies::{bench, check, compare, optimize, race, score, solve};
-use foveate_experiments::{Config, Evaluation, Prediction, Run, RunResult, Setup, Table, device, export};
+use foveate_experiments::{
+    Config, Evaluation, Prediction, Run, RunResult, Table, device, export, unused_name,
+};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::arguments::{Command, Detect, Explore, Global, Predict, Published, Solve, Track, Trials};
-use super::gpu;
+use super::arguments::{Command, Detect, Explore, Predict, Published, Solve, Trials};
+use super::options::Global;
+use super::reply::{Reply, reply};
+use super::setup::{setup, setup_for};
 use super::signals::{stop_on_signal, stop_with_stdin};
 
 const MAX_PRINTED_CLASSES: usize = 30;
-
-/// What a command prints, in both forms.
-pub struct Reply {
-    pub json: Value,
-    pub text: String,
-    /// Why the exit status is not 0 although there is a result.
-    pub failure: Option<anyhow::Error>,
-}
-
-fn reply(json: impl Serialize, text: impl ToString) -> Result<Reply> {
-    Ok(Reply { json: serde_json::to_value(json)?, text: text.to_string(), failure: None })
-}
 
 fn with_report(json: impl Serialize, table: impl std::fmt::Display, report: &Path) -> Result<Reply> {
     reply(json, format!("{table}\nReport: {}\n", report.display()))
@@ -52,10 +42,11 @@ fn figures(fields: impl Serialize) -> Result<Reply> {
     reply(json, table)
 }
 
-pub fn run(command: Command, global: &Global) -> Result<Reply> {
+/// A command that has printed its reply itself gives none.
+pub fn run(command: Command, global: &Global) -> Result<Option<Reply>> {
     let setup = || setup(global);
     let setup_for = |work: Work| setup_for(|| work, global);
-    match command {
+    let reply = match command {
         Command::Train { config: source, seed, out, overrides } => {
             let config = Config::load(&source, &overrides.set)?;
             let stop = stop_on_signal()?;
@@ -88,7 +79,9 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
             reply(played, text)
         }
         Command::Predict(arguments) => predict(arguments, global),
-        Command::Track(arguments) => track(arguments, global),
+        Command::Track(arguments) => arguments.run(global),
+        Command::Label(arguments) => return arguments.run(global).map(|()| None),
+        Command::Dataset(arguments) => arguments.run(global),
         Command::Frame { video, start, out } => {
             let [width, height] = write_frame_with_grid(&video, start, &out, global.force)?;
             let text = format!("Frame {start}, of {width}×{height} pixels: {}\n", out.display());
@@ -200,7 +193,8 @@ pub fn run(command: Command, global: &Global) -> Result<Reply> {
             devices.iter().for_each(|device| table.push([&device.name, device.kind, &device.description]));
             reply(json!({ "devices": devices }), table)
         }
-    }
+    };
+    reply.map(Some)
 }
 
 fn reproduce(
@@ -241,27 +235,6 @@ fn reproduce(
             reply(json!({ "rows": rows }), cost::table(&rows))
         }
     }
-}
-
-fn track(
-    Track { saved, video, boxes, start, end, out, csv, annotate, overrides }: Track,
-    global: &Global,
-) -> Result<Reply> {
-    let options = TrackOptions { boxes, skip: start as usize - 1, end, out, csv, annotated: annotate };
-    let setup =
-        setup_for(|| Tracker::work(&saved.run, &video, &options), global)?.with_stop(stop_on_signal()?);
-    let tracker = Tracker::open(&saved.run, saved.weights(), &overrides.set, &setup)?;
-    let tracked = tracker.track(&video, &options)?;
-    let TrackSummary { frames, fps, file, lost_frames, review, .. } = &tracked;
-    let mut text = format!("Tracked {frames} frames, at {fps:.0} a second. Boxes: {}\n", file.display());
-    for (count, id) in lost_frames.iter().zip(1..).filter(|&(&count, _)| count > 0) {
-        text += &format!("Object {id} was lost in {count} of them.\n");
-    }
-    if let Some(ReviewSpan { id, first, last, frame, reason }) = review.first() {
-        text +=
-            &format!("Check object {id} in frame {frame} first: {reason}, from frame {first} to {last}.\n");
-    }
-    reply(&tracked, text)
 }
 
 fn predict(
@@ -346,22 +319,6 @@ fn conflict(message: &str) -> ! {
     clap::Error::raw(ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
 }
 
-fn setup(global: &Global) -> Result<Setup> {
-    open(global.device, global)
-}
-
-fn setup_for(estimate: impl FnOnce() -> Work, global: &Global) -> Result<Setup> {
-    open(global.device.for_work(estimate), global)
-}
-
-fn open(choice: device::DeviceChoice, global: &Global) -> Result<Setup> {
-    let setup = gpu::open(choice)?.with_data(global.data.clone()).with_force(global.force);
-    if !matches!(setup.device(), device::DeviceChoice::Wgpu(_)) {
-        super::threads::keep_awake()?;
-    }
-    Ok(if std::io::stderr().is_terminal() { setup.with_progress(super::progress::bar()) } else { setup })
-}
-
 /// The scores, and those of each class if they fit a screen.
 fn tables(evaluation: &Evaluation) -> String {
     let classifier = evaluation.by_class.iter().map(|report| (report.classes.len(), report.table()));
@@ -404,6 +361,5 @@ fn launcher(trials: &Trials, global: &Global) -> Result<Launcher> {
 
 /// The first of `runs/NAME`, `runs/NAME-2`, … that does not exist.
 fn new_folder(name: &str) -> PathBuf {
-    let names = (1..).map(|number| if number == 1 { name.to_owned() } else { format!("{name}-{number}") });
-    names.map(|name| Path::new("runs").join(name)).find(|path| !path.exists()).expect("the names are endless")
+    unused_name(&Path::new("runs").join(name), "")
 }

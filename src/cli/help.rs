@@ -10,6 +10,8 @@ const GROUPS: [(&str, &[&str]); 5] = [
         "Use an agent",
         &[
             "track pretrained clip.mp4 --box 310,130,100,260 --out boxes.txt",
+            "label clip.mp4 --prompts prompts.csv",
+            "dataset clip.mp4 tracks.csv --format yolo --out dogs",
             "frame clip.mp4 --out first.png",
             "predict runs/pets new/ --csv labels.csv",
             "detect runs/signs street.jpg --csv signs.csv",

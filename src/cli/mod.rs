@@ -4,9 +4,13 @@ mod arguments;
 mod commands;
 mod gpu;
 mod help;
+mod options;
 mod progress;
+mod reply;
+mod setup;
 mod signals;
 mod threads;
+mod video;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -41,7 +45,8 @@ pub unsafe fn main(program: &Path, words: Vec<OsString>) -> u8 {
     let streams_rows = arguments.command.streams_rows();
     let result =
         gpu::report_failure(|| commands::run(arguments.command, &arguments.global)).and_then(|reply| {
-            let text = if arguments.global.json { format!("{}\n", reply.json) } else { reply.text };
+            let Some(reply) = reply else { return Ok(()) };
+            let text = reply.in_form(arguments.global.json);
             let mut sink: Box<dyn Write> =
                 if streams_rows { Box::new(std::io::stderr()) } else { Box::new(std::io::stdout()) };
             match sink.write_all(text.as_bytes()) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::assignment::match_by_weight;
-use super::mot::{Detection, Frame, iou};
+use super::mot_frame::{Detection, Frame, iou};
 
 /// The thresholds of IoU are 0.05, 0.1, … 0.95.
 const THRESHOLDS: u8 = 19;

@@ -8,6 +8,7 @@ pub mod files;
 mod hits;
 mod hota;
 pub mod mot;
+mod mot_frame;
 pub mod sot;
 mod statistics;
 #[cfg(test)]

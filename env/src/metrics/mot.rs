@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::assignment::{match_by_weight, max_weight_pairs};
 use super::hota::hota;
+use super::mot_frame::{Detection, Frame, iou};
 use crate::geometry::{BBox, RotatedBox};
 
 /// Boxes can match from this IoU on.
@@ -21,16 +22,6 @@ const DISTANCE_SCALE: f32 = 100.0;
 
 /// The box of each identity in one frame.
 pub type FrameBoxes = BTreeMap<i64, BBox>;
-
-/// An identity and its box. One without area counts, but matches nothing.
-pub(super) type Detection = (i64, Option<BBox>);
-
-/// The ground truth and the predictions of one frame.
-#[derive(Default)]
-pub(super) struct Frame {
-    pub(super) objects: Vec<Detection>,
-    pub(super) tracks: Vec<Detection>,
-}
 
 /// The metrics of one sequence with several objects.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -157,8 +148,4 @@ fn id_true_positives(frames: &[Frame]) -> f64 {
 fn ranks<'a>(detections: impl Iterator<Item = &'a Detection>) -> BTreeMap<i64, usize> {
     let identities: BTreeSet<i64> = detections.map(|&(id, _)| id).collect();
     identities.into_iter().zip(0..).collect()
-}
-
-pub(super) fn iou(target: Option<BBox>, predicted: Option<BBox>) -> f64 {
-    target.zip(predicted).map_or(0.0, |(target, predicted)| target.iou_from_edges(predicted))
 }

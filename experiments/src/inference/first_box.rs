@@ -1,7 +1,5 @@
 //! The box that a track starts from.
 
-use std::path::Path;
-
 use anyhow::{Context, Result};
 use foveate_env::data::box_files::BoxFile;
 use foveate_env::data::video::{Frame, Video};
@@ -9,10 +7,10 @@ use foveate_env::geometry::BBox;
 
 use super::online::{OnlineTracker, TrackResult};
 use crate::error::{bad_input, require};
-use crate::tracker::TrackStatus;
 
-/// The true box of the frame after the first `skip`, from the sequence in `path`.
-pub(super) fn from_truth(path: &Path, video: &Video, skip: usize) -> Result<[f64; 4]> {
+/// The true box of the frame after the first `skip`, from the sequence of `video`.
+pub(super) fn from_truth(video: &Video, skip: usize) -> Result<[f64; 4]> {
+    let path = video.path();
     let [truth] = video.truths() else {
         let count = video.truths().len();
         return Err(bad_input!(
@@ -53,12 +51,5 @@ pub(super) fn add(tracker: &mut OnlineTracker, frame: &Frame, [x, y, w, h]: [f64
     let bbox = BBox::new([x - 1.0, y - 1.0, w, h])
         .ok_or_else(|| bad_input!("{name} must be at least a pixel wide and high"))?;
     let id = tracker.add(frame, bbox).context(name)?;
-    Ok(TrackResult {
-        id,
-        bbox,
-        angle: 0.0,
-        score: if tracker.has_scores { 1.0 } else { f32::NAN },
-        lost: false,
-        status: TrackStatus::Held,
-    })
+    Ok(TrackResult { score: if tracker.has_scores { 1.0 } else { f32::NAN }, ..TrackResult::given(id, bbox) })
 }

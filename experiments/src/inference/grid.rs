@@ -5,11 +5,10 @@ use std::path::Path;
 use anyhow::Result;
 use foveate_env::data::video::Video;
 
-use super::video::{input_files, read_frame, require_outside_frames};
+use super::track_guards::{input_files, require_outside_frames};
 use crate::error::require;
 use crate::files;
 use crate::outputs::Inputs;
-use crate::train::StopFlag;
 
 /// Writes the frame of `video` with this `number`, counted from 1, as a PNG file. Returns the video's width and height.
 ///
@@ -19,10 +18,10 @@ pub fn write_frame_with_grid(video: &Path, number: usize, out: &Path, force: boo
     require!(is_png, "{}: the drawing is a PNG file, so name it .png", out.display());
     require!(number > 0, "frames count from 1");
     let mut frames = Video::open(video)?;
-    let inputs = Inputs { files: input_files(video, &frames), run: None, force };
+    let inputs = Inputs { files: input_files(&frames), run: None, force };
     inputs.require_replaceable(out)?;
     require_outside_frames(out, &frames)?;
-    let frame = read_frame(&mut frames, video, number - 1, &StopFlag::default())?;
+    let frame = frames.read_at(number - 1)?;
     files::write(out, frame.with_grid().to_png())?;
     Ok(frame.size())
 }

@@ -1,5 +1,6 @@
 //! Trained networks at work on users' videos, pictures and games.
 
+mod by_detection;
 mod classification;
 mod classifier;
 mod controller;
@@ -8,15 +9,22 @@ mod drawings;
 mod first_box;
 mod grid;
 mod image_files;
+mod key_frames;
+mod live_tracks;
 mod matching;
 mod online;
+mod overlay;
 mod play;
 mod predict;
 mod review;
 mod row_file;
+mod smoothing;
 mod track_files;
+mod track_guards;
 mod track_options;
+mod track_report;
 mod tracker;
+mod tracks;
 mod video;
 
 pub use crate::tracker::TrackStatus;
@@ -33,3 +41,9 @@ pub use review::ReviewSpan;
 pub use track_options::TrackOptions;
 pub use tracker::{BUILTIN, PRETRAINED, Tracker};
 pub use video::TrackSummary;
+
+pub(crate) use key_frames::{KeyFrameTracker, Prompts};
+pub(crate) use overlay::COLOURS;
+pub(crate) use track_files::TrackFiles;
+pub(crate) use track_guards::input_files;
+pub(crate) use tracks::Tracks;

@@ -1,24 +1,20 @@
 //! Follows objects through frames that arrive one at a time, as from a camera.
 
 use std::fmt;
-use std::sync::Arc;
 
-use anyhow::Result;
-use burn::prelude::*;
+use anyhow::{Context, Result};
 use foveate_env::data::video::Frame;
 use foveate_env::geometry::{BBox, RotatedBox};
-use foveate_models::networks::VideoNet;
 use foveate_models::ops::Kernels;
-use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use super::matching::MatchingTrack;
-use super::tracker::{Model, Network, SceneModel, Tracker};
-use crate::error::require;
-use crate::tasks::images::upload_images;
-use crate::tracker::{Observation, TrackStatus, Tracking, VideoAgent, VideoTrack};
+use super::live_tracks::{LiveTracks, live_tracks};
+use super::tracker::Tracker;
+use crate::error::{bad_input, require};
+use crate::tracker::{Observation, SavedTrack, TrackStatus};
 
 /// The number of an object in an [`OnlineTracker`]. They count from 1, and none is used twice.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TrackId(pub u32);
 
 impl fmt::Display for TrackId {
@@ -44,65 +40,32 @@ pub struct TrackResult {
     pub status: TrackStatus,
 }
 
-type UpdateFn = Box<dyn FnMut(&Frame) -> Observation + Send + Sync>;
-
-/// The tracks of one kind of model, in the order in which they were added.
-trait Tracks: Send + Sync {
-    fn add(&mut self, frame: &Frame, first_box: RotatedBox);
-    fn remove(&mut self, index: usize);
-    fn update(&mut self, frame: &Frame) -> Vec<Observation>;
-}
-
-struct VideoTracks {
-    agent: Arc<VideoAgent>,
-    network: Arc<VideoNet>,
-    tracks: Vec<VideoTrack>,
-}
-
-impl Tracks for VideoTracks {
-    fn add(&mut self, frame: &Frame, first_box: RotatedBox) {
-        self.tracks.push(Tracking::new(&self.agent, &self.network).start(frame, first_box));
-    }
-
-    fn remove(&mut self, index: usize) {
-        self.tracks.remove(index);
-    }
-
-    fn update(&mut self, frame: &Frame) -> Vec<Observation> {
-        Tracking::new(&self.agent, &self.network).update(frame, &mut self.tracks)
-    }
-}
-
-struct SceneTracks {
-    model: Box<SceneModel>,
-    device: Device,
-    tracks: Vec<UpdateFn>,
-}
-
-impl Tracks for SceneTracks {
-    fn add(&mut self, frame: &Frame, first_box: RotatedBox) {
-        let mut update = update_fn(&self.model, first_box, self.device.clone());
-        update(frame);
-        self.tracks.push(update);
-    }
-
-    fn remove(&mut self, index: usize) {
-        drop(self.tracks.remove(index));
-    }
-
-    fn update(&mut self, frame: &Frame) -> Vec<Observation> {
-        let kernels = Kernels::current();
-        self.tracks.par_iter_mut().map(|update| kernels.scope(|| update(frame))).collect()
+impl TrackResult {
+    /// That of the frame in which the box was given.
+    pub(super) fn given(id: TrackId, bbox: BBox) -> Self {
+        Self { id, bbox, angle: 0.0, score: 1.0, lost: false, status: TrackStatus::Held }
     }
 }
 
 /// Any number of objects in one video. It owns its weights, and nothing in it grows with the video.
 pub struct OnlineTracker {
-    tracks: Box<dyn Tracks>,
+    tracks: Box<dyn LiveTracks>,
     /// The id and the last box of each track.
     objects: Vec<(TrackId, BBox)>,
     kernels: Kernels,
     pub(super) has_scores: bool,
+    last_id: u32,
+    frame_size: [usize; 2],
+    /// That of its [`Tracker`].
+    fingerprint: u64,
+}
+
+/// All of an [`OnlineTracker`] but its weights.
+#[derive(Serialize, Deserialize)]
+struct State {
+    fingerprint: u64,
+    tracks: Vec<SavedTrack>,
+    objects: Vec<(TrackId, BBox)>,
     last_id: u32,
     frame_size: [usize; 2],
 }
@@ -110,18 +73,28 @@ pub struct OnlineTracker {
 impl Tracker {
     /// A tracker without objects yet.
     pub fn start(&self) -> OnlineTracker {
-        let device = self.setup.device.clone();
         OnlineTracker {
-            tracks: match self.model.clone() {
-                Model::Scene(model) => Box::new(SceneTracks { model, device, tracks: Vec::new() }),
-                Model::Video(agent, network) => Box::new(VideoTracks { agent, network, tracks: Vec::new() }),
-            },
+            tracks: live_tracks(self.model.clone(), self.setup.device.clone()),
             objects: Vec::new(),
             kernels: self.kernels,
-            has_scores: !matches!(&self.model, Model::Scene(model) if !model.config.has_correlation_filter()),
+            has_scores: self.has_scores(),
             last_id: 0,
             frame_size: [0; 2],
+            fingerprint: self.fingerprint,
         }
+    }
+
+    /// Goes on from a `state` that [`OnlineTracker::save`] gave, with the same weights and settings.
+    pub fn restore(&self, state: &[u8]) -> Result<OnlineTracker> {
+        let State { fingerprint, tracks, objects, last_id, frame_size } =
+            ciborium::from_reader(state).map_err(|error| bad_input!("it is no tracker's state: {error}"))?;
+        require!(
+            fingerprint == self.fingerprint && tracks.len() == objects.len(),
+            "the state is that of a tracker with other weights or settings"
+        );
+        let mut online = OnlineTracker { objects, last_id, frame_size, ..self.start() };
+        self.kernels.scope(|| online.tracks.restore(tracks)).context("the state")?;
+        Ok(online)
     }
 }
 
@@ -133,28 +106,28 @@ impl OnlineTracker {
     pub fn add(&mut self, frame: &Frame, bbox: BBox) -> Result<TrackId> {
         require!(self.objects.len() < Self::MAX_OBJECTS, "it follows at most {} objects", Self::MAX_OBJECTS);
         self.require_size(frame)?;
-        let [width, height] = frame.size();
-        let [_, _, box_width, box_height] = bbox.values();
-        require!(box_width.min(box_height) >= 1.0, "it must be at least a pixel wide and high");
-        let first_box = RotatedBox::from(bbox);
-        let fits = |axis: usize, side: usize| {
-            (0.0..=side as f32).contains(&first_box.centre[axis]) && first_box.size[axis] <= 2.0 * side as f32
-        };
-        require!(
-            fits(0, width) && fits(1, height),
-            "it lies outside the {width}×{height} frame, for the most part"
-        );
-
-        self.kernels.scope(|| self.tracks.add(frame, first_box));
+        require_box_in_frame(bbox, frame.size())?;
+        self.kernels.scope(|| self.tracks.add(frame, bbox.into()));
         self.frame_size = frame.size();
         self.last_id += 1;
         self.objects.push((TrackId(self.last_id), bbox));
         Ok(TrackId(self.last_id))
     }
 
+    /// Starts an object anew from `bbox` in the `frame` of the last update. It keeps its id.
+    pub fn correct(&mut self, id: TrackId, frame: &Frame, bbox: BBox) -> Result<()> {
+        let index = self.index_of(id).ok_or_else(|| bad_input!("no object has the id {id}"))?;
+        self.require_size(frame)?;
+        require_box_in_frame(bbox, frame.size())?;
+        self.kernels.scope(|| self.tracks.add(frame, bbox.into()));
+        self.tracks.replace(index);
+        self.objects[index].1 = bbox;
+        Ok(())
+    }
+
     /// Stops following an object. Returns whether it was followed.
     pub fn remove(&mut self, id: TrackId) -> bool {
-        let Some(index) = self.objects.iter().position(|&(own, _)| own == id) else { return false };
+        let Some(index) = self.index_of(id) else { return false };
         self.objects.remove(index);
         self.tracks.remove(index);
         true
@@ -173,6 +146,19 @@ impl OnlineTracker {
         Ok(self.objects.iter_mut().zip(observations).map(result).collect())
     }
 
+    /// All that it knows of its objects, for [`Tracker::restore`]. The weights are not in it.
+    pub fn save(&self) -> Result<Vec<u8>> {
+        let Self { fingerprint, last_id, frame_size, .. } = *self;
+        let (tracks, objects) = (self.kernels.scope(|| self.tracks.save())?, self.objects.clone());
+        let mut bytes = Vec::new();
+        ciborium::into_writer(&State { fingerprint, tracks, objects, last_id, frame_size }, &mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn index_of(&self, id: TrackId) -> Option<usize> {
+        self.objects.iter().position(|&(own, _)| own == id)
+    }
+
     fn require_size(&self, frame: &Frame) -> Result<()> {
         let [[width, height], [first_width, first_height]] = [frame.size(), self.frame_size];
         require!(
@@ -183,22 +169,17 @@ impl OnlineTracker {
     }
 }
 
-/// Each frame is scaled into the network's field, unless a correlation filter looks around its gaze.
-fn update_fn(SceneModel { config, network }: &SceneModel, first_box: RotatedBox, device: Device) -> UpdateFn {
-    if let Network::Tracker(network) = network
-        && config.has_correlation_filter()
-    {
-        let mut tracker = MatchingTrack::new(*network.clone(), first_box, device);
-        return Box::new(move |frame| tracker.update(frame));
-    }
-    let shape = config.scene.shape;
-    let mut step = network.step_fn(1, &device);
-    let mut gaze = first_box;
-    Box::new(move |frame| {
-        let mut crop = frame.fitted(shape);
-        let image = upload_images(std::mem::take(&mut crop.pixels), shape, &device);
-        let output = &step(image, &[crop.box_in_crop(gaze)])[0];
-        gaze = crop.box_in_frame(output.next_gaze);
-        Observation { bbox: crop.box_in_frame(output.bbox), score: f32::NAN, status: TrackStatus::Held }
-    })
+/// Refuses a box that no track can start from, in a frame of this size.
+pub(super) fn require_box_in_frame(bbox: BBox, [width, height]: [usize; 2]) -> Result<()> {
+    let [_, _, box_width, box_height] = bbox.values();
+    require!(box_width.min(box_height) >= 1.0, "it must be at least a pixel wide and high");
+    let RotatedBox { centre, size, .. } = bbox.into();
+    let fits = |axis: usize, side: usize| {
+        (0.0..=side as f32).contains(&centre[axis]) && size[axis] <= 2.0 * side as f32
+    };
+    require!(
+        fits(0, width) && fits(1, height),
+        "it lies outside the {width}×{height} frame, for the most part"
+    );
+    Ok(())
 }

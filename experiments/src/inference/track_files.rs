@@ -5,62 +5,65 @@ use foveate_env::data::box_files::TRACK_COLUMNS;
 use foveate_env::data::video::{Frame, Video, VideoWriter};
 
 use super::online::TrackResult;
+use super::overlay::Overlay;
 use super::row_file::RowFile;
 use super::track_options::TrackOptions;
 use super::tracker::to_one_based;
 use crate::files::with_folder;
-
-/// The objects take these in turn.
-const COLOURS: [[u8; 3]; 6] =
-    [[40, 255, 80], [80, 200, 255], [255, 220, 0], [255, 120, 255], [255, 255, 255], [255, 160, 60]];
-const LOST_COLOUR: [u8; 3] = [255, 50, 50];
-const TEXT_COLOUR: [u8; 3] = [255; 3];
+use crate::report::{Table, spreadsheet_text};
 
 /// Each frame's rows are written at once, so those before a failure stay.
-pub(super) struct TrackFiles {
+pub(crate) struct TrackFiles {
     boxes: Option<RowFile>,
     csv: Option<RowFile>,
     video: Option<VideoWriter>,
+    overlay: Overlay,
     first_number: usize,
+    /// Whether objects come and go, so that even a single one needs its frames and its id.
+    is_by_detection: bool,
 }
 
 impl TrackFiles {
-    pub(super) fn create(options: &TrackOptions, video: &Video, size: [usize; 2]) -> Result<Self> {
+    /// What the files hold stays until the first frame's rows come.
+    pub(crate) fn create(options: &TrackOptions, video: &Video, size: [usize; 2]) -> Result<Self> {
         let writer = |file| anyhow::Ok(video.writer(with_folder(file)?, size)?);
-        let video = options.annotated.as_deref().map(writer).transpose()?;
-        let boxes = options.out.as_deref().map(RowFile::open).transpose()?;
-        let mut csv = options.csv.as_deref().map(RowFile::open).transpose()?;
-        append(&mut csv, [TRACK_COLUMNS.join(",")].into_iter())?;
-        Ok(Self { boxes, csv, video, first_number: options.skip + 1 })
+        Ok(Self {
+            video: options.annotated.as_deref().map(writer).transpose()?,
+            boxes: options.out.as_deref().map(RowFile::open).transpose()?,
+            csv: options.csv.as_deref().map(RowFile::open).transpose()?,
+            overlay: Overlay::default(),
+            first_number: options.skip + 1,
+            is_by_detection: options.is_by_detection(),
+        })
     }
 
-    /// The rows of the frame with this `number`, counted from 1.
-    pub(super) fn write_rows(
+    /// The rows of the frame with this `number`, counted from 1. Each result has its label.
+    pub(crate) fn write_rows(
         &mut self,
         number: usize,
         time: Option<f64>,
-        results: &[TrackResult],
+        results: &[(TrackResult, &str)],
     ) -> Result<()> {
-        let is_given = number == self.first_number;
-        let xywh = |TrackResult { bbox, .. }: &TrackResult| {
-            let [x, y, width, height] = bbox.values();
-            let values = if is_given { [x + 1.0, y + 1.0, width, height] } else { to_one_based(*bbox) };
+        let is_first = number == self.first_number;
+        let xywh = |TrackResult { bbox, score, .. }: &TrackResult| {
+            let is_given = is_first && !self.is_by_detection && (*score == 1.0 || score.is_nan());
+            let values = if is_given { bbox.moved([1.0; 2]).values() } else { to_one_based(*bbox) };
             // Sums of VOT's corners would otherwise print with fifteen digits.
             values.map(|value| (value as f32).to_string()).join(",")
         };
-        if let [result] = results {
+        if let ([(result, _)], false) = (results, self.is_by_detection) {
             append(&mut self.boxes, [xywh(result)].into_iter())?;
         } else {
             // In MOTChallenge a box claims that its object is there, and −1 stands for a number that is not known.
-            let row = |result: &TrackResult| {
+            let row = |(result, _): &(TrackResult, &str)| {
                 let score = if result.score.is_nan() { -1.0 } else { result.score };
                 format!("{number},{},{},{score:.3},-1,-1,-1", result.id, xywh(result))
             };
-            append(&mut self.boxes, results.iter().filter(|result| !result.lost).map(row))?;
+            append(&mut self.boxes, results.iter().filter(|(result, _)| !result.lost).map(row))?;
         }
         let cell = |value: Option<f64>| value.map(|value| format!("{value:.3}")).unwrap_or_default();
         let time = cell(time);
-        let row = |result: &TrackResult| {
+        let row = |(result, label): &(TrackResult, &str)| {
             let TrackResult { id, angle, score, lost, status, .. } = *result;
             // Only a score tells whether an object is lost.
             let state = if score.is_nan() && !lost {
@@ -69,9 +72,11 @@ impl TrackFiles {
                 format!("{},{}", u8::from(lost), status.name())
             };
             let score = cell((!score.is_nan()).then_some(score.into()));
-            format!("{number},{time},{id},{},{:.1},{score},{state},", xywh(result), angle.to_degrees())
+            let (xywh, degrees, label) = (xywh(result), angle.to_degrees(), label_cell(label));
+            format!("{number},{time},{id},{xywh},{degrees:.1},{score},{state},{label}")
         };
-        append(&mut self.csv, results.iter().map(row))
+        let header = is_first.then(|| TRACK_COLUMNS.join(","));
+        append(&mut self.csv, header.into_iter().chain(results.iter().map(row)))
     }
 
     pub(super) fn draw(
@@ -79,20 +84,24 @@ impl TrackFiles {
         number: usize,
         time: Option<f64>,
         mut frame: Frame,
-        results: &[TrackResult],
+        results: &[(TrackResult, &str)],
     ) -> Result<()> {
         let Some(video) = &mut self.video else { return Ok(()) };
-        for (result, colour) in results.iter().zip(COLOURS.into_iter().cycle()) {
-            let (state, colour) = if result.lost { (" lost", LOST_COLOUR) } else { ("", colour) };
-            frame.label(result.bbox, &format!("{}{state}", result.id), colour);
-        }
-        frame.write_text(&number.to_string(), [0.0; 2], TEXT_COLOUR);
+        self.overlay.draw(&mut frame, number, results);
         Ok(video.write_at(&frame, time)?)
     }
 
     pub(super) fn finish(&mut self) -> Result<()> {
         Ok(self.video.as_mut().map_or(Ok(()), VideoWriter::finish)?)
     }
+}
+
+fn label_cell(label: &str) -> String {
+    if label.is_empty() {
+        return String::new();
+    }
+    let row = Table::new([spreadsheet_text(label)]).to_csv().expect("it writes to memory");
+    String::from_utf8_lossy(&row).trim_end_matches('\n').to_owned()
 }
 
 fn append(file: &mut Option<RowFile>, rows: impl Iterator<Item = String>) -> Result<()> {

@@ -8,7 +8,7 @@ use burn::prelude::*;
 use foveate_env::geometry::BBox;
 use foveate_env::rng::{Purpose, keyed_rng};
 use foveate_models::networks::{Ram, TrackerNet, VideoNet};
-use foveate_models::nn::state_dict::{LoadError, load};
+use foveate_models::nn::state_dict::{LoadError, StateDict, load};
 use foveate_models::ops::Kernels;
 
 use crate::config::Config;
@@ -34,7 +34,9 @@ pub struct Tracker {
     pub(super) kernels: Kernels,
     /// Where the weights came from, unless they come with the program.
     pub(super) run: Option<Run>,
-    pub(super) setup: Setup,
+    pub(crate) setup: Setup,
+    /// A hash of the weights and the settings.
+    pub(super) fingerprint: u64,
 }
 
 #[derive(Clone)]
@@ -66,6 +68,7 @@ impl Tracker {
         require_same_network(&config, &changed, &name)?;
         changed.log_notices(Usage::Inference);
 
+        let fingerprint = fingerprint(&changed, &weights);
         let rng = &mut keyed_rng(0, Purpose::Weights, 0);
         let device = &setup.device;
         let unfit = |error: LoadError| bad_input!("{name}: {error}");
@@ -87,8 +90,23 @@ impl Tracker {
             Model::Scene(Box::new(SceneModel { config, network: network.map_err(unfit)? }))
         };
         let run = shipped(source).is_none().then(|| Run::open(source)).transpose()?;
-        Ok(Self { model, kernels, run, setup: setup.clone() })
+        Ok(Self { model, kernels, run, setup: setup.clone(), fingerprint })
     }
+
+    pub(super) fn has_scores(&self) -> bool {
+        !matches!(&self.model, Model::Scene(model) if !model.config.has_correlation_filter())
+    }
+}
+
+fn fingerprint(config: &Config, weights: &StateDict) -> u64 {
+    let policy = config.task::<VideoConfig>().and_then(|config| config.tracker.params.policy.as_deref());
+    let mut settings = crc32c::crc32c(config.to_toml().as_bytes());
+    settings = crc32c::crc32c_append(
+        settings,
+        &policy.and_then(|file| std::fs::read(file).ok()).unwrap_or_default(),
+    );
+    let weights = weights.values().fold(0, |sum, tensor| crc32c::crc32c_append(sum, tensor.as_bytes()));
+    u64::from(settings) << 32 | u64::from(weights)
 }
 
 pub(super) fn tracks(config: &Config) -> bool {
@@ -106,7 +124,7 @@ impl Network {
 }
 
 /// The x, y, w and h of a box, to a hundredth. As in OTB, the first pixel is number 1.
-pub(super) fn to_one_based(bbox: impl Into<Option<BBox>>) -> [f64; 4] {
+pub(crate) fn to_one_based(bbox: impl Into<Option<BBox>>) -> [f64; 4] {
     let [x, y, width, height] = bbox.into().map_or([f64::NAN; 4], BBox::values);
     [x + 1.0, y + 1.0, width, height].map(|value| (100.0 * value).round() / 100.0)
 }

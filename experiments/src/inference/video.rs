@@ -1,28 +1,29 @@
 //! Follows objects through a video, and writes their boxes.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use foveate_env::data::is_image;
-use foveate_env::data::signature::sign;
 use foveate_env::data::video::{Frame, Video};
 use serde::Serialize;
 
+use super::by_detection::{Detections, Roster};
 use super::first_box;
-use super::online::OnlineTracker;
+use super::key_frames::{KeyFrameTracker, Prompts};
+use super::online::TrackResult;
 use super::review::{Review, ReviewSpan};
 use super::track_files::TrackFiles;
+use super::track_guards::sign_images;
 use super::track_options::TrackOptions;
+use super::track_report::Report;
 use super::tracker::Tracker;
-use crate::error::{bad_input, require};
+use super::tracks::Tracks;
 use crate::exported::shipped;
-use crate::outputs::{self, Inputs};
 use crate::run::Run;
 use crate::tasks::video::VideoConfig;
 use crate::tracker::{PER_FRAME, PER_OBJECT};
-use crate::train::{Progress, StopFlag};
+use crate::train::Progress;
 use crate::work::Work;
 
 /// What [`Tracker::track`] did.
@@ -30,18 +31,41 @@ use crate::work::Work;
 pub struct TrackSummary {
     /// The frames that were tracked, with the first.
     pub frames: usize,
-    /// Frames a second of tracking alone, as trackers are compared.
+    /// Frames a second of tracking alone, as trackers are compared. From key frames, decoding counts too.
     pub fps: f64,
     /// The time for everything, with decoding and writing.
     pub seconds: f64,
-    /// The file of boxes, or else the CSV file or the video.
+    /// The file of boxes, or else the CSV file, the video or the report.
     pub file: PathBuf,
     /// The annotated video.
     pub video: Option<PathBuf>,
-    /// For each object, the frames in which it was lost. It is empty if the tracker cannot tell.
+    /// The report.
+    pub report: Option<PathBuf>,
+    /// The objects, in ascending order.
+    pub ids: Vec<u32>,
+    /// For each, the frames in which it was lost. It is empty if the tracker cannot tell.
     pub lost_frames: Vec<usize>,
     /// The spans to check, the most doubtful first.
     pub review: Vec<ReviewSpan>,
+    /// From key frames: the steps of one object by one frame that this call took, and did not find in the cache.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steps: Option<usize>,
+}
+
+/// One call of [`Tracker::track`].
+struct Job<'a> {
+    tracker: &'a Tracker,
+    options: &'a TrackOptions,
+    video: Video,
+    tracking_time: Duration,
+    /// The frames whose rows are written.
+    frames: usize,
+    lost_frames: BTreeMap<u32, usize>,
+    review: Vec<ReviewSpan>,
+    steps: Option<usize>,
+    /// From first boxes, these two are kept only for a report.
+    tracks: Tracks,
+    times: Vec<Option<f64>>,
 }
 
 impl Tracker {
@@ -54,157 +78,195 @@ impl Tracker {
         (PER_FRAME + PER_OBJECT * options.boxes.len().max(1) as f64) * frames as f64
     }
 
-    /// Writes a box for each frame of the video `path`. The first is the given one.
+    /// Writes the boxes of each frame of the video `path`.
     ///
-    /// Each row is written at once, so those before a failure stay.
+    /// From first boxes each row is written at once. Those and the rows from detections stay after a failure.
     pub fn track(&self, path: &Path, options: &TrackOptions) -> Result<TrackSummary> {
         let clock = Instant::now();
-        let file = options.out.as_deref().or(options.csv.as_deref()).or(options.annotated.as_deref());
-        let file = file.ok_or_else(|| bad_input!("pass `--out`, `--csv` or `--annotate`"))?;
-        let start = options.skip + 1;
-        let end = options.end.unwrap_or(usize::MAX);
-        require!(end >= start, "`--end` is {end}, which comes before the first frame, {start}");
-        let (objects, limit) = (options.boxes.len(), OnlineTracker::MAX_OBJECTS);
-        require!(objects <= limit, "there are {objects} boxes, and it follows at most {limit} objects");
-        let stop = &self.setup.stop;
-        let mut video = Video::open_with_stop(path, stop.0.clone())?;
-        self.require_free(path, &video, options)?;
-        let truth = options
-            .boxes
-            .is_empty()
-            .then(|| first_box::from_truth(path, &video, options.skip))
-            .transpose()?;
-        let first_frame = read_frame(&mut video, path, options.skip, stop)?;
-
-        let mut tracker = self.start();
-        let tracking = Instant::now();
-        let add = |&bbox| first_box::add(&mut tracker, &first_frame, bbox);
-        let given: Result<Vec<_>> = truth.iter().chain(&options.boxes).map(add).collect();
-        let given = given.with_context(|| path.display().to_string())?;
-        let mut tracking_time = tracking.elapsed();
-
-        let mut files = TrackFiles::create(options, &video, first_frame.size())?;
-        let mut frames = 0;
-        let mut lost_frames = vec![0; if tracker.has_scores { given.len() } else { 0 }];
-        let mut review = Review::default();
-        let follow = || {
-            let (mut frame, mut results) = (first_frame, given);
-            loop {
-                let number = start + frames;
-                files.write_rows(number, video.time(), &results)?;
-                results.iter().for_each(|result| review.add(number, result));
-                frames += 1;
-                files.draw(number, video.time(), frame, &results)?;
-                let Some(next) = (if number < end { video.read()? } else { None }) else {
-                    return anyhow::Ok(());
-                };
-                stop.check()?;
-                frame = next;
-                let tracking = Instant::now();
-                results = tracker.update(&frame)?;
-                tracking_time += tracking.elapsed();
-                lost_frames
-                    .iter_mut()
-                    .zip(&results)
-                    .for_each(|(count, result)| *count += usize::from(result.lost));
-                self.setup.report(Progress { unit: "frames", done: frames as u64, total: None, note: "" });
-            }
+        let file = options.check()?;
+        let video = Video::open_with_stop(path, self.setup.stop.0.clone())?;
+        self.require_free(&video, options)?;
+        let mut for_report =
+            options.report.as_ref().map(|_| video.reopen().context("`--report`")).transpose()?;
+        let mut job = Job {
+            tracker: self,
+            options,
+            video,
+            tracking_time: Duration::ZERO,
+            frames: 0,
+            lost_frames: BTreeMap::new(),
+            review: Vec::new(),
+            steps: None,
+            tracks: Tracks::default(),
+            times: Vec::new(),
         };
-        let followed = follow();
+        let tracked = match &options.prompts {
+            Some(prompts) => job.follow_key_frames(prompts),
+            None if options.is_by_detection() => job.follow_detections(),
+            None => job.follow_first_boxes(),
+        };
+        let Job { frames, tracks, times, review, .. } = job;
         self.setup.report(Progress {
             unit: "frames",
             done: frames as u64,
             total: Some(frames as u64),
             note: "",
         });
-        let finished = files.finish().and_then(|()| sign_images(options.annotated.as_deref(), frames));
-        (followed.and(finished))
-            .with_context(|| format!("stopped after {frames} rows, which stay in {}", file.display()))?;
-        if options.end.is_some_and(|end| end >= start + frames) {
-            tracing::warn!("{} ends with frame {}, before `--end`", path.display(), start + frames - 1);
+        match tracked {
+            Err(error) if frames > 0 => {
+                return Err(
+                    error.context(format!("stopped after {frames} rows, which stay in {}", file.display()))
+                );
+            }
+            tracked => tracked?,
+        }
+        let last = options.skip + frames;
+        if options.end.is_some_and(|end| end > last) {
+            tracing::warn!("{} ends with frame {last}, before `--end`", path.display());
+        }
+        if let Some((video, file)) = for_report.as_mut().zip(options.report.as_deref()) {
+            Report { tracks: &tracks, review: &review, first: options.skip + 1, times: &times }
+                .write(video, file)?;
         }
         Ok(TrackSummary {
             frames,
-            fps: frames as f64 / tracking_time.as_secs_f64(),
+            fps: frames as f64 / job.tracking_time.as_secs_f64(),
             seconds: clock.elapsed().as_secs_f64(),
             file: file.to_owned(),
             video: options.annotated.clone(),
-            lost_frames,
-            review: review.spans(),
+            report: options.report.clone(),
+            ids: job.lost_frames.keys().copied().collect(),
+            lost_frames: job.lost_frames.into_values().filter(|_| self.has_scores()).collect(),
+            review,
+            steps: job.steps,
         })
     }
+}
 
-    fn require_free(&self, path: &Path, video: &Video, options: &TrackOptions) -> Result<()> {
-        let annotated = options.annotated.as_deref();
-        require!(
-            !annotated.is_some_and(outputs::is_stdout),
-            "`--annotate` needs a file, whose name gives its format"
-        );
-        let mut written =
-            annotated.map(|name| files_at_risk(name, video.pictures().len())).unwrap_or_default();
-        let rows = options.out.iter().chain(&options.csv).map(PathBuf::as_path);
-        written.extend(rows.clone().map(Path::to_owned));
-        let run = self.run.as_ref().map(Run::path);
-        Inputs { files: input_files(path, video), run, force: self.setup.force }.require_free(&written)?;
-        rows.into_iter().try_for_each(outputs::require_name_for_rows)?;
-        annotated.map_or(Ok(()), |name| require_outside_frames(name, video))
+impl Job<'_> {
+    fn follow_first_boxes(&mut self) -> Result<()> {
+        let TrackOptions { boxes, skip, report, .. } = self.options;
+        let truth = boxes.is_empty().then(|| first_box::from_truth(&self.video, *skip)).transpose()?;
+        let mut frame = self.video.read_at(*skip)?;
+        let mut online = self.tracker.start();
+        let add = |&bbox| first_box::add(&mut online, &frame, bbox);
+        let given: Result<Vec<_>> = self.timed(|| truth.iter().chain(boxes).map(add).collect());
+        let mut results = given.with_context(|| self.video.path().display().to_string())?;
+
+        let mut files = TrackFiles::create(self.options, &self.video, frame.size())?;
+        let mut review = Review::default();
+        let follow = || loop {
+            let (number, time) = (skip + self.frames + 1, self.video.time());
+            review.add_frame(number, &results);
+            if report.is_some() {
+                self.tracks.extend(number, &results);
+                self.times.push(time);
+            }
+            let labelled = Vec::from_iter(results.iter().map(|&result| (result, "")));
+            self.write_rows(&mut files, time, &labelled)?;
+            files.draw(number, time, frame, &labelled)?;
+            let Some(next) = self.next_frame(number)? else { return Ok(()) };
+            frame = next;
+            results = self.timed(|| online.update(&frame))?;
+        };
+        let followed = follow();
+        self.review = review.spans();
+        followed.and(self.finish(files))
     }
-}
 
-/// The frame of the video `path` that comes after `skip` others.
-pub(super) fn read_frame(video: &mut Video, path: &Path, skip: usize, stop: &StopFlag) -> Result<Frame> {
-    let mut read = || {
-        stop.check()?;
-        video.read()?.ok_or_else(|| bad_input!("{} has no frame {}", path.display(), skip + 1))
-    };
-    (0..skip).try_for_each(|_| read().map(drop))?;
-    read()
-}
+    fn follow_key_frames(&mut self, file: &Path) -> Result<()> {
+        let timeline = self.video.timeline()?;
+        let size = self.video.read_at(self.options.skip)?.size();
+        let frames = self.options.skip + 1..=self.options.end.unwrap_or(usize::MAX).min(timeline.length());
+        let prompts = Prompts::read(file, timeline.length(), size)?.within(frames.clone(), file)?;
+        let files = TrackFiles::create(self.options, &self.video, size)?;
+        let mut tracker = KeyFrameTracker::new(self.tracker, &self.video, file, frames.clone())?;
+        tracker.set_prompts(prompts);
+        self.timed(|| tracker.finish())?;
+        (self.tracks, self.review) = tracker.join();
+        self.steps = Some(tracker.steps_taken());
+        self.times = frames.map(|number| timeline.time(number - 1)).collect();
+        self.write_tracks(files)
+    }
 
-pub(super) fn input_files<'a>(path: &'a Path, video: &'a Video) -> Vec<&'a Path> {
-    video.truths().iter().chain(video.pictures()).map(PathBuf::as_path).chain([path]).collect()
-}
+    fn follow_detections(&mut self) -> Result<()> {
+        let options = self.options;
+        if options.annotated.is_some() {
+            self.video.reopen().context("`--annotate` with detections")?;
+        }
+        let detections = Detections::open(options, &self.tracker.setup)?;
+        let mut next = Some(self.video.read_at(options.skip)?);
+        let files = TrackFiles::create(options, &self.video, next.as_ref().map_or([0; 2], Frame::size))?;
+        let mut roster = Roster::new(self.tracker.start(), detections.interval());
+        let mut follow = || {
+            while let Some(frame) = next.take() {
+                let number = options.skip + self.times.len() + 1;
+                self.timed(|| roster.update(number, &frame, detections.at(number, &frame)?))?;
+                self.times.push(self.video.time());
+                next = self.next_frame(number)?;
+            }
+            detections.warn_of_frames_after(options.skip + self.times.len(), options.end);
+            anyhow::Ok(())
+        };
+        let followed = follow();
+        self.tracks = roster.finish();
+        self.review = Review::of(&self.tracks, options.skip + 1..=options.skip + self.times.len());
+        followed.and(self.write_tracks(files))
+    }
 
-/// Refuses an image that would later be read as one of the frames.
-pub(super) fn require_outside_frames(output: &Path, video: &Video) -> Result<()> {
-    let folder_of = |file: &Path| outputs::resolve(&file.with_file_name("."));
-    let is_beside = video.pictures().first().is_some_and(|frame| folder_of(output) == folder_of(frame));
-    require!(!(is_image(output) && is_beside), "{} would add frames to the input", output.display());
-    Ok(())
-}
+    /// The frame after that with this `number`, unless it was the last to track.
+    fn next_frame(&mut self, number: usize) -> Result<Option<Frame>> {
+        let setup = &self.tracker.setup;
+        setup.report(Progress {
+            unit: "frames",
+            done: (number - self.options.skip) as u64,
+            total: None,
+            note: "",
+        });
+        let next = if self.options.end == Some(number) { None } else { self.video.read()? };
+        next.iter().try_for_each(|_| setup.stop.check())?;
+        Ok(next)
+    }
 
-/// The file that ffmpeg writes for a frame's `number`, if `%d` or `%04d` stands for that in the `name` of an image.
-fn numbered(name: &Path, number: usize) -> Option<PathBuf> {
-    let text = name.to_string_lossy();
-    text.match_indices('%').find_map(|(at, _)| {
-        let (width, suffix) = text[at + 1..].split_once('d')?;
-        let width = usize::from(format!("0{width}").parse::<u8>().ok()?);
-        Some(format!("{}{number:0width$}{suffix}", &text[..at]).into())
-    })
-}
+    /// Writes all rows, and only then draws the video, which takes far longer.
+    fn write_tracks(&mut self, mut files: TrackFiles) -> Result<()> {
+        let (tracks, times) = (std::mem::take(&mut self.tracks), std::mem::take(&mut self.times));
+        let numbered = Vec::from_iter((self.options.skip + 1..).zip(times.iter().copied()));
+        for &(number, time) in &numbered {
+            self.write_rows(&mut files, time, &tracks.at(number))?;
+        }
+        let draw = |&(number, time): &(usize, Option<f64>)| {
+            self.tracker.setup.stop.check()?;
+            files.draw(number, time, self.video.read_at(number - 1)?, &tracks.at(number))
+        };
+        let drawn = numbered.iter().filter(|_| self.options.annotated.is_some()).try_for_each(draw);
+        (self.tracks, self.times) = (tracks, times);
+        drawn.and(self.finish(files))
+    }
 
-/// What writing `name` could replace, where so many `frames` are known to come. A video file may bring any number.
-fn files_at_risk(name: &Path, frames: usize) -> Vec<PathBuf> {
-    let number_in = |file: PathBuf| {
-        let text = file.file_name()?.to_string_lossy().into_owned();
-        let mut numbers =
-            text.split(|letter: char| !letter.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
-        numbers
-            .find(|&number| numbered(name, number).is_some_and(|ours| ours.file_name() == file.file_name()))
-    };
-    let existing = name
-        .with_file_name(".")
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(|entry| number_in(entry.path()));
-    let numbers =
-        BTreeSet::from_iter(existing.filter(|&number| number > 0 && frames == 0).chain(1..=frames.max(1)));
-    numbers.into_iter().filter_map(|number| numbered(name, number)).chain([name.to_owned()]).collect()
-}
+    fn write_rows(
+        &mut self,
+        files: &mut TrackFiles,
+        time: Option<f64>,
+        results: &[(TrackResult, &str)],
+    ) -> Result<()> {
+        files.write_rows(self.options.skip + self.frames + 1, time, results)?;
+        self.frames += 1;
+        for (result, _) in results {
+            *self.lost_frames.entry(result.id.0).or_default() += usize::from(result.lost);
+        }
+        Ok(())
+    }
 
-fn sign_images(name: Option<&Path>, frames: usize) -> Result<()> {
-    let mut images = (1..=frames).map_while(|number| numbered(name?, number));
-    images.try_for_each(|image| sign(&image).with_context(|| format!("cannot write {}", image.display())))
+    fn finish(&self, mut files: TrackFiles) -> Result<()> {
+        files.finish()?;
+        sign_images(self.options.annotated.as_deref(), self.frames)
+    }
+
+    fn timed<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let result = work();
+        self.tracking_time += start.elapsed();
+        result
+    }
 }

@@ -31,6 +31,7 @@ type Line = Vec<(f64, f64)>;
 #[derive(Clone, Default)]
 pub(crate) struct Series {
     pub(crate) name: String,
+    /// The line has a gap at a point that is NaN.
     pub(crate) points: Line,
     /// The outline of an interval around the line.
     pub(crate) band: Line,
@@ -40,6 +41,15 @@ impl Series {
     pub(crate) fn new(name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
         let points = points.into_iter().filter(|(x, y)| x.is_finite() && y.is_finite()).collect();
         Self { name: name.into(), points, band: Vec::new() }
+    }
+
+    /// A line with a gap between each two of its `pieces`.
+    pub(crate) fn in_pieces(name: impl Into<String>, pieces: impl Iterator<Item = Line>) -> Self {
+        Self {
+            name: name.into(),
+            points: Vec::from_iter(pieces).join(&(f64::NAN, f64::NAN)),
+            band: Vec::new(),
+        }
     }
 
     /// From an x with its y, and the lower and the upper end of that y's interval.
@@ -118,13 +128,14 @@ impl Chart {
             )?;
             for ((series, colour), place) in self.series.iter().zip(COLOURS.iter().cycle()).zip(0..) {
                 let stride = series.points.len().div_ceil(MAX_POINTS).max(1);
-                let points: Line =
-                    series.points.iter().step_by(stride).chain(series.points.last()).copied().collect();
                 chart.draw_series([Polygon::new(series.band.clone(), colour.mix(0.18))])?;
-                // The last point is there twice.
-                let marked = points.iter().rev().take(self.ticks.len() + 1);
-                chart.draw_series(marked.map(|&point| Circle::new(point, 3, colour.filled())))?;
-                chart.draw_series(LineSeries::new(points, colour.stroke_width(2)))?;
+                for piece in series.points.split(|(x, _)| x.is_nan()) {
+                    let points: Line = piece.iter().step_by(stride).chain(piece.last()).copied().collect();
+                    // The last point is there twice.
+                    let marked = points.iter().rev().take(self.ticks.len() + 1);
+                    chart.draw_series(marked.map(|&point| Circle::new(point, 3, colour.filled())))?;
+                    chart.draw_series(LineSeries::new(points, colour.stroke_width(2)))?;
+                }
                 let left = MARGIN + place % columns * pitch;
                 let top = place / columns * 22;
                 legend.draw(&Rectangle::new([(left, top + 4), (left + 18, top + 8)], colour.filled()))?;

@@ -13,6 +13,7 @@ use crate::files;
 const STYLE: &str = "body{font:16px/1.5 system-ui,sans-serif;max-width:66rem;margin:2rem auto;padding:0 1rem;color:#1c2128;background:#fff}\
     table{border-collapse:collapse;margin:1rem 0;font-variant-numeric:tabular-nums}\
     th,td{padding:.25rem .8rem;border-bottom:1px solid #d0d7de;text-align:left}\
+    figure{display:inline-block;width:20rem;margin:0 1rem 1rem 0;vertical-align:top}\
     svg,img{max-width:100%;height:auto}pre{background:#f6f8fa;padding:1rem;overflow:auto}";
 
 pub(crate) struct Page(String);
@@ -76,14 +77,28 @@ impl Page {
     }
 
     pub(crate) fn gif(&mut self, description: &str, bytes: &[u8]) -> &mut Self {
-        let description = encode_safe(description);
-        let data = BASE64_STANDARD.encode(bytes);
-        self.0 += &format!("<img alt=\"{description}\" src=\"data:image/gif;base64,{data}\">\n");
+        self.image(description, "gif", bytes)
+    }
+
+    pub(crate) fn jpeg(&mut self, description: &str, bytes: &[u8]) -> &mut Self {
+        self.image(description, "jpeg", bytes)
+    }
+
+    /// A small JPEG picture over its caption. Several stand side by side.
+    pub(crate) fn figure(&mut self, caption: &str, bytes: &[u8]) -> &mut Self {
+        self.0 += "<figure>";
+        self.jpeg(caption, bytes).element("figcaption", caption).0 += "</figure>\n";
         self
     }
 
     pub(crate) fn write(&self, path: &Path) -> Result<()> {
         files::write(path, &self.0)
+    }
+
+    fn image(&mut self, description: &str, format: &str, bytes: &[u8]) -> &mut Self {
+        let (description, data) = (encode_safe(description), BASE64_STANDARD.encode(bytes));
+        self.0 += &format!("<img alt=\"{description}\" src=\"data:image/{format};base64,{data}\">\n");
+        self
     }
 
     fn element(&mut self, tag: &str, text: &str) -> &mut Self {

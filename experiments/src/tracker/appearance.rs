@@ -5,6 +5,7 @@ use std::array::from_fn;
 use foveate_env::data::video::Frame;
 use foveate_env::geometry::Point;
 use foveate_models::networks::CellFeatures;
+use serde::{Deserialize, Serialize};
 
 /// Colours, grey levels, and the network's features of the parts and of the whole.
 pub(super) const MEASURES: usize = 4;
@@ -18,7 +19,7 @@ const HUE_STEP: f32 = 22.0;
 const PARTS: usize = 3;
 
 /// A vector of unit length for each measure.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Appearance([Vec<f32>; MEASURES]);
 
 /// A search region, as a track sees it.
@@ -78,6 +79,7 @@ impl Appearance {
 }
 
 /// An object's look at the start, in the trusted frames, and when the network last saw it.
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Likeness {
     first: Appearance,
     pub(super) trusted: Appearance,

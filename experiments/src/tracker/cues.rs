@@ -4,6 +4,7 @@ use std::array::from_fn;
 
 use foveate_env::data::video::{CameraMotion, Glance};
 use foveate_env::geometry::{Point, RotatedBox};
+use serde::{Deserialize, Serialize};
 
 use super::appearance::{Appearance, Likeness, MEASURES};
 use super::look::Look;
@@ -33,6 +34,7 @@ pub(crate) struct Options {
 }
 
 /// All that a track knows beside its filters.
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Knowledge {
     pub(super) motion: Motion,
     pub(super) likeness: Likeness,

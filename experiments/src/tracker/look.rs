@@ -2,6 +2,7 @@
 
 use foveate_env::geometry::RotatedBox;
 use foveate_models::networks::PyramidConfig;
+use serde::{Deserialize, Serialize};
 
 use super::motion::Motion;
 use super::params::TrackerConfig;
@@ -13,7 +14,7 @@ const WIDE_ZOOM: f32 = 0.8;
 /// A scan spreads by half a region in so many frames.
 const SPREAD_FRAMES: f32 = 10.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Look {
     /// Little more than the place where the object is expected.
     Narrow,

@@ -1,6 +1,7 @@
 //! The other things that look like an object. They are followed too, as in KeepTrack (Mayer et al. 2021).
 
 use foveate_env::geometry::{Point, RotatedBox};
+use serde::{Deserialize, Serialize};
 
 use super::motion::{moved, updated};
 use super::region::SearchRegion;
@@ -15,6 +16,7 @@ const SAME_IOU: f64 = 0.4;
 /// The furthest that one can be from where it is expected, in boxes.
 const GATE: f32 = 0.8;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct LookAlike {
     /// Its last sighting.
     pub(super) seen: Sighting,
@@ -28,7 +30,7 @@ pub(super) struct LookAlike {
     misses: usize,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct LookAlikes(Vec<LookAlike>);
 
 impl LookAlikes {

@@ -1,12 +1,16 @@
 //! A few frames of an object's past, from the latest to the first.
 
+use foveate_models::ops::{Change, Tensors};
+
 /// Each slot is replaced at its own rate. The fastest takes new frames, and each other takes what the next
 /// faster one held. So their ages spread, and the memory never grows.
+#[derive(Clone)]
 pub(super) struct Memory<T> {
     /// The slowest first.
     slots: Vec<Slot<T>>,
 }
 
+#[derive(Clone)]
 struct Slot<T> {
     frame: T,
     rate: f32,
@@ -43,6 +47,17 @@ impl<T: Clone> Memory<T> {
     /// The oldest first.
     pub(super) fn frames(&self) -> impl Iterator<Item = &T> {
         self.slots.iter().map(|slot| &slot.frame)
+    }
+
+    /// How near each slot is to being replaced.
+    pub(super) fn progress(&mut self) -> impl Iterator<Item = &mut f32> {
+        self.slots.iter_mut().map(|slot| &mut slot.progress)
+    }
+}
+
+impl<T: Tensors> Tensors for Memory<T> {
+    fn replace_each(&mut self, change: &mut Change) {
+        self.slots.iter_mut().for_each(|slot| slot.frame.replace_each(change));
     }
 }
 

@@ -1,6 +1,7 @@
 //! Where an object has been and is going. All boxes move with the scene when the camera pans.
 
 use foveate_env::geometry::{Point, RotatedBox};
+use serde::{Deserialize, Serialize};
 
 /// The least side of a box, in pixels.
 const MIN_SIDE: f32 = 4.0;
@@ -10,7 +11,7 @@ const SLOW: f32 = 0.12;
 /// The share of an unseen object's velocity that is left after a frame.
 const INERTIA: f32 = 0.97;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Motion {
     pub(super) frame: [f32; 2],
     pub(super) first: RotatedBox,

@@ -23,7 +23,7 @@ pub(crate) struct TrackerParams {
     pub(crate) confidence: f32,
     pub(super) memory: Vec<f32>,
     pub(crate) pixel_price: f32,
-    pub(super) policy: Option<PathBuf>,
+    pub(crate) policy: Option<PathBuf>,
 }
 
 impl TrackerParams {

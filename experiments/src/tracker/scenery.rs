@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foveate_env::data::video::Glance;
 use foveate_env::geometry::{Point, RotatedBox};
+use serde::{Deserialize, Serialize};
 
 use super::motion::moved;
 
@@ -12,7 +13,7 @@ const INTERVAL: usize = 15;
 /// The numbers that [`Scenery::cues`] gives.
 pub(super) const SCENERY_CUES: usize = 12;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Snapshot {
     glance: Arc<Glance>,
     /// How far the scene has moved through the frame since.
@@ -21,6 +22,7 @@ struct Snapshot {
     object: RotatedBox,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Scenery {
     /// Of the first frame, of two trusted ones, and of the last frame.
     snapshots: [Snapshot; 4],

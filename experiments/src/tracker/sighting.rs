@@ -2,6 +2,7 @@
 
 use foveate_env::geometry::RotatedBox;
 use foveate_models::networks::Embedding;
+use serde::{Deserialize, Serialize};
 
 use super::appearance::{Appearance, View};
 use super::region::SearchRegion;
@@ -10,7 +11,7 @@ use super::region::SearchRegion;
 pub(super) const MAX_SIGHTINGS: usize = 4;
 
 /// A place in a frame that looks like the object.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Sighting {
     pub(super) bbox: RotatedBox,
     pub(super) log_odds: f32,

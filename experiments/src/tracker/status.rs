@@ -1,9 +1,11 @@
 //! What a track makes of a frame.
 
 use foveate_env::geometry::RotatedBox;
+use serde::{Deserialize, Serialize};
 
 /// Whether a tracker has its object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum TrackStatus {
     /// The box is very likely on the object.
     Held,

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use foveate_env::data::video::{CameraMotion, Frame, Glance, Patch};
 use foveate_env::geometry::RotatedBox;
 use foveate_models::networks::{FilterSample, Filters, Template, TrackingPolicy, VideoNet};
-use foveate_models::ops::RnnState;
 use foveate_models::ops::backend::host_of;
+use foveate_models::ops::{Change, RnnState, Tensors};
 
 use super::agent::VideoAgent;
 use super::appearance::Likeness;
@@ -29,16 +29,17 @@ const FIRST_WEIGHT: f32 = 2.0;
 /// After so many frames without the object, every second look is a scan, so that no part of the frame is left out.
 const PATIENCE: usize = 12;
 
+#[derive(Clone)]
 pub(crate) struct VideoTrack {
-    template: Template,
-    filters: Filters,
-    memory: Memory<FilterSample>,
+    pub(super) template: Template,
+    pub(super) filters: Filters,
+    pub(super) memory: Memory<FilterSample>,
     /// The last box that the network drew.
-    patch: Patch,
+    pub(super) patch: Patch,
     pub(super) known: Knowledge,
     pub(super) state: RnnState,
-    runner_up: Option<RotatedBox>,
-    scans: usize,
+    pub(super) runner_up: Option<RotatedBox>,
+    pub(super) scans: usize,
 }
 
 impl VideoTrack {
@@ -160,6 +161,12 @@ impl VideoTrack {
                 self.filters = fit_filters(network, &self.memory);
             }
         }
+    }
+}
+
+impl Tensors for VideoTrack {
+    fn replace_each(&mut self, change: &mut Change) {
+        ((&mut self.template, &mut self.filters), (&mut self.memory, &mut self.state)).replace_each(change);
     }
 }
 

@@ -9,7 +9,7 @@ use crate::geometry::Point;
 
 const BLACK: [u8; 3] = [0; 3];
 /// The height of a line, in widths of a box's outline.
-const LINE_HEIGHT: f64 = 7.0;
+const LINE_HEIGHT: f64 = 6.0;
 
 static FONT: LazyLock<FontRef> =
     LazyLock::new(|| FontRef::try_from_slice(dejavu::sans::bold()).expect("it is a TrueType font"));

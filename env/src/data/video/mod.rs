@@ -1,4 +1,4 @@
-//! Videos, read one frame at a time: folders of images, OTB and VOT sequences, and files through ffmpeg.
+//! Videos: folders of images, OTB and VOT sequences, and files through ffmpeg.
 
 mod crop;
 mod decoder;
@@ -13,6 +13,7 @@ mod matroska;
 mod order;
 mod patch;
 mod process;
+mod reader;
 mod resample;
 mod scrubber;
 pub(crate) mod sequence;
@@ -22,201 +23,14 @@ mod timeline;
 mod video_set;
 mod writer;
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-
-use super::picture::{Picture, PixelRange};
-use crate::error::DataError;
 pub use crop::Crop;
-use decoder::Decoding;
-use file::VideoFile;
 pub use frame::Frame;
 pub use glance::{CameraMotion, Glance};
 pub use labelled::LabelledVideo;
 pub use patch::{Patch, PatchMatch};
+pub use reader::Video;
 pub use scrubber::Scrubber;
 pub use source::ClipSource;
 pub use timeline::Timeline;
 pub use video_set::VideoSet;
-use writer::Playback;
 pub use writer::VideoWriter;
-
-/// The frames a second of a folder of images.
-const FOLDER_RATE: f64 = 30.0;
-
-enum Source {
-    Images(Arc<[PathBuf]>),
-    File(Box<VideoFile>),
-}
-
-/// A reader of frames, which are all of one size.
-pub struct Video {
-    path: PathBuf,
-    source: Source,
-    /// Set if its frames have 16 bits.
-    range: Option<PixelRange>,
-    /// `[width, height]`, once a frame has been read.
-    frame_size: Option<[usize; 2]>,
-    /// The index of the next frame.
-    position: usize,
-    time: Option<f64>,
-    ground_truth_files: Vec<PathBuf>,
-    stop: Arc<AtomicBool>,
-}
-
-impl Video {
-    /// Opens a video file, a pipe, or a folder of images in the order of the numbers in their names.
-    pub fn open(path: &Path) -> Result<Self, DataError> {
-        Self::open_with_stop(path, Arc::default())
-    }
-
-    /// Opens a video that, like its [writer](Self::writer), waits for no hung ffmpeg once `stop` is set.
-    pub fn open_with_stop(path: &Path, stop: Arc<AtomicBool>) -> Result<Self, DataError> {
-        let is_folder = path.metadata().map_err(|error| DataError::new(path, error))?.is_dir();
-        let (source, range) = if is_folder {
-            let files = sequence::frame_files(path)?;
-            order::require_one_series(&files).map_err(|cause| DataError::new(path, cause))?;
-            let range = sequence::range_of_images(&files);
-            (Source::Images(files.into()), range)
-        } else {
-            let file = VideoFile::open(path, &stop)?;
-            let range = file.range;
-            (Source::File(Box::new(file)), range)
-        };
-        if let Some(range) = range {
-            tracing::info!("{}: reading {range}", path.display());
-        }
-        let ground_truth_files = if is_folder { sequence::ground_truth_files(path)? } else { Vec::new() };
-        Ok(Self {
-            path: path.to_owned(),
-            source,
-            range,
-            frame_size: None,
-            position: 0,
-            time: None,
-            ground_truth_files,
-            stop,
-        })
-    }
-
-    /// Another reader of the same video, at its first frame. A pipe gives an error.
-    pub fn reopen(&self) -> Result<Self, DataError> {
-        Ok(Self {
-            path: self.path.clone(),
-            source: match &self.source {
-                Source::Images(files) => Source::Images(files.clone()),
-                Source::File(file) => Source::File(Box::new(file.reopen()?)),
-            },
-            position: 0,
-            time: None,
-            ground_truth_files: self.ground_truth_files.clone(),
-            stop: self.stop.clone(),
-            ..*self
-        })
-    }
-
-    /// About how many frames the video at `path` has. A pipe's length is not known.
-    pub fn likely_length(path: &Path) -> Option<usize> {
-        if !path.is_file() {
-            return Some(sequence::frame_files(path).ok()?.len());
-        }
-        let first = VideoFile::start(path, Decoding::default(), &Arc::default()).ok()?.first;
-        Some((first.seconds? * first.rate?) as usize)
-    }
-
-    /// The times of all its frames. A pipe gives an error.
-    pub fn timeline(&mut self) -> Result<Arc<Timeline>, DataError> {
-        match &mut self.source {
-            Source::Images(files) => {
-                let times = (0..files.len()).map(|index| Some(index as f64 / FOLDER_RATE));
-                Ok(Arc::new(Timeline::of_times(times.collect())))
-            }
-            Source::File(file) => file.timeline(),
-        }
-    }
-
-    /// What it was opened from.
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// The sequence's ground-truth files. Some sequences of OTB have two.
-    pub fn truths(&self) -> &[PathBuf] {
-        &self.ground_truth_files
-    }
-
-    /// The files of its frames. A video file has none.
-    pub fn pictures(&self) -> &[PathBuf] {
-        match &self.source {
-            Source::Images(files) => files,
-            Source::File(_) => &[],
-        }
-    }
-
-    /// Starts writing a video file with frames of `[width, height]`, which plays like this video and has its sound.
-    pub fn writer(&self, file: &Path, size: [usize; 2]) -> Result<VideoWriter, DataError> {
-        let mut playback = Playback::at(FOLDER_RATE);
-        if let Source::File(source) = &self.source {
-            playback.rate = source.first.rate.unwrap_or(playback.rate);
-            playback.pixel_aspect = source.first.pixel_aspect.unwrap_or(playback.pixel_aspect);
-            playback.is_untagged = source.first.is_untagged;
-            playback.sound = (source.first.has_sound && self.path.is_file()).then(|| self.path.clone());
-        }
-        VideoWriter::start(file, size, playback, &self.stop)
-    }
-
-    /// The seconds at which ffmpeg shows the frame that was read last, unless the stream does not say.
-    ///
-    /// A folder counts as 30 frames a second.
-    pub fn time(&self) -> Option<f64> {
-        self.time
-    }
-
-    /// Makes the frame with this `index`, counted from 0, the next. It is the one that reading from the start gives.
-    pub fn seek(&mut self, index: usize) -> Result<(), DataError> {
-        if let Source::File(file) = &mut self.source {
-            file.seek(index)?;
-        } else if self.frame_size.is_none() && index > 0 {
-            // The first frame says what size all must have.
-            self.read()?;
-        }
-        self.position = index;
-        Ok(())
-    }
-
-    /// The frame with this `index`, counted from 0. It is an error if there is none.
-    pub fn read_at(&mut self, index: usize) -> Result<Frame, DataError> {
-        self.seek(index)?;
-        self.read()?.ok_or_else(|| DataError::new(&self.path, format!("it has no frame {}", index + 1)))
-    }
-
-    /// The next frame, or `None` at the end.
-    pub fn read(&mut self) -> Result<Option<Frame>, DataError> {
-        let (picture, file) = match &mut self.source {
-            Source::Images(files) => {
-                let Some(file) = files.get(self.position).cloned() else { return Ok(None) };
-                self.time = Some(self.position as f64 / FOLDER_RATE);
-                (Picture::open_in(&file, self.range)?, file)
-            }
-            Source::File(file) => {
-                let Some((image, time)) = file.read()? else { return Ok(None) };
-                self.time = time;
-                (Picture::new(image, self.range, &self.path), self.path.clone())
-            }
-        };
-        self.position += 1;
-        let [width, height] = picture.size();
-        frame::require_side([width, height]).map_err(|cause| DataError::new(&file, cause))?;
-        let [first_width, first_height] = *self.frame_size.get_or_insert([width, height]);
-        if width != first_width || height != first_height {
-            let cause = format!("it is {width}×{height}, and the first frame {first_width}×{first_height}");
-            return Err(DataError::new(&file, cause));
-        }
-        Ok(Some(Frame::from_image(picture.0)))
-    }
-
-    fn is_file(&self) -> bool {
-        matches!(self.source, Source::File(_))
-    }
-}

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::{Frame, Video};
+use super::frame::Frame;
+use super::reader::Video;
 use crate::error::DataError;
 
 /// The most memory for frames that are decoded ahead of a walk backwards.

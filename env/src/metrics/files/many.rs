@@ -6,7 +6,8 @@ use std::path::Path;
 use super::mot_benchmark::{MotBenchmark, Role};
 use crate::data::box_files::tracks::{self, Source, TrackRow};
 use crate::error::DataError;
-use crate::metrics::mot::{self, Frame, MotMetrics};
+use crate::metrics::mot::{self, MotMetrics};
+use crate::metrics::mot_frame::Frame;
 
 // The time of an assignment grows with the cube of these, at worst.
 const MAX_IDENTITIES: usize = 5000;

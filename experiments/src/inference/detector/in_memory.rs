@@ -64,7 +64,7 @@ impl Detector {
 
     /// Finds things like the boxes of `examples` through the features of a video `tracker`, with no training.
     pub fn like(tracker: Tracker, examples: &[(Frame, BBox)]) -> Result<Self> {
-        let Tracker { model: TrackerModel::Video(agent, network), kernels, run, setup } = tracker else {
+        let Tracker { model: TrackerModel::Video(agent, network), kernels, run, setup, .. } = tracker else {
             return Err(bad_input!("examples need `pretrained`, `builtin` or a run of `video`"));
         };
         require_within("examples", examples.len(), 1..=Self::MAX_EXAMPLES)?;

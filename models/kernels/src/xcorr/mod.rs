@@ -8,6 +8,7 @@ use burn::prelude::*;
 
 use crate::choice::Target;
 use crate::shapes::XcorrShape;
+use crate::tensors::{Change, Tensors};
 use crate::transfer::indices;
 use cpu::{Operand, xcorr};
 
@@ -22,6 +23,17 @@ enum Maps {
     Gpu(XcorrShape, Tensor<4>),
     /// Every window, copied out as im2col does: `[B, positions², filter² × C]`.
     Plain(Tensor<3>),
+}
+
+impl Tensors for Xcorr {
+    fn replace_each(&mut self, change: &mut Change) {
+        match &mut self.0 {
+            Maps::Cpu(_, maps) => maps.replace_each(change),
+            #[cfg(feature = "wgpu")]
+            Maps::Gpu(_, maps) => maps.replace_each(change),
+            Maps::Plain(windows) => windows.replace_each(change),
+        }
+    }
 }
 
 impl Xcorr {

@@ -10,7 +10,7 @@ use crate::nn::solver::conjugate_gradient;
 use crate::ops;
 use crate::ops::Xcorr;
 use crate::ops::XcorrShape;
-use crate::ops::{RowTracer, cat, matmul, upload};
+use crate::ops::{Change, RowTracer, Tensors, cat, matmul, upload};
 
 /// The side of the centre filter, in cells.
 const SIDE: usize = 5;
@@ -83,6 +83,13 @@ pub struct FilterSample {
     mask_target: Tensor<2>,
 }
 
+impl Tensors for FilterSample {
+    fn replace_each(&mut self, change: &mut Change) {
+        ((&mut self.windows, &mut self.label), (&mut self.mask_gram, &mut self.mask_target))
+            .replace_each(change);
+    }
+}
+
 /// The filters of each object of a batch.
 #[derive(Clone)]
 pub struct Filters {
@@ -90,6 +97,12 @@ pub struct Filters {
     centre: Tensor<2>,
     /// `[B, C]`.
     mask: Tensor<2>,
+}
+
+impl Tensors for Filters {
+    fn replace_each(&mut self, change: &mut Change) {
+        [&mut self.centre, &mut self.mask].replace_each(change);
+    }
 }
 
 impl Filters {

@@ -5,7 +5,7 @@ use burn::prelude::*;
 use super::grid::{Edges, Grid, centre, share_inside};
 use crate::networks::pyramid::STRIDE;
 use crate::ops;
-use crate::ops::{RowTracer, Value, upload};
+use crate::ops::{Change, RowTracer, Tensors, Value, upload};
 
 /// For a cell at `(u, v)` in the box's coordinates, of which a share `m` is inside: `m × (1, u, v, u², v²)`.
 const VALUES: usize = 5;
@@ -19,6 +19,12 @@ pub struct Template {
     keys: Tensor<3>,
     /// `[B, T, CUES]`. The last is 1, which gives the softmax its denominator.
     values: Tensor<3>,
+}
+
+impl Tensors for Template {
+    fn replace_each(&mut self, change: &mut Change) {
+        [&mut self.keys, &mut self.values].replace_each(change);
+    }
 }
 
 impl Template {

@@ -6,6 +6,7 @@ import json
 import logging
 import multiprocessing
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -81,6 +82,36 @@ def assert_tracks_as_the_command(frames, box):
 
 def test_png_frames_give_the_commands_boxes():
     assert assert_tracks_as_the_command(clip(), BOX)[-1].box == pytest.approx((97, 68, 32, 24), abs=4)
+
+
+def test_a_multi_tracker_adds_corrects_and_removes_objects():
+    frames, tracker = clip(), foveate.MultiTracker("builtin", device="cpu")
+    assert tracker.update(frames[0]) == []
+    assert (tracker.add(frames[0], BOX), tracker.add(frames[0], (110, 10, 30, 30))) == (1, 2)
+    assert [result.id for result in tracker.update(frames[1])] == [1, 2]
+    tracker.remove(1)
+    tracker.correct(2, frames[1], (43, 32, 32, 24))
+    alone = track(frames[1:], (43, 32, 32, 24))
+    assert [tracker.update(frame)[0].box for frame in frames[2:]] == [result.box for result in alone]
+    for mistake in (lambda: tracker.remove(1), lambda: tracker.correct(1, frames[0], BOX), lambda: tracker.remove(-1)):
+        with pytest.raises(ValueError, match="no object has the id"):
+            mistake()
+    assert tracker.add(frames[-1], BOX) == 3
+
+
+def test_a_multi_tracker_that_is_pickled_after_each_frame_goes_on_as_the_original():
+    frames, kept = clip(frames=25), foveate.MultiTracker("builtin", device="cpu")
+    frames[12:15] = 128
+    for box in (BOX, (110, 10, 30, 30)):
+        kept.add(frames[0], box)
+    state = pickle.dumps(kept)
+    for frame in frames[1:]:
+        restored = pickle.loads(state)
+        assert restored.update(frame) == kept.update(frame)
+        state = pickle.dumps(restored)
+    other = foveate.MultiTracker("builtin", set={"model.confidence": 0.9}, device="cpu")
+    with pytest.raises(ValueError, match="other weights or settings"):
+        other.__setstate__((other.__getstate__()[0], kept.__getstate__()[1]))
 
 
 def test_so_do_those_of_a_real_video():

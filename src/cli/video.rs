@@ -87,7 +87,7 @@ pub struct Label {
 pub struct Dataset {
     /// A video file, or a folder of frames
     video: PathBuf,
-    /// The file of `track --csv`, prompts, or MOTChallenge's rows
+    /// The file of `track --csv`, or MOTChallenge's rows
     tracks: PathBuf,
     /// yolo, coco, mot, cvat or label-studio
     #[arg(long)]

@@ -47,7 +47,7 @@ pub struct DatasetSummary {
     pub classes: Vec<String>,
 }
 
-/// Writes the frames of `video` with the boxes in `tracks`: the CSV file of `track`, prompts, or MOTChallenge's rows.
+/// Writes the frames of `video` with the boxes in `tracks`: the CSV file of `track`, or MOTChallenge's rows.
 pub fn write_dataset(
     video: &Path,
     tracks: &Path,

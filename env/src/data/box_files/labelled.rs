@@ -1,6 +1,9 @@
 //! Rows of a frame, an id, a box and a label: prompts, tracks and detections.
 
+use std::collections::HashMap;
 use std::path::Path;
+
+use unicode_normalization::UnicodeNormalization;
 
 use super::column::{Column, Measure};
 use super::header::Header;
@@ -44,7 +47,9 @@ impl LabelledRow {
             parsed.map_err(|cause| table.error(line.blame(&cause)))
         };
         let rows = table.lines().map(|line| (line, table.split(line)));
-        rows.filter(|(_, row)| row.width() > 0).map(parse).collect()
+        let mut rows: Vec<Self> = rows.filter(|(_, row)| row.width() > 0).map(parse).collect::<Result<_, _>>()?;
+        respell_labels(&mut rows);
+        Ok(rows)
     }
 
     /// Its box, with pixels counted from 0.
@@ -89,14 +94,30 @@ impl LabelledRow {
     fn new(line: Line, frame: f64, id: Option<f64>, xywh: Option<[f64; 4]>) -> Result<Self, String> {
         let whole = |number: f64| Some(number as u32).filter(|&whole| f64::from(whole) == number);
         let number = whole(frame).filter(|&frame| frame > 0);
+        let xywh = xywh.filter(|xywh| !xywh.iter().all(|&value| value == 0.0 || value.is_nan()));
+        if let Some([x, y, width, height]) = xywh.filter(|xywh| !xywh.iter().all(|value| value.is_finite())) {
+            return Err(format!("{width}×{height} at {x}, {y} is no box"));
+        }
         Ok(Self {
             line: line.number,
             frame: number.ok_or(format!("frames are whole numbers from 1, and this one is {frame}"))?
                 as usize,
             id: id.and_then(whole),
-            xywh: xywh.filter(|xywh| !xywh.iter().all(|&value| value == 0.0 || value.is_nan())),
+            xywh,
             ..Self::default()
         })
+    }
+}
+
+/// Gives an object's first label to those of its rows that have none, or the same in another letter case.
+fn respell_labels(rows: &mut [LabelledRow]) {
+    let labelled = rows.iter().rev().filter(|row| !row.label.is_empty());
+    let first_labels: HashMap<u32, String> = labelled.filter_map(|row| Some((row.id?, row.label.clone()))).collect();
+    for row in rows {
+        let is_meant = |first: &&String| row.label.is_empty() || row.label.to_lowercase() == first.to_lowercase();
+        if let Some(first) = row.id.and_then(|id| first_labels.get(&id)).filter(is_meant) {
+            row.label.clone_from(first);
+        }
     }
 }
 
@@ -109,7 +130,7 @@ fn text(line: Line, row: &Row, place: usize) -> String {
         Some(reader.into_records().next()?.ok()?.get(place)?.trim().to_owned())
     };
     let cell = line.text.contains("\"\"").then(exact).flatten().unwrap_or_else(|| row.cell(place).to_owned());
-    cell.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(&cell).to_owned()
+    cell.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(&cell).nfc().collect()
 }
 
 #[cfg(test)]
@@ -132,6 +153,8 @@ mod tests {
         assert_eq!(clean, [LabelledRow { label: "say \"a,b\"".into(), ..first }, absent]);
         let saved = "\u{feff}My boxes\r\nFrame;ID;Label;X;Y;W;H\r\n3;1;\"say \"\"a,b\"\"\";1,5;2;3;4\r\n;;;\r\n9;1;=2\r\n";
         assert_eq!(read(saved).unwrap(), clean);
+        let labels = read("frame,id,label,x,y,w,h\n1,1\n2,1,Rene\u{301}\n3,1,RENÉ\n3,2,rené").unwrap();
+        assert_eq!(Vec::from_iter(labels.iter().map(|row| &row.label)), ["René", "René", "René", "rené"]);
         assert!(read("0,-1,1,2,3,4").unwrap_err().contains("line 1: frames are whole numbers from 1"));
     }
 }

@@ -9,6 +9,8 @@ use crate::tracker::TrackStatus;
 /// Two passes that overlap by less have drifted apart, and even two good ones overlap by no more than the second.
 const DRIFTED_IOU: f32 = 0.65;
 const USUAL_IOU: f32 = 0.9;
+/// The most overlap that a held frame is expected to lack, however far the other pass has strayed.
+const MAX_HELD_LOSS: f32 = 0.4;
 /// A drift or a doubt of fewer frames is not worth a look.
 const MIN_FRAMES: usize = 4;
 /// A pass that nothing confirms is listed once it is longer.
@@ -63,8 +65,10 @@ pub(super) fn doubts(id: u32, span: &Span, frames: &[Joined]) -> Vec<Doubt> {
 
 /// A box halfway through the disagreement gives the most.
 fn disagreement(id: u32, frames: &[Numbered]) -> Option<Doubt> {
-    let loss = |frame: &Joined| (USUAL_IOU - frame.agreement).max(0.0);
     let is_unsure = |frame: &Joined| frame.status != TrackStatus::Held;
+    let loss = |frame: &Joined| {
+        (USUAL_IOU - frame.agreement).clamp(0.0, if is_unsure(frame) { USUAL_IOU } else { MAX_HELD_LOSS })
+    };
     let apart =
         Vec::from_iter(frames.iter().filter(|(_, frame)| frame.agreement < DRIFTED_IOU || is_unsure(frame)));
     if apart.len() < MIN_FRAMES && !apart.iter().any(|(_, frame)| is_unsure(frame)) {

@@ -13,6 +13,8 @@ const APART_IOU: f64 = 0.3;
 const NEAR_WEIGHT: f64 = 0.85;
 /// What it is worth, in frames of full score, to change from one pass to the other where their boxes meet.
 const SEAM_BONUS: f64 = 8.0;
+/// The factor on the scores of a pass that comes to the far key.
+const ARRIVAL_TRUST: f64 = 1.5;
 /// A box with a lower score says less than a line between its neighbours.
 const MIN_SCORE: f32 = 0.3;
 /// The highest score of a box that is doubtful for another reason than its score.
@@ -135,7 +137,8 @@ fn from_both_ends(forwards: &[Joined], backwards: &[Joined]) -> Vec<Joined> {
         blended([(forwards[at], nearness), (backwards[at], 1.0 - nearness)])
     };
     // A pass that comes to the far key has very likely been right all along.
-    let [arrives_forwards, arrives_backwards] = [last, 0].map(|at| overlap(at, at) >= AGREEING_IOU);
+    let arrivals = [last, 0].map(|at| overlap(at, at) >= AGREEING_IOU);
+    let [arrives_forwards, arrives_backwards] = arrivals;
 
     let mut frames = vec![forwards[0]];
     let inner = Vec::from_iter(1..last);
@@ -153,8 +156,8 @@ fn from_both_ends(forwards: &[Joined], backwards: &[Joined]) -> Vec<Joined> {
         let worth = |&(seam, lead): &(usize, f64)| lead + SEAM_BONUS * overlap(seam - 1, seam);
         let (seam, _) = seams.max_by(|a, b| worth(a).total_cmp(&worth(b))).expect("there is a seam");
         frames.extend(stretch.iter().map(|&at| match at < seam {
-            true => preferred(forwards[at], backwards[at], arrives_forwards),
-            false => preferred(backwards[at], forwards[at], arrives_backwards),
+            true => preferred(forwards[at], backwards[at], arrivals),
+            false => preferred(backwards[at], forwards[at], [arrives_backwards, arrives_forwards]),
         }));
     }
     frames.push(backwards[last]);
@@ -164,7 +167,12 @@ fn from_both_ends(forwards: &[Joined], backwards: &[Joined]) -> Vec<Joined> {
 
 /// How much a frame of a pass counts for that pass. A claim after the object was gone counts against it.
 fn trust(frame: &Joined, arrives: bool) -> f64 {
-    f64::from(frame.score) * if frame.support == Support::Return && !arrives { -0.5 } else { 1.0 }
+    let factor = match frame.support {
+        _ if arrives => ARRIVAL_TRUST,
+        Support::Return => -0.5,
+        _ => 1.0,
+    };
+    factor * f64::from(frame.score)
 }
 
 /// Each of two boxes on one thing has a weight.
@@ -187,8 +195,8 @@ fn blended(both: [(Joined, f64); 2]) -> Joined {
 }
 
 /// One pass's frame, in doubt if the other has as good a claim elsewhere.
-fn preferred(mut chosen: Joined, other: Joined, arrives: bool) -> Joined {
-    let is_contested = other.is_claimed() && other.support >= chosen.support;
+fn preferred(mut chosen: Joined, other: Joined, [arrives, other_arrives]: [bool; 2]) -> Joined {
+    let is_contested = other.is_claimed() && (other_arrives, other.support) >= (arrives, chosen.support);
     if is_contested || (chosen.support == Support::Return && !arrives) {
         chosen.doubt();
     }
@@ -257,7 +265,8 @@ mod tests {
     fn each_end_mends_what_the_other_gets_wrong() {
         let key = End::Box(at(0.0));
         assert_eq!(joined("oo??oo", "oo??oo", key), "oooo");
-        assert_eq!(joined("oooxxxx", "ooooooo", key), "oo???");
+        assert_eq!(joined("oooxxxx", "ooooooo", key), "ooooo");
+        assert_eq!(joined("ooxxxoo", "ooooooo", key), "o???o");
         assert_eq!(joined("ooo....", "ooo....", key), "oo.oo");
         assert_eq!(joined("oo..........xxx", "oooo...........", key), "o.........ooo");
     }

@@ -56,10 +56,10 @@ impl Prompts {
         object.set_key(*frame, key, length, size)?;
         let own = &object.label;
         require!(
-            label.is_empty() || own.is_empty() || own == label,
+            own.is_empty() || own == label,
             "object {id} is {own:?} in an earlier row, and {label:?} here: give each object an id of its own"
         );
-        if label.is_empty() { Ok(()) } else { object.set_label(label) }
+        object.set_label(label)
     }
 
     pub(crate) fn require_room(&self, length: usize) -> Result<()> {

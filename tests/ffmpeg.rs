@@ -391,7 +391,7 @@ fn with_ffmpeg_a_seek_lands_on_the_frame_that_reading_from_the_start_gives() {
         ("-c:v libx265", "mp4 ts"),
         ("-c:v libvpx", "webm"),
         ("-c:v mpeg2video -bf 2", "mpg ts"),
-        ("-c:v mpeg4", "avi"),
+        (&format!("-c:v mpeg4 -bf 2 {uneven}"), "avi"),
         ("-c:v mjpeg", "avi"),
     ] {
         for extension in extensions.split(' ') {

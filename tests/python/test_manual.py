@@ -48,6 +48,7 @@ foveate() {
     local short=(--set eval.episodes=2 --set eval.validation=2)
     case "$*" in
     *--help) short=() ;;
+    label\ *) exec 3< <(exec "$FOVEATE" "$@") && grep -m 1 127.0.0.1 <&3 && kill $!; return ;;
     train\ pong* | train\ *dqn*) short+=(--set dqn.start=32) ;;&
     train\ *ppo* | train\ pong* | train\ *dqn*) short+=(--set train.steps=64 --set env.max_steps=20) ;;
     train\ * | sweep\ * | reproduce\ *) short+=(--set train.episodes=8 --set train.batch=4) ;;
@@ -165,6 +166,8 @@ def users_files(tmp_path_factory):
         "late.txt": boxes(11),
         "gt.txt": boxes(3, "{},1,", ",1,-1,-1,-1"),
         "test.txt": boxes(3, "{},1,", ",1,-1,-1,-1"),
+        "det.txt": boxes(12, "{},-1,", ",0.9"),
+        "prompts.csv": "frame,id,label,x,y,w,h\n3,1,dog,314,130,100,260\n",
         "steps.json": json.dumps({"params": [1, 2], "gradients": [[0.5, -1]]}),
         "mine.json": re.search(r"```json\n(.*?)```", (ROOT / "docs/tabular.md").read_text(), re.DOTALL)[1],
         "my_module.py": MAZE,
@@ -195,7 +198,9 @@ REPLIES = {
     "eval": ["eval runs/track", "train ppo-retina --out retina >&2; foveate eval retina"],
     "play": ["play runs/catch --out catch.gif"],
     "predict": ["train images --set env.folder=pets --out images >&2; foveate predict images new"],
-    "track": ["track builtin otb/Crossing --out boxes.txt"],
+    "track": ["track builtin otb/Crossing --prompts prompts.csv --out boxes.txt"],
+    "label": ["label otb/Crossing"],
+    "dataset": ["dataset clip.mp4 gt.txt --format coco --out set"],
     "frame": ["frame otb/Crossing --out first.png"],
     "detect": [
         "train track-photos --set env.folder=holiday --out shapes >&2; foveate detect shapes page.png",

@@ -47,7 +47,8 @@ impl LabelledRow {
             parsed.map_err(|cause| table.error(line.blame(&cause)))
         };
         let rows = table.lines().map(|line| (line, table.split(line)));
-        let mut rows: Vec<Self> = rows.filter(|(_, row)| row.width() > 0).map(parse).collect::<Result<_, _>>()?;
+        let mut rows: Vec<Self> =
+            rows.filter(|(_, row)| row.width() > 0).map(parse).collect::<Result<_, _>>()?;
         respell_labels(&mut rows);
         Ok(rows)
     }
@@ -112,9 +113,11 @@ impl LabelledRow {
 /// Gives an object's first label to those of its rows that have none, or the same in another letter case.
 fn respell_labels(rows: &mut [LabelledRow]) {
     let labelled = rows.iter().rev().filter(|row| !row.label.is_empty());
-    let first_labels: HashMap<u32, String> = labelled.filter_map(|row| Some((row.id?, row.label.clone()))).collect();
+    let first_labels: HashMap<u32, String> =
+        labelled.filter_map(|row| Some((row.id?, row.label.clone()))).collect();
     for row in rows {
-        let is_meant = |first: &&String| row.label.is_empty() || row.label.to_lowercase() == first.to_lowercase();
+        let is_meant =
+            |first: &&String| row.label.is_empty() || row.label.to_lowercase() == first.to_lowercase();
         if let Some(first) = row.id.and_then(|id| first_labels.get(&id)).filter(is_meant) {
             row.label.clone_from(first);
         }
@@ -130,7 +133,11 @@ fn text(line: Line, row: &Row, place: usize) -> String {
         Some(reader.into_records().next()?.ok()?.get(place)?.trim().to_owned())
     };
     let cell = line.text.contains("\"\"").then(exact).flatten().unwrap_or_else(|| row.cell(place).to_owned());
-    cell.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(&cell).nfc().collect()
+    cell.strip_prefix('\'')
+        .filter(|rest| rest.starts_with(['=', '+', '-', '@']))
+        .unwrap_or(&cell)
+        .nfc()
+        .collect()
 }
 
 #[cfg(test)]

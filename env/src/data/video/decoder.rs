@@ -28,13 +28,12 @@ pub(super) struct Decoding {
     pub(super) jump: Option<Jump>,
 }
 
-/// Decoding from a key frame on. It gives that frame, which proves where it began, and then those from the target on.
+/// Decoding from a key frame on. It gives that frame, which proves that it came before the target, and then those from the target on.
 #[derive(Clone, Copy)]
 pub(super) struct Jump {
     /// The second that the container is asked for, unless it is read from its start.
     pub(super) sought: Option<f64>,
-    /// The times of the two frames.
-    pub(super) key: f64,
+    /// The time of the frame that is wanted.
     pub(super) target: f64,
     /// That of the video's first frame, to which all are scaled.
     pub(super) size: [u32; 2],
@@ -43,11 +42,11 @@ pub(super) struct Jump {
 impl Jump {
     /// ffmpeg's options for the input, its first filter, and its options for the output.
     fn options(self) -> [String; 3] {
-        let Self { sought, key, target, size: [width, height] } = self;
+        let Self { sought, target, size: [width, height] } = self;
         let seek = sought.map(|time| format!("-noaccurate_seek -ss {:.6}", time.max(0.0) + SAME_TIME));
         [
             format!("{OWN_TIMES} {}", seek.unwrap_or_default()),
-            format!("select='lt(abs(t-({key})),{SAME_TIME})+gt(t,{})',", target - SAME_TIME),
+            format!("select='key*isnan(prev_selected_t)+gt(t,{})',", target - SAME_TIME),
             format!("-s {width}x{height}"),
         ]
     }

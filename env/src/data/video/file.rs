@@ -158,19 +158,20 @@ impl VideoFile {
         let index = index.min(packets.length());
         let (last, time) = (index.min(packets.length() - 1), |index| packets.time(index).unwrap_or_default());
         let keys = Vec::from_iter(packets.key_frames_to(last).take(2));
-        let key = keys[0];
-        if (self.position..self.position + RESTART_FRAMES + (last - key) / READ_COST).contains(&index) {
+        if (self.position..self.position + RESTART_FRAMES + (last - keys[0]) / READ_COST).contains(&index) {
             return Ok(false);
         }
         // Some containers land after the key frame that they are asked for.
         let starts = keys.iter().filter(|&&key| key > 0).map(|&key| Some(time(key)));
         for sought in starts.chain([None]) {
-            let jump = Jump { sought, key: time(key), target: time(last), size: self.first_size };
+            let jump = Jump { sought, target: time(last), size: self.first_size };
             let decoding = Decoding { jump: Some(jump), ..self.decoding };
             let mut decoder = Decoder::start(&self.path, decoding, &self.stop)?;
-            let mut read =
-                |index| decoder.read().ok().flatten().filter(|(_, info)| packets.has_at(index, info.time));
-            let target = read(key).and_then(|frame| if key == last { Some(frame) } else { read(last) });
+            let mut read = || decoder.read().ok().flatten();
+            let is_target = |(_, info): &(_, FrameInfo)| packets.has_at(last, info.time);
+            let first = read().filter(|(_, info)| info.is_key || sought.is_none());
+            let target = first
+                .and_then(|first| if is_target(&first) { Some(first) } else { read().filter(is_target) });
             if target.is_some() {
                 self.waiting = target.filter(|_| index == last);
                 (self.decoder, self.position, self.has_jumped) = (decoder, index, true);
@@ -184,7 +185,8 @@ impl VideoFile {
 
     fn packets(&mut self) -> Result<Option<Arc<Timeline>>, DataError> {
         if self.packets.is_none() && self.path.is_file() && !self.first.is_bare {
-            let mut listed = Timeline::of_packets(&self.path, &self.stop)?;
+            let mut listed =
+                Timeline::of_packets(&self.path, self.first.time.unwrap_or_default(), &self.stop)?;
             let mut file = self.reopen()?;
             for index in 0..listed.as_ref().map_or(0, Timeline::length).min(CHECKED_FRAMES) {
                 let time = file.read()?.and_then(|(_, time)| time);

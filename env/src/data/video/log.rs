@@ -22,6 +22,8 @@ pub(super) struct FrameInfo {
     pub(super) seconds: Option<f64>,
     /// Whether the input has no timestamps, so that `time` is made up.
     pub(super) is_bare: bool,
+    /// Whether it needs no earlier frame.
+    pub(super) is_key: bool,
     pub(super) is_16_bit: bool,
     pub(super) is_hdr: bool,
     /// Whether its colours are YUV, and it does not say by which matrix.
@@ -67,6 +69,7 @@ impl Reader {
         Some(FrameInfo {
             time: ticks.zip(self.time_base).map(|(ticks, time_base)| ticks * time_base),
             pixel_aspect: field(line, " sar:").and_then(ratio),
+            is_key: field(line, " iskey:") == Some("1"),
             is_16_bit: FORMATS_OF_16_BITS.iter().any(|wide| format.starts_with(wide)),
             is_untagged: format.starts_with("yuv") && !self.names_matrix,
             ..self.info.clone()

@@ -32,34 +32,47 @@ impl Timeline {
     }
 
     /// Lists the packets of a file without decoding them. `None` unless each has a time of its own.
-    pub(super) fn of_packets(file: &Path, stop: &Arc<AtomicBool>) -> Result<Option<Self>, DataError> {
+    ///
+    /// The first frame is shown at `start`.
+    pub(super) fn of_packets(
+        file: &Path,
+        start: f64,
+        stop: &Arc<AtomicBool>,
+    ) -> Result<Option<Self>, DataError> {
         let input = format!("-v quiet -nostdin {OWN_TIMES} -i");
         let path = file.canonicalize().map_err(|error| DataError::new(file, error))?;
         let ffmpeg = command(&input, url(&path), "-an -sn -dn -c copy -f framecrc -");
         let mut process = Process::spawn(ffmpeg, false, file, stop)?;
         let list = BufReader::new(process.child.stdout.take().expect("the output is piped"));
         let (sender, parsed) = channel();
-        std::thread::spawn(move || sender.send(Self::parse(list)));
+        std::thread::spawn(move || sender.send(Self::parse(list, start)));
         let Some(Some(timeline)) = process.receive(&mut parsed.into())? else { return Ok(None) };
         Ok(process.wait()?.0.then_some(timeline))
     }
 
     /// A row has a packet's stream, dts, pts, duration, size and checksum, and its flags unless it is a plain key frame.
-    fn parse(list: impl BufRead) -> Option<Self> {
+    fn parse(list: impl BufRead, start: f64) -> Option<Self> {
         let (mut time_base, mut packets) = (None, Vec::new());
         for line in list.lines().map_while(Result::ok) {
             if let Some(base) = line.strip_prefix("#tb 0: ") {
                 time_base = ratio(base);
             } else if !line.starts_with('#') {
                 let mut cells = line.split(',').map(str::trim);
-                let ticks = cells.nth(2)?.parse::<i64>().ok().filter(|&ticks| ticks != i64::MIN)?;
+                let [dts, pts] = [cells.nth(1), cells.next()].map(|cell| {
+                    Some(cell?.parse::<i64>().ok().filter(|&ticks| ticks != i64::MIN)? as f64 * time_base?)
+                });
                 let flags = cells.find_map(|cell| cell.strip_prefix("F=0x"));
                 let flags = flags.map_or(Some(KEY), |flags| u8::from_str_radix(flags, 16).ok())?;
                 if flags & DISCARDED == 0 {
-                    packets.push((ticks as f64 * time_base?, flags & KEY != 0));
+                    packets.push((dts, pts, flags & KEY != 0));
                 }
             }
         }
+        let times: Option<Vec<f64>> = packets.iter().map(|&(_, pts, _)| pts).collect();
+        let times =
+            times.or_else(|| delayed(packets.iter().map(|&(dts, ..)| dts).collect::<Option<_>>()?, start))?;
+        let mut packets =
+            Vec::from_iter(times.into_iter().zip(packets).map(|(time, (.., is_key))| (time, is_key)));
         packets.sort_by(|a, b| a.0.total_cmp(&b.0));
         let are_apart = packets.windows(2).all(|pair| pair[1].0 - pair[0].0 > 4.0 * SAME_TIME);
         (are_apart && !packets.is_empty()).then(|| Self {
@@ -94,6 +107,15 @@ impl Timeline {
     }
 }
 
+/// Where packets do not say when they are shown, as in AVI, a frame gets the `decoding_times` of the packet that
+/// brings it out of the decoder. The first comes out at `start`, and the last few follow at an even pace.
+fn delayed(mut decoding_times: Vec<f64>, start: f64) -> Option<Vec<f64>> {
+    let delay = decoding_times.iter().position(|time| (time - start).abs() < SAME_TIME)?;
+    let &[before, last] = decoding_times.last_chunk()?;
+    decoding_times.extend((1..=delay).map(|step| last + step as f64 * (last - before)));
+    Some(decoding_times.split_off(delay))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -102,8 +124,9 @@ mod tests {
     fn packets_are_sorted_by_their_times_and_those_that_an_edit_cuts_are_dropped() {
         let list = "#tb 0: 1/10\n0, -2, -1, 1, 9, 0x1, F=0x5\n0, -1, 1, 1, 9, 0x1, F=0x0\n\
                     0, 0, 0, 1, 9, 0x1, F=0x0\n0, 1, 2, 1, 9, 0x1, S=1, 8\n";
-        let timeline = Timeline::parse(list.as_bytes()).unwrap();
+        let timeline = Timeline::parse(list.as_bytes(), 0.0).unwrap();
         assert_eq!(timeline, Timeline { times: [0.0, 0.1, 0.2].map(Some).into(), key_frames: vec![0, 2] });
-        assert_eq!(Timeline::parse(format!("{list}0, 2, 2, 1, 9, 0x1").as_bytes()), None);
+        assert_eq!(Timeline::parse(format!("{list}0, 2, 2, 1, 9, 0x1").as_bytes(), 0.0), None);
+        assert_eq!(delayed(vec![0.0, 1.0, 2.0, 5.0, 6.0], 2.0).unwrap(), [2.0, 5.0, 6.0, 7.0, 8.0]);
     }
 }

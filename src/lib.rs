@@ -47,6 +47,11 @@ pub mod env {
         }
     }
 
+    /// The path of a view that keeps objects framed.
+    pub mod framing {
+        pub use foveate_env::framing::Zoom;
+    }
+
     /// Environments that react to actions.
     pub mod games {
         pub use foveate_env::games::{
@@ -135,8 +140,8 @@ pub mod experiments {
     /// Trained agents on a user's own frames and files.
     pub mod inference {
         pub use foveate_experiments::inference::{
-            Classifier, Controller, DetectOptions, Detector, OnlineTracker, PredictOptions, TrackOptions,
-            Tracker,
+            Classifier, Controller, DetectOptions, Detector, FollowOptions, OnlineTracker, PredictOptions,
+            TrackOptions, Tracker,
         };
     }
 

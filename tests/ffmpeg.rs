@@ -427,13 +427,44 @@ fn with_ffmpeg_an_annotated_part_of_a_video_has_that_parts_sound() {
     for file in ["drawn.mp4", "drawn.mkv", "drawn.webm"] {
         dir.run(&format!("track builtin clip.mp4 --box {FIRST} --start 26 --end 75 --annotate {file}"));
         assert_eq!(probe(&dir, file, "stream=nb_read_frames"), "50");
-        ffmpeg(&dir, &format!("-i {file} -ar 1000 -af aeval=abs(val(0)) -f u8 sound.raw"));
-        let sound = dir.read("sound.raw");
-        let start = sound.iter().position(|&level| level > 160).unwrap();
-        assert!(
-            start.abs_diff(1000) < 40 && sound.len().abs_diff(2000) < 60,
-            "{file}: {start} of {}",
-            sound.len()
-        );
+        let [start, end] = beep_in(&dir, file);
+        assert!(start.abs_diff(1000) < 40 && end.abs_diff(2000) < 60, "{file}: {start} to {end}");
     }
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn with_ffmpeg_a_followed_clip_shows_its_views_cuts_with_the_video_and_keeps_sound_and_picture_together() {
+    let dir = Workdir::new();
+    // A beep begins with the second shot, and frames are missing before it.
+    let shots = format!("{} -f lavfi -i rgbtestsrc=s=320x120:r=25:d=2", clip("320x120", 25, 2.0));
+    let beep = "-f lavfi -i aevalsrc=gte(t\\,2)*sin(3000*t):d=4";
+    let uneven = "-filter_complex concat,select=not(between(n\\,10\\,29)) -fps_mode passthrough";
+    ffmpeg(&dir, &format!("{shots} {beep} {uneven} -pix_fmt yuv420p clip.mp4"));
+    dir.write("tracks.txt", "41,51,20,20\n".repeat(30) + &"241,51,20,20\n".repeat(50));
+    let reply = dir.run(
+        "follow builtin clip.mp4 --tracks tracks.txt --aspect 2:3 --start 6 --out cut.mp4 --csv views.csv",
+    );
+    assert_eq!((&reply["cuts"][0], &reply["frames"]), (&31.into(), &75.into()));
+    assert!(dir.text("views.csv").contains("\n30,1.960,11,1,80,120\n31,2.000,211,1,80,120\n"));
+
+    let grey = |line: &str| {
+        ffmpeg(&dir, &format!("{line} -frames:v 1 -pix_fmt gray -f rawvideo grey.raw"));
+        dir.read("grey.raw")
+    };
+    // The clip begins a fifth of a second into the video.
+    for (time, left) in [(1.95, 10), (1.99, 210)] {
+        let ours = grey(&format!("-ss {} -i cut.mp4", time - 0.2));
+        let theirs = grey(&format!("-ss {time} -i clip.mp4 -vf crop=80:120:{left}:0"));
+        let error: usize = ours.iter().zip(&theirs).map(|(a, b)| usize::from(a.abs_diff(*b))).sum();
+        assert!(ours.len() == theirs.len() && error < 4 * ours.len(), "{time}: {error}");
+    }
+    assert!(beep_in(&dir, "cut.mp4")[0].abs_diff(1800) < 40);
+}
+
+/// The millisecond at which a file's sound begins to be loud, and that at which it ends.
+fn beep_in(dir: &Workdir, file: &str) -> [usize; 2] {
+    ffmpeg(dir, &format!("-i {file} -ar 1000 -af aeval=abs(val(0)) -f u8 sound.raw"));
+    let sound = dir.read("sound.raw");
+    [sound.iter().position(|&level| level > 160).unwrap(), sound.len()]
 }

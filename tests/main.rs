@@ -14,6 +14,7 @@ mod dram;
 mod encoder;
 #[cfg(unix)]
 mod ffmpeg;
+mod follow;
 mod formats;
 mod images;
 mod key_frames;

@@ -5,6 +5,7 @@
 //! | [`games`] | Environments that react to actions, vector environments and a replay buffer |
 //! | [`clips`] | Synthetic video clips with ground-truth boxes, for trackers |
 //! | [`data`] | Image data sets for classifiers, and readers of image and video files |
+//! | [`framing`] | The path of a view that keeps objects framed |
 //! | [`mdp`] | Finite MDPs, tabular methods and a bandit |
 //! | [`metrics`] | Tracking metrics, and statistics over seeds |
 //! | [`geometry`] | Points, boxes and frame shapes |
@@ -14,6 +15,7 @@ pub mod clips;
 pub mod data;
 mod error;
 mod format;
+pub mod framing;
 pub mod games;
 pub mod geometry;
 pub mod mdp;

@@ -9,6 +9,7 @@ use foveate_experiments::is_stdout;
 use foveate_experiments::studies::bench::Job;
 use foveate_experiments::studies::compare::DEFAULT_SEEDS;
 
+use super::follow::Follow;
 use super::options::{Global, Overrides, Saved};
 use super::video::{Dataset, Label, Track};
 
@@ -220,6 +221,8 @@ pub enum Command {
     Label(Label),
     /// Write a video's frames and tracks as a data set for a detector
     Dataset(Dataset),
+    /// Cut a steady clip out of a video, which keeps objects framed
+    Follow(Follow),
     /// Draw a frame of a video under a grid of coordinates, to read a first box from
     Frame {
         /// A video file, a folder of frames, or an OTB or VOT sequence
@@ -356,9 +359,9 @@ impl Command {
     pub fn streams_rows(&self) -> bool {
         match self {
             Self::Track(Track { out, csv, .. }) => out.iter().chain(csv).any(|file| is_stdout(file)),
-            Self::Predict(Predict { csv, .. }) | Self::Detect(Detect { csv, .. }) => {
-                csv.as_deref().is_some_and(is_stdout)
-            }
+            Self::Predict(Predict { csv, .. })
+            | Self::Detect(Detect { csv, .. })
+            | Self::Follow(Follow { csv, .. }) => csv.as_deref().is_some_and(is_stdout),
             _ => false,
         }
     }

@@ -81,6 +81,7 @@ pub fn run(command: Command, global: &Global) -> Result<Option<Reply>> {
         Command::Predict(arguments) => predict(arguments, global),
         Command::Track(arguments) => arguments.run(global),
         Command::Label(arguments) => return arguments.run(global).map(|()| None),
+        Command::Follow(arguments) => arguments.run(global),
         Command::Dataset(arguments) => arguments.run(global),
         Command::Frame { video, start, out } => {
             let [width, height] = write_frame_with_grid(&video, start, &out, global.force)?;

@@ -12,6 +12,7 @@ const GROUPS: [(&str, &[&str]); 5] = [
             "track pretrained clip.mp4 --box 310,130,100,260 --out boxes.txt",
             "label clip.mp4 --prompts prompts.csv",
             "dataset clip.mp4 tracks.csv --format yolo --out dogs",
+            "follow builtin clip.mp4 --box 310,130,100,260 --aspect 9:16 --out vertical.mp4",
             "frame clip.mp4 --out first.png",
             "predict runs/pets new/ --csv labels.csv",
             "detect runs/signs street.jpg --csv signs.csv",

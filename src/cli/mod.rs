@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod follow;
 mod gpu;
 mod help;
 mod options;

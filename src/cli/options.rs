@@ -47,3 +47,20 @@ impl Saved {
         if self.best { Weights::Best } else { Weights::Last }
     }
 }
+
+#[derive(Args)]
+pub struct Frames {
+    /// The number of the frame to begin with
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    start: u32,
+    /// The number of the last frame
+    #[arg(long, value_name = "N")]
+    pub end: Option<usize>,
+}
+
+impl Frames {
+    /// The frames before the first.
+    pub fn skip(&self) -> usize {
+        self.start as usize - 1
+    }
+}

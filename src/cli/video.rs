@@ -12,7 +12,7 @@ use foveate_experiments::inference::{BUILTIN, ReviewSpan, TrackOptions, TrackSum
 use foveate_experiments::label::LabelServer;
 use serde_json::json;
 
-use super::options::{Global, Overrides, Saved};
+use super::options::{Frames, Global, Overrides, Saved};
 use super::reply::{Reply, reply};
 use super::setup::setup_for;
 use super::signals::stop_on_signal;
@@ -44,12 +44,8 @@ pub struct Track {
     /// The least score of a detection [default: the detector's own; of a file's, the weak ones begin no track]
     #[arg(long, value_name = "SCORE", allow_hyphen_values = true)]
     min_score: Option<f32>,
-    /// The number of the frame to begin with
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
-    start: u32,
-    /// The number of the last frame
-    #[arg(long, value_name = "N")]
-    end: Option<usize>,
+    #[command(flatten)]
+    frames: Frames,
     /// The file for the boxes: a row of x,y,w,h for each frame, or MOTChallenge's rows for several objects
     #[arg(long, value_name = "FILE", required_unless_present_any = ["csv", "annotate", "report"])]
     pub out: Option<PathBuf>,
@@ -87,7 +83,7 @@ pub struct Label {
 pub struct Dataset {
     /// A video file, or a folder of frames
     video: PathBuf,
-    /// The file of `track --csv`, or MOTChallenge's rows
+    /// The files of `track`, or true boxes
     tracks: PathBuf,
     /// yolo, coco, mot, cvat or label-studio
     #[arg(long)]
@@ -103,8 +99,8 @@ pub struct Dataset {
 impl Track {
     pub fn run(self, global: &Global) -> Result<Reply> {
         let Self { saved, video, boxes, prompts, detector, detections, detect_every, min_score, .. } = self;
-        let Self { start, end, out, csv, annotate: annotated, report, overrides, .. } = self;
-        let skip = start as usize - 1;
+        let Self { frames, out, csv, annotate: annotated, report, overrides, .. } = self;
+        let (skip, end) = (frames.skip(), frames.end);
         let options = TrackOptions {
             boxes,
             prompts,

@@ -65,7 +65,7 @@ impl Selection {
         let doubtful = listed - frames.len();
 
         let visible = |row: &LabelledRow| {
-            let inside = row.bbox().filter(|_| !is_lost(row))?.within(first.bounds())?;
+            let inside = row.bbox().filter(|_| !row.is_lost)?.within(first.bounds())?;
             inside.values()[2..].iter().all(|&side| side >= 1.0).then_some(inside)
         };
         let class_of =
@@ -129,14 +129,10 @@ fn by_frame(tracks: &Path, length: usize) -> Result<BTreeMap<usize, Vec<Labelled
     Ok(frames)
 }
 
-fn is_lost(row: &LabelledRow) -> bool {
-    row.is_lost || ["hidden", "left"].contains(&row.status.as_str())
-}
-
 /// A hidden object may be one that the tracker has missed, so a frame with nothing else is no example of an empty one.
 fn is_reliable(rows: &[LabelledRow]) -> bool {
     let has = |status: &str| rows.iter().any(|row| row.status == status);
-    let may_be_missed = has("hidden") && rows.iter().all(is_lost);
+    let may_be_missed = has("hidden") && rows.iter().all(|row| row.is_lost);
     !has("doubtful") && !may_be_missed
 }
 

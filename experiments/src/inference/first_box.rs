@@ -8,8 +8,21 @@ use foveate_env::geometry::BBox;
 use super::online::{OnlineTracker, TrackResult};
 use crate::error::{bad_input, require};
 
+/// Starts a track from each of the `boxes` in `frame`, which follows `skip` others in `video`. Without any, from the true one.
+pub(super) fn add_all(
+    tracker: &mut OnlineTracker,
+    video: &Video,
+    frame: &Frame,
+    boxes: &[[f64; 4]],
+    skip: usize,
+) -> Result<Vec<TrackResult>> {
+    let truth = boxes.is_empty().then(|| from_truth(video, skip)).transpose()?;
+    let given: Result<_> = truth.iter().chain(boxes).map(|&bbox| add(tracker, frame, bbox)).collect();
+    given.with_context(|| video.path().display().to_string())
+}
+
 /// The true box of the frame after the first `skip`, from the sequence of `video`.
-pub(super) fn from_truth(video: &Video, skip: usize) -> Result<[f64; 4]> {
+fn from_truth(video: &Video, skip: usize) -> Result<[f64; 4]> {
     let path = video.path();
     let [truth] = video.truths() else {
         let count = video.truths().len();
@@ -46,7 +59,7 @@ pub(super) fn from_truth(video: &Video, skip: usize) -> Result<[f64; 4]> {
 }
 
 /// Starts a track from a box whose pixels count from 1. Returns it as its own first result.
-pub(super) fn add(tracker: &mut OnlineTracker, frame: &Frame, [x, y, w, h]: [f64; 4]) -> Result<TrackResult> {
+fn add(tracker: &mut OnlineTracker, frame: &Frame, [x, y, w, h]: [f64; 4]) -> Result<TrackResult> {
     let name = format!("the box {x},{y},{w},{h}");
     let bbox = BBox::new([x - 1.0, y - 1.0, w, h])
         .ok_or_else(|| bad_input!("{name} must be at least a pixel wide and high"))?;

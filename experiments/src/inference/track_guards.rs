@@ -8,33 +8,35 @@ use foveate_env::data::signature::sign;
 use foveate_env::data::video::Video;
 use foveate_env::data::{has_extension, is_image};
 
-use super::track_options::TrackOptions;
 use super::tracker::Tracker;
 use crate::error::require;
 use crate::outputs::{self, Inputs};
 use crate::run::Run;
 
+/// What a command reads beside its video, and what it writes.
+pub(super) struct Files<'a> {
+    pub(super) read: [&'a Option<PathBuf>; 2],
+    pub(super) rows: [&'a Option<PathBuf>; 2],
+    pub(super) video: &'a Option<PathBuf>,
+    pub(super) report: &'a Option<PathBuf>,
+}
+
 impl Tracker {
-    pub(super) fn require_free(&self, video: &Video, options: &TrackOptions) -> Result<()> {
-        let annotated = options.annotated.as_deref();
-        require!(
-            !annotated.is_some_and(outputs::is_stdout),
-            "`--annotate` needs a file, whose name gives its format"
-        );
-        let mut written =
-            annotated.map(|name| files_at_risk(name, video.pictures().len())).unwrap_or_default();
-        let rows = options.out.iter().chain(&options.csv).map(PathBuf::as_path);
-        written.extend(rows.clone().chain(options.report.as_deref()).map(Path::to_owned));
-        let mut files = input_files(video);
-        files.extend(options.prompts.iter().chain(&options.detections).map(PathBuf::as_path));
-        let inputs = Inputs { files, run: self.run.as_ref().map(Run::path), force: self.setup.force };
+    pub(super) fn require_free(&self, video: &Video, files: Files) -> Result<()> {
+        let drawn = files.video.as_deref();
+        require!(!drawn.is_some_and(outputs::is_stdout), "a video needs a file, whose name gives its format");
+        let mut written = drawn.map(|name| files_at_risk(name, video.pictures().len())).unwrap_or_default();
+        written.extend(files.rows.into_iter().chain([files.report]).flatten().cloned());
+        let mut read = input_files(video);
+        read.extend(files.read.into_iter().filter_map(Option::as_deref));
+        let inputs = Inputs { files: read, run: self.run.as_ref().map(Run::path), force: self.setup.force };
         inputs.require_free(&written)?;
-        if let Some(report) = &options.report {
+        if let Some(report) = files.report {
             require!(has_extension(report, "html htm"), "{}: name the report .html", report.display());
             inputs.require_replaceable(report)?;
         }
-        rows.into_iter().try_for_each(outputs::require_name_for_rows)?;
-        annotated.map_or(Ok(()), |name| require_outside_frames(name, video))
+        files.rows.into_iter().filter_map(Option::as_deref).try_for_each(outputs::require_name_for_rows)?;
+        drawn.map_or(Ok(()), |name| require_outside_frames(name, video))
     }
 }
 

@@ -49,8 +49,7 @@ impl TrackOptions {
 
     /// Refuses what cannot work for any video. Returns the first of the files to write.
     pub(super) fn check(&self) -> Result<&Path> {
-        let (start, end) = (self.skip + 1, self.end.unwrap_or(usize::MAX));
-        require!(end >= start, "`--end` is {end}, which comes before the first frame, {start}");
+        require_order(self.skip, self.end)?;
         let (objects, limit) = (self.boxes.len(), OnlineTracker::MAX_OBJECTS);
         require!(objects <= limit, "there are {objects} boxes, and it follows at most {limit} objects");
         let files = [&self.prompts, &self.detector, &self.detections].into_iter().flatten().count();
@@ -68,4 +67,10 @@ impl TrackOptions {
             [&self.out, &self.csv, &self.annotated, &self.report].into_iter().find_map(Option::as_deref);
         file.ok_or_else(|| bad_input!("pass `--out`, `--csv`, `--annotate` or `--report`"))
     }
+}
+
+pub(super) fn require_order(skip: usize, end: Option<usize>) -> Result<()> {
+    let (start, end) = (skip + 1, end.unwrap_or(usize::MAX));
+    require!(end >= start, "`--end` is {end}, which comes before the first frame, {start}");
+    Ok(())
 }

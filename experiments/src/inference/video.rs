@@ -10,11 +10,11 @@ use serde::Serialize;
 
 use super::by_detection::{Detections, Roster};
 use super::first_box;
-use super::key_frames::{KeyFrameTracker, Prompts};
+use super::key_frames::KeyFrameTracker;
 use super::online::TrackResult;
 use super::review::{Review, ReviewSpan};
 use super::track_files::TrackFiles;
-use super::track_guards::sign_images;
+use super::track_guards::{Files, sign_images};
 use super::track_options::TrackOptions;
 use super::track_report::Report;
 use super::tracker::Tracker;
@@ -85,7 +85,11 @@ impl Tracker {
         let clock = Instant::now();
         let file = options.check()?;
         let video = Video::open_with_stop(path, self.setup.stop.0.clone())?;
-        self.require_free(&video, options)?;
+        let TrackOptions { prompts, detections, out, csv, annotated, report, .. } = options;
+        self.require_free(
+            &video,
+            Files { read: [prompts, detections], rows: [out, csv], video: annotated, report },
+        )?;
         let mut for_report =
             options.report.as_ref().map(|_| video.reopen().context("`--report`")).transpose()?;
         let mut job = Job {
@@ -146,12 +150,10 @@ impl Tracker {
 impl Job<'_> {
     fn follow_first_boxes(&mut self) -> Result<()> {
         let TrackOptions { boxes, skip, report, .. } = self.options;
-        let truth = boxes.is_empty().then(|| first_box::from_truth(&self.video, *skip)).transpose()?;
         let mut frame = self.video.read_at(*skip)?;
-        let mut online = self.tracker.start();
-        let add = |&bbox| first_box::add(&mut online, &frame, bbox);
-        let given: Result<Vec<_>> = self.timed(|| truth.iter().chain(boxes).map(add).collect());
-        let mut results = given.with_context(|| self.video.path().display().to_string())?;
+        let (mut online, start) = (self.tracker.start(), Instant::now());
+        let mut results = first_box::add_all(&mut online, &self.video, &frame, boxes, *skip)?;
+        self.tracking_time += start.elapsed();
 
         let mut files = TrackFiles::create(self.options, &self.video, frame.size())?;
         let mut review = Review::default();
@@ -175,17 +177,20 @@ impl Job<'_> {
     }
 
     fn follow_key_frames(&mut self, file: &Path) -> Result<()> {
-        let timeline = self.video.timeline()?;
         let size = self.video.read_at(self.options.skip)?.size();
-        let frames = self.options.skip + 1..=self.options.end.unwrap_or(usize::MAX).min(timeline.length());
-        let prompts = Prompts::read(file, timeline.length(), size)?.within(frames.clone(), file)?;
+        let mut tracker = KeyFrameTracker::from_file(
+            self.tracker,
+            &mut self.video,
+            file,
+            self.options.skip,
+            self.options.end,
+        )?;
         let files = TrackFiles::create(self.options, &self.video, size)?;
-        let mut tracker = KeyFrameTracker::new(self.tracker, &self.video, file, frames.clone())?;
-        tracker.set_prompts(prompts);
         self.timed(|| tracker.finish())?;
         (self.tracks, self.review) = tracker.join();
         self.steps = Some(tracker.steps_taken());
-        self.times = frames.map(|number| timeline.time(number - 1)).collect();
+        let timeline = self.video.timeline()?;
+        self.times = tracker.frames().map(|number| timeline.time(number - 1)).collect();
         self.write_tracks(files)
     }
 

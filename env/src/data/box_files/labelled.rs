@@ -8,6 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::column::{Column, Measure};
 use super::header::Header;
 use super::layout::{Columns, Line};
+use super::polygon;
 use super::row::Row;
 use super::table::Table;
 use crate::error::DataError;
@@ -30,25 +31,28 @@ pub struct LabelledRow {
     pub score: Option<f64>,
     /// The column `status`, in lower case. Empty if there is none.
     pub status: String,
-    /// Whether the column `lost` is 1.
+    /// Whether the column `lost` is 1, or the status is `hidden` or `left`.
     pub is_lost: bool,
 }
 
 impl LabelledRow {
-    /// Reads a file with a header, or else one of MOTChallenge's rows, unless it must have this `header`.
+    /// Reads a file with a header, or else one of MOTChallenge's or OTB's rows, unless it must have this `header`.
     pub fn read_all(path: &Path, header: Option<&str>) -> Result<Vec<Self>, DataError> {
         let table = Table::read(path)?;
-        let parse = |(line, row): (Line, Row)| {
+        if polygon::are_corners(table.unnamed_rows()) {
+            return Err(table.error("its rows are the four corners of a box, as in VOT: write x,y,w,h"));
+        }
+        let parse = |((line, row), place): ((Line, Row), u32)| {
             let parsed = match (&table.layout.columns, header) {
                 (Columns::Named(header), _) => Self::by_name(line, &row, header),
-                (Columns::Positional { margin }, None) => Self::by_position(line, &row, *margin),
+                (Columns::Positional { margin }, None) => Self::by_position(line, &row, *margin, place),
                 (_, Some(header)) => Err(format!("the file must begin with the header {header}")),
             };
             parsed.map_err(|cause| table.error(line.blame(&cause)))
         };
-        let rows = table.lines().map(|line| (line, table.split(line)));
+        let rows = table.lines().map(|line| (line, table.split(line))).zip(1..);
         let mut rows: Vec<Self> =
-            rows.filter(|(_, row)| row.width() > 0).map(parse).collect::<Result<_, _>>()?;
+            rows.filter(|((_, row), _)| row.width() > 0).map(parse).collect::<Result<_, _>>()?;
         respell_labels(&mut rows);
         Ok(rows)
     }
@@ -58,9 +62,14 @@ impl LabelledRow {
         Some(BBox::new(self.xywh?)?.moved([-1.0; 2]))
     }
 
-    fn by_position(line: Line, row: &Row, margin: usize) -> Result<Self, String> {
-        let &[frame, id, x, y, width, height, ref rest @ ..] = &row.numbers(margin)?[..] else {
-            return Err("it needs frame, id, x, y, w and h".into());
+    fn by_position(line: Line, row: &Row, margin: usize, place: u32) -> Result<Self, String> {
+        let numbers = row.numbers(margin)?;
+        // As in OTB, a box alone is that of one object, in the frame that its place gives.
+        if let Ok(xywh) = numbers[..].try_into() {
+            return Self::new(line, place.into(), Some(1.0), Some(xywh));
+        }
+        let &[frame, id, x, y, width, height, ref rest @ ..] = &numbers[..] else {
+            return Err("it needs frame, id, x, y, w and h, or the last four alone".into());
         };
         Ok(Self {
             score: rest.first().copied(),
@@ -80,14 +89,15 @@ impl LabelledRow {
         let ends_before_box =
             header.find(Column::Measure(0, Measure::Position)).is_some_and(|x| row.width() <= x);
         let xywh = if ends_before_box { None } else { header.xywh(row)? };
+        let status = named("status").map(|place| row.cell(place).to_lowercase()).unwrap_or_default();
         Ok(Self {
             label: named("label")
                 .or(filled(Column::Class))
                 .map(|place| text(line, row, place))
                 .unwrap_or_default(),
             score: number(Column::Confidence)?,
-            status: named("status").map(|place| row.cell(place).to_lowercase()).unwrap_or_default(),
-            is_lost: number(Column::Lost)? == Some(1.0),
+            is_lost: number(Column::Lost)? == Some(1.0) || status == "hidden" || status == "left",
+            status,
             ..Self::new(line, frame, number(Column::Id)?, xywh)?
         })
     }

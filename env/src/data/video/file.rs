@@ -44,6 +44,8 @@ pub(super) struct VideoFile {
     position: usize,
     /// Once its packets have been listed: their timeline, if they are its frames.
     packets: Option<Option<Arc<Timeline>>>,
+    /// The timeline of its decoded frames, once that has been needed.
+    decoded: Option<Arc<Timeline>>,
     has_jumped: bool,
     stop: Arc<AtomicBool>,
 }
@@ -94,6 +96,7 @@ impl VideoFile {
             bare_rate: None,
             position: 0,
             packets: None,
+            decoded: None,
             has_jumped: false,
             stop: stop.clone(),
         })
@@ -141,7 +144,7 @@ impl VideoFile {
 
     /// It decodes all frames, unless the packets tell their times.
     pub(super) fn timeline(&mut self) -> Result<Arc<Timeline>, DataError> {
-        if let Some(timeline) = self.packets()? {
+        if let Some(timeline) = self.packets()?.or(self.decoded.clone()) {
             return Ok(timeline);
         }
         let (mut file, mut times) = (self.reopen()?, Vec::new());
@@ -149,7 +152,7 @@ impl VideoFile {
             self.require_no_stop()?;
             times.push(time);
         }
-        Ok(Arc::new(Timeline::of_times(times)))
+        Ok(self.decoded.insert(Arc::new(Timeline::of_times(times))).clone())
     }
 
     /// Starts decoding at the key frame before `index`, if that is quicker than reading on. Returns whether it did.

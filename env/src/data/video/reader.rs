@@ -107,6 +107,11 @@ impl Video {
         }
     }
 
+    /// The width and the height of its frames, once one has been read.
+    pub fn frame_size(&self) -> Option<[usize; 2]> {
+        self.frame_size
+    }
+
     /// What it was opened from.
     pub fn path(&self) -> &Path {
         &self.path
@@ -127,14 +132,31 @@ impl Video {
 
     /// Starts writing a video file with frames of `[width, height]`, which plays like this video and has its sound.
     pub fn writer(&self, file: &Path, size: [usize; 2]) -> Result<VideoWriter, DataError> {
-        let mut playback = Playback::at(FOLDER_RATE);
+        self.writer_of_pixels(file, size, self.pixel_aspect())
+    }
+
+    /// As [`writer`](Self::writer), for pixels whose width over their height is `pixel_aspect`.
+    pub fn writer_of_pixels(
+        &self,
+        file: &Path,
+        size: [usize; 2],
+        pixel_aspect: f64,
+    ) -> Result<VideoWriter, DataError> {
+        let mut playback = Playback { pixel_aspect, ..Playback::at(FOLDER_RATE) };
         if let Source::File(source) = &self.source {
             playback.rate = source.first.rate.unwrap_or(playback.rate);
-            playback.pixel_aspect = source.first.pixel_aspect.unwrap_or(playback.pixel_aspect);
             playback.is_untagged = source.first.is_untagged;
             playback.sound = (source.first.has_sound && self.path.is_file()).then(|| self.path.clone());
         }
         VideoWriter::start(file, size, playback, &self.stop)
+    }
+
+    /// The width of a pixel over its height, as it is shown.
+    pub fn pixel_aspect(&self) -> f64 {
+        match &self.source {
+            Source::Images(_) => 1.0,
+            Source::File(file) => file.first.pixel_aspect.unwrap_or(1.0),
+        }
     }
 
     /// The seconds at which ffmpeg shows the frame that was read last, unless the stream does not say.

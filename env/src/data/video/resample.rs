@@ -16,12 +16,21 @@ impl Frame {
     ///
     /// # Panics
     /// If the region misses the frame.
-    pub fn resized_crop(&self, region: BBox, [width, height]: [usize; 2]) -> Self {
+    pub fn resized_crop(&self, region: BBox, size: [usize; 2]) -> Self {
+        self.filtered_crop(region, size, FilterType::Bilinear)
+    }
+
+    /// As [`resized_crop`](Self::resized_crop), but bicubic, which blurs less for a viewer.
+    pub fn sharp_crop(&self, region: BBox, size: [usize; 2]) -> Self {
+        self.filtered_crop(region, size, FilterType::CatmullRom)
+    }
+
+    fn filtered_crop(&self, region: BBox, [width, height]: [usize; 2], filter: FilterType) -> Self {
         let [x, y, across, down] = region.values();
         let [left, top] = [x, y].map(|start| start.max(0.0));
         // The margin keeps a rounded sum inside the frame.
         let extent = |start: f64, end: f64, side: u32| end.min(f64::from(side) - 1e-9) - start;
-        let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::Bilinear)).crop(
+        let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(filter)).crop(
             left,
             top,
             extent(left, x + across, self.0.width()),

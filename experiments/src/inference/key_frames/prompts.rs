@@ -69,7 +69,7 @@ impl Prompts {
     }
 
     /// Those of some `frames` alone, of which there must be a box. They came from `file`.
-    pub(in crate::inference) fn within(mut self, frames: RangeInclusive<usize>, file: &Path) -> Result<Self> {
+    pub(super) fn within(mut self, frames: RangeInclusive<usize>, file: &Path) -> Result<Self> {
         self.0.values_mut().for_each(|object| object.keys.retain(|number, _| frames.contains(number)));
         self.0.retain(|_, object| object.keys.values().any(Option::is_some));
         let (first, last) = frames.into_inner();

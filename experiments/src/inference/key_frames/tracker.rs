@@ -50,6 +50,27 @@ impl<'a> KeyFrameTracker<'a> {
         Ok(Self { model, frames, prompts: Prompts::default(), sweeps, cache, steps_when_saved: 0 })
     }
 
+    /// With the prompts in `file`, for the frames after the first `skip`, up to the `end`. `video` has given a frame.
+    pub(in crate::inference) fn from_file(
+        model: &'a Tracker,
+        video: &mut Video,
+        file: &Path,
+        skip: usize,
+        end: Option<usize>,
+    ) -> Result<Self> {
+        let (length, size) = (video.timeline()?.length(), video.frame_size().expect("a frame has been read"));
+        let frames = skip + 1..=end.unwrap_or(length).min(length);
+        let prompts = Prompts::read(file, length, size)?.within(frames.clone(), file)?;
+        let mut tracker = Self::new(model, video, file, frames)?;
+        tracker.set_prompts(prompts);
+        Ok(tracker)
+    }
+
+    /// The numbers of the frames that it tracks.
+    pub(in crate::inference) fn frames(&self) -> RangeInclusive<usize> {
+        self.frames.clone()
+    }
+
     /// Only the passes from new boxes, and those that must now go further, are left to track.
     pub(crate) fn set_prompts(&mut self, mut prompts: Prompts) {
         prompts.0.retain(|_, object| object.keys.values().any(Option::is_some));

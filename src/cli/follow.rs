@@ -1,0 +1,83 @@
+//! The command that keeps objects framed: its arguments, and the words of its result.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use foveate_env::framing::Zoom;
+use foveate_experiments::device::Work;
+use foveate_experiments::inference::{FollowOptions, FollowSummary, TrackOptions, Tracker};
+
+use super::options::{Frames, Global, Overrides, Saved};
+use super::reply::{Reply, reply};
+use super::setup::setup_for;
+use super::signals::stop_on_signal;
+
+#[derive(Args)]
+pub struct Follow {
+    #[command(flatten)]
+    saved: Saved,
+    /// A video file, or a folder of frames
+    video: PathBuf,
+    /// An object in the first frame, with pixels counted from 1; may be repeated [default: the sequence's true box]
+    #[arg(long = "box", value_name = "X,Y,W,H", value_parser = TrackOptions::parse_box, allow_hyphen_values = true)]
+    boxes: Vec<[f64; 4]>,
+    /// Track from key frames, such as those that `label` keeps
+    #[arg(long, value_name = "FILE")]
+    prompts: Option<PathBuf>,
+    /// Take finished tracks: the files of `track`, or true boxes
+    #[arg(long, value_name = "FILE")]
+    tracks: Option<PathBuf>,
+    /// An object to keep framed, the most important first; may be repeated [default: all]
+    #[arg(long = "id", value_name = "N")]
+    ids: Vec<u32>,
+    /// The clip's shape [default: that of --size, or 9:16]
+    #[arg(long, value_name = "W:H", value_parser = FollowOptions::parse_aspect)]
+    aspect: Option<f64>,
+    /// The clip's pixels [default: those of the widest view]
+    #[arg(long, value_name = "WxH", value_parser = FollowOptions::parse_size)]
+    size: Option<[usize; 2]>,
+    /// A factor on the widest view, or `auto` to follow the object's size [default: 1]
+    #[arg(long)]
+    zoom: Option<Zoom>,
+    #[command(flatten)]
+    frames: Frames,
+    /// The clip to write, such as clip.mp4; needs ffmpeg
+    #[arg(long, value_name = "FILE", required_unless_present = "csv")]
+    out: Option<PathBuf>,
+    /// Also write a row of frame,time,x,y,w,h for each frame's view
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
+    #[command(flatten)]
+    overrides: Overrides,
+}
+
+impl Follow {
+    pub fn run(self, global: &Global) -> Result<Reply> {
+        let Self {
+            saved,
+            video,
+            boxes,
+            prompts,
+            tracks,
+            ids,
+            aspect,
+            size,
+            zoom,
+            frames,
+            out,
+            csv,
+            overrides,
+        } = self;
+        let (skip, end) = (frames.skip(), frames.end);
+        let options = FollowOptions { boxes, prompts, tracks, ids, aspect, size, zoom, skip, end, out, csv };
+        let setup = setup_for(Work::default, global)?.with_stop(stop_on_signal()?);
+        let followed =
+            Tracker::open(&saved.run, saved.weights(), &overrides.set, &setup)?.follow(&video, &options)?;
+        let FollowSummary { frames, file, size: [width, height], cuts, lost_frames, .. } = &followed;
+        let mut text = format!("Followed {frames} frames of {width}×{height}: {}\n", file.display());
+        text.extend((!cuts.is_empty()).then(|| format!("The video has {} shots.\n", cuts.len() + 1)));
+        text.extend((*lost_frames > 0).then(|| format!("No object was in view in {lost_frames} frames.\n")));
+        reply(&followed, text)
+    }
+}

@@ -24,7 +24,7 @@ const MAX_LISTED_OBJECTS: usize = 10;
 pub struct Track {
     #[command(flatten)]
     saved: Saved,
-    /// A video file, a folder of frames, or an OTB or VOT sequence
+    /// A video file, a folder of frames, or an OTB or VOT sequence; or live: a URL, a camera's device, or - for stdin
     video: PathBuf,
     /// An object in the first frame, with pixels counted from 1; may be repeated [default: the sequence's true box]
     #[arg(long = "box", value_name = "X,Y,W,H", value_parser = TrackOptions::parse_box, allow_hyphen_values = true)]
@@ -120,10 +120,11 @@ impl Track {
         let tracked =
             Tracker::open(&saved.run, saved.weights(), &overrides.set, &setup)?.track(&video, &options)?;
 
-        let TrackSummary { frames, fps, file, report, ids, lost_frames, review, .. } = &tracked;
+        let TrackSummary { frames, dropped, fps, file, report, ids, lost_frames, review, .. } = &tracked;
         let objects = if ids.len() == 1 { String::new() } else { format!("{} objects in ", ids.len()) };
         let mut text =
             format!("Tracked {objects}{frames} frames, at {fps:.0} a second. Boxes: {}\n", file.display());
+        text.extend((*dropped > 0).then(|| format!("{dropped} more came too soon, and were dropped.\n")));
         for (count, id) in
             lost_frames.iter().zip(ids).filter(|&(&count, _)| count > 0).take(MAX_LISTED_OBJECTS)
         {

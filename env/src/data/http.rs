@@ -1,8 +1,11 @@
 //! HTTP requests with the proxies, retries and redirects of Hugging Face's own client.
 
+use std::io::Read;
 use std::sync::Arc;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::percent_decode_str;
 use ureq::http::{Method, Request, Response, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body, Proxy};
@@ -55,6 +58,28 @@ impl Client {
             }
         }
         Err("too many redirects".to_owned())
+    }
+}
+
+/// The body of `url` as it comes, and its length if that is stated. No redirect is followed.
+pub(super) fn open_stream(url: &str) -> Result<(impl Read + Send + use<>, Option<u64>), String> {
+    let uri = url.parse::<Uri>().map_err(|error| error.to_string())?;
+    let mut request = agent(proxy_for(&uri, |name| std::env::var(name).ok())?).get(&uri);
+    // ureq would send the password with its percent signs.
+    if let Some((user, _)) = uri.authority().and_then(|authority| authority.as_str().rsplit_once('@')) {
+        let credentials = BASE64_STANDARD.encode(Vec::from_iter(percent_decode_str(user)));
+        request = request.header("authorization", format!("Basic {credentials}"));
+    }
+    let response = request.config().timeout_global(None).build().call().map_err(|error| error.to_string())?;
+    match response.status() {
+        status if status.is_redirection() => {
+            Err(format!("http status: {status}; give the address that it leads to"))
+        }
+        status if !status.is_success() => Err(format!("http status: {status}")),
+        _ => {
+            let length = response.body().content_length();
+            Ok((response.into_body().into_reader(), length))
+        }
     }
 }
 

@@ -18,7 +18,7 @@ pub(crate) struct TrackFiles {
     csv: Option<RowFile>,
     video: Option<VideoWriter>,
     overlay: Overlay,
-    first_number: usize,
+    has_rows: bool,
     /// Whether objects come and go, so that even a single one needs its frames and its id.
     is_by_detection: bool,
 }
@@ -32,7 +32,7 @@ impl TrackFiles {
             boxes: options.out.as_deref().map(RowFile::open).transpose()?,
             csv: options.csv.as_deref().map(RowFile::open).transpose()?,
             overlay: Overlay::default(),
-            first_number: options.skip + 1,
+            has_rows: false,
             is_by_detection: options.is_by_detection(),
         })
     }
@@ -44,7 +44,7 @@ impl TrackFiles {
         time: Option<f64>,
         results: &[(TrackResult, &str)],
     ) -> Result<()> {
-        let is_first = number == self.first_number;
+        let is_first = !std::mem::replace(&mut self.has_rows, true);
         let xywh = |TrackResult { bbox, score, .. }: &TrackResult| {
             let is_given = is_first && !self.is_by_detection && (*score == 1.0 || score.is_nan());
             let values = if is_given { bbox.moved([1.0; 2]).values() } else { to_one_based(*bbox) };

@@ -19,6 +19,7 @@ use super::track_options::TrackOptions;
 use super::track_report::Report;
 use super::tracker::Tracker;
 use super::tracks::Tracks;
+use crate::error::require;
 use crate::exported::shipped;
 use crate::run::Run;
 use crate::tasks::video::VideoConfig;
@@ -31,6 +32,8 @@ use crate::work::Work;
 pub struct TrackSummary {
     /// The frames that were tracked, with the first.
     pub frames: usize,
+    /// The frames of a live source that came too soon to be tracked.
+    pub dropped: usize,
     /// Frames a second of tracking alone, as trackers are compared. From key frames, decoding counts too.
     pub fps: f64,
     /// The time for everything, with decoding and writing.
@@ -60,6 +63,8 @@ struct Job<'a> {
     tracking_time: Duration,
     /// The frames whose rows are written.
     frames: usize,
+    /// The numbers of the first and of the last of them.
+    numbers: Option<[usize; 2]>,
     lost_frames: BTreeMap<u32, usize>,
     review: Vec<ReviewSpan>,
     steps: Option<usize>,
@@ -98,6 +103,7 @@ impl Tracker {
             video,
             tracking_time: Duration::ZERO,
             frames: 0,
+            numbers: None,
             lost_frames: BTreeMap::new(),
             review: Vec::new(),
             steps: None,
@@ -124,9 +130,9 @@ impl Tracker {
             }
             tracked => tracked?,
         }
-        let last = options.skip + frames;
+        let [first, last] = job.numbers.unwrap_or([options.skip + 1, options.skip]);
         if options.end.is_some_and(|end| end > last) {
-            tracing::warn!("{} ends with frame {last}, before `--end`", path.display());
+            tracing::warn!("{} ends with frame {last}, before `--end`", job.video.path().display());
         }
         if let Some((video, file)) = for_report.as_mut().zip(options.report.as_deref()) {
             Report { tracks: &tracks, review: &review, first: options.skip + 1, times: &times }
@@ -134,6 +140,7 @@ impl Tracker {
         }
         Ok(TrackSummary {
             frames,
+            dropped: last + 1 - first - frames,
             fps: frames as f64 / job.tracking_time.as_secs_f64(),
             seconds: clock.elapsed().as_secs_f64(),
             file: file.to_owned(),
@@ -158,14 +165,14 @@ impl Job<'_> {
         let mut files = TrackFiles::create(self.options, &self.video, frame.size())?;
         let mut review = Review::default();
         let follow = || loop {
-            let (number, time) = (skip + self.frames + 1, self.video.time());
+            let (number, time) = (self.video.number(), self.video.time());
             review.add_frame(number, &results);
             if report.is_some() {
                 self.tracks.extend(number, &results);
                 self.times.push(time);
             }
             let labelled = Vec::from_iter(results.iter().map(|&result| (result, "")));
-            self.write_rows(&mut files, time, &labelled)?;
+            self.write_rows(&mut files, number, time, &labelled)?;
             files.draw(number, time, frame, &labelled)?;
             let Some(next) = self.next_frame(number)? else { return Ok(()) };
             frame = next;
@@ -196,6 +203,10 @@ impl Job<'_> {
 
     fn follow_detections(&mut self) -> Result<()> {
         let options = self.options;
+        require!(
+            !self.video.drops_frames(),
+            "tracks from detections are written at the end, so they need a recording"
+        );
         if options.annotated.is_some() {
             self.video.reopen().context("`--annotate` with detections")?;
         }
@@ -228,8 +239,10 @@ impl Job<'_> {
             total: None,
             note: "",
         });
-        let next = if self.options.end == Some(number) { None } else { self.video.read()? };
-        next.iter().try_for_each(|_| setup.stop.check())?;
+        let next =
+            if self.options.end.is_some_and(|end| number >= end) { None } else { self.video.read()? };
+        // A live source ends at a signal, and that is no failure.
+        next.iter().filter(|_| !self.video.drops_frames()).try_for_each(|_| setup.stop.check())?;
         Ok(next)
     }
 
@@ -238,7 +251,7 @@ impl Job<'_> {
         let (tracks, times) = (std::mem::take(&mut self.tracks), std::mem::take(&mut self.times));
         let numbered = Vec::from_iter((self.options.skip + 1..).zip(times.iter().copied()));
         for &(number, time) in &numbered {
-            self.write_rows(&mut files, time, &tracks.at(number))?;
+            self.write_rows(&mut files, number, time, &tracks.at(number))?;
         }
         let draw = |&(number, time): &(usize, Option<f64>)| {
             self.tracker.setup.stop.check()?;
@@ -252,10 +265,12 @@ impl Job<'_> {
     fn write_rows(
         &mut self,
         files: &mut TrackFiles,
+        number: usize,
         time: Option<f64>,
         results: &[(TrackResult, &str)],
     ) -> Result<()> {
-        files.write_rows(self.options.skip + self.frames + 1, time, results)?;
+        files.write_rows(number, time, results)?;
+        self.numbers.get_or_insert([number; 2])[1] = number;
         self.frames += 1;
         for (result, _) in results {
             *self.lost_frames.entry(result.id.0).or_default() += usize::from(result.lost);

@@ -1,8 +1,10 @@
 //! Reads the frames of a video file from `ffmpeg`.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
+use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::{channel, sync_channel};
@@ -26,6 +28,26 @@ pub(super) struct Decoding {
     /// The rate of a stream that states none. Only streams without a container take one.
     pub(super) assumed_rate: Option<u32>,
     pub(super) jump: Option<Jump>,
+}
+
+impl Decoding {
+    /// The ffmpeg that decodes `input`, with more options for that and for the output.
+    pub(super) fn command(self, input_options: &str, input: OsString, output_options: &str) -> Command {
+        let Self { is_16_bit, filters, assumed_rate, jump } = self;
+        let [seek, selection, size] = jump.map(Jump::options).unwrap_or_default();
+        let rate = assumed_rate.map(|rate| format!("-framerate {rate}")).unwrap_or_default();
+        let before =
+            format!("-hide_banner -nostats -v repeat+level+info -nostdin {rate} {seek} {input_options} -i");
+        let pixel_format = if is_16_bit { "rgb48be" } else { "rgb24" };
+        let filters = format!("{selection}showinfo=checksum=0,{filters}");
+        // No frame is dropped or repeated, and none may then fail for the time that it has.
+        let timing = "-fps_mode passthrough -bsf:v setts=ts=N";
+        let after = format!(
+            "-an -sn -dn -vf {} {timing} {size} {output_options} -pix_fmt {pixel_format} -c:v ppm -f image2pipe -",
+            filters.trim_end_matches(',')
+        );
+        command(&before, input, &after)
+    }
 }
 
 /// Decoding from a key frame on. It gives that frame, which proves that it came before the target, and then those from the target on.
@@ -62,26 +84,22 @@ pub(super) struct Decoder {
 impl Decoder {
     /// `file` may be a pipe. ffmpeg chooses the stream, and scales frames that differ in size from the first to it.
     pub(super) fn start(file: &Path, decoding: Decoding, stop: &Arc<AtomicBool>) -> Result<Self, DataError> {
-        let Decoding { is_16_bit, filters, assumed_rate, jump } = decoding;
-        let [seek, selection, size] = jump.map(Jump::options).unwrap_or_default();
-        let rate = assumed_rate.map(|rate| format!("-framerate {rate}")).unwrap_or_default();
-        let input = &format!("-hide_banner -nostats -v repeat+level+info -nostdin {rate} {seek} -i");
-        let pixel_format = if is_16_bit { "rgb48be" } else { "rgb24" };
-        let filters = format!("{selection}showinfo=checksum=0,{filters}");
-        // No frame is dropped or repeated, and none may then fail for the time that it has.
-        let timing = "-fps_mode passthrough -bsf:v setts=ts=N";
-        let output = format!(
-            "-an -sn -dn -vf {} {timing} {size} -pix_fmt {pixel_format} -c:v ppm -f image2pipe -",
-            filters.trim_end_matches(',')
-        );
         // To ffmpeg, a name such as /dev/stdin would mean its own input. Only a pipe without a name has no path.
-        let mut ffmpeg;
-        if let Ok(path) = file.canonicalize() {
-            ffmpeg = command(input, url(&path), &output);
-        } else {
-            ffmpeg = command(input, "pipe:0".into(), &output);
+        let path = file.canonicalize().ok();
+        let mut ffmpeg = decoding.command("", path.as_deref().map_or("pipe:0".into(), url), "");
+        if path.is_none() {
             ffmpeg.stdin(File::open(file).map_err(|error| DataError::new(file, error))?);
         }
+        Self::spawn(ffmpeg, file, Vec::new(), stop)
+    }
+
+    /// Runs a [command](Decoding::command). Messages call its input `file`, and show none of the `secrets`.
+    pub(super) fn spawn(
+        ffmpeg: Command,
+        file: &Path,
+        secrets: Vec<String>,
+        stop: &Arc<AtomicBool>,
+    ) -> Result<Self, DataError> {
         let mut process = Process::spawn(ffmpeg, true, file, stop)?;
 
         // A channel can be read with a timeout, and a pipe cannot.
@@ -93,7 +111,7 @@ impl Decoder {
         let stderr = BufReader::new(process.child.stderr.take().expect("the log is piped"));
         let errors = process.log.try_clone().map_err(|error| process.failure(error))?;
         let (sender, infos) = channel();
-        std::thread::spawn(move || log::read(stderr, errors, |info| drop(sender.send(info))));
+        std::thread::spawn(move || log::read(stderr, errors, &secrets, |info| drop(sender.send(info))));
         Ok(Self { process, frames: frames.into(), infos: infos.into(), frames_read: 0 })
     }
 

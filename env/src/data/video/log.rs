@@ -39,16 +39,25 @@ struct Reader {
     has_seen_input: bool,
 }
 
-/// Calls `on_frame` for each frame of a log with levels. Its errors go to `errors`.
-pub(super) fn read(log: impl BufRead, mut errors: impl Write, mut on_frame: impl FnMut(FrameInfo)) {
+/// Calls `on_frame` for each frame of a log with levels. Its errors go to `errors`, without the `secrets`.
+pub(super) fn read(
+    log: impl BufRead,
+    mut errors: impl Write,
+    secrets: &[String],
+    mut on_frame: impl FnMut(FrameInfo),
+) {
     let mut reader = Reader::default();
     for line in log.split(b'\n').map_while(Result::ok) {
         let line = String::from_utf8_lossy(&line);
         if let Some(level) = ["[error] ", "[fatal] "].into_iter().find(|level| line.contains(level)) {
-            writeln!(errors, "{}", line.replacen(level, "", 1)).ok();
+            writeln!(errors, "{}", without_secrets(&line.replacen(level, "", 1), secrets)).ok();
         }
         reader.take(&line).map(&mut on_frame);
     }
+}
+
+pub(super) fn without_secrets(text: &str, secrets: &[String]) -> String {
+    secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
 }
 
 impl Reader {
@@ -124,11 +133,11 @@ mod tests {
 [Parsed_showinfo_0 @ 0x1] [info] n:   0 pts:   5120 pts_time:0.5  pos: 44 fmt:yuv420p10le sar:4/3 s:16x12
 [info]   Metadata:n:   1 pts:  NOPTS pts_time:NOPTS  pos: 44 fmt:gray16le sar:0/1 s:16x12";
         let (mut errors, mut frames) = (Vec::new(), Vec::new());
-        read(log.as_bytes(), &mut errors, |frame| frames.push(frame));
+        read(log.as_bytes(), &mut errors, &["bad".to_owned()], |frame| frames.push(frame));
         let stream =
             FrameInfo { rate: Some(10.0), seconds: Some(3723.5), is_hdr: true, ..FrameInfo::default() };
         let first = FrameInfo { time: Some(0.5), pixel_aspect: Some(4.0 / 3.0), ..stream.clone() };
         assert_eq!(frames, [first, FrameInfo { is_16_bit: true, ..stream }]);
-        assert_eq!(errors, b"[hevc @ 0x2] a bad slice\n");
+        assert_eq!(errors, b"[hevc @ 0x2] a *** slice\n");
     }
 }

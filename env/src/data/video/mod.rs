@@ -1,4 +1,4 @@
-//! Videos: folders of images, OTB and VOT sequences, and files through ffmpeg.
+//! Videos: folders of images, OTB and VOT sequences, and files and streams through ffmpeg.
 
 mod crop;
 mod decoder;
@@ -8,6 +8,7 @@ mod frame;
 mod glance;
 mod labelled;
 mod lettering;
+mod live;
 mod log;
 mod matroska;
 mod order;

@@ -105,7 +105,7 @@ impl Process {
 
     fn require_patience(&self, waiting_since: Instant) -> Result<(), DataError> {
         if self.stop.load(Ordering::Relaxed) && waiting_since.elapsed() > GRACE_PERIOD {
-            return Err(self.failure("stopped by a signal, while ffmpeg gave no answer"));
+            return Err(self.failure("stopped by a signal or a timeout, while ffmpeg gave no answer"));
         }
         Ok(())
     }

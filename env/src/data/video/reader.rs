@@ -1,4 +1,4 @@
-//! Reads the frames of a folder, a file or a pipe.
+//! Reads the frames of a folder, a file, a pipe or a live source.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,6 +7,8 @@ use std::sync::atomic::AtomicBool;
 use super::decoder::Decoding;
 use super::file::VideoFile;
 use super::frame::{self, Frame};
+use super::live::{Address, Feed};
+use super::log::FrameInfo;
 use super::timeline::Timeline;
 use super::writer::{Playback, VideoWriter};
 use super::{order, sequence};
@@ -15,10 +17,12 @@ use crate::error::DataError;
 
 /// The frames a second of a folder of images.
 const FOLDER_RATE: f64 = 30.0;
+const ONLY_ONCE: &str = "a stream can be read only once: save the video to a file";
 
 enum Source {
     Images(Arc<[PathBuf]>),
     File(Box<VideoFile>),
+    Live(Feed),
 }
 
 /// A reader of frames, which are all of one size.
@@ -38,12 +42,19 @@ pub struct Video {
 
 impl Video {
     /// Opens a video file, a pipe, or a folder of images in the order of the numbers in their names.
+    ///
+    /// A URL, a camera's device and `-` for stdin are live sources.
     pub fn open(path: &Path) -> Result<Self, DataError> {
         Self::open_with_stop(path, Arc::default())
     }
 
     /// Opens a video that, like its [writer](Self::writer), waits for no hung ffmpeg once `stop` is set.
     pub fn open_with_stop(path: &Path, stop: Arc<AtomicBool>) -> Result<Self, DataError> {
+        if let Some(address) = Address::of(path) {
+            let name = Address::name(path);
+            let feed = Feed::open(address.map_err(|cause| DataError::new(&name, cause))?, &name, &stop)?;
+            return Ok(Self::new(name, Source::Live(feed), stop));
+        }
         let is_folder = path.metadata().map_err(|error| DataError::new(path, error))?.is_dir();
         let (source, range) = if is_folder {
             let files = sequence::frame_files(path)?;
@@ -59,31 +70,36 @@ impl Video {
             tracing::info!("{}: reading {range}", path.display());
         }
         let ground_truth_files = if is_folder { sequence::ground_truth_files(path)? } else { Vec::new() };
-        Ok(Self {
-            path: path.to_owned(),
+        Ok(Self { range, ground_truth_files, ..Self::new(path.to_owned(), source, stop) })
+    }
+
+    fn new(path: PathBuf, source: Source, stop: Arc<AtomicBool>) -> Self {
+        let ground_truth_files = Vec::new();
+        Self {
+            path,
             source,
-            range,
+            range: None,
             frame_size: None,
             position: 0,
             time: None,
             ground_truth_files,
             stop,
-        })
+        }
     }
 
-    /// Another reader of the same video, at its first frame. A pipe gives an error.
+    /// Another reader of the same video, at its first frame. A pipe or a live source gives an error.
     pub fn reopen(&self) -> Result<Self, DataError> {
+        let source = match &self.source {
+            Source::Images(files) => Source::Images(files.clone()),
+            Source::File(file) => Source::File(Box::new(file.reopen()?)),
+            Source::Live(_) => return Err(DataError::new(&self.path, ONLY_ONCE)),
+        };
+        let fresh = Self::new(self.path.clone(), source, self.stop.clone());
         Ok(Self {
-            path: self.path.clone(),
-            source: match &self.source {
-                Source::Images(files) => Source::Images(files.clone()),
-                Source::File(file) => Source::File(Box::new(file.reopen()?)),
-            },
-            position: 0,
-            time: None,
+            range: self.range,
+            frame_size: self.frame_size,
             ground_truth_files: self.ground_truth_files.clone(),
-            stop: self.stop.clone(),
-            ..*self
+            ..fresh
         })
     }
 
@@ -104,6 +120,7 @@ impl Video {
                 Ok(Arc::new(Timeline::of_times(times.collect())))
             }
             Source::File(file) => file.timeline(),
+            Source::Live(_) => Err(DataError::new(&self.path, ONLY_ONCE)),
         }
     }
 
@@ -112,7 +129,7 @@ impl Video {
         self.frame_size
     }
 
-    /// What it was opened from.
+    /// What it was opened from, without any password.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -126,7 +143,7 @@ impl Video {
     pub fn pictures(&self) -> &[PathBuf] {
         match &self.source {
             Source::Images(files) => files,
-            Source::File(_) => &[],
+            Source::File(_) | Source::Live(_) => &[],
         }
     }
 
@@ -143,20 +160,27 @@ impl Video {
         pixel_aspect: f64,
     ) -> Result<VideoWriter, DataError> {
         let mut playback = Playback { pixel_aspect, ..Playback::at(FOLDER_RATE) };
-        if let Source::File(source) = &self.source {
-            playback.rate = source.first.rate.unwrap_or(playback.rate);
-            playback.is_untagged = source.first.is_untagged;
-            playback.sound = (source.first.has_sound && self.path.is_file()).then(|| self.path.clone());
-        }
+        let first = self.first_info();
+        playback.rate = first.rate.unwrap_or(playback.rate);
+        playback.is_untagged = first.is_untagged;
+        playback.sound =
+            (first.has_sound && self.path.is_file() && self.is_file()).then(|| self.path.clone());
         VideoWriter::start(file, size, playback, &self.stop)
     }
 
     /// The width of a pixel over its height, as it is shown.
     pub fn pixel_aspect(&self) -> f64 {
-        match &self.source {
-            Source::Images(_) => 1.0,
-            Source::File(file) => file.first.pixel_aspect.unwrap_or(1.0),
-        }
+        self.first_info().pixel_aspect.unwrap_or(1.0)
+    }
+
+    /// Whether it goes on without its reader, who then gets the latest frame and misses those before it.
+    pub fn drops_frames(&self) -> bool {
+        matches!(&self.source, Source::Live(feed) if feed.drops_frames())
+    }
+
+    /// The number of the frame that was read last, counted from 1. Dropped frames count too.
+    pub fn number(&self) -> usize {
+        self.position
     }
 
     /// The seconds at which ffmpeg shows the frame that was read last, unless the stream does not say.
@@ -170,6 +194,9 @@ impl Video {
     pub fn seek(&mut self, index: usize) -> Result<(), DataError> {
         if let Source::File(file) = &mut self.source {
             file.seek(index)?;
+        } else if let Source::Live(_) = self.source {
+            while self.position < index && self.read()?.is_some() {}
+            return Ok(());
         } else if self.frame_size.is_none() && index > 0 {
             // The first frame says what size all must have.
             self.read()?;
@@ -197,6 +224,11 @@ impl Video {
                 self.time = time;
                 (Picture::new(image, self.range, &self.path), self.path.clone())
             }
+            Source::Live(feed) => {
+                let Some((image, index, time)) = feed.read()? else { return Ok(None) };
+                (self.position, self.time) = (index, Some(time));
+                (Picture::new(image, None, &self.path), self.path.clone())
+            }
         };
         self.position += 1;
         let [width, height] = picture.size();
@@ -207,6 +239,14 @@ impl Video {
             return Err(DataError::new(&file, cause));
         }
         Ok(Some(Frame::from_image(picture.0)))
+    }
+
+    fn first_info(&self) -> FrameInfo {
+        match &self.source {
+            Source::Images(_) => FrameInfo::default(),
+            Source::File(file) => file.first.clone(),
+            Source::Live(feed) => feed.first(),
+        }
     }
 
     pub(super) fn is_file(&self) -> bool {

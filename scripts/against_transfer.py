@@ -100,6 +100,7 @@ def report(name: str, runs: list[Json], peers: dict[str, Json], masks: dict[str,
             axes.plot(costs, 100 * np.array(balanced), "x", color=dots.get_color())
     axes.set(title=name, xscale="log", xlabel="G multiply-adds an image", ylabel="accuracy (•) and balanced (×), %")
     axes.set_xticks([0.1, 0.2, 0.5, 1, 2, 5], ["0.1", "0.2", "0.5", "1", "2", "5"])
+    axes.minorticks_off()
 
     milliseconds = mean(1e3 * run["predict"]["wall_seconds"] for run in runs) / len(runs[0]["predict"]["predictions"])
     seconds, mib = (max(run[key] for run in runs) for key in ["wall_seconds", "peak_mib"])

@@ -105,10 +105,11 @@ def measure(foveate: str, kind: str, seconds: float, rate: int, objects: int) ->
     boxes = [f"--box={20 + 70 * (index % 8)},{20 + 65 * (index // 8 % 5)},50,50" for index in range(objects)]
     command = [foveate, "track", "builtin", server.url, *boxes, f"--end={int(seconds * rate)}", "--csv=-", "--json"]
     start, arrivals = time.perf_counter(), dict[int, float]()
-    with subprocess.Popen([*command, "--device=cpu"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as track:
-        for row in filter(lambda row: row[:1].isdigit(), track.stdout or []):
-            arrivals[int(row.split(b",")[0])] = time.perf_counter()
-        summary = json.loads(track.communicate()[1].splitlines()[-1])
+    with subprocess.Popen([*command, "--device=cpu"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as track:
+        for row in track.stdout or []:
+            if row[:1].isdigit():
+                arrivals[int(row.split(b",")[0])] = time.perf_counter()
+    summary = json.loads(row)
     # The frames that wait while the program starts are left out.
     lags = sorted(1e3 * (at - server.sent[number - 1]) for number, at in arrivals.items() if at > arrivals[1] + 1)
     figures = [1e3 * (arrivals[1] - start), median(lags), lags[int(0.99 * len(lags))], lags[-1]]

@@ -404,7 +404,7 @@ fn with_ffmpeg_a_seek_lands_on_the_frame_that_reading_from_the_start_gives() {
     dir.write("joined.ts", [dir.read("2.ts"), dir.read("7.ts")].concat());
     for file in files.iter().map(String::as_str).chain(["cut.mp4", "joined.ts"]) {
         let mut video = Video::open(&dir.path(file)).unwrap();
-        let mut scrubber = Scrubber::new(video.reopen().unwrap());
+        let mut scrubber = Scrubber::new(video.reopen().unwrap(), 8);
         let frames = Vec::from_iter(std::iter::from_fn(|| video.read().unwrap()));
         assert_eq!(video.timeline().unwrap().length(), frames.len(), "{file}");
         for index in [frames.len() - 1, frames.len(), 48, 5, 75].into_iter().chain((60..75).rev()) {

@@ -199,6 +199,7 @@ REPLIES = {
     "play": ["play runs/catch --out catch.gif"],
     "predict": ["train images --set env.folder=pets --out images >&2; foveate predict images new"],
     "track": ["track builtin otb/Crossing --prompts prompts.csv --out boxes.txt"],
+    "follow": ["follow builtin otb/Crossing --csv views.csv"],
     "label": ["label otb/Crossing"],
     "dataset": ["dataset clip.mp4 gt.txt --format coco --out set"],
     "frame": ["frame otb/Crossing --out first.png"],

@@ -11,6 +11,9 @@ use super::prompt_file::PromptFile;
 use crate::inference::{ReviewSpan, Tracks};
 use crate::train::Setup;
 
+/// The frames that a step back decodes, since more steps are likely to follow.
+const STRETCH: usize = 10;
+
 pub(super) struct Project {
     /// It is never read, but opened again for each use.
     pub(super) video: Mutex<Video>,
@@ -42,7 +45,7 @@ impl Project {
     pub(super) fn open(mut video: Video, prompts: &Path, setup: &Setup) -> Result<Self> {
         let (timeline, size) = (video.timeline()?, video.read_at(0)?.size());
         Ok(Self {
-            frames: Scrubber::new(video.reopen()?).into(),
+            frames: Scrubber::new(video.reopen()?, STRETCH).into(),
             video: video.into(),
             prompts: PromptFile::open(prompts, timeline.length(), size)?.into(),
             timeline,

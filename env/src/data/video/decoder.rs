@@ -28,22 +28,29 @@ pub(super) struct Decoding {
     /// The rate of a stream that states none. Only streams without a container take one.
     pub(super) assumed_rate: Option<u32>,
     pub(super) jump: Option<Jump>,
+    /// Whether each frame must come out at once.
+    pub(super) is_live: bool,
 }
 
 impl Decoding {
-    /// The ffmpeg that decodes `input`, with more options for that and for the output.
-    pub(super) fn command(self, input_options: &str, input: OsString, output_options: &str) -> Command {
-        let Self { is_16_bit, filters, assumed_rate, jump } = self;
+    /// The ffmpeg that decodes `input`, with more options for that.
+    pub(super) fn command(self, input_options: &str, input: OsString) -> Command {
+        let Self { is_16_bit, filters, assumed_rate, jump, is_live } = self;
         let [seek, selection, size] = jump.map(Jump::options).unwrap_or_default();
         let rate = assumed_rate.map(|rate| format!("-framerate {rate}")).unwrap_or_default();
         let before =
             format!("-hide_banner -nostats -v repeat+level+info -nostdin {rate} {seek} {input_options} -i");
         let pixel_format = if is_16_bit { "rgb48be" } else { "rgb24" };
-        let filters = format!("{selection}showinfo=checksum=0,{filters}");
         // No frame is dropped or repeated, and none may then fail for the time that it has.
-        let timing = "-fps_mode passthrough -bsf:v setts=ts=N";
+        // `setts` and the encoder's threads would each hold a live frame back.
+        let (renumbering, options) = if is_live {
+            ("settb=1,setpts=N,", "-threads 1 -flush_packets 1")
+        } else {
+            ("", "-bsf:v setts=ts=N")
+        };
+        let filters = format!("{selection}showinfo=checksum=0,{renumbering}{filters}");
         let after = format!(
-            "-an -sn -dn -vf {} {timing} {size} {output_options} -pix_fmt {pixel_format} -c:v ppm -f image2pipe -",
+            "-an -sn -dn -vf {} -fps_mode passthrough {options} {size} -pix_fmt {pixel_format} -c:v ppm -f image2pipe -",
             filters.trim_end_matches(',')
         );
         command(&before, input, &after)
@@ -86,7 +93,7 @@ impl Decoder {
     pub(super) fn start(file: &Path, decoding: Decoding, stop: &Arc<AtomicBool>) -> Result<Self, DataError> {
         // To ffmpeg, a name such as /dev/stdin would mean its own input. Only a pipe without a name has no path.
         let path = file.canonicalize().ok();
-        let mut ffmpeg = decoding.command("", path.as_deref().map_or("pipe:0".into(), url), "");
+        let mut ffmpeg = decoding.command("", path.as_deref().map_or("pipe:0".into(), url));
         if path.is_none() {
             ffmpeg.stdin(File::open(file).map_err(|error| DataError::new(file, error))?);
         }

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::options::FollowOptions;
 use super::subjects::Subjects;
+use crate::error::require;
 use crate::files::with_folder;
 use crate::inference::row_file::RowFile;
 use crate::inference::track_guards::{Files, sign_images};
@@ -40,6 +41,11 @@ impl Tracker {
         options.check()?;
         let FollowOptions { prompts, tracks, skip, out, csv, .. } = options;
         let mut video = Video::open_with_stop(path, self.setup.stop.0.clone())?;
+        require!(
+            !video.drops_frames(),
+            "{} is live, and a path is planned for a recording",
+            video.path().display()
+        );
         let mut second_pass = out.as_ref().map(|_| video.reopen()).transpose()?;
         self.require_free(
             &video,

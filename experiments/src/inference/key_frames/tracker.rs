@@ -23,6 +23,8 @@ use crate::train::Progress;
 
 /// How long it tracks before it looks for a signal or an edit.
 const SLICE: Duration = Duration::from_millis(150);
+/// The most frames that a pass backwards decodes at a time.
+const STRETCH: usize = 128;
 
 pub(crate) struct KeyFrameTracker<'a> {
     model: &'a Tracker,
@@ -43,8 +45,9 @@ impl<'a> KeyFrameTracker<'a> {
         frames: RangeInclusive<usize>,
     ) -> Result<Self> {
         let cache = Cache::new(file, model, video);
-        let sweep =
-            |direction, passes| anyhow::Ok(Sweep::new(direction, Scrubber::new(video.reopen()?), passes));
+        let sweep = |direction, passes| {
+            anyhow::Ok(Sweep::new(direction, Scrubber::new(video.reopen()?, STRETCH), passes))
+        };
         let [forwards, backwards] = cache.load();
         let sweeps = [sweep(Direction::Forwards, forwards)?, sweep(Direction::Backwards, backwards)?];
         Ok(Self { model, frames, prompts: Prompts::default(), sweeps, cache, steps_when_saved: 0 })

@@ -13,8 +13,7 @@ use crate::data::video::log::without_secrets;
 use crate::error::DataError;
 
 /// ffmpeg would read five seconds before its first frame, and each of its threads would hold a frame back.
-const PROMPT_INPUT: &str = "-analyzeduration 1 -fpsprobesize 0 -thread_type slice";
-const PROMPT_OUTPUT: &str = "-threads 1 -flush_packets 1";
+const AT_ONCE: &str = "-analyzeduration 1 -fpsprobesize 0 -thread_type slice";
 /// A stream may be a playlist, whose entries must not be opened.
 const FROM_PIPE: &str = "-protocol_whitelist pipe";
 const TRANSPORTS: &str = "tcp,udp,rtp,tls";
@@ -50,7 +49,7 @@ impl Connection {
             }
         };
         let mut ffmpeg =
-            Decoding::default().command(&format!("{PROMPT_INPUT} {options}"), input, PROMPT_OUTPUT);
+            Decoding { is_live: true, ..Decoding::default() }.command(&format!("{AT_ONCE} {options}"), input);
         ffmpeg.stdin(stdin);
         Ok(Self { decoder: Decoder::spawn(ffmpeg, name, secrets, give_up)?, is_recording })
     }

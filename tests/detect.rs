@@ -124,6 +124,22 @@ fn marks_that_the_glance_cannot_read_are_found_and_named() {
     let found = detector.detect(&frames).unwrap();
     assert_eq!(Vec::from_iter(found.iter().map(Vec::len)), [detections.len(), 0, 0, 0]);
     assert_eq!(found[0][0].bbox, bbox(&coco["annotations"][0]["bbox"]));
+
+    // Two marks move right, and the second enters in frame 7.
+    std::fs::create_dir(dir.path("frames")).unwrap();
+    let moving = |frame: u32| [(0, [100 + 2 * frame, 50]), (1, [300 + 2 * frame, 150])];
+    for frame in 1..=16 {
+        let marks = &moving(frame)[..1 + usize::from(frame >= 7)];
+        picture(marks).save(dir.path(&format!("frames/{frame}.png"))).unwrap();
+    }
+    dir.run("track builtin frames --detector run --csv tracks.csv");
+    let tracks = dir.text("tracks.csv");
+    assert_eq!(tracks.lines().count(), 1 + 16 + 10, "{tracks}");
+    for row in tracks.lines().skip(1).map(|row| Vec::from_iter(row.split(','))) {
+        let (class, [left, _]) = moving(row[0].parse().unwrap())[row[2].parse::<usize>().unwrap() - 1];
+        let is_near = (row[3].parse::<f64>().unwrap() - f64::from(left + 1)).abs() < 4.0;
+        assert!(is_near && row[11] == ["'=plain", "<striped>"][class], "{row:?}");
+    }
 }
 
 #[test]

@@ -6,9 +6,9 @@ use anyhow::Result;
 use clap::Args;
 use foveate_env::framing::Zoom;
 use foveate_experiments::device::Work;
-use foveate_experiments::inference::{FollowOptions, FollowSummary, TrackOptions, Tracker};
+use foveate_experiments::inference::{FollowOptions, FollowSummary, Tracker};
 
-use super::options::{Frames, Global, Overrides, Saved};
+use super::options::{FirstBoxes, Frames, Global, Overrides, Saved};
 use super::reply::{Reply, reply};
 use super::setup::setup_for;
 use super::signals::stop_on_signal;
@@ -19,9 +19,8 @@ pub struct Follow {
     saved: Saved,
     /// A video file, or a folder of frames
     video: PathBuf,
-    /// An object in the first frame, with pixels counted from 1; may be repeated [default: the sequence's true box]
-    #[arg(long = "box", value_name = "X,Y,W,H", value_parser = TrackOptions::parse_box, allow_hyphen_values = true)]
-    boxes: Vec<[f64; 4]>,
+    #[command(flatten)]
+    first: FirstBoxes,
     /// Track from key frames, such as those that `label` keeps
     #[arg(long, value_name = "FILE")]
     prompts: Option<PathBuf>,
@@ -57,7 +56,7 @@ impl Follow {
         let Self {
             saved,
             video,
-            boxes,
+            first: FirstBoxes { boxes },
             prompts,
             tracks,
             ids,

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use foveate_experiments::Weights;
 use foveate_experiments::device::DeviceChoice;
+use foveate_experiments::inference::TrackOptions;
 
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -46,6 +47,13 @@ impl Saved {
     pub fn weights(&self) -> Weights {
         if self.best { Weights::Best } else { Weights::Last }
     }
+}
+
+#[derive(Args)]
+pub struct FirstBoxes {
+    /// An object in the first frame, with pixels counted from 1; may be repeated [default: the sequence's true box]
+    #[arg(long = "box", value_name = "X,Y,W,H", value_parser = TrackOptions::parse_box, allow_hyphen_values = true)]
+    pub boxes: Vec<[f64; 4]>,
 }
 
 #[derive(Args)]

@@ -12,7 +12,7 @@ use foveate_experiments::inference::{BUILTIN, ReviewSpan, TrackOptions, TrackSum
 use foveate_experiments::label::LabelServer;
 use serde_json::json;
 
-use super::options::{Frames, Global, Overrides, Saved};
+use super::options::{FirstBoxes, Frames, Global, Overrides, Saved};
 use super::reply::{Reply, reply};
 use super::setup::setup_for;
 use super::signals::stop_on_signal;
@@ -26,9 +26,8 @@ pub struct Track {
     saved: Saved,
     /// A video file, a folder of frames, or an OTB or VOT sequence; or live: a URL, a camera's device, or - for stdin
     video: PathBuf,
-    /// An object in the first frame, with pixels counted from 1; may be repeated [default: the sequence's true box]
-    #[arg(long = "box", value_name = "X,Y,W,H", value_parser = TrackOptions::parse_box, allow_hyphen_values = true)]
-    boxes: Vec<[f64; 4]>,
+    #[command(flatten)]
+    first: FirstBoxes,
     /// Track forwards and backwards from key frames: rows of frame,id,label,x,y,w,h, where no box means absent
     #[arg(long, value_name = "FILE")]
     prompts: Option<PathBuf>,
@@ -98,11 +97,11 @@ pub struct Dataset {
 
 impl Track {
     pub fn run(self, global: &Global) -> Result<Reply> {
-        let Self { saved, video, boxes, prompts, detector, detections, detect_every, min_score, .. } = self;
+        let Self { saved, video, first, prompts, detector, detections, detect_every, min_score, .. } = self;
         let Self { frames, out, csv, annotate: annotated, report, overrides, .. } = self;
         let (skip, end) = (frames.skip(), frames.end);
         let options = TrackOptions {
-            boxes,
+            boxes: first.boxes,
             prompts,
             detector,
             detections,

@@ -141,3 +141,8 @@ impl BBox {
         self.size[0] * self.size[1]
     }
 }
+
+/// The four numbers of a box to a hundredth of a pixel, so that a sum prints no rounding error.
+pub fn to_hundredths(values: [f64; 4]) -> [f64; 4] {
+    values.map(|value| (100.0 * value).round() / 100.0)
+}

@@ -4,6 +4,6 @@ mod bbox;
 mod rotated_box;
 mod shape;
 
-pub use bbox::BBox;
+pub use bbox::{BBox, to_hundredths};
 pub use rotated_box::RotatedBox;
 pub use shape::{BYTE_SCALE, FrameShape, Point, mean_side};

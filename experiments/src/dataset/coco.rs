@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
+use foveate_env::geometry::to_hundredths;
 use serde_json::{Value, json};
 
-use super::selection::{Object, Selection, rounded};
+use super::selection::{Object, Selection};
 use crate::files::write_new;
 
 /// An image's id is the number of its frame.
@@ -24,7 +25,7 @@ pub(super) fn write(selection: &Selection, folder: &Path) -> Result<()> {
             for &Object { id, class, bbox } in &example.objects {
                 annotations.push(json!({
                     "id": annotation_ids.next(), "image_id": example.number, "category_id": class + 1,
-                    "bbox": rounded(bbox.values()), "area": bbox.area(), "iscrowd": 0, "segmentation": [],
+                    "bbox": to_hundredths(bbox.values()), "area": bbox.area(), "iscrowd": 0, "segmentation": [],
                     "attributes": { "track_id": id },
                 }));
             }

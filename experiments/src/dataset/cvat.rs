@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
+use foveate_env::geometry::to_hundredths;
 use html_escape::encode_quoted_attribute as escaped;
 
-use super::selection::{Example, Object, Selection, rounded};
+use super::selection::{Example, Object, Selection};
 use crate::files::write_new;
 
 /// A box's group is its object's id.
@@ -25,7 +26,7 @@ pub(super) fn write(selection: &Selection, folder: &Path) -> Result<()> {
             "  <image id=\"{index}\" name=\"{split}/{stem}.jpg\" width=\"{width}\" height=\"{height}\">\n"
         );
         for &Object { id, class, bbox } in objects {
-            let ([left, top, right, bottom], class) = (rounded(bbox.edges()), escaped(&classes[class]));
+            let ([left, top, right, bottom], class) = (to_hundredths(bbox.edges()), escaped(&classes[class]));
             xml += &format!(
                 "    <box label=\"{class}\" group_id=\"{id}\" occluded=\"0\" z_order=\"0\" \
                  xtl=\"{left}\" ytl=\"{top}\" xbr=\"{right}\" ybr=\"{bottom}\"></box>\n"

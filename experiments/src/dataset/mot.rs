@@ -3,12 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
+use foveate_env::geometry::to_hundredths;
 
-use super::selection::{Example, Object, Selection, rounded};
+use super::selection::{Example, Object, Selection};
 use crate::files::write_new;
-
-/// What a video without a clock is said to have.
-const USUAL_RATE: f64 = 30.0;
 
 /// Frames keep their numbers in the video.
 pub(super) fn image_of(example: &Example) -> String {
@@ -20,13 +18,13 @@ pub(super) fn write(selection: &Selection, folder: &Path) -> Result<()> {
     let mut truth = String::new();
     for Example { number, objects, .. } in examples {
         for &Object { id, class, bbox } in objects {
-            let [x, y, width, height] = rounded(bbox.moved([1.0; 2]).values());
+            let [x, y, width, height] = to_hundredths(bbox.moved([1.0; 2]).values());
             truth += &format!("{number},{id},{x},{y},{width},{height},1,{},1\n", class + 1);
         }
     }
     write_new(&folder.join("gt/gt.txt"), truth)?;
     write_new(&folder.join("gt/labels.txt"), classes.join("\n") + "\n")?;
-    let (rate, length) = (rate.unwrap_or(USUAL_RATE).round(), examples.last().map_or(0, |last| last.number));
+    let (rate, length) = (rate.round(), examples.last().map_or(0, |last| last.number));
     let info = format!(
         "[Sequence]\nname={name}\nimDir=img1\nframeRate={rate}\nseqLength={length}\n\
          imWidth={width}\nimHeight={height}\nimExt=.jpg\n"

@@ -22,7 +22,7 @@ pub(super) struct Selection {
     /// The video's, in the letters that every tool and every URL take.
     pub(super) name: String,
     pub(super) size: [usize; 2],
-    pub(super) rate: Option<f64>,
+    pub(super) rate: f64,
     pub(super) classes: Vec<String>,
     /// In the order of their frames.
     pub(super) examples: Vec<Example>,
@@ -98,11 +98,6 @@ impl Selection {
     pub(super) fn splits(&self) -> impl Iterator<Item = (&'static str, &[Example])> {
         self.examples.chunk_by(|a, b| a.split == b.split).map(|examples| (examples[0].split, examples))
     }
-}
-
-/// To a hundredth of a pixel, so that a sum prints no rounding error.
-pub(super) fn rounded(values: [f64; 4]) -> [f64; 4] {
-    values.map(|value| (100.0 * value).round() / 100.0)
 }
 
 fn by_frame(tracks: &Path, length: usize) -> Result<BTreeMap<usize, Vec<LabelledRow>>> {

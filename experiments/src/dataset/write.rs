@@ -13,7 +13,7 @@ use super::selection::{Example, SPLITS, Selection};
 use crate::error::require;
 use crate::files::write_new;
 use crate::outputs::require_free_folder;
-use crate::train::{Progress, Setup};
+use crate::train::Setup;
 
 const JPEG_QUALITY: u8 = 95;
 /// The frames that are decoded while as many others are encoded.
@@ -105,7 +105,7 @@ fn write_images(
         let (next, written): (Result<_>, _) =
             rayon::join(decode, || decoded.into_par_iter().try_for_each(write));
         decoded = written.and(next)?;
-        setup.report(Progress { unit: "frames", done, total: Some(examples.len() as u64), note: "" });
+        setup.report_frames(done, Some(examples.len() as u64));
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The search of one picture: a glance, then glimpses, and what they say together.
 
 use foveate_env::data::video::Frame;
-use foveate_env::geometry::BBox;
+use foveate_env::geometry::{BBox, to_hundredths};
 use foveate_env::metrics::coco::ScoredBox;
 use foveate_models::networks::DetectorNet;
 
@@ -105,7 +105,7 @@ impl Search {
         for (Candidate { bbox, scores, .. }, weight) in
             close.iter().map(|found| (found, 1.0)).chain(remaining)
         {
-            let Some(bbox) = BBox::new(bbox.values().map(|value| (100.0 * value).round() / 100.0)) else {
+            let Some(bbox) = BBox::new(to_hundredths(bbox.values())) else {
                 continue;
             };
             let of_class = |(class, score): (usize, &f32)| ScoredBox { bbox, class, score: weight * score };

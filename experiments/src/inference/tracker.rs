@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use burn::prelude::*;
-use foveate_env::geometry::BBox;
+use foveate_env::geometry::{BBox, to_hundredths};
 use foveate_env::rng::{Purpose, keyed_rng};
 use foveate_models::networks::{Ram, TrackerNet, VideoNet};
 use foveate_models::nn::state_dict::{LoadError, StateDict, load};
@@ -126,5 +126,5 @@ impl Network {
 /// The x, y, w and h of a box, to a hundredth. As in OTB, the first pixel is number 1.
 pub(crate) fn to_one_based(bbox: impl Into<Option<BBox>>) -> [f64; 4] {
     let [x, y, width, height] = bbox.into().map_or([f64::NAN; 4], BBox::values);
-    [x + 1.0, y + 1.0, width, height].map(|value| (100.0 * value).round() / 100.0)
+    to_hundredths([x + 1.0, y + 1.0, width, height])
 }

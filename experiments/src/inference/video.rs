@@ -24,7 +24,6 @@ use crate::exported::shipped;
 use crate::run::Run;
 use crate::tasks::video::VideoConfig;
 use crate::tracker::{PER_FRAME, PER_OBJECT};
-use crate::train::Progress;
 use crate::work::Work;
 
 /// What [`Tracker::track`] did.
@@ -116,12 +115,7 @@ impl Tracker {
             None => job.follow_first_boxes(),
         };
         let Job { frames, tracks, times, review, .. } = job;
-        self.setup.report(Progress {
-            unit: "frames",
-            done: frames as u64,
-            total: Some(frames as u64),
-            note: "",
-        });
+        self.setup.report_frames(frames as u64, Some(frames as u64));
         match tracked {
             Err(error) if frames > 0 => {
                 return Err(
@@ -233,12 +227,7 @@ impl Job<'_> {
     /// The frame after that with this `number`, unless it was the last to track.
     fn next_frame(&mut self, number: usize) -> Result<Option<Frame>> {
         let setup = &self.tracker.setup;
-        setup.report(Progress {
-            unit: "frames",
-            done: (number - self.options.skip) as u64,
-            total: None,
-            note: "",
-        });
+        setup.report_frames((number - self.options.skip) as u64, None);
         let next =
             if self.options.end.is_some_and(|end| number >= end) { None } else { self.video.read()? };
         // A live source ends at a signal, and that is no failure.

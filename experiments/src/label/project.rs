@@ -15,7 +15,7 @@ use crate::train::Setup;
 const STRETCH: usize = 10;
 
 pub(super) struct Project {
-    /// It is never read, but opened again for each use.
+    /// Each use opens it again, so that no two share a position.
     pub(super) video: Mutex<Video>,
     pub(super) timeline: Arc<Timeline>,
     pub(super) size: [usize; 2],

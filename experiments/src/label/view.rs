@@ -15,8 +15,6 @@ use crate::outputs::resolve;
 const BLOCK: usize = 200;
 /// The spans to check that it lists.
 const MAX_REVIEW: usize = 200;
-/// What a video without a clock plays at.
-const USUAL_RATE: f64 = 30.0;
 const JPEG_QUALITY: u8 = 89;
 
 impl Project {
@@ -29,7 +27,7 @@ impl Project {
             "file": lock(&self.prompts).path.display().to_string(),
             "length": self.timeline.length(),
             "size": self.size,
-            "rate": self.timeline.rate().unwrap_or(USUAL_RATE),
+            "rate": self.timeline.rate(),
             "block": BLOCK,
             "colours": COLOURS,
         })

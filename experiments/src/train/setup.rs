@@ -145,6 +145,10 @@ impl Setup {
         self.progress.iter().for_each(|observer| observer(progress));
     }
 
+    pub(crate) fn report_frames(&self, done: u64, total: Option<u64>) {
+        self.report(Progress { unit: "frames", done, total, note: "" });
+    }
+
     /// Every callback gets the row, and any can end the training.
     pub(crate) fn on_log(&self, row: &LogRow) -> ControlFlow<()> {
         let call = |callback: &Arc<Mutex<dyn Callback>>| {

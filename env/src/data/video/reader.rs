@@ -15,8 +15,6 @@ use super::{order, sequence};
 use crate::data::picture::{Picture, PixelRange};
 use crate::error::DataError;
 
-/// The frames a second of a folder of images.
-const FOLDER_RATE: f64 = 30.0;
 const ONLY_ONCE: &str = "a stream can be read only once: save the video to a file";
 
 enum Source {
@@ -116,7 +114,7 @@ impl Video {
     pub fn timeline(&mut self) -> Result<Arc<Timeline>, DataError> {
         match &mut self.source {
             Source::Images(files) => {
-                let times = (0..files.len()).map(|index| Some(index as f64 / FOLDER_RATE));
+                let times = (0..files.len()).map(|index| Some(index as f64 / Timeline::USUAL_RATE));
                 Ok(Arc::new(Timeline::of_times(times.collect())))
             }
             Source::File(file) => file.timeline(),
@@ -159,7 +157,7 @@ impl Video {
         size: [usize; 2],
         pixel_aspect: f64,
     ) -> Result<VideoWriter, DataError> {
-        let mut playback = Playback { pixel_aspect, ..Playback::at(FOLDER_RATE) };
+        let mut playback = Playback { pixel_aspect, ..Playback::at(Timeline::USUAL_RATE) };
         let first = self.first_info();
         playback.rate = first.rate.unwrap_or(playback.rate);
         playback.is_untagged = first.is_untagged;
@@ -216,7 +214,7 @@ impl Video {
         let (picture, file) = match &mut self.source {
             Source::Images(files) => {
                 let Some(file) = files.get(self.position).cloned() else { return Ok(None) };
-                self.time = Some(self.position as f64 / FOLDER_RATE);
+                self.time = Some(self.position as f64 / Timeline::USUAL_RATE);
                 (Picture::open_in(&file, self.range)?, file)
             }
             Source::File(file) => {

@@ -27,7 +27,11 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    pub(super) fn of_times(times: Vec<Option<f64>>) -> Self {
+    /// The frames a second of a folder of images, and of a video without a clock.
+    pub const USUAL_RATE: f64 = 30.0;
+
+    /// Of frames that are shown at these seconds, where those are known.
+    pub fn of_times(times: Vec<Option<f64>>) -> Self {
         Self { times, key_frames: Vec::new() }
     }
 
@@ -91,10 +95,13 @@ impl Timeline {
         *self.times.get(index)?
     }
 
-    /// The mean frames a second, if the video says.
-    pub fn rate(&self) -> Option<f64> {
-        let last = self.length().checked_sub(1)?;
-        Some(last as f64 / (self.time(last)? - self.time(0)?)).filter(|rate| rate.is_normal() && *rate > 0.0)
+    /// The mean frames a second, or the usual rate where the video has no clock.
+    pub fn rate(&self) -> f64 {
+        let measured = || {
+            let last = self.length().checked_sub(1)?;
+            Some(last as f64 / (self.time(last)? - self.time(0)?))
+        };
+        measured().filter(|rate| rate.is_normal() && *rate > 0.0).unwrap_or(Self::USUAL_RATE)
     }
 
     pub(super) fn has_at(&self, index: usize, time: Option<f64>) -> bool {

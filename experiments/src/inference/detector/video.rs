@@ -11,7 +11,6 @@ use super::detection::Found;
 use super::in_memory::Detector;
 use super::results::Searched;
 use crate::files::with_folder;
-use crate::train::Progress;
 
 impl Detector {
     /// Hands each frame's result to `take` as it comes, so those before a failure stay.
@@ -47,7 +46,7 @@ impl Detector {
                 })?;
             }
             let total = (!has_more?).then_some(done as u64);
-            self.setup.report(Progress { unit: "frames", done: done as u64, total, note: "" });
+            self.setup.report_frames(done as u64, total);
             if total.is_some() {
                 return anyhow::Ok(());
             }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use foveate_env::data::video::{Video, VideoWriter};
+use foveate_env::data::video::{Timeline, Video, VideoWriter};
 use foveate_env::geometry::BBox;
 use serde::Serialize;
 
@@ -15,7 +15,6 @@ use crate::files::with_folder;
 use crate::inference::row_file::RowFile;
 use crate::inference::track_guards::{Files, sign_images};
 use crate::inference::tracker::{Tracker, to_one_based};
-use crate::train::Progress;
 
 /// What [`Tracker::follow`] did.
 #[derive(Clone, Debug, Serialize)]
@@ -53,16 +52,17 @@ impl Tracker {
         )?;
         let first = video.read_at(*skip)?;
         let (frame_size, pixel_aspect) = (first.size(), video.pixel_aspect());
-        let size = options.clip_size(&options.framing(frame_size, pixel_aspect, None));
+        let size = options.clip_size(&options.framing(frame_size, pixel_aspect, Timeline::USUAL_RATE));
         let writer = |file| anyhow::Ok(video.writer_of_pixels(with_folder(file)?, size, 1.0)?);
         let (writer, rows) =
             (out.as_deref().map(writer).transpose()?, csv.as_deref().map(RowFile::open).transpose()?);
 
         let subjects = Subjects::find(self, &mut video, first, options)?;
-        let views =
-            options.framing(frame_size, pixel_aspect, subjects.rate()).plan(&subjects.boxes, &subjects.cuts);
+        let views = options
+            .framing(frame_size, pixel_aspect, subjects.timeline.rate())
+            .plan(&subjects.boxes, &subjects.cuts);
         if let Some(mut rows) = rows {
-            rows.append(csv_of(&views, &subjects.times, *skip).as_bytes())?;
+            rows.append(csv_of(&views, &subjects.timeline, *skip).as_bytes())?;
         }
         if let Some((mut writer, video)) = writer.zip(second_pass.as_mut()) {
             let cut = self.cut_out(video, *skip, &views, size, &mut writer).context("the clip is not whole");
@@ -91,21 +91,17 @@ impl Tracker {
             self.setup.stop.check()?;
             let frame = video.read_at(skip + index)?;
             writer.write_at(&frame.sharp_crop(view, size), video.time())?;
-            self.setup.report(Progress {
-                unit: "frames",
-                done: index as u64 + 1,
-                total: Some(views.len() as u64),
-                note: "",
-            });
+            self.setup.report_frames(index as u64 + 1, Some(views.len() as u64));
         }
         Ok(())
     }
 }
 
-fn csv_of(views: &[BBox], times: &[Option<f64>], skip: usize) -> String {
-    let row = |((&view, time), number): ((&BBox, &Option<f64>), usize)| {
+fn csv_of(views: &[BBox], timeline: &Timeline, skip: usize) -> String {
+    let row = |(index, &view): (usize, &BBox)| {
+        let (number, time) = (skip + index + 1, timeline.time(index));
         let ([x, y, width, height], time) = (to_one_based(view), time.map(|time| format!("{time:.3}")));
         format!("{number},{},{x},{y},{width},{height}\n", time.unwrap_or_default())
     };
-    "frame,time,x,y,w,h\n".to_owned() + &String::from_iter(views.iter().zip(times).zip(skip + 1..).map(row))
+    "frame,time,x,y,w,h\n".to_owned() + &String::from_iter(views.iter().enumerate().map(row))
 }

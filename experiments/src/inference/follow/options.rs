@@ -12,8 +12,6 @@ const VERTICAL: f64 = 9.0 / 16.0;
 /// The most that a clip's width may be of its height, or the reverse.
 const MAX_ASPECT: f64 = 20.0;
 const MAX_SIDE: usize = 8192;
-/// What a video without a clock is taken to have.
-const USUAL_RATE: f64 = 30.0;
 
 /// What [`Tracker::follow`](crate::inference::Tracker::follow) keeps framed, and the files that it writes.
 #[derive(Clone, Debug, Default)]
@@ -84,12 +82,12 @@ impl FollowOptions {
     }
 
     /// For frames of this `size`, whose pixels are shown with a `pixel_aspect`, at a `rate` of so many a second.
-    pub(super) fn framing(&self, size: [usize; 2], pixel_aspect: f64, rate: Option<f64>) -> Framing {
+    pub(super) fn framing(&self, size: [usize; 2], pixel_aspect: f64, rate: f64) -> Framing {
         Framing {
             frame: size.map(|side| side as f64),
             aspect: self.shown_aspect() / pixel_aspect,
             zoom: self.zoom.unwrap_or(Zoom::Fixed(1.0)),
-            rate: rate.unwrap_or(USUAL_RATE),
+            rate,
         }
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use foveate_env::data::box_files::LabelledRow;
-use foveate_env::data::video::{Frame, Video};
+use foveate_env::data::video::{Frame, Timeline, Video};
 use foveate_env::framing::CutFinder;
 use foveate_env::geometry::BBox;
 
@@ -15,16 +15,14 @@ use crate::inference::first_box;
 use crate::inference::key_frames::KeyFrameTracker;
 use crate::inference::online::TrackResult;
 use crate::inference::tracker::Tracker;
-use crate::train::Progress;
 
 /// The id and the box of each object that is in view.
 type InView = Vec<(u32, BBox)>;
 
-/// Each list has an entry for each frame.
 pub(super) struct Subjects {
-    /// The most important first.
+    /// Those of each frame, the most important first.
     pub(super) boxes: Vec<Vec<BBox>>,
-    pub(super) times: Vec<Option<f64>>,
+    pub(super) timeline: Timeline,
     /// The indices of the frames that begin a shot.
     pub(super) cuts: Vec<usize>,
 }
@@ -55,7 +53,7 @@ impl Subjects {
             cuts.push(&frame);
             times.push(video.time());
             model.setup.stop.check()?;
-            model.setup.report(Progress { unit: "frames", done: times.len() as u64, total: None, note: "" });
+            model.setup.report_frames(times.len() as u64, None);
             let is_last = options.end == Some(options.skip + times.len());
             let Some(next) = (if is_last { None } else { video.read()? }) else { break };
             frame = next;
@@ -63,16 +61,10 @@ impl Subjects {
                 objects.push(in_view(online.update(&frame)?));
             }
         }
-        model.setup.report(Progress { unit: "frames", done: 0, total: Some(0), note: "" });
+        model.setup.report_frames(0, Some(0));
         objects.resize(times.len(), Vec::new());
         let boxes = objects.into_iter().map(|objects| chosen(objects, &options.ids)).collect();
-        Ok(Self { boxes, times, cuts: cuts.cuts() })
-    }
-
-    /// The mean frames a second, if the video has a clock.
-    pub(super) fn rate(&self) -> Option<f64> {
-        let seconds = (*self.times.last()?)? - self.times[0]?;
-        Some((self.times.len() - 1) as f64 / seconds).filter(|rate| rate.is_normal() && *rate > 0.0)
+        Ok(Self { boxes, timeline: Timeline::of_times(times), cuts: cuts.cuts() })
     }
 }
 

@@ -78,7 +78,6 @@ impl Pass {
             tracker.add(frame, origin.bbox())?;
             (self.steps, self.tracker) = (vec![Step(origin.bbox(), 1.0, TrackStatus::Held)], Some(tracker));
         }
-        self.release();
         Ok(())
     }
 

@@ -19,7 +19,6 @@ use crate::inference::online::{TrackId, TrackResult};
 use crate::inference::review::ReviewSpan;
 use crate::inference::tracker::Tracker;
 use crate::inference::tracks::{Track, Tracks};
-use crate::train::Progress;
 
 /// How long it tracks before it looks for a signal or an edit.
 const SLICE: Duration = Duration::from_millis(150);
@@ -108,7 +107,7 @@ impl<'a> KeyFrameTracker<'a> {
         let setup = &self.model.setup;
         let mut track = || loop {
             let (done, left) = (self.steps_taken() as u64, self.steps_left() as u64);
-            setup.report(Progress { unit: "frames", done, total: Some(done + left), note: "" });
+            setup.report_frames(done, Some(done + left));
             if left == 0 {
                 return anyhow::Ok(());
             }

@@ -349,6 +349,12 @@ fn with_ffmpeg_colours_are_tagged_and_hdr_is_tone_mapped() {
     let is_near =
         |colour: [u8; 3], limit| colour.iter().zip([32, 192, 48]).all(|(a, b)| a.abs_diff(b) < limit);
     assert!(is_near(colour("drawn.mp4"), 7), "{:?}", colour("drawn.mp4"));
+    // A clip is lower than HD, so only its tag tells its matrix.
+    ffmpeg(&dir, "-i hd.mp4 -vf scale=out_range=pc -color_range pc -c:v libvpx-vp9 full.webm");
+    for (video, clip) in [("hd.mp4", "cut.mp4"), ("hd.mp4", "cut.apng"), ("full.webm", "cut.mp4")] {
+        dir.run(&format!("follow builtin {video} --box {FIRST} --size 640x360 --out {clip}"));
+        assert!(is_near(colour(clip), 7), "{video} to {clip}: {:?}", colour(clip));
+    }
 
     // The same green in BT.2020 and PQ, at 100 nits. Taken as it is, it is nearly grey.
     let tags = "setparams=colorspace=bt2020nc:color_primaries=bt2020:color_trc=smpte2084";
@@ -448,14 +454,14 @@ fn with_ffmpeg_a_followed_clip_shows_its_views_cuts_with_the_video_and_keeps_sou
     assert_eq!((&reply["cuts"][0], &reply["frames"]), (&31.into(), &75.into()));
     assert!(dir.text("views.csv").contains("\n30,1.960,11,1,80,120\n31,2.000,211,1,80,120\n"));
 
-    let grey = |line: &str| {
-        ffmpeg(&dir, &format!("{line} -frames:v 1 -pix_fmt gray -f rawvideo grey.raw"));
-        dir.read("grey.raw")
+    let planes = |line: &str| {
+        ffmpeg(&dir, &format!("{line} -frames:v 1 -pix_fmt yuv420p -f rawvideo planes.raw"));
+        dir.read("planes.raw")
     };
     // The clip begins a fifth of a second into the video.
     for (time, left) in [(1.95, 10), (1.99, 210)] {
-        let ours = grey(&format!("-ss {} -i cut.mp4", time - 0.2));
-        let theirs = grey(&format!("-ss {time} -i clip.mp4 -vf crop=80:120:{left}:0"));
+        let ours = planes(&format!("-ss {} -i cut.mp4", time - 0.2));
+        let theirs = planes(&format!("-ss {time} -i clip.mp4 -vf crop=80:120:{left}:0"));
         let error: usize = ours.iter().zip(&theirs).map(|(a, b)| usize::from(a.abs_diff(*b))).sum();
         assert!(ours.len() == theirs.len() && error < 4 * ours.len(), "{time}: {error}");
     }

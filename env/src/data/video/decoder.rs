@@ -10,7 +10,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::{channel, sync_channel};
 use std::time::Duration;
 
-use image::{DynamicImage, ImageBuffer, Rgb, RgbImage};
+use image::{DynamicImage, GrayImage, ImageBuffer, Rgb, RgbImage};
 
 use super::frame::require_side;
 use super::log::{self, FrameInfo};
@@ -24,6 +24,8 @@ const LOG_TIMEOUT: Duration = Duration::from_secs(60);
 #[derive(Clone, Copy, Default)]
 pub(super) struct Decoding {
     pub(super) is_16_bit: bool,
+    /// Whether frames stay in YUV, as [planes](super::planes).
+    pub(super) is_planar: bool,
     pub(super) filters: &'static str,
     /// The rate of a stream that states none. Only streams without a container take one.
     pub(super) assumed_rate: Option<u32>,
@@ -35,12 +37,16 @@ pub(super) struct Decoding {
 impl Decoding {
     /// The ffmpeg that decodes `input`, with more options for that.
     pub(super) fn command(self, input_options: &str, input: OsString) -> Command {
-        let Self { is_16_bit, filters, assumed_rate, jump, is_live } = self;
+        let Self { is_16_bit, is_planar, filters, assumed_rate, jump, is_live } = self;
         let [seek, selection, size] = jump.map(Jump::options).unwrap_or_default();
         let rate = assumed_rate.map(|rate| format!("-framerate {rate}")).unwrap_or_default();
         let before =
             format!("-hide_banner -nostats -v repeat+level+info -nostdin {rate} {seek} {input_options} -i");
-        let pixel_format = if is_16_bit { "rgb48be" } else { "rgb24" };
+        let format = match () {
+            () if is_planar => "yuv420p -c:v pgmyuv",
+            () if is_16_bit => "rgb48be -c:v ppm",
+            () => "rgb24 -c:v ppm",
+        };
         // No frame is dropped or repeated, and none may then fail for the time that it has.
         // `setts` and the encoder's threads would each hold a live frame back.
         let (renumbering, options) = if is_live {
@@ -50,7 +56,7 @@ impl Decoding {
         };
         let filters = format!("{selection}showinfo=checksum=0,{renumbering}{filters}");
         let after = format!(
-            "-an -sn -dn -vf {} -fps_mode passthrough {options} {size} -pix_fmt {pixel_format} -c:v ppm -f image2pipe -",
+            "-an -sn -dn -vf {} -fps_mode passthrough {options} {size} -pix_fmt {format} -f image2pipe -",
             filters.trim_end_matches(',')
         );
         command(&before, input, &after)
@@ -113,7 +119,8 @@ impl Decoder {
         let mut stdout = BufReader::new(process.child.stdout.take().expect("the output is piped"));
         let (sender, frames) = sync_channel(0);
         std::thread::spawn(move || {
-            std::iter::from_fn(|| read_ppm(&mut stdout).transpose()).try_for_each(|frame| sender.send(frame))
+            std::iter::from_fn(|| read_netpbm(&mut stdout).transpose())
+                .try_for_each(|frame| sender.send(frame))
         });
         let stderr = BufReader::new(process.child.stderr.take().expect("the log is piped"));
         let errors = process.log.try_clone().map_err(|error| process.failure(error))?;
@@ -152,18 +159,21 @@ impl Decoder {
     }
 }
 
-/// The next binary PPM image, or `None` if the stream ends first.
+/// The next binary PPM or PGM image, or `None` if the stream ends first.
 ///
-/// Its header has three lines: `P6`, `WIDTH HEIGHT`, and `255` or `65535`.
-fn read_ppm(reader: &mut impl BufRead) -> io::Result<Option<DynamicImage>> {
+/// Its header has three lines: `P6` or `P5`, `WIDTH HEIGHT`, and `255` or `65535`.
+fn read_netpbm(reader: &mut impl BufRead) -> io::Result<Option<DynamicImage>> {
     let header: Vec<String> = reader.lines().take(3).collect::<io::Result<_>>()?;
     let numbers = header.iter().flat_map(|line| line.split(' ')).filter_map(|word| word.parse().ok());
     let [width, height, max_value] = numbers.collect::<Vec<u32>>()[..] else { return Ok(None) };
     require_side([width as usize, height as usize]).map_err(io::Error::other)?;
-    let is_16_bit = max_value > 255;
-    let mut bytes = vec![0; (3 * width * height) as usize * if is_16_bit { 2 } else { 1 }];
+    let (channels, is_16_bit) = (if header[0] == "P5" { 1 } else { 3 }, max_value > 255);
+    let mut bytes = vec![0; (channels * width * height) as usize * if is_16_bit { 2 } else { 1 }];
     if reader.read_exact(&mut bytes).is_err() {
         return Ok(None);
+    }
+    if channels == 1 {
+        return Ok(GrayImage::from_raw(width, height, bytes).map(Into::into));
     }
     if !is_16_bit {
         return Ok(RgbImage::from_raw(width, height, bytes).map(Into::into));

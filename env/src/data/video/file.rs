@@ -8,7 +8,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use image::DynamicImage;
 
 use super::decoder::{Decoder, Decoding, Jump};
+use super::frame::MAX_SIDE;
 use super::log::FrameInfo;
+use super::planes;
 use super::timeline::Timeline;
 use crate::data::listing::has_extension;
 use crate::data::picture::PixelRange;
@@ -85,12 +87,13 @@ impl VideoFile {
     pub(super) fn start(path: &Path, decoding: Decoding, stop: &Arc<AtomicBool>) -> Result<Self, DataError> {
         let mut decoder = Decoder::start(path, decoding, stop)?;
         let (image, first) = decoder.read()?.expect("a video without frames is an error");
+        let size = [image.width(), image.height()];
         Ok(Self {
             path: path.to_owned(),
             decoding,
             decoder,
             first: first.clone(),
-            first_size: [image.width(), image.height()],
+            first_size: if decoding.is_planar { planes::frame_size(size) } else { size },
             waiting: Some((image, first)),
             range: None,
             bare_rate: None,
@@ -104,10 +107,26 @@ impl VideoFile {
 
     /// Another reader at the first frame, which shares all that this one has found out.
     pub(super) fn reopen(&self) -> Result<Self, DataError> {
+        self.reopen_as(self.decoding)
+    }
+
+    /// As [`reopen`](Self::reopen). The frames stay in YUV if they can be written as they are.
+    pub(super) fn reopen_planar(&self) -> Result<Self, DataError> {
+        let FrameInfo { is_usual_yuv, is_hdr, .. } = self.first;
+        // The image of the planes is half as high again, and must keep to the limit of a side.
+        let fits = self.first_size.iter().all(|&side| side % 2 == 0 && side as usize <= MAX_SIDE / 2);
+        self.reopen_as(Decoding { is_planar: is_usual_yuv && !is_hdr && fits, ..self.decoding })
+    }
+
+    pub(super) fn is_planar(&self) -> bool {
+        self.decoding.is_planar
+    }
+
+    fn reopen_as(&self, decoding: Decoding) -> Result<Self, DataError> {
         if !self.path.is_file() {
             return Err(DataError::new(&self.path, "a pipe can be read only once: save the video to a file"));
         }
-        let fresh = Self::start(&self.path, self.decoding, &self.stop)?;
+        let fresh = Self::start(&self.path, decoding, &self.stop)?;
         Ok(Self { range: self.range, bare_rate: self.bare_rate, packets: self.packets.clone(), ..fresh })
     }
 

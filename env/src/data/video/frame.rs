@@ -14,7 +14,7 @@ use crate::error::DataError;
 use crate::geometry::{BBox, FrameShape, RotatedBox};
 
 /// The largest width or height of a video's frame.
-const MAX_SIDE: usize = 16_384;
+pub(super) const MAX_SIDE: usize = 16_384;
 
 pub(super) fn require_side([width, height]: [usize; 2]) -> Result<(), String> {
     match width.max(height) {

@@ -5,7 +5,7 @@ use std::io::{BufRead, Write};
 /// ffmpeg's pixel formats in which cameras may fill only the low bits. In all others, the format says so itself.
 const FORMATS_OF_16_BITS: [&str; 6] = ["gray16", "ya16", "rgb48", "bgr48", "rgba64", "gbrp16"];
 const HDR_TRANSFERS: [&str; 2] = ["smpte2084", "arib-std-b67"];
-const MATRICES: [&str; 5] = ["bt709", "bt2020", "bt470bg", "smpte170m", "smpte240m"];
+const MATRICES: [&str; 5] = ["bt709", "bt2020nc", "bt470bg", "smpte170m", "smpte240m"];
 /// ffmpeg gives this time base to streams without a container.
 const BARE_TIME_BASE: &str = " 1200k tbn";
 
@@ -28,6 +28,10 @@ pub(super) struct FrameInfo {
     pub(super) is_hdr: bool,
     /// Whether its colours are YUV, and it does not say by which matrix.
     pub(super) is_untagged: bool,
+    /// The matrix that it names.
+    pub(super) matrix: Option<&'static str>,
+    /// Whether it is in the format that is written: YUV 4:2:0 of eight bits, in the limited range.
+    pub(super) is_usual_yuv: bool,
     pub(super) has_sound: bool,
 }
 
@@ -35,7 +39,7 @@ pub(super) struct FrameInfo {
 struct Reader {
     info: FrameInfo,
     time_base: Option<f64>,
-    names_matrix: bool,
+    is_full_range: bool,
     has_seen_input: bool,
 }
 
@@ -80,7 +84,8 @@ impl Reader {
             pixel_aspect: field(line, " sar:").and_then(ratio),
             is_key: field(line, " iskey:") == Some("1"),
             is_16_bit: FORMATS_OF_16_BITS.iter().any(|wide| format.starts_with(wide)),
-            is_untagged: format.starts_with("yuv") && !self.names_matrix,
+            is_untagged: format.starts_with("yuv") && self.info.matrix.is_none(),
+            is_usual_yuv: format == "yuv420p" && !self.is_full_range,
             ..self.info.clone()
         })
     }
@@ -101,7 +106,10 @@ impl Reader {
         {
             self.info.is_bare |= line.contains(BARE_TIME_BASE);
             self.info.is_hdr |= HDR_TRANSFERS.iter().any(|transfer| line.contains(transfer));
-            self.names_matrix |= MATRICES.iter().any(|matrix| line.contains(matrix));
+            // The matrix comes before the primaries, which have the same names.
+            let named = MATRICES.into_iter().filter_map(|matrix| Some((line.find(matrix)?, matrix))).min();
+            self.info.matrix = self.info.matrix.or(named.map(|(_, matrix)| matrix));
+            self.is_full_range |= line.contains("(pc");
         }
     }
 }
@@ -134,8 +142,13 @@ mod tests {
 [info]   Metadata:n:   1 pts:  NOPTS pts_time:NOPTS  pos: 44 fmt:gray16le sar:0/1 s:16x12";
         let (mut errors, mut frames) = (Vec::new(), Vec::new());
         read(log.as_bytes(), &mut errors, &["bad".to_owned()], |frame| frames.push(frame));
-        let stream =
-            FrameInfo { rate: Some(10.0), seconds: Some(3723.5), is_hdr: true, ..FrameInfo::default() };
+        let stream = FrameInfo {
+            rate: Some(10.0),
+            seconds: Some(3723.5),
+            is_hdr: true,
+            matrix: Some("bt2020nc"),
+            ..FrameInfo::default()
+        };
         let first = FrameInfo { time: Some(0.5), pixel_aspect: Some(4.0 / 3.0), ..stream.clone() };
         assert_eq!(frames, [first, FrameInfo { is_16_bit: true, ..stream }]);
         assert_eq!(errors, b"[hevc @ 0x2] a *** slice\n");

@@ -1,4 +1,4 @@
-//! The least of Matroska (RFC 9559) that brings raw RGB frames to ffmpeg with their times.
+//! The least of Matroska (RFC 9559) that brings raw frames to ffmpeg with their times.
 
 const EBML: &[u8] = &[0x1a, 0x45, 0xdf, 0xa3];
 const DOC_TYPE: &[u8] = &[0x42, 0x82];
@@ -21,12 +21,12 @@ const SIMPLE_BLOCK: &[u8] = &[0xa3];
 /// Track 1, at its cluster's time, and a key frame.
 const BLOCK_HEADER: &[u8] = &[0x81, 0, 0, 0x80];
 
-/// The start of a stream with frames of `[width, height]`, whose times count microseconds.
-pub(super) fn header([width, height]: [usize; 2], nominal_rate: f64) -> Vec<u8> {
+/// The start of a stream with frames of `[width, height]`, whose times count microseconds. They are RGB unless planar.
+pub(super) fn header([width, height]: [usize; 2], nominal_rate: f64, is_planar: bool) -> Vec<u8> {
     let video = [
         number(PIXEL_WIDTH, width as u64),
         number(PIXEL_HEIGHT, height as u64),
-        element(UNCOMPRESSED_FOURCC, b"RGB\x18"),
+        element(UNCOMPRESSED_FOURCC, if is_planar { b"I420" } else { b"RGB\x18" }),
     ];
     let track = [
         number(TRACK_NUMBER, 1),

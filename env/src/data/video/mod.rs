@@ -1,6 +1,7 @@
 //! Videos: folders of images, OTB and VOT sequences, and files and streams through ffmpeg.
 
 mod crop;
+mod cutter;
 mod decoder;
 mod drawing;
 mod file;
@@ -13,6 +14,7 @@ mod log;
 mod matroska;
 mod order;
 mod patch;
+mod planes;
 mod process;
 mod reader;
 mod resample;
@@ -25,6 +27,7 @@ mod video_set;
 mod writer;
 
 pub use crop::Crop;
+pub use cutter::ClipCutter;
 pub use frame::Frame;
 pub use glance::{CameraMotion, Glance};
 pub use labelled::LabelledVideo;

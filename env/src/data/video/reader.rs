@@ -11,9 +11,10 @@ use super::live::{Address, Feed};
 use super::log::FrameInfo;
 use super::timeline::Timeline;
 use super::writer::{Playback, VideoWriter};
-use super::{order, sequence};
+use super::{order, planes, sequence};
 use crate::data::picture::{Picture, PixelRange};
 use crate::error::DataError;
+use crate::geometry::BBox;
 
 const ONLY_ONCE: &str = "a stream can be read only once: save the video to a file";
 
@@ -87,9 +88,16 @@ impl Video {
 
     /// Another reader of the same video, at its first frame. A pipe or a live source gives an error.
     pub fn reopen(&self) -> Result<Self, DataError> {
+        self.reopen_by(VideoFile::reopen)
+    }
+
+    pub(super) fn reopen_by(
+        &self,
+        reopen: fn(&VideoFile) -> Result<VideoFile, DataError>,
+    ) -> Result<Self, DataError> {
         let source = match &self.source {
             Source::Images(files) => Source::Images(files.clone()),
-            Source::File(file) => Source::File(Box::new(file.reopen()?)),
+            Source::File(file) => Source::File(Box::new(reopen(file)?)),
             Source::Live(_) => return Err(DataError::new(&self.path, ONLY_ONCE)),
         };
         let fresh = Self::new(self.path.clone(), source, self.stop.clone());
@@ -151,7 +159,7 @@ impl Video {
     }
 
     /// As [`writer`](Self::writer), for pixels whose width over their height is `pixel_aspect`.
-    pub fn writer_of_pixels(
+    pub(super) fn writer_of_pixels(
         &self,
         file: &Path,
         size: [usize; 2],
@@ -160,7 +168,8 @@ impl Video {
         let mut playback = Playback { pixel_aspect, ..Playback::at(Timeline::USUAL_RATE) };
         let first = self.first_info();
         playback.rate = first.rate.unwrap_or(playback.rate);
-        playback.is_untagged = first.is_untagged;
+        (playback.is_untagged, playback.matrix) = (first.is_untagged, first.matrix);
+        playback.is_planar = matches!(&self.source, Source::File(file) if file.is_planar());
         playback.sound =
             (first.has_sound && self.path.is_file() && self.is_file()).then(|| self.path.clone());
         VideoWriter::start(file, size, playback, &self.stop)
@@ -206,7 +215,7 @@ impl Video {
     /// The frame with this `index`, counted from 0. It is an error if there is none.
     pub fn read_at(&mut self, index: usize) -> Result<Frame, DataError> {
         self.seek(index)?;
-        self.read()?.ok_or_else(|| DataError::new(&self.path, format!("it has no frame {}", index + 1)))
+        self.read()?.ok_or_else(|| self.no_frame(index))
     }
 
     /// The next frame, or `None` at the end.
@@ -237,6 +246,28 @@ impl Video {
             return Err(DataError::new(&file, cause));
         }
         Ok(Some(Frame::from_image(picture.0)))
+    }
+
+    /// The pixels of a `view` of the frame with this `index` at an even `size`, as its [writer](Self::writer) takes them.
+    pub(super) fn read_view(
+        &mut self,
+        index: usize,
+        view: BBox,
+        size: [usize; 2],
+    ) -> Result<Vec<u8>, DataError> {
+        match &mut self.source {
+            Source::File(file) if file.is_planar() => {
+                file.seek(index)?;
+                let (image, time) = file.read()?.ok_or_else(|| self.no_frame(index))?;
+                (self.position, self.time) = (index + 1, time);
+                Ok(planes::sharp_crop(&image.into_luma8(), view, size))
+            }
+            _ => Ok(self.read_at(index)?.sharp_crop(view, size).0.into_raw()),
+        }
+    }
+
+    fn no_frame(&self, index: usize) -> DataError {
+        DataError::new(&self.path, format!("it has no frame {}", index + 1))
     }
 
     fn first_info(&self) -> FrameInfo {

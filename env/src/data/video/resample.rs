@@ -2,11 +2,31 @@
 
 use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::U8x3;
-use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
+use fast_image_resize::{FilterType, ImageView, ImageViewMut, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
 use image::{Rgb, RgbImage, imageops};
 
 use super::frame::Frame;
 use crate::geometry::{BBox, Point, mean_side};
+
+/// Fills `target` with the part of `region` that lies in `source`.
+pub(super) fn resize_region<P: PixelTrait>(
+    source: &impl ImageView<Pixel = P>,
+    region: BBox,
+    target: &mut impl ImageViewMut<Pixel = P>,
+    filter: FilterType,
+) {
+    let [x, y, across, down] = region.values();
+    let [left, top] = [x, y].map(|start| start.max(0.0));
+    // The margin keeps a rounded sum inside the frame.
+    let extent = |start: f64, end: f64, side: u32| end.min(f64::from(side) - 1e-9) - start;
+    let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(filter)).crop(
+        left,
+        top,
+        extent(left, x + across, source.width()),
+        extent(top, y + down, source.height()),
+    );
+    Resizer::new().resize_typed(source, target, &options).expect("the region meets the frame");
+}
 
 impl Frame {
     /// What a crop shows beyond its frame: ImageNet's mean colour, which an encoder takes for zero.
@@ -21,27 +41,15 @@ impl Frame {
     }
 
     /// As [`resized_crop`](Self::resized_crop), but bicubic, which blurs less for a viewer.
-    pub fn sharp_crop(&self, region: BBox, size: [usize; 2]) -> Self {
+    pub(super) fn sharp_crop(&self, region: BBox, size: [usize; 2]) -> Self {
         self.filtered_crop(region, size, FilterType::CatmullRom)
     }
 
     fn filtered_crop(&self, region: BBox, [width, height]: [usize; 2], filter: FilterType) -> Self {
-        let [x, y, across, down] = region.values();
-        let [left, top] = [x, y].map(|start| start.max(0.0));
-        // The margin keeps a rounded sum inside the frame.
-        let extent = |start: f64, end: f64, side: u32| end.min(f64::from(side) - 1e-9) - start;
-        let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(filter)).crop(
-            left,
-            top,
-            extent(left, x + across, self.0.width()),
-            extent(top, y + down, self.0.height()),
-        );
         let mut output = RgbImage::new(width as u32, height as u32);
         let source = TypedImageRef::<U8x3>::from_buffer(self.0.width(), self.0.height(), &self.0);
         let target = TypedImage::from_buffer(width as u32, height as u32, &mut output);
-        Resizer::new()
-            .resize_typed(&source.expect("it is RGB"), &mut target.expect("it is RGB"), &options)
-            .expect("the region meets the frame");
+        resize_region(&source.expect("it is RGB"), region, &mut target.expect("it is RGB"), filter);
         Self(output)
     }
 

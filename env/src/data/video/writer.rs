@@ -7,8 +7,6 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::{Sender, channel};
 
-use image::RgbImage;
-
 use super::frame::Frame;
 use super::matroska;
 use super::process::{Messages, Process, command, url};
@@ -32,21 +30,25 @@ pub(super) struct Playback {
     pub(super) pixel_aspect: f64,
     /// Frames of a video that names no colour matrix go back as they came, so that a player guesses alike for both.
     pub(super) is_untagged: bool,
+    /// Whether frames come in YUV 4:2:0, and the matrix that they then have.
+    pub(super) is_planar: bool,
+    pub(super) matrix: Option<&'static str>,
     /// The file whose sound goes with the frames' times.
     pub(super) sound: Option<PathBuf>,
 }
 
 impl Playback {
     pub(super) fn at(rate: f64) -> Self {
-        Self { rate, pixel_aspect: 1.0, is_untagged: false, sound: None }
+        Self { rate, pixel_aspect: 1.0, is_untagged: false, is_planar: false, matrix: None, sound: None }
     }
 
     /// ffmpeg's options for `file`.
     fn options(&self, file: &Path, height: usize) -> String {
         let matrix = if height < HD_HEIGHT { "smpte170m" } else { "bt709" };
-        let (conversion, tag) = match self.is_untagged || is_image(file) {
-            true => Default::default(),
-            false => (format!("scale=out_color_matrix={matrix},"), format!("-colorspace {matrix}")),
+        let (conversion, tag) = match self.matrix.filter(|_| self.is_planar) {
+            Some(own) => (format!("setparams=colorspace={own},"), format!("-colorspace {own}")),
+            None if self.is_untagged || is_image(file) => Default::default(),
+            None => (format!("scale=out_color_matrix={matrix},"), format!("-colorspace {matrix}")),
         };
         let timing = match has_extension(file, TIMED_FORMATS) {
             true => "-fps_mode passthrough -enc_time_base 1/60000",
@@ -95,9 +97,9 @@ impl VideoWriter {
         let folder = tempfile::tempdir().map_err(|error| DataError::system(file, error))?;
         let scratch = folder.path().join(file.file_name().unwrap_or_default());
         let mut trial = Self::spawn(file, &scratch, size, &playback, stop)?;
-        let black = RgbImage::new(size[0] as u32, size[1] as u32);
+        let blank = vec![0; 3 * size[0] * size[1] / if playback.is_planar { 2 } else { 1 }];
         for number in [0.0, 1.0] {
-            trial.send(matroska::frame(&black, number / playback.rate))?;
+            trial.send(matroska::frame(&blank, number / playback.rate))?;
         }
         if let Some(log) = trial.close()? {
             return Err(DataError::new(file, format!("it cannot be written in this format: {log}")));
@@ -134,7 +136,7 @@ impl VideoWriter {
             times: None,
             sound: None,
         };
-        writer.send(matroska::header(size, playback.rate))?;
+        writer.send(matroska::header(size, playback.rate, playback.is_planar))?;
         Ok(writer)
     }
 
@@ -145,6 +147,10 @@ impl VideoWriter {
 
     /// Appends a frame that is shown at a `time` in seconds, if that is known. The file begins with the first frame.
     pub fn write_at(&mut self, frame: &Frame, time: Option<f64>) -> Result<(), DataError> {
+        self.write_pixels(frame.as_rgb8(), time)
+    }
+
+    pub(super) fn write_pixels(&mut self, pixels: &[u8], time: Option<f64>) -> Result<(), DataError> {
         let [origin, now] = match self.times {
             None => [time.unwrap_or(0.0), 0.0],
             Some([origin, last]) => {
@@ -153,7 +159,7 @@ impl VideoWriter {
         };
         self.times = Some([origin, now]);
         // If ffmpeg has ended, its log says why.
-        if self.send(matroska::frame(frame.as_rgb8(), now))? { Ok(()) } else { self.finish() }
+        if self.send(matroska::frame(pixels, now))? { Ok(()) } else { self.finish() }
     }
 
     /// Completes the file, which is not playable before.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use foveate_env::data::video::{Timeline, Video, VideoWriter};
+use foveate_env::data::video::{ClipCutter, Timeline, Video};
 use foveate_env::geometry::BBox;
 use serde::Serialize;
 
@@ -42,10 +42,9 @@ impl Tracker {
         let mut video = Video::open_with_stop(path, self.setup.stop.0.clone())?;
         require!(
             !video.drops_frames(),
-            "{} is live, and a path is planned for a recording",
+            "{} is live, and a path is planned for a recording: pass `--live`",
             video.path().display()
         );
-        let mut second_pass = out.as_ref().map(|_| video.reopen()).transpose()?;
         self.require_free(
             &video,
             Files { read: [prompts, tracks], rows: [csv, &None], video: out, report: &None },
@@ -53,9 +52,9 @@ impl Tracker {
         let first = video.read_at(*skip)?;
         let (frame_size, pixel_aspect) = (first.size(), video.pixel_aspect());
         let size = options.clip_size(&options.framing(frame_size, pixel_aspect, Timeline::USUAL_RATE));
-        let writer = |file| anyhow::Ok(video.writer_of_pixels(with_folder(file)?, size, 1.0)?);
-        let (writer, rows) =
-            (out.as_deref().map(writer).transpose()?, csv.as_deref().map(RowFile::open).transpose()?);
+        let cutter = |file| anyhow::Ok(ClipCutter::new(&video, with_folder(file)?, size)?);
+        let (cutter, rows) =
+            (out.as_deref().map(cutter).transpose()?, csv.as_deref().map(RowFile::open).transpose()?);
 
         let subjects = Subjects::find(self, &mut video, first, options)?;
         let views = options
@@ -64,9 +63,9 @@ impl Tracker {
         if let Some(mut rows) = rows {
             rows.append(csv_of(&views, &subjects.timeline, *skip).as_bytes())?;
         }
-        if let Some((mut writer, video)) = writer.zip(second_pass.as_mut()) {
-            let cut = self.cut_out(video, *skip, &views, size, &mut writer).context("the clip is not whole");
-            cut.and(writer.finish().map_err(Into::into))?;
+        if let Some(mut cutter) = cutter {
+            let cut = self.cut_out(&mut cutter, *skip, &views).context("the clip is not whole");
+            cut.and(cutter.finish().map_err(Into::into))?;
             sign_images(out.as_deref(), views.len())?;
         }
         Ok(FollowSummary {
@@ -79,18 +78,10 @@ impl Tracker {
         })
     }
 
-    fn cut_out(
-        &self,
-        video: &mut Video,
-        skip: usize,
-        views: &[BBox],
-        size: [usize; 2],
-        writer: &mut VideoWriter,
-    ) -> Result<()> {
+    fn cut_out(&self, cutter: &mut ClipCutter, skip: usize, views: &[BBox]) -> Result<()> {
         for (index, &view) in views.iter().enumerate() {
             self.setup.stop.check()?;
-            let frame = video.read_at(skip + index)?;
-            writer.write_at(&frame.sharp_crop(view, size), video.time())?;
+            cutter.cut(skip + index, view)?;
             self.setup.report_frames(index as u64 + 1, Some(views.len() as u64));
         }
         Ok(())

@@ -15,11 +15,11 @@ pub mod cli;
 pub use foveate_env::data::video::{ClipSource, Frame};
 pub use foveate_env::data::{Dataset, PhotoSet, Split};
 pub use foveate_env::games::{Action, ActionSpace, Env, EnvSpec, ObsDtype, StepType, TimeStep};
-pub use foveate_env::geometry::BBox;
+pub use foveate_env::geometry::{BBox, ViewChange};
 pub use foveate_experiments::device::DeviceChoice;
 pub use foveate_experiments::inference::{
-    Classification, Classifier, Controller, Detection, Detector, OnlineTracker, TrackId, TrackResult,
-    TrackStatus, Tracker,
+    Camera, Classification, Classifier, Controller, Detection, Detector, OnlineTracker, Speeds, TrackId,
+    TrackResult, TrackStatus, Tracker,
 };
 pub use foveate_experiments::{
     BatchContext, Callback, Config, Evaluation, HeldOut, LogRow, Metric, Progress, Run, RunResult, Setup,

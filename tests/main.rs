@@ -1,6 +1,7 @@
 //! The integration tests. They are one binary, since each binary links all of Burn.
 
 mod benchmark;
+mod camera;
 mod catch;
 mod checkpoints;
 mod command_line;

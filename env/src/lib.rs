@@ -20,6 +20,7 @@ pub mod games;
 pub mod geometry;
 pub mod mdp;
 pub mod metrics;
+mod random;
 pub mod rng;
 
 pub use error::DataError;

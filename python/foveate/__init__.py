@@ -1,10 +1,11 @@
-"""Agents that choose where to look: they track and detect objects, classify images and play games.
+"""Agents that choose where to look: they track and detect objects, classify images, steer a camera and play games.
 
 Bad input raises ValueError. Messages go to the logger `foveate`.
 """
 
 from . import _native
 from ._agent import Agent
+from ._camera import Camera, Speeds
 from ._classifier import Classifier, Prediction
 from ._detector import Detection, Detector
 from ._tracker import MultiTracker, Tracker, TrackResult
@@ -12,11 +13,13 @@ from ._training import resume, train
 
 __all__ = [
     "Agent",
+    "Camera",
     "Classifier",
     "Detection",
     "Detector",
     "MultiTracker",
     "Prediction",
+    "Speeds",
     "TrackResult",
     "Tracker",
     "resume",

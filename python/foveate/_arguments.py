@@ -86,6 +86,13 @@ def box(values: Sequence[float] | ArrayLike) -> Box:
     return x, y, width, height
 
 
+def shift(values: ArrayLike) -> tuple[float, float]:
+    array = numbers(values, "a shift")
+    if array.shape != (2,):
+        raise ValueError(f"a shift is x and y, and not {values!r}")
+    return float(array[0]), float(array[1])
+
+
 def play_games_in_this_python() -> None:
     """Gymnasium's games run in worker processes, which should see the packages that this one sees."""
     os.environ.setdefault("FOVEATE_PYTHON", sys.executable)

@@ -30,6 +30,8 @@ class TrackResult:
     """`held` or `doubtful`, or for a lost object `hidden` or `left`."""
     id: int = 1
     """The object, as `MultiTracker.add` numbered it."""
+    shift: tuple[float, float] = (0.0, 0.0)
+    """The pixels that the scene has moved through the frame since the last one: as it was told, or else measured."""
 
 
 class Tracker:
@@ -42,9 +44,13 @@ class Tracker:
         """Starts anew, on the object at x, y, w, h in an H×W×3 RGB array of uint8. Pixels count from 0."""
         self._native.init(_arguments.rgb(frame, "a frame"), _arguments.box(box))
 
-    def update(self, frame: ArrayLike) -> TrackResult:
-        """Finds the object in the next frame."""
-        for result in results(self._native, frame):
+    def update(self, frame: ArrayLike, *, shift: ArrayLike | None = None, zoom: float = 1.0) -> TrackResult:
+        """Finds the object in the next frame.
+
+        A camera that knows its own motion passes it: the scene grew by the factor `zoom` about the frame's middle,
+        and then moved by the pixels `shift`, along x and y.
+        """
+        for result in results(self._native, frame, shift, zoom):
             return result
         raise ValueError("call `init` before `update`")
 
@@ -72,9 +78,9 @@ class MultiTracker:
         if not self._native.remove(checked_id(id)):
             raise ValueError(f"no object has the id {id}")
 
-    def update(self, frame: ArrayLike) -> list[TrackResult]:
-        """Finds each object in the next frame. The results are in the order of their ids."""
-        return results(self._native, frame)
+    def update(self, frame: ArrayLike, *, shift: ArrayLike | None = None, zoom: float = 1.0) -> list[TrackResult]:
+        """Finds each object in the next frame, as `Tracker.update` does. The results are in the order of their ids."""
+        return results(self._native, frame, shift, zoom)
 
     def __getstate__(self) -> tuple[Source, bytes]:
         return self._source, self._native.save()
@@ -92,8 +98,12 @@ def source(run: Path, best: bool, settings: Settings | None, device: str) -> Sou
     return place, bool(best), _arguments.overrides(settings), _arguments.device(device)
 
 
-def results(tracker: _native.Tracker, frame: ArrayLike) -> list[TrackResult]:
-    rows = tracker.update(_arguments.rgb(frame, "a frame"))
+def results(tracker: _native.Tracker, frame: ArrayLike, shift: ArrayLike | None, zoom: float) -> list[TrackResult]:
+    if not isinstance(zoom, numbers.Real):
+        raise ValueError(f"`zoom` must be a number, and is {zoom!r}")
+    is_told = shift is not None or zoom != 1
+    told = (_arguments.shift((0, 0) if shift is None else shift), float(zoom)) if is_told else None
+    rows = tracker.update(_arguments.rgb(frame, "a frame"), told)
     return [TrackResult(_arguments.box(row[0]), *row[1:]) for row in rows]
 
 

@@ -2,6 +2,7 @@
 
 mod agent;
 mod call;
+mod camera;
 mod classifier;
 mod detector;
 mod frame;
@@ -31,6 +32,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add("GYM_WORKER", foveate_env::games::Gym::WORKER_SCRIPT)?;
     module.add_class::<agent::Agent>()?;
+    module.add_class::<camera::Camera>()?;
     module.add_class::<classifier::Classifier>()?;
     module.add_class::<detector::Detector>()?;
     module.add_class::<tracker::Tracker>()?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use anyhow::Context;
-use foveate::{BBox, OnlineTracker, TrackId, TrackResult};
+use foveate::{BBox, OnlineTracker, TrackId, TrackResult, ViewChange};
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -13,8 +13,8 @@ use crate::call::{self, call, lock};
 use crate::frame::frame;
 use crate::pool::in_pool;
 
-/// The box, the score, whether it is lost, the angle, the status and the id.
-type Row = ([f64; 4], f32, bool, f32, &'static str, u32);
+/// The box, the score, whether it is lost, the angle, the status, the id and the shift.
+type Row = ([f64; 4], f32, bool, f32, &'static str, u32, (f32, f32));
 
 #[pyclass(frozen)]
 pub(crate) struct Tracker {
@@ -68,12 +68,23 @@ impl Tracker {
         self.with_online(python, |online| Ok(online.remove(TrackId(id))))
     }
 
-    fn update(&self, python: Python, pixels: PyBuffer<u8>) -> PyResult<Vec<Row>> {
+    fn update(
+        &self,
+        python: Python,
+        pixels: PyBuffer<u8>,
+        told: Option<([f32; 2], f32)>,
+    ) -> PyResult<Vec<Row>> {
         let frame = frame(python, &pixels)?;
-        let row = |TrackResult { id, bbox, score, lost, angle, status }| {
-            (bbox.values(), score, lost, angle, status.name(), id.0)
+        let row = |TrackResult { id, bbox, score, lost, angle, status, shift }| {
+            (bbox.values(), score, lost, angle, status.name(), id.0, shift.into())
         };
-        self.with_online(python, |online| Ok(online.update(&frame)?.into_iter().map(row).collect()))
+        self.with_online(python, |online| {
+            let results = match told {
+                Some((shift, zoom)) => online.update_after(&frame, ViewChange { shift, zoom })?,
+                None => online.update(&frame)?,
+            };
+            Ok(results.into_iter().map(row).collect())
+        })
     }
 
     fn save(&self, python: Python) -> PyResult<Vec<u8>> {
@@ -98,7 +109,7 @@ impl Tracker {
     }
 }
 
-fn bbox(xywh: [f64; 4]) -> PyResult<BBox> {
+pub(crate) fn bbox(xywh: [f64; 4]) -> PyResult<BBox> {
     let refusal = || format!("the box {xywh:?} must be finite, with a width and a height above 0");
     BBox::new(xywh).ok_or_else(|| PyValueError::new_err(refusal()))
 }

@@ -70,6 +70,8 @@ pub enum Published {
     Cost,
     /// DQN beside RAM on Catch
     Catch,
+    /// The camera's policy, a PID controller and a Kalman predictor, with the tracker on real videos
+    Camera,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -274,6 +276,9 @@ pub enum Command {
         /// Of digits and dram, only the rows whose names contain this
         #[arg(long, value_name = "TEXT")]
         only: Option<String>,
+        /// Of camera, the run whose policy steers [default: the shipped one]
+        #[arg(long, value_name = "RUN")]
+        camera: Option<PathBuf>,
         #[command(flatten)]
         overrides: Overrides,
         #[command(flatten)]
@@ -359,6 +364,7 @@ impl Command {
     pub fn streams_rows(&self) -> bool {
         match self {
             Self::Track(Track { out, csv, .. }) => out.iter().chain(csv).any(|file| is_stdout(file)),
+            Self::Follow(Follow { live: true, .. }) => true,
             Self::Predict(Predict { csv, .. })
             | Self::Detect(Detect { csv, .. })
             | Self::Follow(Follow { csv, .. }) => csv.as_deref().is_some_and(is_stdout),

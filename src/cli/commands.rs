@@ -10,7 +10,7 @@ use foveate_experiments::device::Work;
 use foveate_experiments::inference::{
     DetectOptions, DetectionRow, Detector, Example, PredictOptions, Tracker, write_frame_with_grid,
 };
-use foveate_experiments::studies::reproduce::{catch, cost, detection, papers, scenes, tracking};
+use foveate_experiments::studies::reproduce::{camera, catch, cost, detection, papers, scenes, tracking};
 use foveate_experiments::studies::sweep::{self, Launcher};
 use foveate_experiments::studies::{bench, check, compare, optimize, race, score, solve};
 use foveate_experiments::{
@@ -113,9 +113,9 @@ pub fn run(command: Command, global: &Global) -> Result<Option<Reply>> {
                 )?
             })
         }
-        Command::Reproduce { table, out, only, overrides, trials } => {
+        Command::Reproduce { table, out, only, camera, overrides, trials } => {
             let out = out.unwrap_or_else(|| format!("runs/reproduce-{table:?}").to_lowercase().into());
-            reproduce(table, only, &overrides.set, &out, &trials, global)
+            reproduce(table, only, camera.as_deref(), &overrides.set, &out, &trials, global)
         }
         Command::Compare { rule, on, seeds, study } => {
             let config = compare::config(&rule, on.as_deref(), &study.overrides.set)?;
@@ -201,6 +201,7 @@ pub fn run(command: Command, global: &Global) -> Result<Option<Reply>> {
 fn reproduce(
     table: Published,
     only: Option<String>,
+    policy: Option<&Path>,
     overrides: &[String],
     out: &Path,
     trials: &Trials,
@@ -212,9 +213,17 @@ fn reproduce(
         with_report(&result, &result, &result.report)
     };
     match table {
+        _ if policy.is_some() && !matches!(table, Published::Camera) => {
+            conflict("--camera applies to camera")
+        }
         Published::Digits => paper(papers::Paper::Digits),
         Published::Dram => paper(papers::Paper::Dram),
         _ if only.is_some() => conflict("--only applies to digits and dram"),
+        Published::Camera => {
+            let setup = setup_for(Work::default, global)?.with_stop(stop_on_signal()?);
+            let result = camera::run(policy, overrides, &setup)?;
+            reply(&result, &result)
+        }
         Published::Catch => {
             let rows = catch::run(trials.seeds, overrides, out, &launcher(trials, global)?)?;
             reply(json!({ "rows": rows }), catch::table(&rows))

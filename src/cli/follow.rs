@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use foveate_env::framing::Zoom;
+use foveate_experiments::Weights;
 use foveate_experiments::device::Work;
-use foveate_experiments::inference::{FollowOptions, FollowSummary, Tracker};
+use foveate_experiments::inference::{BUILTIN, Camera, FollowOptions, FollowSummary, LiveSummary, Tracker};
 
 use super::options::{FirstBoxes, Frames, Global, Overrides, Saved};
 use super::reply::{Reply, reply};
@@ -17,7 +18,7 @@ use super::signals::stop_on_signal;
 pub struct Follow {
     #[command(flatten)]
     saved: Saved,
-    /// A video file, or a folder of frames
+    /// A video file, or a folder of frames; with --live also a URL, a camera's device, or - for stdin
     video: PathBuf,
     #[command(flatten)]
     first: FirstBoxes,
@@ -42,37 +43,36 @@ pub struct Follow {
     #[command(flatten)]
     frames: Frames,
     /// The clip to write, such as clip.mp4; needs ffmpeg
-    #[arg(long, value_name = "FILE", required_unless_present = "csv")]
+    #[arg(long, value_name = "FILE", required_unless_present_any = ["csv", "live"])]
     out: Option<PathBuf>,
     /// Also write a row of frame,time,x,y,w,h for each frame's view
     #[arg(long, value_name = "FILE")]
     pub csv: Option<PathBuf>,
+    /// Write no clip, and print a line of JSON for each frame as it comes, with speeds for a pan-tilt-zoom head
+    #[arg(long, conflicts_with_all = ["prompts", "tracks", "ids", "aspect", "size", "zoom", "out", "csv"])]
+    pub live: bool,
+    /// The run of `camera` that gives those speeds [default: the shipped policy]
+    #[arg(long, value_name = "RUN", requires = "live")]
+    camera: Option<PathBuf>,
     #[command(flatten)]
     overrides: Overrides,
 }
 
 impl Follow {
     pub fn run(self, global: &Global) -> Result<Reply> {
-        let Self {
-            saved,
-            video,
-            first: FirstBoxes { boxes },
-            prompts,
-            tracks,
-            ids,
-            aspect,
-            size,
-            zoom,
-            frames,
-            out,
-            csv,
-            overrides,
-        } = self;
+        let Self { saved, video, first: FirstBoxes { boxes }, prompts, tracks, ids, aspect, .. } = self;
+        let Self { size, zoom, frames, out, csv, live, camera, overrides, .. } = self;
         let (skip, end) = (frames.skip(), frames.end);
         let options = FollowOptions { boxes, prompts, tracks, ids, aspect, size, zoom, skip, end, out, csv };
         let setup = setup_for(Work::default, global)?.with_stop(stop_on_signal()?);
-        let followed =
-            Tracker::open(&saved.run, saved.weights(), &overrides.set, &setup)?.follow(&video, &options)?;
+        let tracker = Tracker::open(&saved.run, saved.weights(), &overrides.set, &setup)?;
+        if live {
+            let mut camera = Camera::open(&camera.unwrap_or(BUILTIN.into()), Weights::Last, &setup)?;
+            let followed = tracker.follow_live(&video, &options, &mut camera, std::io::stdout())?;
+            let LiveSummary { frames, dropped } = followed;
+            return reply(followed, format!("Followed {frames} frames, and dropped {dropped}.\n"));
+        }
+        let followed = tracker.follow(&video, &options)?;
         let FollowSummary { frames, file, size: [width, height], cuts, lost_frames, .. } = &followed;
         let mut text = format!("Followed {frames} frames of {width}×{height}: {}\n", file.display());
         text.extend((!cuts.is_empty()).then(|| format!("The video has {} shots.\n", cuts.len() + 1)));

@@ -47,6 +47,17 @@ def test_frames_that_come_while_the_program_is_busy_are_dropped_and_a_signal_is_
     assert process.returncode == 0 and summary["dropped"] > 0
 
 
+def test_follow_prints_each_line_of_a_stream_as_it_comes():
+    server = Server("mjpeg", 60, 30)
+    words = [TRACK[0], "follow", "builtin", server.url, TRACK[3], "--live", "--json"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        lines = [json.loads(process.stdout.readline()) for _ in range(3)]
+        process.send_signal(signal.SIGINT)
+        summary = json.loads(process.communicate()[1].splitlines()[-1])
+    assert all(list(line) == ["frame", "time", "box", "status", "pan", "tilt", "zoom"] for line in lines)
+    assert process.returncode == 0 and 3 <= summary["frames"] < 1800
+
+
 def test_stdin_is_live_unless_it_is_a_file(tmp_path):
     (tmp_path / "clip.ts").write_bytes(data := b"".join(encoded("mpegts", 2, 30)))
     with open(tmp_path / "clip.ts", "rb") as file:

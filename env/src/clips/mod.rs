@@ -13,6 +13,7 @@ mod world;
 pub use ball::Ball;
 pub use generator::{Background, ClipGenerator, Object, SceneConfig};
 pub use labelled_clip::LabelledClip;
+pub(crate) use long::paths;
 pub use long::{Episode, Episodes, Truth, Whereabouts};
 pub use motion::Motion;
 pub use search::{LabelledCrop, SearchClips};

@@ -22,7 +22,8 @@ pub enum Split {
 }
 
 impl Split {
-    pub(crate) const ALL: [Self; 3] = [Self::Train, Self::Validation, Self::Test];
+    /// In the order of their discriminants.
+    pub const ALL: [Self; 3] = [Self::Train, Self::Validation, Self::Test];
 
     /// The split that a folder is named after.
     pub(crate) fn of_folder(path: &Path) -> Option<Self> {

@@ -19,7 +19,8 @@ impl CutFinder {
     /// Takes the next frame.
     pub fn push(&mut self, frame: &Frame) {
         let glance = Glance::of(frame);
-        self.changes.push(self.last.as_ref().map_or(0.0, |last| glance.motion_since(last).residual));
+        self.changes
+            .push(self.last.as_ref().map_or(0.0, |last| glance.motion_since(last, [0.0; 2]).residual));
         self.last = Some(glance);
     }
 

@@ -1,5 +1,6 @@
 //! Environments that react to actions, and the parts that agents need to learn in them.
 
+pub mod camera;
 pub mod catch;
 mod env;
 mod error;

@@ -63,6 +63,11 @@ impl RotatedBox {
         dx.hypot(dy)
     }
 
+    /// The same box, moved along x and y.
+    pub fn moved(self, by: Point) -> Self {
+        Self { centre: [0, 1].map(|axis| self.centre[axis] + by[axis]), ..self }
+    }
+
     /// This box in the coordinates `(point − origin) × scale`.
     pub fn transformed(self, origin: Point, scale: f32) -> Self {
         let centre = [0, 1].map(|axis| (self.centre[axis] - origin[axis]) * scale);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::data::video::Frame;
-use foveate_env::geometry::RotatedBox;
+use foveate_env::geometry::{Point, RotatedBox, ViewChange};
 use foveate_models::networks::VideoNet;
 use foveate_models::ops::Kernels;
 use rayon::prelude::*;
@@ -24,7 +24,12 @@ pub(super) trait LiveTracks: Send + Sync {
     fn remove(&mut self, index: usize);
     /// The track that was added last takes the place of another.
     fn replace(&mut self, index: usize);
-    fn update(&mut self, frame: &Frame) -> Vec<Observation>;
+    fn update(&mut self, frame: &Frame, told: ViewChange) -> Vec<Observation>;
+
+    /// How far the scene moved through the frame in the last update, if the model measures that.
+    fn scene_shift(&self) -> Option<Point> {
+        None
+    }
 
     fn save(&self) -> Result<Vec<SavedTrack>> {
         Err(bad_input!("only `builtin`, `pretrained` and runs of `video` can save their state"))
@@ -54,8 +59,12 @@ impl LiveTracks for VideoTracks {
         self.tracks.swap_remove(index);
     }
 
-    fn update(&mut self, frame: &Frame) -> Vec<Observation> {
-        Tracking::new(&self.agent, &self.network).update(frame, &mut self.tracks)
+    fn update(&mut self, frame: &Frame, told: ViewChange) -> Vec<Observation> {
+        Tracking::new(&self.agent, &self.network).update(frame, told, &mut self.tracks)
+    }
+
+    fn scene_shift(&self) -> Option<Point> {
+        self.tracks.first().map(VideoTrack::scene_shift)
     }
 
     fn save(&self) -> Result<Vec<SavedTrack>> {
@@ -90,7 +99,7 @@ impl LiveTracks for SceneTracks {
         drop(self.tracks.swap_remove(index));
     }
 
-    fn update(&mut self, frame: &Frame) -> Vec<Observation> {
+    fn update(&mut self, frame: &Frame, _: ViewChange) -> Vec<Observation> {
         let kernels = Kernels::current();
         self.tracks.par_iter_mut().map(|update| kernels.scope(|| update(frame))).collect()
     }

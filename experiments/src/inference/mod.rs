@@ -1,6 +1,7 @@
 //! Trained networks at work on users' videos, pictures and games.
 
 mod by_detection;
+mod camera;
 mod classification;
 mod classifier;
 mod controller;
@@ -29,11 +30,12 @@ mod tracks;
 mod video;
 
 pub use crate::tracker::TrackStatus;
+pub use camera::{Camera, Speeds};
 pub use classification::Classification;
 pub use classifier::Classifier;
 pub use controller::Controller;
 pub use detector::{DetectOptions, Detection, DetectionRow, Detector, Example};
-pub use follow::{FollowOptions, FollowSummary};
+pub use follow::{FollowOptions, FollowSummary, LiveSummary};
 pub use grid::write_frame_with_grid;
 pub use image_files::{ImageResults, UnreadableImage};
 pub use online::{OnlineTracker, TrackId, TrackResult};
@@ -44,6 +46,7 @@ pub use track_options::TrackOptions;
 pub use tracker::{BUILTIN, PRETRAINED, Tracker};
 pub use video::TrackSummary;
 
+pub(crate) use camera::game_of as camera_game_of;
 pub(crate) use key_frames::{KeyFrameTracker, Prompts};
 pub(crate) use overlay::COLOURS;
 pub(crate) use track_files::TrackFiles;

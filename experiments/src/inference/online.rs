@@ -4,7 +4,7 @@ use std::fmt;
 
 use anyhow::{Context, Result};
 use foveate_env::data::video::Frame;
-use foveate_env::geometry::{BBox, RotatedBox};
+use foveate_env::geometry::{BBox, Point, RotatedBox, ViewChange};
 use foveate_models::ops::Kernels;
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +12,8 @@ use super::live_tracks::{LiveTracks, live_tracks};
 use super::tracker::Tracker;
 use crate::error::{bad_input, require};
 use crate::tracker::{Observation, SavedTrack, TrackStatus};
+
+const MAX_SHIFT: f32 = 1e6;
 
 /// The number of an object in an [`OnlineTracker`]. They count from 1, and none is used twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -38,12 +40,14 @@ pub struct TrackResult {
     pub lost: bool,
     /// Whether the object is held, and if it is lost, why.
     pub status: TrackStatus,
+    /// How far the scene has moved through the frame since the last one, in pixels: as it was told, or else measured.
+    pub shift: Point,
 }
 
 impl TrackResult {
     /// That of the frame in which the box was given.
-    pub(super) fn given(id: TrackId, bbox: BBox) -> Self {
-        Self { id, bbox, angle: 0.0, score: 1.0, lost: false, status: TrackStatus::Held }
+    pub fn given(id: TrackId, bbox: BBox) -> Self {
+        Self { id, bbox, angle: 0.0, score: 1.0, lost: false, status: TrackStatus::Held, shift: [0.0; 2] }
     }
 }
 
@@ -135,13 +139,39 @@ impl OnlineTracker {
 
     /// Finds each object in the next frame. The results are in the order of their ids.
     pub fn update(&mut self, frame: &Frame) -> Result<Vec<TrackResult>> {
+        self.step(frame, None)
+    }
+
+    /// As [`update`](Self::update), for a camera that knows its own motion since the last frame, in pixels.
+    ///
+    /// Runs of the task `track` make no use of that motion.
+    pub fn update_after(&mut self, frame: &Frame, change: ViewChange) -> Result<Vec<TrackResult>> {
+        let ViewChange { shift, zoom } = change;
+        require!(
+            shift.iter().all(|pixels| pixels.abs() <= MAX_SHIFT),
+            "the camera's shift must be finite and at most {MAX_SHIFT} pixels, and is {shift:?}"
+        );
+        require!((0.1..=10.0).contains(&zoom), "the camera's zoom must be from 0.1 to 10, and is {zoom}");
+        self.step(frame, Some(change))
+    }
+
+    fn step(&mut self, frame: &Frame, told: Option<ViewChange>) -> Result<Vec<TrackResult>> {
         self.require_size(frame)?;
-        let observations = self.kernels.scope(|| self.tracks.update(frame));
+        let observations = self.kernels.scope(|| self.tracks.update(frame, told.unwrap_or(ViewChange::NONE)));
+        let shift = told.map(|change| change.shift).or(self.tracks.scene_shift()).unwrap_or_default();
         let result = |((id, last_box), Observation { bbox, score, status }): (&mut (TrackId, BBox), _)| {
             let bounds = bbox.bounds();
             *last_box = bounds.unwrap_or(*last_box);
             let status = if bounds.is_some() { status } else { TrackStatus::Hidden };
-            TrackResult { id: *id, bbox: *last_box, angle: bbox.angle, score, lost: status.is_lost(), status }
+            TrackResult {
+                id: *id,
+                bbox: *last_box,
+                angle: bbox.angle,
+                score,
+                lost: status.is_lost(),
+                status,
+                shift,
+            }
         };
         Ok(self.objects.iter_mut().zip(observations).map(result).collect())
     }

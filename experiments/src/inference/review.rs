@@ -123,7 +123,12 @@ mod tests {
             let bbox = BBox::new([1.0; 4]).unwrap();
             review.add_frame(
                 index + 1,
-                &[TrackResult { id: TrackId(7), bbox, angle: 0.0, score, lost: status.is_lost(), status }],
+                &[TrackResult {
+                    score,
+                    lost: status.is_lost(),
+                    status,
+                    ..TrackResult::given(TrackId(7), bbox)
+                }],
             );
         }
         let spans =

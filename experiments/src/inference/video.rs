@@ -146,6 +146,14 @@ impl Tracker {
             steps: job.steps,
         })
     }
+
+    /// The next frame of `video`, unless the last had the number `end`.
+    pub(super) fn next_frame(&self, video: &mut Video, end: Option<usize>) -> Result<Option<Frame>> {
+        let next = if end.is_some_and(|end| video.number() >= end) { None } else { video.read()? };
+        // A live source ends at a signal, and that is no failure.
+        next.iter().filter(|_| !video.drops_frames()).try_for_each(|_| self.setup.stop.check())?;
+        Ok(next)
+    }
 }
 
 impl Job<'_> {
@@ -226,13 +234,8 @@ impl Job<'_> {
 
     /// The frame after that with this `number`, unless it was the last to track.
     fn next_frame(&mut self, number: usize) -> Result<Option<Frame>> {
-        let setup = &self.tracker.setup;
-        setup.report_frames((number - self.options.skip) as u64, None);
-        let next =
-            if self.options.end.is_some_and(|end| number >= end) { None } else { self.video.read()? };
-        // A live source ends at a signal, and that is no failure.
-        next.iter().filter(|_| !self.video.drops_frames()).try_for_each(|_| setup.stop.check())?;
-        Ok(next)
+        self.tracker.setup.report_frames((number - self.options.skip) as u64, None);
+        self.tracker.next_frame(&mut self.video, self.options.end)
     }
 
     /// Writes all rows, and only then draws the video, which takes far longer.

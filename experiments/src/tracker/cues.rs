@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::appearance::{Appearance, Likeness, MEASURES};
 use super::look::Look;
 use super::look_alikes::LookAlikes;
-use super::motion::{Motion, moved};
+use super::motion::Motion;
 use super::peek::Peek;
 use super::region::edges;
 use super::scenery::{SCENERY_CUES, Scenery};
@@ -113,7 +113,7 @@ impl Knowledge {
     fn steps_to(&self, bbox: RotatedBox) -> [f32; 9] {
         let Motion { seen, carried, trusted, velocity, surprise, .. } = self.motion;
         let step = |from: RotatedBox| from.distance(bbox) / seen.mean_side();
-        let without_pan = moved(seen, self.camera.shift.map(|pixels| -pixels));
+        let without_pan = seen.moved(self.camera.shift.map(|pixels| -pixels));
         let ahead =
             (0..2).map(|axis| (bbox.centre[axis] - carried.centre[axis]) * velocity[axis]).sum::<f32>()
                 / (length(velocity) + 0.01 * seen.mean_side());
@@ -202,7 +202,7 @@ impl Knowledge {
         // A leap is not to be shortened into empty ground.
         let near = (bbox.mean_side() / bbox.distance(self.motion.carried) / 2.0).min(1.0);
         let nearer =
-            moved(bbox, [0, 1].map(|axis| near * (self.motion.carried.centre[axis] - bbox.centre[axis])));
+            bbox.moved([0, 1].map(|axis| near * (self.motion.carried.centre[axis] - bbox.centre[axis])));
         let goal = |pull: usize| if pull == 0 { nearer } else { resized.as_flattened()[pull - 1] };
         from_fn(|pull| from_fn(|edge| edges(goal(pull))[edge] - edges(bbox)[edge]))
     }

@@ -3,7 +3,7 @@
 use foveate_env::geometry::{Point, RotatedBox};
 use serde::{Deserialize, Serialize};
 
-use super::motion::{moved, updated};
+use super::motion::updated;
 use super::region::SearchRegion;
 use super::sighting::Sighting;
 
@@ -34,11 +34,11 @@ pub(super) struct LookAlike {
 pub(super) struct LookAlikes(Vec<LookAlike>);
 
 impl LookAlikes {
-    /// Goes on to the next frame, through which the scene has moved by `shift`.
-    pub(super) fn advance(&mut self, shift: Point) {
+    /// Goes on to the next frame, in which `carry` tells where the scene's boxes are.
+    pub(super) fn advance(&mut self, carry: impl Fn(RotatedBox) -> RotatedBox) {
         for other in &mut self.0 {
-            other.seen.bbox = moved(other.seen.bbox, shift);
-            other.expected = moved(moved(other.expected, shift), other.velocity);
+            other.seen.bbox = carry(other.seen.bbox);
+            other.expected = carry(other.expected).moved(other.velocity);
             other.velocity = other.velocity.map(|speed| 0.97 * speed);
             other.age += 1;
             other.unseen += 1;

@@ -1,6 +1,6 @@
 //! Where an object has been and is going. All boxes move with the scene when the camera pans.
 
-use foveate_env::geometry::{Point, RotatedBox};
+use foveate_env::geometry::{Point, RotatedBox, ViewChange};
 use serde::{Deserialize, Serialize};
 
 /// The least side of a box, in pixels.
@@ -48,12 +48,13 @@ impl Motion {
         }
     }
 
-    /// Goes on to the next frame, through which the scene has moved by `shift`.
-    pub(super) fn advance(&mut self, shift: Point) {
-        self.seen = moved(self.seen, shift);
-        self.carried = moved(moved(self.carried, shift), self.velocity);
-        self.trusted = moved(moved(self.trusted, shift), self.trusted_velocity);
-        self.last_trusted = [0, 1].map(|axis| self.last_trusted[axis] + shift[axis]);
+    /// Goes on to the next frame.
+    pub(super) fn advance(&mut self, change: ViewChange) {
+        let carry = |bbox| change.carry(bbox, self.frame);
+        self.seen = carry(self.seen);
+        self.carried = carry(self.carried).moved(self.velocity);
+        self.trusted = carry(self.trusted).moved(self.trusted_velocity);
+        self.last_trusted = carry(RotatedBox::square(self.last_trusted, 1.0)).centre;
         self.unseen += 1;
         self.untrusted += 1;
     }
@@ -93,10 +94,6 @@ impl Motion {
     }
 }
 
-pub(super) fn moved(bbox: RotatedBox, by: Point) -> RotatedBox {
-    RotatedBox { centre: [0, 1].map(|axis| bbox.centre[axis] + by[axis]), ..bbox }
-}
-
 /// A running mean of the steps per frame. A leap of more than a box is a new start, and no speed.
 pub(super) fn updated(velocity: Point, from: Point, to: RotatedBox, frames: usize, rate: f32) -> Point {
     let share = 1.0 - (1.0 - rate).powi(frames.min(8) as i32);
@@ -114,11 +111,11 @@ mod tests {
         let at = |x: f32| RotatedBox::square([x, 50.0], 20.0);
         let mut motion = Motion::new(at(0.0), [1000.0; 2]);
         for step in 1..=60 {
-            motion.advance([0.0; 2]);
+            motion.advance(ViewChange::NONE);
             motion.follow(at(2.0 * step as f32), true);
         }
         for _ in 0..3 {
-            motion.advance([-10.0, 0.0]);
+            motion.advance(ViewChange { shift: [-10.0, 0.0], zoom: 1.0 });
             motion.miss();
         }
         let walked = 2.0 * (1.0 + 0.97 + 0.97 * 0.97);

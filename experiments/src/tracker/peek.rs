@@ -4,7 +4,6 @@ use foveate_env::data::video::{Frame, Patch, PatchMatch};
 use foveate_env::geometry::RotatedBox;
 
 use super::appearance::{Appearance, Features, View};
-use super::motion::moved;
 use super::region::SearchRegion;
 use super::sighting::{Search, Sighting};
 
@@ -26,7 +25,7 @@ impl Peek {
         let region = Self::region(expected);
         let pixels = region.crop(frame);
         let PatchMatch { shift, correlation } = patch.seek(&pixels, region.box_in_region(expected));
-        let bbox = moved(expected, [0, 1].map(|axis| shift[axis] * expected.size[axis]));
+        let bbox = expected.moved([0, 1].map(|axis| shift[axis] * expected.size[axis]));
         Self { region, pixels, bbox, log_odds: -2.0 * (1.01 - correlation).ln() }
     }
 

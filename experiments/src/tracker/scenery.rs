@@ -6,8 +6,6 @@ use foveate_env::data::video::Glance;
 use foveate_env::geometry::{Point, RotatedBox};
 use serde::{Deserialize, Serialize};
 
-use super::motion::moved;
-
 /// The trusted frames from one snapshot to the next.
 const INTERVAL: usize = 15;
 /// The numbers that [`Scenery::cues`] gives.
@@ -42,7 +40,7 @@ impl Scenery {
     pub(super) fn advance(&mut self, shift: Point) {
         for snapshot in &mut self.snapshots {
             snapshot.shift = [0, 1].map(|axis| snapshot.shift[axis] + shift[axis]);
-            snapshot.object = moved(snapshot.object, shift);
+            snapshot.object = snapshot.object.moved(shift);
         }
     }
 

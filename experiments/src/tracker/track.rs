@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foveate_env::data::video::{CameraMotion, Frame, Glance, Patch};
-use foveate_env::geometry::RotatedBox;
+use foveate_env::geometry::{Point, RotatedBox, ViewChange};
 use foveate_models::networks::{FilterSample, Filters, Template, TrackingPolicy, VideoNet};
 use foveate_models::ops::backend::host_of;
 use foveate_models::ops::{Change, RnnState, Tensors};
@@ -16,7 +16,7 @@ use super::first_look::FirstLook;
 use super::look::{Bearings, Look};
 use super::look_alikes::LookAlikes;
 use super::memory::Memory;
-use super::motion::{Motion, moved};
+use super::motion::Motion;
 use super::params::TrackerConfig;
 use super::peek::Peek;
 use super::region::SearchRegion;
@@ -77,17 +77,24 @@ impl VideoTrack {
         }
     }
 
-    /// Goes on to the next frame.
-    pub(super) fn advance(&mut self, camera: CameraMotion) {
-        let known = &mut self.known;
-        known.motion.advance(camera.shift);
-        known.look_alikes.advance(camera.shift);
+    /// Goes on to the next frame, for which the lens has zoomed in by the factor `zoom`.
+    pub(super) fn advance(&mut self, camera: CameraMotion, zoom: f32) {
+        let (known, change) = (&mut self.known, ViewChange { shift: camera.shift, zoom });
+        let size = known.motion.frame;
+        let carry = |bbox| change.carry(bbox, size);
+        known.motion.advance(change);
+        known.look_alikes.advance(carry);
         known.scenery.advance(camera.shift);
         known.camera = camera;
         known.upheaval = known.upheaval.max(camera.residual);
         known.age += 1;
         known.patch_age += 1;
-        self.runner_up = self.runner_up.map(|bbox| known.motion.inside(moved(bbox, camera.shift)));
+        self.runner_up = self.runner_up.map(|bbox| known.motion.inside(carry(bbox)));
+    }
+
+    /// How far the scene has moved through the frame since the last one.
+    pub(crate) fn scene_shift(&self) -> Point {
+        self.known.camera.shift
     }
 
     /// The part of the current frame that `look` takes in.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foveate_env::data::video::{Frame, Glance};
-use foveate_env::geometry::RotatedBox;
+use foveate_env::geometry::{RotatedBox, ViewChange};
 use foveate_models::networks::{TrackingPolicy, VideoNet};
 use foveate_models::ops::Kernels;
 use rayon::prelude::*;
@@ -58,9 +58,14 @@ impl<'a> Tracking<'a> {
         VideoTrack::new(self.agent, self.network, self.policy, frame, bbox)
     }
 
-    /// Moves each track on to `frame`.
-    pub(crate) fn update(self, frame: &Frame, tracks: &mut [VideoTrack]) -> Vec<Observation> {
-        let glance = self.advance(frame, tracks);
+    /// Moves each track on to `frame`. The camera's motion is sought around the one that it is `told`.
+    pub(crate) fn update(
+        self,
+        frame: &Frame,
+        told: ViewChange,
+        tracks: &mut [VideoTrack],
+    ) -> Vec<Observation> {
+        let glance = self.advance(frame, told, tracks);
         let mut proposals = self.propose(frame, glance, tracks);
         self.settle_rivalries(tracks, &mut proposals);
         let kernels = Kernels::current();
@@ -71,11 +76,11 @@ impl<'a> Tracking<'a> {
     }
 
     /// An update begins by moving all that the tracks know with the camera.
-    pub(crate) fn advance(self, frame: &Frame, tracks: &mut [VideoTrack]) -> Arc<Glance> {
+    pub(crate) fn advance(self, frame: &Frame, told: ViewChange, tracks: &mut [VideoTrack]) -> Arc<Glance> {
         let glance = Arc::new(Glance::of(frame));
         if let Some(oldest) = tracks.first() {
-            let camera = glance.motion_since(oldest.known.scenery.last_glance());
-            tracks.iter_mut().for_each(|track| track.advance(camera));
+            let camera = glance.motion_since(oldest.known.scenery.last_glance(), told.shift);
+            tracks.iter_mut().for_each(|track| track.advance(camera, told.zoom));
         }
         glance
     }

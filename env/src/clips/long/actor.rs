@@ -5,8 +5,8 @@ use rand::RngExt;
 use super::paths::drift;
 use crate::clips::studio::canvas::Canvas;
 use crate::clips::studio::cutout::{Cutout, Pose, Role};
-use crate::clips::studio::random::Random;
 use crate::geometry::{Point, RotatedBox};
+use crate::random::Random;
 use crate::rng::KeyedRng;
 
 /// A fainter target would have no box.

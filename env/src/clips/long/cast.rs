@@ -7,11 +7,11 @@ use rand::RngExt;
 use super::actor::Actor;
 use super::paths::encounter;
 use crate::clips::studio::cutout::{Cutout, Pose, look_alike};
-use crate::clips::studio::random::Random;
 use crate::data::MaskedPhotos;
 use crate::data::video::Frame;
 use crate::error::DataError;
 use crate::geometry::RotatedBox;
+use crate::random::Random;
 use crate::rng::KeyedRng;
 
 /// The pixels of a cutout's box.

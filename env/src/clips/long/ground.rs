@@ -4,11 +4,11 @@ use image::RgbImage;
 use rand::RngExt;
 
 use crate::clips::studio::camera::blurred;
-use crate::clips::studio::random::Random;
 use crate::data::MaskedPhotos;
 use crate::data::video::Frame;
 use crate::error::DataError;
 use crate::geometry::RotatedBox;
+use crate::random::Random;
 use crate::rng::KeyedRng;
 
 /// The width and height of an episode's frames.

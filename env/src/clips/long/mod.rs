@@ -7,7 +7,7 @@ mod actor;
 mod cast;
 mod episode;
 mod ground;
-mod paths;
+pub(crate) mod paths;
 mod shot;
 #[cfg(test)]
 mod tests;

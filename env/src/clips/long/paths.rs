@@ -4,12 +4,12 @@ use std::f32::consts::TAU;
 
 use rand::RngExt;
 
-use crate::clips::studio::random::Random;
 use crate::geometry::{BBox, Point, RotatedBox};
+use crate::random::Random;
 use crate::rng::KeyedRng;
 
 /// A smooth curve from 0, whose deviation is about `std`.
-pub(super) fn drift(std: f32, length: usize, rng: &mut KeyedRng) -> Vec<f32> {
+pub(crate) fn drift(std: f32, length: usize, rng: &mut KeyedRng) -> Vec<f32> {
     let waves =
         [(); 2].map(|()| (rng.normal(std), TAU / rng.random_range(30.0..250.0), rng.random_range(0.0..TAU)));
     let at = |time: f32| {
@@ -20,14 +20,14 @@ pub(super) fn drift(std: f32, length: usize, rng: &mut KeyedRng) -> Vec<f32> {
 
 /// The goals of a walk that lie two boxes outside its room.
 #[derive(Clone, Copy)]
-pub(super) struct Exits {
-    pub(super) share: f64,
+pub(crate) struct Exits {
+    pub(crate) share: f64,
     /// The share of those from which it does not return.
-    pub(super) for_good: f64,
+    pub(crate) for_good: f64,
 }
 
 /// A walk from goal to goal at about `speed`, with pauses. It starts in `room`.
-pub(super) fn walk(
+pub(crate) fn walk(
     room: RotatedBox,
     side: f32,
     speed: f32,
@@ -68,7 +68,7 @@ pub(super) fn walk(
 }
 
 /// Makes a path bob, as a head of this `side` does.
-pub(super) fn bob(path: &mut [Point], side: f32, rng: &mut KeyedRng) {
+pub(crate) fn bob(path: &mut [Point], side: f32, rng: &mut KeyedRng) {
     for axis in 0..2 {
         let (height, rate) = (rng.normal(0.4 * side), rng.log_uniform(0.1..0.7));
         path.iter_mut().enumerate().for_each(|(time, at)| at[axis] += height * (rate * time as f32).sin());
@@ -98,7 +98,7 @@ pub(super) fn playback(
 }
 
 /// The middles of a hand-held view that follows `target` with a lag, and sometimes jerks by about a `side`.
-pub(super) fn follow(target: &[RotatedBox], rng: &mut KeyedRng) -> Vec<Point> {
+pub(crate) fn follow(target: &[RotatedBox], rng: &mut KeyedRng) -> Vec<Point> {
     let side = target[0].mean_side();
     let rate = rng.log_uniform(0.015..0.3);
     let shake = side * rng.log_uniform(0.002..0.06);

@@ -11,11 +11,11 @@ use super::paths::{Exits, bob, drift, follow, playback, walk};
 use crate::clips::studio::camera::{Camera, blurred};
 use crate::clips::studio::canvas::Canvas;
 use crate::clips::studio::cutout::Role;
-use crate::clips::studio::random::Random;
 use crate::data::MaskedPhotos;
 use crate::data::video::{Frame, LabelledVideo};
 use crate::error::DataError;
 use crate::geometry::{Point, RotatedBox};
+use crate::random::Random;
 use crate::rng::KeyedRng;
 
 /// A target of which the frame holds a smaller share has left.

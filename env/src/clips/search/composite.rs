@@ -6,11 +6,11 @@ use rand::RngExt;
 
 use crate::clips::studio::canvas::Canvas;
 use crate::clips::studio::cutout::{Cutout, Pose, Role, look_alike};
-use crate::clips::studio::random::Random;
 use crate::data::MaskedPhotos;
 use crate::data::video::Frame;
 use crate::error::DataError;
 use crate::geometry::{Point, RotatedBox};
+use crate::random::Random;
 use crate::rng::KeyedRng;
 
 /// Distractors stay within this many boxes of the target.

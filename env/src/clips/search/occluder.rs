@@ -4,9 +4,9 @@ use rand::RngExt;
 
 use crate::clips::studio::canvas::{Canvas, Fragment};
 use crate::clips::studio::cutout::{Cutout, Pose, Role};
-use crate::clips::studio::random::Random;
 use crate::data::video::Frame;
 use crate::geometry::RotatedBox;
+use crate::random::Random;
 use crate::rng::KeyedRng;
 
 pub(super) enum Occluder {

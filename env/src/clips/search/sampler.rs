@@ -7,11 +7,11 @@ use super::filmed::Filmed;
 use super::occluder::Occluder;
 use crate::clips::studio::camera::Camera;
 use crate::clips::studio::cutout::{Cutout, look_alike};
-use crate::clips::studio::random::Random;
 use crate::data::video::{Frame, LabelledVideo, VideoSet};
 use crate::data::{MaskedPhotos, Split};
 use crate::error::DataError;
 use crate::geometry::RotatedBox;
+use crate::random::Random;
 use crate::rng::KeyedRng;
 
 /// The chances, in each frame but the first, that the target is elsewhere, and that something is in front of it.

@@ -3,9 +3,9 @@
 use image::Rgb;
 use rand::RngExt;
 
-use super::random::Random;
 use crate::data::video::Frame;
 use crate::geometry::RotatedBox;
+use crate::random::Random;
 use crate::rng::KeyedRng;
 
 pub(in crate::clips) struct Camera {

@@ -8,11 +8,11 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::canvas::{Canvas, Fragment};
-use super::random::Random;
 use crate::data::MaskedPhotos;
 use crate::data::video::Frame;
 use crate::error::DataError;
 use crate::geometry::{Point, RotatedBox};
+use crate::random::Random;
 use crate::rng::KeyedRng;
 
 /// So many photographs in a row may lack an object.

@@ -3,4 +3,3 @@
 pub(super) mod camera;
 pub(super) mod canvas;
 pub(super) mod cutout;
-pub(super) mod random;

@@ -68,17 +68,19 @@ impl Glance {
         Self { fine, coarse, cell, size: [width as f32, height as f32] }
     }
 
-    /// By block matching of the whole picture. `earlier` is of a frame of the same size.
-    pub fn motion_since(&self, earlier: &Self) -> CameraMotion {
-        let rough = self.coarse.best_shift(&earlier.coarse, [0; 2], COARSE_REACH);
+    /// By block matching of the whole picture, around the `expected` shift. `earlier` is of a frame of the same size.
+    pub fn motion_since(&self, earlier: &Self, expected: Point) -> CameraMotion {
+        let in_cells = |side: usize| expected.map(|pixels| (pixels / side as f32).round() as isize);
+        let guess = in_cells(self.cell);
+        let rough = self.coarse.best_shift(&earlier.coarse, in_cells(self.cell * COARSE), COARSE_REACH);
         let [x, y] = self.fine.best_shift(&earlier.fine, rough.map(|cells| cells * COARSE as isize), 2);
         let error = |shift| self.fine.difference(&earlier.fine, shift, u8::MAX);
-        let (least, unmoved) = (error([x, y]), error([0; 2]));
+        let least = error([x, y]);
         let contrast = (self.coarse.contrast() + earlier.coarse.contrast()).max(MIN_CONTRAST);
-        let residual = 1.5 * least.min(unmoved) / contrast;
+        let residual = 1.5 * least.min(error(guess)) / contrast;
         let capped = |shift| self.fine.difference(&earlier.fine, shift, MAX_CELL_GAIN);
-        if [x, y] != [0; 2] && capped([0; 2]) - capped([x, y]) < MIN_GAIN {
-            return CameraMotion { shift: [0.0; 2], residual };
+        if [x, y] != guess && capped(guess) - capped([x, y]) < MIN_GAIN {
+            return CameraMotion { shift: expected, residual };
         }
         // An absolute difference has the shape of a V around its minimum.
         let refined = |cells: isize, [before, after]: [f32; 2]| {
@@ -203,13 +205,23 @@ mod tests {
     fn a_pan_is_measured_to_a_pixel_despite_a_moving_object_and_a_cut_is_no_pan() {
         let first = waves([0.0; 2], 0.05, [100, 100]);
         for pan in [[0.0, 0.0], [5.0, -2.0], [-41.0, 18.0]] {
-            let CameraMotion { shift, residual } = waves(pan, 0.05, [300, 200]).motion_since(&first);
+            let CameraMotion { shift, residual } =
+                waves(pan, 0.05, [300, 200]).motion_since(&first, [0.0; 2]);
             assert!(
                 (shift[0] - pan[0]).hypot(shift[1] - pan[1]) < 1.0 && residual < 0.2,
                 "{shift:?}, {residual}"
             );
         }
-        assert!(waves([0.0; 2], 0.11, [100, 100]).motion_since(&first).residual > 0.7);
+        assert!(waves([0.0; 2], 0.11, [100, 100]).motion_since(&first, [0.0; 2]).residual > 0.7);
+    }
+
+    #[test]
+    fn a_pan_beyond_its_reach_is_found_where_it_is_expected_and_a_plain_ground_leaves_that() {
+        let first = waves([0.0; 2], 0.05, [100, 100]);
+        let shift = waves([-190.0, 7.0], 0.05, [300, 200]).motion_since(&first, [-170.0, 0.0]).shift;
+        assert!((shift[0] + 190.0).hypot(shift[1] - 7.0) < 1.0, "{shift:?}");
+        let plain = Glance::of(&Frame(RgbImage::new(640, 480)));
+        assert_eq!(plain.motion_since(&plain, [-30.0, 5.0]).shift, [-30.0, 5.0]);
     }
 
     #[test]
@@ -221,7 +233,7 @@ mod tests {
                 Rgb([255 * u8::from(is_card(x, y, [15 + step, 10]) || is_card(x, y, [160 - step, 85])); 3])
             })))
         };
-        assert_eq!(cards(6).motion_since(&cards(0)).shift, [0.0; 2]);
+        assert_eq!(cards(6).motion_since(&cards(0), [0.0; 2]).shift, [0.0; 2]);
     }
 
     #[test]
@@ -235,6 +247,6 @@ mod tests {
     #[test]
     fn a_frame_of_one_pixel_has_no_motion() {
         let dot = Glance::of(&Frame(RgbImage::new(1, 1)));
-        assert_eq!(dot.motion_since(&dot).shift, [0.0; 2]);
+        assert_eq!(dot.motion_since(&dot, [0.0; 2]).shift, [0.0; 2]);
     }
 }

@@ -52,10 +52,8 @@ impl Subjects {
         loop {
             cuts.push(&frame);
             times.push(video.time());
-            model.setup.stop.check()?;
             model.setup.report_frames(times.len() as u64, None);
-            let is_last = options.end == Some(options.skip + times.len());
-            let Some(next) = (if is_last { None } else { video.read()? }) else { break };
+            let Some(next) = model.next_frame(video, options.end)? else { break };
             frame = next;
             if is_online {
                 objects.push(in_view(online.update(&frame)?));

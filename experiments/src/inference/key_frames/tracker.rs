@@ -139,12 +139,10 @@ impl<'a> KeyFrameTracker<'a> {
                 review.extend(doubts(id, &span, &frames[span.ends[0].0 + 1 - first..][..span.length()]));
             }
             let result = |Joined { bbox, score, status, .. }| TrackResult {
-                id: TrackId(id),
-                bbox,
-                angle: 0.0,
                 score,
                 lost: status.is_lost(),
                 status,
+                ..TrackResult::given(TrackId(id), bbox)
             };
             let results = frames.into_iter().map(result).collect();
             tracks.0.insert(id, Track { label: object.label.clone(), first, results });

@@ -1,5 +1,6 @@
 //! Published tables beside ours.
 
+pub mod camera;
 pub mod catch;
 pub mod cost;
 pub mod detection;

@@ -10,6 +10,7 @@ use foveate_models::sensor::Retina;
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
+use super::camera::CameraSource;
 use super::convolutions::Convolutions;
 use crate::error::require;
 use crate::keys::entries::KWARGS;
@@ -21,6 +22,10 @@ use crate::work::Work;
 
 /// The launches of a player's step.
 const ACTION_LAUNCHES: usize = 10;
+
+pub(super) const COPIES_MEANING: &str = "The games that step together.";
+pub(super) const STACK_MEANING: &str = "The frames that the network sees at once.";
+pub(super) const STEPS_MEANING: &str = "The steps after which an episode is cut.";
 
 #[derive(Clone)]
 pub(crate) struct EnvConfig {
@@ -41,6 +46,7 @@ pub(crate) enum GameSource {
     /// The game of the task `catch`, whose episodes are numbered as a data set's examples are.
     NumberedCatch,
     Forage,
+    Camera(Box<CameraSource>),
     /// The environment that a program brings.
     Custom,
     Gymnasium {
@@ -65,10 +71,9 @@ pub(crate) struct RetinaConfig {
 }
 
 impl EnvConfig {
-    /// The game, with the keys of a training whose budget counts its steps.
+    /// The game, with the keys of its training.
     pub(crate) fn read(keys: &mut Keys) -> Result<(Self, TrainerConfig)> {
-        let mut trainer = TrainerConfig::read(keys, Unit::Steps)?;
-        trainer.require_finite_for_gd(false, "a game has none")?;
+        let mut trainer = read_trainer(keys)?;
         let name = keys
             .key("env.game", GameName::Catch, ..)
             .replaces("env.gym")
@@ -94,8 +99,7 @@ impl EnvConfig {
         let resize = keys
             .key("env.resize", 0, 0..=1024)
             .means("Pictures become squares of this side, or stay as they are at 0.")?;
-        let frame_stack =
-            keys.key("env.stack", 1, 1..=64).means("The frames that the network sees at once.")?;
+        let frame_stack = keys.key("env.stack", 1, 1..=64).means(STACK_MEANING)?;
         let gain = keys
             .network("env.difference", 0.0, 0.0..=100.0)
             .means("Above 0, each older frame of the stack is shown as its change to the next, times this.")?
@@ -103,14 +107,12 @@ impl EnvConfig {
         keys.unused_if(frame_stack == 1, "`env.stack` is 1", "env.difference");
         let config = Self {
             game,
-            num_envs: keys.training("env.copies", 1, 1..=1024).means("The games that step together.")?,
+            num_envs: keys.training("env.copies", 1, 1..=1024).means(COPIES_MEANING)?,
             grey: keys.key("env.grey", false, ..).means("Whether colour pictures turn grey.")?,
             resize: Some(resize).filter(|&side| side > 0),
             frame_stack,
             difference: Some(gain).filter(|&gain| gain > 0.0 && frame_stack > 1),
-            max_steps: keys
-                .key("env.max_steps", 78, 1..=1_000_000)
-                .means("The steps after which an episode is cut.")?,
+            max_steps: keys.key("env.max_steps", 78, 1..=1_000_000).means(STEPS_MEANING)?,
         };
         Ok((config, trainer))
     }
@@ -118,8 +120,10 @@ impl EnvConfig {
     /// A copy with the preprocessing that a run was saved with.
     pub(crate) fn reading_as(&self, data: &DataRecord) -> Self {
         let mut config = self.clone();
-        if let GameSource::Gymnasium { options, .. } = &mut config.game {
-            options.format = data.format();
+        match &mut config.game {
+            GameSource::Gymnasium { options, .. } => options.format = data.format(),
+            GameSource::Camera(source) => source.record = data.clone(),
+            _ => {}
         }
         config
     }
@@ -133,6 +137,13 @@ impl EnvConfig {
         }
         config
     }
+}
+
+/// The keys of a training whose budget counts a game's steps.
+pub(crate) fn read_trainer(keys: &mut Keys) -> Result<TrainerConfig> {
+    let trainer = TrainerConfig::read(keys, Unit::Steps)?;
+    trainer.require_finite_for_gd(false, "a game has none")?;
+    Ok(trainer)
 }
 
 /// How to make the Gymnasium environment, if `env.gym` names one.

@@ -57,6 +57,9 @@ impl GameEnvs {
         seed: u64,
         data: &mut DataRecord,
     ) -> Result<Self> {
+        if let GameSource::Camera(source) = &config.game {
+            source.videos(data)?;
+        }
         let envs = Self::open(&config.reading_as(data), setup, seed, Purpose::Train)?;
         data.env.get_or_insert(envs.transform.input());
         Ok(envs)

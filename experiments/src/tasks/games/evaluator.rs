@@ -11,7 +11,7 @@ use foveate_env::rng::{Purpose, keyed_rng};
 
 use super::config::{EnvConfig, GameSource};
 use super::envs::GameEnvs;
-use super::player::Player;
+use super::player::{Player, ScriptedCamera};
 use super::render::draw_step;
 use crate::report::EpisodeVideo;
 use crate::train::EvalConfig;
@@ -70,7 +70,7 @@ impl Evaluator {
     /// The mean return of the test episodes, beside the game's scripts and random play.
     pub(crate) fn evaluate(&self, envs: &mut GameEnvs, player: &mut dyn Player) -> Result<Evaluation> {
         let mut evaluation = self.score(envs, player, self.eval.test_episodes)?;
-        let scripts: &[(&str, ScriptedPolicy)] = match self.env.game {
+        let scripts: &[(&str, ScriptedPolicy)] = match &self.env.game {
             GameSource::NumberedCatch => {
                 let game = |episode| Catch::new(&mut keyed_rng(envs.seed, Purpose::Test, episode));
                 let games = Vec::from_iter((0..self.eval.test_episodes as u64).map(game));
@@ -81,6 +81,13 @@ impl Evaluator {
             }
             GameSource::Catch => &[("still", |_| 1), ("chaser", chase_frame)],
             GameSource::Forage => &[("wall_avoiding", avoid_walls)],
+            GameSource::Camera(source) => {
+                for script in source.scripts(self.eval.test_episodes)? {
+                    let name = script.name().to_owned();
+                    evaluation.baselines.insert(name, self.test(envs, &mut ScriptedCamera::new(script))?);
+                }
+                &[]
+            }
             GameSource::Custom | GameSource::Gymnasium { .. } => &[],
         };
         for &(name, mut script) in scripts {

@@ -1,6 +1,7 @@
 //! What DQN and PPO share: their environments, their networks' sizes, and how a player is scored and drawn.
 
 mod base;
+mod camera;
 mod config;
 mod convolutions;
 mod envs;
@@ -12,7 +13,10 @@ mod render;
 mod source;
 
 pub(crate) use base::base_for;
-pub(crate) use config::{EnvConfig, GameSource, NetworkConfig, RetinaConfig, action_work, update_work};
+pub(crate) use camera::CameraSource;
+pub(crate) use config::{
+    EnvConfig, GameSource, NetworkConfig, RetinaConfig, action_work, read_trainer, update_work,
+};
 pub(crate) use envs::GameEnvs;
 pub(crate) use episode::{Episode, require_valid, take_differences};
 pub(crate) use evaluator::{Evaluator, play};

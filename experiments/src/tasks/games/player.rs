@@ -1,7 +1,10 @@
 //! Whoever chooses the actions in a game.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use burn::prelude::Device;
+use foveate_env::games::camera::{Cues, Script};
 use foveate_env::games::{Action, ActionSpace, EnvSpec, ScriptedPolicy};
 use foveate_env::rng::KeyedRng;
 use foveate_models::nn::state_dict::StateDict;
@@ -37,5 +40,30 @@ impl Player for ActionSpace {
 impl Player for ScriptedPolicy {
     fn act(&mut self, episodes: &[(usize, &Episode)], _: &mut KeyedRng) -> Vec<Action> {
         episodes.iter().map(|(_, episode)| Action::Discrete(self(episode.observation()))).collect()
+    }
+}
+
+/// A camera's script, with a state for each instance.
+pub(super) struct ScriptedCamera {
+    fresh: Script,
+    under_way: BTreeMap<usize, Script>,
+}
+
+impl ScriptedCamera {
+    pub(super) fn new(fresh: Script) -> Self {
+        Self { fresh, under_way: BTreeMap::new() }
+    }
+}
+
+impl Player for ScriptedCamera {
+    fn act(&mut self, episodes: &[(usize, &Episode)], _: &mut KeyedRng) -> Vec<Action> {
+        let act = |&(instance, episode): &(usize, &Episode)| {
+            if episode.is_at_start() {
+                self.under_way.remove(&instance);
+            }
+            let script = self.under_way.entry(instance).or_insert_with(|| self.fresh.clone());
+            Action::Continuous(script.act(&Cues::decode(episode.observation())).into())
+        };
+        episodes.iter().map(act).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! Opens the environment that a config names.
 
 use anyhow::Result;
+use foveate_env::data::Split;
 use foveate_env::games::catch::Catch;
 use foveate_env::games::forage::Forage;
 use foveate_env::games::{EnvSpec, Gym, ObsTransform, SyncVecEnv, VecEnv, VecEnvPool};
@@ -24,6 +25,10 @@ pub(super) fn open(
         GameSource::Catch => Box::new(SyncVecEnv::new(Catch::new(&mut rng))),
         GameSource::NumberedCatch => Box::new(SyncVecEnv::new(Catch::new(&mut rng)).numbered(seed, purpose)),
         GameSource::Forage => Box::new(SyncVecEnv::new(Forage::new(rng))),
+        GameSource::Camera(source) => {
+            let split = Split::ALL.into_iter().find(|split| split.purpose() == purpose);
+            Box::new(SyncVecEnv::new(source.game(split.expect("episodes are those of a split"))?))
+        }
         GameSource::Custom => setup.env.as_ref().ok_or_else(|| {
             bad_input!("`env.game` is custom, which needs a program that gives its game to `Setup::with_env`")
         })?(),

@@ -8,7 +8,7 @@ use crate::error::require;
 use crate::keys::Keys;
 use crate::tasks::agent::{self, Architecture, Gaze, RETINA_KEYS, StdSchedule, WEIGHTS};
 use crate::tasks::footprint::{Footprint, require_memory};
-use crate::tasks::games::{EnvConfig, GameSource, NetworkConfig, RetinaConfig};
+use crate::tasks::games::{EnvConfig, GameSource, NetworkConfig, RetinaConfig, read_trainer};
 use crate::train::{TrainerConfig, Unit};
 use crate::work::Work;
 
@@ -83,6 +83,16 @@ impl PpoConfig {
 
     pub(super) fn read(keys: &mut Keys) -> Result<Self> {
         let (env, trainer) = EnvConfig::read(keys)?;
+        Self::read_for(keys, env, trainer)
+    }
+
+    pub(super) fn read_camera(keys: &mut Keys) -> Result<Self> {
+        let trainer = read_trainer(keys)?;
+        let env = EnvConfig::read_camera(keys)?;
+        Self::read_for(keys, env, trainer)
+    }
+
+    fn read_for(keys: &mut Keys, env: EnvConfig, trainer: TrainerConfig) -> Result<Self> {
         let kind = keys.network("model.kind", Architecture::Ram, ..).means(
             "Whole observations through convolutions (`conv`) or without them (`fc`), or the retina (`ram`).",
         )?;

@@ -34,4 +34,10 @@ pub(super) const TASKS: &[TaskKind] = &[
         presets: presets!["catch-ram"],
         read: |keys| Ok(Arc::new(PpoConfig::read_catch(keys)?)),
     },
+    TaskKind {
+        name: "camera",
+        base: "camera",
+        presets: presets!["camera"],
+        read: |keys| Ok(Arc::new(PpoConfig::read_camera(keys)?)),
+    },
 ];

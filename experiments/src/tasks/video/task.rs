@@ -6,6 +6,7 @@ use foveate_env::clips::{LabelledCrop, SearchClips};
 use foveate_env::data::video::{Frame, LabelledVideo};
 use foveate_env::data::{DataRecord, Split};
 use foveate_env::geometry::BBox;
+use foveate_env::geometry::ViewChange;
 use foveate_env::metrics::sot::{self, SotMetrics};
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use foveate_models::networks::{Embedding, VideoNet};
@@ -111,7 +112,7 @@ impl VideoTask {
         for index in 1..frames {
             self.setup.stop.check()?;
             let frame = video.frame(index)?;
-            observe(index, &frame, tracking.update(&frame, &mut tracks)[0]);
+            observe(index, &frame, tracking.update(&frame, ViewChange::NONE, &mut tracks)[0]);
         }
         Ok(())
     }

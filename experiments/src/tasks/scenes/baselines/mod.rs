@@ -1,10 +1,9 @@
 //! Gazes that need no training. Like the agent, they see only through the retina.
 
 mod cells;
-mod kalman;
 
 use anyhow::Result;
-use foveate_env::geometry::{Point, RotatedBox};
+use foveate_env::geometry::{Kalman, Point, RotatedBox};
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use rayon::prelude::*;
 
@@ -14,7 +13,6 @@ use super::track::Track;
 use crate::tasks::agent::FirstGaze;
 use crate::tasks::gaze::random_gaze;
 use cells::Cells;
-use kalman::Kalman;
 
 /// The most validation episodes on which a baseline's settings are chosen.
 const TUNING_EPISODES: usize = 100;
@@ -130,7 +128,9 @@ impl Baseline {
                     let detection = glimpse(config).likeliest(kalman.position, kalman.variance(), gate);
                     detection.inspect(|&(point, variance)| kalman.correct(point, variance));
                     let estimate = kalman.position;
-                    kalman.predict(process_noise, [shape.width as f32, shape.height as f32]);
+                    kalman.predict(process_noise);
+                    let field = [shape.width, shape.height];
+                    kalman.position = [0, 1].map(|axis| kalman.position[axis].clamp(0.0, field[axis] as f32));
                     (estimate, aim_unless_lost(kalman.position, detection.is_some(), config))
                 }
             };

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use foveate_env::clips::{Episode, Truth, Whereabouts};
 use foveate_env::data::video::Frame;
+use foveate_env::geometry::ViewChange;
 use foveate_env::rng::KeyedRng;
 use rand::RngExt;
 use rand::distr::weighted::WeightedIndex;
@@ -48,7 +49,7 @@ pub(super) fn play(
     let [mut last_overlap, mut drawn_overlap] = [1.0, 0.9];
     for time in 1..=steps + 1 {
         let (frame, truth) = episode.frame(time)?;
-        let glance = tracking.advance(&frame, &mut tracks);
+        let glance = tracking.advance(&frame, ViewChange::NONE, &mut tracks);
         let finds = Look::ALL.map(|look| match look {
             Look::Peek => teacher::keeps(tracks[0].peek(&frame).bbox, drawn_overlap, truth),
             _ => teacher::finds(tracks[0].region(config, look), config.network.span, truth).into(),

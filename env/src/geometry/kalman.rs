@@ -1,24 +1,30 @@
 //! A Kalman filter of position and velocity. Both axes have the same covariance.
 
-use foveate_env::geometry::Point;
+use super::shape::Point;
 
-pub(super) struct Kalman {
-    pub(super) position: Point,
-    velocity: [f32; 2],
+/// The estimate of a point that moves at a nearly constant velocity.
+#[derive(Clone)]
+pub struct Kalman {
+    /// `[x, y]`.
+    pub position: Point,
+    pub(crate) velocity: [f32; 2],
     /// Of position, of position with velocity, and of velocity.
     covariance: [f32; 3],
 }
 
 impl Kalman {
-    pub(super) fn new(position: Point, variance: f32, speed: f32) -> Self {
+    /// At rest, with this `variance` of its position, and about this `speed` as a prior.
+    pub fn new(position: Point, variance: f32, speed: f32) -> Self {
         Self { position, velocity: [0.0; 2], covariance: [variance, 0.0, speed * speed] }
     }
 
-    pub(super) fn variance(&self) -> f32 {
+    /// That of its position.
+    pub fn variance(&self) -> f32 {
         self.covariance[0]
     }
 
-    pub(super) fn correct(&mut self, measured: Point, variance: f32) {
+    /// Takes in a position that was measured with this `variance`.
+    pub fn correct(&mut self, measured: Point, variance: f32) {
         let [p, c, v] = self.covariance;
         let gain = p / (p + variance);
         let velocity_gain = c / (p + variance);
@@ -30,10 +36,9 @@ impl Kalman {
         self.covariance = [p - gain * p, c - gain * c, v - velocity_gain * c];
     }
 
-    /// One frame on, under random accelerations with the standard deviation `process_noise`. It stops at the field's edges.
-    pub(super) fn predict(&mut self, process_noise: f32, field: [f32; 2]) {
-        self.position =
-            [0, 1].map(|axis| (self.position[axis] + self.velocity[axis]).clamp(0.0, field[axis]));
+    /// One frame on, under random accelerations with the standard deviation `process_noise`.
+    pub fn predict(&mut self, process_noise: f32) {
+        self.position = [0, 1].map(|axis| self.position[axis] + self.velocity[axis]);
         let [p, c, v] = self.covariance;
         let q = process_noise * process_noise;
         self.covariance = [p + 2.0 * c + v + q / 4.0, c + v + q / 2.0, v + q];
@@ -49,7 +54,7 @@ mod tests {
         let mut filter = Kalman::new([0.0; 2], 1e3, 30.0);
         for x in [1.0, 3.0, 2.0, 6.0] {
             filter.correct([x, 7.0], 1.0);
-            filter.predict(0.0, [99.0; 2]);
+            filter.predict(0.0);
         }
         // The line is 0.9 + 1.4 t, and its variance at t = 4 is 1/4 + 2.5²/5.
         let gaps = [filter.position[0] - 6.5, filter.position[1] - 7.0, filter.variance() - 1.5];

@@ -1,4 +1,4 @@
-//! The few distributions that a clip is drawn from.
+//! The few distributions that clips and games are drawn from.
 
 use std::ops::Range;
 
@@ -7,12 +7,17 @@ use rand_distr::StandardNormal;
 
 use crate::rng::KeyedRng;
 
-pub(in crate::clips) trait Random {
+pub(crate) trait Random {
     /// Around 0.
     fn normal(&mut self, std: f32) -> f32;
 
     /// Each factor within `range` is as likely as any other.
     fn log_uniform(&mut self, range: Range<f32>) -> f32;
+
+    /// As [`log_uniform`](Self::log_uniform), between two ends that may be equal.
+    fn log_between(&mut self, [low, high]: [f32; 2]) -> f32 {
+        if low < high { self.log_uniform(low..high) } else { low }
+    }
 
     /// Around 1.
     fn log_normal(&mut self, std: f32) -> f32 {

@@ -1,0 +1,106 @@
+//! Steers a pan-tilt-zoom head by a tracker's results.
+
+use std::path::Path;
+
+use anyhow::Result;
+use foveate_env::games::camera::{Cues, SPEC, Script, Sighting};
+use foveate_env::games::{Action, StepType, TimeStep};
+use foveate_env::geometry::RotatedBox;
+use serde::Serialize;
+
+use super::controller::Controller;
+use super::online::TrackResult;
+use crate::error::require;
+use crate::exported::shipped;
+use crate::run::{Run, SavedModel, Weights, exported_model};
+use crate::tasks::games::{CameraSource, Game, GameSource};
+use crate::tasks::ppo::PpoConfig;
+use crate::train::Setup;
+
+/// The shares of their top speeds at which a head's motors should turn, from −1 to 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Speeds {
+    /// Positive to the right.
+    pub pan: f32,
+    /// Positive downwards, as a frame's rows count.
+    pub tilt: f32,
+    /// Positive to zoom in.
+    pub zoom: f32,
+}
+
+/// A policy that keeps one object framed. It finds out how the motors respond while it steers them.
+pub struct Camera {
+    pilot: Pilot,
+    /// What it observed in the last frame, and its command.
+    last: Option<(Cues, [f32; 3])>,
+}
+
+enum Pilot {
+    Policy(Box<Controller>),
+    Script(Script),
+}
+
+impl Camera {
+    /// Opens a run of the task `camera`. The names of the shipped trackers give the shipped policy.
+    pub fn open(source: &Path, weights: Weights, setup: &Setup) -> Result<Self> {
+        let model = Self::model(source, weights)?;
+        let controller = Controller::new(model, source, setup)?;
+        Ok(Self { pilot: Pilot::Policy(Box::new(controller)), last: None })
+    }
+
+    pub(crate) fn model(source: &Path, weights: Weights) -> Result<SavedModel> {
+        let mut model = match shipped(source) {
+            Some(_) => exported_model(include_bytes!("../../weights/camera.safetensors"))?,
+            None => Run::open(source)?.model(weights)?,
+        };
+        require!(game_of(&model.config).is_some(), "{} is no run of the task `camera`", source.display());
+        model.data.env = Some(SPEC);
+        Ok(model)
+    }
+
+    pub(crate) fn scripted(script: Script) -> Self {
+        Self { pilot: Pilot::Script(script), last: None }
+    }
+
+    /// The speeds until the next frame, from the object's `result` in one of `[width, height]`.
+    ///
+    /// It expects its commands to be followed, and 10 to 30 frames a second.
+    pub fn act(&mut self, result: &TrackResult, [width, height]: [usize; 2]) -> Result<Speeds> {
+        require!(width > 0 && height > 0, "the frame is {width}×{height}, and has no pixels");
+        require!(result.shift.iter().all(|pixels| pixels.is_finite()), "the result's shift is not finite");
+        let scale = [width, height].map(|side| (side as f64).recip());
+        let sighting = Sighting {
+            bbox: RotatedBox::from(result.bbox.scaled(scale)),
+            lost: result.lost,
+            shift: [0, 1].map(|axis| result.shift[axis] * scale[axis] as f32),
+        };
+        let (cues, step_type) = match self.last {
+            Some((cues, command)) => (cues.next(command, sighting), StepType::Middle),
+            None => (Cues::first(sighting), StepType::First),
+        };
+        let command @ [pan, tilt, zoom] = match &mut self.pilot {
+            Pilot::Script(script) => script.act(&cues),
+            Pilot::Policy(controller) => {
+                match &controller.act(&[TimeStep::new(cues.encode(), 0.0, step_type)])?[0] {
+                    Action::Continuous(speeds) => [0, 1, 2].map(|axis| speeds[axis]),
+                    Action::Discrete(_) => unreachable!("the game's actions are continuous"),
+                }
+            }
+        };
+        self.last = Some((cues, command));
+        Ok(Speeds { pan, tilt, zoom })
+    }
+
+    /// Forgets the object, and what it has found out about the motors.
+    pub fn reset(&mut self) {
+        self.last = None;
+    }
+}
+
+/// The camera game of a config that has one.
+pub(crate) fn game_of(config: &crate::config::Config) -> Option<&CameraSource> {
+    match &config.task::<PpoConfig>()?.env().game {
+        GameSource::Camera(source) => Some(source),
+        _ => None,
+    }
+}

@@ -1,0 +1,93 @@
+//! The keys of the camera game, and the paths that its episodes take.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use foveate_env::data::video::VideoSet;
+use foveate_env::data::{DataRecord, Split};
+use foveate_env::games::camera::{CameraConfig, CameraGame, MotorRanges, Script, Subjects};
+
+use super::config::{COPIES_MEANING, EnvConfig, GameSource, STACK_MEANING, STEPS_MEANING};
+use crate::error::require;
+use crate::keys::{Keys, Text};
+
+#[derive(Clone)]
+pub(crate) struct CameraSource {
+    pub(crate) config: CameraConfig,
+    videos: Option<PathBuf>,
+    generated: f64,
+    /// It keeps each video in the split that it had.
+    pub(super) record: DataRecord,
+}
+
+impl EnvConfig {
+    pub(crate) fn read_camera(keys: &mut Keys) -> Result<Self> {
+        let mut ends = |name, least: f64, meaning| {
+            let ends: Vec<f64> = keys.key(name, vec![1.0; 2], (2..=2, least..=20.0)).means(meaning)?;
+            require!(ends[0] <= ends[1], "`{name}` must have its lower end first");
+            Ok([ends[0] as f32, ends[1] as f32])
+        };
+        let motors = MotorRanges {
+            delay: ends(
+                "env.delay",
+                0.0,
+                "The least and the most seconds from a command to its first effect.",
+            )?,
+            speed: ends(
+                "env.speed",
+                0.01,
+                "The range of the top speeds of pan and tilt, in views a second.",
+            )?,
+            inertia: ends("env.inertia", 0.001, "The range of the motors' time constant, in seconds.")?,
+        };
+        let mut share = |name, meaning| keys.key(name, 0.0, 0.0..=1.0).means(meaning);
+        let zooming = share("env.zooming", "The share of the episodes in which the lens can zoom.")?;
+        let told = share("env.told", "The share in which the tracker is told of the head's motion.")?;
+        let generated = share("env.generated", "The share in which the object's path is generated.")?;
+        let videos = keys
+            .key("env.videos", String::new(), ..)
+            .reads(Text::Path)
+            .path_means("A folder of labelled videos, whose objects' paths are followed.")?;
+        keys.unused_if(videos.is_none(), "`env.videos` is not set", "env.generated");
+        let jerk_price = keys
+            .key("env.jerk_price", 0.0, 0.0..=1e4)
+            .means("What a jerk of one view a frame³ costs. A framed object earns 1.")?
+            as f32;
+        let steps = keys.key("env.max_steps", 1, 1..=100_000).means(STEPS_MEANING)?;
+        let config = CameraConfig { motors, zooming, told, jerk_price, steps };
+        Ok(Self {
+            game: GameSource::Camera(Box::new(CameraSource {
+                config,
+                videos,
+                generated,
+                record: DataRecord::default(),
+            })),
+            num_envs: keys.training("env.copies", 1, 1..=1024).means(COPIES_MEANING)?,
+            grey: false,
+            resize: None,
+            frame_stack: keys.network("env.stack", 1, 1..=64).means(STACK_MEANING)?,
+            difference: None,
+            max_steps: steps,
+        })
+    }
+}
+
+impl CameraSource {
+    /// Those of `env.videos`, if it is set. A new `record` is filled in.
+    pub(crate) fn videos(&self, record: &mut DataRecord) -> Result<Option<VideoSet>> {
+        Ok(self.videos.as_ref().map(|folder| VideoSet::open(folder, record)).transpose()?)
+    }
+
+    pub(super) fn game(&self, split: Split) -> Result<CameraGame> {
+        let videos = self.videos(&mut self.record.clone())?;
+        let subjects =
+            videos.map(|videos| Subjects::new(videos.videos(split), self.generated)).transpose()?;
+        Ok(CameraGame::new(self.config, subjects.unwrap_or_default()))
+    }
+
+    /// Each script, tuned on so many training `episodes`.
+    pub(crate) fn scripts(&self, episodes: usize) -> Result<[Script; 2]> {
+        let game = self.game(Split::Train)?;
+        Ok(Script::all().map(|script| script.tuned(&game, episodes)))
+    }
+}

@@ -57,7 +57,7 @@ RUNS = {
     "catch-ram": f"catch-ram {SMALL} model.patch=2",
     "dqn-replay": "forage-dqn model.convolutions=[[2,2,1]] model.hidden=[3] env.copies=2 env.max_steps=15 "
     "train.steps=44 dqn.replay=30 dqn.start=20 dqn.every=4 dqn.target_every=4",
-    "ppo-retina": f"ppo-retina {WIDTHS} {PPO} model.patch=2 env.stack=2 env.difference=2 env.resize=12",
+    "ppo-retina": f"ppo-retina {WIDTHS} {PPO} model.kind=ram model.patch=2 env.stack=2 env.difference=2 env.resize=12",
     "ppo-whole": f"ppo {PPO} env.game=catch env.resize=8 model.hidden=[2] model.recurrent=true",
 }
 # These need Gymnasium, so tests/python/test_gym.py opens them.

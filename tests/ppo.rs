@@ -18,7 +18,7 @@ use crate::support::{Workdir, assert_close, cpus, number, rng, uniform, until};
 /// Five rollouts, each of six updates.
 pub const SMALL: &str = "base = 'ppo-retina'
 env = { copies = 3, max_steps = 30 }
-model = { patch = 4, patch_units = 8, gaze_units = 4, glimpse_units = 8, hidden_units = 8, hidden = [8] }
+model = { kind = 'ram', patch = 4, patch_units = 8, gaze_units = 4, glimpse_units = 8, hidden_units = 8, hidden = [8] }
 train = { steps = 300, batch = 20 }
 ppo = { rollout = 20, epochs = 2 }
 optimizer.schedule = 'constant'
@@ -37,6 +37,8 @@ fn an_extended_run_equals_a_longer_one_with_every_kind_of_policy() {
     let variants = [
         "--set env.stack=2 --set env.difference=2 --set train.gaze=random",
         "--set model.kind=conv --set env.resize=12",
+        "--set model.kind=memory --set train.surprise_weight=0 --set env.game=watch --set eval.sample=true",
+        "--set model.kind=memory --set train.surprise_weight=0 --set model.recurrent=true --set env.game=search --set env.stack=2",
         "--set model.kind=fc --set model.recurrent=true --set env.game=forage",
     ];
     for (index, variant) in variants.into_iter().enumerate() {
@@ -94,6 +96,42 @@ fn a_retina_run_logs_its_training_and_plays_into_a_gif() {
     dir.fails("play run --out c.gif --set model.patch=5", 2, &["model.patch"]);
     dir.run("train tiny.toml --out tracker");
     dir.fails("play tracker --out c.gif", 2, &["no game's run"]);
+}
+
+#[test]
+fn a_trace_holds_each_step_and_sums_to_the_score() {
+    let dir = dir();
+    dir.run("train ppo.toml --set model.kind=memory --set env.game=search --set env.resize=12 --out run");
+    assert!(dir.lines("run/metrics.jsonl").iter().any(|row| row["is_success"].is_number()));
+    assert!(dir.text("run/report.html").contains("How often the fovea covered"));
+    let eval = dir.run("eval run --sample --set eval.episodes=40 --trace trace");
+    let episodes = dir.lines("trace");
+    let numbers = |episode: &serde_json::Value, key: &str| {
+        Vec::from_iter(episode[key].as_array().unwrap().iter().map(number))
+    };
+    let (mut total, mut successes) = (0.0, 0.0);
+    for episode in &episodes {
+        let (actions, rewards) = (numbers(episode, "action"), numbers(episode, "reward"));
+        // The fovea of 4×4 begins at 4 of the 12 pixels, which are each two of the game's own.
+        assert_eq!(episode["gaze"][0], serde_json::json!([12.0, 12.0]));
+        assert_eq!([episode["gaze"].as_array().unwrap().len(), rewards.len()], [actions.len(); 2]);
+        assert!(actions.iter().zip(&rewards).all(|(&action, &reward)| (action == 0.0) == (reward == -0.01)));
+        total += rewards.iter().sum::<f64>();
+        successes += f64::from(rewards.contains(&1.0));
+    }
+    assert!(episodes.len() == 40 && (total / 40.0 - number(&eval["score"])).abs() < 1e-6, "{eval}");
+    assert_eq!(number(&eval["is_success"]), successes / 40.0);
+    dir.run("eval run --set eval.episodes=40 --trace likeliest");
+    assert_ne!(dir.read("trace"), dir.read("likeliest"));
+}
+
+#[test]
+fn the_preset_learns_to_keep_watch_which_a_fixed_gaze_cannot() {
+    let train = "train ppo-retina --set env.game=watch --set train.steps=100000";
+    let eval = &Workdir::new().run(train)["eval"];
+    // Answering every alarm earns 7.1.
+    assert!(number(&eval["score"]) > 4.0 && number(&eval["baselines"]["fixed_gaze"]) < 1.0, "{eval}");
+    assert_eq!(eval["pixels_per_step"], 8 * 8 + 8 * 8);
 }
 
 #[test]

@@ -200,7 +200,7 @@ fn assert_follows_the_cpu(dir: &Workdir, config: &str, changes: &str) {
 fn games_follow_the_cpus_losses() {
     let dir = Workdir::new();
     dir.write("ppo.toml", crate::ppo::SMALL);
-    for kind in ["ram", "conv"] {
+    for kind in ["ram", "memory", "conv"] {
         assert_follows_the_cpu(
             &dir,
             "ppo.toml",

@@ -3,6 +3,7 @@
 //! | Module | Holds |
 //! |---|---|
 //! | [`games`] | Environments that react to actions, vector environments and a replay buffer |
+//! | [`camera`] | The game of steering a pan-tilt-zoom head, and the scripts that play it |
 //! | [`clips`] | Synthetic video clips with ground-truth boxes, for trackers |
 //! | [`data`] | Image data sets for classifiers, and readers of image and video files |
 //! | [`framing`] | The path of a view that keeps objects framed |
@@ -11,6 +12,7 @@
 //! | [`geometry`] | Points, boxes and frame shapes |
 //! | [`rng`] | Random number generators keyed by seed and purpose |
 
+pub mod camera;
 pub mod clips;
 pub mod data;
 mod error;

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _arguments, _native
-from ._arguments import Path
+from ._arguments import Box, Path
 
 # ITU-R BT.601, as in the Atari emulator.
 LUMA = np.array([0.299, 0.587, 0.114])
@@ -36,9 +36,20 @@ class Agent:
         self._is_first = False
         return self._spaces.decode(action)
 
+    @property
+    def gaze(self) -> list[Box]:
+        """The boxes of the retina's last glimpse, the sharpest first, in the observation's pixels from 0.
+
+        It is empty before an episode's first `act`, and for an agent that sees whole observations.
+        """
+        boxes = [] if self._is_first else self._native.gaze()
+        return [_arguments.box(np.multiply(box, self._spaces.scale)) for box in boxes]
+
 
 class OwnSpaces:
     """Those of a game in Rust: C×H×W observations, and an index or values from -1 to 1."""
+
+    scale = np.ones(4)
 
     def __init__(self, agent: _native.Agent) -> None:
         self.shape = tuple(agent.shape)
@@ -65,10 +76,14 @@ class GymSpaces:
         self.envs.close()
         env = self.envs.envs[0]
         self.atari = env if isinstance(env, worker["Atari"]) else None
+        # From a box in what `encode` last gave to one in what it took.
+        self.scale = np.ones(4)
 
     def encode(self, observation: Any) -> bytes:
         space = self.envs.obs_space
+        self.scale = np.ones(4)
         if self.atari and np.shape(observation)[:2] == self.atari.screens.shape[1:]:
+            self.scale = np.tile(np.divide(np.shape(observation)[1::-1], space.shape[::-1]), 2)
             observation = self.atari.resize((_arguments.rgb(observation, "an observation") @ LUMA).round())
         if isinstance(space, self.worker["gym"].spaces.Box):
             return self.envs.encode(checked(observation, space.shape, space.dtype))

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use foveate::{Action, Controller, EnvSpec, ObsDtype, StepType, TimeStep};
+use foveate::{Action, BBox, Controller, EnvSpec, ObsDtype, StepType, TimeStep};
 use pyo3::prelude::*;
 
 use crate::call::{self, call, lock};
@@ -45,6 +45,10 @@ impl Agent {
             gym_options: controller.gym_options().map(|options| options.to_json().to_string()),
             controller: Mutex::new(controller),
         })
+    }
+
+    fn gaze(&self, python: Python) -> PyResult<Vec<[f64; 4]>> {
+        call(python, || Ok(lock(&self.controller)?.gaze(0).into_iter().map(BBox::values).collect()))
     }
 
     fn act(&self, python: Python, observation: &[u8], is_first: bool) -> PyResult<Choice> {

@@ -196,7 +196,10 @@ pub enum Command {
         /// The seed of the test episodes [default: the run's]
         #[arg(long)]
         seed: Option<u64>,
-        /// Write the ball and the gaze of each episode as JSON lines
+        /// Draw a PPO agent's actions and gazes as in training, and do not take the likeliest
+        #[arg(long)]
+        sample: bool,
+        /// Write a line of JSON for each episode, with each step's gaze, and its action and reward or the ball
         #[arg(long, value_name = "FILE")]
         trace: Option<PathBuf>,
         #[command(flatten)]

@@ -64,7 +64,8 @@ pub fn run(command: Command, global: &Global) -> Result<Option<Reply>> {
             let setup = setup_for(run.config().with(&overrides.set)?.training_work())?.with_stop(stop);
             finished(&run.resume(&overrides.set, &setup)?)
         }
-        Command::Eval { saved, seed, trace, overrides } => {
+        Command::Eval { saved, seed, sample, trace, mut overrides } => {
+            overrides.set.extend(sample.then(|| "eval.sample=true".to_owned()));
             let run = Run::open(&saved.run)?;
             let setup = setup_for(run.config().with(&overrides.set)?.evaluation_work())?;
             let evaluation = run.evaluate(saved.weights(), &overrides.set, seed, trace.as_deref(), &setup)?;

@@ -108,7 +108,7 @@ class Window(gym.Env):
         return self.picture, {}
 
     def step(self, action):
-        return self.picture, float(action == self.lit), True, False, {}
+        return self.picture, float(action == self.lit), True, False, {"is_success": action == self.lit}
 
 
 class Dial(gym.Env):

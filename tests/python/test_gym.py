@@ -115,9 +115,9 @@ def test_continuous_actions_reach_the_bounds_and_arguments_reach_the_environment
 
 
 def test_a_retina_plays_a_users_pictures_resized_and_grey():
-    keys = ["env.gym=mock_games:Window-v0", "env.grey=true", "env.resize=10", "model.patch=4", "model.scales=2"]
+    keys = ["env.gym=mock_games:Window-v0", "env.grey=true", "env.resize=10"]
     reply = foveate("train ppo-retina --out run", *keys, "train.steps=15000")["eval"]
-    assert reply["score"] == 1 and reply["pixels_per_step"] == 32
+    assert reply["score"] == reply["is_success"] == 1 and reply["pixels_per_step"] == 3 * 3 + 4 * 4
     assert foveate("play run --out run/one.gif") == {"file": "run/one.gif", "return": 1, "steps": 1}
     assert "needs pictures" in foveate("train ppo-retina", "env.gym=CartPole-v1", status=2)
 

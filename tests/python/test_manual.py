@@ -50,7 +50,8 @@ foveate() {
     *--help) short=() ;;
     label\ *) exec 3< <(exec "$FOVEATE" "$@") && grep -m 1 127.0.0.1 <&3 && kill $!; return ;;
     train\ pong* | train\ *dqn*) short+=(--set dqn.start=32) ;;&
-    train\ *ppo* | train\ pong* | train\ *dqn*) short+=(--set train.steps=64 --set env.max_steps=20) ;;
+    train\ *ppo* | train\ pong* | train\ *dqn* | train\ camera*) short+=(--set train.steps=64 --set env.max_steps=20) ;;
+    reproduce\ camera*) ;;
     train\ * | sweep\ * | reproduce\ *) short+=(--set train.episodes=8 --set train.batch=4) ;;
     resume\ *) short=(--set train.episodes=16) ;;
     compare\ *) short=(--steps 3 --seeds 1) ;;
@@ -199,7 +200,8 @@ REPLIES = {
     "play": ["play runs/catch --out catch.gif"],
     "predict": ["train images --set env.folder=pets --out images >&2; foveate predict images new"],
     "track": ["track builtin otb/Crossing --prompts prompts.csv --out boxes.txt"],
-    "follow": ["follow builtin otb/Crossing --csv views.csv"],
+    "follow RUN VIDEO [": ["follow builtin otb/Crossing --csv views.csv"],
+    "follow RUN VIDEO --live": ["follow builtin otb/Crossing --live --json 2>&1 >/dev/null | tail -1; :"],
     "label": ["label otb/Crossing"],
     "dataset": ["dataset clip.mp4 gt.txt --format coco --out set"],
     "frame": ["frame otb/Crossing --out first.png"],
@@ -214,6 +216,7 @@ REPLIES = {
     "reproduce digits": ["reproduce digits --seeds 1 --only cluttered-100"],
     "reproduce scenes": ["reproduce detection --seeds 1"],
     "reproduce catch": ["reproduce cost"],
+    "reproduce camera": ["reproduce camera --set env.videos=my-videos"],
     "solve": ["solve cliff"],
     "score RESULT_DIR": ["score results otb"],
     "score RESULT TRUTH": ["score result.txt groundtruth_rect.txt", "score test.txt gt.txt --mot"],

@@ -386,7 +386,12 @@ def test_an_atari_agent_takes_the_screen_or_the_usual_frame():
     grey = gym.make("ALE/Pong-v5", repeat_action_probability=0, obs_type="grayscale")
     usual = gym.wrappers.AtariPreprocessing(gym.make("ALE/Pong-v5", frameskip=1))
     assert play(agent, screen, 0, 40) == play(agent, grey, 0, 40)
+    assert agent.gaze[1] == pytest.approx((0, 0, 160, 210))
     assert len(play(agent, usual, 0, 40)[1]) == 40
+    agent.reset()
+    assert agent.gaze == []
+    agent.act(usual.reset(seed=0)[0])
+    assert agent.gaze == [(30, 30, 24, 24), (0, 0, 84, 84)]
     with pytest.raises(ValueError, match="shape"):
         agent.act(np.zeros((96, 96, 3), np.uint8))
 

@@ -1,6 +1,5 @@
 //! Environments that react to actions, and the parts that agents need to learn in them.
 
-pub mod camera;
 pub mod catch;
 mod env;
 mod error;
@@ -10,11 +9,14 @@ mod gym;
 mod pool;
 mod replay;
 mod running_stats;
+pub mod search;
 mod spaces;
+mod strokes;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod transform;
 mod vec_env;
+pub mod watch;
 
 pub use env::{Env, RenderFrame, ScriptedPolicy, StepType, TimeStep};
 pub use error::GymError;

@@ -54,7 +54,8 @@ impl ActionSpace {
 }
 
 /// An element of an [`ActionSpace`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
 pub enum Action {
     /// An index below the space's `n`.
     Discrete(usize),

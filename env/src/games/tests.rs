@@ -1,9 +1,9 @@
 //! The conformance tests, which every built-in environment passes.
 
-use rand::RngExt;
-
 use super::catch::Catch;
 use super::forage::Forage;
+use super::search::Search;
+use super::watch::Watch;
 use super::{Action, Env, EnvCommand, StepType, SyncVecEnv, TimeStep, VecEnv, VecEnvPool};
 use crate::rng::{Purpose, keyed_rng};
 
@@ -11,17 +11,16 @@ const MAX_STEPS: usize = 300;
 
 /// An episode under a random policy.
 fn rollout(env: &mut dyn Env, env_seed: u64, policy_seed: u64) -> Vec<TimeStep> {
-    let num_actions = env.spec().action_space.n().unwrap();
     let mut policy_rng = keyed_rng(policy_seed, Purpose::Baseline, 0);
     let mut steps = vec![env.reset(keyed_rng(env_seed, Purpose::Test, 0))];
     while steps.len() < MAX_STEPS && !steps.last().unwrap().step_type.is_last() {
-        let action = Action::Discrete(policy_rng.random_range(0..num_actions));
+        let action = env.spec().action_space.sample(&mut policy_rng);
         steps.push(env.step(&action));
     }
     steps
 }
 
-fn check_env(env: &mut dyn Env) {
+pub(crate) fn check_env(env: &mut dyn Env) {
     for seed in 0..10 {
         let steps = rollout(env, seed, 0);
         assert_eq!(steps[0].reward, 0.0);
@@ -34,7 +33,7 @@ fn check_env(env: &mut dyn Env) {
             assert_eq!(shape.values(), bytes.len());
         }
         assert_ne!(rollout(env, seed + 10, 0), steps, "the seed matters");
-        assert_ne!(rollout(env, seed, 1), steps, "the actions matter");
+        assert!((1..9).any(|other| rollout(env, seed, other) != steps), "the actions matter");
         assert_eq!(rollout(env, seed, 0), steps, "no state outlives a reset");
     }
 }
@@ -47,6 +46,12 @@ fn catch_conforms() {
 #[test]
 fn forage_conforms() {
     check_env(&mut Forage::new(keyed_rng(9, Purpose::Train, 0)));
+}
+
+#[test]
+fn the_games_of_looking_conform() {
+    check_env(&mut Search::default());
+    check_env(&mut Watch::default());
 }
 
 #[test]

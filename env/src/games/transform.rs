@@ -5,7 +5,7 @@ use fast_image_resize::pixels::F32;
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
 
 use super::spaces::{EnvSpec, ObsDtype};
-use crate::geometry::FrameShape;
+use crate::geometry::{FrameShape, RotatedBox};
 
 /// The shares of red, green and blue in grey (ITU-R BT.601).
 const LUMA: [f32; 3] = [0.299, 0.587, 0.114];
@@ -39,6 +39,15 @@ impl ObsTransform {
     /// The spaces after it.
     pub fn output(&self) -> EnvSpec {
         self.output
+    }
+
+    /// Where a box of a transformed picture lies in the environment's own.
+    pub fn box_in_input(&self, bbox: RotatedBox) -> RotatedBox {
+        let [from, to] = [self.input.obs_shape, self.output.obs_shape];
+        let scale = |[x, y]: [f32; 2]| {
+            [x * from.width as f32 / to.width as f32, y * from.height as f32 / to.height as f32]
+        };
+        RotatedBox { centre: scale(bbox.centre), size: scale(bbox.size), ..bbox }
     }
 
     /// Transforms one observation.

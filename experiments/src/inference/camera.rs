@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use anyhow::Result;
-use foveate_env::games::camera::{Cues, SPEC, Script, Sighting};
+use foveate_env::camera::{Cues, SPEC, Script, Sighting};
 use foveate_env::games::{Action, StepType, TimeStep};
 use foveate_env::geometry::RotatedBox;
 use serde::Serialize;
 
 use super::controller::Controller;
 use super::online::TrackResult;
+use crate::config::Config;
 use crate::error::require;
 use crate::exported::shipped;
 use crate::run::{Run, SavedModel, Weights, exported_model};
@@ -98,7 +99,7 @@ impl Camera {
 }
 
 /// The camera game of a config that has one.
-pub(crate) fn game_of(config: &crate::config::Config) -> Option<&CameraSource> {
+pub(crate) fn game_of(config: &Config) -> Option<&CameraSource> {
     match &config.task::<PpoConfig>()?.env().game {
         GameSource::Camera(source) => Some(source),
         _ => None,

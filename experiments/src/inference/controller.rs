@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use foveate_env::games::{Action, EnvSpec, GymOptions, ObsTransform, TimeStep};
+use foveate_env::geometry::BBox;
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use foveate_models::nn::state_dict::StateDict;
 use foveate_models::ops::Kernels;
@@ -13,7 +14,7 @@ use crate::error::bad_input;
 use crate::run::{Run, SavedModel, Weights};
 use crate::tasks::dqn::DqnConfig;
 use crate::tasks::games::GameSource;
-use crate::tasks::games::{Episode, Game, GameEnvs, Player, obs_transform, require_valid};
+use crate::tasks::games::{Episode, Game, GameEnvs, Glimpse, Player, obs_transform, require_valid};
 use crate::tasks::ppo::PpoConfig;
 use crate::train::Setup;
 
@@ -27,6 +28,7 @@ pub struct Controller {
     frame_stack: usize,
     gym_options: Option<GymOptions>,
     episodes: Vec<Episode>,
+    glimpses: Vec<Option<Glimpse>>,
     rng: KeyedRng,
 }
 
@@ -58,6 +60,7 @@ impl Controller {
                 _ => None,
             },
             episodes: Vec::new(),
+            glimpses: Vec::new(),
             rng: keyed_rng(0, Purpose::Baseline, 0),
         })
     }
@@ -88,7 +91,18 @@ impl Controller {
             episode.push(&TimeStep::new(observation, step.reward, step.step_type), self.frame_stack);
         }
         let episodes = Vec::from_iter(self.episodes.iter().enumerate());
+        self.glimpses =
+            episodes.iter().map(|&(place, episode)| self.player.glimpse(place, episode)).collect();
         Ok(self.kernels.scope(|| self.player.act(&episodes, &mut self.rng)))
+    }
+
+    /// What its retina last took in of the episode in this `place`, the sharpest box first. Without a retina there is none.
+    ///
+    /// The boxes are in the pixels of the observations that it is given, and count from 0.
+    pub fn gaze(&self, place: usize) -> Vec<BBox> {
+        let glimpse = self.glimpses.get(place).copied().flatten();
+        let boxes = glimpse.into_iter().flat_map(|glimpse| glimpse.boxes(self.transform.output().obs_shape));
+        boxes.filter_map(|bbox| self.transform.box_in_input(bbox).bounds()).collect()
     }
 }
 

@@ -13,8 +13,10 @@ use crate::config::Config;
 use crate::error::{bad_input, require};
 use crate::files;
 use crate::keys::{LoadMode, Usage};
+use crate::tasks::dqn::DqnConfig;
+use crate::tasks::ppo::PpoConfig;
 use crate::tasks::scenes::TrackConfig;
-use crate::train::{Evaluation, Experiment, Setup, Stopped};
+use crate::train::{Evaluation, Experiment, GazeTrace, Setup, Stopped};
 
 impl Run {
     /// Trains in a new run folder, then evaluates and writes the report.
@@ -68,7 +70,7 @@ impl Run {
 
     /// Scores saved weights on the test episodes of `seed`, which defaults to the run's own.
     ///
-    /// The `overrides` may change the environment. `trace` gets a JSON line for each tracking episode.
+    /// The `overrides` may change the environment. `trace` gets a JSON line for each episode.
     pub fn evaluate(
         &self,
         weights: Weights,
@@ -77,20 +79,19 @@ impl Run {
         trace: Option<&Path>,
         setup: &Setup,
     ) -> Result<Evaluation> {
-        let is_tracking = self.config().task::<TrackConfig>().is_some();
-        require!(trace.is_none() || is_tracking, "only tracking runs have a trace");
+        let config = self.config();
+        let has_trace = config.task::<TrackConfig>().is_some()
+            || config.task::<PpoConfig>().is_some()
+            || config.task::<DqnConfig>().is_some();
+        require!(trace.is_none() || has_trace, "only the runs of games and of the task `track` have a trace");
         trace.map_or(Ok(()), |path| self.as_input().require_replaceable(path))?;
-        let config = self.config().with(overrides)?;
+        let config = config.with(overrides)?;
         let (experiment, data) = self.load(&self.checkpoint_path(weights), &config, setup)?;
         config.log_notices(Usage::Evaluation);
-        let mut lines = String::new();
+        let mut lines = GazeTrace(trace.map(|_| String::new()));
         let seed = seed.unwrap_or(self.seed());
-        let evaluation = experiment.evaluate(seed, &mut |ball, gaze| {
-            if trace.is_some() {
-                lines += &format!("{}\n", serde_json::json!({ "ball": ball, "gaze": gaze }));
-            }
-        })?;
-        trace.map_or(Ok(()), |path| files::write(path, lines))?;
+        let evaluation = experiment.evaluate(seed, &mut lines)?;
+        trace.zip(lines.0).map_or(Ok(()), |(path, lines)| files::write(path, lines))?;
         self.completed(evaluation, &config, seed, &data, setup)
     }
 
@@ -105,7 +106,9 @@ impl Run {
     ) -> Result<Evaluation> {
         if self.start_path().exists() {
             let (start, _) = self.load(&self.start_path(), config, setup)?;
-            evaluation.baselines.insert("initial".to_owned(), start.evaluate(seed, &mut |_, _| ())?.score);
+            evaluation
+                .baselines
+                .insert("initial".to_owned(), start.evaluate(seed, &mut GazeTrace::default())?.score);
             evaluation.warn_if_worse_than("initial");
         }
         let scores_images = evaluation.by_class.is_some() || evaluation.detection.is_some();
@@ -122,7 +125,7 @@ impl Run {
 
     fn test(&self, experiment: &dyn Experiment, data: &DataRecord, setup: &Setup) -> Result<Evaluation> {
         self.completed(
-            experiment.evaluate(self.seed(), &mut |_, _| ())?,
+            experiment.evaluate(self.seed(), &mut GazeTrace::default())?,
             self.config(),
             self.seed(),
             data,

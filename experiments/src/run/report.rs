@@ -43,6 +43,9 @@ pub(super) fn write(run: &Run, experiment: &dyn Experiment, evaluation: &Evaluat
     }
     let gif = add_episodes(run, experiment, &mut page)
         .inspect_err(|error| tracing::warn!("the report has no pictures of episodes: {error:#}"));
+    if let Err(error) = add_gazes(experiment, &mut page) {
+        tracing::warn!("the report has no scan paths: {error:#}");
+    }
     if let Some(report) = &evaluation.by_class {
         add_classes(report, experiment, &mut page)?;
     }
@@ -87,6 +90,17 @@ fn add_episodes(run: &Run, experiment: &dyn Experiment, page: &mut Page) -> Resu
         .gif("Test episodes", &animation)
         .text(&format!("From the left: {}.", notes.join("; ")));
     Ok(Some(gif))
+}
+
+fn add_gazes(experiment: &dyn Experiment, page: &mut Page) -> Result<()> {
+    let figures = experiment.draw_gazes()?;
+    if !figures.is_empty() {
+        page.heading("Where it looks");
+    }
+    for (caption, picture) in figures {
+        page.figure(&caption, &picture.to_jpeg(90));
+    }
+    Ok(())
 }
 
 fn add_classes(report: &ClassReport, experiment: &dyn Experiment, page: &mut Page) -> Result<()> {

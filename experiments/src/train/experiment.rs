@@ -7,7 +7,7 @@ use anyhow::Result;
 use burn::module::Param;
 use burn::prelude::*;
 use foveate_env::data::DataRecord;
-use foveate_env::geometry::Point;
+use foveate_env::data::video::Frame;
 use foveate_models::nn::state_dict::StateDict;
 use foveate_models::optimizers::Gradient;
 
@@ -16,6 +16,7 @@ use super::evaluation::Evaluation;
 use super::metric::Metric;
 use super::state::TrainState;
 use super::stats::Stats;
+use super::trace::GazeTrace;
 use crate::report::{EpisodeVideo, Image};
 
 /// A task with its network and optimizer. Logging, checkpoints, signals and reports belong to the runner.
@@ -63,6 +64,9 @@ pub(crate) trait Experiment {
     /// The first few test episodes, to be drawn.
     fn draw_episodes(&self, count: usize) -> Result<Vec<EpisodeVideo>>;
 
+    /// Pictures of where a player looks, with their captions.
+    fn draw_gazes(&self) -> Result<Vec<(String, Frame)>>;
+
     /// A classifier's test images with these indices.
     fn test_images(&self, indices: &[usize]) -> Result<Vec<Image>>;
 
@@ -98,6 +102,3 @@ pub struct Teacher {
     pub(crate) weights: StateDict,
     pub(crate) data: DataRecord,
 }
-
-/// Is told each tracked object's path, and the gazes at it.
-pub(crate) type GazeTrace<'a> = dyn FnMut(&[Point], &[Point]) + 'a;

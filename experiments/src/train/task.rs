@@ -3,15 +3,17 @@
 use anyhow::{Result, bail};
 use burn::prelude::*;
 use foveate_env::data::Split;
+use foveate_env::data::video::Frame;
 use foveate_env::rng::{KeyedRng, keyed_rng};
 
 use super::backward::Backward;
 use super::detection_report::DetectionError;
 use super::evaluation::Evaluation;
-use super::experiment::{Budget, GazeTrace, Teacher};
+use super::experiment::{Budget, Teacher};
 use super::metric::Metric;
 use super::state::TrainState;
 use super::stats::Stats;
+use super::trace::GazeTrace;
 use crate::report::{EpisodeVideo, Image};
 
 /// The data, the loss and the score of a network.
@@ -86,6 +88,12 @@ pub trait Task: 'static {
     /// The first few test episodes, for the report.
     #[doc(hidden)]
     fn draw_episodes(&self, _model: &Self::Model, _count: usize) -> Result<Vec<EpisodeVideo>> {
+        Ok(Vec::new())
+    }
+
+    /// Pictures of where a player looks, with their captions.
+    #[doc(hidden)]
+    fn draw_gazes(&self, _model: &Self::Model) -> Result<Vec<(String, Frame)>> {
         Ok(Vec::new())
     }
 

@@ -6,6 +6,7 @@ use anyhow::{Result, anyhow, bail};
 use burn::module::Param;
 use burn::prelude::*;
 use foveate_env::data::Split;
+use foveate_env::data::video::Frame;
 use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use foveate_models::nn::state_dict;
 use foveate_models::ops::{Kernels, backend};
@@ -16,7 +17,7 @@ use super::backward::Backward;
 use super::config::{CustomPart, EvalConfig, TrainerConfig};
 use super::detection_report::DetectionError;
 use super::evaluation::Evaluation;
-use super::experiment::{Budget, Experiment, GazeTrace, Teacher};
+use super::experiment::{Budget, Experiment, Teacher};
 use super::metric::Metric;
 use super::sampler::Sampler;
 use super::setup::Setup;
@@ -24,6 +25,7 @@ use super::state::TrainState;
 use super::stats::Stats;
 use super::stop::StopFlag;
 use super::task::{BatchContext, HeldOut, NextBatch, Task};
+use super::trace::GazeTrace;
 use crate::error::require;
 use crate::report::{EpisodeVideo, Image};
 
@@ -228,6 +230,10 @@ impl<T: Task> Experiment for Trainer<T> {
 
     fn draw_episodes(&self, count: usize) -> Result<Vec<EpisodeVideo>> {
         self.kernels.scope(|| self.task.draw_episodes(&self.model.valid(), count))
+    }
+
+    fn draw_gazes(&self) -> Result<Vec<(String, Frame)>> {
+        self.kernels.scope(|| self.task.draw_gazes(&self.model.valid()))
     }
 
     fn test_images(&self, indices: &[usize]) -> Result<Vec<Image>> {

@@ -1,4 +1,4 @@
-//! A policy that sees whole observations.
+//! A policy that sees whole observations, or a whole memory of the scene.
 
 use burn::module::Param;
 use burn::nn::Linear;
@@ -9,6 +9,7 @@ use super::contract::{Heads, Obs, Policy};
 use super::feedforward::{FeedForward, FeedForwardConfig};
 use crate::nn::init::{RELU_GAIN, linear, weight_count, zeros};
 use crate::nn::{CellKind, RnnState};
+use crate::ops;
 use crate::rl::ActionDistribution;
 
 /// The first actions are then all but equally likely.
@@ -28,12 +29,14 @@ pub struct ActorCriticConfig {
     pub continuous: bool,
     /// Whether an LSTM as wide as the last hidden layer follows that layer.
     pub recurrent: bool,
+    /// The places among which it chooses its next gaze, or 0 if it has no retina.
+    pub places: usize,
 }
 
 impl ActorCriticConfig {
     /// A feed-forward policy over discrete actions.
     pub fn new(actor: FeedForwardConfig) -> Self {
-        Self { actor, continuous: false, recurrent: false }
+        Self { actor, continuous: false, recurrent: false, places: 0 }
     }
 
     /// Draws the weights from `rng`.
@@ -56,6 +59,7 @@ impl ActorCriticConfig {
             core: self.recurrent.then(|| linear(2 * size, CellKind::Lstm.gates() * size, 1.0, rng, device)),
             critic: critic.init_with_gains(orthogonal_gain, 1.0, rng, device),
             log_std: self.continuous.then(|| zeros(self.actor.outputs, device)),
+            places: (self.places > 0).then(|| linear(size, self.places, ACTION_GAIN, rng, device)),
             shape: self.actor.shape,
             shares_features,
         }
@@ -70,6 +74,7 @@ pub struct ActorCritic {
     /// A last layer on the actor's features, or a network of its own.
     critic: FeedForward,
     log_std: Option<Param<Tensor<1>>>,
+    places: Option<Linear>,
     #[module(skip)]
     shape: [usize; 3],
     shares_features: bool,
@@ -85,7 +90,7 @@ impl ActorCritic {
     fn heads(&self, obs: Obs, features: Tensor<2>) -> Heads {
         Heads {
             action: ActionDistribution::new(self.actor.head(features.clone()), self.log_std.as_ref()),
-            location: None,
+            location: self.places.as_ref().map(|layer| ops::linear(layer, features.clone())),
             value: self.critic.forward_flat(if self.shares_features { features } else { obs.values }),
         }
     }
@@ -97,7 +102,7 @@ impl Policy for ActorCritic {
     }
 
     fn multiply_adds_per_step(&self) -> usize {
-        self.actor.multiply_adds() + weight_count(&self.core)
+        self.actor.multiply_adds() + weight_count(self.core.iter().chain(&self.places))
     }
 
     fn step(&self, obs: Obs, state: Option<RnnState>) -> (Heads, Option<RnnState>) {

@@ -27,7 +27,7 @@ impl Obs {
 pub struct Heads {
     /// The distribution of its action.
     pub action: ActionDistribution,
-    /// The mean of the next gaze, if it has a retina: `[N, 2]`.
+    /// If it has a retina, the mean of the next gaze, `[N, 2]`, or the logit of each place, `[N, places]`.
     pub location: Option<Tensor<2>>,
     /// The expected return: `[N, 1]`.
     pub value: Tensor<2>,

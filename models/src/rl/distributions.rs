@@ -23,6 +23,11 @@ impl ActionDistribution {
         Self { rows: outputs, log_std: log_std.map(|log_std| log_std.val().unsqueeze()) }
     }
 
+    /// Those of a Gaussian: `[N, outputs]`.
+    pub fn means(&self) -> Option<Tensor<2>> {
+        self.log_std.is_some().then(|| self.rows.clone())
+    }
+
     /// The log-probability or log density of each action: `[N, 1]`.
     ///
     /// A row of `actions` is an index, or a vector as it was before clamping.

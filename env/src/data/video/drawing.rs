@@ -47,6 +47,26 @@ impl Frame {
                 }
             }
         }
+        self.tint_by(heat);
+    }
+
+    /// Tints each pixel red by the number of `boxes` that cover it, as a share of the highest.
+    pub fn tint_by_cover(&mut self, boxes: impl IntoIterator<Item = BBox>) {
+        let [width, height] = self.size();
+        let mut counts = vec![0.0_f32; width * height];
+        for bbox in boxes.into_iter().filter_map(|bbox| bbox.within(self.bounds())) {
+            let [left, top, right, bottom] = bbox.edges().map(|edge| edge.round() as usize);
+            for row in counts.chunks_mut(width).take(bottom).skip(top) {
+                row[left..right].iter_mut().for_each(|count| *count += 1.0);
+            }
+        }
+        let highest = counts.iter().copied().fold(1.0, f32::max);
+        self.tint_by(counts.iter().map(|count| count / highest).collect());
+    }
+
+    /// Each pixel's `heat` goes from 0 to 1.
+    fn tint_by(&mut self, heat: Vec<f32>) {
+        let [width, _] = self.size();
         for (at, heat) in heat.into_iter().enumerate().filter(|&(_, heat)| heat > 0.0) {
             self.blend([at % width, at / width].map(|at| at as i64), RED, MAX_TINT * heat);
         }

@@ -6,7 +6,7 @@
 //!
 //! | Command | Result |
 //! |---|---|
-//! | `["reset", index, seed]` | step type `u8`, reward `f32`, observation |
+//! | `["reset", index, seed]` | step type `u8`, `is_success` `i8` or −1, reward `f32`, observation |
 //! | `["act", index, action]` | the same; an action is an index, or a list of values in `[-1, 1]` |
 //! | `["draw", index, 0]` | height `u8`, width `u8`, `[3, H, W]` bytes; or nothing |
 
@@ -27,8 +27,8 @@ use worker::Worker;
 
 /// Added to the timeout of the first reply, since imports can be slow on a cold disk.
 const STARTUP_TIME: Duration = Duration::from_secs(60);
-/// The step type and the reward, which precede each observation.
-const STEP_HEADER_BYTES: usize = 1 + size_of::<f32>();
+/// The step type, the success and the reward, which precede each observation.
+const STEP_HEADER_BYTES: usize = 2 + size_of::<f32>();
 
 /// A [`VecEnv`] of a Gymnasium environment.
 ///
@@ -112,7 +112,8 @@ fn parse_spec(json: &[u8]) -> serde_json::Result<(EnvSpec, Vec<String>)> {
 }
 
 fn parse_step(bytes: &[u8]) -> Option<TimeStep> {
-    let (&[step_type, reward @ ..], observation) = bytes.split_first_chunk::<STEP_HEADER_BYTES>()?;
+    let (&[step_type, success, reward @ ..], observation) = bytes.split_first_chunk::<STEP_HEADER_BYTES>()?;
     let step_type = StepType::from_byte(step_type)?;
-    Some(TimeStep::new(observation.to_vec(), f32::from_le_bytes(reward), step_type))
+    let step = TimeStep::new(observation.to_vec(), f32::from_le_bytes(reward), step_type);
+    Some(if success <= 1 { step.with_success(success == 1) } else { step })
 }

@@ -34,7 +34,7 @@ class WrongObservation(ValueError):
 def channels_first(values: Any) -> Any:
     """[C, H, W], from a picture or a stack of them. Channels come last, unless their axis is strictly the shortest."""
     if values.ndim > 2 and values.shape[-3] >= min(values.shape[-2:]):
-        values = np.moveaxis(values, -1, -3)
+        values = values.swapaxes(-1, -2).swapaxes(-2, -3)
     return values.reshape(-1, *values.shape[-2:])
 
 
@@ -105,7 +105,7 @@ class Observations:
     """Joins the parts of a space into one [C, H, W] array. If any is a picture, each of them becomes channels."""
 
     def __init__(self, space: Any) -> None:
-        parts = parts_of(space)
+        parts = self.parts = parts_of(space)
         self.pictures = [part for part in parts if part.is_picture]
         self.vectors = [part for part in parts if not part.is_picture]
         self.is_float = any(part.is_float for part in parts)
@@ -117,6 +117,8 @@ class Observations:
             self.shape = (sum(part.shape[0] for part in self.pictures) + self.value_channels, height, width)
 
     def __call__(self, observation: Any) -> bytes:
+        if len(self.parts) == 1:
+            return bytes(self.read(self.parts[0], observation).tobytes())
         planes = [self.read(part, observation) for part in self.pictures]
         if self.vectors:
             values = np.concatenate([self.read(part, observation).ravel() for part in self.vectors])
@@ -189,7 +191,7 @@ class Actions:
             return (np.reshape(self.choices(action), space.shape) + getattr(space, "start", 0)).astype(space.dtype)
         if not self.is_continuous:
             return int(space.start) + action
-        share = (np.reshape(action, space.shape) + 1) / 2
+        share = (np.array(action).reshape(space.shape) + 1) / 2
         return np.asarray((1 - share) * space.low + share * space.high, space.dtype)
 
     def choices(self, action: Any) -> Any:

@@ -222,14 +222,16 @@ class VecEnv:
         return self.encode_step(FIRST, 0.0, observation)
 
     def step(self, index: int, action: Any) -> bytes:
-        observation, reward, terminated, truncated, _ = self.envs[index].step(self.actions(action))
+        observation, reward, terminated, truncated, info = self.envs[index].step(self.actions(action))
         if terminated:
             step_type = TERMINAL
         elif truncated:
             step_type = TRUNCATED
         else:
             step_type = MIDDLE
-        return self.encode_step(step_type, float(np.asarray(reward).item()), observation)
+        success = info.get("is_success") if isinstance(info, dict) else None
+        reward = reward if isinstance(reward, float) else np.asarray(reward).item()
+        return self.encode_step(step_type, reward, observation, success)
 
     def render(self, index: int) -> bytes:
         """The height, the width and the [3, H, W] pixels. Empty if the environment cannot render."""
@@ -246,8 +248,9 @@ class VecEnv:
         for env in self.envs.values():
             env.close()
 
-    def encode_step(self, step_type: int, reward: float, observation: Any) -> bytes:
-        return struct.pack("<Bf", step_type, reward) + self.encode(observation)
+    def encode_step(self, step_type: int, reward: float, observation: Any, success: Any = None) -> bytes:
+        flag = -1 if success is None else bool(np.all(success))
+        return struct.pack("<Bbf", step_type, flag, reward) + self.encode(observation)
 
 
 def encode_picture(picture: Any) -> bytes:

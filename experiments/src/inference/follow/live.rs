@@ -4,17 +4,18 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use foveate_env::camera::RATE;
 use foveate_env::data::video::Video;
-use foveate_env::games::camera::RATE;
 use serde::Serialize;
 
 use super::options::FollowOptions;
 use crate::error::require;
 use crate::inference::camera::{Camera, Speeds};
+use crate::inference::first_box;
 use crate::inference::online::TrackResult;
 use crate::inference::track_options::require_order;
 use crate::inference::tracker::{Tracker, to_one_based};
-use crate::inference::{TrackStatus, first_box};
+use crate::tracker::TrackStatus;
 
 /// The least seconds between two decisions. In a faster stream, the motors' delay would span more steps than in training.
 const MIN_INTERVAL: f64 = 0.7 / RATE as f64;

@@ -4,9 +4,9 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::Result;
+use foveate_env::camera::{HOME_SIDE, Head, MotorRanges, RATE};
 use foveate_env::data::Split;
 use foveate_env::data::video::{Frame, LabelledVideo};
-use foveate_env::games::camera::{HOME_SIDE, Head, MotorRanges, RATE};
 use foveate_env::geometry::{BBox, RotatedBox, ViewChange};
 use foveate_env::rng::{Purpose, keyed_rng};
 use rand::RngExt;

@@ -36,9 +36,9 @@ pub fn run(seeds: u64, overrides: &[String], out: &Path, launcher: &Launcher) ->
     let sweep = train_all(&settings, &[], seeds, out, launcher)?;
     let row = |(trials, config): (SweepRow, Config)| {
         let budget = config.trainer().budget;
-        let retina = config.task::<PpoConfig>().and_then(PpoConfig::retina);
+        let retina = config.task::<PpoConfig>().and_then(PpoConfig::squares);
         let (frames, pixels_per_frame) =
-            retina.map_or((budget, SHAPE.values()), |sight| (budget * MOVES as u64, sight.retina.outputs(1)));
+            retina.map_or((budget, SHAPE.values()), |retina| (budget * MOVES as u64, retina.outputs(1)));
         let catch_rate = trials.scores.iter().sum::<f64>() / seeds as f64;
         CatchRow { name: trials.setting, catch_rate, frames, pixels_per_frame }
     };

@@ -208,10 +208,10 @@ impl Task for Dqn {
         &self,
         network: &FeedForward,
         HeldOut { seed, .. }: HeldOut,
-        _: &mut GazeTrace,
+        trace: &mut GazeTrace,
     ) -> Result<Evaluation> {
         let envs = &mut self.evaluator.test_envs(seed)?;
-        let mut evaluation = self.evaluator.evaluate(envs, &mut self.test_policy(network))?;
+        let mut evaluation = self.evaluator.evaluate(envs, &mut self.test_policy(network), trace)?;
         evaluation.multiply_adds = Some(network.multiply_adds());
         // SARSA learns the values of the policy that explores.
         if self.config.td_target == TdTarget::Sarsa {

@@ -41,7 +41,8 @@ impl Preprocessor {
             "this environment's actions are a Box, and DQN needs Discrete ones: the preset `ppo` takes both"
         );
         let batch = config.trainer.batch.max(config.env.num_envs);
-        let network = feed_forward(&config.network, spec, config.env.frame_stack, batch, device)?;
+        let channels = config.env.frame_stack * spec.obs_shape.channels;
+        let network = feed_forward(&config.network, spec, channels, batch, device)?;
         Ok(Self { spec, difference: config.env.difference, network, device: device.clone() })
     }
 

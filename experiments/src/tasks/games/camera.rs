@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use foveate_env::camera::{CameraConfig, CameraGame, MotorRanges, Script, Subjects};
 use foveate_env::data::video::VideoSet;
 use foveate_env::data::{DataRecord, Split};
-use foveate_env::games::camera::{CameraConfig, CameraGame, MotorRanges, Script, Subjects};
 
-use super::config::{COPIES_MEANING, EnvConfig, GameSource, STACK_MEANING, STEPS_MEANING};
 use crate::error::require;
 use crate::keys::{Keys, Text};
 
@@ -20,8 +19,9 @@ pub(crate) struct CameraSource {
     pub(super) record: DataRecord,
 }
 
-impl EnvConfig {
-    pub(crate) fn read_camera(keys: &mut Keys) -> Result<Self> {
+impl CameraSource {
+    /// An episode has at most so many `steps`.
+    pub(super) fn read(keys: &mut Keys, steps: usize) -> Result<Self> {
         let mut ends = |name, least: f64, meaning| {
             let ends: Vec<f64> = keys.key(name, vec![1.0; 2], (2..=2, least..=20.0)).means(meaning)?;
             require!(ends[0] <= ends[1], "`{name}` must have its lower end first");
@@ -53,26 +53,10 @@ impl EnvConfig {
             .key("env.jerk_price", 0.0, 0.0..=1e4)
             .means("What a jerk of one view a frame³ costs. A framed object earns 1.")?
             as f32;
-        let steps = keys.key("env.max_steps", 1, 1..=100_000).means(STEPS_MEANING)?;
         let config = CameraConfig { motors, zooming, told, jerk_price, steps };
-        Ok(Self {
-            game: GameSource::Camera(Box::new(CameraSource {
-                config,
-                videos,
-                generated,
-                record: DataRecord::default(),
-            })),
-            num_envs: keys.training("env.copies", 1, 1..=1024).means(COPIES_MEANING)?,
-            grey: false,
-            resize: None,
-            frame_stack: keys.network("env.stack", 1, 1..=64).means(STACK_MEANING)?,
-            difference: None,
-            max_steps: steps,
-        })
+        Ok(Self { config, videos, generated, record: DataRecord::default() })
     }
-}
 
-impl CameraSource {
     /// Those of `env.videos`, if it is set. A new `record` is filled in.
     pub(crate) fn videos(&self, record: &mut DataRecord) -> Result<Option<VideoSet>> {
         Ok(self.videos.as_ref().map(|folder| VideoSet::open(folder, record)).transpose()?)

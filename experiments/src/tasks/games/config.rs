@@ -6,7 +6,6 @@ use anyhow::Result;
 use foveate_env::data::DataRecord;
 use foveate_env::games::GymOptions;
 use foveate_models::encoder::ConvSpec;
-use foveate_models::sensor::Retina;
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
@@ -23,9 +22,9 @@ use crate::work::Work;
 /// The launches of a player's step.
 const ACTION_LAUNCHES: usize = 10;
 
-pub(super) const COPIES_MEANING: &str = "The games that step together.";
-pub(super) const STACK_MEANING: &str = "The frames that the network sees at once.";
-pub(super) const STEPS_MEANING: &str = "The steps after which an episode is cut.";
+const COPIES_MEANING: &str = "The games that step together.";
+const STACK_MEANING: &str = "The frames that the network sees at once.";
+const STEPS_MEANING: &str = "The steps after which an episode is cut.";
 
 #[derive(Clone)]
 pub(crate) struct EnvConfig {
@@ -46,6 +45,8 @@ pub(crate) enum GameSource {
     /// The game of the task `catch`, whose episodes are numbered as a data set's examples are.
     NumberedCatch,
     Forage,
+    Search,
+    Watch,
     Camera(Box<CameraSource>),
     /// The environment that a program brings.
     Custom,
@@ -61,23 +62,18 @@ pub(crate) enum GameSource {
 enum GameName {
     Catch,
     Forage,
+    Search,
+    Watch,
     Custom,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct RetinaConfig {
-    pub(crate) retina: Retina,
-    pub(crate) spatiotopic: bool,
 }
 
 impl EnvConfig {
     /// The game, with the keys of its training.
     pub(crate) fn read(keys: &mut Keys) -> Result<(Self, TrainerConfig)> {
         let mut trainer = read_trainer(keys)?;
-        let name = keys
-            .key("env.game", GameName::Catch, ..)
-            .replaces("env.gym")
-            .means("One of our games (`catch`, `forage`), or `custom` for a program's own.")?;
+        let name = keys.key("env.game", GameName::Catch, ..).replaces("env.gym").means(
+            "One of our games (`catch`, `forage`, `search`, `watch`), or `custom` for a program's own.",
+        )?;
         let options = read_gym(keys)?;
         let workers = keys
             .key("env.workers", 1, 1..=64)
@@ -93,6 +89,8 @@ impl EnvConfig {
             (Some(options), _) => GameSource::Gymnasium { options, workers },
             (None, GameName::Catch) => GameSource::Catch,
             (None, GameName::Forage) => GameSource::Forage,
+            (None, GameName::Search) => GameSource::Search,
+            (None, GameName::Watch) => GameSource::Watch,
             (None, GameName::Custom) => GameSource::Custom,
         };
         trainer.parts.extend(matches!(game, GameSource::Custom).then_some(CustomPart::Env));
@@ -115,6 +113,19 @@ impl EnvConfig {
             max_steps: keys.key("env.max_steps", 78, 1..=1_000_000).means(STEPS_MEANING)?,
         };
         Ok((config, trainer))
+    }
+
+    pub(crate) fn read_camera(keys: &mut Keys) -> Result<Self> {
+        let max_steps = keys.key("env.max_steps", 1, 1..=100_000).means(STEPS_MEANING)?;
+        Ok(Self {
+            game: GameSource::Camera(Box::new(CameraSource::read(keys, max_steps)?)),
+            num_envs: keys.training("env.copies", 1, 1..=1024).means(COPIES_MEANING)?,
+            grey: false,
+            resize: None,
+            frame_stack: keys.network("env.stack", 1, 1..=64).means(STACK_MEANING)?,
+            difference: None,
+            max_steps,
+        })
     }
 
     /// A copy with the preprocessing that a run was saved with.
@@ -177,6 +188,7 @@ pub(super) fn read_gym(keys: &mut Keys) -> Result<Option<GymOptions>> {
 pub(crate) struct NetworkConfig {
     /// `None` leaves them to the observations' shape.
     pub(crate) convolutions: Option<Vec<ConvSpec>>,
+    pub(super) covers_edges: bool,
     pub(crate) hidden: Vec<usize>,
 }
 
@@ -186,10 +198,14 @@ impl NetworkConfig {
             .network("model.convolutions", Convolutions(Some(Vec::new())), ..)
             .means("The `[filters, side, stride]` of each convolution, or `auto`.")?;
         require_layers("model.convolutions", convolutions.as_deref().unwrap_or_default())?;
+        let covers_edges = keys.network("model.covers_edges", false, ..).means(
+            "Whether `auto` fits the convolutions' sides to the picture, so that its last rows are read too.",
+        )?;
+        keys.unused_if(convolutions.is_some(), "`model.convolutions` is not auto", "model.covers_edges");
         let hidden = keys
             .network("model.hidden", Vec::new(), (0..=MAX_LAYERS, 1..=MAX_UNITS))
             .means("The widths of the layers after the convolutions.")?;
-        Ok(Self { convolutions, hidden })
+        Ok(Self { convolutions, covers_edges, hidden })
     }
 
     /// The arithmetic for one observation. Before a game is open, its last map is assumed to be 7×7, as in DQN.

@@ -112,6 +112,9 @@ impl GameEnvs {
             if step.step_type.is_last() {
                 self.stats.add("episode_return", episode.total_reward);
                 self.stats.add("episode_length", episode.length as f64);
+                step.success()
+                    .into_iter()
+                    .for_each(|is_success| self.stats.add("is_success", u8::from(is_success).into()));
             }
         }
         Ok(steps)
@@ -121,6 +124,14 @@ impl GameEnvs {
     pub(crate) fn step(&mut self, commands: &[(usize, EnvCommand)]) -> Result<Vec<TimeStep>> {
         self.send(commands)?;
         self.receive()
+    }
+
+    /// The one that led to an instance's newest step, unless that is its first.
+    pub(super) fn last_action(&self, index: usize) -> Option<&Action> {
+        match self.commands[index].last()? {
+            EnvCommand::Step(action) => Some(action),
+            EnvCommand::Reset(_) => None,
+        }
     }
 
     pub(super) fn render(&mut self, index: usize) -> Result<Option<RenderFrame>> {

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use foveate_env::data::video::Frame;
 use foveate_env::games::catch::{self, Catch, chase_frame};
 use foveate_env::games::forage::avoid_walls;
 use foveate_env::games::{EnvCommand, ScriptedPolicy, TimeStep};
@@ -13,14 +14,16 @@ use super::config::{EnvConfig, GameSource};
 use super::envs::GameEnvs;
 use super::player::{Player, ScriptedCamera};
 use super::render::draw_step;
+use super::trace::Tracer;
 use crate::report::EpisodeVideo;
 use crate::train::EvalConfig;
-use crate::train::{Evaluation, Metric, Setup, StopFlag};
+use crate::train::{Evaluation, GazeTrace, Metric, Setup, StopFlag};
 
 /// The episodes that are played at once.
 const NUM_ENVS: usize = 16;
 /// The most steps of an episode that a report shows.
 const MAX_RENDERED_STEPS: usize = 150;
+const HEAT_MAP_EPISODES: usize = 64;
 
 pub(crate) struct Evaluator {
     env: EnvConfig,
@@ -53,7 +56,7 @@ impl Evaluator {
     pub(crate) fn validate(&self, player: &mut dyn Player) -> Result<f64> {
         let open = || GameEnvs::open(&self.env, &self.setup, self.seed, Purpose::Validation);
         let mut envs = self.validation_envs.take().map_or_else(open, Ok)?;
-        let evaluation = self.score(&mut envs, player, self.eval.validation_episodes)?;
+        let evaluation = self.score(&mut envs, player, self.eval.validation_episodes, None)?;
         self.validation_envs.replace(Some(envs));
         Ok(evaluation.score)
     }
@@ -64,12 +67,20 @@ impl Evaluator {
 
     /// The mean return of the test episodes.
     pub(crate) fn test(&self, envs: &mut GameEnvs, player: &mut dyn Player) -> Result<f64> {
-        Ok(self.score(envs, player, self.eval.test_episodes)?.score)
+        Ok(self.score(envs, player, self.eval.test_episodes, None)?.score)
     }
 
     /// The mean return of the test episodes, beside the game's scripts and random play.
-    pub(crate) fn evaluate(&self, envs: &mut GameEnvs, player: &mut dyn Player) -> Result<Evaluation> {
-        let mut evaluation = self.score(envs, player, self.eval.test_episodes)?;
+    pub(crate) fn evaluate(
+        &self,
+        envs: &mut GameEnvs,
+        player: &mut dyn Player,
+        trace: &mut GazeTrace,
+    ) -> Result<Evaluation> {
+        let mut tracer = Tracer::default();
+        let wanted = Some(&mut tracer).filter(|_| trace.is_wanted());
+        let mut evaluation = self.score(envs, player, self.eval.test_episodes, wanted)?;
+        tracer.episodes.iter().for_each(|episode| trace.push(episode));
         let scripts: &[(&str, ScriptedPolicy)] = match &self.env.game {
             GameSource::NumberedCatch => {
                 let game = |episode| Catch::new(&mut keyed_rng(envs.seed, Purpose::Test, episode));
@@ -88,7 +99,7 @@ impl Evaluator {
                 }
                 &[]
             }
-            GameSource::Custom | GameSource::Gymnasium { .. } => &[],
+            GameSource::Search | GameSource::Watch | GameSource::Custom | GameSource::Gymnasium { .. } => &[],
         };
         for &(name, mut script) in scripts {
             evaluation.baselines.insert(name.to_owned(), self.test(envs, &mut script)?);
@@ -118,13 +129,32 @@ impl Evaluator {
         Ok(videos)
     }
 
+    /// Scan paths and a heat map, from the first steps of the first test episodes.
+    pub(crate) fn draw_gazes(&self, player: &mut dyn Player) -> Result<Vec<(String, Frame)>> {
+        let config = EnvConfig { max_steps: self.env.max_steps.min(MAX_RENDERED_STEPS), ..self.env.clone() };
+        let mut envs = GameEnvs::open(&config, &self.setup, self.seed, Purpose::Test)?;
+        let mut tracer = Tracer::default();
+        self.score(&mut envs, player, self.eval.test_episodes.min(HEAT_MAP_EPISODES), Some(&mut tracer))?;
+        Ok(tracer.figures(envs.spec().obs_shape.width))
+    }
+
     /// The mean return, with the events of an episode as details.
-    fn score(&self, envs: &mut GameEnvs, player: &mut dyn Player, episodes: usize) -> Result<Evaluation> {
+    fn score(
+        &self,
+        envs: &mut GameEnvs,
+        player: &mut dyn Player,
+        episodes: usize,
+        mut tracer: Option<&mut Tracer>,
+    ) -> Result<Evaluation> {
         let mut total_reward = 0.0;
         let mut events = BTreeMap::new();
-        play(envs, player, episodes, &self.setup.stop, |_, _, _, step| {
+        play(envs, player, episodes, &self.setup.stop, |envs, player, instance, step| {
+            tracer.iter_mut().for_each(|tracer| tracer.add(envs, player, instance, step));
+            if let Some(is_success) = step.success().filter(|_| step.step_type.is_last()) {
+                *events.entry("is_success").or_insert(0.0) += f64::from(is_success);
+            }
             total_reward += f64::from(step.reward);
-            step.events.iter().for_each(|&event| *events.entry(event).or_insert(0.0) += 1.0);
+            step.counted_events().for_each(|event| *events.entry(event).or_insert(0.0) += 1.0);
             Ok(())
         })?;
         let mut evaluation = Evaluation::new(self.metric(), total_reward / episodes as f64, episodes);

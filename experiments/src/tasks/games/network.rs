@@ -11,17 +11,21 @@ use crate::error::bad_input;
 use crate::tasks::footprint::require_memory;
 use crate::train::require_buffer;
 
-/// A network from a stack of observations to a value for each action, which will take `batch` of them at once.
+/// A network from `channels` planes of an observation's size to a value for each action. It will take a `batch` at once.
 pub(crate) fn feed_forward(
     config: &NetworkConfig,
     spec: EnvSpec,
-    frame_stack: usize,
+    channels: usize,
     batch: usize,
     device: &Device,
 ) -> Result<FeedForwardConfig> {
-    let [channels, height, width] = spec.obs_shape.dimensions();
-    let convolutions = config.convolutions.clone().unwrap_or_else(|| convolutions_for(height.min(width)));
-    let input = [frame_stack * channels, height, width];
+    let [_, height, width] = spec.obs_shape.dimensions();
+    let convolutions = match (&config.convolutions, convolutions_for(height.min(width))) {
+        (Some(own), _) => own.clone(),
+        (None, layers) if config.covers_edges => covering(layers, [height, width]),
+        (None, layers) => layers,
+    };
+    let input = [channels, height, width];
     let network = FeedForwardConfig::new(input, &convolutions, &config.hidden, spec.action_space.outputs());
     require_fit(&network, batch, device)?;
     Ok(network)
@@ -59,6 +63,18 @@ fn convolutions_for(side: usize) -> Vec<ConvSpec> {
     layers
 }
 
+/// Narrows each layer's side by less than its stride, so that its last step ends at the map's edge.
+///
+/// Where no side does that along both axes, it takes the one that leaves out the least.
+fn covering(mut layers: Vec<ConvSpec>, mut map: [usize; 2]) -> Vec<ConvSpec> {
+    for [_, side, stride] in &mut layers {
+        let left_out = |side: &usize| map.iter().map(|length| (length - side) % *stride).sum::<usize>();
+        *side = (*side + 1 - *stride..=*side).rev().min_by_key(left_out).expect("a stride is at least 1");
+        map = map.map(|length| (length - *side) / *stride + 1);
+    }
+    layers
+}
+
 /// Refuses a network that does not fit the environment's frames, or the memory.
 fn require_fit(network: &FeedForwardConfig, batch: usize, device: &Device) -> Result<()> {
     let [_, height, width] = network.shape;
@@ -89,6 +105,13 @@ mod tests {
         for side in 8..=1024 {
             let maps = conv_shapes([1, side, side], &convolutions_for(side)).unwrap();
             assert!((1..=13).contains(&maps.last().unwrap()[1]), "{side}: {maps:?}");
+        }
+        for side in 8..=1024 {
+            let layers = covering(convolutions_for(side), [side; 2]);
+            let [.., last] = *conv_shapes([1, side, side], &layers).unwrap().last().unwrap();
+            let read =
+                layers.iter().rev().fold(last, |cells, [_, kernel, stride]| (cells - 1) * stride + kernel);
+            assert!(read == side && last <= 14, "{side}: {layers:?}");
         }
         assert!(convolutions_for(7).is_empty());
         assert_eq!(convolutions_for(10), [[16, 3, 1]]);

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use burn::prelude::Device;
-use foveate_env::games::camera::{Cues, Script};
+use foveate_env::camera::{Cues, Script};
 use foveate_env::games::{Action, ActionSpace, EnvSpec, ScriptedPolicy};
 use foveate_env::rng::KeyedRng;
 use foveate_models::nn::state_dict::StateDict;
 
-use super::config::{EnvConfig, RetinaConfig};
+use super::config::EnvConfig;
 use super::episode::Episode;
+use super::eye::Glimpse;
 
 /// The config of a task that learns a game.
 pub(crate) trait Game {
@@ -24,8 +25,8 @@ pub(crate) trait Player: Send + Sync {
     /// An action in each episode. What it remembers of one, it keeps under the index of its instance.
     fn act(&mut self, episodes: &[(usize, &Episode)], rng: &mut KeyedRng) -> Vec<Action>;
 
-    /// Its retina, if it has one, and the gaze with which it will see the episode's newest observation.
-    fn gaze(&self, _instance: usize, _episode: &Episode) -> Option<(RetinaConfig, [f32; 2])> {
+    /// How it will see the episode's newest observation, if it has a retina.
+    fn glimpse(&self, _instance: usize, _episode: &Episode) -> Option<Glimpse> {
         None
     }
 }

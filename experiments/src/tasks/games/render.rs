@@ -1,22 +1,22 @@
 //! Pictures of a game's steps.
 
 use anyhow::Result;
+use foveate_env::data::video::Frame;
 use foveate_env::games::EnvSpec;
-use foveate_env::geometry::{FrameShape, RotatedBox};
-use foveate_models::sensor::Retina;
+use foveate_env::geometry::FrameShape;
 
-use super::config::RetinaConfig;
 use super::envs::GameEnvs;
 use super::player::Player;
 use crate::report::{EpisodeVideo, Image, TrackerView, VideoFrame};
 
 const BAR_CHART_SIDE: usize = 64;
+const FIGURE_SIDE: usize = 320;
 
 /// The newest step of an instance, as a video of one frame.
 ///
 /// A gaze is drawn on the observation, since the environment's own picture may have another geometry.
 pub(crate) fn draw_step(envs: &mut GameEnvs, player: &dyn Player, instance: usize) -> Result<EpisodeVideo> {
-    let sight = player.gaze(instance, &envs.episodes[instance]);
+    let sight = player.glimpse(instance, &envs.episodes[instance]);
     let rendered = if sight.is_none() { envs.render(instance)? } else { None };
     let episode = &envs.episodes[instance];
     let (shape, pixels) = match rendered {
@@ -26,41 +26,34 @@ pub(crate) fn draw_step(envs: &mut GameEnvs, player: &dyn Player, instance: usiz
     let score = episode.total_reward;
     // Adding 0 takes the sign off a rounded −0.
     let shown = score.round() + 0.0;
+    let (retina, patches) = sight.map(|glimpse| glimpse.panels(shape, &pixels)).unzip();
     let frame = VideoFrame {
         image: Image::subsampled(shape, &pixels),
-        gaze: sight.map_or([0.0; 2], |(_, gaze)| gaze),
+        gaze: sight.map_or([0.0; 2], |glimpse| glimpse.gaze),
         caption: format!("{shown}"),
         success: score > 0.0,
-        tracker: sight.map(|(retina, gaze)| glimpse(retina, shape, &pixels, gaze)),
+        tracker: sight
+            .zip(patches)
+            .map(|(glimpse, patches)| TrackerView { boxes: glimpse.boxes(shape), patches }),
     };
     Ok(EpisodeVideo {
         shape,
-        retina: sight.map(|(config, _)| config.retina),
+        retina,
         frames: vec![frame],
         note: format!("earned {shown} in {} steps", episode.length),
     })
 }
 
-/// The retina's squares, and what each shows.
-fn glimpse(
-    RetinaConfig { retina, spatiotopic }: RetinaConfig,
-    shape: FrameShape,
-    pixels: &[f32],
-    gaze: [f32; 2],
-) -> TrackerView {
-    let dimensions = shape.dimensions();
-    let mut view = TrackerView { boxes: Vec::new(), patches: Vec::new() };
-    for (scale, corner) in retina.aligned_corners(dimensions, gaze).into_iter().enumerate() {
-        let side = retina.patch << scale;
-        let centre = match spatiotopic {
-            true => corner.map(|at| (at + side / 2) as f32),
-            false => shape.to_pixels(gaze).map(|at| (at + 0.5).floor()),
-        };
-        view.boxes.push(RotatedBox::square(centre.map(|at| at + (side % 2) as f32 / 2.0), side as f32));
-        let patches = Retina { scales: scale + 1, ..retina }.view(pixels, dimensions, shape.to_gaze(centre));
-        view.patches.extend(&patches[scale * patches.len() / (scale + 1)..]);
-    }
-    view
+/// An observation, enlarged for a figure.
+pub(super) fn picture_of(spec: EnvSpec, observation: &[u8]) -> Frame {
+    let (FrameShape { channels, height, width }, values) = render_observation(spec, observation);
+    let zoom = FIGURE_SIDE.div_ceil(height.max(width));
+    let pixel = |at: usize| {
+        let source = at / (zoom * width) / zoom * width + at % (zoom * width) / zoom;
+        [0, 1, 2].map(|colour| (255.0 * values[colour % channels * height * width + source]) as u8)
+    };
+    let bytes = (0..zoom * zoom * height * width).flat_map(pixel).collect();
+    Frame::from_rgb8(zoom * width, zoom * height, bytes).expect("each pixel has three bytes")
 }
 
 /// A picture as it is, one with other channels than colours in grey, or a bar for each value of a vector.

@@ -4,6 +4,8 @@ use anyhow::Result;
 use foveate_env::data::Split;
 use foveate_env::games::catch::Catch;
 use foveate_env::games::forage::Forage;
+use foveate_env::games::search::Search;
+use foveate_env::games::watch::Watch;
 use foveate_env::games::{EnvSpec, Gym, ObsTransform, SyncVecEnv, VecEnv, VecEnvPool};
 use foveate_env::rng::{Purpose, keyed_rng};
 use rayon::prelude::*;
@@ -25,6 +27,8 @@ pub(super) fn open(
         GameSource::Catch => Box::new(SyncVecEnv::new(Catch::new(&mut rng))),
         GameSource::NumberedCatch => Box::new(SyncVecEnv::new(Catch::new(&mut rng)).numbered(seed, purpose)),
         GameSource::Forage => Box::new(SyncVecEnv::new(Forage::new(rng))),
+        GameSource::Search => Box::new(SyncVecEnv::new(Search::default())),
+        GameSource::Watch => Box::new(SyncVecEnv::new(Watch::default())),
         GameSource::Camera(source) => {
             let split = Split::ALL.into_iter().find(|split| split.purpose() == purpose);
             Box::new(SyncVecEnv::new(source.game(split.expect("episodes are those of a split"))?))

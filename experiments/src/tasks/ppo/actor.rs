@@ -11,29 +11,31 @@ use foveate_models::nn::RnnState;
 use foveate_models::nn::state_dict::Parameters;
 use foveate_models::ops::backend::host_of;
 use foveate_models::ops::{Replay, cat, to_host, upload_rows, values};
+use foveate_models::rl::ActionDistribution;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::config::PpoConfig;
 use super::network::PolicyNetwork;
-use super::sensor::Sensor;
+use super::sensor::{Sensor, Sight};
 use crate::tasks::agent::Gaze;
+use crate::tasks::games::Eye;
 use crate::tasks::gaze::{gaze_noise, random_gaze};
 
 /// The first gaze of an episode, and the fixed one.
-pub(super) const CENTRE: [f32; 2] = [0.0; 2];
+const CENTRE: [f32; 2] = [0.0; 2];
 
 /// What an agent carries from one step of an episode to the next.
 #[derive(Clone)]
 pub(super) struct Memory {
-    pub(super) gaze: [f32; 2],
+    pub(super) sight: Sight,
     /// The hidden state, then the cell. It is empty if the policy is not recurrent.
     pub(super) state: Vec<f32>,
 }
 
 impl Memory {
     pub(super) fn at_start(policy: &impl Policy) -> Self {
-        Self { gaze: CENTRE, state: vec![0.0; 2 * policy.hidden_size()] }
+        Self { sight: Sight::default(), state: vec![0.0; 2 * policy.hidden_size()] }
     }
 }
 
@@ -53,8 +55,7 @@ pub(super) struct Decision {
     pub(super) action: Action,
     /// The action and the gaze as they were drawn, before clamping.
     pub(super) action_sample: Vec<f32>,
-    pub(super) gaze_sample: [f32; 2],
-    pub(super) memory: Memory,
+    pub(super) gaze_sample: Vec<f32>,
 }
 
 #[derive(Clone, Copy)]
@@ -70,6 +71,8 @@ pub(super) enum Sampling {
 pub(super) struct Actor {
     pub(super) sensor: Sensor,
     pub(super) gaze: Gaze,
+    /// How it plays outside training.
+    pub(super) test_sampling: Sampling,
     /// Where the inputs of a replayed step or loss are made.
     pub(super) host: Device,
     /// The steps of the one kind of policy that it was made for.
@@ -81,6 +84,10 @@ impl Actor {
         Self {
             sensor: Sensor::new(config, spec, network.input_shape()),
             gaze: config.gaze,
+            test_sampling: match config.samples_in_tests {
+                true => Sampling::Exploring { location_std: config.location_std.at(1.0) },
+                false => Sampling::Greedy,
+            },
             host: host_of(device),
             steps: Arc::new(Replay::lending(device)),
         }
@@ -94,7 +101,7 @@ impl Actor {
         memories: &[Memory],
     ) -> (Heads, Option<RnnState>) {
         let batch = memories.len();
-        let gazes = memories.iter().flat_map(|memory| memory.gaze).collect();
+        let gazes = memories.iter().flat_map(|memory| memory.sight.gaze).collect();
         let obs = [inputs, gazes].map(|rows| upload_rows(rows, batch, &self.host));
         let states = memories.iter().flat_map(|memory| &memory.state).copied().collect();
         let inputs = (Parameters(policy.clone()), (obs, upload_states(states, batch, &self.host)));
@@ -103,46 +110,59 @@ impl Actor {
         }))
     }
 
+    /// It moves each of the `memories` on to its next gaze and state.
     pub(super) fn decide(
         &self,
-        heads: &Heads,
-        state: Option<RnnState>,
+        (heads, state): (&Heads, Option<RnnState>),
+        memories: &mut [Memory],
         sampling: Sampling,
         rng: &mut KeyedRng,
     ) -> Vec<Decision> {
         let parameters = heads.action.parameters();
         let [batch, parameter_count] = parameters.dims();
-        let location_size = if heads.location.is_some() { 2 } else { 0 };
+        let location = heads.location.clone().map(|location| match self.sensor.eye {
+            Some(Eye::Scene(_)) => ActionDistribution::new(location, None).parameters(),
+            _ => location,
+        });
+        let location_size = location.as_ref().map_or(0, |location| location.dims()[1]);
         let state = state.into_iter().flat_map(|state| [state.hidden, state.cell]);
-        let rows =
-            values(cat(std::iter::once(parameters).chain(heads.location.clone()).chain(state).collect(), 1));
-        let decide = |row: &[f32]| {
+        let rows = values(cat(std::iter::once(parameters).chain(location).chain(state).collect(), 1));
+        let decide = |(row, memory): (&[f32], &mut Memory)| {
             let (parameters, rest) = row.split_at(parameter_count);
             let (location, state) = rest.split_at(location_size);
-            let gaze_sample = location.try_into().map_or(CENTRE, |mean| self.draw_gaze(mean, sampling, rng));
+            let (gaze, gaze_sample) = self.draw_gaze(location, sampling, rng);
             let (action, action_sample) = self.draw_action(parameters, sampling, rng);
-            let memory = Memory { gaze: gaze_sample.map(|at| at.clamp(-1.0, 1.0)), state: state.to_vec() };
-            Decision { action, action_sample, gaze_sample, memory }
+            memory.sight.gaze = gaze.map(|at| at.clamp(-1.0, 1.0));
+            memory.state.copy_from_slice(state);
+            Decision { action, action_sample, gaze_sample }
         };
-        rows.chunks(rows.len() / batch).map(decide).collect()
+        rows.chunks(rows.len() / batch).zip(memories).map(decide).collect()
     }
 
-    fn draw_gaze(&self, mean: [f32; 2], sampling: Sampling, rng: &mut KeyedRng) -> [f32; 2] {
-        match (self.gaze, sampling) {
-            (Gaze::Fixed, _) => CENTRE,
-            (Gaze::Random, _) => random_gaze(rng),
-            (Gaze::Learned, Sampling::Greedy) => mean,
-            (Gaze::Learned, Sampling::Exploring { location_std }) => {
-                let [x, y] = gaze_noise(rng, 1, location_std)[0];
-                [mean[0] + x, mean[1] + y]
+    /// `location` is the mean gaze, or each place's log-probability. The sample is the gaze, or the place's index.
+    fn draw_gaze(&self, location: &[f32], sampling: Sampling, rng: &mut KeyedRng) -> ([f32; 2], Vec<f32>) {
+        let Some(eye) = self.sensor.eye else { return (CENTRE, CENTRE.into()) };
+        let mut place = 0;
+        let gaze = match (self.gaze, eye, sampling) {
+            (Gaze::Fixed, ..) => CENTRE,
+            (Gaze::Random, ..) => random_gaze(rng),
+            (Gaze::Learned, Eye::Scene(retina), _) => {
+                place = draw_index(location, sampling, rng);
+                retina.gaze_at(place)
             }
-        }
+            (Gaze::Learned, _, Sampling::Greedy) => [location[0], location[1]],
+            (Gaze::Learned, _, Sampling::Exploring { location_std }) => {
+                let [x, y] = gaze_noise(rng, 1, location_std)[0];
+                [location[0] + x, location[1] + y]
+            }
+        };
+        (gaze, if let Eye::Scene(_) = eye { vec![place as f32] } else { gaze.into() })
     }
 
     fn draw_action(&self, parameters: &[f32], sampling: Sampling, rng: &mut KeyedRng) -> (Action, Vec<f32>) {
         let is_greedy = matches!(sampling, Sampling::Greedy);
         if self.sensor.spec.action_space.n().is_some() {
-            let index = if is_greedy { argmax(parameters) } else { sample_index(parameters, rng.random()) };
+            let index = draw_index(parameters, sampling, rng);
             return (Action::Discrete(index), vec![index as f32]);
         }
         let (means, log_stds) = parameters.split_at(parameters.len() / 2);
@@ -153,8 +173,10 @@ impl Actor {
     }
 }
 
-/// Inverse transform sampling: the action on whose part of `[0, 1)` the number `uniform` falls.
-fn sample_index(log_probs: &[f32], mut uniform: f32) -> usize {
+/// The likeliest, or by inverse transform sampling the one on whose part of `[0, 1)` a uniform number falls.
+fn draw_index(log_probs: &[f32], sampling: Sampling, rng: &mut KeyedRng) -> usize {
+    let Sampling::Exploring { .. } = sampling else { return argmax(log_probs) };
+    let mut uniform: f32 = rng.random();
     let passed = log_probs[..log_probs.len() - 1].iter().take_while(|log_prob| {
         uniform -= log_prob.exp();
         uniform >= 0.0

@@ -13,7 +13,8 @@ use super::actor::{Actor, Memory, Sampling};
 use super::config::PpoConfig;
 use super::objective::gaze_log_prob;
 use super::rollout::Rollout;
-use crate::tasks::games::GameEnvs;
+use super::sensor::Sight;
+use crate::tasks::games::{Eye, GameEnvs};
 use crate::train::Columns;
 
 pub(super) struct RolloutCollector {
@@ -35,6 +36,7 @@ struct Sequence {
     steps: Rollout,
     rewards: Vec<f32>,
     discounts: Vec<f32>,
+    surprises: Vec<f32>,
 }
 
 impl RolloutCollector {
@@ -89,14 +91,11 @@ impl RolloutCollector {
         Ok(self.finish(sequences, Heads::by_sequence(&heads), &last_values, progress))
     }
 
-    fn view(&self) -> Vec<f32> {
-        self.actor.sensor.view(self.envs.episodes.iter().zip(self.memories.iter().map(|memory| memory.gaze)))
-    }
-
     /// The critic's value of each instance's newest observation.
     fn values(&self, policy: &impl Policy) -> Vec<f32> {
-        let (heads, _) = self.actor.step(policy, self.actor.sensor.normalise(self.view()), &self.memories);
-        values(heads.value)
+        let mut sights = Vec::from_iter(self.memories.iter().map(|memory| memory.sight.clone()));
+        let views = self.actor.sensor.view(self.envs.episodes.iter().zip(&mut sights));
+        values(self.actor.step(policy, self.actor.sensor.normalise(views), &self.memories).0.value)
     }
 
     fn act(
@@ -106,11 +105,17 @@ impl RolloutCollector {
         location_std: f32,
         rng: &mut KeyedRng,
     ) -> (Heads, Vec<(usize, EnvCommand)>) {
-        let views = self.view();
+        let sights = self.memories.iter_mut().map(|memory| &mut memory.sight);
+        let views = self.actor.sensor.view(self.envs.episodes.iter().zip(sights));
         self.actor.sensor.update(&views);
         let inputs = self.actor.sensor.normalise(views);
         let (heads, state) = self.actor.step(policy, inputs.clone(), &self.memories);
-        let decisions = self.actor.decide(&heads, state, Sampling::Exploring { location_std }, rng);
+        for (sequence, Memory { sight, .. }) in sequences.iter_mut().zip(&self.memories) {
+            sequence.steps.gazes.extend(sight.gaze);
+            sequence.surprises.push(sight.surprise);
+        }
+        let decisions =
+            self.actor.decide((&heads, state), &mut self.memories, Sampling::Exploring { location_std }, rng);
         let mut commands = Vec::new();
         for (index, (decision, input)) in
             decisions.into_iter().zip(inputs.chunks(self.actor.sensor.inputs)).enumerate()
@@ -118,11 +123,9 @@ impl RolloutCollector {
             let steps = &mut sequences[index].steps;
             steps.starts.push(self.envs.episodes[index].is_at_start().into());
             steps.inputs.extend(input);
-            steps.gazes.extend(self.memories[index].gaze);
             steps.action.samples.extend(decision.action_sample);
             steps.next_gaze.samples.extend(decision.gaze_sample);
             steps.location_stds.push(location_std);
-            self.memories[index] = decision.memory;
             commands.push((index, EnvCommand::Step(decision.action)));
         }
         (heads, commands)
@@ -170,6 +173,7 @@ impl RolloutCollector {
         progress: f64,
     ) -> Rollout {
         let PpoConfig { rollout_length, lambda, normalise_advantages, .. } = self.config;
+        let surprises = Vec::from_iter(sequences.iter().flat_map(|sequence| &sequence.surprises).copied());
         let values_t = values(heads.value.clone());
         let estimate = |((mut sequence, values), last): ((Sequence, &[f32]), &f32)| {
             let values = [values, &[*last]].concat();
@@ -185,36 +189,45 @@ impl RolloutCollector {
         }
         let tensor = |field: &[f32]| upload_rows(field.to_vec(), rollout.starts.len(), &self.actor.host);
         rollout.action.log_probs = values(heads.action.log_prob(tensor(&rollout.action.samples)));
-        if let Some(means) = heads.location.clone() {
-            let log_prob =
-                gaze_log_prob(tensor(&rollout.next_gaze.samples), means, tensor(&rollout.location_stds));
+        if let Some(location) = heads.location.clone() {
+            let log_prob = gaze_log_prob(
+                tensor(&rollout.next_gaze.samples),
+                location,
+                tensor(&rollout.location_stds),
+                &self.config.loss,
+            );
             rollout.next_gaze.log_probs = values(log_prob);
-            rollout.next_gaze.advantages = self.gaze_advantages(&rollout, progress);
+            rollout.next_gaze.advantages = self.gaze_advantages(&rollout, surprises, progress);
         }
         self.envs.stats.add("entropy", values(mean(heads.action.entropy()))[0].into());
         rollout
     }
 
-    /// The actions' advantages, plus a bonus for the motion in the glimpse that each gaze led to.
+    /// The actions' advantages, plus a bonus for the surprise or the motion in the glimpse that each gaze led to.
     ///
     /// A game's reward tells little about a gaze until the agent plays well, which it cannot while it looks elsewhere.
-    fn gaze_advantages(&self, rollout: &Rollout, progress: f64) -> Vec<f32> {
-        let PpoConfig { rollout_length, motion_coef, .. } = self.config;
-        let motion_coef = motion_coef * (1.0 - progress) as f32;
+    fn gaze_advantages(&self, rollout: &Rollout, surprises: Vec<f32>, progress: f64) -> Vec<f32> {
+        let PpoConfig { rollout_length, motion_coef, surprise_coef, .. } = self.config;
         let sensor = &self.actor.sensor;
-        let mut motions =
-            Vec::from_iter(rollout.inputs.chunks(sensor.inputs).map(|input| sensor.motion(input)));
-        standardise(&mut motions);
+        let (mut bonuses, coef) = match sensor.eye {
+            Some(Eye::Scene(_)) => (surprises, surprise_coef),
+            _ => (
+                rollout.inputs.chunks(sensor.inputs).map(|input| sensor.motion(input)).collect(),
+                motion_coef,
+            ),
+        };
+        standardise(&mut bonuses);
+        let coef = coef * (1.0 - progress) as f32;
         let mut advantages = rollout.action.advantages.clone();
-        for row in (0..motions.len()).filter(|&row| row % rollout_length > 0 && rollout.starts[row] == 0.0) {
-            advantages[row - 1] += motion_coef * motions[row];
+        for row in (0..bonuses.len()).filter(|&row| row % rollout_length > 0 && rollout.starts[row] == 0.0) {
+            advantages[row - 1] += coef * bonuses[row];
         }
         advantages
     }
 
     pub(super) fn save(&self) -> StateDict {
         let memories = Vec::from_iter(
-            self.memories.iter().flat_map(|memory| memory.gaze.iter().chain(&memory.state)).copied(),
+            self.memories.iter().flat_map(|memory| memory.sight.gaze.iter().chain(&memory.state)).copied(),
         );
         let mut section = StateDict::from([
             ("episodes".to_owned(), TensorData::from([self.episodes as i64])),
@@ -222,6 +235,11 @@ impl RolloutCollector {
             ("discounted_sums".to_owned(), self.discounted_sums.as_slice().into()),
             ("sum_moments".to_owned(), <[f64; 3]>::from(self.sum_moments).into()),
         ]);
+        for (index, Memory { sight, .. }) in self.memories.iter().enumerate() {
+            section.extend(
+                (!sight.scene.is_empty()).then(|| (format!("scene.{index}"), sight.scene.as_slice().into())),
+            );
+        }
         self.envs.save(&mut section);
         section
     }
@@ -235,8 +253,15 @@ impl RolloutCollector {
         if self.envs.is_waiting() {
             let instances = self.envs.receive()?.len();
             let memories: Vec<f32> = tensor("memories")?.iter().collect();
-            let memory = |row: &[f32]| Memory { gaze: [row[0], row[1]], state: row[2..].to_vec() };
-            self.memories = memories.chunks(memories.len() / instances).map(memory).collect();
+            let memory = |(index, row): (usize, &[f32])| {
+                let scene =
+                    section.get(&format!("scene.{index}")).map_or(Vec::new(), |scene| scene.iter().collect());
+                Memory {
+                    sight: Sight { gaze: [row[0], row[1]], scene, surprise: 0.0 },
+                    state: row[2..].to_vec(),
+                }
+            };
+            self.memories = memories.chunks(memories.len() / instances).enumerate().map(memory).collect();
             self.discounted_sums = tensor("discounted_sums")?.iter().collect();
         }
         Ok(())

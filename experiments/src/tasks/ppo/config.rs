@@ -3,12 +3,13 @@
 use anyhow::Result;
 use foveate_env::games::catch::{MOVES, SHAPE};
 use foveate_models::networks::RamConfig;
+use foveate_models::sensor::Retina;
 
-use crate::error::require;
+use super::model_config::{Kind, PolicyModel};
 use crate::keys::Keys;
-use crate::tasks::agent::{self, Architecture, Gaze, RETINA_KEYS, StdSchedule, WEIGHTS};
+use crate::tasks::agent::{self, Architecture, Gaze, StdSchedule, WEIGHTS};
 use crate::tasks::footprint::{Footprint, require_memory};
-use crate::tasks::games::{EnvConfig, GameSource, NetworkConfig, RetinaConfig, read_trainer};
+use crate::tasks::games::{EnvConfig, GameSource, read_trainer};
 use crate::train::{TrainerConfig, Unit};
 use crate::work::Work;
 
@@ -32,16 +33,13 @@ pub(crate) struct PpoConfig {
     pub(super) discount: f32,
     pub(super) lambda: f32,
     pub(super) motion_coef: f32,
+    pub(super) surprise_coef: f32,
+    /// Whether a test draws its actions and gazes as training does.
+    pub(super) samples_in_tests: bool,
     pub(super) normalise_observations: bool,
     pub(super) normalise_returns: bool,
     pub(super) normalise_advantages: bool,
     pub(super) loss: LossConfig,
-}
-
-#[derive(Clone)]
-pub(super) enum PolicyModel {
-    Retina { network: RamConfig, spatiotopic: bool },
-    Whole { network: NetworkConfig, recurrent: bool },
 }
 
 #[derive(Clone, Copy)]
@@ -52,8 +50,11 @@ pub(super) struct LossConfig {
     pub(super) entropy_coef: f32,
     /// The weight of the gaze's loss, beside the action's.
     pub(super) gaze_coef: f32,
+    pub(super) bounds_coef: f32,
     /// Whether a mean gaze outside the image is penalised.
     pub(super) bounds_gaze: bool,
+    /// Whether the gaze is one of some places, and not a Gaussian's sample.
+    pub(super) chooses_places: bool,
 }
 
 impl PpoConfig {
@@ -76,7 +77,8 @@ impl PpoConfig {
         };
         let network = agent::read_ram(keys, 1, 64)?;
         footprint(network, MOVES).check(&mut trainer)?;
-        let config = Self::read_actor_critic(keys, trainer, env, network)?;
+        let config =
+            Self::read_actor_critic(keys, trainer, env, PolicyModel::Ram { network, spatiotopic: false })?;
         keys.unused_if(config.gaze != Gaze::Learned, "`train.gaze` is not learned", GAZE_KEYS);
         Ok(config)
     }
@@ -93,40 +95,12 @@ impl PpoConfig {
     }
 
     fn read_for(keys: &mut Keys, env: EnvConfig, trainer: TrainerConfig) -> Result<Self> {
-        let kind = keys.network("model.kind", Architecture::Ram, ..).means(
-            "Whole observations through convolutions (`conv`) or without them (`fc`), or the retina (`ram`).",
-        )?;
-        require!(kind != Architecture::Dram, "`model.kind` must be ram, conv or fc for PPO");
-        let ram = RamConfig { relative: agent::read_relative(keys)?, ..agent::read_ram(keys, 1, 64)? };
-        let spatiotopic = keys
-            .network("model.spatiotopic", false, ..)
-            .means("Whether a glimpse keeps the picture's coordinates.")?;
-        let mut network = NetworkConfig::read(keys)?;
-        network.convolutions = if kind == Architecture::Fc { Some(Vec::new()) } else { network.convolutions };
-        let recurrent = keys
-            .network("model.recurrent", false, ..)
-            .means("Whether an LSTM follows the last hidden layer of a network on whole observations.")?;
-        let is_ram = kind == Architecture::Ram;
-        let memory = if is_ram {
-            Some(ram.hidden_units)
-        } else {
-            network.hidden.last().copied().filter(|_| recurrent)
-        };
-        require!(
-            memory.is_some() || !recurrent,
-            "`model.recurrent` needs a layer in `model.hidden`, whose width the LSTM takes"
-        );
-
-        let plain = Self::read_actor_critic(keys, trainer, env, ram)?;
+        let (model, kind) = PolicyModel::read(keys)?;
+        let plain = Self::read_actor_critic(keys, trainer, env, model)?;
         let clip =
             keys.training("ppo.clip", 0.0, 0.0..=1.0)
                 .means("The ε of the clipped ratio, or 0 for the plain policy gradient.")? as f32;
         let mut config = Self {
-            model: if is_ram {
-                PolicyModel::Retina { network: ram, spatiotopic }
-            } else {
-                PolicyModel::Whole { network, recurrent }
-            },
             rollout_length: keys
                 .training("ppo.rollout", 1, 1..=100_000)
                 .means("The steps of each copy in a rollout. The budget is rounded up to rollouts.")?,
@@ -137,6 +111,9 @@ impl PpoConfig {
                 .training("train.motion_weight", 0.0, WEIGHTS)
                 .means("The weight, at the start, of the gaze's bonus for seeing motion.")?
                 as f32,
+            surprise_coef: keys.training("train.surprise_weight", 0.0, WEIGHTS).means(
+                "The weight, at the start, of the gaze's bonus for seeing what the memory did not hold.",
+            )? as f32,
             normalise_observations: keys
                 .network("ppo.normalise_observations", false, ..)
                 .means("Whether observations are standardised by their running moments.")?,
@@ -151,23 +128,22 @@ impl PpoConfig {
                 value_coef: keys
                     .training("ppo.value_weight", 1.0, WEIGHTS)
                     .means("The weight of the critic's squared error.")? as f32,
-                bounds_gaze: plain.gaze == Gaze::Learned,
+                bounds_coef: keys
+                    .training("ppo.bounds_weight", 0.0, WEIGHTS)
+                    .means("The weight of the penalty on a continuous action's mean beyond ±1, where no sample tells the way back.")?
+                    as f32,
+                bounds_gaze: plain.gaze == Gaze::Learned && kind == Kind::Ram,
+                chooses_places: kind == Kind::Memory,
                 ..plain.loss
             },
             ..plain
         };
-        let widths = "model.patch_units model.gaze_units model.glimpse_units model.hidden_units";
-        keys.unused_if(
-            !is_ram,
-            &kind.as_cause(),
-            &format!("{RETINA_KEYS} {GAZE_KEYS} {widths} model.spatiotopic"),
-        );
-        keys.unused_if(is_ram, &kind.as_cause(), "model.hidden model.recurrent");
-        keys.unused_if(kind != Architecture::Conv, &kind.as_cause(), "model.convolutions");
+        kind.mark_unused(keys);
+        keys.unused_if(config.gaze != Gaze::Learned, "`train.gaze` is not learned", "train.surprise_weight");
         keys.unused_if(config.gaze != Gaze::Learned, "`train.gaze` is not learned", GAZE_KEYS);
         keys.unused_if(config.env.frame_stack == 1, "`env.stack` is 1", "train.motion_weight");
         keys.unused_if(config.env.difference.is_none(), "`env.difference` is 0", "train.motion_weight");
-        if let Some(width) = memory {
+        if let Some(width) = config.model.state_width() {
             require_memory(
                 "`train.batch` or `ppo.rollout` with this model",
                 16 * config.largest_batch() * width,
@@ -182,7 +158,7 @@ impl PpoConfig {
         keys: &mut Keys,
         trainer: TrainerConfig,
         env: EnvConfig,
-        network: RamConfig,
+        model: PolicyModel,
     ) -> Result<Self> {
         let gaze = keys
             .key("train.gaze", Gaze::Learned, ..)
@@ -192,7 +168,7 @@ impl PpoConfig {
             batch: trainer.batch * MOVES,
             trainer,
             env,
-            model: PolicyModel::Retina { network, spatiotopic: false },
+            model,
             gaze,
             location_std: StdSchedule::read(keys)?,
             rollout_length: MOVES,
@@ -202,6 +178,10 @@ impl PpoConfig {
                 .training("train.lambda", 1.0, 0.0..=1.0)
                 .means("The λ of generalised advantage estimation.")? as f32,
             motion_coef: 0.0,
+            surprise_coef: 0.0,
+            samples_in_tests: keys.inference("eval.sample", false, ..).free_on_resume().means(
+                "Whether tests draw actions and gazes as training does, and do not take the likeliest.",
+            )?,
             normalise_observations: false,
             normalise_returns: false,
             normalise_advantages: false,
@@ -213,7 +193,9 @@ impl PpoConfig {
                     .means("The weight of the bonus for varied actions.")?
                     as f32,
                 gaze_coef: if gaze == Gaze::Learned { gaze_coef } else { 0.0 },
+                bounds_coef: 0.0,
                 bounds_gaze: false,
+                chooses_places: false,
             },
         })
     }
@@ -221,8 +203,8 @@ impl PpoConfig {
     /// The arithmetic of one step of one game.
     pub(super) fn arithmetic(&self) -> Work {
         match &self.model {
-            PolicyModel::Retina { network, .. } => footprint(*network, 1).arithmetic(1),
-            PolicyModel::Whole { network, .. } => network.arithmetic(&self.env),
+            PolicyModel::Ram { network, .. } => footprint(*network, 1).arithmetic(1),
+            PolicyModel::Planes { network, .. } => network.arithmetic(&self.env),
         }
     }
 
@@ -230,9 +212,9 @@ impl PpoConfig {
         self.trainer.unit == Unit::Episodes
     }
 
-    pub(crate) fn retina(&self) -> Option<RetinaConfig> {
-        let PolicyModel::Retina { network, spatiotopic } = self.model else { return None };
-        Some(RetinaConfig { retina: network.retina, spatiotopic })
+    pub(crate) fn squares(&self) -> Option<Retina> {
+        let PolicyModel::Ram { network, .. } = self.model else { return None };
+        Some(network.retina)
     }
 
     /// The steps of all environments in a rollout.
@@ -243,7 +225,7 @@ impl PpoConfig {
     /// The parts of a rollout that are shuffled: each environment's steps if the policy is recurrent, or single steps.
     pub(super) fn sequences(&self) -> usize {
         match self.model {
-            PolicyModel::Whole { recurrent: false, .. } => self.rollout_size(),
+            PolicyModel::Planes { recurrent: false, .. } => self.rollout_size(),
             _ => self.env.num_envs,
         }
     }

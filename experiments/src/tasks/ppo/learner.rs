@@ -29,6 +29,7 @@ use crate::train::{HeldOut, TaskConfig};
 use crate::work::Work;
 use burn::prelude::*;
 use foveate_env::data::DataRecord;
+use foveate_env::data::video::Frame;
 
 /// The checkpoint's sections.
 const COLLECTOR: &str = "collector";
@@ -43,11 +44,11 @@ impl TaskConfig for PpoConfig {
         let envs = GameEnvs::for_training(&self.env, setup, seed, data)?;
         let network = PolicyNetwork::new(self, envs.spec(), &setup.device)?;
         match network.clone() {
-            PolicyNetwork::Retina(sizes) => {
+            PolicyNetwork::Ram(sizes) => {
                 let task = Ppo::new(envs, self.clone(), network, setup)?;
                 Trainer::boxed(task, |rng, device| sizes.init(rng, device), &self.trainer, seed, setup)
             }
-            PolicyNetwork::Whole(sizes) => {
+            PolicyNetwork::Planes(sizes) => {
                 let task = Ppo::new(envs, self.clone(), network, setup)?;
                 Trainer::boxed(task, |rng, device| sizes.init(rng, device), &self.trainer, seed, setup)
             }
@@ -145,7 +146,7 @@ impl<P: Policy + Sync + 'static> Task for Ppo<P> {
     }
 
     fn log_start(&self, _: &P) {
-        self.network.log(self.collector.envs.spec());
+        self.network.log(self.collector.envs.spec(), self.collector.actor.sensor.eye);
     }
 
     fn collect(&mut self, policy: &P, context: BatchContext) -> Result<Minibatch> {
@@ -175,12 +176,18 @@ impl<P: Policy + Sync + 'static> Task for Ppo<P> {
         self.evaluator.validate(&mut self.player(policy, self.config.gaze))
     }
 
-    fn evaluate(&self, policy: &P, HeldOut { seed, .. }: HeldOut, _: &mut GazeTrace) -> Result<Evaluation> {
+    fn evaluate(
+        &self,
+        policy: &P,
+        HeldOut { seed, .. }: HeldOut,
+        trace: &mut GazeTrace,
+    ) -> Result<Evaluation> {
         let envs = &mut self.evaluator.test_envs(seed)?;
-        let mut evaluation = self.evaluator.evaluate(envs, &mut self.player(policy, self.config.gaze))?;
+        let mut evaluation =
+            self.evaluator.evaluate(envs, &mut self.player(policy, self.config.gaze), trace)?;
         evaluation.multiply_adds = Some(policy.multiply_adds_per_step());
-        if self.config.retina().is_some() {
-            evaluation.pixels_per_step = Some(self.collector.actor.sensor.inputs);
+        if self.collector.actor.sensor.eye.is_some() {
+            evaluation.pixels_per_step = Some(self.collector.actor.sensor.pixels_per_step());
             for (name, gaze) in [("fixed_gaze", Gaze::Fixed), ("random_gaze", Gaze::Random)] {
                 let is_own = gaze == self.config.gaze;
                 let score = if is_own {
@@ -196,6 +203,11 @@ impl<P: Policy + Sync + 'static> Task for Ppo<P> {
 
     fn draw_episodes(&self, policy: &P, count: usize) -> Result<Vec<EpisodeVideo>> {
         self.evaluator.videos(&mut self.player(policy, self.config.gaze), count)
+    }
+
+    fn draw_gazes(&self, policy: &P) -> Result<Vec<(String, Frame)>> {
+        let draw = |_| self.evaluator.draw_gazes(&mut self.player(policy, self.config.gaze));
+        self.collector.actor.sensor.eye.map_or(Ok(Vec::new()), draw)
     }
 
     fn save(&self, state: &mut TrainState) {

@@ -8,6 +8,7 @@ mod collector;
 mod config;
 mod learner;
 mod minibatch;
+mod model_config;
 mod network;
 mod objective;
 mod player;

@@ -3,16 +3,24 @@
 use burn::prelude::*;
 use foveate_models::networks::Heads;
 use foveate_models::ops::RowTracer;
-use foveate_models::rl::{boundary_penalty, clipped_surrogate, gaussian_log_density};
+use foveate_models::rl::{ActionDistribution, boundary_penalty, clipped_surrogate, gaussian_log_density};
 
 use super::config::LossConfig;
 use super::minibatch::Minibatch;
 use super::rollout::Draws;
 
-/// The log density of each step's next gaze, less its constant. `samples` and `means` are `[N, 2]`, and `stds` `[N, 1]`.
-pub(super) fn gaze_log_prob(samples: Tensor<2>, means: Tensor<2>, stds: Tensor<2>) -> Tensor<2> {
+/// The log-probability of each step's next gaze. A Gaussian's lacks its constant, and has the `[N, 1]` `stds`.
+pub(super) fn gaze_log_prob(
+    samples: Tensor<2>,
+    location: Tensor<2>,
+    stds: Tensor<2>,
+    config: &LossConfig,
+) -> Tensor<2> {
+    if config.chooses_places {
+        return ActionDistribution::new(location, None).log_prob(samples);
+    }
     let tracer = RowTracer::default();
-    let [sample, mean, std] = [samples, means, stds].map(|rows| tracer.vector(rows));
+    let [sample, mean, std] = [samples, location, stds].map(|rows| tracer.vector(rows));
     tracer.output(gaussian_log_density(sample, mean, std))
 }
 
@@ -28,16 +36,23 @@ pub(super) fn loss(heads: Heads, steps: Minibatch, config: &LossConfig) -> Tenso
     let action_log_prob = heads.action.log_prob(steps.action.samples.clone());
     let value_loss = (tracer.vector(heads.value) - tracer.vector(steps.returns)).square();
     let mut losses = pg_loss(action_log_prob, steps.action) + value_loss * config.value_coef;
-    if let Some((means, draws)) =
+    if let Some((location, draws)) =
         heads.location.clone().zip(steps.next_gaze).filter(|_| config.gaze_coef > 0.0)
     {
-        let log_prob = gaze_log_prob(draws.samples.clone(), means, steps.location_stds);
+        let log_prob = gaze_log_prob(draws.samples.clone(), location.clone(), steps.location_stds, config);
         losses = losses + pg_loss(log_prob, draws) * config.gaze_coef;
+        if config.chooses_places {
+            let entropy = ActionDistribution::new(location, None).entropy();
+            losses = losses - tracer.vector(entropy) * (config.entropy_coef * config.gaze_coef);
+        }
     }
     if config.entropy_coef > 0.0 {
         losses = losses - tracer.vector(heads.action.entropy()) * config.entropy_coef;
     }
     let mut loss = tracer.mean(losses);
+    if let Some(means) = heads.action.means().filter(|_| config.bounds_coef > 0.0) {
+        loss = loss + boundary_penalty(means.unsqueeze(), 1.0) * config.bounds_coef;
+    }
     if let Some(mean) = heads.location.filter(|_| config.bounds_gaze) {
         loss = loss + boundary_penalty(mean.unsqueeze(), 1.0);
     }

@@ -1,4 +1,4 @@
-//! A policy as it plays in a test: greedily, and with its statistics frozen.
+//! A policy as it plays in a test: with its statistics frozen.
 
 use std::collections::BTreeMap;
 
@@ -9,11 +9,10 @@ use foveate_env::rng::{KeyedRng, Purpose, keyed_rng};
 use foveate_models::networks::Policy;
 use foveate_models::nn::state_dict::{self, StateDict};
 
-use super::actor::{Actor, Memory, Sampling};
+use super::actor::{Actor, Memory};
 use super::config::PpoConfig;
 use super::network::PolicyNetwork;
-use crate::tasks::games::RetinaConfig;
-use crate::tasks::games::{EnvConfig, Episode, Game, Player};
+use crate::tasks::games::{EnvConfig, Episode, Game, Glimpse, Player};
 
 impl Game for PpoConfig {
     fn env(&self) -> &EnvConfig {
@@ -26,10 +25,10 @@ impl Game for PpoConfig {
         actor.sensor.restore(&mut weights)?;
         let rng = &mut keyed_rng(0, Purpose::Weights, 0);
         Ok(match network {
-            PolicyNetwork::Retina(network) => {
+            PolicyNetwork::Ram(network) => {
                 Box::new(PolicyPlayer::new(&state_dict::load(network.init(rng, device), weights)?, actor))
             }
-            PolicyNetwork::Whole(network) => {
+            PolicyNetwork::Planes(network) => {
                 Box::new(PolicyPlayer::new(&state_dict::load(network.init(rng, device), weights)?, actor))
             }
         })
@@ -46,33 +45,30 @@ impl<P: Policy> PolicyPlayer<P> {
     pub(super) fn new(policy: &P, actor: Actor) -> Self {
         Self { policy: policy.clone(), actor, memories: BTreeMap::new() }
     }
-
-    fn memory(&self, instance: usize, episode: &Episode) -> Memory {
-        let carried = self.memories.get(&instance).filter(|_| !episode.is_at_start());
-        carried.cloned().unwrap_or_else(|| Memory::at_start(&self.policy))
-    }
 }
 
 impl<P: Policy + Sync> Player for PolicyPlayer<P> {
     fn act(&mut self, episodes: &[(usize, &Episode)], rng: &mut KeyedRng) -> Vec<Action> {
-        let Self { policy, actor, .. } = &*self;
-        let memories =
-            Vec::from_iter(episodes.iter().map(|&(instance, episode)| self.memory(instance, episode)));
-        let views = actor
-            .sensor
-            .view(episodes.iter().zip(&memories).map(|(&(_, episode), memory)| (episode, memory.gaze)));
+        let Self { policy, actor, memories: kept } = self;
+        let memory = |&(instance, episode): &(usize, &Episode)| {
+            kept.remove(&instance)
+                .filter(|_| !episode.is_at_start())
+                .unwrap_or_else(|| Memory::at_start(policy))
+        };
+        let mut memories = Vec::from_iter(episodes.iter().map(memory));
+        let sights = memories.iter_mut().map(|memory| &mut memory.sight);
+        let views = actor.sensor.view(episodes.iter().map(|&(_, episode)| episode).zip(sights));
         let (heads, state) = actor.step(policy, actor.sensor.normalise(views), &memories);
-        let mut actions = Vec::new();
-        for (decision, &(instance, _)) in
-            actor.decide(&heads, state, Sampling::Greedy, rng).into_iter().zip(episodes)
-        {
-            self.memories.insert(instance, decision.memory);
-            actions.push(decision.action);
-        }
-        actions
+        let decisions = actor.decide((&heads, state), &mut memories, actor.test_sampling, rng);
+        kept.extend(episodes.iter().map(|&(instance, _)| instance).zip(memories));
+        decisions.into_iter().map(|decision| decision.action).collect()
     }
 
-    fn gaze(&self, instance: usize, episode: &Episode) -> Option<(RetinaConfig, [f32; 2])> {
-        Some((self.actor.sensor.retina?, self.memory(instance, episode).gaze))
+    fn glimpse(&self, instance: usize, episode: &Episode) -> Option<Glimpse> {
+        let carried = self.memories.get(&instance).filter(|_| !episode.is_at_start());
+        Some(Glimpse {
+            eye: self.actor.sensor.eye?,
+            gaze: carried.map(|memory| memory.sight.gaze).unwrap_or_default(),
+        })
     }
 }

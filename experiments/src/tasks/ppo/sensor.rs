@@ -4,18 +4,28 @@ use anyhow::{Result, ensure};
 use burn::tensor::TensorData;
 use foveate_env::games::{EnvSpec, RunningMeanStd};
 use foveate_models::nn::state_dict::StateDict;
+use foveate_models::sensor::Retina;
 
 use super::config::PpoConfig;
-use crate::tasks::games::{EnvConfig, RetinaConfig};
-use crate::tasks::games::{Episode, take_differences};
+use super::network::eye_of;
+use crate::tasks::games::{EnvConfig, Episode, Eye, take_differences};
 
 /// The name of the statistics among the weights, which mean nothing without them.
 const MOMENTS: &str = "observations.moments";
 
+/// Where a retina looks next in an episode, and what it keeps of its glimpses. The default is that of a start.
+#[derive(Clone, Default)]
+pub(super) struct Sight {
+    pub(super) gaze: [f32; 2],
+    /// A scene retina's memory, and how far its last glimpse departed from that.
+    pub(super) scene: Vec<f32>,
+    pub(super) surprise: f32,
+}
+
 #[derive(Clone)]
 pub(super) struct Sensor {
     pub(super) spec: EnvSpec,
-    pub(super) retina: Option<RetinaConfig>,
+    pub(super) eye: Option<Eye>,
     /// The values of one input.
     pub(super) inputs: usize,
     plane_size: usize,
@@ -30,35 +40,50 @@ pub(super) struct Sensor {
 impl Sensor {
     pub(super) fn new(config: &PpoConfig, spec: EnvSpec, [planes, plane_size]: [usize; 2]) -> Self {
         let moments = vec![RunningMeanStd::default(); if config.normalise_observations { planes } else { 0 }];
-        let retina = config.retina();
+        let eye = eye_of(config, spec);
         let EnvConfig { frame_stack, difference, .. } = config.env;
         let inputs = planes * plane_size;
-        let frame_size = inputs / frame_stack / retina.map_or(1, |config| config.retina.scales);
-        Self { spec, retina, inputs, plane_size, frame_size, frame_stack, difference, moments }
+        let frame_size = match eye {
+            Some(Eye::Squares { retina, .. }) => retina.patch.pow(2) * spec.obs_shape.channels,
+            _ => spec.obs_shape.values(),
+        };
+        Self { spec, eye, inputs, plane_size, frame_size, frame_stack, difference, moments }
     }
 
-    /// The stacked observations of each episode, or a glimpse of them from its gaze: `[N, inputs]`.
-    pub(super) fn view<'a>(&self, episodes: impl Iterator<Item = (&'a Episode, [f32; 2])>) -> Vec<f32> {
+    /// The values that it takes from a step's observations.
+    pub(super) fn pixels_per_step(&self) -> usize {
+        if let Some(Eye::Scene(retina)) = self.eye { retina.outputs() } else { self.inputs }
+    }
+
+    /// The stacked observations of each episode, a glimpse of them, or its memory after that: `[N, inputs]`.
+    pub(super) fn view<'a>(&self, episodes: impl Iterator<Item = (&'a Episode, &'a mut Sight)>) -> Vec<f32> {
         let [_, height, width] = self.spec.obs_shape.dimensions();
-        let mut inputs = Vec::new();
+        let mut inputs = Vec::with_capacity(episodes.size_hint().0 * self.inputs);
         let mut frames = Vec::new();
-        for (episode, gaze) in episodes {
+        let differ = |stack: &mut [f32]| {
+            self.difference.into_iter().for_each(|gain| take_differences(stack, self.frame_size, gain));
+        };
+        for (episode, Sight { gaze, scene, surprise }) in episodes {
             frames.clear();
             episode.stack().for_each(|frame| self.spec.decode(frame, &mut frames));
             let shape = [frames.len() / (height * width), height, width];
-            match self.retina {
-                None => inputs.extend(&frames),
-                Some(RetinaConfig { retina, spatiotopic: false }) => {
-                    inputs.extend(retina.view(&frames, shape, gaze))
+            match self.eye {
+                None => {
+                    differ(&mut frames);
+                    inputs.extend(&frames);
                 }
-                Some(RetinaConfig { retina, spatiotopic: true }) => {
-                    inputs.extend(retina.spatiotopic_view(&frames, shape, gaze))
+                Some(Eye::Squares { retina, spatiotopic }) => {
+                    let view = if spatiotopic { Retina::spatiotopic_view } else { Retina::view };
+                    let mut squares = view(&retina, &frames, shape, *gaze);
+                    squares.chunks_mut(self.frame_stack * self.frame_size).for_each(differ);
+                    inputs.extend(squares);
+                }
+                Some(Eye::Scene(retina)) => {
+                    differ(&mut frames);
+                    *surprise = retina.look(&frames, *gaze, scene);
+                    inputs.extend(&scene[..self.inputs]);
                 }
             }
-        }
-        if let Some(gain) = self.difference {
-            let stacks = inputs.chunks_mut(self.frame_stack * self.frame_size);
-            stacks.for_each(|stack| take_differences(stack, self.frame_size, gain));
         }
         inputs
     }

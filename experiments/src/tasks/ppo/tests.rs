@@ -83,7 +83,7 @@ fn returns_bootstrap_past_a_time_limit_and_never_past_an_end() {
              train.lambda=0.5 ppo.normalise_observations=false ppo.normalise_returns=false"
         );
         let setup = Setup::new(DeviceChoice::Flex).unwrap().with_env(Clock { time: 0.0, second_step });
-        let (mut collector, PolicyNetwork::Whole(sizes)) = collector(&config("ppo", &keys), &setup) else {
+        let (mut collector, PolicyNetwork::Planes(sizes)) = collector(&config("ppo", &keys), &setup) else {
             unreachable!()
         };
         let policy = sizes.init(&mut rng(), &setup.device);
@@ -98,7 +98,12 @@ fn returns_bootstrap_past_a_time_limit_and_never_past_an_end() {
 }
 
 /// The second rollout starts in the middle of episodes, and holds ends of others.
-fn assert_unrolls_as_it_played(policy: &impl Policy, mut collector: RolloutCollector, device: &Device) {
+fn assert_unrolls_as_it_played(
+    policy: &impl Policy,
+    mut collector: RolloutCollector,
+    config: &PpoConfig,
+    device: &Device,
+) {
     collector.collect(policy, 0.0, &mut rng()).unwrap();
     let rollout = collector.collect(policy, 0.0, &mut rng()).unwrap().select(&[2, 0], 3);
     assert!(rollout.starts[0] == 0.0 && rollout.starts.contains(&1.0));
@@ -106,21 +111,39 @@ fn assert_unrolls_as_it_played(policy: &impl Policy, mut collector: RolloutColle
     let heads = steps.unroll(policy);
     assert_close(&values(heads.action.log_prob(steps.action.samples)), &rollout.action.log_probs);
     let gaze = heads.location.zip(steps.next_gaze);
-    let gaze = gaze.map(|(means, draws)| objective::gaze_log_prob(draws.samples, means, steps.location_stds));
+    let gaze = gaze.map(|(location, draws)| {
+        objective::gaze_log_prob(draws.samples, location, steps.location_stds, &config.loss)
+    });
     assert_close(&gaze.map(values).unwrap_or_default(), &rollout.next_gaze.log_probs);
 }
 
 #[test]
 fn a_recurrent_policy_gives_its_rollout_the_probabilities_that_it_drew_it_with() {
     let setup = Setup::new(DeviceChoice::Flex).unwrap();
-    for keys in ["", "model.core=rnn model.relative=true", "model.kind=conv model.recurrent=true"] {
+    for keys in [
+        "",
+        "model.recurrent=true",
+        "model.kind=ram",
+        "model.kind=ram model.core=rnn model.relative=true",
+        "model.kind=conv model.recurrent=true",
+    ] {
         let config = config("ppo-retina", &format!("env.copies=3 ppo.rollout=15 {keys}"));
         match collector(&config, &setup) {
-            (collector, PolicyNetwork::Retina(sizes)) => {
-                assert_unrolls_as_it_played(&sizes.init(&mut rng(), &setup.device), collector, &setup.device);
+            (collector, PolicyNetwork::Ram(sizes)) => {
+                assert_unrolls_as_it_played(
+                    &sizes.init(&mut rng(), &setup.device),
+                    collector,
+                    &config,
+                    &setup.device,
+                );
             }
-            (collector, PolicyNetwork::Whole(sizes)) => {
-                assert_unrolls_as_it_played(&sizes.init(&mut rng(), &setup.device), collector, &setup.device);
+            (collector, PolicyNetwork::Planes(sizes)) => {
+                assert_unrolls_as_it_played(
+                    &sizes.init(&mut rng(), &setup.device),
+                    collector,
+                    &config,
+                    &setup.device,
+                );
             }
         }
     }
@@ -150,7 +173,7 @@ fn the_whole_loss_is_that_worked_by_hand() {
         let location = Some(Tensor::from_data([[0.0, 0.0], [2.0, 0.0]], device));
         Heads { action, location, value: Tensor::ones([2, 1], device) }
     };
-    let keys = "train.entropy_weight=0.1 train.reinforce_weight=0.5 ppo.value_weight=0.25";
+    let keys = "model.kind=ram train.entropy_weight=0.1 train.reinforce_weight=0.5 ppo.value_weight=0.25";
     // The actions' ratios are 2, clipped to 1.2, and 1. The gazes' are both 1. One of four means is 1 out of bounds.
     let (actions, gazes, critic, bounds) = ((-2.4 + 1.0) / 2.0, (-2.0 + 1.0) / 2.0, 4.0 / 2.0, 0.25);
     let others = 0.25 * critic - 0.1 * 2.0_f32.ln() + bounds;

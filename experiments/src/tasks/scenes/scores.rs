@@ -67,7 +67,9 @@ impl<'a> Scores<'a> {
                 let targets = centres(path);
                 let gazes = centres(&track.gazes);
                 self.hits.add(&targets, &gazes, config.inner_square);
-                trace(&targets, &gazes);
+                if trace.is_wanted() {
+                    trace.push(&serde_json::json!({ "ball": targets, "gaze": gazes }));
+                }
                 for (name, distance) in dark_distances(&config.scene, &targets, &gazes) {
                     self.add_to_mean(name, distance.into(), 1);
                 }

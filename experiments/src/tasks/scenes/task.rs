@@ -93,7 +93,11 @@ impl<M: TrackingModel> TrackingTask<M> {
         let mut scores = Scores::new(&self.loader);
         for batch in self.loader.batches(seed, purpose, count) {
             let batch = batch?;
-            scores.add(&batch, model.play(&self.loader, &batch, rng.as_deref_mut()), &mut |_, _| ());
+            scores.add(
+                &batch,
+                model.play(&self.loader, &batch, rng.as_deref_mut()),
+                &mut GazeTrace::default(),
+            );
         }
         Ok(scores.score())
     }
@@ -147,7 +151,7 @@ impl<M: TrackingModel> Task for TrackingTask<M> {
             let batch = batch?;
             scores.add(&batch, model.play(loader, &batch, None), trace);
             for (baseline, scores) in &mut baselines {
-                scores.add(&batch, baseline.play(loader, &batch, &mut rng), &mut |_, _| ());
+                scores.add(&batch, baseline.play(loader, &batch, &mut rng), &mut GazeTrace::default());
             }
         }
         let mut evaluation = Evaluation::new(self.metric(), scores.score(), count);

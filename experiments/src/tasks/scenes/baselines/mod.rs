@@ -12,6 +12,7 @@ use super::scores::Scores;
 use super::track::Track;
 use crate::tasks::agent::FirstGaze;
 use crate::tasks::gaze::random_gaze;
+use crate::train::GazeTrace;
 use cells::Cells;
 
 /// The most validation episodes on which a baseline's settings are chosen.
@@ -68,7 +69,7 @@ impl Baseline {
             let score = |candidate: Self| {
                 let mut scores = Scores::new(loader);
                 let tracks = candidate.play(loader, &batch, &mut keyed_rng(seed, Purpose::Baseline, 1));
-                scores.add(&batch, tracks, &mut |_, _| ());
+                scores.add(&batch, tracks, &mut GazeTrace::default());
                 (candidate, scores.score())
             };
             let scored: Vec<_> = candidates.into_par_iter().map(score).collect();

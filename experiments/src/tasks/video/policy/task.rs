@@ -223,7 +223,7 @@ impl Task for PolicyTask {
     }
 
     fn score(&self, policy: &TrackingPolicy, held_out: HeldOut) -> Result<f64> {
-        Ok(self.evaluate(policy, held_out, &mut |_, _| ())?.score)
+        Ok(self.evaluate(policy, held_out, &mut GazeTrace::default())?.score)
     }
 
     fn evaluate(&self, policy: &TrackingPolicy, held_out: HeldOut, _: &mut GazeTrace) -> Result<Evaluation> {

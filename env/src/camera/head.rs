@@ -116,9 +116,4 @@ impl Head {
     pub(super) fn reachable(&self, centre: Point) -> Point {
         centre.map(|at| at.clamp(self.side / 2.0, 1.0 - self.side / 2.0))
     }
-
-    /// The logarithm of the zoom that is left to do, for a view of this `side` or the nearest that the lens has.
-    pub(super) fn zoom_to(&self, side: f32) -> f32 {
-        (self.side / side.clamp(self.lens[0], self.lens[1])).ln()
-    }
 }

@@ -2,7 +2,7 @@
 //!
 //! - **Observation:** [`Cues`] from a tracker's result. The motors differ between episodes, and are never told.
 //! - **Actions:** three [`Speeds`].
-//! - **Reward:** 1 while the object is in the middle half of the view, less its distance, its wrong size and the jerk.
+//! - **Reward:** 1 while the object is in the middle half of the view, less its distance, a wrong zoom and the jerk.
 //! - **Episode end:** is cut where the object's path ends.
 
 mod cues;

@@ -23,9 +23,13 @@ pub const SPEC: EnvSpec = EnvSpec {
 const ZOOM: f32 = 2.0;
 /// The reward for a framed object falls off over about this distance, in views.
 const SOFTNESS: f32 = 0.025;
-/// What it costs to be a view off centre, and a factor of e off in size. Both tell the way from afar.
+/// What it costs to be a view off centre. That tells the way from afar.
 const DISTANCE_PRICE: f32 = 0.5;
-const SIZE_PRICE: f32 = 0.8;
+/// The speed of zoom that is due for each factor of e in size, and what the square of a departure from it costs.
+///
+/// A price on the size itself comes too late to be learnt beside the framing, and leaves the lens wide open.
+const ZOOM_GAIN: f32 = 0.7;
+const ZOOM_PRICE: f32 = 0.4;
 const PICTURE_SIDE: usize = 128;
 
 /// What is drawn anew for each episode, and what jerks cost.
@@ -89,19 +93,23 @@ impl Episode {
         let (change, object) = (self.head.turn(speeds), self.path[self.time]);
         self.observer.watch(object.map(|object| self.head.in_view(object)), change);
         self.cues = self.cues.next(speeds, self.observer.sighting());
-        object.map_or(1.0, |object| self.framing(object)) - self.jerk_price * self.head.jerk()
+        let earned = |object| self.framing(object) - ZOOM_PRICE * (speeds[2] - self.due_zoom(object)).powi(2);
+        object.map_or(1.0, earned) - self.jerk_price * self.head.jerk()
     }
 
-    /// From 1 down. What the head's stops and its lens do not allow costs nothing.
+    fn due_zoom(&self, object: RotatedBox) -> f32 {
+        let [width, height] = self.head.in_view(object).size;
+        (ZOOM_GAIN * (FILL / width.max(height)).ln()).clamp(-1.0, 1.0)
+    }
+
+    /// From 1 down. What the head's stops do not allow costs nothing.
     fn framing(&self, object: RotatedBox) -> f32 {
         let view = self.head.view();
         let inside = |at: f32| (1.0 + (((at - 0.5).abs() - FRAMED) / SOFTNESS).exp()).recip();
         let framed = self.head.in_view(object).centre.map(inside).iter().product();
         let aim = RotatedBox { centre: self.head.reachable(object.centre), ..view };
-        let zoom = self.head.zoom_to(object.size[0].max(object.size[1]) / FILL);
         self.head.frames(object.centre).map_or(1.0, |_| framed)
             - DISTANCE_PRICE * (view.distance(aim) / view.size[0]).min(2.0)
-            - SIZE_PRICE * zoom.abs()
     }
 }
 

@@ -1,5 +1,6 @@
 use super::cues::Cues;
 use super::*;
+use crate::games::tests::check_env;
 use crate::games::{Action, Env};
 use crate::geometry::RotatedBox;
 use crate::rng::{Purpose, keyed_rng};
@@ -34,6 +35,13 @@ fn a_change_of_view_carries_a_still_object_to_where_the_head_then_sees_it() {
         carried = head.turn([0.4, -0.7, 1.0]).carry(carried, [1.0; 2]);
     }
     assert!(carried.size[0] > 0.31 && carried.iou(head.in_view(object)) > 0.9999, "{carried:?}");
+}
+
+#[test]
+fn the_game_conforms() {
+    let motors = MotorRanges { delay: [0.0, 0.3], speed: [1.0, 4.0], inertia: [0.05, 0.25] };
+    let config = CameraConfig { motors, zooming: 0.5, told: 0.5, jerk_price: 30.0, steps: 40 };
+    check_env(&mut CameraGame::new(config, Subjects::default()));
 }
 
 #[test]

@@ -23,7 +23,7 @@ AGILITY = 0.3  # the share of a change of speed that is made in a frame
 
 
 class Head:
-    """A stand-in for the hardware. The policy is told none of the constants above."""
+    """A stand-in for the hardware. The camera is told none of the constants above."""
 
     def __init__(self, scene: Picture, centre: Pair) -> None:
         self.size = np.array(scene.shape[1::-1]) // 3

@@ -1,4 +1,4 @@
-//! The camera's policy: its training, and the shipped one in a loop with motors of the test's own.
+//! The camera: a policy's training, and the shipped controller in a loop with motors of the test's own.
 
 use std::collections::VecDeque;
 
@@ -18,7 +18,7 @@ optimizer.schedule = 'constant'
 eval = { episodes = 4, validation = 2, every = 4 }
 log.every = 2";
 
-/// The offsets of an object that goes from (0.3, −0.2) on to the right, in views, while the shipped policy steers.
+/// The offsets of an object that goes from (0.3, −0.2) on to the right, in views, while the shipped controller steers.
 fn offsets(delay: usize, top_speed: f64, reports_shift: bool) -> Vec<f64> {
     let setup = Setup::new(DeviceChoice::Flex).unwrap();
     let mut camera = Camera::open("builtin".as_ref(), Weights::Last, &setup).unwrap();
@@ -40,8 +40,8 @@ fn offsets(delay: usize, top_speed: f64, reports_shift: bool) -> Vec<f64> {
 }
 
 #[test]
-fn the_shipped_policy_frames_an_object_with_slow_quick_and_late_motors() {
-    for (delay, top_speed) in [(0, 1.0), (0, 4.0), (5, 2.0), (9, 1.0)] {
+fn the_shipped_controller_frames_an_object_with_slow_quick_and_late_motors() {
+    for (delay, top_speed) in [(0, 1.0), (0, 4.0), (5, 2.0), (9, 1.0), (9, 2.0)] {
         for reports_shift in [true, false] {
             let worst = offsets(delay, top_speed, reports_shift)[60..].iter().copied().fold(0.0, f64::max);
             assert!(worst < 0.25, "{delay} frames, {top_speed} views a second, {reports_shift}: {worst}");
@@ -91,6 +91,9 @@ fn a_run_on_videos_resumes_exactly_and_closes_the_loop_beside_the_scripts() {
     assert_same_run(&dir, "short", "long");
     let baseline = |name: &str| number(&eval["baselines"][name]);
     assert!(baseline("pid").min(baseline("kalman")) > baseline("random"), "{eval}");
+
+    let live = dir.command("follow builtin videos/card --live --camera long --end 3").output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&live.stdout).matches("\"pan\":").count(), 3);
 
     let study = dir.run("reproduce camera --camera long");
     let rows = study["rows"].as_array().unwrap();

@@ -20,9 +20,9 @@ class Speeds(NamedTuple):
 
 
 class Camera:
-    """A policy that keeps one object framed, and finds out how the motors respond while it steers them.
+    """A controller that keeps one object framed, and is told nothing of the motors.
 
-    `run` is a run folder of the task `camera`. "builtin" and "pretrained" both give the shipped policy.
+    `run` is a run folder of the task `camera`. "builtin" and "pretrained" both give the shipped Kalman predictor.
     """
 
     def __init__(self, run: Path = "builtin", *, best: bool = False, device: str = "auto") -> None:
@@ -40,5 +40,5 @@ class Camera:
         return Speeds(*self._native.act(_arguments.box(result.box), bool(result.lost), shift, size))
 
     def reset(self) -> None:
-        """Forgets the object, and what it has found out about the motors."""
+        """Forgets the object, and the commands that are under way."""
         self._native.reset()

@@ -1,4 +1,4 @@
-//! The policy of a pan-tilt-zoom head.
+//! The controller of a pan-tilt-zoom head.
 
 use std::path::PathBuf;
 use std::sync::Mutex;

@@ -70,7 +70,7 @@ pub enum Published {
     Cost,
     /// DQN beside RAM on Catch
     Catch,
-    /// The camera's policy, a PID controller and a Kalman predictor, with the tracker on real videos
+    /// A PID controller, a Kalman predictor and any policy of a camera, with the tracker on real videos
     Camera,
 }
 
@@ -279,7 +279,7 @@ pub enum Command {
         /// Of digits and dram, only the rows whose names contain this
         #[arg(long, value_name = "TEXT")]
         only: Option<String>,
-        /// Of camera, the run whose policy steers [default: the shipped one]
+        /// Of camera, a run whose policy steers beside the scripts
         #[arg(long, value_name = "RUN")]
         camera: Option<PathBuf>,
         #[command(flatten)]

@@ -51,7 +51,7 @@ pub struct Follow {
     /// Write no clip, and print a line of JSON for each frame as it comes, with speeds for a pan-tilt-zoom head
     #[arg(long, conflicts_with_all = ["prompts", "tracks", "ids", "aspect", "size", "zoom", "out", "csv"])]
     pub live: bool,
-    /// The run of `camera` that gives those speeds [default: the shipped policy]
+    /// The run of `camera` that gives those speeds [default: a Kalman predictor]
     #[arg(long, value_name = "RUN", requires = "live")]
     camera: Option<PathBuf>,
     #[command(flatten)]

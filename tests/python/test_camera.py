@@ -1,4 +1,4 @@
-"""The camera's policy from Python. FOVEATE names the binary."""
+"""The camera's controller from Python. FOVEATE names the binary."""
 
 import json
 import os

@@ -13,8 +13,7 @@ use crate::geometry::{FrameShape, RotatedBox};
 use crate::random::Random;
 use crate::rng::KeyedRng;
 
-/// The spaces of the game.
-pub const SPEC: EnvSpec = EnvSpec {
+const SPEC: EnvSpec = EnvSpec {
     obs_shape: FrameShape { channels: 1, height: 1, width: Cues::COUNT },
     obs_dtype: ObsDtype::F32,
     action_space: ActionSpace::Continuous { dim: 3 },

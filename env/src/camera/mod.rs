@@ -15,7 +15,7 @@ mod subjects;
 mod tests;
 
 pub use cues::{Cues, Sighting};
-pub use game::{CameraConfig, CameraGame, SPEC};
+pub use game::{CameraConfig, CameraGame};
 pub use head::{HOME_SIDE, Head, MotorRanges, RATE, Speeds};
 pub use scripts::Script;
 pub use subjects::Subjects;

@@ -37,6 +37,17 @@ impl Script {
         ]
     }
 
+    /// The Kalman predictor as `reproduce camera` tuned it, which frames better on real video than the policy does.
+    pub fn shipped() -> Self {
+        let [_, predictor] = Self::all();
+        Self { settings: [0.4, 8.0, 0.07, 2.3, 0.5, 0.255, 0.0062, 0.714], ..predictor }
+    }
+
+    /// Those of its controller, in their order there, and then the gain of its zoom.
+    pub fn settings(&self) -> &[f32] {
+        &self.settings
+    }
+
     /// `pid` or `kalman`.
     pub fn name(&self) -> &'static str {
         match self.state {

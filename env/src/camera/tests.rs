@@ -64,7 +64,6 @@ fn tuning_helps_each_script_in_other_episodes_and_both_beat_a_still_head() {
                 let speeds =
                     script.as_mut().map_or([0.0; 3], |script| script.act(&Cues::decode(&step.observation)));
                 step = game.step(&Action::Continuous(speeds.into()));
-                assert_eq!(step.observation.len(), SPEC.obs_bytes());
                 total += step.reward / 60.0;
             }
         }

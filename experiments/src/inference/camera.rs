@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use foveate_env::camera::{Cues, SPEC, Script, Sighting};
+use foveate_env::camera::{Cues, Script, Sighting};
 use foveate_env::games::{Action, StepType, TimeStep};
 use foveate_env::geometry::RotatedBox;
 use serde::Serialize;
@@ -11,9 +11,9 @@ use serde::Serialize;
 use super::controller::Controller;
 use super::online::TrackResult;
 use crate::config::Config;
-use crate::error::require;
+use crate::error::{bad_input, require};
 use crate::exported::shipped;
-use crate::run::{Run, SavedModel, Weights, exported_model};
+use crate::run::{Run, Weights};
 use crate::tasks::games::{CameraSource, Game, GameSource};
 use crate::tasks::ppo::PpoConfig;
 use crate::train::Setup;
@@ -29,7 +29,7 @@ pub struct Speeds {
     pub zoom: f32,
 }
 
-/// A policy that keeps one object framed. It finds out how the motors respond while it steers them.
+/// A controller that keeps one object framed, and is told nothing of the motors.
 pub struct Camera {
     pilot: Pilot,
     /// What it observed in the last frame, and its command.
@@ -38,29 +38,22 @@ pub struct Camera {
 
 enum Pilot {
     Policy(Box<Controller>),
-    Script(Script),
+    Script { fresh: Script, under_way: Script },
 }
 
 impl Camera {
-    /// Opens a run of the task `camera`. The names of the shipped trackers give the shipped policy.
+    /// Opens a run of the task `camera`. The names of the shipped trackers give the shipped Kalman predictor.
     pub fn open(source: &Path, weights: Weights, setup: &Setup) -> Result<Self> {
-        let model = Self::model(source, weights)?;
-        let controller = Controller::new(model, source, setup)?;
-        Ok(Self { pilot: Pilot::Policy(Box::new(controller)), last: None })
+        if shipped(source).is_some() {
+            return Ok(Self::scripted(Script::shipped()));
+        }
+        let model = Run::open(source)?.model(weights)?;
+        game_of(&model.config, source)?;
+        Ok(Self { pilot: Pilot::Policy(Box::new(Controller::new(model, source, setup)?)), last: None })
     }
 
-    pub(crate) fn model(source: &Path, weights: Weights) -> Result<SavedModel> {
-        let mut model = match shipped(source) {
-            Some(_) => exported_model(include_bytes!("../../weights/camera.safetensors"))?,
-            None => Run::open(source)?.model(weights)?,
-        };
-        require!(game_of(&model.config).is_some(), "{} is no run of the task `camera`", source.display());
-        model.data.env = Some(SPEC);
-        Ok(model)
-    }
-
-    pub(crate) fn scripted(script: Script) -> Self {
-        Self { pilot: Pilot::Script(script), last: None }
+    pub(crate) fn scripted(fresh: Script) -> Self {
+        Self { pilot: Pilot::Script { under_way: fresh.clone(), fresh }, last: None }
     }
 
     /// The speeds until the next frame, from the object's `result` in one of `[width, height]`.
@@ -80,7 +73,7 @@ impl Camera {
             None => (Cues::first(sighting), StepType::First),
         };
         let command @ [pan, tilt, zoom] = match &mut self.pilot {
-            Pilot::Script(script) => script.act(&cues),
+            Pilot::Script { under_way, .. } => under_way.act(&cues),
             Pilot::Policy(controller) => {
                 match &controller.act(&[TimeStep::new(cues.encode(), 0.0, step_type)])?[0] {
                     Action::Continuous(speeds) => [0, 1, 2].map(|axis| speeds[axis]),
@@ -92,16 +85,19 @@ impl Camera {
         Ok(Speeds { pan, tilt, zoom })
     }
 
-    /// Forgets the object, and what it has found out about the motors.
+    /// Forgets the object, and the commands that are under way.
     pub fn reset(&mut self) {
         self.last = None;
+        if let Pilot::Script { fresh, under_way } = &mut self.pilot {
+            *under_way = fresh.clone();
+        }
     }
 }
 
-/// The camera game of a config that has one.
-pub(crate) fn game_of(config: &Config) -> Option<&CameraSource> {
-    match &config.task::<PpoConfig>()?.env().game {
-        GameSource::Camera(source) => Some(source),
-        _ => None,
+/// The camera game of the `config` of `run`.
+pub(crate) fn game_of<'a>(config: &'a Config, run: &Path) -> Result<&'a CameraSource> {
+    match config.task::<PpoConfig>().map(|ppo| &ppo.env().game) {
+        Some(GameSource::Camera(source)) => Ok(source),
+        _ => Err(bad_input!("{} is no run of the task `camera`", run.display())),
     }
 }

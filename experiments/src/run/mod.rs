@@ -17,4 +17,4 @@ pub(crate) use changes::require_same_network;
 pub use folder::{Run, RunResult, Weights};
 pub(crate) use saved::SavedModel;
 pub use weights::export;
-pub(crate) use weights::{exported_model, load_model};
+pub(crate) use weights::load_model;

@@ -24,7 +24,7 @@ pub(crate) fn load_model(source: &Path, which: Weights) -> Result<SavedModel> {
     shipped(source).map_or_else(|| Run::open(source)?.model(which), exported_model)
 }
 
-pub(crate) fn exported_model(bytes: &[u8]) -> Result<SavedModel> {
+fn exported_model(bytes: &[u8]) -> Result<SavedModel> {
     let Exported { weights, config, data } = Exported::parse(bytes)?;
     Ok(SavedModel {
         config: Config::from_saved(&config)?,

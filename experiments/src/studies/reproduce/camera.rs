@@ -1,28 +1,30 @@
 //! The camera's loop, closed on real video: a simulated head sees a third of each frame, and the tracker only that.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
 use anyhow::Result;
 use foveate_env::camera::{HOME_SIDE, Head, MotorRanges, RATE};
-use foveate_env::data::Split;
 use foveate_env::data::video::{Frame, LabelledVideo};
+use foveate_env::data::{DataRecord, Split};
 use foveate_env::geometry::{BBox, RotatedBox, ViewChange};
 use foveate_env::rng::{Purpose, keyed_rng};
 use rand::RngExt;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::config::Config;
 use crate::error::bad_input;
 use crate::inference::{BUILTIN, Camera, OnlineTracker, Speeds, TrackResult, Tracker, camera_game_of};
 use crate::report::{Table, percent};
-use crate::run::Weights;
+use crate::run::{Run, Weights};
 use crate::train::Setup;
 
 /// Each video is played at so many delays, which are spread evenly over `env.delay`.
 const DELAYS: usize = 4;
-/// With a zoom, a controller could frame any object by widening its view.
-const CONDITIONS: [&str; 2] = ["env.zooming=0", "env.told=1"];
+/// With a zoom, a controller could frame any object by widening its view. Cheap jerks let the scripts frame their best.
+const CONDITIONS: [&str; 3] = ["env.zooming=0", "env.told=1", "env.jerk_price=2"];
 const POLICY: &str = "policy";
 
 /// All loops of the study.
@@ -30,6 +32,8 @@ const POLICY: &str = "policy";
 pub struct CameraReproduction {
     /// For each video, delay and controller.
     pub rows: Vec<CameraRow>,
+    /// What each script was tuned to.
+    pub settings: BTreeMap<&'static str, Vec<f32>>,
     /// What a reader should know of the videos.
     pub warnings: Vec<String>,
 }
@@ -53,13 +57,16 @@ pub struct CameraRow {
     pub jerk: f64,
 }
 
-/// Holds the policy of `run` against the scripts on the test videos of `env.videos`. They are tuned on the training ones.
+/// Plays the test videos of `env.videos` by the policy of any `run`, and by the scripts. Those are tuned on the training ones.
 pub fn run(run: Option<&Path>, overrides: &[String], setup: &Setup) -> Result<CameraReproduction> {
-    let run = run.unwrap_or(BUILTIN.as_ref());
-    let mut model = Camera::model(run, Weights::Last)?;
-    let config = model.config.with(&CONDITIONS)?.with(overrides)?;
-    let source = camera_game_of(&config).expect("overrides keep the task");
-    let videos = source.videos(&mut model.data)?.ok_or_else(|| {
+    let (config, mut data) = match run {
+        Some(run) => Run::open(run)?.model(Weights::Last).map(|model| (model.config, model.data))?,
+        None => (Config::load("camera", &[] as &[&str])?, DataRecord::default()),
+    };
+    camera_game_of(&config, run.unwrap_or("camera".as_ref()))?;
+    let config = config.with(&CONDITIONS)?.with(overrides)?;
+    let source = camera_game_of(&config, "camera".as_ref())?;
+    let videos = source.videos(&mut data)?.ok_or_else(|| {
         bad_input!("`env.videos` is not set: pass `--set env.videos=DIR`, with labelled videos in DIR")
     })?;
     let scripts = source.scripts(config.trainer().eval.test_episodes)?;
@@ -78,9 +85,8 @@ pub fn run(run: Option<&Path>, overrides: &[String], setup: &Setup) -> Result<Ca
                 Head::new(MotorRanges { delay: [delay; 2], ..motors }, centre_in(&first, bbox), 1.0, rng);
             let is_told = rng.random_bool(source.config.told);
             let scripted = scripts.iter().map(|script| (script.name(), Camera::scripted(script.clone())));
-            for (controller, camera) in
-                [(POLICY, Camera::open(run, Weights::Last, setup)?)].into_iter().chain(scripted)
-            {
+            let policy = run.map(|run| Camera::open(run, Weights::Last, setup)).transpose()?;
+            for (controller, camera) in policy.map(|policy| (POLICY, policy)).into_iter().chain(scripted) {
                 let (video, delay) = (video.name().to_owned(), (1e3 * delay).round() as u32);
                 let row = CameraRow { controller, video, delay, frames: 0, unframed: 0, lost: 0, jerk: 0.0 };
                 let (tracker, head, speeds) = (tracker.start(), head.clone(), Speeds::default());
@@ -90,7 +96,8 @@ pub fn run(run: Option<&Path>, overrides: &[String], setup: &Setup) -> Result<Ca
         close_all(video, &mut loops, setup)?;
         rows.extend(loops.into_iter().map(|closed| closed.row));
     }
-    Ok(CameraReproduction { rows, warnings: videos.caveats() })
+    let settings = scripts.iter().map(|script| (script.name(), script.settings().to_vec())).collect();
+    Ok(CameraReproduction { rows, settings, warnings: videos.caveats() })
 }
 
 /// The loops share each decoded frame.
@@ -162,9 +169,9 @@ fn centre_in(frame: &Frame, bbox: BBox) -> [f32; 2] {
 impl fmt::Display for CameraReproduction {
     /// Means over the videos.
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let controllers = [POLICY, "pid", "kalman"];
-        let delays = std::collections::BTreeSet::from_iter(self.rows.iter().map(|row| row.delay));
-        let mut table = Table::new(["unframed (jerk)"].into_iter().chain(controllers));
+        let controllers = BTreeSet::from_iter(self.rows.iter().map(|row| row.controller));
+        let delays = BTreeSet::from_iter(self.rows.iter().map(|row| row.delay));
+        let mut table = Table::new(["unframed (jerk)"].into_iter().chain(controllers.clone()));
         for delay in delays.into_iter().map(Some).chain([None]) {
             let cell = |controller| {
                 let is_own = |row: &&CameraRow| {
@@ -177,7 +184,7 @@ impl fmt::Display for CameraReproduction {
                 format!("{} ({:.1})", percent(unframed), mean(|row| row.jerk))
             };
             let name = delay.map_or("all delays".to_owned(), |delay| format!("{delay} ms"));
-            table.push([name].into_iter().chain(controllers.map(cell)));
+            table.push([name].into_iter().chain(controllers.iter().copied().map(cell)));
         }
         write!(formatter, "{table}")?;
         self.warnings.iter().try_for_each(|warning| writeln!(formatter, "{warning}"))

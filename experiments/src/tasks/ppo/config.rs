@@ -1,4 +1,4 @@
-//! The keys of PPO, and of its plainest case, the task `catch`.
+//! The keys of PPO, of the task `camera`, and of PPO's plainest case, the task `catch`.
 
 use anyhow::Result;
 use foveate_env::games::catch::{MOVES, SHAPE};
@@ -153,7 +153,7 @@ impl PpoConfig {
         Ok(config)
     }
 
-    /// The keys of both tasks. All else is as in `catch`.
+    /// The keys of all three tasks. All else is as in `catch`.
     fn read_actor_critic(
         keys: &mut Keys,
         trainer: TrainerConfig,

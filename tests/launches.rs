@@ -62,11 +62,13 @@ fn updates_keep_their_budgets() {
         ("mnist-pairs", [450, 150, 0]),
         ("svhn", [470, 200, 0]),
         ("catch-ram", [250, 6, 23]),
-        // Its share of a rollout of 32 steps is 2⅔ steps.
-        ("ppo-retina", [85, 8, 3]),
+        // Its share of a rollout of 64 steps is 5⅓ steps.
+        ("ppo-retina", [95, 8, 6]),
     ] {
         assert_within(job, &[], budget);
     }
+    let squares = ["model.kind=ram", "ppo.rollout=32", "train.batch=256"].map(String::from);
+    assert_within("ppo-retina", &squares, [85, 8, 3]);
 }
 
 #[test]

@@ -252,7 +252,7 @@ def test_tracking_releases_the_gil():
     frames, tracker = clip(), foveate.Tracker("builtin", device="cpu")
     tracker.init(frames[0], BOX)
     results = []
-    worker = threading.Thread(target=lambda: results.extend(map(tracker._native.update, frames)))
+    worker = threading.Thread(target=lambda: results.extend(map(tracker._native.update, frames, [None] * len(frames))))
     interval = sys.getswitchinterval()
     # Now a thread keeps the GIL until it gives it up.
     sys.setswitchinterval(1000)

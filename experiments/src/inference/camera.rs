@@ -47,9 +47,8 @@ impl Camera {
         if shipped(source).is_some() {
             return Ok(Self::scripted(Script::shipped()));
         }
-        let model = Run::open(source)?.model(weights)?;
-        game_of(&model.config, source)?;
-        Ok(Self { pilot: Pilot::Policy(Box::new(Controller::new(model, source, setup)?)), last: None })
+        game_of(Run::open(source)?.config(), source)?;
+        Ok(Self { pilot: Pilot::Policy(Box::new(Controller::open(source, weights, setup)?)), last: None })
     }
 
     pub(crate) fn scripted(fresh: Script) -> Self {

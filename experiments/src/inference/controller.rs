@@ -35,20 +35,13 @@ pub struct Controller {
 impl Controller {
     /// Opens a run folder. One that is too old to record its spaces opens its environment once, to ask for them.
     pub fn open(run: &Path, weights: Weights, setup: &Setup) -> Result<Self> {
-        Self::new(Run::open(run)?.model(weights)?, run, setup)
-    }
-
-    /// Errors name the model's `source`.
-    pub(super) fn new(
-        SavedModel { config, weights, data, .. }: SavedModel,
-        source: &Path,
-        setup: &Setup,
-    ) -> Result<Self> {
-        let game = game_of(source, &config)?;
+        let run = Run::open(run)?;
+        let SavedModel { config, weights, data, .. } = run.model(weights)?;
+        let game = game_of(&run, &config)?;
         let env = game.env().reading_as(&data);
         let transform = match data.env {
             Some(spec) => obs_transform(&env, spec)?,
-            None => GameEnvs::open(&env, setup, 0, Purpose::Test)?.transform,
+            None => GameEnvs::open(&env, setup, run.seed(), Purpose::Test)?.transform,
         };
         Ok(Self {
             player: load_player(game, transform.output(), weights, setup)?,
@@ -61,7 +54,7 @@ impl Controller {
             },
             episodes: Vec::new(),
             glimpses: Vec::new(),
-            rng: keyed_rng(0, Purpose::Baseline, 0),
+            rng: keyed_rng(run.seed(), Purpose::Baseline, 0),
         })
     }
 
@@ -106,10 +99,10 @@ impl Controller {
     }
 }
 
-pub(super) fn game_of<'a>(run: &Path, config: &'a Config) -> Result<&'a dyn Game> {
+pub(super) fn game_of<'a>(run: &Run, config: &'a Config) -> Result<&'a dyn Game> {
     let dqn = config.task::<DqnConfig>().map(|dqn| dqn as &dyn Game);
     dqn.or_else(|| Some(config.task::<PpoConfig>()?))
-        .ok_or_else(|| bad_input!("{} is no game's run", run.display()))
+        .ok_or_else(|| bad_input!("{} is no game's run", run.path().display()))
 }
 
 pub(super) fn load_player(

@@ -48,7 +48,7 @@ impl Run {
         setup: &Setup,
     ) -> Result<PlayedEpisode> {
         let config = self.config().with(overrides)?;
-        let game = game_of(self.path(), &config)?;
+        let game = game_of(self, &config)?;
         Inputs { force: setup.force, ..self.as_input() }.require_replaceable(file)?;
         let SavedModel { config: saved, weights, data, .. } = self.model(weights)?;
         require_same_network(&saved, &config, &self.path().display().to_string())?;

@@ -9,6 +9,7 @@ import argparse
 import json
 import re
 import socket
+import ssl
 import struct
 import subprocess
 import threading
@@ -50,18 +51,20 @@ def rtp_payloads(frame: bytes) -> Iterator[bytes]:
 class Server:
     """It plays its frames to each client in turn, and then hangs up."""
 
-    def __init__(self, kind: str, seconds: float, rate: int) -> None:
+    def __init__(self, kind: str, seconds: float, rate: int, tls: ssl.SSLContext | None = None) -> None:
         self.kind, self.rate, self.frames = kind, rate, encoded(kind, seconds, rate)
         self.listener = socket.create_server(("127.0.0.1", 0))
+        self.tls = tls
         self.url = f"{'rtsp' if kind == 'rtsp' else 'http'}://127.0.0.1:{self.listener.getsockname()[1]}/video"
         self.requests: list[str] = []
+        self.moved_to: str | None = None
         self.sent: list[float] = []
         self.packets = 0
         threading.Thread(target=self.serve, daemon=True).start()
 
     def serve(self) -> None:
         while True:
-            with self.listener.accept()[0] as client, suppress(ConnectionError):
+            with suppress(OSError), self.accept() as client:
                 client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 while not self.answer(client):
                     pass
@@ -70,6 +73,10 @@ class Server:
                     time.sleep(max(0, start + index / self.rate - time.perf_counter()))
                     self.sent.append(time.perf_counter())
                     client.sendall(self.packed(index, frame))
+
+    def accept(self) -> socket.socket:
+        client = self.listener.accept()[0]
+        return self.tls.wrap_socket(client, server_side=True) if self.tls else client
 
     def answer(self, client: socket.socket) -> bool:
         """Answers one request, and returns whether the frames are to follow."""
@@ -83,7 +90,8 @@ class Server:
         body = SDP if request.startswith("DESCRIBE") else ""
         headers = [*re.findall(r"CSeq: \d+", request), "Session: 1", f"Content-Length: {len(body)}"]
         headers += ["Transport: RTP/AVP/TCP;unicast;interleaved=0-1"] * request.startswith("SETUP")
-        client.sendall("\r\n".join(["RTSP/1.0 200 OK", *headers, "", body]).encode())
+        status = f"302 Moved\r\nLocation: {self.moved_to}" if body and self.moved_to else "200 OK"
+        client.sendall("\r\n".join([f"RTSP/1.0 {status}", *headers, "", body]).encode())
         return request.startswith("PLAY")
 
     def packed(self, index: int, frame: bytes) -> bytes:

@@ -5,6 +5,7 @@ import http.server
 import json
 import os
 import signal
+import ssl
 import subprocess
 import sys
 import threading
@@ -64,6 +65,27 @@ def test_stdin_is_live_unless_it_is_a_file(tmp_path):
         assert [int(row[0]) for row in track("-", stdin=file)[1]] == list(range(1, 61))
     status, rows, log = track("-", input=data)
     assert status == 0 and (rows[0][0], rows[-1][0]) == ("1", "60"), log
+
+
+def test_an_rtsp_server_cannot_lead_to_another():
+    first, second = Server("rtsp", 1, 30), Server("rtsp", 1, 30)
+    first.moved_to = second.url
+    status, _, log = track(first.url, "--end=5")
+    assert status == 2 and "redirects" in log and second.requests == [], log
+
+
+def test_rtsps_needs_a_certificate_that_is_trusted(tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=camera -addext subjectAltName=IP:127.0.0.1"
+    flags = ["-addext", "basicConstraints=CA:FALSE", "-keyout", key, "-out", certificate]
+    subprocess.run([*command.split(), *flags], check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    url = Server("rtsp", 1, 30, tls).url.replace("rtsp", "rtsps")
+    status, _, log = track(url, "--end=5")
+    assert status == 2 and "certificate" in log, log
+    status, rows, log = track(url, "--end=5", env={**os.environ, "SSL_CERT_FILE": str(certificate)})
+    assert status == 0 and rows[0][0] == "1", log
 
 
 def test_no_address_is_opened_but_the_given_one():

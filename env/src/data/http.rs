@@ -10,7 +10,7 @@ use ureq::http::{Method, Request, Response, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body, Proxy};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const TOTAL_TIMEOUT: Duration = Duration::from_secs(600);
 const MAX_REDIRECTS: usize = 10;
 /// The statuses of a server that is busy, and the seconds to wait each time unless it says how long.
@@ -131,14 +131,17 @@ fn proxy_for(uri: &Uri, variable: impl Fn(&str) -> Option<String>) -> Result<Opt
     }
 }
 
+/// ring lacks post-quantum key exchange, which neither cameras nor public files with pinned checksums need.
+#[allow(deprecated)]
+pub(super) fn crypto() -> Arc<rustls::crypto::CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
 fn agent(proxy: Option<Proxy>) -> Agent {
-    // It lacks post-quantum key exchange, which public files with pinned checksums do not need.
-    #[allow(deprecated)]
-    let crypto = rustls::crypto::ring::default_provider();
     // The platform's root certificates include that of a company's proxy.
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(Arc::new(crypto))
+        .unversioned_rustls_crypto_provider(crypto())
         .build();
     Agent::config_builder()
         .tls_config(tls)

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::data::video::log::without_secrets;
 
-/// The schemes of the streams that ffmpeg opens itself.
+/// The schemes of the streams whose protocols ffmpeg speaks.
 const STREAM_SCHEMES: [&str; 8] = ["rtsp", "rtsps", "rtmp", "rtmps", "rtp", "srt", "tcp", "udp"];
 
 #[derive(Clone)]

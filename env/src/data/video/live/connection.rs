@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::address::Address;
+use super::relay;
 use crate::data::http::open_stream;
 use crate::data::video::decoder::{Decoder, Decoding};
 use crate::data::video::log::without_secrets;
@@ -16,6 +17,8 @@ use crate::error::DataError;
 const AT_ONCE: &str = "-analyzeduration 1 -fpsprobesize 0 -thread_type slice";
 /// A stream may be a playlist, whose entries must not be opened.
 const FROM_PIPE: &str = "-protocol_whitelist pipe";
+/// Over UDP, the server would say where the frames come from.
+const FROM_RELAY: &str = "-protocol_whitelist tcp -rtsp_transport tcp";
 const TRANSPORTS: &str = "tcp,udp,rtp,tls";
 
 pub(super) struct Connection {
@@ -28,6 +31,7 @@ impl Connection {
     /// Messages call it `name`. Once `give_up` is set, it waits no longer for a silent source.
     pub(super) fn open(address: &Address, name: &Path, give_up: &Arc<AtomicBool>) -> Result<Self, DataError> {
         let secrets = address.secrets();
+        let refusal = |cause: String| DataError::new(name, without_secrets(&cause, &secrets));
         let (mut stdin, mut is_recording) = (Stdio::null(), false);
         let (options, input) = match address {
             Address::Stdin => {
@@ -37,15 +41,17 @@ impl Connection {
             Address::Camera(device) => ("-f v4l2".to_owned(), device.into()),
             // ffmpeg would follow a redirect to another address.
             Address::Http(url) => {
-                let refusal = |cause: String| DataError::new(name, without_secrets(&cause, &secrets));
                 let (body, length) = open_stream(url).map_err(refusal)?;
                 (stdin, is_recording) =
                     (piped(body).map_err(|error| DataError::system(name, error))?, length.is_some());
                 (FROM_PIPE.to_owned(), "pipe:0".into())
             }
+            Address::Stream("rtsp" | "rtsps", url) => {
+                let local_url = relay::open(url, name).map_err(|error| refusal(error.to_string()))?;
+                (FROM_RELAY.to_owned(), local_url.into())
+            }
             Address::Stream(scheme, url) => {
-                let transport = if scheme.starts_with("rtsp") { "-rtsp_flags prefer_tcp" } else { "" };
-                (format!("-protocol_whitelist {scheme},{TRANSPORTS} {transport}"), url.into())
+                (format!("-protocol_whitelist {scheme},{TRANSPORTS}"), url.into())
             }
         };
         let mut ffmpeg =

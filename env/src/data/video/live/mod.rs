@@ -3,6 +3,7 @@
 mod address;
 mod connection;
 mod feed;
+mod relay;
 
 pub(super) use address::Address;
 pub(super) use feed::Feed;

@@ -93,16 +93,22 @@ impl Canvas {
     /// Stretches an image over `area`. Three channels are colours, any others are averaged, and 1 is white.
     pub(super) fn image(&mut self, area: Area, values: &[f32], [channels, height, width]: [usize; 3]) {
         let [left, top, across, down] = area.map(|value| value as usize);
-        for (y, x) in (0..down).flat_map(|y| (0..across).map(move |x| (y, x))) {
-            let first = y * height / down * width + x * width / across;
-            let pixel = values[first..].iter().step_by(height * width).map(|value| value.clamp(0.0, 1.0));
-            self.pixels[(top + y) * self.width + left + x] = if channels == 3 {
-                // Ordered dithering makes up for the cube's few levels.
-                let threshold = [[0.125, 0.625], [0.875, 0.375]][y % 2][x % 2];
-                CUBE + pixel.fold(0, |index, value| 5 * index + (4.0 * value + threshold) as u8)
-            } else {
-                (pixel.sum::<f32>() / channels as f32 * f32::from(GREYS - 1)).round() as u8
-            };
+        let columns = Vec::from_iter((0..across).map(|x| x * width / across));
+        for y in 0..down {
+            let row = &values[y * height / down * width..];
+            let line = &mut self.pixels[(top + y) * self.width + left..][..across];
+            for (x, (colour, &column)) in line.iter_mut().zip(&columns).enumerate() {
+                let value = |channel: usize| row[channel * height * width + column].clamp(0.0, 1.0);
+                *colour = if channels == 3 {
+                    // Ordered dithering makes up for the cube's few levels.
+                    let threshold = [[0.125, 0.625], [0.875, 0.375]][y % 2][x % 2];
+                    CUBE + (0..3)
+                        .fold(0, |index, channel| 5 * index + (4.0 * value(channel) + threshold) as u8)
+                } else {
+                    ((0..channels).map(value).sum::<f32>() / channels as f32 * f32::from(GREYS - 1) + 0.5)
+                        as u8
+                };
+            }
         }
     }
 

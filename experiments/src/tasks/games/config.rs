@@ -76,9 +76,9 @@ impl EnvConfig {
         )?;
         let options = read_gym(keys)?;
         let workers = keys
-            .key("env.workers", 1, 1..=64)
+            .key("env.workers", 0, 0..=64)
             .free_on_resume()
-            .means("The Python processes that share the copies.")?;
+            .means("The Python processes that share the copies. At 0, a game with pictures has one for each core, up to 8, and any other has one.")?;
         keys.unused_if(
             options.is_none(),
             "`env.gym` is not set",

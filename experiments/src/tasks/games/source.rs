@@ -14,6 +14,8 @@ use super::config::{EnvConfig, GameSource};
 use crate::error::{bad_input, require};
 use crate::train::Setup;
 
+const MAX_AUTOMATIC_WORKERS: usize = 8;
+
 /// Instances for the episodes of `seed` and `purpose`.
 pub(super) fn open(
     config: &EnvConfig,
@@ -38,11 +40,19 @@ pub(super) fn open(
         })?(),
         GameSource::Gymnasium { options, workers } => {
             let start = |_| Gym::start(options.clone());
-            let workers: Vec<Gym> = (0..*workers).into_par_iter().map(start).collect::<Result<_, _>>()?;
+            let first = start(0)?;
             if is_training {
-                workers[0].warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+                first.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
             }
-            Box::new(VecEnvPool::new(workers))
+            let count = match *workers {
+                // A step without a picture is too short to gain from a second process.
+                0 if first.spec().shows_pictures() => {
+                    rayon::current_num_threads().min(MAX_AUTOMATIC_WORKERS).min(config.num_envs)
+                }
+                count => count,
+            };
+            let others: Vec<Gym> = (1..count).into_par_iter().map(start).collect::<Result<_, _>>()?;
+            Box::new(VecEnvPool::new(std::iter::once(first).chain(others).collect()))
         }
     })
 }

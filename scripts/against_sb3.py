@@ -1,9 +1,9 @@
-"""Times whole runs of foveate and of Stable-Baselines3 on the CPU, and prints a Markdown table.
+"""Times whole runs of foveate, of Stable-Baselines3 and of SBX on the CPU, and prints a Markdown table.
 
-    python scripts/against_sb3.py FOVEATE [--rounds N] [RUN...]
+    python scripts/against_sb3.py FOVEATE [--rounds N] [--peer NAME] [--processes] [RUN...]
 
-The peer takes its settings from the config of foveate's run, and each round has another seed.
-It needs stable-baselines3, ale-py and OpenCV.
+The peers take their settings from the config of foveate's run, and each round has another seed.
+It needs stable-baselines3, sbx-rl, ale-py and OpenCV.
 """
 
 import argparse
@@ -18,19 +18,24 @@ from typing import Any
 
 import ale_py
 import gymnasium
+import sbx
+import stable_baselines3
 import torch
-from stable_baselines3 import DQN, PPO
+from flax import linen
 from stable_baselines3.common.env_util import make_atari_env, make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack, VecNormalize
 
 # The one validation and the checkpoints count against foveate alone.
 SHARED = "eval.validation=1 eval.every=1e9"
 # Stable-Baselines3 has Huber's loss alone, plain Adam, and no Double DQN.
 PLAIN_DQN = "dqn.double=false dqn.loss=huber optimizer.rule=adam optimizer.weight_decay=0 dqn.replay=50000"
-DQN_OF_2015 = (
-    "env.resize=0 env.stack=4 env.difference=0 env.copies=8 dqn.n_step=1 dqn.every=4 "
-    "model.convolutions=[[32,8,4],[64,4,2],[64,3,1]] model.hidden=[512]"
+NETWORK_OF_2015 = "env.stack=4 env.copies=8 model.convolutions=[[32,8,4],[64,4,2],[64,3,1]] model.hidden=[512]"
+DQN_OF_2015 = f"{NETWORK_OF_2015} env.resize=0 env.difference=0 dqn.n_step=1 dqn.every=4"
+# Those of the RL Zoo, which normalises neither pictures nor returns.
+PPO_ON_ATARI = (
+    f"{NETWORK_OF_2015} env.gym=ALE/Pong-v5 ppo.rollout=128 ppo.epochs=4 ppo.clip=0.1 optimizer.lr=2.5e-4 "
+    "train.entropy_weight=0.01 ppo.normalise_observations=false ppo.normalise_returns=false"
 )
 PEERS_DEFAULTS = "env.copies=1 ppo.rollout=2048 ppo.epochs=10 train.batch=64 optimizer.lr=3e-4"
 # Each run's preset and overrides.
@@ -38,8 +43,10 @@ RUNS = {
     "cartpole": f"cartpole {PLAIN_DQN} train.steps=50000 eval.episodes=20",
     "pong": f"pong {PLAIN_DQN} {DQN_OF_2015} train.steps=5000 dqn.start=400 dqn.explore_steps=400 eval.episodes=1",
     "ppo": "ppo train.steps=102400 eval.episodes=20",
+    "ppo-pong": f"ppo {PPO_ON_ATARI} train.steps=8192 eval.episodes=1",
     "ppo-one-game": f"ppo {PEERS_DEFAULTS} train.steps=20480 eval.episodes=20",
 }
+PEERS = {"Stable-Baselines3": stable_baselines3, "SBX": sbx}
 
 
 def ours(foveate: str, name: str, seed: int) -> tuple[float, float, dict[str, Any]]:
@@ -53,20 +60,29 @@ def ours(foveate: str, name: str, seed: int) -> tuple[float, float, dict[str, An
     return config["train"]["steps"] / result["seconds"], result["eval"]["score"], config
 
 
-def peer_dqn(config: dict[str, Any], seed: int) -> Any:
+def is_atari(config: dict[str, Any]) -> bool:
+    return bool(config["env"]["gym"].startswith("ALE/"))
+
+
+def policy_and_games(peer: Any, config: dict[str, Any], in_processes: bool) -> dict[str, Any]:
+    env = config["env"]
+    if not is_atari(config):
+        relu = linen.relu if peer is sbx else torch.nn.ReLU
+        layers = {"net_arch": config["model"]["hidden"], "activation_fn": relu}
+        return {"policy": "MlpPolicy", "env": make_vec_env(env["gym"], env["copies"]), "policy_kwargs": layers}
+    raw = {"frameskip": 1, "repeat_action_probability": env["sticky"]}
+    vector = SubprocVecEnv if in_processes else DummyVecEnv
+    games = make_atari_env(f"ale_py:{env['gym']}", env["copies"], env_kwargs=raw, vec_env_cls=vector)
+    return {"policy": "CnnPolicy", "env": VecFrameStack(games, env["stack"])}
+
+
+def peer_dqn(peer: Any, config: dict[str, Any], parts: dict[str, Any], seed: int) -> Any:
     env, train, dqn = config["env"], config["train"], config["dqn"]
-    is_atari = env["gym"].startswith("ALE/")
-    if is_atari:
-        raw = {"frameskip": 1, "repeat_action_probability": env["sticky"]}
-        games: Any = VecFrameStack(make_atari_env(env["gym"], env["copies"], env_kwargs=raw), env["stack"])
-    else:
-        games = make_vec_env(env["gym"], env["copies"])
-    return DQN(
-        "CnnPolicy" if is_atari else "MlpPolicy",
-        games,
-        policy_kwargs=None if is_atari else {"net_arch": config["model"]["hidden"]},
+    clipping = {} if peer is sbx else {"max_grad_norm": config["optimizer"]["clip"]}
+    return peer.DQN(
+        **parts,
+        **clipping,
         learning_rate=config["optimizer"]["lr"],
-        max_grad_norm=config["optimizer"]["clip"],
         buffer_size=dqn["replay"],
         learning_starts=dqn["start"],
         batch_size=train["batch"],
@@ -81,12 +97,12 @@ def peer_dqn(config: dict[str, Any], seed: int) -> Any:
     )
 
 
-def peer_ppo(config: dict[str, Any], seed: int) -> Any:
-    env, train, ppo = config["env"], config["train"], config["ppo"]
-    return PPO(
-        "MlpPolicy",
-        VecNormalize(make_vec_env(env["gym"], env["copies"]), gamma=train["discount"]),
-        policy_kwargs={"net_arch": config["model"]["hidden"], "activation_fn": torch.nn.ReLU},
+def peer_ppo(peer: Any, config: dict[str, Any], parts: dict[str, Any], seed: int) -> Any:
+    train, ppo = config["train"], config["ppo"]
+    if ppo["normalise_observations"]:
+        parts["env"] = VecNormalize(parts["env"], gamma=train["discount"])
+    return peer.PPO(
+        **parts,
         learning_rate=lambda remaining: remaining * config["optimizer"]["lr"],
         max_grad_norm=config["optimizer"]["clip"],
         n_steps=ppo["rollout"],
@@ -102,35 +118,38 @@ def peer_ppo(config: dict[str, Any], seed: int) -> Any:
     )
 
 
-def theirs(config: dict[str, Any], seed: int) -> tuple[float, float]:
+def theirs(peer: Any, config: dict[str, Any], in_processes: bool, seed: int) -> tuple[float, float]:
     """Steps per second, and the mean return of the greedy policy."""
-    model = (peer_ppo if config["task"] == "ppo" else peer_dqn)(config, seed)
+    parts = policy_and_games(peer, config, in_processes)
+    model = (peer_ppo if config["task"] == "ppo" else peer_dqn)(peer, config, parts, seed)
     steps = config["train"]["steps"]
     start = time.perf_counter()
     model.learn(steps)
     speed = steps / (time.perf_counter() - start)
     model.env.training = False
-    return speed, evaluate_policy(model, model.env, config["eval"]["episodes"])[0]
+    score = evaluate_policy(model, model.env, config["eval"]["episodes"])[0]
+    model.env.close()
+    return speed, score
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("foveate")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--peer", action="append", choices=PEERS)
+    parser.add_argument("--processes", action="store_true", help="give each of a peer's Atari games a process")
     parser.add_argument("runs", nargs="*", default=list(RUNS))
     options = parser.parse_intermixed_args()
     gymnasium.register_envs(ale_py)
-    print(
-        "| run | foveate, steps/s | Stable-Baselines3 | ratio | foveate's return | the peer's |"
-        + "\n"
-        + "|---" * 6
-        + "|"
-    )
+    print("| Run | Peer | foveate, steps a second | The peer | Ratio | foveate's return | The peer's |")
+    print("|---" * 7 + "|")
     for name in options.runs:
-        rounds = []
-        for number in range(options.rounds):
-            speed, score, used = ours(options.foveate, name, number)
-            peer_speed, peer_score = theirs(used, number)
-            rounds.append((speed, peer_speed, speed / peer_speed, score, peer_score))
-        medians = map(median, zip(*rounds, strict=True))
-        print("| {} | {:.0f} | {:.0f} | {:.2f}× | {:.0f} | {:.0f} |".format(name, *medians), flush=True)
+        rounds: dict[str, list[tuple[float, ...]]] = {peer: [] for peer in options.peer or PEERS}
+        for seed in range(options.rounds):
+            speed, score, used = ours(options.foveate, name, seed)
+            for peer, rows in rounds.items():
+                peer_speed, peer_score = theirs(PEERS[peer], used, options.processes, seed)
+                rows.append((speed, peer_speed, speed / peer_speed, score, peer_score))
+        for peer, rows in rounds.items():
+            medians = map(median, zip(*rows, strict=True))
+            print("| {} | {} | {:.0f} | {:.0f} | {:.2f}× | {:.0f} | {:.0f} |".format(name, peer, *medians), flush=True)

@@ -132,11 +132,15 @@ fn distributions_of_actions_have_their_textbook_densities_and_entropies() {
             1e-6,
         );
         assert_close(&values(categorical.entropy()), &[0.562_335, 2.0_f32.ln()], 1e-6);
+        let even = rl::ActionDistribution::new(points(&[[0.0; 2]; 2], device), None);
+        assert_close(&values(categorical.distance(&even)), &[0.5, 0.0], 1e-6);
 
         // One and two standard deviations off, of 1 and 2: −ln 2π − ln 2 − ½ − 2.
         let log_std = burn::module::Param::from_tensor(Tensor::from_data([0.0, 2.0_f32.ln()], device));
         let gaussian = rl::ActionDistribution::new(points(&[[1.0, 0.0]], device), Some(&log_std));
         assert_close(&values(gaussian.log_prob(points(&[[0.0, 4.0]], device))), &[-5.031_024], 1e-5);
         assert_close(&values(gaussian.entropy()), &[3.531_024], 1e-5);
+        let moved = rl::ActionDistribution::new(points(&[[0.5, 2.0]], device), Some(&log_std));
+        assert_close(&values(gaussian.distance(&moved)), &[2.5], 1e-6);
     }
 }

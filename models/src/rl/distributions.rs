@@ -52,6 +52,16 @@ impl ActionDistribution {
         tracer.output(-(log_probs.exp() * log_probs).sum())
     }
 
+    /// The L1 distance of each row from that of `other`, between probabilities or between means: `[N, 1]`.
+    pub fn distance(&self, other: &Self) -> Tensor<2> {
+        let tracer = RowTracer::default();
+        let [own, others] = [self, other].map(|Self { rows, log_std }| {
+            let row = tracer.vector(rows.clone());
+            if log_std.is_some() { row } else { row.softmax() }
+        });
+        tracer.output((own - others).abs().sum())
+    }
+
     /// What the host samples from: each row's log-probabilities, or its means and then `log_std`.
     pub fn parameters(&self) -> Tensor<2> {
         let Self { rows, log_std } = self.clone();

@@ -60,7 +60,7 @@ pub(super) struct Decision {
 
 #[derive(Clone, Copy)]
 pub(super) enum Sampling {
-    /// The likeliest action, and the mean gaze.
+    /// The likeliest action, and the mean of a Gaussian gaze. A place is still drawn.
     Greedy,
     Exploring {
         location_std: f32,
@@ -147,7 +147,8 @@ impl Actor {
             (Gaze::Fixed, ..) => CENTRE,
             (Gaze::Random, ..) => random_gaze(rng),
             (Gaze::Learned, Eye::Scene(retina), _) => {
-                place = draw_index(location, sampling, rng);
+                // The likeliest place can repeat for ever where the agent has learnt to look about.
+                place = draw_index(location, rng);
                 retina.gaze_at(place)
             }
             (Gaze::Learned, _, Sampling::Greedy) => [location[0], location[1]],
@@ -162,7 +163,7 @@ impl Actor {
     fn draw_action(&self, parameters: &[f32], sampling: Sampling, rng: &mut KeyedRng) -> (Action, Vec<f32>) {
         let is_greedy = matches!(sampling, Sampling::Greedy);
         if self.sensor.spec.action_space.n().is_some() {
-            let index = draw_index(parameters, sampling, rng);
+            let index = if is_greedy { argmax(parameters) } else { draw_index(parameters, rng) };
             return (Action::Discrete(index), vec![index as f32]);
         }
         let (means, log_stds) = parameters.split_at(parameters.len() / 2);
@@ -173,9 +174,8 @@ impl Actor {
     }
 }
 
-/// The likeliest, or by inverse transform sampling the one on whose part of `[0, 1)` a uniform number falls.
-fn draw_index(log_probs: &[f32], sampling: Sampling, rng: &mut KeyedRng) -> usize {
-    let Sampling::Exploring { .. } = sampling else { return argmax(log_probs) };
+/// Inverse transform sampling: the index on whose part of `[0, 1)` a uniform number falls.
+fn draw_index(log_probs: &[f32], rng: &mut KeyedRng) -> usize {
     let mut uniform: f32 = rng.random();
     let passed = log_probs[..log_probs.len() - 1].iter().take_while(|log_prob| {
         uniform -= log_prob.exp();

@@ -7,14 +7,15 @@ use foveate_env::rng::KeyedRng;
 use foveate_models::networks::{Heads, Policy};
 use foveate_models::nn::state_dict::StateDict;
 use foveate_models::ops::{mean, upload_rows, values};
-use foveate_models::rl::generalised_advantages;
+use foveate_models::rl::{ActionDistribution, generalised_advantages};
 
 use super::actor::{Actor, Memory, Sampling};
+use super::bonus::{GazeBonus, standardise};
 use super::config::PpoConfig;
 use super::objective::gaze_log_prob;
 use super::rollout::Rollout;
-use super::sensor::Sight;
-use crate::tasks::games::{Eye, GameEnvs};
+use super::sensor::{Sensor, Sight};
+use crate::tasks::games::GameEnvs;
 use crate::train::Columns;
 
 pub(super) struct RolloutCollector {
@@ -36,7 +37,7 @@ struct Sequence {
     steps: Rollout,
     rewards: Vec<f32>,
     discounts: Vec<f32>,
-    surprises: Vec<f32>,
+    glimpses: Vec<GazeBonus>,
 }
 
 impl RolloutCollector {
@@ -78,9 +79,20 @@ impl RolloutCollector {
             ..Sequence::default()
         };
         let mut sequences: Vec<Sequence> = self.memories.iter().map(begin).collect();
-        let mut heads = Vec::new();
-        for _ in 0..self.config.rollout_length {
-            let (step_heads, commands) = self.act(policy, &mut sequences, location_std, rng);
+        // The inputs are by far the largest field, so each goes straight to its last place.
+        let (length, size) = (self.config.rollout_length, self.actor.sensor.inputs);
+        let (mut heads, mut inputs) = (Vec::new(), vec![0.0; sequences.len() * length * size]);
+        for time in 0..length {
+            let without_fovea = self.act_without_fovea(policy);
+            let step_inputs = self.observe();
+            for (sequence, input) in inputs.chunks_mut(length * size).zip(step_inputs.chunks(size)) {
+                sequence[time * size..][..size].copy_from_slice(input);
+            }
+            let (step_heads, commands) = self.act(policy, step_inputs, &mut sequences, location_std, rng);
+            let influences = without_fovea.map(|action| values(action.distance(&step_heads.action)));
+            for (sequence, influence) in sequences.iter_mut().zip(influences.unwrap_or_default()) {
+                sequence.glimpses[time].influence = influence;
+            }
             heads.push(step_heads);
             let steps = self.envs.step(&commands)?;
             self.record_rewards(policy, &mut sequences, &steps);
@@ -88,41 +100,58 @@ impl RolloutCollector {
         }
         let have_ended = sequences.iter().all(|sequence| sequence.discounts.last() == Some(&0.0));
         let last_values = if have_ended { vec![0.0; sequences.len()] } else { self.values(policy) };
-        Ok(self.finish(sequences, Heads::by_sequence(&heads), &last_values, progress))
+        Ok(self.finish(sequences, inputs, Heads::by_sequence(&heads), &last_values, progress))
     }
 
     /// The critic's value of each instance's newest observation.
     fn values(&self, policy: &impl Policy) -> Vec<f32> {
+        values(self.peek(policy, &self.actor.sensor).value)
+    }
+
+    /// How it would act if its memory took in the newest periphery alone, where a bonus needs that.
+    fn act_without_fovea(&self, policy: &impl Policy) -> Option<ActionDistribution> {
+        (self.config.bonus.influence > 0.0)
+            .then(|| self.peek(policy, &self.actor.sensor.without_fovea()).action)
+    }
+
+    /// What the policy would make of the newest observations through `sensor`. It changes no memory.
+    fn peek(&self, policy: &impl Policy, sensor: &Sensor) -> Heads {
         let mut sights = Vec::from_iter(self.memories.iter().map(|memory| memory.sight.clone()));
-        let views = self.actor.sensor.view(self.envs.episodes.iter().zip(&mut sights));
-        values(self.actor.step(policy, self.actor.sensor.normalise(views), &self.memories).0.value)
+        let views = sensor.view(self.envs.episodes.iter().zip(&mut sights));
+        self.actor.step(policy, sensor.normalise(views), &self.memories).0
+    }
+
+    /// The policy's input for each instance. It joins the statistics by which it is normalised.
+    fn observe(&mut self) -> Vec<f32> {
+        let sights = self.memories.iter_mut().map(|memory| &mut memory.sight);
+        let views = self.actor.sensor.view(self.envs.episodes.iter().zip(sights));
+        self.actor.sensor.update(&views);
+        self.actor.sensor.normalise(views)
     }
 
     fn act(
         &mut self,
         policy: &impl Policy,
+        inputs: Vec<f32>,
         sequences: &mut [Sequence],
         location_std: f32,
         rng: &mut KeyedRng,
     ) -> (Heads, Vec<(usize, EnvCommand)>) {
-        let sights = self.memories.iter_mut().map(|memory| &mut memory.sight);
-        let views = self.actor.sensor.view(self.envs.episodes.iter().zip(sights));
-        self.actor.sensor.update(&views);
-        let inputs = self.actor.sensor.normalise(views);
-        let (heads, state) = self.actor.step(policy, inputs.clone(), &self.memories);
-        for (sequence, Memory { sight, .. }) in sequences.iter_mut().zip(&self.memories) {
-            sequence.steps.gazes.extend(sight.gaze);
-            sequence.surprises.push(sight.surprise);
+        let sensor = &self.actor.sensor;
+        for ((sequence, memory), input) in
+            sequences.iter_mut().zip(&self.memories).zip(inputs.chunks(sensor.inputs))
+        {
+            let Sight { gaze, surprise, .. } = memory.sight;
+            sequence.steps.gazes.extend(gaze);
+            sequence.glimpses.push(GazeBonus { motion: sensor.motion(input), surprise, influence: 0.0 });
         }
+        let (heads, state) = self.actor.step(policy, inputs, &self.memories);
         let decisions =
             self.actor.decide((&heads, state), &mut self.memories, Sampling::Exploring { location_std }, rng);
         let mut commands = Vec::new();
-        for (index, (decision, input)) in
-            decisions.into_iter().zip(inputs.chunks(self.actor.sensor.inputs)).enumerate()
-        {
+        for (index, decision) in decisions.into_iter().enumerate() {
             let steps = &mut sequences[index].steps;
             steps.starts.push(self.envs.episodes[index].is_at_start().into());
-            steps.inputs.extend(input);
             steps.action.samples.extend(decision.action_sample);
             steps.next_gaze.samples.extend(decision.gaze_sample);
             steps.location_stds.push(location_std);
@@ -168,12 +197,13 @@ impl RolloutCollector {
     fn finish(
         &mut self,
         sequences: Vec<Sequence>,
+        inputs: Vec<f32>,
         heads: Heads,
         last_values: &[f32],
         progress: f64,
     ) -> Rollout {
         let PpoConfig { rollout_length, lambda, normalise_advantages, .. } = self.config;
-        let surprises = Vec::from_iter(sequences.iter().flat_map(|sequence| &sequence.surprises).copied());
+        let glimpses = Vec::from_iter(sequences.iter().flat_map(|sequence| &sequence.glimpses).copied());
         let values_t = values(heads.value.clone());
         let estimate = |((mut sequence, values), last): ((Sequence, &[f32]), &f32)| {
             let values = [values, &[*last]].concat();
@@ -183,7 +213,7 @@ impl RolloutCollector {
             Rollout { returns, ..sequence.steps }
         };
         let sequences = sequences.into_iter().zip(values_t.chunks(rollout_length)).zip(last_values);
-        let mut rollout = Rollout::concat(sequences.map(estimate).collect());
+        let mut rollout = Rollout { inputs, ..Rollout::concat(sequences.map(estimate).collect()) };
         if normalise_advantages {
             standardise(&mut rollout.action.advantages);
         }
@@ -197,32 +227,11 @@ impl RolloutCollector {
                 &self.config.loss,
             );
             rollout.next_gaze.log_probs = values(log_prob);
-            rollout.next_gaze.advantages = self.gaze_advantages(&rollout, surprises, progress);
+            rollout.next_gaze.advantages =
+                self.config.bonus.advantages(&rollout, &glimpses, rollout_length, progress);
         }
         self.envs.stats.add("entropy", values(mean(heads.action.entropy()))[0].into());
         rollout
-    }
-
-    /// The actions' advantages, plus a bonus for the surprise or the motion in the glimpse that each gaze led to.
-    ///
-    /// A game's reward tells little about a gaze until the agent plays well, which it cannot while it looks elsewhere.
-    fn gaze_advantages(&self, rollout: &Rollout, surprises: Vec<f32>, progress: f64) -> Vec<f32> {
-        let PpoConfig { rollout_length, motion_coef, surprise_coef, .. } = self.config;
-        let sensor = &self.actor.sensor;
-        let (mut bonuses, coef) = match sensor.eye {
-            Some(Eye::Scene(_)) => (surprises, surprise_coef),
-            _ => (
-                rollout.inputs.chunks(sensor.inputs).map(|input| sensor.motion(input)).collect(),
-                motion_coef,
-            ),
-        };
-        standardise(&mut bonuses);
-        let coef = coef * (1.0 - progress) as f32;
-        let mut advantages = rollout.action.advantages.clone();
-        for row in (0..bonuses.len()).filter(|&row| row % rollout_length > 0 && rollout.starts[row] == 0.0) {
-            advantages[row - 1] += coef * bonuses[row];
-        }
-        advantages
     }
 
     pub(super) fn save(&self) -> StateDict {
@@ -266,10 +275,4 @@ impl RolloutCollector {
         }
         Ok(())
     }
-}
-
-fn standardise(values: &mut [f32]) {
-    let mut moments = RunningMeanStd::default();
-    moments.update(values.iter().copied());
-    moments.standardise(values);
 }

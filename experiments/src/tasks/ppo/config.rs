@@ -5,6 +5,7 @@ use foveate_env::games::catch::{MOVES, SHAPE};
 use foveate_models::networks::RamConfig;
 use foveate_models::sensor::Retina;
 
+use super::bonus::GazeBonus;
 use super::model_config::{Kind, PolicyModel};
 use crate::keys::Keys;
 use crate::tasks::agent::{self, Architecture, Gaze, StdSchedule, WEIGHTS};
@@ -32,8 +33,8 @@ pub(crate) struct PpoConfig {
     batch: usize,
     pub(super) discount: f32,
     pub(super) lambda: f32,
-    pub(super) motion_coef: f32,
-    pub(super) surprise_coef: f32,
+    /// The weights of what a gaze earns beside the game's reward.
+    pub(super) bonus: GazeBonus,
     /// Whether a test draws its actions and gazes as training does.
     pub(super) samples_in_tests: bool,
     pub(super) normalise_observations: bool,
@@ -107,13 +108,7 @@ impl PpoConfig {
             epochs: keys.training("ppo.epochs", 1, 1..=1000).means("The passes over each rollout.")?,
             batch: plain.trainer.batch,
             discount: agent::read_discount(keys)?,
-            motion_coef: keys
-                .training("train.motion_weight", 0.0, WEIGHTS)
-                .means("The weight, at the start, of the gaze's bonus for seeing motion.")?
-                as f32,
-            surprise_coef: keys.training("train.surprise_weight", 0.0, WEIGHTS).means(
-                "The weight, at the start, of the gaze's bonus for seeing what the memory did not hold.",
-            )? as f32,
+            bonus: GazeBonus::read(keys)?,
             normalise_observations: keys
                 .network("ppo.normalise_observations", false, ..)
                 .means("Whether observations are standardised by their running moments.")?,
@@ -139,7 +134,16 @@ impl PpoConfig {
             ..plain
         };
         kind.mark_unused(keys);
-        keys.unused_if(config.gaze != Gaze::Learned, "`train.gaze` is not learned", "train.surprise_weight");
+        config.bonus = match (config.gaze, kind) {
+            (Gaze::Learned, Kind::Memory) => GazeBonus { motion: 0.0, ..config.bonus },
+            (Gaze::Learned, Kind::Ram) => GazeBonus { motion: config.bonus.motion, ..GazeBonus::default() },
+            _ => GazeBonus::default(),
+        };
+        keys.unused_if(
+            config.gaze != Gaze::Learned,
+            "`train.gaze` is not learned",
+            "train.surprise_weight train.influence_weight",
+        );
         keys.unused_if(config.gaze != Gaze::Learned, "`train.gaze` is not learned", GAZE_KEYS);
         keys.unused_if(config.env.frame_stack == 1, "`env.stack` is 1", "train.motion_weight");
         keys.unused_if(config.env.difference.is_none(), "`env.difference` is 0", "train.motion_weight");
@@ -177,8 +181,7 @@ impl PpoConfig {
             lambda: keys
                 .training("train.lambda", 1.0, 0.0..=1.0)
                 .means("The λ of generalised advantage estimation.")? as f32,
-            motion_coef: 0.0,
-            surprise_coef: 0.0,
+            bonus: GazeBonus::default(),
             samples_in_tests: keys.inference("eval.sample", false, ..).free_on_resume().means(
                 "Whether tests draw actions and gazes as training does, and do not take the likeliest.",
             )?,

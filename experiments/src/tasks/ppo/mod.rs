@@ -4,6 +4,7 @@
 //! rollout and not in each minibatch, and continuous actions are drawn in `[-1, 1]` and then rescaled.
 
 mod actor;
+mod bonus;
 mod collector;
 mod config;
 mod learner;

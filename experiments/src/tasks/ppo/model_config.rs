@@ -13,7 +13,7 @@ use crate::tasks::games::NetworkConfig;
 const RAM_KEYS: &str = "model.patch model.scales model.pooling model.core model.patch_gain model.gaze_scale \
     model.patch_units model.gaze_units model.glimpse_units model.hidden_units model.spatiotopic model.relative \
     model.location_std train.std_decay train.motion_weight";
-const MEMORY_KEYS: &str = "model.block model.fovea train.surprise_weight";
+const MEMORY_KEYS: &str = "model.block model.fovea train.surprise_weight train.influence_weight";
 
 #[derive(Clone)]
 pub(super) enum PolicyModel {

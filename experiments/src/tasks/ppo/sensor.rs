@@ -88,6 +88,15 @@ impl Sensor {
         inputs
     }
 
+    /// A copy whose memory of the scene takes in the periphery alone.
+    pub(super) fn without_fovea(&self) -> Self {
+        let mut sensor = self.clone();
+        if let Some(Eye::Scene(retina)) = &mut sensor.eye {
+            retina.fovea = [0; 2];
+        }
+        sensor
+    }
+
     /// The sum of the absolute differences in an input, if it has any.
     pub(super) fn motion(&self, input: &[f32]) -> f32 {
         let older = self.difference.map_or(0, |_| (self.frame_stack - 1) * self.frame_size);

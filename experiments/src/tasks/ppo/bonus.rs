@@ -1,0 +1,89 @@
+//! What a gaze earns beside the game's reward, which tells little about a gaze until the agent plays well.
+
+use anyhow::Result;
+use foveate_env::games::RunningMeanStd;
+
+use super::rollout::Rollout;
+use crate::keys::Keys;
+use crate::tasks::agent::WEIGHTS;
+
+/// Three measures of a glimpse, or their weights.
+#[derive(Clone, Copy, Default)]
+pub(super) struct GazeBonus {
+    /// The differences between stacked frames that nested squares took in.
+    pub(super) motion: f32,
+    /// The error that the memory of the scene had under the fovea.
+    pub(super) surprise: f32,
+    /// How far the fovea moved the distribution of the action from where the periphery alone leaves it.
+    pub(super) influence: f32,
+}
+
+impl GazeBonus {
+    /// The weights.
+    pub(super) fn read(keys: &mut Keys) -> Result<Self> {
+        let mut weight = |name, meaning| anyhow::Ok(keys.training(name, 0.0, WEIGHTS).means(meaning)? as f32);
+        Ok(Self {
+            motion: weight(
+                "train.motion_weight",
+                "The weight, at the start, of the gaze's bonus for seeing motion.",
+            )?,
+            surprise: weight(
+                "train.surprise_weight",
+                "The weight, at the start, of the gaze's bonus for seeing what the memory did not hold.",
+            )?,
+            influence: weight(
+                "train.influence_weight",
+                "The weight, at the start, of the gaze's bonus for seeing what changes the action.",
+            )?,
+        })
+    }
+
+    /// The actions' advantages, plus these weights times the standardised measures of the glimpse that each gaze led to.
+    ///
+    /// There is a glimpse for each step, in sequences of `length`. The bonus fades as `progress` nears 1.
+    pub(super) fn advantages(
+        self,
+        rollout: &Rollout,
+        glimpses: &[Self],
+        length: usize,
+        progress: f64,
+    ) -> Vec<f32> {
+        let mut advantages = rollout.action.advantages.clone();
+        for (index, weight) in self.parts().into_iter().enumerate().filter(|&(_, weight)| weight > 0.0) {
+            let mut measures = Vec::from_iter(glimpses.iter().map(|glimpse| glimpse.parts()[index]));
+            standardise(&mut measures);
+            for row in (0..measures.len()).filter(|&row| row % length > 0 && rollout.starts[row] == 0.0) {
+                advantages[row - 1] += weight * (1.0 - progress) as f32 * measures[row];
+            }
+        }
+        advantages
+    }
+
+    fn parts(self) -> [f32; 3] {
+        [self.motion, self.surprise, self.influence]
+    }
+}
+
+pub(super) fn standardise(values: &mut [f32]) {
+    let mut moments = RunningMeanStd::default();
+    moments.update(values.iter().copied());
+    moments.standardise(values);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gaze_earns_the_next_glimpse_of_its_own_episode() {
+        let mut rollout = Rollout { starts: vec![1.0, 0.0, 1.0, 0.0, 0.0, 0.0], ..Rollout::default() };
+        rollout.action.advantages = vec![10.0; 6];
+        // Both measures become ±1, with opposite signs.
+        let glimpse = |high: f32| GazeBonus { motion: 9.0, surprise: 5.0 * high, influence: -high };
+        let glimpses = [0.0, 1.0, 1.0, 1.0, 0.0, 0.0].map(glimpse);
+        let weights = GazeBonus { motion: 0.0, surprise: 6.0, influence: 2.0 };
+        let advantages = weights.advantages(&rollout, &glimpses, 3, 0.5);
+        let expected = [12.0, 10.0, 10.0, 8.0, 8.0, 10.0];
+        assert!(advantages.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-4), "{advantages:?}");
+    }
+}

@@ -84,7 +84,9 @@ class GymSpaces:
         self.scale = np.ones(4)
         if self.atari and np.shape(observation)[:2] == self.atari.screens.shape[1:]:
             self.scale = np.tile(np.divide(np.shape(observation)[1::-1], space.shape[::-1]), 2)
-            observation = self.atari.resize((_arguments.rgb(observation, "an observation") @ LUMA).round())
+            pixels, is_reversed = _arguments.rgb(observation, "an observation")
+            luma = np.flip(LUMA) if is_reversed else LUMA
+            observation = self.atari.resize(pixels if pixels.ndim == 2 else (pixels @ luma).round())
         if isinstance(space, self.worker["gym"].spaces.Box):
             return self.envs.encode(checked(observation, space.shape, space.dtype))
         try:

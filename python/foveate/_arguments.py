@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 Path = str | os.PathLike[str]
 Box = tuple[float, float, float, float]
 Settings = Mapping[str, Any]
+# Adjacent bytes, H×W×3 or grey H×W, and whether their colours are in reverse.
+Pixels = tuple[NDArray[np.uint8], bool]
 
 MAX_SIDE = 16_384
 # Enough to keep each core busy. Between batches, Ctrl-C takes effect and memory is freed.
@@ -56,8 +58,7 @@ def numbers(value: object, name: str) -> NDArray[Any]:
     return array
 
 
-def rgb(image: ArrayLike, name: str) -> NDArray[np.uint8]:
-    """H×W×3 adjacent bytes, from those or from a grey H×W."""
+def rgb(image: ArrayLike, name: str) -> Pixels:
     array = numbers(image, name)
     if array.dtype != np.uint8:
         raise ValueError(f"{name} must be of uint8, from 0 to 255, and is of {array.dtype}")
@@ -66,10 +67,12 @@ def rgb(image: ArrayLike, name: str) -> NDArray[np.uint8]:
     height, width = array.shape[:2]
     if not (0 < height <= MAX_SIDE and 0 < width <= MAX_SIDE):
         raise ValueError(f"{name} is {width}×{height}, and a side must be from 1 to {MAX_SIDE}")
-    return np.ascontiguousarray(np.broadcast_to(np.atleast_3d(array), (height, width, 3)))
+    # OpenCV's users pass `frame[..., ::-1]`, which NumPy would copy a byte at a time.
+    is_reversed = array.ndim == 3 and array.strides[2] < 0
+    return np.ascontiguousarray(array[..., ::-1] if is_reversed else array), is_reversed
 
 
-def batches(images: Iterable[ArrayLike], method: str) -> Iterator[list[NDArray[np.uint8]]]:
+def batches(images: Iterable[ArrayLike], method: str) -> Iterator[list[Pixels]]:
     # The rows of one image would pass for grey images.
     if not isinstance(images, Iterable) or getattr(images, "ndim", 4) != 4:
         raise ValueError(f"`{method}` takes a list of images, or an N×H×W×3 array: for one, pass [image]")

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use foveate::{BBox, Classification};
-use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 
 use crate::call::{self, call};
-use crate::frame::frame;
+use crate::frame::{Pixels, frame};
 use crate::pool::in_pool;
 
 /// The label, its probability, that of each label, the glimpses, the evidence, the novelty, and whether it is unknown.
@@ -41,7 +40,7 @@ impl Classifier {
         call(python, || in_pool(open)).map(Self)
     }
 
-    fn predict(&self, python: Python, images: Vec<PyBuffer<u8>>) -> PyResult<Vec<Prediction>> {
+    fn predict(&self, python: Python, images: Vec<Pixels>) -> PyResult<Vec<Prediction>> {
         let frames = images.iter().map(|pixels| frame(python, pixels)).collect::<PyResult<Vec<_>>>()?;
         let prediction = |Classification {
                               label,

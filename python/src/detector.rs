@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use foveate::{BBox, Detection, Tracker};
-use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::call::{self, call};
-use crate::frame::frame;
+use crate::frame::{Pixels, frame};
 use crate::pool::in_pool;
 
 /// The box, the score and the label.
@@ -26,11 +25,11 @@ impl Detector {
         best: bool,
         overrides: Vec<String>,
         device: &str,
-        examples: Vec<(PyBuffer<u8>, [f64; 4])>,
+        examples: Vec<(Pixels, [f64; 4])>,
         min_score: Option<f32>,
     ) -> PyResult<Self> {
         let (device, weights) = (call::device(device)?, call::weights(best));
-        let example = |(pixels, xywh): &(PyBuffer<u8>, [f64; 4])| {
+        let example = |(pixels, xywh): &(Pixels, [f64; 4])| {
             let no_area = || PyValueError::new_err(format!("the example's box {xywh:?} has no area"));
             Ok((frame(python, pixels)?, BBox::new(*xywh).ok_or_else(no_area)?))
         };
@@ -53,7 +52,7 @@ impl Detector {
         self.0.min_score()
     }
 
-    fn detect(&self, python: Python, images: Vec<PyBuffer<u8>>) -> PyResult<Vec<Vec<Found>>> {
+    fn detect(&self, python: Python, images: Vec<Pixels>) -> PyResult<Vec<Vec<Found>>> {
         let frames = images.iter().map(|pixels| frame(python, pixels)).collect::<PyResult<Vec<_>>>()?;
         let found = |Detection { bbox, score, label }| (bbox.values(), score, label);
         let all = call(python, || in_pool(|| self.0.detect(&frames)))?;

@@ -5,12 +5,11 @@ use std::sync::Mutex;
 
 use anyhow::Context;
 use foveate::{BBox, OnlineTracker, TrackId, TrackResult, ViewChange};
-use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::call::{self, call, lock};
-use crate::frame::frame;
+use crate::frame::{Pixels, frame};
 use crate::pool::in_pool;
 
 /// The box, the score, whether it is lost, the angle, the status, the id and the shift.
@@ -40,7 +39,7 @@ impl Tracker {
     }
 
     /// Starts anew with this object alone.
-    fn init(&self, python: Python, pixels: PyBuffer<u8>, xywh: [f64; 4]) -> PyResult<()> {
+    fn init(&self, python: Python, pixels: Pixels, xywh: [f64; 4]) -> PyResult<()> {
         let (frame, bbox) = (frame(python, &pixels)?, bbox(xywh)?);
         self.with_online(python, |online| {
             let mut new = self.model.start();
@@ -50,14 +49,14 @@ impl Tracker {
         })
     }
 
-    fn add(&self, python: Python, pixels: PyBuffer<u8>, xywh: [f64; 4]) -> PyResult<u32> {
+    fn add(&self, python: Python, pixels: Pixels, xywh: [f64; 4]) -> PyResult<u32> {
         let (frame, bbox) = (frame(python, &pixels)?, bbox(xywh)?);
         self.with_online(python, |online| {
             Ok(online.add(&frame, bbox).with_context(|| format!("the box {xywh:?}"))?.0)
         })
     }
 
-    fn correct(&self, python: Python, id: u32, pixels: PyBuffer<u8>, xywh: [f64; 4]) -> PyResult<()> {
+    fn correct(&self, python: Python, id: u32, pixels: Pixels, xywh: [f64; 4]) -> PyResult<()> {
         let (frame, bbox) = (frame(python, &pixels)?, bbox(xywh)?);
         self.with_online(python, |online| {
             online.correct(TrackId(id), &frame, bbox).with_context(|| format!("the box {xywh:?}"))
@@ -68,12 +67,7 @@ impl Tracker {
         self.with_online(python, |online| Ok(online.remove(TrackId(id))))
     }
 
-    fn update(
-        &self,
-        python: Python,
-        pixels: PyBuffer<u8>,
-        told: Option<([f32; 2], f32)>,
-    ) -> PyResult<Vec<Row>> {
+    fn update(&self, python: Python, pixels: Pixels, told: Option<([f32; 2], f32)>) -> PyResult<Vec<Row>> {
         let frame = frame(python, &pixels)?;
         let row = |TrackResult { id, bbox, score, lost, angle, status, shift }| {
             (bbox.values(), score, lost, angle, status.name(), id.0, shift.into())

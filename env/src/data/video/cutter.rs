@@ -19,7 +19,7 @@ impl ClipCutter {
     /// Starts `file` with frames of an even `[width, height]`. It reads `video` anew, so a pipe gives an error.
     pub fn new(video: &Video, file: &Path, size: [usize; 2]) -> Result<Self, DataError> {
         let video = video.reopen_by(VideoFile::reopen_planar)?;
-        Ok(Self { writer: video.writer_of_pixels(file, size, 1.0)?, video, size })
+        Ok(Self { writer: video.clip_writer(file, size)?, video, size })
     }
 
     /// Appends the `view` of the frame with this `index`, counted from 0.

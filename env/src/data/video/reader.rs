@@ -155,24 +155,24 @@ impl Video {
 
     /// Starts writing a video file with frames of `[width, height]`, which plays like this video and has its sound.
     pub fn writer(&self, file: &Path, size: [usize; 2]) -> Result<VideoWriter, DataError> {
-        self.writer_of_pixels(file, size, self.pixel_aspect())
+        let playback = Playback { pixel_aspect: self.pixel_aspect(), is_preview: true, ..self.playback() };
+        VideoWriter::start(file, size, playback, &self.stop)
     }
 
-    /// As [`writer`](Self::writer), for pixels whose width over their height is `pixel_aspect`.
-    pub(super) fn writer_of_pixels(
-        &self,
-        file: &Path,
-        size: [usize; 2],
-        pixel_aspect: f64,
-    ) -> Result<VideoWriter, DataError> {
-        let mut playback = Playback { pixel_aspect, ..Playback::at(Timeline::USUAL_RATE) };
+    /// As [`writer`](Self::writer), for a finished clip with square pixels.
+    pub(super) fn clip_writer(&self, file: &Path, size: [usize; 2]) -> Result<VideoWriter, DataError> {
+        VideoWriter::start(file, size, self.playback(), &self.stop)
+    }
+
+    fn playback(&self) -> Playback {
+        let mut playback = Playback::at(Timeline::USUAL_RATE);
         let first = self.first_info();
         playback.rate = first.rate.unwrap_or(playback.rate);
         (playback.is_untagged, playback.matrix) = (first.is_untagged, first.matrix);
         playback.is_planar = matches!(&self.source, Source::File(file) if file.is_planar());
         playback.sound =
             (first.has_sound && self.path.is_file() && self.is_file()).then(|| self.path.clone());
-        VideoWriter::start(file, size, playback, &self.stop)
+        playback
     }
 
     /// The width of a pixel over its height, as it is shown.

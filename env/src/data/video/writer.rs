@@ -17,6 +17,8 @@ use crate::error::DataError;
 
 /// Formats that can give each frame any time. In the others, ffmpeg repeats or drops frames to keep an even rate.
 const TIMED_FORMATS: &str = "mp4 m4v mov mkv webm nut flv";
+/// Formats for which ffmpeg takes x264.
+const H264_FORMATS: &str = "mp4 m4v mov mkv";
 /// A frame whose time is not after the last one's comes this many seconds later, which every format can tell apart.
 const MIN_STEP: f64 = 0.002;
 /// Players take a video of this height to be BT.709, and a smaller one to be BT.601, if it does not say.
@@ -33,13 +35,23 @@ pub(super) struct Playback {
     /// Whether frames come in YUV 4:2:0, and the matrix that they then have.
     pub(super) is_planar: bool,
     pub(super) matrix: Option<&'static str>,
+    /// Whether it is drawn on to be checked, so that speed counts for more than the last decibel.
+    pub(super) is_preview: bool,
     /// The file whose sound goes with the frames' times.
     pub(super) sound: Option<PathBuf>,
 }
 
 impl Playback {
     pub(super) fn at(rate: f64) -> Self {
-        Self { rate, pixel_aspect: 1.0, is_untagged: false, is_planar: false, matrix: None, sound: None }
+        Self {
+            rate,
+            pixel_aspect: 1.0,
+            is_untagged: false,
+            is_planar: false,
+            matrix: None,
+            is_preview: false,
+            sound: None,
+        }
     }
 
     /// ffmpeg's options for `file`.
@@ -62,8 +74,10 @@ impl Playback {
             "pad=ceil(iw/2)*2:ceil(ih/2)*2,{conversion}format=yuv420p,setsar={}:max=10000",
             self.pixel_aspect
         );
+        let preset =
+            if self.is_preview && has_extension(file, H264_FORMATS) { "-preset veryfast" } else { "" };
         format!(
-            "-vf {filters} {tag} {timing} -metadata comment={SIGNATURE} -metadata service_provider={SIGNATURE}"
+            "-vf {filters} {tag} {timing} {preset} -metadata comment={SIGNATURE} -metadata service_provider={SIGNATURE}"
         )
     }
 }

@@ -41,7 +41,7 @@ impl FrameStore {
     }
 
     pub(crate) fn keep(&self, path: &Path, picture: Picture) -> Frame {
-        let frame = picture.into_frame().shrunk(self.max_side);
+        let frame = picture.into_frame().shrunk(self.max_side).into_owned();
         self.with_file(|file| file.write(path, &frame));
         frame
     }

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::Result;
-use foveate_env::data::Picture;
 use foveate_env::data::video::Frame;
 
 use crate::files;
@@ -58,9 +57,9 @@ impl Drawings {
 }
 
 /// The picture at a size that suits a drawing, and the factor to that.
-pub(super) fn canvas(picture: &Picture) -> (Frame, f32) {
+pub(super) fn canvas(picture: &Frame) -> (Frame, f32) {
     let [width, height] = picture.size();
     let longer_side = width.max(height);
     let scale = longer_side.clamp(SIDES[0], SIDES[1]) as f32 / longer_side as f32;
-    (picture.to_frame(scale), scale)
+    (picture.scaled(scale), scale)
 }

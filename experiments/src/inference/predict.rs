@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use foveate_env::data::Picture;
+use foveate_env::data::video::Frame;
 use foveate_env::geometry::{BBox, Point};
 use serde::{Serialize, Serializer};
 
@@ -87,8 +87,7 @@ impl Run {
         options.csv.as_deref().map_or(Ok(()), require_name_for_rows)?;
 
         let predict = |file: &PathBuf, index: usize| {
-            let picture = classifier.open_picture(file)?;
-            let classification = classifier.classify_picture(&picture);
+            let (classification, picture) = classifier.classify_picture(classifier.open_picture(file)?);
             let drawing = drawings.write(index, || draw(&picture, &classification));
             let Classification {
                 label,
@@ -130,7 +129,7 @@ impl Run {
 }
 
 /// A PNG file of the picture, with the heat map, the numbered glimpses, the evidence and the label.
-fn draw(picture: &Picture, classification: &Classification) -> Vec<u8> {
+fn draw(picture: &Frame, classification: &Classification) -> Vec<u8> {
     let Classification {
         label,
         probability,

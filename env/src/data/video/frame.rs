@@ -131,14 +131,6 @@ impl Picture {
         let opaque = if self.0.has_alpha() { self.composite_over(Self::GREY).into() } else { self.0 };
         Frame::from_image(opaque)
     }
-
-    /// The picture at `scale` times its size, on grey where it is transparent.
-    pub fn to_frame(&self, scale: f32) -> Frame {
-        let [width, height] = self.size().map(|side| ((side as f32 * scale).round() as u32).max(1));
-        let filter = if scale > 1.0 { FilterType::Nearest } else { FilterType::Triangle };
-        let opaque = DynamicImage::from(self.clone().into_frame().0);
-        Frame(opaque.resize_exact(width, height, filter).into_rgb8())
-    }
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! Cuts, resizes and mirrors frames.
 
+use std::borrow::Cow;
+
 use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::U8x3;
 use fast_image_resize::{FilterType, ImageView, ImageViewMut, PixelTrait, ResizeAlg, ResizeOptions, Resizer};
@@ -53,11 +55,17 @@ impl Frame {
         Self(output)
     }
 
+    /// The frame at `scale` times its size, for a viewer. Enlarged pixels stay squares.
+    pub fn scaled(&self, scale: f32) -> Self {
+        let size = self.size().map(|side| ((side as f32 * scale).round() as usize).max(1));
+        self.filtered_crop(self.bounds(), size, FilterType::Box)
+    }
+
     /// The frame at its own aspect, and with no more than about `max_side²` pixels.
-    pub fn shrunk(self, max_side: f64) -> Self {
+    pub fn shrunk(&self, max_side: f64) -> Cow<'_, Self> {
         let scale = max_side / mean_side(self.size());
         let size = self.size().map(|side| (side as f64 * scale).ceil() as usize);
-        if scale < 1.0 { self.resized_crop(self.bounds(), size) } else { self }
+        if scale < 1.0 { Cow::Owned(self.resized_crop(self.bounds(), size)) } else { Cow::Borrowed(self) }
     }
 
     /// A square of `side` pixels from `origin` on, at `scale` times the frame's size. What lies outside is padded.

@@ -89,7 +89,11 @@ impl Classifier {
 
     /// Labels each frame. A result does not depend on the other frames.
     pub fn classify(&self, frames: &[Frame]) -> Result<Vec<Classification>> {
-        Ok(frames.par_iter().map(|frame| self.classify_picture(&frame.clone().into())).collect())
+        let classify = |frame: &Frame| match &self.model {
+            Model::Retina(classifier) => classifier.classify(&frame.clone().into()),
+            Model::Photo(classifier) => classifier.classify(frame),
+        };
+        Ok(frames.par_iter().map(|frame| self.kernels.scope(|| classify(frame))).collect())
     }
 
     /// Reads a file as the run read its training images.
@@ -97,10 +101,14 @@ impl Classifier {
         Ok(self.data.as_ref().map_or_else(|| Picture::open(file), |data| data.open_picture(file))?)
     }
 
-    pub(super) fn classify_picture(&self, picture: &Picture) -> Classification {
+    /// Also returns the picture as a frame, to draw on.
+    pub(super) fn classify_picture(&self, picture: Picture) -> (Classification, Frame) {
         self.kernels.scope(|| match &self.model {
-            Model::Retina(classifier) => classifier.classify(picture),
-            Model::Photo(classifier) => classifier.classify(picture.clone().into_frame()),
+            Model::Retina(classifier) => (classifier.classify(&picture), picture.into_frame()),
+            Model::Photo(classifier) => {
+                let frame = picture.into_frame();
+                (classifier.classify(&frame), frame)
+            }
         })
     }
 }

@@ -56,7 +56,7 @@ impl PhotoClassifier {
         Ok(())
     }
 
-    pub(super) fn classify(&self, picture: Frame) -> Classification {
+    pub(super) fn classify(&self, picture: &Frame) -> Classification {
         let size = picture.size();
         let frame = picture.shrunk(self.max_side);
         let in_picture =

@@ -116,12 +116,12 @@ impl Detector {
             // Its ground is black, so what is transparent must not turn grey.
             Model::Scene(_) => Frame::open(file)?.into(),
         };
-        let backdrop = (!drawings.files.is_empty()).then(|| canvas(&picture));
         let frame = picture.into_frame();
         let found = self.search(&frame)?;
-        if let Some((backdrop, scale)) = backdrop {
-            drawings.write(index, || found.drawn_on(backdrop, scale).to_png());
-        }
+        drawings.write(index, || {
+            let (backdrop, scale) = canvas(&frame);
+            found.drawn_on(backdrop, scale).to_png()
+        });
         Ok(Searched { file: file.to_owned(), frame: None, size: frame.size(), detections: found.detections })
     }
 

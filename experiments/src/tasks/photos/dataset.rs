@@ -84,7 +84,7 @@ impl PhotoSet for Shrunk {
     }
 
     fn image(&self, split: Split, index: usize) -> Result<Frame, DataError> {
-        Ok(self.set.image(split, index)?.shrunk(self.max_side))
+        Ok(self.set.image(split, index)?.shrunk(self.max_side).into_owned())
     }
 
     fn boxes(&self, split: Split, index: usize) -> Vec<BBox> {

@@ -73,9 +73,6 @@ impl DeviceChoice {
         let work = estimate();
         let cpu = work.seconds_on_cpu(std::thread::available_parallelism().map_or(1, usize::from));
         let gpu = work.seconds_on_gpu();
-        if work != Work::default() {
-            tracing::info!("its arithmetic should take about {cpu:.1} s on the CPU, and {gpu:.1} s on a GPU");
-        }
         if gpu < cpu { self } else { Self::Flex }
     }
 

@@ -154,7 +154,7 @@ pub mod experiments {
 
         /// Plots all optimizers on one problem.
         pub mod race {
-            pub use foveate_experiments::studies::race::run;
+            pub use foveate_experiments::studies::race::{Field, run, run_with};
         }
     }
 }

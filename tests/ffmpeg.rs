@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use image::Rgb;
 
-use crate::support::{Workdir, assert_exit, reply, signal, until};
+use crate::support::{Workdir, assert_exit, number, reply, signal, until};
 use crate::video::{FIRST, generated_video, write_12_bit_frames};
 
 #[track_caller]
@@ -473,4 +473,18 @@ fn beep_in(dir: &Workdir, file: &str) -> [usize; 2] {
     ffmpeg(dir, &format!("-i {file} -ar 1000 -af aeval=abs(val(0)) -f u8 sound.raw"));
     let sound = dir.read("sound.raw");
     [sound.iter().position(|&level| level > 160).unwrap(), sound.len()]
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn with_ffmpeg_the_samples_first_koi_is_held_until_it_is_back_at_its_start() {
+    let dir = Workdir::new();
+    let first = Vec::from_iter(dir.run("sample")["boxes"][0].as_array().unwrap().iter().map(number));
+    let flag = Vec::from_iter(first.iter().map(f64::to_string)).join(",");
+    dir.run(&format!("track builtin sample.mp4 --box {flag} --out boxes.txt"));
+    let rows = dir.text("boxes.txt");
+    let last = rows.lines().nth(299).unwrap().split(',').map(|cell| cell.parse::<f64>().unwrap());
+    assert!(last.zip(&first).all(|(last, first)| (last - first).abs() < 25.0), "{rows}");
+    dir.write("mine.mp4", "a user's video");
+    dir.fails("sample --out mine.mp4", 2, &["mine.mp4", "--force"]);
 }

@@ -62,8 +62,8 @@ fn updates_keep_their_budgets() {
         ("mnist-pairs", [450, 150, 0]),
         ("svhn", [470, 200, 0]),
         ("catch-ram", [250, 6, 23]),
-        // Its share of a rollout of 64 steps is 5⅓ steps.
-        ("ppo-retina", [95, 8, 6]),
+        // Its share of a rollout of 64 steps is 5⅓ steps, each with and without the fovea.
+        ("ppo-retina", [130, 8, 11]),
     ] {
         assert_within(job, &[], budget);
     }

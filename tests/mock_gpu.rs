@@ -48,7 +48,7 @@ fn jobs_keep_their_budgets_of_pipelines_and_submissions() {
         ("track:128", 25.0, 3.0),
         ("digits:128", 45.0, 3.0),
         ("dqn:32", 40.0, 3.0),
-        ("ppo-retina", 50.0, 14.0),
+        ("ppo-retina", 50.0, 25.0),
         ("video:1", 55.0, 4.0),
     ] {
         let output =

@@ -61,6 +61,39 @@ fn races_cover_every_rule() {
 }
 
 #[test]
+fn a_race_of_named_rules_writes_each_curve_with_its_band_over_seeds() {
+    let dir = Workdir::new();
+    let race = "race tiny.toml --steps 4 --rules Lion,adam";
+    let rows = dir.run(&format!("{race} --seeds 2 --out both"))["rows"].as_array().unwrap().clone();
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| row["rule"].as_str().unwrap())), ["adam", "lion"]);
+    assert!(dir.text("both/plots/training-loss-mini-batches.svg").contains("<polygon"));
+    // The first loss comes before any step, so it is that of the seed at any rate.
+    let first_point = |out: &str| {
+        let table = dir.text(&format!("{out}/plots/training-loss-mini-batches.csv"));
+        assert!(
+            table.starts_with("series,episodes,loss,low,high\n") && table.lines().count() == 9,
+            "{table}"
+        );
+        Vec::from_iter(table.lines().nth(1).unwrap().split(',').filter_map(|cell| cell.parse::<f64>().ok()))
+    };
+    let [a, b] = [0, 1].map(|seed| {
+        dir.run(&format!("{race} --seed {seed} --out seed{seed}"));
+        first_point(&format!("seed{seed}"))[1]
+    });
+    // Student's t for one degree of freedom is 12.706.
+    let (mean, margin) = ((a + b) / 2.0, 12.706 * (a - b).abs() / 2.0);
+    let expected = [mean, mean - margin, mean + margin];
+    let actual = first_point("both");
+    assert!(
+        (0..3).all(|at| (actual[at + 1] - expected[at]).abs() < 1e-3 * margin),
+        "{actual:?}, {expected:?}"
+    );
+    dir.fails("race --rules adam,lamb", 2, &["lamb", "adamw"]);
+    dir.fails("race --rules muon", 2, &["matrix"]);
+    dir.fails("race saddle --seeds 2", 2, &["--seeds"]);
+}
+
+#[test]
 fn the_place_of_epsilon_decides_adams_first_step() {
     let dir = Workdir::new();
     dir.write("g.json", "\u{feff}{\r\n\"params\": [0],\r\n\"gradients\": [[1e-6]]\r\n}\r\n");

@@ -196,7 +196,7 @@ pub enum Command {
         /// The seed of the test episodes [default: the run's]
         #[arg(long)]
         seed: Option<u64>,
-        /// Draw a PPO agent's actions and gazes as in training, and do not take the likeliest
+        /// Draw a PPO agent's actions as in training, and do not take the likeliest
         #[arg(long)]
         sample: bool,
         /// Write a line of JSON for each episode, with each step's gaze, and its action and reward or the ball
@@ -237,6 +237,12 @@ pub enum Command {
         start: usize,
         /// The PNG file to write
         #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+    },
+    /// Write a short generated clip, to try track, label and follow on
+    Sample {
+        /// The video file to write
+        #[arg(long, value_name = "FILE", default_value = "sample.mp4")]
         out: PathBuf,
     },
     /// Find objects in images, folders and videos
@@ -304,6 +310,12 @@ pub enum Command {
     Race {
         /// quadratic, rosenbrock, saddle, a preset or a TOML file [default: all three surfaces]
         problem: Option<String>,
+        /// Race only these, such as adam,lion [default: all]
+        #[arg(long, value_name = "RULE,…", value_delimiter = ',')]
+        rules: Vec<String>,
+        /// How many seeds each rule trains a model with, for bands around its curve
+        #[arg(long, value_name = "N", default_value_t = 1)]
+        seeds: u64,
         #[command(flatten)]
         study: Study,
     },

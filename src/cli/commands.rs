@@ -9,6 +9,7 @@ use foveate_experiments::config::{Preset, annotated_preset, find_preset, presets
 use foveate_experiments::device::Work;
 use foveate_experiments::inference::{
     DetectOptions, DetectionRow, Detector, Example, PredictOptions, Tracker, write_frame_with_grid,
+    write_sample,
 };
 use foveate_experiments::studies::reproduce::{camera, catch, cost, detection, papers, scenes, tracking};
 use foveate_experiments::studies::sweep::{self, Launcher};
@@ -89,6 +90,14 @@ pub fn run(command: Command, global: &Global) -> Result<Option<Reply>> {
             let text = format!("Frame {start}, of {width}×{height} pixels: {}\n", out.display());
             reply(json!({ "file": out, "width": width, "height": height }), text)
         }
+        Command::Sample { out } => {
+            let boxes = write_sample(&out, global.force)?;
+            let flags = String::from_iter(boxes.iter().map(|[x, y, w, h]| format!(" --box {x},{y},{w},{h}")));
+            reply(
+                json!({ "file": out, "boxes": boxes }),
+                format!("{} shows three koi, at{flags}\n", out.display()),
+            )
+        }
         Command::Detect(arguments) => detect(arguments, global),
         Command::Show { run } => {
             let run = Run::open(&run)?;
@@ -126,9 +135,10 @@ pub fn run(command: Command, global: &Global) -> Result<Option<Reply>> {
                 (!result.pass).then(|| anyhow!("our {rule} differs from Burn's by more than the tolerance"));
             Ok(Reply { failure, ..with_report(&result, &result, &result.report)? })
         }
-        Command::Race { problem, study } => {
+        Command::Race { problem, rules, seeds, study } => {
             let out = study.out.unwrap_or_else(|| new_folder("race"));
-            let result = race::run(
+            let result = race::run_with(
+                &race::Field { rules, seeds },
                 problem.as_deref(),
                 &study.overrides.set,
                 study.seed,

@@ -14,6 +14,7 @@ const GROUPS: [(&str, &[&str]); 5] = [
             "dataset clip.mp4 tracks.csv --format yolo --out dogs",
             "follow builtin clip.mp4 --box 310,130,100,260 --aspect 9:16 --out vertical.mp4",
             "frame clip.mp4 --out first.png",
+            "sample --out sample.mp4",
             "predict runs/pets new/ --csv labels.csv",
             "detect runs/signs street.jpg --csv signs.csv",
             "play runs/catch --out catch.gif",

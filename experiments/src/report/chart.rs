@@ -1,10 +1,12 @@
-//! Line charts as SVG.
+//! Line charts as SVG, and their numbers as a table.
 
 use std::ops::Range;
 
 use anyhow::Result;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use super::table::{Table, spreadsheet_text};
 
 /// Okabe and Ito's colours, which colour-blind readers can tell apart, and four more.
 const COLOURS: [RGBColor; 11] = [
@@ -33,8 +35,8 @@ pub(crate) struct Series {
     pub(crate) name: String,
     /// The line has a gap at a point that is NaN.
     pub(crate) points: Line,
-    /// The outline of an interval around the line.
-    pub(crate) band: Line,
+    /// Each x at which the line has an interval, with its lower and its upper end.
+    band: Vec<(f64, [f64; 2])>,
 }
 
 impl Series {
@@ -54,9 +56,14 @@ impl Series {
 
     /// From an x with its y, and the lower and the upper end of that y's interval.
     pub(crate) fn with_intervals(name: impl Into<String>, points: &[(f64, [f64; 3])]) -> Self {
-        let line = |part: usize| points.iter().map(move |(x, y)| (*x, y[part]));
-        let band = line(1).chain(line(2).rev()).filter(|(_, y)| y.is_finite()).collect();
-        Self { band, ..Self::new(name, line(0)) }
+        let band = points.iter().map(|&(x, [_, low, high])| (x, [low, high]));
+        let band = band.filter(|(_, ends)| ends.iter().all(|end| end.is_finite())).collect();
+        Self { band, ..Self::new(name, points.iter().map(|&(x, [y, ..])| (x, y))) }
+    }
+
+    fn band_outline(&self) -> Line {
+        let edge = |end: usize| self.band.iter().map(move |(x, ends)| (*x, ends[end]));
+        edge(0).chain(edge(1).rev()).collect()
     }
 }
 
@@ -78,6 +85,23 @@ impl Chart {
 
     pub(crate) fn new(title: &str, axes: [&str; 2], series: Vec<Series>) -> Self {
         Self { title: title.to_owned(), axes: axes.map(str::to_owned), series, ..Self::default() }
+    }
+
+    /// A row for each point, also for those that the picture thins out.
+    pub(super) fn table(&self) -> Table {
+        let [x_name, y_name] = self.axes.each_ref().map(|axis| spreadsheet_text(axis));
+        let mut table = Table::new(["series", &x_name, &y_name, "low", "high"]);
+        for Series { name, points, band } in &self.series {
+            for &(x, y) in points.iter().filter(|(x, _)| !x.is_nan()) {
+                let tick = self.ticks.iter().find(|(at, _)| *at == x);
+                let interval = band.iter().find(|(at, _)| *at == x);
+                let [low, high] =
+                    interval.map(|(_, ends)| ends.map(|end| end.to_string())).unwrap_or_default();
+                let x = tick.map_or(x.to_string(), |(_, label)| spreadsheet_text(label));
+                table.push([spreadsheet_text(name), x, y.to_string(), low, high]);
+            }
+        }
+        table
     }
 
     pub(crate) fn svg(&self) -> Result<String> {
@@ -128,7 +152,7 @@ impl Chart {
             )?;
             for ((series, colour), place) in self.series.iter().zip(COLOURS.iter().cycle()).zip(0..) {
                 let stride = series.points.len().div_ceil(MAX_POINTS).max(1);
-                chart.draw_series([Polygon::new(series.band.clone(), colour.mix(0.18))])?;
+                chart.draw_series([Polygon::new(series.band_outline(), colour.mix(0.18))])?;
                 for piece in series.points.split(|(x, _)| x.is_nan()) {
                     let points: Line = piece.iter().step_by(stride).chain(piece.last()).copied().collect();
                     // The last point is there twice.
@@ -147,8 +171,10 @@ impl Chart {
     }
 
     fn extent(&self, coordinate: fn(&(f64, f64)) -> f64, margin: f64) -> Range<f64> {
-        let values =
-            || self.series.iter().flat_map(|series| series.points.iter().chain(&series.band)).map(coordinate);
+        let points = Vec::from_iter(
+            self.series.iter().flat_map(|series| [series.points.clone(), series.band_outline()]).flatten(),
+        );
+        let values = || points.iter().map(coordinate);
         let low = values().reduce(f64::min).unwrap_or(0.0);
         let high = values().reduce(f64::max).unwrap_or(0.0);
         let pad =

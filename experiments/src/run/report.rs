@@ -68,7 +68,7 @@ pub(super) fn write(run: &Run, experiment: &dyn Experiment, evaluation: &Evaluat
             vec![Series::new(&label, points)],
         ))?;
     }
-    page.heading("Config").code(&run.config().to_toml()).write(&html)?;
+    page.heading("Config").code(&run.config().to_toml()).write_with_plots(&html)?;
     Ok(std::iter::once(html).chain(gif.into_iter().flatten()).collect())
 }
 

@@ -113,7 +113,7 @@ pub fn run(
                 .with_context(|| format!("{optimizer} diverged"))
         };
         let runs: Vec<ShortRun> = (0..seeds).map(train).collect::<Result<_>>()?;
-        let mean = |value: fn(&ShortRun) -> f64| runs.iter().map(value).sum::<f64>() / seeds as f64;
+        let mean = |value: fn(&ShortRun) -> f64| ShortRun::mean_of(&runs, value);
         rows.push(Contender {
             optimizer,
             loss: mean(ShortRun::final_loss),
@@ -122,7 +122,7 @@ pub fn run(
             metric: runs[0].metric.name,
             ms_per_step: mean(|run| run.ms_per_step),
         });
-        curves.push(runs[0].curve(optimizer));
+        curves.push(ShortRun::curve(&runs, optimizer));
     }
 
     let max_abs_diff = worst(0).unwrap_or_default();
@@ -155,10 +155,10 @@ pub fn run(
         .heading("Each on its own")
         .text(&comparison.verdict())
         .table(&comparison.training())
-        .chart(&Chart::new("Training loss of the first seed", [config.trainer().unit.name(), "loss"], curves))?
+        .chart(&Chart::new("Training loss", [config.trainer().unit.name(), "loss"], curves))?
         .heading("Config")
         .code(&ours.to_toml())
-        .write(&comparison.report)?;
+        .write_with_plots(&comparison.report)?;
     Ok(comparison)
 }
 

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use anyhow::{Result, anyhow};
+use foveate_env::metrics::Summary;
 use foveate_models::nn::state_dict;
 
 use crate::config::Config;
@@ -65,14 +66,22 @@ impl ShortRun {
         mean(&self.losses[self.losses.len() * 9 / 10..])
     }
 
-    /// The loss against the episodes or steps seen.
-    pub(crate) fn curve(&self, name: &str) -> Series {
-        let mut updates = 0;
-        let point = |losses: &[f64]| {
-            updates += losses.len() as u64;
-            ((self.budget.seen(updates) - self.budget.warm_up) as f64, mean(losses))
+    /// The loss against the episodes or steps seen: the mean over some seeds' `runs`, with its 95% interval.
+    pub(crate) fn curve(runs: &[Self], name: &str) -> Series {
+        let Self { losses, budget, .. } = &runs[0];
+        let stride = losses.len().div_ceil(CURVE_POINTS);
+        let point = |start: usize| {
+            let end = losses.len().min(start + stride);
+            let seeds = Vec::from_iter(runs.iter().map(|run| mean(&run.losses[start..end])));
+            let [low, high] = Summary::untrimmed(&seeds).map_or([f64::NAN; 2], |all| [all.low, all.high]);
+            ((budget.seen(end as u64) - budget.warm_up) as f64, [mean(&seeds), low, high])
         };
-        Series::new(name, self.losses.chunks(self.losses.len().div_ceil(CURVE_POINTS)).map(point))
+        Series::with_intervals(name, &Vec::from_iter((0..losses.len()).step_by(stride).map(point)))
+    }
+
+    /// The mean of a `value` over some seeds' `runs`.
+    pub(crate) fn mean_of(runs: &[Self], value: fn(&Self) -> f64) -> f64 {
+        mean(&Vec::from_iter(runs.iter().map(value)))
     }
 }
 

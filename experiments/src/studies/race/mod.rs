@@ -11,7 +11,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::config::Config;
-use crate::error::require;
+use crate::error::{require, require_within};
 use crate::outputs::Inputs;
 use crate::report::{Page, Table};
 use crate::train::Setup;
@@ -27,6 +27,15 @@ pub struct Race {
     pub report: PathBuf,
 }
 
+/// Who takes part in a race, and how often.
+#[derive(Clone, Debug)]
+pub struct Field {
+    /// The names of the rules. Without any, all take part.
+    pub rules: Vec<String>,
+    /// The seeds with which each rule trains a model.
+    pub seeds: u64,
+}
+
 /// Races on a surface by name, on a config, or on all surfaces. Writes `report.html` into `out`.
 ///
 /// The optimizer of [`Setup::with_optimizer`] takes part too.
@@ -38,6 +47,21 @@ pub fn run(
     out: &Path,
     setup: &Setup,
 ) -> Result<Race> {
+    run_with(&Field { rules: Vec::new(), seeds: 1 }, problem, overrides, seed, steps, out, setup)
+}
+
+/// As [`run`], with the rules of a `field`, and with its seeds from `seed` on.
+pub fn run_with(
+    field: &Field,
+    problem: Option<&str>,
+    overrides: &[String],
+    seed: u64,
+    steps: u64,
+    out: &Path,
+    setup: &Setup,
+) -> Result<Race> {
+    require_within("--seeds", field.seeds, 1..=1000)?;
+    let rules = rules::named(&field.rules, setup)?;
     for key in overrides.iter().filter_map(|text| Some(text.split_once('=')?.0.trim().to_lowercase())) {
         require!(key != "optimizer.rule" && key != "optimizer.lr", "a race tries its own values of `{key}`");
     }
@@ -47,13 +71,18 @@ pub fn run(
     for surface in
         SURFACES.iter().filter(|surface| problem.is_none_or(|name| name.eq_ignore_ascii_case(surface.name)))
     {
-        rows.extend(surface.race(overrides, seed, steps, setup, &mut page)?);
+        require!(
+            field.seeds == 1,
+            "`--seeds` needs a preset or a TOML file, since a surface has no data to draw"
+        );
+        rows.extend(surface.race(&rules, overrides, seed, steps, setup, &mut page)?);
     }
     if let Some(source) = problem.filter(|_| rows.is_empty()) {
-        rows = model::race(&Config::load(source, overrides)?, seed, steps, setup, &mut page)?;
+        let seeds = Vec::from_iter((0..field.seeds).map(|offset| seed.wrapping_add(offset)));
+        rows = model::race(&Config::load(source, overrides)?, &rules, &seeds, steps, setup, &mut page)?;
     }
     let race = Race { rows, report };
-    page.write(&race.report)?;
+    page.write_with_plots(&race.report)?;
     Ok(race)
 }
 

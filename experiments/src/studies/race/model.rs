@@ -6,6 +6,7 @@ use foveate_models::optimizers::Rule;
 use super::entry::{Entry, table};
 use super::rules;
 use crate::config::Config;
+use crate::error::require;
 use crate::keys::Usage;
 use crate::report::{Chart, Page, Series};
 use crate::studies::short_run::ShortRun;
@@ -36,7 +37,8 @@ struct Round {
 
 pub(super) fn race(
     config: &Config,
-    seed: u64,
+    rules: &[Rule],
+    seeds: &[u64],
     steps: u64,
     setup: &Setup,
     page: &mut Page,
@@ -45,12 +47,12 @@ pub(super) fn race(
     let examples = SET_BATCHES * config.trainer().batch as u64;
     let passes = steps.div_ceil(SET_BATCHES);
     let fixed = fixed_set(config, examples)?;
-    let rounds = [
+    let mut rounds = [
         Round {
             name: "mini-batches",
             about: format!("{steps} updates. gd needs a finite data set, and so a round of its own."),
             config: config.clone(),
-            rules: rules::all_but(Rule::Gd, setup).map(|rule| (rule, steps)).collect(),
+            rules: rules.iter().filter(|&&rule| rule != Rule::Gd).map(|&rule| (rule, steps)).collect(),
         },
         Round {
             name: "full batch or stochastic",
@@ -70,16 +72,27 @@ pub(super) fn race(
         },
     ];
 
-    page.text(
-        "Each rule runs at three learning rates, or a custom one at eight, and the one with the best validation score is shown. \
-         That is one seed, so a gap of a few points can be noise: `sweep` gives intervals.",
+    // A duel needs both of its sides, except that gd has no other round.
+    for round in &mut rounds {
+        let is_whole = round.rules.iter().all(|(rule, _)| rules.contains(rule));
+        round.rules.retain(|&(rule, _)| is_whole || (rule == Rule::Gd && rules.contains(&rule)));
+    }
+    require!(
+        rounds.iter().any(|round| !round.rules.is_empty()),
+        "gd needs a finite data set, and this task has none"
     );
+
+    page.text("Each rule runs at three learning rates, or a custom one at eight, and the one with the best validation score is shown.");
+    page.text(&match seeds.len() {
+        1 => "That is one seed, so a gap of a few points can be noise: `--seeds` gives intervals.".to_owned(),
+        count => format!("Each figure is a mean over {count} seeds, and a band is its 95% interval."),
+    });
     let mut rows = Vec::new();
     for round in rounds.into_iter().filter(|round| !round.rules.is_empty()) {
-        let results = round.rules.iter().map(|&(rule, updates)| best(&round, rule, updates, seed, setup));
+        let results = round.rules.iter().map(|&(rule, updates)| best(&round, rule, updates, seeds, setup));
         let (entries, curves): (Vec<_>, Vec<_>) = results.collect::<Result<_>>()?;
         page.heading(round.name).text(&round.about).chart(&Chart::new(
-            "Training loss",
+            &format!("Training loss: {}", round.name),
             [config.trainer().unit.name(), "loss"],
             curves,
         ))?;
@@ -96,28 +109,29 @@ fn fixed_set(config: &Config, examples: u64) -> Result<Option<Config>> {
     config.with(plain)?.with(&[format!("train.examples={examples}")]).map(Some)
 }
 
-fn best(round: &Round, rule: Rule, updates: u64, seed: u64, setup: &Setup) -> Result<(Entry, Series)> {
+fn best(round: &Round, rule: Rule, updates: u64, seeds: &[u64], setup: &Setup) -> Result<(Entry, Series)> {
     let name = rules::name(rule, setup);
     tracing::info!("{}: {name}", round.name);
     let mut trials = Vec::new();
     for &lr in rates(rule) {
         let config =
             round.config.with(&[format!("optimizer.rule={}", rule.name()), format!("optimizer.lr={lr}")])?;
-        trials.extend(ShortRun::run(&config, seed, updates, setup)?.map(|short_run| (lr, short_run)));
+        let runs = seeds.iter().map(|&seed| ShortRun::run(&config, seed, updates, setup));
+        trials.extend(runs.collect::<Result<Option<Vec<_>>>>()?.map(|runs| (lr, runs)));
     }
     let entry = Entry { problem: round.name.to_owned(), rule: name.clone(), ..Entry::default() };
-    let objective = |run: &ShortRun| run.metric.objective(run.score);
-    let Some((lr, run)) = trials.into_iter().max_by(|a, b| objective(&a.1).total_cmp(&objective(&b.1)))
+    let objective = |runs: &[ShortRun]| ShortRun::mean_of(runs, |run| run.metric.objective(run.score));
+    let Some((lr, runs)) = trials.into_iter().max_by(|a, b| objective(&a.1).total_cmp(&objective(&b.1)))
     else {
         return Ok((entry, Series::new(format!("{name}, diverged"), [])));
     };
     let entry = Entry {
         lr: Some(lr),
-        metric: Some(run.metric.name),
-        loss: Some(run.final_loss()),
-        score: Some(run.score),
-        weight_norm: Some(run.weight_norm),
+        metric: Some(runs[0].metric.name),
+        loss: Some(ShortRun::mean_of(&runs, ShortRun::final_loss)),
+        score: Some(ShortRun::mean_of(&runs, |run| run.score)),
+        weight_norm: Some(ShortRun::mean_of(&runs, |run| run.weight_norm)),
         ..entry
     };
-    Ok((entry, run.curve(&format!("{name}, rate {lr}"))))
+    Ok((entry, ShortRun::curve(&runs, &format!("{name}, rate {lr}"))))
 }

@@ -10,6 +10,7 @@ use foveate_models::optimizers::{OptimizerConfig, Rule};
 
 use super::entry::{Entry, table};
 use super::rules;
+use crate::error::require;
 use crate::report::{Chart, Page, Series};
 use crate::studies::optimize::{VectorOptimizer, options};
 use crate::tasks::gaze::gaze_noise;
@@ -73,6 +74,7 @@ pub(super) const SURFACES: [Surface; 3] = [
 impl Surface {
     pub(super) fn race(
         &self,
+        rules: &[Rule],
         overrides: &[String],
         seed: u64,
         steps: u64,
@@ -84,7 +86,8 @@ impl Surface {
         let mut paths = Vec::new();
         let mut curves = Vec::new();
         // Without a matrix, Muon is AdamW.
-        for rule in rules::all_but(Rule::Muon, setup) {
+        require!(rules != [Rule::Muon], "muon needs a matrix, so race it on a preset or a TOML file");
+        for &rule in rules.iter().filter(|&&rule| rule != Rule::Muon) {
             let name = rules::name(rule, setup);
             let mut config = options(&rule.name(), overrides)?;
             let mut trials = Vec::new();
@@ -111,7 +114,7 @@ impl Surface {
         let map = Chart {
             contours: self.contours(),
             window: Some(self.window.clone()),
-            ..Chart::new("Paths", ["x", "y"], paths)
+            ..Chart::new(&format!("Paths: {}", self.name), ["x", "y"], paths)
         };
         page.heading(&format!("{}: {}", self.name, self.formula))
             .text(&format!(
@@ -121,7 +124,7 @@ impl Surface {
                 self.start
             ))
             .chart(&map)?
-            .chart(&Chart::new("Values", ["step", "log10 of the value"], curves))?
+            .chart(&Chart::new(&format!("Values: {}", self.name), ["step", "log10 of the value"], curves))?
             .table(&table(&rows));
         Ok(rows)
     }

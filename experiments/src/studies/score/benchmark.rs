@@ -90,7 +90,7 @@ pub fn benchmark(results: &Path, sequences: &Path, out: &Path) -> Result<Benchma
             format!("{:.3} at 20", scores.precision),
         ))?
         .table(&scores.table())
-        .write(&scores.report)?;
+        .write_with_plots(&scores.report)?;
     Ok(scores)
 }
 

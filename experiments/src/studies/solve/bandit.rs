@@ -38,6 +38,6 @@ pub(super) fn run(options: &Options, mut solved: Solved) -> Result<Solved> {
         .table(&figures)
         .chart(&Chart::new("Learning", ["pulls", "expected reward"], rewards))?
         .chart(&Chart::new("The policy at the end", ["arm", "probability"], policies))?
-        .write(&solved.report)?;
+        .write_with_plots(&solved.report)?;
     Ok(Solved { values: ARMS.to_vec(), summary: figures.to_string(), ..solved })
 }

@@ -65,7 +65,7 @@ pub(super) fn write(
     let series = Series::new(name, curve.chunks(size).enumerate().map(mean));
     page.heading("Learning")
         .chart(&Chart::new(&solved.method, [round, name], vec![series]))?
-        .write(&solved.report)?;
+        .write_with_plots(&solved.report)?;
     Ok(format!("{states}\n{figures}"))
 }
 

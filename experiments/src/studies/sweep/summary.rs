@@ -55,7 +55,7 @@ impl Sweep {
         if !all.is_empty() {
             sweep.write_figures(&all, &mut page, out)?;
         }
-        page.write(&sweep.report)?;
+        page.write_with_plots(&sweep.report)?;
         files::write_json(&out.join("sweep.json"), &sweep)?;
         Ok(sweep)
     }

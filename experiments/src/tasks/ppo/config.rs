@@ -183,7 +183,7 @@ impl PpoConfig {
                 .means("The λ of generalised advantage estimation.")? as f32,
             bonus: GazeBonus::default(),
             samples_in_tests: keys.inference("eval.sample", false, ..).free_on_resume().means(
-                "Whether tests draw actions and gazes as training does, and do not take the likeliest.",
+                "Whether tests draw actions and Gaussian gazes as training does, and do not take the likeliest.",
             )?,
             normalise_observations: false,
             normalise_returns: false,

@@ -1,7 +1,6 @@
 //! What a run remembers of its data, so that it reads them in the same way later.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -57,13 +56,6 @@ pub struct EncoderRecord {
     pub revision: Option<String>,
     /// Its checksum, in hexadecimal.
     pub sha256: String,
-}
-
-impl fmt::Display for EncoderRecord {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "the SHA-256 {}", self.sha256)?;
-        self.revision.iter().try_for_each(|revision| write!(formatter, " at the revision {revision}"))
-    }
 }
 
 /// The images of a folder, by hashes.

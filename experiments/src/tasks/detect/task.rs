@@ -144,7 +144,7 @@ impl Task for DetectTask {
             "{train} images with {objects} objects of {classes} classes train, {validation} validate and {test} test"
         );
         tracing::info!("the glance has {}² pixels", params.glance);
-        tracing::info!("the encoder is {}, with {}", params.encoder, self.agent.pretrained.record);
+        tracing::info!("the encoder is {}", params.encoder);
     }
 
     fn initialise(&self, network: &mut DetectorNet) -> Result<()> {

@@ -118,7 +118,6 @@ impl<A: PhotoAgent> Task for PhotoTask<A> {
     type Batch = A::Batch;
 
     fn log_start(&self, _: &A::Network) {
-        let PhotoEncoder { config, pretrained, .. } = self.agent.encoder();
         let set = &self.images.set;
         let [train, validation, test] =
             [Split::Train, Split::Validation, Split::Test].map(|split| set.labels(split).len());
@@ -127,7 +126,7 @@ impl<A: PhotoAgent> Task for PhotoTask<A> {
         if boxed > 0 {
             tracing::info!("{boxed} training images have boxes");
         }
-        tracing::info!("the encoder is {}, with {}", config.encoder, pretrained.record);
+        tracing::info!("the encoder is {}", self.agent.encoder().config.encoder);
     }
 
     fn initialise(&self, network: &mut A::Network) -> Result<()> {

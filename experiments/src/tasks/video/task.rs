@@ -146,10 +146,8 @@ impl Task for VideoTask {
         let [train, validation] =
             [Split::Train, Split::Validation].map(|split| self.clips.videos().videos(split).len());
         tracing::info!("videos: {train} to train, and {validation} to validate");
-        if let Some((name, pretrained)) =
-            self.agent.config.encoder.as_ref().zip(self.agent.pretrained.as_ref())
-        {
-            tracing::info!("the encoder is {name}, with {}", pretrained.record);
+        if let Some(name) = &self.agent.config.encoder {
+            tracing::info!("the encoder is {name}");
         }
     }
 

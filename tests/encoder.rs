@@ -41,19 +41,23 @@ impl Weights {
     }
 }
 
-/// Its 91 expanded channels take every block size of the depthwise kernel.
+/// 91 expanded channels take every block size of the depthwise kernel.
 fn small_mobilenet() -> StateDict {
+    mobilenet(5, 91)
+}
+
+fn mobilenet(narrow: usize, expanded: usize) -> StateDict {
     let mut weights = Weights::default();
-    weights.conv("", "conv_stem", "bn1", [5, 3, 3]);
+    weights.conv("", "conv_stem", "bn1", [narrow, 3, 3]);
     for group in 0..5 {
         let block = &format!("blocks.{group}.0.");
-        weights.conv(block, "conv_pw", "bn1", [91, 5, 1]);
-        weights.conv(block, "conv_dw", "bn2", [91, 1, 3 + 2 * (group % 2)]);
-        weights.conv(block, "se.conv_reduce", "", [4, 91, 1]);
-        weights.conv(block, "se.conv_expand", "", [91, 4, 1]);
-        weights.conv(block, "conv_pwl", "bn3", [5, 91, 1]);
+        weights.conv(block, "conv_pw", "bn1", [expanded, narrow, 1]);
+        weights.conv(block, "conv_dw", "bn2", [expanded, 1, 3 + 2 * (group % 2)]);
+        weights.conv(block, "se.conv_reduce", "", [4, expanded, 1]);
+        weights.conv(block, "se.conv_expand", "", [expanded, 4, 1]);
+        weights.conv(block, "conv_pwl", "bn3", [narrow, expanded, 1]);
     }
-    weights.conv("blocks.5.0.", "conv", "bn1", [9, 5, 1]);
+    weights.conv("blocks.5.0.", "conv", "bn1", [9, narrow, 1]);
     weights.conv("", "conv_head", "", [7, 9, 1]);
     weights.0
 }
@@ -114,6 +118,19 @@ pub fn assert_encoders_match(device: &Device) {
 #[test]
 fn our_kernels_match_burns_operations() {
     cpus().iter().for_each(assert_encoders_match);
+}
+
+#[test]
+fn an_encoder_in_bfloat16_keeps_two_digits() {
+    let device = backend::flex();
+    let encode = |kernels: Kernels| {
+        kernels.scope(|| {
+            let encoder =
+                TimmEncoder::load(TimmArchitecture::MobileNetV3Small, mobilenet(6, 300), 0, &device);
+            flat(encoder.unwrap().forward(uniform([3, 3, 75, 97], &mut rng(0), &device)))
+        })
+    };
+    assert_close(&encode(Kernels::Bfloat16), &encode(Kernels::Plain), 2e-2);
 }
 
 #[test]

@@ -116,7 +116,7 @@ impl TrainerConfig {
         let kernels = keys
             .inference("model.kernels", Kernels::Fused, ..)
             .free_on_resume()
-            .means("Our kernels (`fused`), or Burn's own operations (`plain`).")?;
+            .means("Our kernels (`fused`), those with a quicker and coarser frozen encoder (`bfloat16`), or Burn's own operations (`plain`).")?;
         let mut interval =
             |name, meaning| keys.training(name, 1, 1..=MAX_COUNT).free_on_resume().means(meaning);
         Ok(Self {

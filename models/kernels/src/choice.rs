@@ -18,6 +18,8 @@ thread_local! {
 pub enum Kernels {
     /// Our own kernels, wherever they cover the sizes and the device. This is the default.
     Fused,
+    /// Our own kernels, with a frozen encoder's 1×1 convolutions in bfloat16 on a CPU that has AVX-512 BF16.
+    Bfloat16,
     /// Burn's tensor operations.
     Plain,
 }
@@ -53,9 +55,9 @@ pub(crate) enum Target {
 impl Target {
     pub(crate) fn of(device: &Device) -> Self {
         match Kernels::current() {
-            Kernels::Fused if is_cpu(device) => Self::Cpu,
+            Kernels::Fused | Kernels::Bfloat16 if is_cpu(device) => Self::Cpu,
             #[cfg(feature = "wgpu")]
-            Kernels::Fused if super::backend::is_gpu(device) => Self::Gpu,
+            Kernels::Fused | Kernels::Bfloat16 if super::backend::is_gpu(device) => Self::Gpu,
             _ => Self::Plain,
         }
     }

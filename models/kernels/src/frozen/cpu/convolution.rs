@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::feature_map::{FeatureMap, activate};
 use crate::activation::Activation;
+use crate::choice::Kernels;
 use crate::conv::cpu::depthwise::Depthwise;
 use crate::product::cpu::matrix::{Matrix, nested, offsets};
 use crate::product::cpu::packed::Packed;
@@ -50,6 +51,8 @@ impl PackedConv {
             Weights::Depthwise(
                 channels_last.flat_map(|tap| filters.iter().map(move |at| weight[at + tap])).collect(),
             )
+        } else if shape.is_pointwise() && Kernels::current() == Kernels::Bfloat16 {
+            Weights::Dense(Packed::in_bfloat16(weight, shape.inputs))
         } else {
             Weights::Dense(Packed::new(&Matrix::new(weight, channels_last.collect(), filters)))
         };

@@ -1,5 +1,6 @@
 //! A product in tiles that stay in registers.
 
+mod bfloat16;
 pub(crate) mod matrix;
 pub(crate) mod multiply;
 pub(crate) mod packed;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use pulp::Arch;
 use rayon::prelude::*;
 
+use super::bfloat16;
 use super::matrix::{Matrix, offsets};
 use super::multiply::{BAND_ROWS, DEPTH, by_columns, ranges};
 use super::packing::pack;
@@ -21,6 +22,8 @@ pub(crate) struct Packed {
     width: usize,
     /// Where the rows of a panel start.
     panel_rows: Vec<usize>,
+    /// Whether each of its floats holds a pair of [`bfloat16`] values.
+    is_paired: bool,
 }
 
 impl Packed {
@@ -40,7 +43,18 @@ impl Packed {
             },
         );
         let panel_rows = offsets(depth.min(DEPTH), width / panels.len());
-        Self { lines, depth, panels, width, panel_rows }
+        Self { lines, depth, panels, width, panel_rows, is_paired: false }
+    }
+
+    /// The factor with these `columns`, for dense left factors. Both are rounded where that is quicker.
+    pub(crate) fn in_bfloat16(columns: &[f32], depth: usize) -> Self {
+        if depth % 2 == 1 || !bfloat16::is_available() {
+            return Self::new(&Matrix::dense(columns, depth).transposed());
+        }
+        Self {
+            is_paired: true,
+            ..Self::new(&Matrix::dense(&bfloat16::paired(columns), depth / 2).transposed())
+        }
     }
 
     /// Writes row `i` of `left × self + addend` to the values from `output[rows[i]]` on, on this thread.
@@ -70,6 +84,9 @@ impl Packed {
         output: &mut [f32],
         rows: &[usize],
     ) {
+        let pairs = self.is_paired.then(|| bfloat16::paired(left.values()));
+        let paired = pairs.as_deref().map(|pairs| Matrix::dense(pairs, self.depth));
+        let left = paired.as_ref().unwrap_or(left);
         assert_eq!((left.rows().len(), left.columns().len()), (rows.len(), self.depth));
         let part = span(panels);
         let values: &[f32] = bytemuck::cast_slice(&self.lines);
@@ -82,15 +99,8 @@ impl Packed {
                     let panel = blocks.split_off(..steps.len() * width).expect("each block was packed");
                     let next = NextPanel { values: blocks, start: 0, rows: &self.panel_rows };
                     let columns = columns.start - part.start..columns.end - part.start;
-                    Arch::new().dispatch(Block {
-                        left: left.clone(),
-                        panel,
-                        next,
-                        addend,
-                        output,
-                        rows,
-                        columns,
-                    });
+                    let block = Block { left: left.clone(), panel, next, addend, output, rows, columns };
+                    if self.is_paired { bfloat16::multiply(block) } else { Arch::new().dispatch(block) }
                 }
             }
         }

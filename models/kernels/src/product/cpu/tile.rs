@@ -82,19 +82,32 @@ impl WithSimd for Block<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(mut self, simd: S) {
-        match self.columns.len().div_ceil(S::F32_LANES) {
-            1 => self.tiles::<S, 1>(simd),
-            2 => self.tiles::<S, 2>(simd),
-            3 => self.tiles::<S, 3>(simd),
-            _ => self.tiles::<S, 4>(simd),
-        }
+    fn with_simd<S: Simd>(self, simd: S) {
+        self.multiply(
+            simd,
+            #[inline(always)]
+            move |left, right, sums| simd.mul_add_e_f32s(left, right, sums),
+        );
     }
 }
 
+/// From a left factor, a right one and sums, to those sums with the products added.
+pub(super) trait MultiplyAdd<S: Simd>: Fn(S::f32s, S::f32s, S::f32s) -> S::f32s + Copy {}
+impl<S: Simd, F: Fn(S::f32s, S::f32s, S::f32s) -> S::f32s + Copy> MultiplyAdd<S> for F {}
+
 impl Block<'_> {
     #[inline(always)]
-    fn tiles<S: Simd, const VECTORS: usize>(&mut self, simd: S) {
+    pub(super) fn multiply<S: Simd>(mut self, simd: S, fma: impl MultiplyAdd<S>) {
+        match self.columns.len().div_ceil(S::F32_LANES) {
+            1 => self.tiles::<S, 1>(simd, fma),
+            2 => self.tiles::<S, 2>(simd, fma),
+            3 => self.tiles::<S, 3>(simd, fma),
+            _ => self.tiles::<S, 4>(simd, fma),
+        }
+    }
+
+    #[inline(always)]
+    fn tiles<S: Simd, const VECTORS: usize>(&mut self, simd: S, fma: impl MultiplyAdd<S>) {
         // With 16 registers, a fourth row of three vectors would leave the compiler none to spare.
         let most = if S::REGISTER_COUNT >= 32 || VECTORS <= 2 { TILE_ROWS } else { TILE_ROWS / 2 };
         let mut first = 0;
@@ -103,18 +116,23 @@ impl Block<'_> {
             // Two middling tiles keep the multipliers busier than a whole one and a small one.
             let rows = if rest > most && rest < most + most / 2 { rest.div_ceil(2) } else { rest.min(most) };
             first += match rows {
-                TILE_ROWS if most == TILE_ROWS => self.tile::<S, TILE_ROWS, VECTORS>(simd, first),
-                4.. if most >= 4 => self.tile::<S, 4, VECTORS>(simd, first),
-                3 => self.tile::<S, 3, VECTORS>(simd, first),
-                2 => self.tile::<S, 2, VECTORS>(simd, first),
-                _ => self.tile::<S, 1, VECTORS>(simd, first),
+                TILE_ROWS if most == TILE_ROWS => self.tile::<S, TILE_ROWS, VECTORS>(simd, fma, first),
+                4.. if most >= 4 => self.tile::<S, 4, VECTORS>(simd, fma, first),
+                3 => self.tile::<S, 3, VECTORS>(simd, fma, first),
+                2 => self.tile::<S, 2, VECTORS>(simd, fma, first),
+                _ => self.tile::<S, 1, VECTORS>(simd, fma, first),
             };
         }
     }
 
     #[inline(always)]
     #[allow(clippy::needless_range_loop)]
-    fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(&mut self, simd: S, first: usize) -> usize {
+    fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        &mut self,
+        simd: S,
+        fma: impl MultiplyAdd<S>,
+        first: usize,
+    ) -> usize {
         let count = self.columns.len();
         let rows = &self.rows[first..first + ROWS];
         let lanes = (0..VECTORS * S::F32_LANES).step_by(LINE);
@@ -136,11 +154,11 @@ impl Block<'_> {
         if lane < VECTORS * S::F32_LANES {
             for ((line, &step), row) in steps.zip(&next.rows[..lines.len()]) {
                 prefetch(next.values, next.start + row + lane);
-                add_outer_product(simd, &mut sums, &left, step, line);
+                add_outer_product(simd, fma, &mut sums, &left, step, line);
             }
         } else {
             for (line, &step) in steps {
-                add_outer_product(simd, &mut sums, &left, step, line);
+                add_outer_product(simd, fma, &mut sums, &left, step, line);
             }
         }
 
@@ -165,6 +183,7 @@ impl Block<'_> {
 #[allow(unsafe_code, clippy::needless_range_loop)]
 fn add_outer_product<S: Simd, const ROWS: usize, const VECTORS: usize>(
     simd: S,
+    fma: impl MultiplyAdd<S>,
     sums: &mut [[S::f32s; VECTORS]; ROWS],
     left: &[&[f32]; ROWS],
     step: usize,
@@ -178,7 +197,7 @@ fn add_outer_product<S: Simd, const ROWS: usize, const VECTORS: usize>(
     for slow in 0..outer {
         for fast in 0..inner {
             let (i, j) = if ROWS < VECTORS { (fast, slow) } else { (slow, fast) };
-            sums[i][j] = simd.mul_add_e_f32s(simd.splat_f32s(factor(i)), line[j], sums[i][j]);
+            sums[i][j] = fma(simd.splat_f32s(factor(i)), line[j], sums[i][j]);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use gif::{Encoder, Frame, Repeat};
+use rayon::prelude::*;
 
 use super::canvas::{Canvas, GREEN, RED, palette, scale_colour};
 use super::episode::{EpisodeVideo, Image, MAX_FRAMES, TrackerView, VideoFrame};
@@ -24,9 +25,7 @@ impl GifWriter {
 
     /// Shows `canvas` for `delay` hundredths of a second.
     pub(crate) fn write(&mut self, canvas: Canvas, delay: u16) -> Result<()> {
-        let [width, height] = canvas.size();
-        let frame = Frame::from_indexed_pixels(width as u16, height as u16, canvas.pixels, None);
-        Ok(self.0.write_frame(&Frame { delay, ..frame })?)
+        Ok(self.0.write_lzw_pre_encoded_frame(&compressed(canvas, delay))?)
     }
 
     pub(crate) fn finish(self) -> Result<Vec<u8>> {
@@ -34,13 +33,24 @@ impl GifWriter {
     }
 }
 
+fn compressed(canvas: Canvas, delay: u16) -> Frame<'static> {
+    let [width, height] = canvas.size();
+    let mut frame =
+        Frame { delay, ..Frame::from_indexed_pixels(width as u16, height as u16, canvas.pixels, None) };
+    frame.make_lzw_pre_encoded();
+    frame
+}
+
 pub(crate) fn encode(videos: &[EpisodeVideo]) -> Result<Vec<u8>> {
     let frames = videos.iter().map(|video| video.frames.len()).max().unwrap_or(0).min(MAX_FRAMES);
     let mut gif = GifWriter::new(canvas_size(videos))?;
-    for t in 0..frames {
+    let frame = |t| {
         // Short episodes play slowly, and the end holds.
         let delay = if t + 1 == frames { 150 } else { (500 / frames as u16).clamp(12, 70) };
-        gif.write(draw_frame(videos, t), delay)?;
+        compressed(draw_frame(videos, t), delay)
+    };
+    for frame in (0..frames).into_par_iter().map(frame).collect::<Vec<_>>() {
+        gif.0.write_lzw_pre_encoded_frame(&frame)?;
     }
     gif.finish()
 }

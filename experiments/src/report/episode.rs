@@ -1,6 +1,6 @@
 //! An episode, recorded to be drawn.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use foveate_env::data::video::Frame;
 use foveate_env::geometry::{FrameShape, RotatedBox};
@@ -34,7 +34,7 @@ pub(crate) struct VideoFrame {
 pub struct Image {
     pub(crate) shape: FrameShape,
     /// Shared, since a classifier sees one picture in every frame.
-    pub(crate) pixels: Rc<[f32]>,
+    pub(crate) pixels: Arc<[f32]>,
 }
 
 impl Image {

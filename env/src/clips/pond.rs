@@ -39,8 +39,7 @@ impl Pond {
     /// The frame with this index, and the box of each koi, also where it is covered.
     pub fn frame(index: usize) -> (Frame, [Option<BBox>; 3]) {
         let time = TAU * index as f32 / Self::FRAMES as f32;
-        let [width, height] = Self::SIZE.map(|side| side as u32);
-        let mut frame = Frame(RgbImage::from_fn(width, height, |x, y| water([x as f32, y as f32], time)));
+        let mut frame = water(time);
         let boxes = KOI.each_ref().map(|koi| {
             let mut canvas = Canvas::new(frame.clone());
             canvas.draw(koi.place(time), [1.0; 2], |point| koi.shade(point, time));
@@ -85,11 +84,21 @@ impl Koi {
 }
 
 /// Two crossing waves, with bright lines where they cancel.
-fn water([x, y]: Point, time: f32) -> Rgb<u8> {
-    let first = (x / 31.0 + 1.6 * (y / 43.0 + time).sin() + 2.0 * time).sin();
-    let second = (y / 27.0 + 1.4 * (x / 57.0 - time).sin() - time).sin();
-    let light = 0.9 + 0.06 * first - y / 2000.0 + 0.22 * (1.0 - (first + second).abs()).max(0.0).powi(3);
-    Rgb([24.0, 92.0, 108.0].map(|value| (value * light) as u8))
+fn water(time: f32) -> Frame {
+    let [width, height] = Pond::SIZE;
+    // A wave's phase is a column's part plus a row's, so a pixel needs no sine of its own.
+    let parts = |count: usize, phases: &dyn Fn(f32) -> [f32; 2]| {
+        Vec::from_iter((0..count).map(|at| phases(at as f32).map(f32::sin_cos)))
+    };
+    let columns = parts(width, &|x| [x / 31.0, 1.4 * (x / 57.0 - time).sin()]);
+    let rows = parts(height, &|y| [1.6 * (y / 43.0 + time).sin() + 2.0 * time, y / 27.0 - time]);
+    Frame(RgbImage::from_fn(width as u32, height as u32, |x, y| {
+        let (column, row) = (columns[x as usize], rows[y as usize]);
+        let [first, second] = [0, 1].map(|wave| column[wave].0 * row[wave].1 + column[wave].1 * row[wave].0);
+        let crest = (1.0 - (first + second).abs()).max(0.0).powi(3);
+        let light = 0.9 + 0.06 * first - y as f32 / 2000.0 + 0.22 * crest;
+        Rgb([24.0, 92.0, 108.0].map(|value| (value * light) as u8))
+    }))
 }
 
 /// A disc with veins and a notch.

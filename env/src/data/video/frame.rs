@@ -71,7 +71,9 @@ impl Frame {
     pub fn to_jpeg(&self, quality: u8) -> Vec<u8> {
         let [width, height] = self.size().map(|side| side.try_into().expect("the side fits JPEG"));
         let mut bytes = Vec::new();
-        let encoder = jpeg_encoder::Encoder::new(&mut bytes, quality);
+        let mut encoder = jpeg_encoder::Encoder::new(&mut bytes, quality);
+        // Videos and cameras keep no finer colours either, and it halves the work.
+        encoder.set_sampling_factor(jpeg_encoder::SamplingFactor::R_4_2_0);
         encoder.encode(&self.0, width, height, jpeg_encoder::ColorType::Rgb).expect("it writes to memory");
         bytes
     }

@@ -1,6 +1,7 @@
 //! Draws a frame of a video under a grid of coordinates, from which a first box can be read.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::Result;
 use foveate_env::data::video::Video;
@@ -17,7 +18,7 @@ pub fn write_frame_with_grid(video: &Path, number: usize, out: &Path, force: boo
     let is_png = out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
     require!(is_png, "{}: the drawing is a PNG file, so name it .png", out.display());
     require!(number > 0, "frames count from 1");
-    let mut frames = Video::open(video)?;
+    let mut frames = Video::open_for(video, number - 1, Arc::default())?;
     let inputs = Inputs { files: input_files(&frames), run: None, force };
     inputs.require_replaceable(out)?;
     require_outside_frames(out, &frames)?;

@@ -10,7 +10,7 @@ use image::DynamicImage;
 use super::decoder::{Decoder, Decoding, Jump};
 use super::frame::MAX_SIDE;
 use super::log::FrameInfo;
-use super::planes;
+use super::packets::PacketListing;
 use super::timeline::Timeline;
 use crate::data::listing::has_extension;
 use crate::data::picture::PixelRange;
@@ -23,8 +23,6 @@ const TONE_MAPPINGS: [&str; 2] = [
     "zscale=t=linear:npl=100,format=gbrpf32le,zscale=p=bt709,tonemap=mobius,zscale=t=bt709",
     "scale=out_primaries=bt709:out_transfer=bt709:intent=relative_colorimetric",
 ];
-/// So many decoded frames must have the times of the first packets, before the packets are taken for frames.
-const CHECKED_FRAMES: usize = 8;
 /// Starting ffmpeg takes as long as reading so many frames.
 const RESTART_FRAMES: usize = 16;
 /// Reading a frame takes as long as decoding so many within ffmpeg.
@@ -33,7 +31,8 @@ const READ_COST: usize = 4;
 pub(super) struct VideoFile {
     path: PathBuf,
     decoding: Decoding,
-    decoder: Decoder,
+    /// None until a frame is needed, since a jump would replace it.
+    decoder: Option<Decoder>,
     /// A frame that is decoded, until it is read.
     waiting: Option<(DynamicImage, FrameInfo)>,
     pub(super) first: FrameInfo,
@@ -44,6 +43,8 @@ pub(super) struct VideoFile {
     bare_rate: Option<f64>,
     /// The index of the next frame.
     position: usize,
+    /// Set while its packets are being listed.
+    listing: Option<PacketListing>,
     /// Once its packets have been listed: their timeline, if they are its frames.
     packets: Option<Option<Arc<Timeline>>>,
     /// The timeline of its decoded frames, once that has been needed.
@@ -54,11 +55,15 @@ pub(super) struct VideoFile {
 
 impl VideoFile {
     /// Its first frame tells how to decode it. Only a file can then be started again.
-    pub(super) fn open(path: &Path, stop: &Arc<AtomicBool>) -> Result<Self, DataError> {
+    ///
+    /// A jump to the frame with the index `wanted` is prepared meanwhile.
+    pub(super) fn open(path: &Path, wanted: usize, stop: &Arc<AtomicBool>) -> Result<Self, DataError> {
         if is_tiff_stack(path) {
             let cure = "save its pages as a folder of images, as `magick stack.tif frames/%04d.png` does";
             return Err(DataError::new(path, format!("ffmpeg reads only the first page of a TIFF: {cure}")));
         }
+        let will_jump = wanted > RESTART_FRAMES && path.is_file();
+        let listing = will_jump.then(|| PacketListing::start(path, stop)).transpose()?;
         let start = |decoding| Self::start(path, decoding, stop);
         let mut file = start(Decoding::default())?;
         let FrameInfo { is_16_bit, is_hdr, is_bare, rate, .. } = file.first;
@@ -81,23 +86,24 @@ impl VideoFile {
                 || (path.is_file() && start(otherwise).is_ok_and(|file| file.first.rate == Some(rate)))
         };
         file.bare_rate = rate.filter(|_| is_bare).filter(is_stated);
+        file.listing = listing.filter(|_| !is_bare);
         Ok(file)
     }
 
     pub(super) fn start(path: &Path, decoding: Decoding, stop: &Arc<AtomicBool>) -> Result<Self, DataError> {
         let mut decoder = Decoder::start(path, decoding, stop)?;
         let (image, first) = decoder.read()?.expect("a video without frames is an error");
-        let size = [image.width(), image.height()];
         Ok(Self {
             path: path.to_owned(),
             decoding,
-            decoder,
+            decoder: Some(decoder),
             first: first.clone(),
-            first_size: if decoding.is_planar { planes::frame_size(size) } else { size },
+            first_size: [image.width(), image.height()],
             waiting: Some((image, first)),
             range: None,
             bare_rate: None,
             position: 0,
+            listing: None,
             packets: None,
             decoded: None,
             has_jumped: false,
@@ -126,13 +132,29 @@ impl VideoFile {
         if !self.path.is_file() {
             return Err(DataError::new(&self.path, "a pipe can be read only once: save the video to a file"));
         }
-        let fresh = Self::start(&self.path, decoding, &self.stop)?;
-        Ok(Self { range: self.range, bare_rate: self.bare_rate, packets: self.packets.clone(), ..fresh })
+        Ok(Self {
+            path: self.path.clone(),
+            decoding,
+            decoder: None,
+            waiting: None,
+            first: self.first.clone(),
+            position: 0,
+            listing: None,
+            packets: self.packets.clone(),
+            decoded: self.decoded.clone(),
+            has_jumped: false,
+            stop: self.stop.clone(),
+            ..*self
+        })
     }
 
     /// The next frame with its time, or `None` at the end.
     pub(super) fn read(&mut self) -> Result<Option<(DynamicImage, Option<f64>)>, DataError> {
-        let next = self.waiting.take().map_or_else(|| self.decoder.read(), |first| Ok(Some(first)))?;
+        let decoder = match &mut self.decoder {
+            Some(decoder) => decoder,
+            None => self.decoder.insert(Decoder::start(&self.path, self.decoding, &self.stop)?),
+        };
+        let next = self.waiting.take().map_or_else(|| decoder.read(), |first| Ok(Some(first)))?;
         let Some((image, info)) = next else { return Ok(None) };
         let index = self.position;
         if self.has_jumped && self.packets()?.is_some_and(|packets| !packets.has_at(index, info.time)) {
@@ -196,7 +218,7 @@ impl VideoFile {
                 .and_then(|first| if is_target(&first) { Some(first) } else { read().filter(is_target) });
             if target.is_some() {
                 self.waiting = target.filter(|_| index == last);
-                (self.decoder, self.position, self.has_jumped) = (decoder, index, true);
+                (self.decoder, self.position, self.has_jumped) = (Some(decoder), index, true);
                 return Ok(true);
             }
             self.require_no_stop()?;
@@ -207,13 +229,9 @@ impl VideoFile {
 
     fn packets(&mut self) -> Result<Option<Arc<Timeline>>, DataError> {
         if self.packets.is_none() && self.path.is_file() && !self.first.is_bare {
-            let mut listed =
-                Timeline::of_packets(&self.path, self.first.time.unwrap_or_default(), &self.stop)?;
-            let mut file = self.reopen()?;
-            for index in 0..listed.as_ref().map_or(0, Timeline::length).min(CHECKED_FRAMES) {
-                let time = file.read()?.and_then(|(_, time)| time);
-                listed = listed.filter(|listed| listed.has_at(index, time));
-            }
+            let listing =
+                self.listing.take().map_or_else(|| PacketListing::start(&self.path, &self.stop), Ok)?;
+            let listed = listing.finish(self.first.time.unwrap_or_default())?;
             self.packets = Some(listed.map(Arc::new));
         }
         Ok(self.packets.clone().flatten())
@@ -252,7 +270,7 @@ mod tests {
         stack.write_image::<Gray8>(2, 2, &[0; 4]).unwrap();
         assert!(!is_tiff_stack(file.path()));
         stack.write_image::<Gray8>(2, 2, &[9; 4]).unwrap();
-        let error = VideoFile::open(file.path(), &Arc::default()).err().unwrap();
+        let error = VideoFile::open(file.path(), 0, &Arc::default()).err().unwrap();
         assert!(error.to_string().contains("only the first page"));
     }
 }

@@ -13,6 +13,7 @@ mod live;
 mod log;
 mod matroska;
 mod order;
+mod packets;
 mod patch;
 mod planes;
 mod process;

@@ -9,7 +9,7 @@ use super::resample::resize_region;
 use crate::geometry::BBox;
 
 /// The width and the height of the frame in an image of ffmpeg's `pgmyuv`, which has Y above, and U and V side by side.
-pub(super) fn frame_size(image_size: [u32; 2]) -> [u32; 2] {
+fn frame_size(image_size: [u32; 2]) -> [u32; 2] {
     [image_size[0], image_size[1] / 3 * 2]
 }
 

@@ -40,15 +40,20 @@ pub struct Video {
 }
 
 impl Video {
+    /// For [`open_for`](Self::open_for), if frames will be wanted in any order.
+    pub const ANY_FRAME: usize = usize::MAX;
+
     /// Opens a video file, a pipe, or a folder of images in the order of the numbers in their names.
     ///
     /// A URL, a camera's device and `-` for stdin are live sources.
     pub fn open(path: &Path) -> Result<Self, DataError> {
-        Self::open_with_stop(path, Arc::default())
+        Self::open_for(path, 0, Arc::default())
     }
 
-    /// Opens a video that, like its [writer](Self::writer), waits for no hung ffmpeg once `stop` is set.
-    pub fn open_with_stop(path: &Path, stop: Arc<AtomicBool>) -> Result<Self, DataError> {
+    /// Opens a video, and prepares a [seek](Self::seek) to the frame with the index `wanted`.
+    ///
+    /// Like its [writer](Self::writer), it waits for no hung ffmpeg once `stop` is set.
+    pub fn open_for(path: &Path, wanted: usize, stop: Arc<AtomicBool>) -> Result<Self, DataError> {
         if let Some(address) = Address::of(path) {
             let name = Address::name(path);
             let feed = Feed::open(address.map_err(|cause| DataError::new(&name, cause))?, &name, &stop)?;
@@ -61,7 +66,7 @@ impl Video {
             let range = sequence::range_of_images(&files);
             (Source::Images(files.into()), range)
         } else {
-            let file = VideoFile::open(path, &stop)?;
+            let file = VideoFile::open(path, wanted, &stop)?;
             let range = file.range;
             (Source::File(Box::new(file)), range)
         };

@@ -21,11 +21,11 @@ const SAMPLED_FRAMES: usize = 64;
 pub(super) fn frame_files(folder: &Path) -> Result<Vec<PathBuf>, DataError> {
     let subfolder = sorted_entries(folder)?.into_iter().find(|path| is_frame_folder(path));
     let folder = subfolder.as_deref().unwrap_or(folder);
-    let mut files: Vec<PathBuf> =
-        sorted_entries(folder)?.into_iter().filter(|path| is_image(path) && !is_hidden(path)).collect();
+    let visible = sorted_entries(folder)?.into_iter().filter(|path| !is_hidden(path));
+    let (mut files, others): (Vec<_>, Vec<_>) = visible.partition(|path| is_common_image(path));
     // Beside frames of a common format, a GIF is their preview, and a PGM their mask.
-    if files.iter().any(|file| is_common_image(file)) {
-        files.retain(|file| is_common_image(file));
+    if files.is_empty() {
+        files.extend(others.into_iter().filter(|path| is_image(path)));
     }
     if files.is_empty() {
         return Err(DataError::new(folder, format!("it holds no {IMAGE_FORMATS} frame")));
@@ -78,7 +78,7 @@ pub(crate) fn object_number(truth: &Path) -> Option<String> {
 }
 
 fn is_frame_folder(path: &Path) -> bool {
-    path.is_dir() && FRAME_FOLDERS.contains(&file_name(path).to_lowercase().as_str())
+    FRAME_FOLDERS.contains(&file_name(path).to_lowercase().as_str()) && path.is_dir()
 }
 
 fn is_ground_truth(path: &Path) -> bool {

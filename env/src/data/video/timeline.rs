@@ -1,14 +1,6 @@
 //! When each frame of a video is shown, and where decoding can begin.
 
-use std::io::{BufRead, BufReader};
-use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::mpsc::channel;
-
 use super::log::ratio;
-use super::process::{Process, command, url};
-use crate::error::DataError;
 
 /// Times that are closer, in seconds, are those of one frame.
 pub(super) const SAME_TIME: f64 = 5e-5;
@@ -35,29 +27,12 @@ impl Timeline {
         Self { times, key_frames: Vec::new() }
     }
 
-    /// Lists the packets of a file without decoding them. `None` unless each has a time of its own.
+    /// From ffmpeg's `framecrc`, unless a packet has no time of its own. The first frame is shown at `start`.
     ///
-    /// The first frame is shown at `start`.
-    pub(super) fn of_packets(
-        file: &Path,
-        start: f64,
-        stop: &Arc<AtomicBool>,
-    ) -> Result<Option<Self>, DataError> {
-        let input = format!("-v quiet -nostdin {OWN_TIMES} -i");
-        let path = file.canonicalize().map_err(|error| DataError::new(file, error))?;
-        let ffmpeg = command(&input, url(&path), "-an -sn -dn -c copy -f framecrc -");
-        let mut process = Process::spawn(ffmpeg, false, file, stop)?;
-        let list = BufReader::new(process.child.stdout.take().expect("the output is piped"));
-        let (sender, parsed) = channel();
-        std::thread::spawn(move || sender.send(Self::parse(list, start)));
-        let Some(Some(timeline)) = process.receive(&mut parsed.into())? else { return Ok(None) };
-        Ok(process.wait()?.0.then_some(timeline))
-    }
-
     /// A row has a packet's stream, dts, pts, duration, size and checksum, and its flags unless it is a plain key frame.
-    fn parse(list: impl BufRead, start: f64) -> Option<Self> {
+    pub(super) fn of_packets(list: &str, start: f64) -> Option<Self> {
         let (mut time_base, mut packets) = (None, Vec::new());
-        for line in list.lines().map_while(Result::ok) {
+        for line in list.lines() {
             if let Some(base) = line.strip_prefix("#tb 0: ") {
                 time_base = ratio(base);
             } else if !line.starts_with('#') {
@@ -131,9 +106,9 @@ mod tests {
     fn packets_are_sorted_by_their_times_and_those_that_an_edit_cuts_are_dropped() {
         let list = "#tb 0: 1/10\n0, -2, -1, 1, 9, 0x1, F=0x5\n0, -1, 1, 1, 9, 0x1, F=0x0\n\
                     0, 0, 0, 1, 9, 0x1, F=0x0\n0, 1, 2, 1, 9, 0x1, S=1, 8\n";
-        let timeline = Timeline::parse(list.as_bytes(), 0.0).unwrap();
+        let timeline = Timeline::of_packets(list, 0.0).unwrap();
         assert_eq!(timeline, Timeline { times: [0.0, 0.1, 0.2].map(Some).into(), key_frames: vec![0, 2] });
-        assert_eq!(Timeline::parse(format!("{list}0, 2, 2, 1, 9, 0x1").as_bytes(), 0.0), None);
+        assert_eq!(Timeline::of_packets(&format!("{list}0, 2, 2, 1, 9, 0x1"), 0.0), None);
         assert_eq!(delayed(vec![0.0, 1.0, 2.0, 5.0, 6.0], 2.0).unwrap(), [2.0, 5.0, 6.0, 7.0, 8.0]);
     }
 }

@@ -20,7 +20,7 @@ impl Detector {
         drawing: Option<&PathBuf>,
         mut take: impl FnMut(Searched) -> Result<()>,
     ) -> Result<()> {
-        let mut video = Video::open_with_stop(file, self.setup.stop.0.clone())?;
+        let mut video = Video::open_for(file, 0, self.setup.stop.0.clone())?;
         let mut writer: Option<VideoWriter> = None;
         let mut done = 0;
         let mut search_all = || loop {

@@ -39,7 +39,7 @@ impl Tracker {
         let clock = Instant::now();
         options.check()?;
         let FollowOptions { prompts, tracks, skip, out, csv, .. } = options;
-        let mut video = Video::open_with_stop(path, self.setup.stop.0.clone())?;
+        let mut video = Video::open_for(path, *skip, self.setup.stop.0.clone())?;
         require!(
             !video.drops_frames(),
             "{} is live, and a path is planned for a recording: pass `--live`",

@@ -54,7 +54,7 @@ impl Tracker {
         let FollowOptions { boxes, skip, end, .. } = options;
         require_order(*skip, *end)?;
         require!(boxes.len() <= 1, "a head follows one object: pass `--box` once");
-        let mut video = Video::open_with_stop(path, self.setup.stop.0.clone())?;
+        let mut video = Video::open_for(path, options.skip, self.setup.stop.0.clone())?;
         let (first, mut online) = (video.read_at(*skip)?, self.start());
         let mut result = first_box::add_all(&mut online, &video, &first, boxes, *skip)?[0];
         let (first_number, mut frames) = (video.number(), 0);

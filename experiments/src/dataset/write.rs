@@ -63,7 +63,7 @@ pub fn write_dataset(
         "{} is not empty, and its files could be lost or mixed in: name a new folder",
         out.display()
     );
-    let mut video = Video::open_for(video, Video::ANY_FRAME, setup.stop.0.clone())?;
+    let mut video = Video::open_for(video, 0, setup.stop.0.clone())?;
     let selection = Selection::new(&mut video, tracks, *every)?;
 
     let cannot_write = || format!("cannot write {}", out.display());

@@ -88,8 +88,7 @@ impl Tracker {
     pub fn track(&self, path: &Path, options: &TrackOptions) -> Result<TrackSummary> {
         let clock = Instant::now();
         let file = options.check()?;
-        let wanted = if options.prompts.is_some() { Video::ANY_FRAME } else { options.skip };
-        let video = Video::open_for(path, wanted, self.setup.stop.0.clone())?;
+        let video = Video::open_for(path, options.skip, self.setup.stop.0.clone())?;
         let TrackOptions { prompts, detections, out, csv, annotated, report, .. } = options;
         self.require_free(
             &video,

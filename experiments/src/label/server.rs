@@ -70,7 +70,7 @@ struct Site {
 impl LabelServer {
     /// Listens on `port`, or on any free one. Without a file for the `prompts`, they lie beside the video.
     pub fn open(tracker: Tracker, video: &Path, prompts: Option<&Path>, port: Option<u16>) -> Result<Self> {
-        let frames = Video::open_for(video, Video::ANY_FRAME, tracker.setup.stop.0.clone())?;
+        let frames = Video::open_for(video, 0, tracker.setup.stop.0.clone())?;
         let prompts =
             prompts.map_or_else(|| resolve(video).with_added_extension("prompts.csv"), Path::to_owned);
         Inputs { files: input_files(&frames), ..Inputs::default() }.require_replaceable(&prompts)?;

@@ -36,7 +36,6 @@ pub(super) struct VideoFile {
     /// A frame that is decoded, until it is read.
     waiting: Option<(DynamicImage, FrameInfo)>,
     pub(super) first: FrameInfo,
-    first_size: [u32; 2],
     /// Set if its frames have 16 bits.
     pub(super) range: Option<PixelRange>,
     /// The rate that a stream without timestamps states.
@@ -65,7 +64,10 @@ impl VideoFile {
         let will_jump = wanted > RESTART_FRAMES && path.is_file();
         let listing = will_jump.then(|| PacketListing::start(path, stop)).transpose()?;
         let start = |decoding| Self::start(path, decoding, stop);
-        let mut file = start(Decoding::default())?;
+        let mut file = match &listing {
+            Some(listing) => Self::unstarted(path, Decoding::default(), listing.first.clone(), stop),
+            None => start(Decoding::default())?,
+        };
         let FrameInfo { is_16_bit, is_hdr, is_bare, rate, .. } = file.first;
         if is_16_bit && path.is_file() {
             let wide = Decoding { is_16_bit, ..Decoding::default() };
@@ -93,13 +95,17 @@ impl VideoFile {
     pub(super) fn start(path: &Path, decoding: Decoding, stop: &Arc<AtomicBool>) -> Result<Self, DataError> {
         let mut decoder = Decoder::start(path, decoding, stop)?;
         let (image, first) = decoder.read()?.expect("a video without frames is an error");
-        Ok(Self {
+        let file = Self::unstarted(path, decoding, first.clone(), stop);
+        Ok(Self { decoder: Some(decoder), waiting: Some((image, first)), ..file })
+    }
+
+    fn unstarted(path: &Path, decoding: Decoding, first: FrameInfo, stop: &Arc<AtomicBool>) -> Self {
+        Self {
             path: path.to_owned(),
             decoding,
-            decoder: Some(decoder),
-            first: first.clone(),
-            first_size: [image.width(), image.height()],
-            waiting: Some((image, first)),
+            decoder: None,
+            first,
+            waiting: None,
             range: None,
             bare_rate: None,
             position: 0,
@@ -108,7 +114,7 @@ impl VideoFile {
             decoded: None,
             has_jumped: false,
             stop: stop.clone(),
-        })
+        }
     }
 
     /// Another reader at the first frame, which shares all that this one has found out.
@@ -120,7 +126,7 @@ impl VideoFile {
     pub(super) fn reopen_planar(&self) -> Result<Self, DataError> {
         let FrameInfo { is_usual_yuv, is_hdr, .. } = self.first;
         // The image of the planes is half as high again, and must keep to the limit of a side.
-        let fits = self.first_size.iter().all(|&side| side % 2 == 0 && side as usize <= MAX_SIDE / 2);
+        let fits = self.first.size.iter().all(|&side| side % 2 == 0 && side as usize <= MAX_SIDE / 2);
         self.reopen_as(Decoding { is_planar: is_usual_yuv && !is_hdr && fits, ..self.decoding })
     }
 
@@ -132,20 +138,8 @@ impl VideoFile {
         if !self.path.is_file() {
             return Err(DataError::new(&self.path, "a pipe can be read only once: save the video to a file"));
         }
-        Ok(Self {
-            path: self.path.clone(),
-            decoding,
-            decoder: None,
-            waiting: None,
-            first: self.first.clone(),
-            position: 0,
-            listing: None,
-            packets: self.packets.clone(),
-            decoded: self.decoded.clone(),
-            has_jumped: false,
-            stop: self.stop.clone(),
-            ..*self
-        })
+        let fresh = Self::unstarted(&self.path, decoding, self.first.clone(), &self.stop);
+        Ok(Self { range: self.range, bare_rate: self.bare_rate, packets: self.packets.clone(), ..fresh })
     }
 
     /// The next frame with its time, or `None` at the end.
@@ -208,7 +202,7 @@ impl VideoFile {
         // Some containers land after the key frame that they are asked for.
         let starts = keys.iter().filter(|&&key| key > 0).map(|&key| Some(time(key)));
         for sought in starts.chain([None]) {
-            let jump = Jump { sought, target: time(last), size: self.first_size };
+            let jump = Jump { sought, target: time(last), size: self.first.size };
             let decoding = Decoding { jump: Some(jump), ..self.decoding };
             let mut decoder = Decoder::start(&self.path, decoding, &self.stop)?;
             let mut read = || decoder.read().ok().flatten();
@@ -231,8 +225,7 @@ impl VideoFile {
         if self.packets.is_none() && self.path.is_file() && !self.first.is_bare {
             let listing =
                 self.listing.take().map_or_else(|| PacketListing::start(&self.path, &self.stop), Ok)?;
-            let listed = listing.finish(self.first.time.unwrap_or_default())?;
-            self.packets = Some(listed.map(Arc::new));
+            self.packets = Some(listing.finish()?.map(Arc::new));
         }
         Ok(self.packets.clone().flatten())
     }

@@ -14,6 +14,8 @@ const BARE_TIME_BASE: &str = " 1200k tbn";
 pub(super) struct FrameInfo {
     /// In seconds from the start, after ffmpeg has mended jumps of the clock.
     pub(super) time: Option<f64>,
+    /// The width and the height.
+    pub(super) size: [u32; 2],
     /// The nominal frames a second.
     pub(super) rate: Option<f64>,
     /// The width of a pixel over its height.
@@ -79,7 +81,9 @@ impl Reader {
         field(line, " pts_time:")?;
         let ticks = field(line, " pts:")?.parse::<f64>().ok();
         let format = field(line, " fmt:")?;
+        let (width, height) = field(line, " s:")?.split_once('x')?;
         Some(FrameInfo {
+            size: [width.parse().ok()?, height.parse().ok()?],
             time: ticks.zip(self.time_base).map(|(ticks, time_base)| ticks * time_base),
             pixel_aspect: field(line, " sar:").and_then(ratio),
             is_key: field(line, " iskey:") == Some("1"),
@@ -143,6 +147,7 @@ mod tests {
         let (mut errors, mut frames) = (Vec::new(), Vec::new());
         read(log.as_bytes(), &mut errors, &["bad".to_owned()], |frame| frames.push(frame));
         let stream = FrameInfo {
+            size: [16, 12],
             rate: Some(10.0),
             seconds: Some(3723.5),
             is_hdr: true,

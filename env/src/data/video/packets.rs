@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::channel;
 
 use super::decoder::{Decoder, Decoding};
+use super::log::FrameInfo;
 use super::process::{Messages, Process, command, url};
 use super::timeline::{OWN_TIMES, Timeline};
 use crate::error::DataError;
@@ -16,11 +17,12 @@ const CHECKED_FRAMES: usize = 8;
 /// Filters that pass the checked frames, with too few pixels to cost anything.
 const CHECKING: &str = "trim=end_frame=8,scale=2:2:flags=neighbor";
 
-/// One ffmpeg that lists the packets, and one that decodes the first frames. Both work from their start on.
+/// One ffmpeg that lists the packets, and one that decodes the first frames. The list grows until it is needed.
 pub(super) struct PacketListing {
     process: Process,
     list: Messages<io::Result<String>>,
     first_frames: Decoder,
+    pub(super) first: FrameInfo,
 }
 
 impl PacketListing {
@@ -32,18 +34,22 @@ impl PacketListing {
         let stdout = process.child.stdout.take().expect("the output is piped");
         let (sender, list) = channel();
         std::thread::spawn(move || sender.send(io::read_to_string(stdout)));
-        let first_frames = Decoder::start(file, Decoding { filters: CHECKING, ..Decoding::default() }, stop)?;
-        Ok(Self { process, list: list.into(), first_frames })
+        let mut first_frames =
+            Decoder::start(file, Decoding { filters: CHECKING, ..Decoding::default() }, stop)?;
+        let (_, first) = first_frames.read()?.expect("a video without frames is an error");
+        Ok(Self { process, list: list.into(), first_frames, first })
     }
 
-    /// `None` unless each packet is a frame with a time of its own. The first frame is shown at `start`.
-    pub(super) fn finish(mut self, start: f64) -> Result<Option<Timeline>, DataError> {
+    /// `None` unless each packet is a frame with a time of its own.
+    pub(super) fn finish(mut self) -> Result<Option<Timeline>, DataError> {
         let Some(Ok(list)) = self.process.receive(&mut self.list)? else { return Ok(None) };
         let (succeeded, _) = self.process.wait()?;
-        let Some(timeline) = Timeline::of_packets(&list, start).filter(|_| succeeded) else {
+        let timeline = Timeline::of_packets(&list, self.first.time.unwrap_or_default());
+        let Some(timeline) = timeline.filter(|timeline| succeeded && timeline.has_at(0, self.first.time))
+        else {
             return Ok(None);
         };
-        for index in 0..timeline.length().min(CHECKED_FRAMES) {
+        for index in 1..timeline.length().min(CHECKED_FRAMES) {
             if !timeline.has_at(index, self.first_frames.read()?.and_then(|(_, info)| info.time)) {
                 return Ok(None);
             }

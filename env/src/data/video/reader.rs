@@ -40,9 +40,6 @@ pub struct Video {
 }
 
 impl Video {
-    /// For [`open_for`](Self::open_for), if frames will be wanted in any order.
-    pub const ANY_FRAME: usize = usize::MAX;
-
     /// Opens a video file, a pipe, or a folder of images in the order of the numbers in their names.
     ///
     /// A URL, a camera's device and `-` for stdin are live sources.

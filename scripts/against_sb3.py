@@ -26,8 +26,8 @@ from stable_baselines3.common.env_util import make_atari_env, make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack, VecNormalize
 
-# The one validation and the checkpoints count against foveate alone.
-SHARED = "eval.validation=1 eval.every=1e9"
+# One row of metrics then times all of the learning, as the peers' `learn` is timed.
+SHARED = "eval.validation=1 eval.every=1e9 log.every=1e9"
 # Stable-Baselines3 has Huber's loss alone, plain Adam, and no Double DQN.
 PLAIN_DQN = "dqn.double=false dqn.loss=huber optimizer.rule=adam optimizer.weight_decay=0 dqn.replay=50000"
 NETWORK_OF_2015 = "env.stack=4 env.copies=8 model.convolutions=[[32,8,4],[64,4,2],[64,3,1]] model.hidden=[512]"
@@ -57,7 +57,8 @@ def ours(foveate: str, name: str, seed: int) -> tuple[float, float, dict[str, An
         command += [f"--set={key}" for key in keys]
         result = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
         config = tomllib.loads(Path(run, "config.toml").read_text())
-    return config["train"]["steps"] / result["seconds"], result["eval"]["score"], config
+        row = json.loads(Path(run, "metrics.jsonl").read_text())
+    return row["steps_per_second"], result["eval"]["score"], config
 
 
 def is_atari(config: dict[str, Any]) -> bool:

@@ -78,7 +78,7 @@ impl EnvConfig {
         let workers = keys
             .key("env.workers", 0, 0..=64)
             .free_on_resume()
-            .means("The Python processes that share the copies. At 0, a game with pictures has one for each core, up to 8, and any other has one.")?;
+            .means("The Python processes that share the copies. At 0, there is one for each core, up to 8, but without pictures only one for each 16 copies.")?;
         keys.unused_if(
             options.is_none(),
             "`env.gym` is not set",

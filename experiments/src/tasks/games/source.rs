@@ -15,6 +15,8 @@ use crate::error::{bad_input, require};
 use crate::train::Setup;
 
 const MAX_AUTOMATIC_WORKERS: usize = 8;
+/// Fewer steps without a picture take less time than a message to a further worker.
+const VECTOR_GAMES_PER_WORKER: usize = 16;
 
 /// Instances for the episodes of `seed` and `purpose`.
 pub(super) fn open(
@@ -39,20 +41,22 @@ pub(super) fn open(
             bad_input!("`env.game` is custom, which needs a program that gives its game to `Setup::with_env`")
         })?(),
         GameSource::Gymnasium { options, workers } => {
-            let start = |_| Gym::start(options.clone());
-            let first = start(0)?;
-            if is_training {
-                first.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
-            }
-            let count = match *workers {
-                // A step without a picture is too short to gain from a second process.
-                0 if first.spec().shows_pictures() => {
-                    rayon::current_num_threads().min(MAX_AUTOMATIC_WORKERS).min(config.num_envs)
-                }
+            let count = |useful: usize| match *workers {
+                0 => useful.clamp(1, rayon::current_num_threads().min(MAX_AUTOMATIC_WORKERS)),
                 count => count,
             };
-            let others: Vec<Gym> = (1..count).into_par_iter().map(start).collect::<Result<_, _>>()?;
-            Box::new(VecEnvPool::new(std::iter::once(first).chain(others).collect()))
+            let start = |count: usize| {
+                (0..count).into_par_iter().map(|_| Gym::start(options.clone())).collect::<Result<Vec<_>, _>>()
+            };
+            let mut members =
+                start(count(if is_training { config.num_envs / VECTOR_GAMES_PER_WORKER } else { 1 }))?;
+            if is_training {
+                members[0].warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+            }
+            if members[0].spec().shows_pictures() {
+                members.extend(start(count(config.num_envs) - members.len())?);
+            }
+            Box::new(VecEnvPool::new(members))
         }
     })
 }

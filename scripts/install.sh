@@ -1,10 +1,10 @@
 #!/bin/bash
-# Installs foveate from this folder, from its git URL and from its packages, and trains with each elsewhere.
+# Installs foveate from this folder, its wheel, its git URL and its packages, and uses each elsewhere.
 # Then it builds a crate outside the workspace.
 #
 #   scripts/install.sh
 #
-# Set CARGO_TARGET_DIR to an earlier release build, or Burn is built afresh.
+# It needs ffmpeg, curl and what wheels.sh needs. Set CARGO_TARGET_DIR to an earlier release build, or Burn is built afresh.
 set -euo pipefail
 repository=$(dirname "$(dirname "$(realpath "$0")")")
 work=$(mktemp -d)
@@ -12,14 +12,28 @@ trap 'rm -rf "$work"' EXIT
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$repository/target}
 
 try() {
-    local name=$1
-    (cd "$work/$name" && bin/foveate train track --device cpu --set train.episodes=64 --set eval.episodes=10 >/dev/null)
-    test -f "$work/$name/runs/track/report.html"
-    echo "install from $name: ok"
+    cd "$work/$1"
+    local koi=68,174,67,85 server
+    bin/foveate train track --set train.episodes=64 --set eval.episodes=10 >/dev/null
+    test -f runs/track/report.html
+    bin/foveate sample >/dev/null
+    bin/foveate track builtin sample.mp4 --box $koi --out boxes.txt >/dev/null
+    test "$(wc -l <boxes.txt)" = 300
+    ffmpeg -v error -i sample.mp4 -frames:v 1 first.png
+    bin/foveate detect builtin first.png --example first.png:$koi --csv found.csv >/dev/null
+    grep -q first.png found.csv
+    exec 3< <(exec bin/foveate label sample.mp4) && server=$!
+    curl --silent --fail --noproxy 127.0.0.1 --output page.html "$(grep -m 1 -o 'http://127[^ ]*/' <&3)"
+    kill $server
+    echo "install from $1: ok"
 }
 
 cargo install --quiet --locked --root "$work/path" --path "$repository"
 try path
+"$repository/scripts/wheels.sh" x86_64
+python3 -m venv "$work/wheel"
+"$work/wheel/bin/pip" install --quiet "$repository"/dist/foveate-*-manylinux_2_28_x86_64.whl
+try wheel
 # Without a setting of its own, cargo would take the build above for the clone's.
 cargo install --quiet --locked --config profile.release.codegen-units=8 --root "$work/git" --git "file://$repository" foveate
 try git

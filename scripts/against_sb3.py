@@ -8,6 +8,7 @@ It needs stable-baselines3, sbx-rl, ale-py and OpenCV.
 
 import argparse
 import json
+import re
 import subprocess
 import tempfile
 import time
@@ -26,7 +27,7 @@ from stable_baselines3.common.env_util import make_atari_env, make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack, VecNormalize
 
-# One row of metrics then times all of the learning, as the peers' `learn` is timed.
+# One line of the log then times all of the learning, as the peers' `learn` is timed.
 SHARED = "eval.validation=1 eval.every=1e9 log.every=1e9"
 # Stable-Baselines3 has Huber's loss alone, plain Adam, and no Double DQN.
 PLAIN_DQN = "dqn.double=false dqn.loss=huber optimizer.rule=adam optimizer.weight_decay=0 dqn.replay=50000"
@@ -55,10 +56,10 @@ def ours(foveate: str, name: str, seed: int) -> tuple[float, float, dict[str, An
     with tempfile.TemporaryDirectory() as run:
         command = [foveate, "train", preset, "--json", "--device=cpu", f"--seed={seed}", "--out", run]
         command += [f"--set={key}" for key in keys]
-        result = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
+        output = subprocess.run(command, capture_output=True, text=True, check=True)
         config = tomllib.loads(Path(run, "config.toml").read_text())
-        row = json.loads(Path(run, "metrics.jsonl").read_text())
-    return row["steps_per_second"], result["eval"]["score"], config
+    [speed] = re.findall(r"(\d+) steps a second", output.stderr)
+    return float(speed), json.loads(output.stdout)["eval"]["score"], config
 
 
 def is_atari(config: dict[str, Any]) -> bool:

@@ -227,7 +227,7 @@ fn a_killed_or_hung_ffmpeg_is_no_damaged_video() {
     dir.write("frame.ppm", [&b"P6\n99 99\n255\n"[..], &[0; 3 * 99 * 99]].concat());
     let start = |ending: &str| {
         // A stand-in that gives one frame.
-        let log = "[info] Stream mapping:\nn: 0 pts: 0 pts_time:0 fmt:rgb24";
+        let log = "[info] Stream mapping:\nn: 0 pts: 0 pts_time:0 fmt:rgb24 s:99x99";
         dir.write("ffmpeg.sh", format!("echo '{log}' >&2; cat frame.ppm; {ending}"));
         let mut track = dir.command(&format!("track builtin clip.mp4 --box {FIRST} --out boxes"));
         let path = format!("{}:/bin:/usr/bin", dir.path("bin").display());

@@ -84,9 +84,15 @@ impl BoxSet {
         let set = Self { classes, splits, reader: record.reader() };
         match Split::ALL.into_iter().find(|&split| set.objects(split).next().is_none()) {
             Some(split) => {
-                let count = set.images(split).len();
-                let cause =
-                    format!("the {count} images of the split {split:?} have no box: label more images");
+                let cause = match set.images(split).len() {
+                    0 => format!(
+                        "no image is left for the split {split:?}, since near copies stay together: \
+                         label more scenes, or give `train`, `val` and `test` yourself"
+                    ),
+                    count => {
+                        format!("the {count} images of the split {split:?} have no box: label more images")
+                    }
+                };
                 Err(DataError::new(root, cause))
             }
             None => Ok(set),

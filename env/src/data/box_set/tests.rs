@@ -206,3 +206,29 @@ fn a_copy_leaves_the_test_unless_its_boxes_differ() {
         ["test/same-scene.bmp"]
     );
 }
+
+/// Thirty frames of a slow pan, each in the folder that its number gives.
+fn panning_video(folder_of: impl Fn(u8) -> &'static str) -> Folder {
+    let folder = Folder::new();
+    for frame in 0..30 {
+        let (stem, mut bytes) = (format!("{}/{frame}", folder_of(frame)), Cursor::new(Vec::new()));
+        let wave = |x: u32| 128.0 + 100.0 * (x as f32 / 6.0 + f32::from(frame) / 16.0).sin();
+        let image = RgbImage::from_fn(40, 20, |x, _| Rgb([wave(x) as u8; 3]));
+        image.write_to(&mut bytes, ImageFormat::Png).unwrap();
+        folder.write(&format!("{stem}.png"), bytes.get_ref()).write(&format!("{stem}.txt"), ROWS);
+    }
+    folder
+}
+
+#[test]
+fn of_a_videos_held_out_stretches_only_the_frame_next_to_training_is_left_out() {
+    let set = panning_video(|frame| ["train", "val", "test"][usize::from(frame / 10)]).open().unwrap();
+    assert_eq!(Split::ALL.map(|split| set.images(split).len()), [10, 9, 10]);
+    assert!(set.images(Split::Validation).iter().all(|image| image.name != "val/10.png"));
+}
+
+#[test]
+fn a_video_of_near_copies_needs_splits_of_its_own() {
+    let error = panning_video(|_| "train").open().err().unwrap();
+    assert!(error.contains("near copies stay together"), "{error}");
+}

@@ -98,11 +98,12 @@ pub(super) fn survey(
     if has_changed {
         let thumbnails = thumbnails(root, splits.files, keep, record)?;
         if record.format() > 2 {
-            splits.keep_copies_together(
-                &copies::first_copies(&splits.contents, &thumbnails, may_be_copies),
-                &known,
-                deal,
-            );
+            // Each frame of a video is like the next, so links among held-out ones would lead from all to training.
+            let is_dealt = splits.has_dealt_contents();
+            let may_link =
+                |one: usize, other: usize| (is_dealt[one] || is_dealt[other]) && may_be_copies(one, other);
+            let groups = copies::first_copies(&splits.contents, &thumbnails, &may_link);
+            splits.keep_copies_together(&groups, &known, deal);
         }
         splits.record(record.fingerprint.get_or_insert_default());
     }

@@ -53,6 +53,13 @@ impl Splits<'_> {
         self.files.iter_mut().zip(&self.contents).map(restore).collect()
     }
 
+    /// For each file, whether it or one with the same bytes has no split given.
+    pub(super) fn has_dealt_contents(&self) -> Vec<bool> {
+        let dealt = self.files.iter().zip(&self.contents).filter(|(file, _)| !file.is_split_given);
+        let dealt = BTreeSet::from_iter(dealt.map(|(_, content)| content));
+        self.contents.iter().map(|content| dealt.contains(content)).collect()
+    }
+
     /// Deals whole groups of copies, where `groups` has each file's first copy. Files that are `known` stay.
     pub(super) fn keep_copies_together(&mut self, groups: &[usize], known: &[bool], deal: Deal) {
         let files = &mut *self.files;

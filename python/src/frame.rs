@@ -13,27 +13,29 @@ pub(crate) fn frame(python: Python, (pixels, is_reversed): &Pixels) -> PyResult<
     let &[height, width, ..] = pixels.shape() else {
         return Err(PyValueError::new_err("a frame has two or three axes"));
     };
-    let bytes = pixels.to_vec(python)?;
-    let bytes = match (pixels.dimensions(), is_reversed) {
-        (2, _) => reversed::<1>(&bytes),
-        (_, true) => reversed::<3>(&bytes),
-        _ => bytes,
-    };
+    let mut bytes = pixels.to_vec(python)?;
+    if pixels.dimensions() == 2 {
+        let grey = std::mem::replace(&mut bytes, vec![0; 3 * height * width]);
+        reverse::<1>(&grey, &mut bytes);
+    } else if *is_reversed {
+        // A row stays in the cache, where a second frame would not.
+        bytes.chunks_mut(3 * width).for_each(|row| reverse::<3>(&Vec::from(&*row), row));
+    }
     Frame::from_rgb8(width, height, bytes).map_err(|error| PyValueError::new_err(error.to_string()))
 }
 
 /// RGB from BGR, or from grey. With the CPU's widest shuffles, that costs what a plain copy does.
-fn reversed<const CHANNELS: usize>(source: &[u8]) -> Vec<u8> {
-    let mut pixels = vec![[0; 3]; source.len() / CHANNELS];
+fn reverse<const CHANNELS: usize>(source: &[u8], rgb: &mut [u8]) {
     pulp::Arch::new().dispatch(
         #[inline(always)]
         || {
-            for (pixel, channels) in pixels.iter_mut().zip(source.as_chunks::<CHANNELS>().0) {
+            for (pixel, channels) in
+                rgb.as_chunks_mut::<3>().0.iter_mut().zip(source.as_chunks::<CHANNELS>().0)
+            {
                 pixel[0] = channels[CHANNELS - 1];
                 pixel[1] = channels[CHANNELS / 2];
                 pixel[2] = channels[0];
             }
         },
     );
-    pixels.into_flattened()
 }

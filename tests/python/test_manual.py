@@ -204,6 +204,7 @@ REPLIES = {
     "follow RUN VIDEO --live": ["follow builtin otb/Crossing --live --json 2>&1 >/dev/null | tail -1; :"],
     "label": ["label otb/Crossing"],
     "dataset": ["dataset clip.mp4 gt.txt --format coco --out set"],
+    "sample": ["sample"],
     "frame": ["frame otb/Crossing --out first.png"],
     "detect": [
         "train track-photos --set env.folder=holiday --out shapes >&2; foveate detect shapes page.png",

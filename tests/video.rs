@@ -62,6 +62,16 @@ fn the_builtin_tracker_follows_a_card_of_any_size() {
 }
 
 #[test]
+fn both_cpu_backends_give_the_very_same_boxes() {
+    let dir = generated_video("frames", 30, 2);
+    let [flex, ndarray] = ["flex", "ndarray"].map(|device| {
+        dir.run(&format!("track builtin frames --box 61,81,48,64 --csv boxes.csv --device {device}"));
+        dir.text("boxes.csv")
+    });
+    assert_eq!(flex, ndarray);
+}
+
+#[test]
 fn a_still_video_leaves_the_box_where_it_was_given() {
     let dir = generated_video("frames", 1, 1);
     (1..40).for_each(|t| dir.write(&format!("frames/f{t}.png"), dir.read("frames/f0.png")));

@@ -162,6 +162,18 @@ pub(crate) fn layer(
     })
 }
 
+/// Unlike Burn's product, it rounds alike on every CPU. A video tracker would let a last bit grow into pixels.
+pub(crate) fn batched_product<const D: usize>(left: Tensor<D>, right: Tensor<D>) -> Tensor<D> {
+    let (mut shape, device) = (left.dims(), left.device());
+    let [rows, depth, columns] = [shape[D - 2], shape[D - 1], right.dims()[D - 1]];
+    let [left, right] = [left, right].map(HostTensor::new);
+    let pairs = left.par_chunks(rows * depth).zip_eq(right.par_chunks(depth * columns));
+    let products =
+        pairs.map(|(left, right)| product(&Matrix::dense(left, depth), &Matrix::dense(right, columns)));
+    shape[D - 1] = columns;
+    upload(products.collect::<Vec<_>>().concat(), shape, &device)
+}
+
 fn unfold<'a>(windows: &Option<Windows>, values: &'a [f32], size: usize) -> Matrix<'a> {
     windows.as_ref().map_or_else(|| Matrix::dense(values, size), |windows| windows.matrix(values, size))
 }

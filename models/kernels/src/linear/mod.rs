@@ -61,6 +61,9 @@ pub fn linear_joined(layer: &Linear, inputs: Vec<Tensor<2>>, with_relu: bool) ->
 
 /// The product of two matrices, or of two equally large batches of them.
 pub fn matmul<const D: usize>(left: Tensor<D>, right: Tensor<D>) -> Tensor<D> {
+    if D == 3 && Target::of(&left.device()) == Target::Cpu && !left.is_autodiff() && !right.is_autodiff() {
+        return cpu::batched_product(left, right);
+    }
     scaled_product(1.0, left, right, None)
 }
 

@@ -252,7 +252,8 @@ def test_tracking_releases_the_gil():
     frames, tracker = clip(), foveate.Tracker("builtin", device="cpu")
     tracker.init(frames[0], BOX)
     results = []
-    worker = threading.Thread(target=lambda: results.extend(map(tracker._native.update, frames, [None] * len(frames))))
+    updates = (tracker._native.update((frame, False), None) for frame in frames)
+    worker = threading.Thread(target=lambda: results.extend(updates))
     interval = sys.getswitchinterval()
     # Now a thread keeps the GIL until it gives it up.
     sys.setswitchinterval(1000)

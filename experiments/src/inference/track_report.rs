@@ -1,5 +1,6 @@
 //! The report of a tracked video: the paths over the picture, the speeds, and the spans to check.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
@@ -44,15 +45,12 @@ struct Moment {
 }
 
 impl Report<'_> {
-    pub(super) fn write(&self, video: &mut Video, file: &Path) -> Result<()> {
+    pub(super) fn write(&self, first: &Frame, video: &mut Video, file: &Path) -> Result<()> {
         let title = video.path().file_name().unwrap_or(video.path().as_os_str()).display().to_string();
         let mut page = Page::new(&format!("Tracks in {title}"));
         page.heading("Paths")
             .text("Each path ends at its object's id. A gap is a stretch in which it was lost.");
-        page.jpeg(
-            "The paths over the first frame",
-            &self.paths(&video.read_at(self.first - 1)?).to_jpeg(QUALITY),
-        );
+        page.jpeg("The paths over the first frame", &self.paths(first).to_jpeg(QUALITY));
         self.add_speeds(&mut page)?;
         self.add_review(&mut page, video)?;
         page.write(file)
@@ -132,14 +130,22 @@ impl Report<'_> {
             0 => "Nothing is in doubt.".to_owned(),
             count => format!("Spans in doubt: {count}. The most doubtful are first."),
         });
+        // The video is read in one direction, which spares most jumps.
+        let mut shown = Vec::from_iter(self.review.iter().take(SHOWN_SPANS).enumerate());
+        shown.sort_by_key(|(_, span)| span.frame);
+        let mut pictures = BTreeMap::new();
+        for (rank, span) in shown {
+            let track = &self.tracks.0[&span.id];
+            if let Some(result) = track.at(span.frame) {
+                pictures.insert(rank, close_up(&video.read_at(span.frame - 1)?, result, &track.label));
+            }
+        }
         let mut table = Table::new(["object", "frames", "look at frame", "reason"]);
         for (&ReviewSpan { id, first, last, frame, reason }, rank) in self.review.iter().zip(0..LISTED_SPANS)
         {
-            let track = &self.tracks.0[&id];
-            let name = name(TrackId(id), &track.label);
+            let name = name(TrackId(id), &self.tracks.0[&id].label);
             table.push([name.clone(), format!("{first} to {last}"), frame.to_string(), reason.to_owned()]);
-            if let Some(result) = track.at(frame).filter(|_| rank < SHOWN_SPANS) {
-                let picture = close_up(&video.read_at(frame - 1)?, result, &track.label);
+            if let Some(picture) = pictures.get(&rank) {
                 page.figure(&format!("{name}, frame {frame}: {reason}"), &picture.to_jpeg(QUALITY));
             }
         }

@@ -88,14 +88,17 @@ impl Tracker {
     pub fn track(&self, path: &Path, options: &TrackOptions) -> Result<TrackSummary> {
         let clock = Instant::now();
         let file = options.check()?;
-        let video = Video::open_for(path, options.skip, self.setup.stop.0.clone())?;
+        let mut video = Video::open_for(path, options.skip, self.setup.stop.0.clone())?;
         let TrackOptions { prompts, detections, out, csv, annotated, report, .. } = options;
         self.require_free(
             &video,
             Files { read: [prompts, detections], rows: [out, csv], video: annotated, report },
         )?;
-        let mut for_report =
-            options.report.as_ref().map(|_| video.reopen().context("`--report`")).transpose()?;
+        if report.is_some() {
+            video.reopen().context("`--report`")?;
+        }
+        let first_frame = video.read_at(options.skip)?;
+        let for_report = report.as_deref().map(|file| (file, first_frame.clone()));
         let mut job = Job {
             tracker: self,
             options,
@@ -110,9 +113,9 @@ impl Tracker {
             times: Vec::new(),
         };
         let tracked = match &options.prompts {
-            Some(prompts) => job.follow_key_frames(prompts),
-            None if options.is_by_detection() => job.follow_detections(),
-            None => job.follow_first_boxes(),
+            Some(prompts) => job.follow_key_frames(prompts, first_frame.size()),
+            None if options.is_by_detection() => job.follow_detections(first_frame),
+            None => job.follow_first_boxes(first_frame),
         };
         let Job { frames, tracks, times, review, .. } = job;
         self.setup.report_frames(frames as u64, Some(frames as u64));
@@ -128,9 +131,12 @@ impl Tracker {
         if options.end.is_some_and(|end| end > last) {
             tracing::warn!("{} ends with frame {last}, before `--end`", job.video.path().display());
         }
-        if let Some((video, file)) = for_report.as_mut().zip(options.report.as_deref()) {
-            Report { tracks: &tracks, review: &review, first: options.skip + 1, times: &times }
-                .write(video, file)?;
+        if let Some((file, first_frame)) = for_report {
+            Report { tracks: &tracks, review: &review, first: options.skip + 1, times: &times }.write(
+                &first_frame,
+                &mut job.video,
+                file,
+            )?;
         }
         Ok(TrackSummary {
             frames,
@@ -157,9 +163,8 @@ impl Tracker {
 }
 
 impl Job<'_> {
-    fn follow_first_boxes(&mut self) -> Result<()> {
+    fn follow_first_boxes(&mut self, mut frame: Frame) -> Result<()> {
         let TrackOptions { boxes, skip, report, .. } = self.options;
-        let mut frame = self.video.read_at(*skip)?;
         let (mut online, start) = (self.tracker.start(), Instant::now());
         let mut results = first_box::add_all(&mut online, &self.video, &frame, boxes, *skip)?;
         self.tracking_time += start.elapsed();
@@ -185,8 +190,7 @@ impl Job<'_> {
         followed.and(self.finish(files))
     }
 
-    fn follow_key_frames(&mut self, file: &Path) -> Result<()> {
-        let size = self.video.read_at(self.options.skip)?.size();
+    fn follow_key_frames(&mut self, file: &Path, size: [usize; 2]) -> Result<()> {
         let mut tracker = KeyFrameTracker::from_file(
             self.tracker,
             &mut self.video,
@@ -203,7 +207,7 @@ impl Job<'_> {
         self.write_tracks(files)
     }
 
-    fn follow_detections(&mut self) -> Result<()> {
+    fn follow_detections(&mut self, first: Frame) -> Result<()> {
         let options = self.options;
         require!(
             !self.video.drops_frames(),
@@ -213,8 +217,8 @@ impl Job<'_> {
             self.video.reopen().context("`--annotate` with detections")?;
         }
         let detections = Detections::open(options, &self.tracker.setup)?;
-        let mut next = Some(self.video.read_at(options.skip)?);
-        let files = TrackFiles::create(options, &self.video, next.as_ref().map_or([0; 2], Frame::size))?;
+        let files = TrackFiles::create(options, &self.video, first.size())?;
+        let mut next = Some(first);
         let mut roster = Roster::new(self.tracker.start(), detections.interval());
         let mut follow = || {
             while let Some(frame) = next.take() {

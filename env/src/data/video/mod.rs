@@ -12,6 +12,7 @@ mod lettering;
 mod live;
 mod log;
 mod matroska;
+mod mp4;
 mod order;
 mod packets;
 mod patch;

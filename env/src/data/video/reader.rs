@@ -11,7 +11,7 @@ use super::live::{Address, Feed};
 use super::log::FrameInfo;
 use super::timeline::Timeline;
 use super::writer::{Playback, VideoWriter};
-use super::{order, planes, sequence};
+use super::{mp4, order, planes, sequence};
 use crate::data::picture::{Picture, PixelRange};
 use crate::error::DataError;
 use crate::geometry::BBox;
@@ -116,8 +116,10 @@ impl Video {
         if !path.is_file() {
             return Some(sequence::frame_files(path).ok()?.len());
         }
-        let first = VideoFile::start(path, Decoding::default(), &Arc::default()).ok()?.first;
-        Some((first.seconds? * first.rate?) as usize)
+        mp4::timeline(path).map(|timeline| timeline.length()).or_else(|| {
+            let first = VideoFile::start(path, Decoding::default(), &Arc::default()).ok()?.first;
+            Some((first.seconds? * first.rate?) as usize)
+        })
     }
 
     /// The times of all its frames. A pipe gives an error.

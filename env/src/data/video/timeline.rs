@@ -50,13 +50,16 @@ impl Timeline {
         let times: Option<Vec<f64>> = packets.iter().map(|&(_, pts, _)| pts).collect();
         let times =
             times.or_else(|| delayed(packets.iter().map(|&(dts, ..)| dts).collect::<Option<_>>()?, start))?;
-        let mut packets =
-            Vec::from_iter(times.into_iter().zip(packets).map(|(time, (.., is_key))| (time, is_key)));
-        packets.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let are_apart = packets.windows(2).all(|pair| pair[1].0 - pair[0].0 > 4.0 * SAME_TIME);
-        (are_apart && !packets.is_empty()).then(|| Self {
-            times: packets.iter().map(|&(time, _)| Some(time)).collect(),
-            key_frames: (0..packets.len()).filter(|&index| index == 0 || packets[index].1).collect(),
+        Self::of_frames(times.into_iter().zip(packets).map(|(time, (.., is_key))| (time, is_key)).collect())
+    }
+
+    /// From the time of each frame and whether it is a key frame, in any order, unless two share a time.
+    pub(super) fn of_frames(mut frames: Vec<(f64, bool)>) -> Option<Self> {
+        frames.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let are_apart = frames.windows(2).all(|pair| pair[1].0 - pair[0].0 > 4.0 * SAME_TIME);
+        (are_apart && !frames.is_empty()).then(|| Self {
+            times: frames.iter().map(|&(time, _)| Some(time)).collect(),
+            key_frames: (0..frames.len()).filter(|&index| index == 0 || frames[index].1).collect(),
         })
     }
 

@@ -10,7 +10,7 @@ use image::DynamicImage;
 use super::decoder::{Decoder, Decoding, Jump};
 use super::frame::MAX_SIDE;
 use super::log::FrameInfo;
-use super::packets::PacketListing;
+use super::packets::{CHECKED_FRAMES, Packets, first_frames};
 use super::timeline::Timeline;
 use crate::data::listing::has_extension;
 use crate::data::picture::PixelRange;
@@ -43,7 +43,9 @@ pub(super) struct VideoFile {
     /// The index of the next frame.
     position: usize,
     /// Set while its packets are being listed.
-    listing: Option<PacketListing>,
+    listing: Option<Packets>,
+    /// Those that have been decoded, as far as the packets are checked against them.
+    first_frames: Vec<FrameInfo>,
     /// Once its packets have been listed: their timeline, if they are its frames.
     packets: Option<Option<Arc<Timeline>>>,
     /// The timeline of its decoded frames, once that has been needed.
@@ -62,10 +64,11 @@ impl VideoFile {
             return Err(DataError::new(path, format!("ffmpeg reads only the first page of a TIFF: {cure}")));
         }
         let will_jump = wanted > RESTART_FRAMES && path.is_file();
-        let listing = will_jump.then(|| PacketListing::start(path, stop)).transpose()?;
+        let listing = will_jump.then(|| Packets::start(path, stop)).transpose()?;
         let start = |decoding| Self::start(path, decoding, stop);
-        let mut file = match &listing {
-            Some(listing) => Self::unstarted(path, Decoding::default(), listing.first.clone(), stop),
+        let first_frames = if will_jump { first_frames(path, stop)? } else { Vec::new() };
+        let mut file = match first_frames.first() {
+            Some(first) => Self::unstarted(path, Decoding::default(), first.clone(), stop),
             None => start(Decoding::default())?,
         };
         let FrameInfo { is_16_bit, is_hdr, is_bare, rate, .. } = file.first;
@@ -88,8 +91,7 @@ impl VideoFile {
                 || (path.is_file() && start(otherwise).is_ok_and(|file| file.first.rate == Some(rate)))
         };
         file.bare_rate = rate.filter(|_| is_bare).filter(is_stated);
-        file.listing = listing.filter(|_| !is_bare);
-        Ok(file)
+        Ok(Self { listing: listing.filter(|_| !is_bare), first_frames, ..file })
     }
 
     pub(super) fn start(path: &Path, decoding: Decoding, stop: &Arc<AtomicBool>) -> Result<Self, DataError> {
@@ -110,6 +112,7 @@ impl VideoFile {
             bare_rate: None,
             position: 0,
             listing: None,
+            first_frames: Vec::new(),
             packets: None,
             decoded: None,
             has_jumped: false,
@@ -139,7 +142,8 @@ impl VideoFile {
             return Err(DataError::new(&self.path, "a pipe can be read only once: save the video to a file"));
         }
         let fresh = Self::unstarted(&self.path, decoding, self.first.clone(), &self.stop);
-        Ok(Self { range: self.range, bare_rate: self.bare_rate, packets: self.packets.clone(), ..fresh })
+        let (packets, first_frames) = (self.packets.clone(), self.first_frames.clone());
+        Ok(Self { range: self.range, bare_rate: self.bare_rate, packets, first_frames, ..fresh })
     }
 
     /// The next frame with its time, or `None` at the end.
@@ -156,6 +160,9 @@ impl VideoFile {
             *self = Self { packets: Some(None), ..self.reopen()? };
             self.seek(index)?;
             return self.read();
+        }
+        if index == self.first_frames.len() && index < CHECKED_FRAMES {
+            self.first_frames.push(info.clone());
         }
         self.position += 1;
         let counted = self.bare_rate.map(|rate| index as f64 / rate);
@@ -223,9 +230,11 @@ impl VideoFile {
 
     fn packets(&mut self) -> Result<Option<Arc<Timeline>>, DataError> {
         if self.packets.is_none() && self.path.is_file() && !self.first.is_bare {
-            let listing =
-                self.listing.take().map_or_else(|| PacketListing::start(&self.path, &self.stop), Ok)?;
-            self.packets = Some(listing.finish()?.map(Arc::new));
+            let listing = self.listing.take().map_or_else(|| Packets::start(&self.path, &self.stop), Ok)?;
+            if self.first_frames.len() < CHECKED_FRAMES {
+                self.first_frames = first_frames(&self.path, &self.stop)?;
+            }
+            self.packets = Some(listing.finish(&self.path, &self.first_frames, &self.stop)?.map(Arc::new));
         }
         Ok(self.packets.clone().flatten())
     }

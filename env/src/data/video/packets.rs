@@ -14,66 +14,63 @@ use super::timeline::{OWN_TIMES, Timeline};
 use crate::error::DataError;
 
 /// So many decoded frames must have the times of the first packets, before the packets are taken for frames.
-const CHECKED_FRAMES: usize = 8;
+pub(super) const CHECKED_FRAMES: usize = 8;
 /// Filters that pass the checked frames, with too few pixels to cost anything.
 const CHECKING: &str = "trim=end_frame=8,scale=2:2:flags=neighbor";
 
-/// A file's packets, and an ffmpeg that decodes its first frames to check them.
-pub(super) struct PacketListing {
-    packets: Packets,
-    first_frames: Decoder,
-    pub(super) first: FrameInfo,
-}
-
-enum Packets {
+/// The packets of a file.
+pub(super) enum Packets {
     Indexed(Timeline),
     /// An ffmpeg that reads them all. Its list grows until it is needed.
     Listed(Process, Messages<io::Result<String>>),
 }
 
-impl PacketListing {
+impl Packets {
     pub(super) fn start(file: &Path, stop: &Arc<AtomicBool>) -> Result<Self, DataError> {
-        let mut first_frames =
-            Decoder::start(file, Decoding { filters: CHECKING, ..Decoding::default() }, stop)?;
-        let mut packets = mp4::timeline(file).map(Packets::Indexed).map_or_else(|| list(file, stop), Ok)?;
-        let (_, first) = first_frames.read()?.expect("a video without frames is an error");
-        if matches!(&packets, Packets::Indexed(timeline) if !timeline.has_at(0, first.time)) {
-            packets = list(file, stop)?;
-        }
-        Ok(Self { packets, first_frames, first })
+        mp4::timeline(file).map(Self::Indexed).map_or_else(|| Self::list(file, stop), Ok)
     }
 
-    /// `None` unless each packet is a frame with a time of its own.
-    pub(super) fn finish(mut self) -> Result<Option<Timeline>, DataError> {
-        let timeline = match self.packets {
-            Packets::Indexed(timeline) => Some(timeline),
-            Packets::Listed(mut process, mut list) => {
+    fn list(file: &Path, stop: &Arc<AtomicBool>) -> Result<Self, DataError> {
+        let input = format!("-v quiet -nostdin {OWN_TIMES} -i");
+        let path = file.canonicalize().map_err(|error| DataError::new(file, error))?;
+        let ffmpeg = command(&input, url(&path), "-an -sn -dn -c copy -f framecrc -");
+        let mut process = Process::spawn(ffmpeg, false, file, stop)?;
+        let stdout = process.child.stdout.take().expect("the output is piped");
+        let (sender, list) = channel();
+        std::thread::spawn(move || sender.send(io::read_to_string(stdout)));
+        Ok(Self::Listed(process, list.into()))
+    }
+
+    /// `None` unless each packet is a frame with a time of its own, and the first have those of the `first_frames`.
+    pub(super) fn finish(
+        self,
+        file: &Path,
+        first_frames: &[FrameInfo],
+        stop: &Arc<AtomicBool>,
+    ) -> Result<Option<Timeline>, DataError> {
+        let fits = |timeline: &Timeline| {
+            let has = |index| first_frames.get(index).is_some_and(|info| timeline.has_at(index, info.time));
+            (0..timeline.length().min(CHECKED_FRAMES)).all(has)
+        };
+        match self {
+            Self::Indexed(timeline) if fits(&timeline) => Ok(Some(timeline)),
+            Self::Indexed(_) => Self::list(file, stop)?.finish(file, first_frames, stop),
+            Self::Listed(mut process, mut list) => {
                 let Some(Ok(list)) = process.receive(&mut list)? else { return Ok(None) };
                 let (succeeded, _) = process.wait()?;
-                Timeline::of_packets(&list, self.first.time.unwrap_or_default()).filter(|_| succeeded)
-            }
-        };
-        let Some(timeline) = timeline.filter(|timeline| timeline.has_at(0, self.first.time)) else {
-            return Ok(None);
-        };
-        for index in 1..timeline.length().min(CHECKED_FRAMES) {
-            if !timeline.has_at(index, self.first_frames.read()?.and_then(|(_, info)| info.time)) {
-                return Ok(None);
+                let timeline = Timeline::of_packets(&list, first_frames[0].time.unwrap_or_default());
+                Ok(timeline.filter(|timeline| succeeded && fits(timeline)))
             }
         }
-        Ok(Some(timeline))
     }
 }
 
-fn list(file: &Path, stop: &Arc<AtomicBool>) -> Result<Packets, DataError> {
-    let input = format!("-v quiet -nostdin {OWN_TIMES} -i");
-    let path = file.canonicalize().map_err(|error| DataError::new(file, error))?;
-    let ffmpeg = command(&input, url(&path), "-an -sn -dn -c copy -f framecrc -");
-    let mut process = Process::spawn(ffmpeg, false, file, stop)?;
-    let stdout = process.child.stdout.take().expect("the output is piped");
-    let (sender, list) = channel();
-    std::thread::spawn(move || sender.send(io::read_to_string(stdout)));
-    Ok(Packets::Listed(process, list.into()))
+/// The frames that the packets are checked against. There is at least one, and damage ends them early.
+pub(super) fn first_frames(file: &Path, stop: &Arc<AtomicBool>) -> Result<Vec<FrameInfo>, DataError> {
+    let mut decoder = Decoder::start(file, Decoding { filters: CHECKING, ..Decoding::default() }, stop)?;
+    let first = decoder.read()?;
+    let frames = first.into_iter().chain(std::iter::from_fn(|| decoder.read().ok()?));
+    Ok(frames.take(CHECKED_FRAMES).map(|(_, info)| info).collect())
 }
 
 #[cfg(test)]
@@ -106,10 +103,11 @@ mod tests {
                 Command::new("ffmpeg").args(line.split(' ')).current_dir(&dir).status().unwrap().success()
             );
             let (file, stop) = (dir.path().join(name), Arc::default());
-            let start = || PacketListing::start(&file, &stop).unwrap();
-            assert_eq!(matches!(start().packets, Packets::Indexed(_)), is_indexed, "{name}");
-            let listed = PacketListing { packets: list(&file, &stop).unwrap(), ..start() };
-            let [ours, theirs] = [start(), listed].map(|listing| listing.finish().unwrap().unwrap());
+            let first = first_frames(&file, &stop).unwrap();
+            let listed = Packets::list(&file, &stop).unwrap().finish(&file, &first, &stop);
+            let theirs = listed.unwrap().unwrap();
+            assert_eq!(mp4::timeline(&file).is_some(), is_indexed, "{name}");
+            let Some(ours) = mp4::timeline(&file) else { continue };
             assert_eq!(ours.length(), theirs.length(), "{name}");
             assert!((0..ours.length()).all(|index| ours.has_at(index, theirs.time(index))), "{name}");
             assert!(ours.key_frames_to(usize::MAX).eq(theirs.key_frames_to(usize::MAX)), "{name}");

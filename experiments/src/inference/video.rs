@@ -94,9 +94,7 @@ impl Tracker {
             &video,
             Files { read: [prompts, detections], rows: [out, csv], video: annotated, report },
         )?;
-        if report.is_some() {
-            video.reopen().context("`--report`")?;
-        }
+        require_recording(&video, options)?;
         let first_frame = video.read_at(options.skip)?;
         let for_report = report.as_deref().map(|file| (file, first_frame.clone()));
         let mut job = Job {
@@ -162,6 +160,23 @@ impl Tracker {
     }
 }
 
+/// Refuses a stream or a pipe where the `options` need more than it can give.
+fn require_recording(video: &Video, options: &TrackOptions) -> Result<()> {
+    if options.report.is_some() {
+        video.reopen().context("`--report`")?;
+    }
+    if options.is_by_detection() {
+        require!(
+            !video.drops_frames(),
+            "tracks from detections are written at the end, so they need a recording"
+        );
+        if options.annotated.is_some() {
+            video.reopen().context("`--annotate` with detections")?;
+        }
+    }
+    Ok(())
+}
+
 impl Job<'_> {
     fn follow_first_boxes(&mut self, mut frame: Frame) -> Result<()> {
         let TrackOptions { boxes, skip, report, .. } = self.options;
@@ -209,13 +224,6 @@ impl Job<'_> {
 
     fn follow_detections(&mut self, first: Frame) -> Result<()> {
         let options = self.options;
-        require!(
-            !self.video.drops_frames(),
-            "tracks from detections are written at the end, so they need a recording"
-        );
-        if options.annotated.is_some() {
-            self.video.reopen().context("`--annotate` with detections")?;
-        }
         let detections = Detections::open(options, &self.tracker.setup)?;
         let files = TrackFiles::create(options, &self.video, first.size())?;
         let mut next = Some(first);

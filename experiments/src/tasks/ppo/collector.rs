@@ -118,15 +118,14 @@ impl RolloutCollector {
     fn peek(&self, policy: &impl Policy, sensor: &Sensor) -> Heads {
         let mut sights = Vec::from_iter(self.memories.iter().map(|memory| memory.sight.clone()));
         let views = sensor.view(self.envs.episodes.iter().zip(&mut sights));
-        self.actor.step(policy, sensor.normalise(views), &self.memories).0
+        self.actor.step(policy, sensor.normaliser.normalise(views), &self.memories).0
     }
 
     /// The policy's input for each instance. It joins the statistics by which it is normalised.
     fn observe(&mut self) -> Vec<f32> {
         let sights = self.memories.iter_mut().map(|memory| &mut memory.sight);
         let views = self.actor.sensor.view(self.envs.episodes.iter().zip(sights));
-        self.actor.sensor.update(&views);
-        self.actor.sensor.normalise(views)
+        self.actor.sensor.normaliser.update_and_normalise(views)
     }
 
     fn act(

@@ -37,6 +37,7 @@ pub(crate) struct PpoConfig {
     pub(super) bonus: GazeBonus,
     /// Whether a test draws its actions and gazes as training does.
     pub(super) samples_in_tests: bool,
+    pub(super) subtract_background: bool,
     pub(super) normalise_observations: bool,
     pub(super) normalise_returns: bool,
     pub(super) normalise_advantages: bool,
@@ -109,6 +110,9 @@ impl PpoConfig {
             batch: plain.trainer.batch,
             discount: agent::read_discount(keys)?,
             bonus: GazeBonus::read(keys)?,
+            subtract_background: keys
+                .network("ppo.subtract_background", false, ..)
+                .means("Whether each value of an observation first loses its own running mean, so that what never changes vanishes.")?,
             normalise_observations: keys
                 .network("ppo.normalise_observations", false, ..)
                 .means("Whether observations are standardised by their running moments.")?,
@@ -185,6 +189,7 @@ impl PpoConfig {
             samples_in_tests: keys.inference("eval.sample", false, ..).free_on_resume().means(
                 "Whether tests draw actions and Gaussian gazes as training does, and do not take the likeliest.",
             )?,
+            subtract_background: false,
             normalise_observations: false,
             normalise_returns: false,
             normalise_advantages: false,

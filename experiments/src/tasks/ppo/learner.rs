@@ -211,7 +211,7 @@ impl<P: Policy + Sync + 'static> Task for Ppo<P> {
     }
 
     fn save(&self, state: &mut TrainState) {
-        self.collector.actor.sensor.save(&mut state.weights);
+        self.collector.actor.sensor.normaliser.save(&mut state.weights);
         if !self.config.plays_whole_episodes() {
             state.put_section(COLLECTOR, self.collector.save());
             state.put_section(ROLLOUT, self.rollout.clone().map(Rollout::save).unwrap_or_default());
@@ -219,7 +219,7 @@ impl<P: Policy + Sync + 'static> Task for Ppo<P> {
     }
 
     fn restore(&mut self, state: &mut TrainState) -> Result<()> {
-        self.collector.actor.sensor.restore(&mut state.weights)?;
+        self.collector.actor.sensor.normaliser.restore(&mut state.weights)?;
         let [collector, rollout] = [COLLECTOR, ROLLOUT].map(|name| state.take_section(name));
         self.rollout = (!rollout.is_empty()).then(|| Rollout::restore(rollout)).transpose()?;
         if collector.is_empty() { Ok(()) } else { self.collector.restore(&collector) }

@@ -11,6 +11,7 @@ mod learner;
 mod minibatch;
 mod model_config;
 mod network;
+mod normaliser;
 mod objective;
 mod player;
 mod rollout;

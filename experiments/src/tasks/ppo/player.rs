@@ -22,7 +22,7 @@ impl Game for PpoConfig {
     fn player(&self, spec: EnvSpec, mut weights: StateDict, device: &Device) -> Result<Box<dyn Player>> {
         let network = PolicyNetwork::new(self, spec, device)?;
         let mut actor = Actor::new(self, spec, &network, device);
-        actor.sensor.restore(&mut weights)?;
+        actor.sensor.normaliser.restore(&mut weights)?;
         let rng = &mut keyed_rng(0, Purpose::Weights, 0);
         Ok(match network {
             PolicyNetwork::Ram(network) => {
@@ -58,7 +58,7 @@ impl<P: Policy + Sync> Player for PolicyPlayer<P> {
         let mut memories = Vec::from_iter(episodes.iter().map(memory));
         let sights = memories.iter_mut().map(|memory| &mut memory.sight);
         let views = actor.sensor.view(episodes.iter().map(|&(_, episode)| episode).zip(sights));
-        let (heads, state) = actor.step(policy, actor.sensor.normalise(views), &memories);
+        let (heads, state) = actor.step(policy, actor.sensor.normaliser.normalise(views), &memories);
         let decisions = actor.decide((&heads, state), &mut memories, actor.test_sampling, rng);
         kept.extend(episodes.iter().map(|&(instance, _)| instance).zip(memories));
         decisions.into_iter().map(|decision| decision.action).collect()

@@ -1,17 +1,12 @@
 //! From an episode to a policy's input. This is all that a policy learns of a game.
 
-use anyhow::{Result, ensure};
-use burn::tensor::TensorData;
-use foveate_env::games::{EnvSpec, RunningMeanStd};
-use foveate_models::nn::state_dict::StateDict;
+use foveate_env::games::EnvSpec;
 use foveate_models::sensor::Retina;
 
 use super::config::PpoConfig;
 use super::network::eye_of;
+use super::normaliser::Normaliser;
 use crate::tasks::games::{EnvConfig, Episode, Eye, take_differences};
-
-/// The name of the statistics among the weights, which mean nothing without them.
-const MOMENTS: &str = "observations.moments";
 
 /// Where a retina looks next in an episode, and what it keeps of its glimpses. The default is that of a start.
 #[derive(Clone, Default)]
@@ -28,18 +23,16 @@ pub(super) struct Sensor {
     pub(super) eye: Option<Eye>,
     /// The values of one input.
     pub(super) inputs: usize,
-    plane_size: usize,
     /// The values of one frame, or of one of the retina's squares on it.
     frame_size: usize,
     frame_stack: usize,
     difference: Option<f32>,
-    /// Of each plane of the inputs so far, if they are normalised.
-    moments: Vec<RunningMeanStd>,
+    pub(super) normaliser: Normaliser,
 }
 
 impl Sensor {
     pub(super) fn new(config: &PpoConfig, spec: EnvSpec, [planes, plane_size]: [usize; 2]) -> Self {
-        let moments = vec![RunningMeanStd::default(); if config.normalise_observations { planes } else { 0 }];
+        let normaliser = Normaliser::new(config, [planes, plane_size]);
         let eye = eye_of(config, spec);
         let EnvConfig { frame_stack, difference, .. } = config.env;
         let inputs = planes * plane_size;
@@ -47,7 +40,7 @@ impl Sensor {
             Some(Eye::Squares { retina, .. }) => retina.patch.pow(2) * spec.obs_shape.channels,
             _ => spec.obs_shape.values(),
         };
-        Self { spec, eye, inputs, plane_size, frame_size, frame_stack, difference, moments }
+        Self { spec, eye, inputs, frame_size, frame_stack, difference, normaliser }
     }
 
     /// The values that it takes from a step's observations.
@@ -105,38 +98,5 @@ impl Sensor {
             .flat_map(|stack| &stack[..older])
             .map(|value| value.abs())
             .sum()
-    }
-
-    /// Takes views into the statistics.
-    pub(super) fn update(&mut self, views: &[f32]) {
-        for (plane, moments) in self.moments.iter_mut().enumerate() {
-            let rows = views.chunks(self.inputs);
-            moments.update(rows.flat_map(|row| &row[plane * self.plane_size..][..self.plane_size]).copied());
-        }
-    }
-
-    pub(super) fn normalise(&self, mut views: Vec<f32>) -> Vec<f32> {
-        for (plane, moments) in views.chunks_mut(self.plane_size).zip(self.moments.iter().cycle()) {
-            moments.standardise(plane);
-        }
-        views
-    }
-
-    pub(super) fn save(&self, weights: &mut StateDict) {
-        if !self.moments.is_empty() {
-            let moments = self.moments.iter().flat_map(|&moments| <[f64; 3]>::from(moments)).collect();
-            weights.insert(MOMENTS.to_owned(), TensorData::new(moments, [self.moments.len(), 3]));
-        }
-    }
-
-    /// Takes its own tensor out of `weights`.
-    pub(super) fn restore(&mut self, weights: &mut StateDict) -> Result<()> {
-        let saved: Vec<f64> = weights.remove(MOMENTS).iter().flat_map(TensorData::iter).collect();
-        ensure!(
-            saved.len() == 3 * self.moments.len(),
-            "its `{MOMENTS}` do not fit this environment's observations"
-        );
-        self.moments = saved.as_chunks().0.iter().map(|&moments| moments.into()).collect();
-        Ok(())
     }
 }

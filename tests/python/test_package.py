@@ -386,7 +386,8 @@ def test_an_atari_agent_takes_the_screen_or_the_usual_frame():
     screen = gym.make("ALE/Pong-v5", repeat_action_probability=0)
     grey = gym.make("ALE/Pong-v5", repeat_action_probability=0, obs_type="grayscale")
     usual = gym.wrappers.AtariPreprocessing(gym.make("ALE/Pong-v5", frameskip=1))
-    assert play(agent, screen, 0, 40) == play(agent, grey, 0, 40)
+    # An agent's draws of the gaze go on from episode to episode, so each needs an agent of its own.
+    assert play(agent, screen, 0, 40) == play(foveate.Agent("run"), grey, 0, 40)
     assert agent.gaze[1] == pytest.approx((0, 0, 160, 210))
     assert len(play(agent, usual, 0, 40)[1]) == 40
     agent.reset()

@@ -14,8 +14,8 @@ use super::bonus::{GazeBonus, standardise};
 use super::config::PpoConfig;
 use super::objective::gaze_log_prob;
 use super::rollout::Rollout;
-use super::sensor::{Sensor, Sight};
-use crate::tasks::games::GameEnvs;
+use super::sensor::Sight;
+use crate::tasks::games::{Eye, GameEnvs};
 use crate::train::Columns;
 
 pub(super) struct RolloutCollector {
@@ -105,27 +105,29 @@ impl RolloutCollector {
 
     /// The critic's value of each instance's newest observation.
     fn values(&self, policy: &impl Policy) -> Vec<f32> {
-        values(self.peek(policy, &self.actor.sensor).value)
+        values(self.peek(policy, self.actor.sensor.eye).value)
     }
 
     /// How it would act if its memory took in the newest periphery alone, where a bonus needs that.
     fn act_without_fovea(&self, policy: &impl Policy) -> Option<ActionDistribution> {
         (self.config.bonus.influence > 0.0)
-            .then(|| self.peek(policy, &self.actor.sensor.without_fovea()).action)
+            .then(|| self.peek(policy, self.actor.sensor.eye_without_fovea()).action)
     }
 
-    /// What the policy would make of the newest observations through `sensor`. It changes no memory.
-    fn peek(&self, policy: &impl Policy, sensor: &Sensor) -> Heads {
+    /// What the policy would make of the newest observations through `eye`. It changes no memory.
+    fn peek(&self, policy: &impl Policy, eye: Option<Eye>) -> Heads {
+        let sensor = &self.actor.sensor;
         let mut sights = Vec::from_iter(self.memories.iter().map(|memory| memory.sight.clone()));
-        let views = sensor.view(self.envs.episodes.iter().zip(&mut sights));
+        let views = sensor.view(eye, self.envs.episodes.iter().zip(&mut sights));
         self.actor.step(policy, sensor.normaliser.normalise(views), &self.memories).0
     }
 
     /// The policy's input for each instance. It joins the statistics by which it is normalised.
     fn observe(&mut self) -> Vec<f32> {
         let sights = self.memories.iter_mut().map(|memory| &mut memory.sight);
-        let views = self.actor.sensor.view(self.envs.episodes.iter().zip(sights));
-        self.actor.sensor.normaliser.update_and_normalise(views)
+        let sensor = &mut self.actor.sensor;
+        let views = sensor.view(sensor.eye, self.envs.episodes.iter().zip(sights));
+        sensor.normaliser.update_and_normalise(views)
     }
 
     fn act(

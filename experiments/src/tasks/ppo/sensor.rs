@@ -1,7 +1,7 @@
 //! From an episode to a policy's input. This is all that a policy learns of a game.
 
 use foveate_env::games::EnvSpec;
-use foveate_models::sensor::Retina;
+use foveate_models::sensor::{Retina, SceneRetina};
 
 use super::config::PpoConfig;
 use super::network::eye_of;
@@ -49,7 +49,11 @@ impl Sensor {
     }
 
     /// The stacked observations of each episode, a glimpse of them, or its memory after that: `[N, inputs]`.
-    pub(super) fn view<'a>(&self, episodes: impl Iterator<Item = (&'a Episode, &'a mut Sight)>) -> Vec<f32> {
+    pub(super) fn view<'a>(
+        &self,
+        eye: Option<Eye>,
+        episodes: impl Iterator<Item = (&'a Episode, &'a mut Sight)>,
+    ) -> Vec<f32> {
         let [_, height, width] = self.spec.obs_shape.dimensions();
         let mut inputs = Vec::with_capacity(episodes.size_hint().0 * self.inputs);
         let mut frames = Vec::new();
@@ -60,7 +64,7 @@ impl Sensor {
             frames.clear();
             episode.stack().for_each(|frame| self.spec.decode(frame, &mut frames));
             let shape = [frames.len() / (height * width), height, width];
-            match self.eye {
+            match eye {
                 None => {
                     differ(&mut frames);
                     inputs.extend(&frames);
@@ -81,13 +85,12 @@ impl Sensor {
         inputs
     }
 
-    /// A copy whose memory of the scene takes in the periphery alone.
-    pub(super) fn without_fovea(&self) -> Self {
-        let mut sensor = self.clone();
-        if let Some(Eye::Scene(retina)) = &mut sensor.eye {
-            retina.fovea = [0; 2];
+    /// Its eye, if a memory of the scene took in the periphery alone.
+    pub(super) fn eye_without_fovea(&self) -> Option<Eye> {
+        match self.eye {
+            Some(Eye::Scene(retina)) => Some(Eye::Scene(SceneRetina { fovea: [0; 2], ..retina })),
+            eye => eye,
         }
-        sensor
     }
 
     /// The sum of the absolute differences in an input, if it has any.

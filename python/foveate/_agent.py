@@ -88,14 +88,18 @@ class GymSpaces:
             luma = np.flip(LUMA) if is_reversed else LUMA
             observation = self.atari.resize(pixels if pixels.ndim == 2 else (pixels @ luma).round())
         if isinstance(space, self.worker["gym"].spaces.Box):
-            return self.envs.encode(checked(observation, space.shape, space.dtype))
+            return self.converted(checked(observation, space.shape, space.dtype))
         try:
             # A Dict or a Tuple has no shape. The Boxes in it may be a little out of bounds, as they were in training.
             if space.shape is None or space.contains(observation):
-                return self.envs.encode(observation)
+                return self.converted(observation)
         except (TypeError, ValueError, LookupError):
             pass
         raise ValueError(f"the observation {observation!r} is not in its space, {space}")
+
+    def converted(self, observation: Any) -> bytes:
+        encode = self.envs.encode
+        return bytes(encode.join([encode.take(observation)]))
 
     def decode(self, action: int | list[float]) -> Any:
         return self.envs.actions(action)

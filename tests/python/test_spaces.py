@@ -15,9 +15,12 @@ BYTES = Box(0, 255, PICTURE.shape, np.uint8)
 
 
 def seen(space, observation, kind="Observations", **options):
+    """It is the second of a batch, whose first is drawn at random."""
     encode = SPACES[kind](space, **options)
-    values = np.frombuffer(encode(observation), "<f4" if encode.is_float else np.uint8)
-    return values.reshape(encode.shape) / (1 if encode.is_float else 255)
+    space.seed(0)
+    batch = encode.join([encode.take(space.sample()), encode.take(observation)])
+    values = np.frombuffer(batch, "<f4" if encode.is_float else np.uint8)
+    return values.reshape(2, *encode.shape)[1] / (1 if encode.is_float else 255)
 
 
 @pytest.mark.parametrize(
@@ -45,6 +48,19 @@ def test_stacks_other_pictures_and_values_become_channels():
     planes = seen(space, {"a": np.full((16, 20), 51, np.uint8), "b": PICTURE, "speed": [-1], "gear": 1})
     assert planes[1:4, ::2, ::2] == pytest.approx(PLANES)
     assert sorted(np.unique(plane).item() for plane in planes[[0, 4, 5, 6]]) == pytest.approx([-0.25, 0, 0.2, 1])
+
+
+def test_more_values_than_channels_become_stripes():
+    values = np.arange(20, dtype=np.float32)
+    planes = seen(Dict(a=BYTES, b=Box(-np.inf, np.inf, (20,))), {"a": PICTURE, "b": values})
+    assert planes[3:, ::4, 0].ravel().tolist() == [*range(20), *range(12)]
+
+
+def test_games_may_share_the_array_of_their_observations():
+    encode, shared = SPACES["Observations"](Box(0, 255, (2,), np.uint8)), np.uint8([1, 2])
+    first = encode.take(shared)
+    shared += 2
+    assert list(encode.join([first, encode.take(shared)])) == [1, 2, 3, 4]
 
 
 def test_only_bounded_values_are_scaled_and_earlier_runs_scale_none():

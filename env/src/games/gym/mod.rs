@@ -2,13 +2,13 @@
 //!
 //! The first request is `{"id", "kwargs", "sticky", "render", "format"}`, and its reply
 //! `[[C, H, W], is_float, is_continuous, outputs, warnings]`.
-//! Each later request is a list of commands, and its reply their results, one after another:
 //!
-//! | Command | Result |
+//! | A later request | Its reply |
 //! |---|---|
-//! | `["reset", index, seed]` | step type `u8`, `is_success` `i8` or −1, reward `f32`, observation |
-//! | `["act", index, action]` | the same; an action is an index, or a list of values in `[-1, 1]` |
-//! | `["draw", index, 0]` | height `u8`, width `u8`, `[3, H, W]` bytes; or nothing |
+//! | A list of `["reset", index, seed]` and `["act", index, action]` | for each, the step type `u8`, `is_success` `i8` or −1, and the reward `f32`; then each observation |
+//! | The index of an instance to render | height `u8`, width `u8`, `[3, H, W]` bytes; or nothing |
+//!
+//! An action is an index, or a list of values in `[-1, 1]`.
 
 mod options;
 mod worker;
@@ -27,7 +27,7 @@ use worker::Worker;
 
 /// Added to the timeout of the first reply, since imports can be slow on a cold disk.
 const STARTUP_TIME: Duration = Duration::from_secs(60);
-/// The step type, the success and the reward, which precede each observation.
+/// The step type, the success and the reward.
 const STEP_HEADER_BYTES: usize = 2 + size_of::<f32>();
 
 /// A [`VecEnv`] of a Gymnasium environment.
@@ -37,6 +37,8 @@ pub struct Gym {
     worker: Worker,
     spec: EnvSpec,
     warnings: Vec<String>,
+    /// The commands whose steps are yet to be received.
+    pending: usize,
 }
 
 impl Gym {
@@ -50,7 +52,7 @@ impl Gym {
         worker.send(&options.to_json())?;
         let reply = worker.receive(STARTUP_TIME)?;
         let (spec, warnings) = parse_spec(&reply).map_err(|error| worker.error(error))?;
-        Ok(Self { worker, spec, warnings })
+        Ok(Self { worker, spec, warnings, pending: 0 })
     }
 
     /// Where the environment does not do what its options or its id seem to say.
@@ -80,20 +82,27 @@ impl VecEnv for Gym {
     }
 
     fn send(&mut self, commands: &[(usize, EnvCommand)]) -> Result<(), GymError> {
+        self.pending = commands.len();
+        if commands.is_empty() {
+            return Ok(());
+        }
         let encoded = commands.iter().map(|(index, command)| self.encode(*index, command));
         let request = encoded.collect::<Result<Value, _>>()?;
         self.worker.send(&request)
     }
 
     fn receive(&mut self) -> Result<Vec<TimeStep>, GymError> {
+        let count = std::mem::take(&mut self.pending);
+        if count == 0 {
+            return Ok(Vec::new());
+        }
         let reply = self.worker.receive(Duration::ZERO)?;
-        let step_bytes = STEP_HEADER_BYTES + self.spec.obs_bytes();
-        let steps: Option<Vec<TimeStep>> = reply.chunks(step_bytes).map(parse_step).collect();
-        steps.ok_or_else(|| self.worker.error("the Python worker's reply is garbled"))
+        parse_steps(&reply, count, self.spec.obs_bytes())
+            .ok_or_else(|| self.worker.error("the Python worker's reply is garbled"))
     }
 
     fn render(&mut self, index: usize) -> Result<Option<RenderFrame>, GymError> {
-        self.worker.send(&json!([["draw", index, 0]]))?;
+        self.worker.send(&json!(index))?;
         let reply = self.worker.receive(Duration::ZERO)?;
         let Some((&[height, width], pixels)) = reply.split_first_chunk() else { return Ok(None) };
         let shape = FrameShape { channels: 3, height: height.into(), width: width.into() };
@@ -111,9 +120,12 @@ fn parse_spec(json: &[u8]) -> serde_json::Result<(EnvSpec, Vec<String>)> {
     Ok((EnvSpec::new(obs_shape, obs_dtype, action_space), warnings))
 }
 
-fn parse_step(bytes: &[u8]) -> Option<TimeStep> {
-    let (&[step_type, success, reward @ ..], observation) = bytes.split_first_chunk::<STEP_HEADER_BYTES>()?;
-    let step_type = StepType::from_byte(step_type)?;
-    let step = TimeStep::new(observation.to_vec(), f32::from_le_bytes(reward), step_type);
-    Some(if success <= 1 { step.with_success(success == 1) } else { step })
+fn parse_steps(reply: &[u8], count: usize, obs_bytes: usize) -> Option<Vec<TimeStep>> {
+    let (headers, observations) = reply.split_at_checked(count * STEP_HEADER_BYTES)?;
+    let parse = |(&[step_type, success, reward @ ..], observation): (&[u8; STEP_HEADER_BYTES], &[u8])| {
+        let step_type = StepType::from_byte(step_type)?;
+        let step = TimeStep::new(observation.to_vec(), f32::from_le_bytes(reward), step_type);
+        Some(if success <= 1 { step.with_success(success == 1) } else { step })
+    };
+    headers.as_chunks().0.iter().zip(observations.chunks(obs_bytes)).map(parse).collect()
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import math
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 # Bounds that lie further apart stand for none.
@@ -32,10 +33,10 @@ class WrongObservation(ValueError):
 
 
 def channels_first(values: Any) -> Any:
-    """[C, H, W], from a picture or a stack of them. Channels come last, unless their axis is strictly the shortest."""
-    if values.ndim > 2 and values.shape[-3] >= min(values.shape[-2:]):
+    """[N, C, H, W], from N pictures or stacks. Channels come last, unless their axis is strictly the shortest."""
+    if values.ndim > 3 and values.shape[-3] >= min(values.shape[-2:]):
         values = values.swapaxes(-1, -2).swapaxes(-2, -3)
-    return values.reshape(-1, *values.shape[-2:])
+    return values.reshape(len(values), -1, *values.shape[-2:])
 
 
 class Part:
@@ -45,13 +46,13 @@ class Part:
         self.space, self.keys = space, keys
         self.is_box = isinstance(space, gym.spaces.Box)
         self.is_float = not (self.is_box and space.dtype in (np.uint8, np.bool_))
-        self.shape: tuple[int, ...] = (1, 1, gym.spaces.flatdim(space))
-        self.is_picture = False
-        self.has_warned = False
-        if not self.is_box or not self.shape[2]:
+        self.size = gym.spaces.flatdim(space)
+        self.shape: tuple[int, ...] = (1, 1, self.size)
+        self.is_picture = self.is_scaled = self.has_warned = False
+        if not self.is_box or not self.size:
             return
         if len(space.shape) > 1:
-            shape = channels_first(space.low).shape
+            shape = channels_first(space.low[None]).shape[1:]
             self.is_picture = min(shape[1:]) >= MIN_PICTURE_SIDE or (not keys and len(space.shape) < 4)
             self.shape = shape if self.is_picture else self.shape
         self.gain, self.offset = self.scaling()
@@ -66,17 +67,24 @@ class Part:
             gain = np.where(is_bounded, (top - bottom) / span, 1)
             return gain, np.where(is_bounded, bottom - low * gain, 0)
 
-    def __call__(self, observation: Any) -> Any:
+    def take(self, observation: Any) -> Any:
+        """A flat copy of its values, since an environment may write its next observation over this one."""
         for key in self.keys:
             observation = observation[key]
-        values = self.scaled(observation) if self.is_box else gym.spaces.flatten(self.space, observation)
-        return channels_first(values) if self.is_picture else values.reshape(self.shape)
+        values = np.asarray(observation).flatten() if self.is_box else gym.spaces.flatten(self.space, observation)
+        if values.size != self.size:
+            raise ValueError(f"an observation has {values.size} values, and its space has {self.size}")
+        return values
 
-    def scaled(self, observation: Any) -> Any:
-        space, values = self.space, np.asarray(observation)
-        if values.size != space.low.size:
-            raise ValueError(f"an observation has {values.size} values, and its space has {space.low.size}")
-        values = values.reshape(space.shape)
+    def __call__(self, rows: Sequence[Any]) -> Any:
+        """[N, C, H, W], from what `take` gave for N observations."""
+        values = np.array(rows)
+        if self.is_box:
+            values = self.scaled(values.reshape(len(rows), *self.space.shape))
+        return channels_first(values) if self.is_picture else values.reshape(len(rows), *self.shape)
+
+    def scaled(self, values: Any) -> Any:
+        space = self.space
         if values.dtype != space.dtype and space.dtype.kind != "f":
             with np.errstate(invalid="ignore"):
                 if (values.astype(space.dtype) != values).any():
@@ -102,40 +110,50 @@ def parts_of(space: Any, keys: tuple[Any, ...] = ()) -> list[Part]:
 
 
 class Observations:
-    """Joins the parts of a space into one [C, H, W] array. If any is a picture, each of them becomes channels."""
+    """Joins the parts of a space into one [C, H, W] array. If any is a picture, each of them becomes channels.
+
+    It converts a batch at once, since NumPy's calls on single observations take as long as a small game's step.
+    """
 
     def __init__(self, space: Any) -> None:
-        parts = self.parts = parts_of(space)
+        parts = parts_of(space)
         self.pictures = [part for part in parts if part.is_picture]
-        self.vectors = [part for part in parts if not part.is_picture]
+        vectors = [part for part in parts if not part.is_picture]
+        self.parts = self.pictures + vectors
         self.is_float = any(part.is_float for part in parts)
-        count = sum(part.shape[2] for part in self.vectors)
+        count = sum(part.size for part in vectors)
         self.shape = (1, 1, count)
         if self.pictures:
             height, width = (max(part.shape[axis] for part in self.pictures) for axis in (1, 2))
             self.value_channels = max(min(count, VALUE_CHANNELS), math.ceil(count / height))
             self.shape = (sum(part.shape[0] for part in self.pictures) + self.value_channels, height, width)
 
-    def __call__(self, observation: Any) -> bytes:
-        if len(self.parts) == 1:
-            return bytes(self.read(self.parts[0], observation).tobytes())
-        planes = [self.read(part, observation) for part in self.pictures]
-        if self.vectors:
-            values = np.concatenate([self.read(part, observation).ravel() for part in self.vectors])
+    def take(self, observation: Any) -> list[Any]:
+        return [part.take(observation) for part in self.parts]
+
+    def join(self, taken: Sequence[Any]) -> bytes:
+        """The bytes of the observations that `take` was given, one after another."""
+        batches = list(map(self.read, self.parts, zip(*taken, strict=True)))
+        if len(batches) == 1:
+            return bytes(batches[0].tobytes())
+        planes, vectors = batches[: len(self.pictures)], batches[len(self.pictures) :]
+        if vectors:
+            values = np.concatenate(vectors, axis=3)
             if not planes:
                 return bytes(values.tobytes())
-            stripes = np.resize(values, (self.value_channels, math.ceil(values.size / self.value_channels), 1))
-            planes.append(stripes)
-        return b"".join(self.enlarged(plane).tobytes() for plane in planes)
+            count = values.shape[3]
+            stripes = np.resize(np.arange(count), (self.value_channels, math.ceil(count / self.value_channels), 1))
+            planes.append(values[:, 0, 0, stripes])
+        return bytes(np.concatenate([self.enlarged(plane) for plane in planes], axis=1).tobytes())
 
-    def read(self, part: Part, observation: Any) -> Any:
-        values = part(observation)
+    def read(self, part: Part, rows: Sequence[Any]) -> Any:
+        values = part(rows)
         if not self.is_float:
             return values.astype(np.uint8, copy=False)
         return (values if part.is_float else values / 255).astype("<f4", copy=False)
 
     def enlarged(self, planes: Any) -> Any:
-        for axis in (1, 2):
+        for axis in (-2, -1):
             if planes.shape[axis] != self.shape[axis]:
                 planes = planes.take(np.arange(self.shape[axis]) * planes.shape[axis] // self.shape[axis], axis)
         return planes
@@ -149,18 +167,22 @@ class EarlyObservations:
         self.is_box = isinstance(space, gym.spaces.Box)
         self.is_float = not (self.is_box and space.dtype in (np.uint8, np.bool_))
         self.is_picture = self.is_box and len(space.shape) in (2, 3)
-        self.shape = channels_first(space.low).shape if self.is_picture else (1, 1, gym.spaces.flatdim(space))
+        self.shape = channels_first(space.low[None]).shape[1:] if self.is_picture else (1, 1, gym.spaces.flatdim(space))
         self.has_narrow_bytes = self.is_box and space.dtype == np.uint8 and (space.high - space.low < 255).any()
         self.scales_bytes = scales_bytes and self.has_narrow_bytes
 
-    def __call__(self, observation: Any) -> bytes:
+    def take(self, observation: Any) -> bytes:
         space = self.space
         values = np.reshape(observation, space.shape) if self.is_box else gym.spaces.flatten(space, observation)
         if self.scales_bytes:
             low, high = space.low.astype(np.float32), space.high.astype(np.float32)
             values = ((values.clip(low, high) - low) * (255 / np.maximum(high - low, 1))).round()
-        values = (channels_first(values) if self.is_picture else values).astype("<f4" if self.is_float else np.uint8)
+        values = channels_first(values[None]) if self.is_picture else values
+        values = values.astype("<f4" if self.is_float else np.uint8)
         return bytes((values * 255 if space.dtype == np.bool_ else values).tobytes())
+
+    def join(self, taken: Sequence[Any]) -> bytes:
+        return b"".join(taken)
 
 
 class Actions:

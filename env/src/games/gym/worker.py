@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 # Reply statuses and step types, numbered as on the Rust side.
 OK, FAILED, REFUSED = range(3)
 FIRST, MIDDLE, TERMINAL, TRUNCATED = range(4)
+# The step type, `is_success` or NO_SUCCESS, and the reward.
+STEP_HEADER = struct.Struct("<Bbf")
+NO_SUCCESS = -1
 
 MAX_ACTIONS = 4096
 MAX_OBS_VALUES = 1 << 20
@@ -131,7 +134,7 @@ def is_plain_atari(env: Any) -> bool:
 
 
 class VecEnv:
-    """Instances of one environment, each made at its first reset. Methods return the bytes of a reply."""
+    """Instances of one environment, each made at its first reset. `spec`, `play` and `render` give replies."""
 
     def __init__(self, options: dict[str, Any]) -> None:
         self.env_id = resolve_id(options["id"])
@@ -208,20 +211,18 @@ class VecEnv:
         actions = [bool(self.actions.is_continuous), self.actions.outputs]
         return json.dumps([[*map(int, self.encode.shape)], self.encode.is_float, *actions, self.warnings]).encode()
 
-    def execute(self, command: str, index: int, argument: Any) -> bytes:
-        if command == "reset":
-            return self.reset(index, argument)
-        if command == "act":
-            return self.step(index, argument)
-        return self.render(index)
+    def play(self, commands: list[tuple[str, int, Any]]) -> bytes:
+        steps = [(self.step if kind == "act" else self.reset)(index, argument) for kind, index, argument in commands]
+        headers, observations = zip(*steps, strict=True)
+        return b"".join(headers) + self.encode.join(observations)
 
-    def reset(self, index: int, seed: int) -> bytes:
+    def reset(self, index: int, seed: int) -> tuple[bytes, Any]:
         if index not in self.envs:
             self.envs[index] = self.make()
         observation = self.envs[index].reset(seed=seed)[0]
-        return self.encode_step(FIRST, 0.0, observation)
+        return STEP_HEADER.pack(FIRST, NO_SUCCESS, 0.0), self.encode.take(observation)
 
-    def step(self, index: int, action: Any) -> bytes:
+    def step(self, index: int, action: Any) -> tuple[bytes, Any]:
         observation, reward, terminated, truncated, info = self.envs[index].step(self.actions(action))
         if terminated:
             step_type = TERMINAL
@@ -230,8 +231,9 @@ class VecEnv:
         else:
             step_type = MIDDLE
         success = info.get("is_success") if isinstance(info, dict) else None
-        reward = reward if isinstance(reward, float) else np.asarray(reward).item()
-        return self.encode_step(step_type, reward, observation, success)
+        flag = NO_SUCCESS if success is None else bool(np.all(success))
+        reward = reward if isinstance(reward, (float, int)) else np.asarray(reward).item()
+        return STEP_HEADER.pack(step_type, flag, reward), self.encode.take(observation)
 
     def render(self, index: int) -> bytes:
         """The height, the width and the [3, H, W] pixels. Empty if the environment cannot render."""
@@ -247,10 +249,6 @@ class VecEnv:
     def close(self) -> None:
         for env in self.envs.values():
             env.close()
-
-    def encode_step(self, step_type: int, reward: float, observation: Any, success: Any = None) -> bytes:
-        flag = -1 if success is None else bool(np.all(success))
-        return struct.pack("<Bbf", step_type, flag, reward) + self.encode(observation)
 
 
 def encode_picture(picture: Any) -> bytes:
@@ -335,7 +333,8 @@ def main() -> None:
 
     for line in requests:
         try:
-            body = b"".join(envs.execute(*command) for command in json.loads(line))
+            request = json.loads(line)
+            body = envs.render(request) if isinstance(request, int) else envs.play(request)
         except WrongObservation as error:
             reply(REFUSED, str(error).encode())
             break

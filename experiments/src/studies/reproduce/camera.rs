@@ -69,7 +69,7 @@ pub fn run(run: Option<&Path>, overrides: &[String], setup: &Setup) -> Result<Ca
     let videos = source.videos(&mut data)?.ok_or_else(|| {
         bad_input!("`env.videos` is not set: pass `--set env.videos=DIR`, with labelled videos in DIR")
     })?;
-    let scripts = source.scripts(config.trainer().eval.test_episodes)?;
+    let scripts = source.scripts(Some(&videos), config.trainer().eval.test_episodes)?;
     let tracker = Tracker::open(BUILTIN.as_ref(), Weights::Last, &[], setup)?;
     let (tests, motors) = (videos.videos(Split::Test), source.config.motors);
 

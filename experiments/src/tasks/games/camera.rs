@@ -62,16 +62,20 @@ impl CameraSource {
         Ok(self.videos.as_ref().map(|folder| VideoSet::open(folder, record)).transpose()?)
     }
 
-    pub(super) fn game(&self, split: Split) -> Result<CameraGame> {
-        let videos = self.videos(&mut self.record.clone())?;
+    /// The videos in the splits of its own record.
+    pub(super) fn recorded_videos(&self) -> Result<Option<VideoSet>> {
+        self.videos(&mut self.record.clone())
+    }
+
+    pub(super) fn game(&self, videos: Option<&VideoSet>, split: Split) -> Result<CameraGame> {
         let subjects =
             videos.map(|videos| Subjects::new(videos.videos(split), self.generated)).transpose()?;
         Ok(CameraGame::new(self.config, subjects.unwrap_or_default()))
     }
 
     /// Each script, tuned on so many training `episodes`.
-    pub(crate) fn scripts(&self, episodes: usize) -> Result<[Script; 2]> {
-        let game = self.game(Split::Train)?;
+    pub(crate) fn scripts(&self, videos: Option<&VideoSet>, episodes: usize) -> Result<[Script; 2]> {
+        let game = self.game(videos, Split::Train)?;
         Ok(Script::all().map(|script| script.tuned(&game, episodes)))
     }
 }

@@ -35,7 +35,8 @@ pub(super) fn open(
         GameSource::Watch => Box::new(SyncVecEnv::new(Watch::default())),
         GameSource::Camera(source) => {
             let split = Split::ALL.into_iter().find(|split| split.purpose() == purpose);
-            Box::new(SyncVecEnv::new(source.game(split.expect("episodes are those of a split"))?))
+            let split = split.expect("episodes are those of a split");
+            Box::new(SyncVecEnv::new(source.game(source.recorded_videos()?.as_ref(), split)?))
         }
         GameSource::Custom => setup.env.as_ref().ok_or_else(|| {
             bad_input!("`env.game` is custom, which needs a program that gives its game to `Setup::with_env`")

@@ -16,9 +16,9 @@ pub(super) const MAX_UNITS: usize = 4096;
 pub(super) const MAX_LAYERS: usize = 16;
 /// The range of a weight of a term of the loss.
 pub(super) const WEIGHTS: RangeInclusive<f64> = 0.0..=1e3;
-/// The keys that only a retina reads.
+/// The keys that only a retina of nested squares reads, in every task that has one.
 pub(super) const RETINA_KEYS: &str =
-    "model.patch model.scales model.pooling model.core model.patch_gain model.gaze_scale train.gaze";
+    "model.patch model.scales model.pooling model.core model.patch_gain model.gaze_scale";
 
 /// The value of `model.kind`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

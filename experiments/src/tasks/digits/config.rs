@@ -161,7 +161,8 @@ impl ClassifyConfig {
         let kind = footprint.kind;
         let glimpses = if kind.has_retina() { glimpses } else { 1 };
         footprint.steps = if kind.has_retina() { glimpses * slots } else { 1 };
-        let retina_keys = format!("{RETINA_KEYS} {GAZE_KEYS} env.glimpses env.first_gaze train.early_weight");
+        let retina_keys =
+            format!("{RETINA_KEYS} {GAZE_KEYS} train.gaze env.glimpses env.first_gaze train.early_weight");
         keys.unused_if(!kind.has_retina(), &kind.as_cause(), &retina_keys);
         keys.unused_if(gaze != Gaze::Learned, "`train.gaze` is not learned", GAZE_KEYS);
         let has_context = matches!(&model, ClassifierModel::Dram(dram) if dram.context > 0);

@@ -6,13 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::require;
 use crate::keys::Keys;
-use crate::tasks::agent;
+use crate::tasks::agent::{self, RETINA_KEYS};
 use crate::tasks::games::NetworkConfig;
 
-/// The keys that only nested squares read, and those that only a memory of the scene does.
-const RAM_KEYS: &str = "model.patch model.scales model.pooling model.core model.patch_gain model.gaze_scale \
-    model.patch_units model.gaze_units model.glimpse_units model.hidden_units model.spatiotopic model.relative \
-    model.location_std train.std_decay train.motion_weight";
+/// The keys that only nested squares read in this task, beside [`RETINA_KEYS`].
+const RAM_KEYS: &str = "model.patch_units model.gaze_units model.glimpse_units model.hidden_units \
+    model.spatiotopic model.relative model.location_std train.std_decay train.motion_weight";
+/// The keys that only a memory of the scene reads.
 const MEMORY_KEYS: &str = "model.block model.fovea train.surprise_weight train.influence_weight";
 
 #[derive(Clone)]
@@ -93,7 +93,7 @@ impl Kind {
     /// Call it once all keys are declared.
     pub(super) fn mark_unused(self, keys: &mut Keys) {
         let cause = &format!("`model.kind` is {self:?}").to_lowercase();
-        keys.unused_if(self != Self::Ram, cause, RAM_KEYS);
+        keys.unused_if(self != Self::Ram, cause, &format!("{RETINA_KEYS} {RAM_KEYS}"));
         keys.unused_if(self != Self::Memory, cause, MEMORY_KEYS);
         keys.unused_if(matches!(self, Self::Conv | Self::Fc), cause, "train.gaze train.reinforce_weight");
         keys.unused_if(self == Self::Ram, cause, "model.hidden model.recurrent");

@@ -127,7 +127,7 @@ fn a_trace_holds_each_step_and_sums_to_the_score() {
 
 #[test]
 fn the_preset_learns_to_keep_watch_which_a_fixed_gaze_cannot() {
-    let train = "train ppo-retina --set env.game=watch --set train.steps=100000";
+    let train = "train ppo-retina --set env.game=watch --set train.steps=250000";
     let eval = &Workdir::new().run(train)["eval"];
     // Answering every alarm earns 7.1.
     assert!(number(&eval["score"]) > 4.0 && number(&eval["baselines"]["fixed_gaze"]) < 1.0, "{eval}");

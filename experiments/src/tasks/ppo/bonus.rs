@@ -1,5 +1,7 @@
 //! What a gaze earns beside the game's reward, which tells little about a gaze until the agent plays well.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use foveate_env::games::RunningMeanStd;
 
@@ -29,7 +31,7 @@ impl GazeBonus {
             )?,
             surprise: weight(
                 "train.surprise_weight",
-                "The weight, at the start, of the gaze's bonus for seeing what the memory did not hold.",
+                "The weight, at the start, of the gaze's bonus for a greater error of the memory than is usual at its place.",
             )?,
             influence: weight(
                 "train.influence_weight",
@@ -49,19 +51,40 @@ impl GazeBonus {
         progress: f64,
     ) -> Vec<f32> {
         let mut advantages = rollout.action.advantages.clone();
-        for (index, weight) in self.parts().into_iter().enumerate().filter(|&(_, weight)| weight > 0.0) {
-            let mut measures = Vec::from_iter(glimpses.iter().map(|glimpse| glimpse.parts()[index]));
+        let mut add = |weight: f32, mut measures: Vec<f32>| {
             standardise(&mut measures);
             for row in (0..measures.len()).filter(|&row| row % length > 0 && rollout.starts[row] == 0.0) {
                 advantages[row - 1] += weight * (1.0 - progress) as f32 * measures[row];
             }
+        };
+        let measures = |measure: fn(&Self) -> f32| Vec::from_iter(glimpses.iter().map(measure));
+        if self.motion > 0.0 {
+            add(self.motion, measures(|glimpse| glimpse.motion));
+        }
+        if self.surprise > 0.0 {
+            add(self.surprise, habituated(&measures(|glimpse| glimpse.surprise), rollout));
+        }
+        if self.influence > 0.0 {
+            add(self.influence, measures(|glimpse| glimpse.influence));
         }
         advantages
     }
+}
 
-    fn parts(self) -> [f32; 3] {
-        [self.motion, self.surprise, self.influence]
+/// Each step's surprise, less the mean at its place. Otherwise a flicker, which always surprises, would hold the gaze.
+///
+/// The first glimpses of episodes meet an empty memory, and so have a mean of their own.
+fn habituated(surprises: &[f32], rollout: &Rollout) -> Vec<f32> {
+    let gazes = rollout.gazes.as_chunks().0.iter().zip(&rollout.starts);
+    let places = gazes.map(|(&[x, y], &start)| [x, y, start].map(f32::to_bits));
+    let mut totals = BTreeMap::<_, (f32, f32)>::new();
+    for (place, surprise) in places.clone().zip(surprises) {
+        let (sum, count) = totals.entry(place).or_default();
+        *sum += surprise;
+        *count += 1.0;
     }
+    let means = places.map(|place| totals[&place]).map(|(sum, count)| sum / count);
+    surprises.iter().zip(means).map(|(surprise, mean)| surprise - mean).collect()
 }
 
 pub(super) fn standardise(values: &mut [f32]) {
@@ -78,6 +101,7 @@ mod tests {
     fn a_gaze_earns_the_next_glimpse_of_its_own_episode() {
         let mut rollout = Rollout { starts: vec![1.0, 0.0, 1.0, 0.0, 0.0, 0.0], ..Rollout::default() };
         rollout.action.advantages = vec![10.0; 6];
+        rollout.gazes = vec![0.0; 12];
         // Both measures become ±1, with opposite signs.
         let glimpse = |high: f32| GazeBonus { motion: 9.0, surprise: 5.0 * high, influence: -high };
         let glimpses = [0.0, 1.0, 1.0, 1.0, 0.0, 0.0].map(glimpse);
@@ -85,5 +109,13 @@ mod tests {
         let advantages = weights.advantages(&rollout, &glimpses, 3, 0.5);
         let expected = [12.0, 10.0, 10.0, 8.0, 8.0, 10.0];
         assert!(advantages.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-4), "{advantages:?}");
+    }
+
+    #[test]
+    fn a_place_that_always_surprises_earns_nothing() {
+        let [centre, flicker] = [[0.0, 0.0], [-1.0, 1.0]];
+        let gazes = [centre, flicker, centre, flicker, centre].concat();
+        let rollout = Rollout { starts: vec![1.0, 0.0, 0.0, 0.0, 0.0], gazes, ..Rollout::default() };
+        assert_eq!(habituated(&[30.0, 90.0, 0.0, 90.0, 8.0], &rollout), [0.0, 0.0, -4.0, 0.0, 4.0]);
     }
 }

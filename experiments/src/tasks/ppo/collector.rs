@@ -118,7 +118,7 @@ impl RolloutCollector {
     fn peek(&self, policy: &impl Policy, eye: Option<Eye>) -> Heads {
         let sensor = &self.actor.sensor;
         let mut sights = Vec::from_iter(self.memories.iter().map(|memory| memory.sight.clone()));
-        let views = sensor.view(eye, self.envs.episodes.iter().zip(&mut sights));
+        let views = sensor.view_through(eye, self.envs.episodes.iter().zip(&mut sights));
         self.actor.step(policy, sensor.normaliser.normalise(views), &self.memories).0
     }
 
@@ -126,7 +126,7 @@ impl RolloutCollector {
     fn observe(&mut self) -> Vec<f32> {
         let sights = self.memories.iter_mut().map(|memory| &mut memory.sight);
         let sensor = &mut self.actor.sensor;
-        let views = sensor.view(sensor.eye, self.envs.episodes.iter().zip(sights));
+        let views = sensor.view(self.envs.episodes.iter().zip(sights));
         sensor.normaliser.update_and_normalise(views)
     }
 

@@ -57,8 +57,7 @@ impl<P: Policy + Sync> Player for PolicyPlayer<P> {
         };
         let mut memories = Vec::from_iter(episodes.iter().map(memory));
         let sights = memories.iter_mut().map(|memory| &mut memory.sight);
-        let views =
-            actor.sensor.view(actor.sensor.eye, episodes.iter().map(|&(_, episode)| episode).zip(sights));
+        let views = actor.sensor.view(episodes.iter().map(|&(_, episode)| episode).zip(sights));
         let (heads, state) = actor.step(policy, actor.sensor.normaliser.normalise(views), &memories);
         let decisions = actor.decide((&heads, state), &mut memories, actor.test_sampling, rng);
         kept.extend(episodes.iter().map(|&(instance, _)| instance).zip(memories));

@@ -49,7 +49,12 @@ impl Sensor {
     }
 
     /// The stacked observations of each episode, a glimpse of them, or its memory after that: `[N, inputs]`.
-    pub(super) fn view<'a>(
+    pub(super) fn view<'a>(&self, episodes: impl Iterator<Item = (&'a Episode, &'a mut Sight)>) -> Vec<f32> {
+        self.view_through(self.eye, episodes)
+    }
+
+    /// As [`view`](Self::view), with `eye` in place of its own.
+    pub(super) fn view_through<'a>(
         &self,
         eye: Option<Eye>,
         episodes: impl Iterator<Item = (&'a Episode, &'a mut Sight)>,

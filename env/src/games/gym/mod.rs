@@ -122,6 +122,9 @@ fn parse_spec(json: &[u8]) -> serde_json::Result<(EnvSpec, Vec<String>)> {
 
 fn parse_steps(reply: &[u8], count: usize, obs_bytes: usize) -> Option<Vec<TimeStep>> {
     let (headers, observations) = reply.split_at_checked(count * STEP_HEADER_BYTES)?;
+    if observations.len() != count * obs_bytes {
+        return None;
+    }
     let parse = |(&[step_type, success, reward @ ..], observation): (&[u8; STEP_HEADER_BYTES], &[u8])| {
         let step_type = StepType::from_byte(step_type)?;
         let step = TimeStep::new(observation.to_vec(), f32::from_le_bytes(reward), step_type);

@@ -2,9 +2,9 @@
 
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::channel;
+use std::sync::{Arc, LazyLock};
 
 use super::decoder::{Decoder, Decoding};
 use super::log::FrameInfo;
@@ -16,7 +16,8 @@ use crate::error::DataError;
 /// So many decoded frames must have the times of the first packets, before the packets are taken for frames.
 pub(super) const CHECKED_FRAMES: usize = 8;
 /// Filters that pass the checked frames, with too few pixels to cost anything.
-const CHECKING: &str = "trim=end_frame=8,scale=2:2:flags=neighbor";
+static CHECKING: LazyLock<String> =
+    LazyLock::new(|| format!("trim=end_frame={CHECKED_FRAMES},scale=2:2:flags=neighbor"));
 
 /// The packets of a file.
 pub(super) enum Packets {
@@ -67,7 +68,7 @@ impl Packets {
 
 /// The frames that the packets are checked against. There is at least one, and damage ends them early.
 pub(super) fn first_frames(file: &Path, stop: &Arc<AtomicBool>) -> Result<Vec<FrameInfo>, DataError> {
-    let mut decoder = Decoder::start(file, Decoding { filters: CHECKING, ..Decoding::default() }, stop)?;
+    let mut decoder = Decoder::start(file, Decoding { filters: &CHECKING, ..Decoding::default() }, stop)?;
     let first = decoder.read()?;
     let frames = first.into_iter().chain(std::iter::from_fn(|| decoder.read().ok()?));
     Ok(frames.take(CHECKED_FRAMES).map(|(_, info)| info).collect())

@@ -50,11 +50,11 @@ impl Run {
         let config = self.config().with(overrides)?;
         let game = game_of(self, &config)?;
         Inputs { force: setup.force, ..self.as_input() }.require_replaceable(file)?;
-        let SavedModel { config: saved, weights, data, .. } = self.model(weights)?;
+        let SavedModel { config: saved, weights, mut data, .. } = self.model(weights)?;
         require_same_network(&saved, &config, &self.path().display().to_string())?;
         config.log_notices(Usage::Evaluation);
-        let env = game.env().reading_as(&data).for_rendering(MAX_STEPS);
-        let mut envs = GameEnvs::open(&env, setup, seed.unwrap_or(self.seed()), Purpose::Test)?;
+        let env = game.env().for_rendering(MAX_STEPS);
+        let mut envs = GameEnvs::of_run(&env, setup, seed.unwrap_or(self.seed()), Purpose::Test, &mut data)?;
         let mut player = load_player(game, envs.spec(), weights, setup)?;
 
         let mut writer = None;

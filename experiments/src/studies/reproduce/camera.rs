@@ -65,11 +65,11 @@ pub fn run(run: Option<&Path>, overrides: &[String], setup: &Setup) -> Result<Ca
     };
     camera_game_of(&config, run.unwrap_or("camera".as_ref()))?;
     let config = config.with(&CONDITIONS)?.with(overrides)?;
-    let source = camera_game_of(&config, "camera".as_ref())?;
-    let videos = source.videos(&mut data)?.ok_or_else(|| {
+    let mut source = camera_game_of(&config, "camera".as_ref())?.clone();
+    let videos = source.open_videos(&mut data)?.ok_or_else(|| {
         bad_input!("`env.videos` is not set: pass `--set env.videos=DIR`, with labelled videos in DIR")
     })?;
-    let scripts = source.scripts(Some(&videos), config.trainer().eval.test_episodes)?;
+    let scripts = source.scripts(config.trainer().eval.test_episodes)?;
     let tracker = Tracker::open(BUILTIN.as_ref(), Weights::Last, &[], setup)?;
     let (tests, motors) = (videos.videos(Split::Test), source.config.motors);
 

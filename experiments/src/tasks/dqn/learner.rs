@@ -3,7 +3,7 @@
 use anyhow::Result;
 use burn::prelude::*;
 use foveate_env::games::Transition;
-use foveate_env::rng::KeyedRng;
+use foveate_env::rng::{KeyedRng, Purpose};
 use foveate_models::networks::FeedForward;
 use foveate_models::nn::state_dict::{self, Parameters};
 use foveate_models::ops::backend::host_of;
@@ -34,7 +34,7 @@ impl TaskConfig for DqnConfig {
     }
 
     fn build(&self, seed: u64, setup: &Setup, data: &mut DataRecord) -> Result<Box<dyn Experiment>> {
-        let envs = GameEnvs::for_training(&self.env, setup, seed, data)?;
+        let envs = GameEnvs::of_run(&self.env, setup, seed, Purpose::Train, data)?;
         let preprocessor = Preprocessor::new(envs.spec(), self, &setup.device)?;
         let network = preprocessor.network.clone();
         let task = Dqn {

@@ -1,6 +1,7 @@
 //! The keys of the camera game, and the paths that its episodes take.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 use foveate_env::camera::{CameraConfig, CameraGame, MotorRanges, Script, Subjects};
@@ -13,10 +14,10 @@ use crate::keys::{Keys, Text};
 #[derive(Clone)]
 pub(crate) struct CameraSource {
     pub(crate) config: CameraConfig,
-    videos: Option<PathBuf>,
+    folder: Option<PathBuf>,
+    /// The videos of the folder, once they are open.
+    videos: Option<Arc<VideoSet>>,
     generated: f64,
-    /// It keeps each video in the split that it had.
-    pub(super) record: DataRecord,
 }
 
 impl CameraSource {
@@ -44,38 +45,35 @@ impl CameraSource {
         let zooming = share("env.zooming", "The share of the episodes in which the lens can zoom.")?;
         let told = share("env.told", "The share in which the tracker is told of the head's motion.")?;
         let generated = share("env.generated", "The share in which the object's path is generated.")?;
-        let videos = keys
+        let folder = keys
             .key("env.videos", String::new(), ..)
             .reads(Text::Path)
             .path_means("A folder of labelled videos, whose objects' paths are followed.")?;
-        keys.unused_if(videos.is_none(), "`env.videos` is not set", "env.generated");
+        keys.unused_if(folder.is_none(), "`env.videos` is not set", "env.generated");
         let jerk_price = keys
             .key("env.jerk_price", 0.0, 0.0..=1e4)
             .means("What a jerk of one view a frame³ costs. A framed object earns 1.")?
             as f32;
         let config = CameraConfig { motors, zooming, told, jerk_price, steps };
-        Ok(Self { config, videos, generated, record: DataRecord::default() })
+        Ok(Self { config, folder, videos: None, generated })
     }
 
-    /// Those of `env.videos`, if it is set. A new `record` is filled in.
-    pub(crate) fn videos(&self, record: &mut DataRecord) -> Result<Option<VideoSet>> {
-        Ok(self.videos.as_ref().map(|folder| VideoSet::open(folder, record)).transpose()?)
+    /// Opens and keeps the videos of `env.videos`, each in the split that `record` gives it. A new record is filled in.
+    pub(crate) fn open_videos(&mut self, record: &mut DataRecord) -> Result<Option<Arc<VideoSet>>> {
+        if let Some(folder) = &self.folder {
+            self.videos = Some(VideoSet::open(folder, record)?.into());
+        }
+        Ok(self.videos.clone())
     }
 
-    /// The videos in the splits of its own record.
-    pub(super) fn recorded_videos(&self) -> Result<Option<VideoSet>> {
-        self.videos(&mut self.record.clone())
-    }
-
-    pub(super) fn game(&self, videos: Option<&VideoSet>, split: Split) -> Result<CameraGame> {
-        let subjects =
-            videos.map(|videos| Subjects::new(videos.videos(split), self.generated)).transpose()?;
-        Ok(CameraGame::new(self.config, subjects.unwrap_or_default()))
+    pub(super) fn game(&self, split: Split) -> Result<CameraGame> {
+        let videos = self.videos.as_ref().map_or(&[][..], |videos| videos.videos(split));
+        Ok(CameraGame::new(self.config, Subjects::new(videos, self.generated)?))
     }
 
     /// Each script, tuned on so many training `episodes`.
-    pub(crate) fn scripts(&self, videos: Option<&VideoSet>, episodes: usize) -> Result<[Script; 2]> {
-        let game = self.game(videos, Split::Train)?;
+    pub(crate) fn scripts(&self, episodes: usize) -> Result<[Script; 2]> {
+        let game = self.game(Split::Train)?;
         Ok(Script::all().map(|script| script.tuned(&game, episodes)))
     }
 }

@@ -131,10 +131,8 @@ impl EnvConfig {
     /// A copy with the preprocessing that a run was saved with.
     pub(crate) fn reading_as(&self, data: &DataRecord) -> Self {
         let mut config = self.clone();
-        match &mut config.game {
-            GameSource::Gymnasium { options, .. } => options.format = data.format(),
-            GameSource::Camera(source) => source.record = data.clone(),
-            _ => {}
+        if let GameSource::Gymnasium { options, .. } = &mut config.game {
+            options.format = data.format();
         }
         config
     }

@@ -50,17 +50,19 @@ impl GameEnvs {
         })
     }
 
-    /// Instances to train on, with the preprocessing that `data` records. A new record is filled in.
-    pub(crate) fn for_training(
+    /// The first instances of a run, with the preprocessing and the splits that `data` records. A new record is filled in.
+    pub(crate) fn of_run(
         config: &EnvConfig,
         setup: &Setup,
         seed: u64,
+        purpose: Purpose,
         data: &mut DataRecord,
     ) -> Result<Self> {
-        if let GameSource::Camera(source) = &config.game {
-            source.videos(data)?;
+        let mut config = config.reading_as(data);
+        if let GameSource::Camera(source) = &mut config.game {
+            source.open_videos(data)?;
         }
-        let envs = Self::open(&config.reading_as(data), setup, seed, Purpose::Train)?;
+        let envs = Self::open(&config, setup, seed, purpose)?;
         data.env.get_or_insert(envs.transform.input());
         Ok(envs)
     }

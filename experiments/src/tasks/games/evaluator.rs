@@ -93,7 +93,7 @@ impl Evaluator {
             GameSource::Catch => &[("still", |_| 1), ("chaser", chase_frame)],
             GameSource::Forage => &[("wall_avoiding", avoid_walls)],
             GameSource::Camera(source) => {
-                for script in source.scripts(source.recorded_videos()?.as_ref(), self.eval.test_episodes)? {
+                for script in source.scripts(self.eval.test_episodes)? {
                     let name = script.name().to_owned();
                     evaluation.baselines.insert(name, self.test(envs, &mut ScriptedCamera::new(script))?);
                 }

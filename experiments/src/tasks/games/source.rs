@@ -36,7 +36,7 @@ pub(super) fn open(
         GameSource::Camera(source) => {
             let split = Split::ALL.into_iter().find(|split| split.purpose() == purpose);
             let split = split.expect("episodes are those of a split");
-            Box::new(SyncVecEnv::new(source.game(source.recorded_videos()?.as_ref(), split)?))
+            Box::new(SyncVecEnv::new(source.game(split)?))
         }
         GameSource::Custom => setup.env.as_ref().ok_or_else(|| {
             bad_input!("`env.game` is custom, which needs a program that gives its game to `Setup::with_env`")

@@ -41,7 +41,7 @@ impl TaskConfig for PpoConfig {
     }
 
     fn build(&self, seed: u64, setup: &Setup, data: &mut DataRecord) -> Result<Box<dyn Experiment>> {
-        let envs = GameEnvs::for_training(&self.env, setup, seed, data)?;
+        let envs = GameEnvs::of_run(&self.env, setup, seed, Purpose::Train, data)?;
         let network = PolicyNetwork::new(self, envs.spec(), &setup.device)?;
         match network.clone() {
             PolicyNetwork::Ram(sizes) => {

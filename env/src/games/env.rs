@@ -4,9 +4,6 @@ use super::spaces::{Action, EnvSpec};
 use crate::geometry::FrameShape;
 use crate::rng::KeyedRng;
 
-const SUCCESS: &str = "is_success";
-const FAILURE: &str = "is_failure";
-
 /// The position of a time step in its episode. The discriminants are part of every saved replay buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StepType {
@@ -48,28 +45,14 @@ pub struct TimeStep {
     pub step_type: StepType,
     /// Events that an evaluation counts, named in the plural, such as `"apples"`. The agent never sees them.
     pub events: Vec<&'static str>,
+    /// Whether the episode has reached its goal, if the game tells that. It counts only in an episode's last step.
+    pub is_success: Option<bool>,
 }
 
 impl TimeStep {
     /// A time step without events.
     pub fn new(observation: Vec<u8>, reward: f32, step_type: StepType) -> Self {
-        Self { observation, reward, step_type, events: Vec::new() }
-    }
-
-    /// With Gymnasium's `is_success`, which counts only in an episode's last step.
-    pub fn with_success(mut self, is_success: bool) -> Self {
-        self.events.push(if is_success { SUCCESS } else { FAILURE });
-        self
-    }
-
-    /// Whether the episode has reached its goal, if the game tells that.
-    pub fn success(&self) -> Option<bool> {
-        self.events.iter().find(|event| [SUCCESS, FAILURE].contains(event)).map(|&event| event == SUCCESS)
-    }
-
-    /// Its events, but for its [success](Self::success).
-    pub fn counted_events(&self) -> impl Iterator<Item = &'static str> {
-        self.events.iter().copied().filter(|event| ![SUCCESS, FAILURE].contains(event))
+        Self { observation, reward, step_type, events: Vec::new(), is_success: None }
     }
 }
 

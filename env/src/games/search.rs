@@ -46,7 +46,7 @@ impl Env for Search {
             0 => (WAITING_REWARD, StepType::Truncated),
             answer => (if answer == self.answer { 1.0 } else { -1.0 }, StepType::Terminal),
         };
-        TimeStep::new(self.picture.clone(), reward, step_type).with_success(reward > 0.0)
+        TimeStep { is_success: Some(reward > 0.0), ..TimeStep::new(self.picture.clone(), reward, step_type) }
     }
 }
 
@@ -65,7 +65,7 @@ mod tests {
             assert_eq!(picture.iter().filter(|&&pixel| pixel > 0).count(), 18);
             let [flat, upright] = [1, 2].map(|answer| game.clone().step(&Action::Discrete(answer)));
             assert_eq!([flat.reward, upright.reward], if is_flat { [1.0, -1.0] } else { [-1.0, 1.0] });
-            assert_eq!(flat.success(), Some(is_flat));
+            assert_eq!(flat.is_success, Some(is_flat));
         }
     }
 }

@@ -126,7 +126,7 @@ impl Env for Forage {
         let earns_bonus = action == STRAIGHT && clearance_reward > STRAIGHT_BONUS_THRESHOLD;
         let straight_reward = if earns_bonus { STRAIGHT_BONUS * clearance_reward } else { 0.0 };
         let reward = food_reward + clearance_reward + straight_reward;
-        TimeStep { observation, reward, step_type: StepType::Middle, events }
+        TimeStep { events, ..TimeStep::new(observation, reward, StepType::Middle) }
     }
 
     fn render(&self) -> Option<RenderFrame> {

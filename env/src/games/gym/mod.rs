@@ -128,7 +128,7 @@ fn parse_steps(reply: &[u8], count: usize, obs_bytes: usize) -> Option<Vec<TimeS
     let parse = |(&[step_type, success, reward @ ..], observation): (&[u8; STEP_HEADER_BYTES], &[u8])| {
         let step_type = StepType::from_byte(step_type)?;
         let step = TimeStep::new(observation.to_vec(), f32::from_le_bytes(reward), step_type);
-        Some(if success <= 1 { step.with_success(success == 1) } else { step })
+        Some(TimeStep { is_success: (success <= 1).then_some(success == 1), ..step })
     };
     headers.as_chunks().0.iter().zip(observations.chunks(obs_bytes)).map(parse).collect()
 }

@@ -114,9 +114,9 @@ impl GameEnvs {
             if step.step_type.is_last() {
                 self.stats.add("episode_return", episode.total_reward);
                 self.stats.add("episode_length", episode.length as f64);
-                step.success()
-                    .into_iter()
-                    .for_each(|is_success| self.stats.add("is_success", u8::from(is_success).into()));
+                if let Some(is_success) = step.is_success {
+                    self.stats.add("is_success", is_success.into());
+                }
             }
         }
         Ok(steps)

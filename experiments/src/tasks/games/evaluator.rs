@@ -150,11 +150,11 @@ impl Evaluator {
         let mut events = BTreeMap::new();
         play(envs, player, episodes, &self.setup.stop, |envs, player, instance, step| {
             tracer.iter_mut().for_each(|tracer| tracer.add(envs, player, instance, step));
-            if let Some(is_success) = step.success().filter(|_| step.step_type.is_last()) {
+            if let Some(is_success) = step.is_success.filter(|_| step.step_type.is_last()) {
                 *events.entry("is_success").or_insert(0.0) += f64::from(is_success);
             }
             total_reward += f64::from(step.reward);
-            step.counted_events().for_each(|event| *events.entry(event).or_insert(0.0) += 1.0);
+            step.events.iter().for_each(|&event| *events.entry(event).or_insert(0.0) += 1.0);
             Ok(())
         })?;
         let mut evaluation = Evaluation::new(self.metric(), total_reward / episodes as f64, episodes);

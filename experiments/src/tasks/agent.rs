@@ -55,12 +55,13 @@ pub(crate) enum FirstGaze {
 }
 
 /// The value of `train.gaze`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Gaze {
     Learned,
     Random,
     /// Always at the centre. Only in games.
+    #[default]
     Fixed,
 }
 
@@ -75,7 +76,7 @@ impl Gaze {
 }
 
 /// The standard deviation of sampled gazes, which falls linearly over the budget.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct StdSchedule {
     start: f64,
     end: f64,

@@ -200,10 +200,15 @@ impl NetworkConfig {
             "Whether `auto` fits the convolutions' sides to the picture, so that its last rows are read too.",
         )?;
         keys.unused_if(convolutions.is_some(), "`model.convolutions` is not auto", "model.covers_edges");
+        Ok(Self { convolutions, covers_edges, ..Self::read_dense(keys)? })
+    }
+
+    /// One without convolutions.
+    pub(crate) fn read_dense(keys: &mut Keys) -> Result<Self> {
         let hidden = keys
             .network("model.hidden", Vec::new(), (0..=MAX_LAYERS, 1..=MAX_UNITS))
-            .means("The widths of the layers after the convolutions.")?;
-        Ok(Self { convolutions, covers_edges, hidden })
+            .means("The widths of the layers after any convolutions.")?;
+        Ok(Self { convolutions: Some(Vec::new()), covers_edges: false, hidden })
     }
 
     /// The arithmetic for one observation. Before a game is open, its last map is assumed to be 7×7, as in DQN.

@@ -83,9 +83,9 @@ impl Actor {
     pub(super) fn new(config: &PpoConfig, spec: EnvSpec, network: &PolicyNetwork, device: &Device) -> Self {
         Self {
             sensor: Sensor::new(config, spec, network.input_shape()),
-            gaze: config.gaze,
+            gaze: config.gaze.chooser,
             test_sampling: match config.samples_in_tests {
-                true => Sampling::Exploring { location_std: config.location_std.at(1.0) },
+                true => Sampling::Exploring { location_std: config.gaze.location_std.at(1.0) },
                 false => Sampling::Greedy,
             },
             host: host_of(device),

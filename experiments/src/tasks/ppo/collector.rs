@@ -73,7 +73,7 @@ impl RolloutCollector {
             self.episodes += self.config.env.num_envs as u64;
             self.start(policy, &Vec::from_iter(first..self.episodes))?;
         }
-        let location_std = self.config.location_std.at(progress);
+        let location_std = self.config.gaze.location_std.at(progress);
         let begin = |memory: &Memory| Sequence {
             steps: Rollout { states: memory.state.clone(), ..Rollout::default() },
             ..Sequence::default()
@@ -110,7 +110,7 @@ impl RolloutCollector {
 
     /// How it would act if its memory took in the newest periphery alone, where a bonus needs that.
     fn act_without_fovea(&self, policy: &impl Policy) -> Option<ActionDistribution> {
-        (self.config.bonus.influence > 0.0)
+        (self.config.gaze.bonus.influence > 0.0)
             .then(|| self.peek(policy, self.actor.sensor.eye_without_fovea()).action)
     }
 
@@ -225,11 +225,11 @@ impl RolloutCollector {
                 tensor(&rollout.next_gaze.samples),
                 location,
                 tensor(&rollout.location_stds),
-                &self.config.loss,
+                &self.config.gaze,
             );
             rollout.next_gaze.log_probs = values(log_prob);
             rollout.next_gaze.advantages =
-                self.config.bonus.advantages(&rollout, &glimpses, rollout_length, progress);
+                self.config.gaze.bonus.advantages(&rollout, &glimpses, rollout_length, progress);
         }
         self.envs.stats.add("entropy", values(mean(heads.action.entropy()))[0].into());
         rollout

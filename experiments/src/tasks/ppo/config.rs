@@ -5,18 +5,14 @@ use foveate_env::games::catch::{MOVES, SHAPE};
 use foveate_models::networks::RamConfig;
 use foveate_models::sensor::Retina;
 
-use super::bonus::GazeBonus;
-use super::model_config::{Kind, PolicyModel};
+use super::gaze_config::GazeConfig;
+use super::model_config::PolicyModel;
 use crate::keys::Keys;
-use crate::tasks::agent::{self, Architecture, Gaze, StdSchedule, WEIGHTS};
+use crate::tasks::agent::{self, Architecture, WEIGHTS};
 use crate::tasks::footprint::{Footprint, require_memory};
 use crate::tasks::games::{EnvConfig, GameSource, read_trainer};
 use crate::train::{TrainerConfig, Unit};
 use crate::work::Work;
-
-/// The keys that only a gaze which learns reads.
-const GAZE_KEYS: &str =
-    "model.location_std model.relative train.reinforce_weight train.std_decay train.motion_weight";
 
 /// If its budget counts episodes, each update plays a batch of whole ones. If it counts steps, rollouts are of fixed length.
 #[derive(Clone)]
@@ -24,8 +20,7 @@ pub(crate) struct PpoConfig {
     pub(crate) trainer: TrainerConfig,
     pub(super) env: EnvConfig,
     pub(super) model: PolicyModel,
-    pub(super) gaze: Gaze,
-    pub(super) location_std: StdSchedule,
+    pub(super) gaze: GazeConfig,
     /// The steps of each environment in a rollout.
     pub(super) rollout_length: usize,
     pub(super) epochs: usize,
@@ -33,8 +28,6 @@ pub(crate) struct PpoConfig {
     batch: usize,
     pub(super) discount: f32,
     pub(super) lambda: f32,
-    /// The weights of what a gaze earns beside the game's reward.
-    pub(super) bonus: GazeBonus,
     /// Whether a test draws its actions and gazes as training does.
     pub(super) samples_in_tests: bool,
     pub(super) subtract_background: bool,
@@ -50,13 +43,7 @@ pub(super) struct LossConfig {
     pub(super) clip: Option<f32>,
     pub(super) value_coef: f32,
     pub(super) entropy_coef: f32,
-    /// The weight of the gaze's loss, beside the action's.
-    pub(super) gaze_coef: f32,
     pub(super) bounds_coef: f32,
-    /// Whether a mean gaze outside the image is penalised.
-    pub(super) bounds_gaze: bool,
-    /// Whether the gaze is one of some places, and not a Gaussian's sample.
-    pub(super) chooses_places: bool,
 }
 
 impl PpoConfig {
@@ -79,25 +66,30 @@ impl PpoConfig {
         };
         let network = agent::read_ram(keys, 1, 64)?;
         footprint(network, MOVES).check(&mut trainer)?;
-        let config =
-            Self::read_actor_critic(keys, trainer, env, PolicyModel::Ram { network, spatiotopic: false })?;
-        keys.unused_if(config.gaze != Gaze::Learned, "`train.gaze` is not learned", GAZE_KEYS);
-        Ok(config)
+        let gaze = GazeConfig::read_plain(keys)?;
+        gaze.mark_unused(keys, &env);
+        let model = PolicyModel::Ram { network, spatiotopic: false };
+        Ok(Self { gaze, ..Self::read_actor_critic(keys, trainer, env, model)? })
     }
 
     pub(super) fn read(keys: &mut Keys) -> Result<Self> {
         let (env, trainer) = EnvConfig::read(keys)?;
-        Self::read_for(keys, env, trainer)
+        let (model, kind) = PolicyModel::read(keys)?;
+        let gaze = GazeConfig::read(keys, kind)?;
+        kind.mark_unused(keys);
+        gaze.mark_unused(keys, &env);
+        Ok(Self { gaze, ..Self::read_ppo(keys, trainer, env, model)? })
     }
 
     pub(super) fn read_camera(keys: &mut Keys) -> Result<Self> {
         let trainer = read_trainer(keys)?;
         let env = EnvConfig::read_camera(keys)?;
-        Self::read_for(keys, env, trainer)
+        let model = PolicyModel::read_for_vectors(keys)?;
+        Self::read_ppo(keys, trainer, env, model)
     }
 
-    fn read_for(keys: &mut Keys, env: EnvConfig, trainer: TrainerConfig) -> Result<Self> {
-        let (model, kind) = PolicyModel::read(keys)?;
+    /// What PPO adds to the plain actor-critic.
+    fn read_ppo(keys: &mut Keys, trainer: TrainerConfig, env: EnvConfig, model: PolicyModel) -> Result<Self> {
         let plain = Self::read_actor_critic(keys, trainer, env, model)?;
         let clip =
             keys.training("ppo.clip", 0.0, 0.0..=1.0)
@@ -109,7 +101,6 @@ impl PpoConfig {
             epochs: keys.training("ppo.epochs", 1, 1..=1000).means("The passes over each rollout.")?,
             batch: plain.trainer.batch,
             discount: agent::read_discount(keys)?,
-            bonus: GazeBonus::read(keys)?,
             subtract_background: keys
                 .network("ppo.subtract_background", false, ..)
                 .means("Whether each value of an observation first loses its own running mean, so that what never changes vanishes.")?,
@@ -131,26 +122,10 @@ impl PpoConfig {
                     .training("ppo.bounds_weight", 0.0, WEIGHTS)
                     .means("The weight of the penalty on a continuous action's mean beyond ±1, where no sample tells the way back.")?
                     as f32,
-                bounds_gaze: plain.gaze == Gaze::Learned && kind == Kind::Ram,
-                chooses_places: kind == Kind::Memory,
                 ..plain.loss
             },
             ..plain
         };
-        kind.mark_unused(keys);
-        config.bonus = match (config.gaze, kind) {
-            (Gaze::Learned, Kind::Memory) => GazeBonus { motion: 0.0, ..config.bonus },
-            (Gaze::Learned, Kind::Ram) => GazeBonus { motion: config.bonus.motion, ..GazeBonus::default() },
-            _ => GazeBonus::default(),
-        };
-        keys.unused_if(
-            config.gaze != Gaze::Learned,
-            "`train.gaze` is not learned",
-            "train.surprise_weight train.influence_weight",
-        );
-        keys.unused_if(config.gaze != Gaze::Learned, "`train.gaze` is not learned", GAZE_KEYS);
-        keys.unused_if(config.env.frame_stack == 1, "`env.stack` is 1", "train.motion_weight");
-        keys.unused_if(config.env.difference.is_none(), "`env.difference` is 0", "train.motion_weight");
         if let Some(width) = config.model.state_width() {
             require_memory(
                 "`train.batch` or `ppo.rollout` with this model",
@@ -161,31 +136,25 @@ impl PpoConfig {
         Ok(config)
     }
 
-    /// The keys of all three tasks. All else is as in `catch`.
+    /// The keys of all three tasks. It has no gaze yet, and all else is as in `catch`.
     fn read_actor_critic(
         keys: &mut Keys,
         trainer: TrainerConfig,
         env: EnvConfig,
         model: PolicyModel,
     ) -> Result<Self> {
-        let gaze = keys
-            .key("train.gaze", Gaze::Learned, ..)
-            .means("Who chooses the gazes, in training and in tests: `learned`, `fixed` or `random`.")?;
-        let gaze_coef = agent::read_reinforce_weight(keys)?;
         Ok(Self {
             batch: trainer.batch * MOVES,
             trainer,
             env,
             model,
-            gaze,
-            location_std: StdSchedule::read(keys)?,
+            gaze: GazeConfig::default(),
             rollout_length: MOVES,
             epochs: 1,
             discount: 1.0,
             lambda: keys
                 .training("train.lambda", 1.0, 0.0..=1.0)
                 .means("The λ of generalised advantage estimation.")? as f32,
-            bonus: GazeBonus::default(),
             samples_in_tests: keys.inference("eval.sample", false, ..).free_on_resume().means(
                 "Whether tests draw actions and Gaussian gazes as training does, and do not take the likeliest.",
             )?,
@@ -200,10 +169,7 @@ impl PpoConfig {
                     .training("train.entropy_weight", 0.0, WEIGHTS)
                     .means("The weight of the bonus for varied actions.")?
                     as f32,
-                gaze_coef: if gaze == Gaze::Learned { gaze_coef } else { 0.0 },
                 bounds_coef: 0.0,
-                bounds_gaze: false,
-                chooses_places: false,
             },
         })
     }

@@ -155,11 +155,11 @@ impl<P: Policy + Sync + 'static> Task for Ppo<P> {
     }
 
     fn loss(&self, policy: &P, steps: Minibatch) -> Tensor<1> {
-        objective::loss(steps.unroll(policy), steps, &self.config.loss)
+        objective::loss(steps.unroll(policy), steps, &self.config)
     }
 
     fn backward(&self, policy: &P, steps: Minibatch) -> Backward {
-        let config = &self.config.loss;
+        let config = &self.config;
         let loss = |policy: &P, steps: Minibatch| objective::loss(steps.unroll(policy), steps, config);
         Backward::replayed(&self.replay, policy, steps, loss)
     }
@@ -173,7 +173,7 @@ impl<P: Policy + Sync + 'static> Task for Ppo<P> {
     }
 
     fn score(&self, policy: &P, _: HeldOut) -> Result<f64> {
-        self.evaluator.validate(&mut self.player(policy, self.config.gaze))
+        self.evaluator.validate(&mut self.player(policy, self.config.gaze.chooser))
     }
 
     fn evaluate(
@@ -184,12 +184,12 @@ impl<P: Policy + Sync + 'static> Task for Ppo<P> {
     ) -> Result<Evaluation> {
         let envs = &mut self.evaluator.test_envs(seed)?;
         let mut evaluation =
-            self.evaluator.evaluate(envs, &mut self.player(policy, self.config.gaze), trace)?;
+            self.evaluator.evaluate(envs, &mut self.player(policy, self.config.gaze.chooser), trace)?;
         evaluation.multiply_adds = Some(policy.multiply_adds_per_step());
         if self.collector.actor.sensor.eye.is_some() {
             evaluation.pixels_per_step = Some(self.collector.actor.sensor.pixels_per_step());
             for (name, gaze) in [("fixed_gaze", Gaze::Fixed), ("random_gaze", Gaze::Random)] {
-                let is_own = gaze == self.config.gaze;
+                let is_own = gaze == self.config.gaze.chooser;
                 let score = if is_own {
                     evaluation.score
                 } else {
@@ -202,11 +202,11 @@ impl<P: Policy + Sync + 'static> Task for Ppo<P> {
     }
 
     fn draw_episodes(&self, policy: &P, count: usize) -> Result<Vec<EpisodeVideo>> {
-        self.evaluator.videos(&mut self.player(policy, self.config.gaze), count)
+        self.evaluator.videos(&mut self.player(policy, self.config.gaze.chooser), count)
     }
 
     fn draw_gazes(&self, policy: &P) -> Result<Vec<(String, Frame)>> {
-        let draw = |_| self.evaluator.draw_gazes(&mut self.player(policy, self.config.gaze));
+        let draw = |_| self.evaluator.draw_gazes(&mut self.player(policy, self.config.gaze.chooser));
         self.collector.actor.sensor.eye.map_or(Ok(Vec::new()), draw)
     }
 

@@ -7,6 +7,7 @@ mod actor;
 mod bonus;
 mod collector;
 mod config;
+mod gaze_config;
 mod learner;
 mod minibatch;
 mod model_config;

@@ -67,17 +67,25 @@ impl PolicyModel {
             .means("Whether a glimpse keeps the picture's coordinates.")?;
         let mut network = NetworkConfig::read(keys)?;
         network.convolutions = if kind == Kind::Fc { Some(Vec::new()) } else { network.convolutions };
-        let recurrent = keys
-            .network("model.recurrent", false, ..)
-            .means("Whether an LSTM follows the last layer of `model.hidden`.")?;
-        if kind == Kind::Ram {
-            return Ok((Self::Ram { network: ram, spatiotopic }, kind));
-        }
+        let recurrent = read_recurrent(keys)?;
+        let model = match kind {
+            Kind::Ram => Self::Ram { network: ram, spatiotopic },
+            _ => Self::planes(network, recurrent, (kind == Kind::Memory).then_some(sizes))?,
+        };
+        Ok((model, kind))
+    }
+
+    /// A network without a retina or convolutions.
+    pub(super) fn read_for_vectors(keys: &mut Keys) -> Result<Self> {
+        Self::planes(NetworkConfig::read_dense(keys)?, read_recurrent(keys)?, None)
+    }
+
+    fn planes(network: NetworkConfig, recurrent: bool, retina: Option<SceneSizes>) -> Result<Self> {
         require!(
             !recurrent || !network.hidden.is_empty(),
             "`model.recurrent` needs a layer in `model.hidden`, whose width the LSTM takes"
         );
-        Ok((Self::Planes { network, recurrent, retina: (kind == Kind::Memory).then_some(sizes) }, kind))
+        Ok(Self::Planes { network, recurrent, retina })
     }
 
     /// That of its recurrent state, if it has one.
@@ -87,6 +95,11 @@ impl PolicyModel {
             Self::Planes { network, recurrent, .. } => network.hidden.last().copied().filter(|_| *recurrent),
         }
     }
+}
+
+fn read_recurrent(keys: &mut Keys) -> Result<bool> {
+    keys.network("model.recurrent", false, ..)
+        .means("Whether an LSTM follows the last layer of `model.hidden`.")
 }
 
 impl Kind {

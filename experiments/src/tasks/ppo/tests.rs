@@ -112,7 +112,7 @@ fn assert_unrolls_as_it_played(
     assert_close(&values(heads.action.log_prob(steps.action.samples)), &rollout.action.log_probs);
     let gaze = heads.location.zip(steps.next_gaze);
     let gaze = gaze.map(|(location, draws)| {
-        objective::gaze_log_prob(draws.samples, location, steps.location_stds, &config.loss)
+        objective::gaze_log_prob(draws.samples, location, steps.location_stds, &config.gaze)
     });
     assert_close(&gaze.map(values).unwrap_or_default(), &rollout.next_gaze.log_probs);
 }
@@ -177,11 +177,11 @@ fn the_whole_loss_is_that_worked_by_hand() {
     // The actions' ratios are 2, clipped to 1.2, and 1. The gazes' are both 1. One of four means is 1 out of bounds.
     let (actions, gazes, critic, bounds) = ((-2.4 + 1.0) / 2.0, (-2.0 + 1.0) / 2.0, 4.0 / 2.0, 0.25);
     let others = 0.25 * critic - 0.1 * 2.0_f32.ln() + bounds;
-    let loss = objective::loss(heads(), steps.clone(), &config("ppo-retina", keys).loss);
+    let loss = objective::loss(heads(), steps.clone(), &config("ppo-retina", keys));
     assert_close(&values(loss), &[actions + 0.5 * gazes + others]);
 
     // Without clipping, it is −A log p.
     let (actions, gazes) = (2.0_f32.ln() / 2.0, 0.5);
-    let loss = objective::loss(heads(), steps, &config("ppo-retina", &format!("{keys} ppo.clip=0")).loss);
+    let loss = objective::loss(heads(), steps, &config("ppo-retina", &format!("{keys} ppo.clip=0")));
     assert_close(&values(loss), &[actions + 0.5 * gazes + others]);
 }

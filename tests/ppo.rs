@@ -37,8 +37,8 @@ fn an_extended_run_equals_a_longer_one_with_every_kind_of_policy() {
     let variants = [
         "--set env.stack=2 --set env.difference=2 --set train.gaze=random",
         "--set model.kind=conv --set env.resize=12",
-        "--set model.kind=memory --set train.surprise_weight=0 --set train.influence_weight=0 --set env.game=watch --set eval.sample=true",
-        "--set model.kind=memory --set train.surprise_weight=0 --set train.influence_weight=0 --set model.recurrent=true --set env.game=search --set env.stack=2",
+        "--set model.kind=memory --set train.surprise_weight=0 --set train.influence_weight=0 --set train.gaze_entropy_weight=0 --set env.game=watch --set eval.sample=true",
+        "--set model.kind=memory --set train.surprise_weight=0 --set train.influence_weight=0 --set train.gaze_entropy_weight=0 --set model.recurrent=true --set env.game=search --set env.stack=2",
         "--set model.kind=fc --set model.recurrent=true --set env.game=forage",
     ];
     for (index, variant) in variants.into_iter().enumerate() {

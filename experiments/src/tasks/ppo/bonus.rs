@@ -5,9 +5,12 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use foveate_env::games::RunningMeanStd;
 
-use super::rollout::Rollout;
+use super::rollout::{Draws, Rollout};
 use crate::keys::Keys;
 use crate::tasks::agent::WEIGHTS;
+
+/// The share of the budget after which the bonus for entropy is gone. In the rest, the gaze can grow precise.
+const EXPLORING_SHARE: f64 = 0.5;
 
 /// Three measures of a glimpse, or their weights.
 #[derive(Clone, Copy, Default)]
@@ -71,6 +74,15 @@ impl GazeBonus {
     }
 }
 
+/// Favours the places that were unlikely. Otherwise the gaze settles on the first that pay, and never finds the others.
+pub(super) fn add_entropy_bonus(gazes: &mut Draws, first_weight: f32, progress: f64) {
+    let weight = first_weight * (1.0 - progress / EXPLORING_SHARE).max(0.0) as f32;
+    let mean = gazes.log_probs.iter().sum::<f32>() / gazes.log_probs.len() as f32;
+    for (advantage, log_prob) in gazes.advantages.iter_mut().zip(&gazes.log_probs) {
+        *advantage -= weight * (log_prob - mean);
+    }
+}
+
 /// Each step's surprise, less the mean at its place. Otherwise a flicker, which always surprises, would hold the gaze.
 ///
 /// The first glimpses of episodes meet an empty memory, and so have a mean of their own.
@@ -109,6 +121,16 @@ mod tests {
         let advantages = weights.advantages(&rollout, &glimpses, 3, 0.5);
         let expected = [12.0, 10.0, 10.0, 8.0, 8.0, 10.0];
         assert!(advantages.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-4), "{advantages:?}");
+    }
+
+    #[test]
+    fn an_unlikely_place_earns_more_until_half_the_budget_is_spent() {
+        for (progress, expected) in [(0.0, [6.0, 14.0]), (0.25, [8.0, 12.0]), (0.75, [10.0, 10.0])] {
+            let mut gazes =
+                Draws { log_probs: vec![-1.0, -5.0], advantages: vec![10.0; 2], samples: Vec::new() };
+            add_entropy_bonus(&mut gazes, 2.0, progress);
+            assert_eq!(gazes.advantages, expected);
+        }
     }
 
     #[test]

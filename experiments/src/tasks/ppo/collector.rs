@@ -10,7 +10,7 @@ use foveate_models::ops::{mean, upload_rows, values};
 use foveate_models::rl::{ActionDistribution, generalised_advantages};
 
 use super::actor::{Actor, Memory, Sampling};
-use super::bonus::{GazeBonus, standardise};
+use super::bonus::{GazeBonus, add_entropy_bonus, standardise};
 use super::config::PpoConfig;
 use super::objective::gaze_log_prob;
 use super::rollout::Rollout;
@@ -230,6 +230,7 @@ impl RolloutCollector {
             rollout.next_gaze.log_probs = values(log_prob);
             rollout.next_gaze.advantages =
                 self.config.gaze.bonus.advantages(&rollout, &glimpses, rollout_length, progress);
+            add_entropy_bonus(&mut rollout.next_gaze, self.config.gaze.entropy_bonus, progress);
         }
         self.envs.stats.add("entropy", values(mean(heads.action.entropy()))[0].into());
         rollout

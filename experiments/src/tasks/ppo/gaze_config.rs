@@ -5,12 +5,12 @@ use anyhow::Result;
 use super::bonus::GazeBonus;
 use super::model_config::Kind;
 use crate::keys::Keys;
-use crate::tasks::agent::{Gaze, StdSchedule, read_reinforce_weight};
+use crate::tasks::agent::{Gaze, StdSchedule, WEIGHTS, read_reinforce_weight};
 use crate::tasks::games::EnvConfig;
 
 /// The keys that only a gaze which learns reads.
 const LEARNING_KEYS: &str = "model.location_std model.relative train.reinforce_weight train.std_decay \
-    train.motion_weight train.surprise_weight train.influence_weight";
+    train.motion_weight train.surprise_weight train.influence_weight train.gaze_entropy_weight";
 
 /// The default is that of a policy without a retina.
 #[derive(Clone, Copy, Default)]
@@ -19,6 +19,8 @@ pub(super) struct GazeConfig {
     pub(super) location_std: StdSchedule,
     /// The weights of what it earns beside the game's reward.
     pub(super) bonus: GazeBonus,
+    /// The first weight of what it earns for an unlikely place.
+    pub(super) entropy_bonus: f32,
     /// The weight of its loss, beside the action's.
     pub(super) coef: f32,
     /// Whether a mean outside the picture is penalised.
@@ -41,9 +43,14 @@ impl GazeConfig {
     /// The gaze of a model of this `kind`, with the bonuses that it can earn.
     pub(super) fn read(keys: &mut Keys, kind: Kind) -> Result<Self> {
         let (plain, bonus) = (Self::read_plain(keys)?, GazeBonus::read(keys)?);
+        let entropy_bonus = keys.training("train.gaze_entropy_weight", 0.0, WEIGHTS).means(
+            "The weight, at the start, of the gaze's bonus for an unlikely place. It is gone after half the budget.",
+        )? as f32;
         let config = Self { is_place: kind == Kind::Memory, ..plain };
         Ok(match (config.chooser, kind) {
-            (Gaze::Learned, Kind::Memory) => Self { bonus: GazeBonus { motion: 0.0, ..bonus }, ..config },
+            (Gaze::Learned, Kind::Memory) => {
+                Self { bonus: GazeBonus { motion: 0.0, ..bonus }, entropy_bonus, ..config }
+            }
             (Gaze::Learned, Kind::Ram) => {
                 let bonus = GazeBonus { motion: bonus.motion, ..GazeBonus::default() };
                 Self { bonus, is_bounded: true, ..config }

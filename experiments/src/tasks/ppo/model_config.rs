@@ -13,7 +13,8 @@ use crate::tasks::games::NetworkConfig;
 const RAM_KEYS: &str = "model.patch_units model.gaze_units model.glimpse_units model.hidden_units \
     model.spatiotopic model.relative model.location_std train.std_decay train.motion_weight";
 /// The keys that only a memory of the scene reads.
-const MEMORY_KEYS: &str = "model.block model.fovea train.surprise_weight train.influence_weight";
+const MEMORY_KEYS: &str =
+    "model.block model.fovea train.surprise_weight train.influence_weight train.gaze_entropy_weight";
 
 #[derive(Clone)]
 pub(super) enum PolicyModel {

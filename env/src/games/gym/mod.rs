@@ -132,3 +132,21 @@ fn parse_steps(reply: &[u8], count: usize, obs_bytes: usize) -> Option<Vec<TimeS
     };
     headers.as_chunks().0.iter().zip(observations.chunks(obs_bytes)).map(parse).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reply_holds_one_observation_for_each_step() {
+        let headers = [[1, 255, 0, 0, 0, 0], [2, 1, 0, 0, 128, 63]].concat();
+        let parse = |observations: &[u8]| parse_steps(&[&headers, observations].concat(), 2, 1);
+        let steps = parse(&[7, 9]).unwrap();
+        assert_eq!((&steps[0].observation[..], steps[0].reward, steps[0].is_success), (&[7][..], 0.0, None));
+        assert_eq!(
+            (&steps[1].observation[..], steps[1].reward, steps[1].is_success),
+            (&[9][..], 1.0, Some(true))
+        );
+        assert!(parse(&[7]).is_none() && parse(&[7, 9, 9]).is_none());
+    }
+}
